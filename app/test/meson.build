@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+subdir('engines')
+subdir('common')
+subdir('crypto')
+subdir('cli')
+subdir('stock')

@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+project('mlx5sig', 'c',
+        version: '0.1.0',
+        license: 'BSD-3-Clause',
+        meson_version: '>= 0.63',
+        default_options: [
+            'c_std=c11',
+            'warning_level=2',
+            'buildtype=debugoptimized',
+            'default_library=both',
+        ])
+
+cc = meson.get_compiler('c')
+fs = import('fs')
+
+add_project_arguments(
+        '-D_GNU_SOURCE',
+        '-DALLOW_EXPERIMENTAL_API',
+        '-Wshadow',
+        '-Wmissing-prototypes',
+        '-Wstrict-prototypes',
+        '-Wformat=2',
+        '-Wno-missing-field-initializers',
+        language: 'c')
+
+# Name everything that is missing at once. Each row: variable, pkg-config name, Debian package.
+libraries = [
+    ['dpdk', 'libdpdk', 'libdpdk-dev'],
+    ['gcrypt', 'libgcrypt', 'libgcrypt20-dev'],
+    ['isal', 'libisal', 'libisal-dev'],
+    ['jansson', 'jansson', 'libjansson-dev'],
+]
+if get_option('tests')
+    libraries += [
+        ['cmocka', 'cmocka', 'libcmocka-dev'],
+        ['openssl', 'libcrypto', 'libssl-dev'],
+    ]
+endif
+missing = []
+foreach library : libraries
+    found = dependency(library[1], required: false, method: 'pkg-config', include_type: 'system')
+    set_variable(library[0], found)
+    if not found.found()
+        missing += library[2]
+    endif
+endforeach
+if missing.length() > 0
+    error('missing libraries: install ' + ' '.join(missing) + ', or run devtools/build.sh')
+endif
+if dpdk.version().version_compare('< 22.11')
+    error('DPDK ' + dpdk.version() + ' is too old: install 22.11 or newer')
+endif
+threads = dependency('threads')
+
+# Distributions leave DPDK's driver headers out, and their structures change in point releases.
+sdk_args = ['-DALLOW_INTERNAL_API']
+if not cc.has_header('cryptodev_pmd.h', dependencies: dpdk)
+    sdk_dir = get_option('dpdk_sdk')
+    if sdk_dir == ''
+        sdk_dir = meson.project_source_root() / '.dpdk-sdk' / dpdk.version()
+    endif
+    if not fs.exists(sdk_dir / 'cryptodev_pmd.h')
+        error('the driver headers of DPDK ' + dpdk.version() + ' are not in ' + sdk_dir +
+              ': run devtools/fetch-dpdk-headers.sh, or install DPDK with -Denable_driver_sdk=true')
+    endif
+    sdk_args += '-isystem' + sdk_dir
+endif
+bus_vdev = cc.find_library('rte_bus_vdev', dirs: dpdk.get_variable(pkgconfig: 'libdir'))
+dpdk_sdk = declare_dependency(compile_args: sdk_args, dependencies: [dpdk, bus_vdev])
+
+subdir('drivers')
+
+subdir('app/testsig')
+
+if get_option('tests')
+    subdir('app/test')
+endif
