@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The adapter's engines: functions of buffers that know nothing of queues.
+ * Callers have checked every length and pointer; engines check only the data.
+ */
+
+#ifndef SHCA_ENGINES_H
+#define SHCA_ENGINES_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Which code does the work. All paths give the same bytes. */
+enum shca_path {
+	SHCA_PATH_PORTABLE,
+	SHCA_PATH_AVX2,
+	SHCA_PATH_AVX512,
+	SHCA_PATH_COUNT,
+};
+
+/* "portable", "avx2" or "avx512". */
+const char *shca_path_name(enum shca_path path);
+bool shca_path_usable(enum shca_path path);
+enum shca_path shca_path_best(void);
+
+/* An expanded key. It never changes, so all threads may share it. */
+struct shca_key;
+
+/* len is 32 or 64: the data key, then the tweak key. NULL if out of memory. */
+struct shca_key *shca_key_new_xts(const uint8_t *bytes, size_t len);
+/* len is 16 or 32. NULL if out of memory. */
+struct shca_key *shca_key_new_gcm(const uint8_t *bytes, size_t len);
+/* Wipes the key. Every context must have forgotten it. */
+void shca_key_free(struct shca_key *key);
+
+/* RFC 3394. Writes len - 8 bytes; on a failed integrity check returns false and leaves zeros. */
+bool shca_key_unwrap(const uint8_t *kek, size_t kek_len, const uint8_t *wrapped, size_t len,
+		     uint8_t *plain);
+
+/* The working state of one executor, used by one thread at a time. Jobs allocate nothing. */
+struct shca_engines;
+
+struct shca_engines *shca_engines_new(enum shca_path path);
+void shca_engines_free(struct shca_engines *engines);
+/* Whether a copy of the key is cached. Unlike the other calls, safe from any thread. */
+bool shca_engines_holds(const struct shca_engines *engines, const struct shca_key *key);
+/* Wipes the cached copies of the key. */
+void shca_engines_forget(struct shca_engines *engines, const struct shca_key *key);
+
+enum shca_sig_kind {
+	SHCA_SIG_NONE,
+	SHCA_SIG_DIF_CRC,
+	SHCA_SIG_DIF_IP,
+	SHCA_SIG_CRC32,
+	SHCA_SIG_CRC32C,
+	SHCA_SIG_CRC64,
+};
+
+/* Stored tags that exempt a T10-DIF block from every check. */
+enum shca_escape {
+	SHCA_ESCAPE_NONE,
+	SHCA_ESCAPE_APP, /* application tag 0xffff */
+	SHCA_ESCAPE_APP_REF, /* that, and reference tag 0xffffffff */
+};
+
+struct shca_sig {
+	uint8_t kind; /* enum shca_sig_kind */
+	bool seed_ones;
+	/* The rest is for T10-DIF. */
+	bool ref_counts;
+	uint8_t escape; /* enum shca_escape */
+	uint16_t app_tag;
+	uint16_t app_mask; /* the bits of the application tag that a check compares */
+	uint32_t ref_tag; /* of the job's first block */
+};
+
+static inline unsigned int
+shca_sig_field_size(unsigned int kind)
+{
+	if (kind == SHCA_SIG_NONE)
+		return 0;
+	return kind == SHCA_SIG_CRC32 || kind == SHCA_SIG_CRC32C ? 4 : 8;
+}
+
+/* Block i is at data + i * data_stride, and its field at fields + i * field_stride. */
+struct shca_blocks {
+	uint8_t *data;
+	uint8_t *fields;
+	uint32_t data_stride;
+	uint32_t field_stride;
+	struct shca_sig sig;
+};
+
+enum shca_cipher {
+	SHCA_CIPHER_NONE,
+	SHCA_CIPHER_ENCRYPT,
+	SHCA_CIPHER_DECRYPT,
+};
+
+/* In the order in which faults of one block are ranked. A CRC counts as a guard. */
+enum shca_sig_part {
+	SHCA_PART_NONE,
+	SHCA_PART_GUARD,
+	SHCA_PART_APP_TAG,
+	SHCA_PART_REF_TAG,
+};
+
+struct shca_sig_fault {
+	uint8_t part; /* enum shca_sig_part; the rest is valid unless SHCA_PART_NONE */
+	uint32_t block;
+	/* Whole fields, with the first byte of the stream in the top byte. */
+	uint64_t stored;
+	uint64_t computed;
+};
+
+/*
+ * For each block: check the source's field, run the cipher, make the destination's field. So a
+ * field covers its own side's form of the data. With field_in_unit, the ciphertext side's field
+ * (8 bytes, anywhere in memory) covers the plaintext instead, and is the tail of the data unit.
+ *
+ * Each block is one XTS data unit of at least 16 bytes; with a signature its size is a multiple
+ * of 8. Source and destination data are the same memory or disjoint, and so are their fields.
+ */
+struct shca_block_job {
+	struct shca_blocks src;
+	struct shca_blocks dst; /* data is NULL to check without output */
+	uint32_t block_size;
+	uint32_t blocks;
+	/* One bit for each byte of a field, bit 7 for the first. */
+	uint8_t check_mask;
+	uint8_t copy_mask; /* taken from the source's field; 0 unless the field sizes are equal */
+	uint8_t cipher; /* enum shca_cipher */
+	bool field_in_unit;
+	const struct shca_key *key;
+	uint64_t tweak[2]; /* of the first block: low half, high half */
+	struct shca_sig_fault fault; /* result: the first fault. It does not stop the job */
+};
+
+/* Memory ends up as if the jobs had run one after another, even if one reads another's output. */
+void shca_run_blocks(struct shca_engines *engines, struct shca_block_job *jobs, unsigned int count);
+
+/* Advances a bare CRC32C register: the caller seeds it and inverts the result. */
+uint32_t shca_crc32c_update(uint32_t state, const uint8_t *data, size_t len);
+
+#define SHCA_GCM_IV_SIZE 12
+
+/* src and dst are the same memory or disjoint. */
+struct shca_gcm_job {
+	const struct shca_key *key;
+	const uint8_t *iv;
+	const uint8_t *aad;
+	const uint8_t *src;
+	uint8_t *dst;
+	uint8_t *tag;
+	uint32_t aad_len;
+	uint32_t len;
+	uint32_t tag_len; /* 12 or 16 */
+};
+
+void shca_gcm_encrypt(struct shca_engines *engines, const struct shca_gcm_job *job);
+/* Returns whether the tag is right. dst is written either way. */
+bool shca_gcm_decrypt(struct shca_engines *engines, const struct shca_gcm_job *job);
+
+#endif
