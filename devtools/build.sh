@@ -1,0 +1,96 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+
+set -euo pipefail
+
+usage() {
+	cat <<END
+Usage: devtools/build.sh [--tests] [--lint] [-DOPTION=VALUE]...
+Install the Debian packages that are missing, fetch DPDK's driver headers and build.
+
+  --tests   also install what the tests and benchmarks need, and build the tests
+  --lint    also install the linters
+  -D...     an option for meson
+
+BUILD_DIR names the build folder (default: build/ in the source tree).
+END
+}
+
+build_packages=(gcc libc6-dev meson ninja-build pkgconf xz-utils libdpdk-dev libisal-dev
+	libgcrypt20-dev libjansson-dev e2fsprogs)
+if [[ $(uname -m) == x86_64 ]]; then
+	build_packages+=(libipsec-mb-dev)
+fi
+test_packages=(dpdk-dev libcmocka-dev libssl-dev libsimde-dev python3-cryptography
+	python3-cryptography-vectors python3-pytest cryptsetup-bin time)
+lint_packages=(git clang clang-format clang-tidy shellcheck flake8 mypy)
+
+missing_among() {
+	local package
+	for package; do
+		# A DPDK that was installed from source is as good as Debian's.
+		if [[ $package == libdpdk-dev ]] && pkg-config --exists libdpdk 2>/dev/null; then
+			continue
+		fi
+		if [[ $(dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null) != installed* ]]; then
+			echo "$package"
+		fi
+	done
+}
+
+install_missing() {
+	local missing as_root=()
+	if ! command -v dpkg-query >/dev/null; then
+		echo "build.sh: this is not Debian; install the equivalents of these yourself: $*" >&2
+		return
+	fi
+	mapfile -t missing < <(missing_among "$@")
+	((${#missing[@]} > 0)) || return 0
+	if ((EUID != 0)); then
+		if ! command -v sudo >/dev/null; then
+			echo "build.sh: packages are missing; as root, run: apt-get install ${missing[*]}" >&2
+			exit 2
+		fi
+		as_root=(sudo)
+	fi
+	echo "Installing ${missing[*]}"
+	# An unrelated source that is out of reach must not stop the installation.
+	"${as_root[@]}" apt-get -qq update || true
+	"${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+		apt-get -qq -o DPkg::Lock::Timeout=300 install --no-install-recommends "${missing[@]}" </dev/null
+}
+
+root=$(dirname "$(dirname "$(realpath "$0")")")
+build=${BUILD_DIR:-$root/build}
+packages=("${build_packages[@]}")
+options=()
+for argument; do
+	case $argument in
+	--tests)
+		packages+=("${test_packages[@]}")
+		options+=(-Dtests=true)
+		;;
+	--lint) packages+=("${lint_packages[@]}") ;;
+	-D?*) options+=("$argument") ;;
+	-h | --help)
+		usage
+		exit
+		;;
+	*)
+		echo "build.sh: unknown argument '$argument'; see --help" >&2
+		exit 2
+		;;
+	esac
+done
+
+install_missing "${packages[@]}"
+"$root/devtools/fetch-dpdk-headers.sh"
+if [[ ! -f $build/build.ninja ]]; then
+	if [[ -n $(missing_among "${test_packages[@]}") && ${options[*]} != *-Dtests=* ]]; then
+		options+=(-Dtests=false)
+	fi
+	meson setup "${options[@]}" "$build" "$root"
+elif ((${#options[@]} > 0)); then
+	meson configure "${options[@]}" "$build"
+fi
+ninja -C "$build"
