@@ -115,6 +115,10 @@ struct shca_sig_fault {
 	uint64_t computed;
 };
 
+/* The largest block_size: of any job (IEEE 1619's limit), and of one with field_in_unit. */
+#define SHCA_MAX_BLOCK (16u << 20)
+#define SHCA_MAX_BLOCK_WITH_FIELD 4160u
+
 /*
  * For each block: check the source's field, run the cipher, make the destination's field. So a
  * field covers its own side's form of the data. With field_in_unit, the ciphertext side's field

@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Any block job, as a series of passes over slices that stay in the first-level cache. */
+
+#include <sys/param.h>
+
+#include "field.h"
+#include "internal.h"
+
+#define SLICE_BLOCKS 16u
+#define SLICE_BYTES 8320u
+
+/* Some blocks of a job. */
+struct slice {
+	struct shca_engines *engines;
+	struct shca_block_job *job;
+	uint32_t first;
+	uint32_t blocks;
+	uint64_t stored[SLICE_BLOCKS]; /* the source's fields */
+};
+
+static bool
+escaped(const struct shca_sig *sig, uint64_t stored)
+{
+	uint64_t ones = sig->escape == SHCA_ESCAPE_APP ? DIF_APP_TAG : DIF_APP_TAG | DIF_REF_TAG;
+
+	return sig->escape != SHCA_ESCAPE_NONE && (stored & ones) == ones;
+}
+
+void
+shca_field_mismatch(struct shca_block_job *job, uint32_t block, uint64_t stored, uint64_t computed)
+{
+	const struct shca_sig *sig = &job->src.sig;
+	uint64_t wrong = (stored ^ computed) & field_mask(job->check_mask);
+	enum shca_sig_part part = SHCA_PART_GUARD;
+
+	if (sig_is_dif(sig)) {
+		if (escaped(sig, stored))
+			return;
+		wrong &= DIF_GUARD | (uint64_t)sig->app_mask << DIF_APP_SHIFT | DIF_REF_TAG;
+		if (!(wrong & DIF_GUARD))
+			part = wrong & DIF_APP_TAG ? SHCA_PART_APP_TAG : SHCA_PART_REF_TAG;
+	}
+	if (wrong != 0 && job->fault.part == SHCA_PART_NONE)
+		job->fault = (struct shca_sig_fault){ part, block, stored, computed };
+}
+
+/* The same side, from a later block on. Its signature still counts from the job's first. */
+static struct shca_blocks
+skip_blocks(const struct shca_blocks *side, size_t blocks)
+{
+	struct shca_blocks rest = *side;
+
+	if (rest.data != NULL)
+		rest.data += blocks * rest.data_stride;
+	if (rest.data != NULL && rest.sig.kind != SHCA_SIG_NONE)
+		rest.fields += blocks * rest.field_stride;
+	return rest;
+}
+
+static void
+compute_fields(const struct slice *slice, const struct shca_blocks *side, uint64_t *fields)
+{
+	for (size_t i = 0; i < slice->blocks; i++) {
+		uint64_t checksum = shca_checksum(&side->sig, side->data + i * side->data_stride,
+						  slice->job->block_size);
+
+		fields[i] = field_make(&side->sig, slice->first + i, checksum);
+	}
+}
+
+static void
+check_fields(struct slice *slice, const struct shca_blocks *src)
+{
+	uint64_t computed[SLICE_BLOCKS];
+
+	if (src->sig.kind == SHCA_SIG_NONE)
+		return;
+	for (size_t i = 0; i < slice->blocks; i++)
+		slice->stored[i] = field_load(&src->sig, src->fields + i * src->field_stride);
+	if (slice->job->check_mask == 0)
+		return;
+	compute_fields(slice, src, computed);
+	for (uint32_t i = 0; i < slice->blocks; i++)
+		if (slice->stored[i] != computed[i])
+			shca_field_mismatch(slice->job, slice->first + i, slice->stored[i],
+					    computed[i]);
+}
+
+static void
+write_fields(const struct slice *slice, const struct shca_blocks *dst)
+{
+	uint64_t copied = field_mask(slice->job->copy_mask);
+	uint64_t computed[SLICE_BLOCKS];
+
+	if (dst->sig.kind == SHCA_SIG_NONE)
+		return;
+	compute_fields(slice, dst, computed);
+	for (size_t i = 0; i < slice->blocks; i++)
+		field_store(&dst->sig, dst->fields + i * dst->field_stride,
+			    (computed[i] & ~copied) | (slice->stored[i] & copied));
+}
+
+static void
+copy_data(const struct slice *slice, const struct shca_blocks *src, const struct shca_blocks *dst)
+{
+	for (size_t i = 0; src->data != dst->data && i < slice->blocks; i++)
+		memcpy(dst->data + i * dst->data_stride, src->data + i * src->data_stride,
+		       slice->job->block_size);
+}
+
+static void
+run_cipher(const struct slice *slice, const struct shca_blocks *src, const struct shca_blocks *dst,
+	   uint32_t unit_size)
+{
+	const struct shca_block_job *job = slice->job;
+	struct shca_block_job units = {
+		.src = { .data = src->data, .data_stride = src->data_stride },
+		.dst = { .data = dst->data, .data_stride = dst->data_stride },
+		.block_size = unit_size,
+		.blocks = slice->blocks,
+		.cipher = job->cipher,
+		.key = job->key,
+		.tweak = { job->tweak[0], job->tweak[1] },
+	};
+
+	tweak_add(units.tweak, slice->first);
+	shca_portable_xts(slice->engines->portable, &units);
+}
+
+static void
+run_slice(struct slice *slice, const struct shca_blocks *src, const struct shca_blocks *dst)
+{
+	check_fields(slice, src);
+	if (dst->data == NULL)
+		return;
+	if (slice->job->cipher == SHCA_CIPHER_NONE)
+		copy_data(slice, src, dst);
+	else
+		run_cipher(slice, src, dst, slice->job->block_size);
+	write_fields(slice, dst);
+}
+
+static void
+copy_units(const struct slice *slice, const struct shca_blocks *src, const struct shca_blocks *dst)
+{
+	copy_data(slice, src, dst);
+	for (size_t i = 0; i < slice->blocks; i++)
+		memcpy(dst->fields + i * dst->field_stride, src->fields + i * src->field_stride,
+		       DIF_SIZE);
+}
+
+/* A field may be far from its block, so the two are joined in a buffer for the cipher. */
+static void
+run_slice_with_field_in_unit(struct slice *slice, const struct shca_blocks *src,
+			     const struct shca_blocks *dst)
+{
+	uint8_t buffer[SLICE_BYTES + SLICE_BLOCKS * DIF_SIZE];
+	uint32_t unit_size = slice->job->block_size + DIF_SIZE;
+	struct shca_blocks units = { buffer, buffer + slice->job->block_size, unit_size,
+				     unit_size };
+
+	if (slice->job->cipher == SHCA_CIPHER_ENCRYPT) {
+		check_fields(slice, src);
+		if (dst->data == NULL)
+			return;
+		units.sig = dst->sig;
+		copy_data(slice, src, &units);
+		write_fields(slice, &units);
+		run_cipher(slice, &units, &units, unit_size);
+		copy_units(slice, &units, dst);
+	} else {
+		units.sig = src->sig;
+		copy_units(slice, src, &units);
+		run_cipher(slice, &units, &units, unit_size);
+		check_fields(slice, &units);
+		if (dst->data == NULL)
+			return;
+		copy_data(slice, &units, dst);
+		write_fields(slice, dst);
+	}
+}
+
+static void
+run_in_passes(struct shca_engines *engines, struct shca_block_job *job)
+{
+	uint32_t most = MAX(1, MIN(SLICE_BLOCKS, SLICE_BYTES / MAX(1, job->block_size)));
+	struct slice slice = { .engines = engines, .job = job };
+
+	job->fault.part = SHCA_PART_NONE;
+	for (; slice.first < job->blocks; slice.first += slice.blocks) {
+		struct shca_blocks src = skip_blocks(&job->src, slice.first);
+		struct shca_blocks dst = skip_blocks(&job->dst, slice.first);
+
+		slice.blocks = MIN(most, job->blocks - slice.first);
+		if (job->field_in_unit && job->cipher != SHCA_CIPHER_NONE)
+			run_slice_with_field_in_unit(&slice, &src, &dst);
+		else
+			run_slice(&slice, &src, &dst);
+	}
+}
+
+void
+shca_run_blocks(struct shca_engines *engines, struct shca_block_job *jobs, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++)
+		run_in_passes(engines, &jobs[i]);
+}
