@@ -71,8 +71,21 @@ dpdk_sdk = declare_dependency(compile_args: sdk_args, dependencies: [dpdk, bus_v
 
 subdir('drivers')
 
+# Defined here, so that it lands at the top of the build folder.
 subdir('app/testsig')
+if is_variable('crypto_mlx5sig_dep')
+testsig = executable('dpdk-testsig', testsig_sources,
+        c_args: '-DMLX5SIG_VERSION="' + meson.project_version() + '"',
+        dependencies: [crypto_mlx5sig_dep, bus_vdev, jansson],
+        install: true,
+        install_rpath: get_option('prefix') / get_option('libdir'))
+endif
 
 if get_option('tests')
+    executable('peer_pipeline', 'devtools/peer_pipeline.c', dependencies: [openssl, gcrypt, isal])
+
+    # Debian's python3-* packages belong to the system's interpreter.
+    python = find_program('/usr/bin/python3', 'python3')
+    pytest_args = ['-B', files('devtools/pytest_tap.py')]
     subdir('app/test')
 endif

@@ -4,14 +4,13 @@
  * Yardstick: the fastest AES-256-XTS + T10-DIF pipeline that can be put
  * together from stock libraries (OpenSSL or libgcrypt, plus ISA-L), on one core.
  *
- *   cc -O2 peer_pipeline.c -o peer_pipeline -lcrypto -lgcrypt -lisal
+ *   cc -O2 -D_GNU_SOURCE peer_pipeline.c -o peer_pipeline -lcrypto -lgcrypt -lisal
  *   ./peer_pipeline OP_BYTES BLOCK_BYTES [WORKING_SET_MIB [ROUNDS]]
  *
  * A working set of 0 (the default) is cache-hot; otherwise it counts source
  * plus destination and is walked in address order.  GB/s is 1e9 payload bytes
  * a second.  Link against an OpenSSL with VAES XTS for the strongest peer.
  */
-#define _GNU_SOURCE
 #include <endian.h>
 #include <gcrypt.h>
 #include <isa-l/crc.h>

@@ -1,1 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+if is_variable('testsig')
+foreach name : ['bad_data', 'bad_input', 'bench', 'cryptsetup', 'files', 'formats', 'running']
+    test('cli_' + name, python,
+            args: [pytest_args, files('test_' + name + '.py')],
+            env: {'TESTSIG': testsig.full_path()},
+            depends: testsig,
+            protocol: 'tap',
+            suite: 'cli',
+            timeout: 600)
+endforeach
+endif

@@ -1,1 +1,25 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+if is_variable('crypto_mlx5sig_lib')
+rename_driver = shared_module('rename_driver', 'rename_driver.c', dependencies: dependency('dl'))
+
+# Libraries go by bare names: EAL refuses a path below a world-writable folder, and LD_PRELOAD one
+# with a space.
+stock_env = environment()
+stock_env.prepend('LD_LIBRARY_PATH', drivers_build_dir, meson.current_build_dir())
+if get_option('b_sanitize').contains('address')
+    # The stock programs were built without it, and it must be the first library.
+    stock_env.set('SANITIZER_RUNTIME',
+            run_command(cc.cmd_array(), '-print-file-name=libasan.so', check: true).stdout().strip())
+endif
+
+foreach name : ['autotest', 'crypto_perf']
+    test('stock_' + name, python,
+            args: [pytest_args, files('test_' + name + '.py')],
+            env: stock_env,
+            depends: [crypto_mlx5sig_lib, rename_driver],
+            protocol: 'tap',
+            suite: 'stock',
+            timeout: 600)
+endforeach
+endif

@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Run dpdk-testsig as a user does. TESTSIG names the program."""
+
+import json
+import os
+import random
+import subprocess
+from pathlib import Path
+
+PROGRAM = os.path.abspath(os.environ["TESTSIG"])
+TIMEOUT = 120
+# More than the program takes in at once, and not a multiple of that.
+MANY_BLOCKS = 1100
+
+
+def command(line):
+    return [PROGRAM, *(line.split() if isinstance(line, str) else line)]
+
+
+def run(line, status=0, **options):
+    options.setdefault("stdout", subprocess.PIPE)
+    result = subprocess.run(command(line), stderr=subprocess.PIPE, timeout=TIMEOUT, **options)
+    assert result.returncode == status, result.stderr
+    assert status != 0 or b"EAL" not in result.stderr or " -- " in line
+    return result
+
+
+def run_json(line, status=0, **options):
+    return json.loads(run(line + " --json", status, **options).stdout)
+
+
+def snapshot():
+    return {path: path.is_file() and path.read_bytes() for path in Path().iterdir()}
+
+
+def refused(line, *words, **options):
+    """Exit status 2 and one line with the words, and nothing in the folder has changed."""
+    before = snapshot()
+    result = run(line, 2, **options)
+    (message,) = result.stderr.decode().splitlines()
+    assert message.startswith("dpdk-testsig: ")
+    for word in words:
+        assert word in message
+    assert snapshot() == before
+    return result
+
+
+def read(name):
+    return Path(name).read_bytes()
+
+
+def write(name, data):
+    Path(name).write_bytes(data)
+    return data
+
+
+def write_random(name, length):
+    return write(name, random.Random(length).randbytes(length))
+
+
+def flip(name, *offsets):
+    data = bytearray(read(name))
+    for offset in offsets:
+        data[offset] ^= 1
+    write(name, data)

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef TESTSIG_COMMANDS_H
+#define TESTSIG_COMMANDS_H
+
+#include "options.h"
+
+void command_protect(const struct options *options);
+void command_recover(const struct options *options);
+void command_verify(const struct options *options);
+void command_bench(const struct options *options);
+
+#endif

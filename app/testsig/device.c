@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "device.h"
+
+#include <rte_bus_vdev.h>
+#include <rte_cryptodev.h>
+#include <rte_errno.h>
+
+#include "eal.h"
+#include "report.h"
+
+#define DRIVER_NAME "crypto_mlx5sig"
+
+static bool
+find_device(uint8_t *id)
+{
+	const int driver = rte_cryptodev_driver_id_get(DRIVER_NAME);
+	struct rte_cryptodev_info info;
+
+	for (*id = 0; *id < RTE_CRYPTO_MAX_DEVS; ++*id) {
+		if (!rte_cryptodev_is_valid_dev(*id))
+			continue;
+		rte_cryptodev_info_get(*id, &info);
+		if (info.driver_id == driver)
+			return true;
+	}
+	return false;
+}
+
+static int
+find_or_create(uint8_t *id, const char *devargs)
+{
+	int ret;
+
+	if (find_device(id))
+		return devargs == NULL ?
+			       0 :
+			       FAIL("--devargs cannot change the device that --vdev made; add them to --vdev");
+	ret = rte_vdev_init(DRIVER_NAME, devargs);
+	if (ret != 0 || !find_device(id))
+		return eal_fail("cannot create the device", ret < 0 ? -ret : ENODEV);
+	return 0;
+}
+
+static int
+start(struct device *device)
+{
+	const int socket = (int)rte_socket_id();
+	struct rte_cryptodev_config config = { .socket_id = socket, .nb_queue_pairs = 1 };
+	struct rte_cryptodev_qp_conf queue = { .nb_descriptors = 2 * BURST };
+	int ret;
+
+	device->sessions = rte_cryptodev_sym_session_pool_create(
+		"testsig_sessions", 1, rte_cryptodev_sym_get_private_session_size(device->id), 0, 0,
+		SOCKET_ID_ANY);
+	if (device->sessions == NULL)
+		return -rte_errno;
+	queue.mp_session = device->sessions;
+	ret = rte_cryptodev_configure(device->id, &config);
+	if (ret == 0)
+		ret = rte_cryptodev_queue_pair_setup(device->id, 0, &queue, socket);
+	return ret == 0 ? rte_cryptodev_start(device->id) : ret;
+}
+
+int
+device_open(struct device *device, const struct options *options)
+{
+	struct rte_cryptodev_info info;
+	int ret;
+
+	if (eal_start(options) != 0 || find_or_create(&device->id, options->devargs) != 0)
+		return -1;
+	device->is_open = true;
+	rte_cryptodev_info_get(device->id, &info);
+	device->takes_wrapped_keys =
+		(info.feature_flags & RTE_CRYPTODEV_FF_CIPHER_WRAPPED_KEY) != 0;
+	ret = start(device);
+	return ret == 0 ? 0 : eal_fail("cannot start the device", -ret);
+}
+
+void
+device_close(struct device *device)
+{
+	if (device->is_open) {
+		rte_cryptodev_stop(device->id);
+		rte_cryptodev_close(device->id);
+		rte_mempool_free(device->sessions);
+	}
+	eal_stop();
+	*device = (struct device){ 0 };
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef TESTSIG_EAL_H
+#define TESTSIG_EAL_H
+
+/* DPDK's start and end, and its log. */
+
+#include "options.h"
+
+int eal_start(const struct options *options);
+
+/* Harmless if EAL did not start. */
+void eal_stop(void);
+
+/* Reports a failed DPDK call, with the reason that was logged or else the one for this errno. */
+int eal_fail(const char *what, int error);
+
+#endif

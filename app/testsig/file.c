@@ -1,0 +1,120 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "report.h"
+
+/* Takes the result of an open(). */
+int
+file_adopt(struct file *file, int fd)
+{
+	file->fd = fd;
+	file->is_open = fd >= 0;
+	if (fd < 0 || fstat(fd, &file->identity) != 0)
+		return FAIL("cannot open %s: %s", file->name, strerror(errno));
+	file->exists = true;
+	if (S_ISBLK(file->identity.st_mode))
+		ioctl(fd, BLKGETSIZE64, &file->size);
+	else if (S_ISREG(file->identity.st_mode) && !file->is_output)
+		file->size = file->identity.st_size;
+	/* A standard stream may be partly used already. */
+	if (file->size > 0)
+		file->size -= RTE_MIN(file->size, (uint64_t)lseek(fd, 0, SEEK_CUR));
+	return 0;
+}
+
+/* After a failed read or write. Another program may have left a shared pipe non-blocking. */
+bool
+file_should_retry(const struct file *file)
+{
+	struct pollfd ready = { .fd = file->fd, .events = file->is_output ? POLLOUT : POLLIN };
+
+	return errno == EINTR || (errno == EAGAIN && (poll(&ready, 1, -1) > 0 || errno == EINTR));
+}
+
+int
+input_open(struct file *file, const char *role, const char *path)
+{
+	const bool is_stdin = strcmp(path, "-") == 0;
+
+	*file = (struct file){ .role = role, .name = is_stdin ? "standard input" : path };
+	if (file_adopt(file, is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_NOCTTY)) != 0)
+		return -1;
+	file->is_standard = is_stdin;
+	if (S_ISDIR(file->identity.st_mode))
+		return FAIL("%s is a directory; %s must be a file, device or pipe", file->name,
+			    role);
+	posix_fadvise(file->fd, 0, 0, POSIX_FADV_SEQUENTIAL);
+	return 0;
+}
+
+ssize_t
+input_read(struct file *file, void *buffer, size_t len)
+{
+	size_t done = 0;
+
+	while (done < len) {
+		const ssize_t got = read(file->fd, (char *)buffer + done, len - done);
+
+		if (got == 0)
+			break;
+		if (got > 0)
+			done += got;
+		else if (!file_should_retry(file))
+			return FAIL("cannot read %s: %s", file->name, strerror(errno));
+	}
+	return (ssize_t)done;
+}
+
+/* Character devices such as /dev/null, and sockets, hold no data that one use could spoil. */
+bool
+file_same_identity(const struct stat *a, const struct stat *b)
+{
+	if (S_ISBLK(a->st_mode) && S_ISBLK(b->st_mode))
+		return a->st_rdev == b->st_rdev;
+	return !S_ISCHR(a->st_mode) && !S_ISSOCK(a->st_mode) && a->st_dev == b->st_dev &&
+	       a->st_ino == b->st_ino;
+}
+
+static bool
+files_clash(const struct file *a, const struct file *b)
+{
+	if (!a->is_open || !b->is_open)
+		return false;
+	if (a->is_standard && b->is_standard && a->is_output == b->is_output)
+		return true;
+	if (!file_same_identity(&a->identity, &b->identity))
+		return false;
+	if (!a->exists)
+		return strcmp(basename(a->target), basename(b->target)) == 0;
+	return true;
+}
+
+int
+files_check_distinct(const struct file *files, size_t count)
+{
+	for (const struct file *a = files; a < files + count; a++)
+		for (const struct file *b = a + 1; b < files + count; b++)
+			if (files_clash(a, b))
+				return FAIL(
+					"%s (%s) and %s (%s) are the same file; give each its own",
+					a->role, a->name, b->role, b->name);
+	return 0;
+}
+
+void
+file_close(struct file *file)
+{
+	output_discard(file);
+	if (file->is_open)
+		close(file->fd);
+	file->is_open = false;
+}

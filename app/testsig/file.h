@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef TESTSIG_FILE_H
+#define TESTSIG_FILE_H
+
+/*
+ * Files, devices and pipes as a command's inputs and outputs; "-" is a standard stream.
+ * A regular output is written aside, and takes the place of the old file only when committed.
+ * Every failure is reported.
+ */
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/stat.h>
+#include <sys/types.h>
+
+#define MAX_OUTPUTS 2
+
+/* All zeros is a file that is not in use. */
+struct file {
+	const char *role; /* "IN", "--pi-file" */
+	const char *name; /* For messages. */
+	bool is_open;
+	bool is_output;
+	bool is_standard; /* Standard input or output. */
+	int fd;
+	struct stat identity; /* Its folder's, if it does not exist yet. */
+	bool exists;
+	uint64_t size; /* Bytes to read, or room on a device; 0 if unknown. */
+	/* For an output that is written aside: */
+	char *target;
+	char *aside; /* Its name beside the target. */
+	bool is_aside_named;
+};
+
+int input_open(struct file *file, const char *role, const char *path);
+
+/* Gives fewer bytes than asked only at the end of the input. */
+ssize_t input_read(struct file *file, void *buffer, size_t len);
+
+int output_open(struct file *file, const char *role, const char *path);
+
+/* Refuses a device that is too small, before anything on it is overwritten. */
+int output_check_room(const struct file *file, uint64_t len);
+
+int output_write(struct file *file, const void *buffer, size_t len);
+
+/* Syncs all outputs among the files, and only then puts them in place. */
+int outputs_commit(struct file *files, size_t count);
+
+/* Refuses two that are the same file, by any name. */
+int files_check_distinct(const struct file *files, size_t count);
+
+/* An output that was not committed is discarded. */
+void file_close(struct file *file);
+
+/* Between file.c and output.c. */
+int file_adopt(struct file *file, int fd);
+bool file_should_retry(const struct file *file);
+bool file_same_identity(const struct stat *a, const struct stat *b);
+void output_discard(struct file *file);
+
+#endif

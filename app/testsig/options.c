@@ -1,0 +1,389 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "options.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stddef.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include <rte_pmd_mlx5sig.h>
+#include <rte_version.h>
+
+#include "report.h"
+
+#define FIRST_OPTION_CODE 256 /* Past every short option. */
+
+const char *const direction_names[] = {
+	[DIRECTION_PROTECT] = "protect",
+	[DIRECTION_RECOVER] = "recover",
+	[DIRECTION_VERIFY] = "verify",
+};
+
+const char *const cipher_names[] = {
+	[CIPHER_NONE] = "none",
+	[CIPHER_AES_128_XTS] = "aes-128-xts",
+	[CIPHER_AES_256_XTS] = "aes-256-xts",
+};
+
+const char *const sig_names[] = {
+	[RTE_PMD_MLX5SIG_NONE] = "none",	   [RTE_PMD_MLX5SIG_T10DIF] = "t10dif",
+	[RTE_PMD_MLX5SIG_T10DIF_IP] = "t10dif-ip", [RTE_PMD_MLX5SIG_CRC32] = "crc32",
+	[RTE_PMD_MLX5SIG_CRC32C] = "crc32c",	   [RTE_PMD_MLX5SIG_CRC64] = "crc64",
+};
+
+static const char *const seed_names[] = {
+	[RTE_PMD_MLX5SIG_SEED_ZERO] = "0",
+	[RTE_PMD_MLX5SIG_SEED_ONES] = "ones",
+};
+
+static const uint64_t block_sizes[] = { 512, 520, 4048, 4096, 4160 };
+#define BLOCK_SIZES "512, 520, 4048, 4096 or 4160"
+
+struct option_spec {
+	enum option_group group;
+	const char *name;
+	const char *argument; /* As the help shows it; NULL for a flag. */
+	size_t offset; /* Of its member in struct options. */
+	int (*parse)(const struct option_spec *spec, const char *text, void *member);
+	uint64_t min, max;
+	const char *const *words;
+	const char *help;
+};
+
+static int
+parse_flag(const struct option_spec *spec __rte_unused, const char *text __rte_unused, void *member)
+{
+	*(bool *)member = true;
+	return 0;
+}
+
+static int
+parse_text(const struct option_spec *spec __rte_unused, const char *text, void *member)
+{
+	*(const char **)member = text;
+	return 0;
+}
+
+/* Decimal, even with a leading zero, or hexadecimal after 0x. */
+static bool
+read_number(const char *text, uint64_t *value)
+{
+	char *end;
+
+	errno = 0;
+	*value = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
+	return isdigit((unsigned char)text[0]) && *end == '\0' && errno == 0;
+}
+
+static int
+parse_number(const struct option_spec *spec, const char *text, void *member)
+{
+	uint64_t *value = member;
+
+	if (read_number(text, value) && *value >= spec->min && *value <= spec->max)
+		return 0;
+	return FAIL("--%s '%s': give a whole number from %" PRIu64 " to %" PRIu64, spec->name, text,
+		    spec->min, spec->max);
+}
+
+static int
+parse_block_size(const struct option_spec *spec, const char *text, void *member)
+{
+	uint64_t *value = member;
+
+	if (read_number(text, value))
+		for (size_t i = 0; i < RTE_DIM(block_sizes); i++)
+			if (*value == block_sizes[i])
+				return 0;
+	return FAIL("--%s '%s': choose " BLOCK_SIZES, spec->name, text);
+}
+
+static int
+parse_word(const struct option_spec *spec, const char *text, void *member)
+{
+	char choices[128] = "";
+	size_t len = 0;
+
+	for (uint64_t i = spec->min; i <= spec->max; i++) {
+		if (strcasecmp(text, spec->words[i]) == 0) {
+			*(uint64_t *)member = i;
+			return 0;
+		}
+		len += snprintf(choices + len, sizeof(choices) - len, "%s%s",
+				i == spec->min ? "" : ", ", spec->words[i]);
+	}
+	return FAIL("--%s '%s': choose one of %s", spec->name, text, choices);
+}
+
+#define MEMBER(name) offsetof(struct options, name)
+#define FLAG(name) NULL, MEMBER(name), parse_flag
+#define TEXT(name) MEMBER(name), parse_text
+#define NUMBER(name, min, max) MEMBER(name), parse_number, min, max
+#define WORD(name, words, first) MEMBER(name), parse_word, first, RTE_DIM(words) - 1, words
+
+static const struct option_spec specs[] = {
+	{ OPTIONS_BLOCK, "key-file", "F", TEXT(key_file),
+	  .help = "raw AES-XTS key of 32 or 64 bytes, as cryptsetup dumps it;\n"
+		  "48 or 80 if the adapter takes wrapped keys (no encryption)" },
+	{ OPTIONS_BLOCK, "block", "N", MEMBER(block), parse_block_size,
+	  .help = "data bytes in a block: " BLOCK_SIZES " (512)" },
+	{ OPTIONS_BLOCK, "sig", "KIND", WORD(sig, sig_names, 0),
+	  .help = "t10dif, t10dif-ip, crc32, crc32c, crc64 or none (t10dif)" },
+	{ OPTIONS_BLOCK, "seed", "0|ones", WORD(seed, seed_names, RTE_PMD_MLX5SIG_SEED_ZERO),
+	  .help = "start of the checksum (0 for T10-DIF, ones for the CRCs)" },
+	{ OPTIONS_BLOCK, "lba", "N", NUMBER(lba, 0, UINT64_MAX),
+	  .help = "block i has tweak N + i, and its low 32 bits as the\nreference tag (0)" },
+	{ OPTIONS_BLOCK, "app-tag", "N", NUMBER(app_tag, 0, UINT16_MAX),
+	  .help = "T10-DIF application tag (0)" },
+	{ OPTIONS_BLOCK, "tweak-step", "N", NUMBER(tweak_step, 1, UINT32_MAX),
+	  .help = "multiply each tweak by N; LUKS2 with 4096-byte sectors\nneeds 8 (1)" },
+	{ OPTIONS_BLOCK, "encrypt-sig", FLAG(encrypt_sig),
+	  .help = "sign first, then encrypt block and field as one unit\n(512 + 8 bytes only)" },
+
+	{ OPTIONS_FILE, "pi-file", "F", TEXT(pi_file),
+	  .help = "keep the fields in a file of their own (DIX)" },
+	{ OPTIONS_FILE, "pad", FLAG(pad), .help = "protect: fill a short last block with zeros" },
+	{ OPTIONS_FILE, "keep-going", FLAG(keep_going),
+	  .help = "list every bad block, keep the output, and exit 1" },
+
+	{ OPTIONS_BENCH, "direction", "D", WORD(direction, direction_names, 0),
+	  .help = "protect, recover or verify (protect)" },
+	{ OPTIONS_BENCH, "cipher", "C", WORD(cipher, cipher_names, CIPHER_NONE),
+	  .help = "aes-256-xts, aes-128-xts or none (aes-256-xts)" },
+	{ OPTIONS_BENCH, "op-size", "N", NUMBER(op_size, 512, 2 << 20),
+	  .help = "data bytes in an op: whole blocks, up to 2 MiB (4096)" },
+	{ OPTIONS_BENCH, "working-set", "MiB", NUMBER(working_set_mib, 0, 16384),
+	  .help = "source plus destination; 0 stays in cache (0)" },
+
+	{ OPTIONS_GENERAL, "devargs", "LIST", TEXT(devargs),
+	  .help = "device arguments, such as model=bf2,exec=thread" },
+	{ OPTIONS_GENERAL, "json", FLAG(json),
+	  .help = "print the result as one JSON object on standard output" },
+	{ OPTIONS_GENERAL, "version", FLAG(version), .help = "print the version" },
+	{ OPTIONS_GENERAL, "help", FLAG(help), .help = "print this help" },
+};
+
+static const struct {
+	enum option_group group;
+	const char *title;
+} groups[] = {
+	{ OPTIONS_BLOCK, "Block options (no header records them: repeat them to recover)" },
+	{ OPTIONS_FILE, "Options of protect, recover and verify" },
+	{ OPTIONS_BENCH, "Options of bench" },
+	{ OPTIONS_GENERAL, "General options" },
+};
+
+static void
+print_help_row(const char *prefix, const char *name, const char *argument, const char *help)
+{
+	const int help_column = 21;
+	int column = printf("  %s%s %s", prefix, name, argument != NULL ? argument : "");
+
+	for (const char *end = help; *end != '\0'; help = end + 1, column = 0) {
+		end = strchrnul(help, '\n');
+		printf("%*s%.*s\n", help_column - column, "", (int)(end - help), help);
+	}
+}
+
+/* For one command, or for all if it is NULL. */
+static void
+print_help(const struct command *commands, const struct command *only)
+{
+	puts("Usage: dpdk-testsig [EAL options --] COMMAND [options] [files]\n"
+	     "Encrypt and sign blocks with the mlx5sig drivers. Without EAL options it needs\n"
+	     "no root, hugepages or card. Defaults are in brackets.\n");
+	for (const struct command *command = commands; command->name != NULL; command++)
+		if (only == NULL || command == only)
+			print_help_row("", command->name, command->files, command->help);
+	for (size_t g = 0; g < RTE_DIM(groups); g++) {
+		if (only != NULL && (only->groups & groups[g].group) == 0)
+			continue;
+		printf("\n%s:\n", groups[g].title);
+		for (size_t i = 0; i < RTE_DIM(specs); i++)
+			if (specs[i].group == groups[g].group)
+				print_help_row("--", specs[i].name, specs[i].argument,
+					       specs[i].help);
+	}
+	puts("\nA signature over ciphertext cannot detect a wrong key: recover then succeeds and\n"
+	     "writes noise. With --encrypt-sig a wrong key fails the check.\n"
+	     "\n'-' is standard input or output. A regular OUT is replaced only once complete.\n"
+	     "Exit status: 0 done, 1 the data failed a check, 2 anything else.\n"
+	     "\nExample:\n"
+	     "  head -c 64 /dev/urandom > key\n"
+	     "  dpdk-testsig protect --key-file key disk.img disk.sig\n"
+	     "  dpdk-testsig recover --key-file key disk.sig copy.img");
+}
+
+static const struct command *
+find_command(const struct command *commands, const char *name)
+{
+	for (; commands->name != NULL; commands++)
+		if (strcmp(commands->name, name) == 0)
+			return commands;
+	return NULL;
+}
+
+/* Whether "--name" or "--name=value" spells the option out. */
+static bool
+spells_out(const char *word, const struct option_spec *spec)
+{
+	return strcspn(word, "=") == strlen("--") + strlen(spec->name);
+}
+
+struct operands {
+	const char *words[1 + MAX_FILES]; /* The command, then its files. */
+	int count;
+};
+
+static void
+add_operand(struct operands *operands, const char *word)
+{
+	if (operands->count < (int)RTE_DIM(operands->words))
+		operands->words[operands->count] = word;
+	operands->count++;
+}
+
+/* Goes on after an error, so that a later --json still holds. */
+static int
+read_arguments(struct options *options, struct operands *operands, bool *given, int argc,
+	       char **argv)
+{
+	struct option longs[RTE_DIM(specs) + 1] = { 0 };
+	int ret = 0;
+
+	for (size_t i = 0; i < RTE_DIM(specs); i++)
+		longs[i] = (struct option){
+			.name = specs[i].name,
+			.has_arg = specs[i].argument != NULL ? required_argument : no_argument,
+			.val = FIRST_OPTION_CODE + (int)i,
+		};
+	while (optind < argc) {
+		const char *word = argv[optind];
+		const int code = getopt_long(argc, argv, "-:h", longs, NULL);
+		const int index = code - FIRST_OPTION_CODE;
+
+		if (code == -1)
+			break;
+		if (code == 1) {
+			add_operand(operands, optarg);
+		} else if (code == 'h') {
+			options->help = true;
+		} else if (code == ':') {
+			ret = FAIL("%s needs a value; see --help", word);
+		} else if (code == '?' && optopt >= FIRST_OPTION_CODE) {
+			ret = FAIL("'%s': this option takes no value", word);
+		} else if (code == '?' || !spells_out(word, &specs[index])) {
+			/* An abbreviation would break on the day that another option shares it. */
+			ret = FAIL("unknown option '%s'; see --help", word);
+		} else {
+			const struct option_spec *spec = &specs[index];
+
+			given[index] = true;
+			ret |= spec->parse(spec, optarg, (char *)options + spec->offset);
+		}
+	}
+	while (optind < argc)
+		add_operand(operands, argv[optind++]);
+	return ret;
+}
+
+/* EAL's options come first and end at "--". Gives -1 if there is no such mark. */
+static int
+count_eal_args(int argc, char **argv)
+{
+	if (argc > 1 && argv[1][0] == '-')
+		for (int i = 1; i < argc; i++)
+			if (strcmp(argv[i], "--") == 0)
+				return i - 1;
+	return -1;
+}
+
+static int
+check_command(const struct command *command, const struct operands *operands, const bool *given)
+{
+	const int files = operands->count - 1;
+
+	if (operands->count == 0)
+		return FAIL("no command given; see --help");
+	if (command == NULL)
+		return FAIL("unknown command '%s'; see --help", operands->words[0]);
+	for (size_t i = 0; i < RTE_DIM(specs); i++)
+		if (given[i] && (specs[i].group & command->groups) == 0)
+			return FAIL("%s has no option --%s; see %s --help", command->name,
+				    specs[i].name, command->name);
+	if (files < command->min_files || files > command->max_files)
+		return FAIL("too %s files; usage: dpdk-testsig %s [options] %s",
+			    files < command->min_files ? "few" : "many", command->name,
+			    command->files);
+	return 0;
+}
+
+const struct command *
+options_parse(struct options *options, const struct command *commands, int argc, char **argv)
+{
+	const int skipped = count_eal_args(argc, argv) + 1;
+	const struct command *command = NULL;
+	bool given[RTE_DIM(specs)] = { false };
+	struct operands operands = { 0 };
+	int ret;
+
+	*options = (struct options){
+		.eal_args = argv + 1,
+		.eal_arg_count = RTE_MAX(skipped - 1, 0),
+		.block = 512,
+		.sig = RTE_PMD_MLX5SIG_T10DIF,
+		.tweak_step = 1,
+	};
+	ret = read_arguments(options, &operands, given, argc - skipped, argv + skipped);
+	if (operands.count > 0)
+		command = find_command(commands, operands.words[0]);
+	if (ret == 0 && options->help) {
+		print_help(commands, command);
+		return NULL;
+	}
+	if (ret == 0 && options->version) {
+		printf("dpdk-testsig %s (%s)\n", MLX5SIG_VERSION, rte_version());
+		return NULL;
+	}
+	if (options->json)
+		report_use_json();
+	memcpy(options->files, operands.words + 1, sizeof(options->files));
+	return ret == 0 && check_command(command, &operands, given) == 0 ? command : NULL;
+}
+
+bool
+options_have_tags(const struct options *options)
+{
+	return options->sig == RTE_PMD_MLX5SIG_T10DIF || options->sig == RTE_PMD_MLX5SIG_T10DIF_IP;
+}
+
+int
+options_check_blocks(const struct options *options, enum direction direction, bool has_key)
+{
+	const unsigned int field_size = rte_pmd_mlx5sig_field_size(options->sig);
+	const char *sig = sig_names[options->sig];
+
+	if (field_size == 0 && direction == DIRECTION_VERIFY)
+		return FAIL("--sig none leaves nothing to verify; name the signature of the data");
+	if (field_size == 0 && options->pi_file != NULL)
+		return FAIL("--sig none has no fields for --pi-file; choose a signature");
+	if (options->encrypt_sig && !has_key)
+		return FAIL("--encrypt-sig needs a key; give --key-file");
+	if (options->encrypt_sig && options->pi_file != NULL)
+		return FAIL(
+			"--encrypt-sig makes a field part of its block, so it cannot go with --pi-file");
+	if (options->encrypt_sig && (options->block != 512 || field_size != 8))
+		return FAIL(
+			"--encrypt-sig: the adapter cannot encrypt %" PRIu64
+			" + %u bytes as one unit, only 512 + 8; use --block 512 with t10dif, t10dif-ip or crc64",
+			options->block, field_size);
+	if (options->app_tag != 0 && !options_have_tags(options))
+		report_warning("--app-tag has no effect: --sig %s has no tags", sig);
+	return 0;
+}

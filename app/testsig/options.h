@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef TESTSIG_OPTIONS_H
+#define TESTSIG_OPTIONS_H
+
+/* The command line: commands, their options, and the help that follows from both. */
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#define MAX_FILES 2
+
+enum direction {
+	DIRECTION_PROTECT,
+	DIRECTION_RECOVER,
+	DIRECTION_VERIFY
+};
+enum cipher {
+	CIPHER_UNSET,
+	CIPHER_NONE,
+	CIPHER_AES_128_XTS,
+	CIPHER_AES_256_XTS
+};
+
+/* The words of the command line, indexed by value. */
+extern const char *const direction_names[];
+extern const char *const cipher_names[];
+extern const char *const sig_names[];
+
+/* A command takes the options of the groups that it names. */
+enum option_group {
+	OPTIONS_GENERAL = 1 << 0,
+	OPTIONS_BLOCK = 1 << 1,
+	OPTIONS_FILE = 1 << 2,
+	OPTIONS_BENCH = 1 << 3,
+};
+
+struct options {
+	char **eal_args;
+	int eal_arg_count;
+	const char *files[MAX_FILES];
+
+	const char *devargs;
+	bool json;
+	bool help;
+	bool version;
+
+	const char *key_file;
+	uint64_t block;
+	uint64_t sig; /* enum rte_pmd_mlx5sig_kind */
+	uint64_t seed; /* enum rte_pmd_mlx5sig_seed */
+	uint64_t lba;
+	uint64_t app_tag;
+	uint64_t tweak_step;
+	bool encrypt_sig;
+
+	const char *pi_file;
+	bool pad;
+	bool keep_going;
+
+	uint64_t direction; /* enum direction */
+	uint64_t cipher; /* enum cipher */
+	uint64_t op_size; /* 0 if not given */
+	uint64_t working_set_mib;
+};
+
+struct command {
+	const char *name;
+	const char *files; /* As the help shows them. */
+	int min_files;
+	int max_files;
+	unsigned int groups;
+	const char *help;
+	/* Leaves its outcome in the report. */
+	void (*run)(const struct options *options);
+};
+
+/*
+ * Gives the command to run; NULL after an error, --help or --version.
+ * The list of commands ends with an empty one.
+ */
+const struct command *options_parse(struct options *options, const struct command *commands,
+				    int argc, char **argv);
+
+/* Whether the signature is T10-DIF. */
+bool options_have_tags(const struct options *options);
+
+/* Refuses block options that contradict each other or the job. */
+int options_check_blocks(const struct options *options, enum direction direction, bool has_key);
+
+#endif

@@ -1,0 +1,285 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <linux/limits.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "report.h"
+
+#define MAX_SYMLINKS 40
+#define ACL_XATTR "system.posix_acl_access"
+
+/* What the signal handler removes. */
+static _Atomic(const char *) aside_names[MAX_OUTPUTS];
+static atomic_bool is_committing;
+
+static void
+on_fatal_signal(int number)
+{
+	/* The work is done, and stopping now could leave one output new and the other old. */
+	if (is_committing)
+		return;
+	for (size_t i = 0; i < MAX_OUTPUTS; i++) {
+		const char *name = aside_names[i];
+
+		if (name != NULL)
+			unlink(name);
+	}
+	signal(number, SIG_DFL);
+	raise(number);
+}
+
+static void
+catch_fatal_signals(void)
+{
+	static const int numbers[] = { SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXCPU };
+	const struct sigaction action = { .sa_handler = on_fatal_signal, .sa_flags = SA_RESTART };
+	struct sigaction old;
+
+	/* A signal that was ignored, as under nohup, stays so. */
+	for (size_t i = 0; i < RTE_DIM(numbers); i++)
+		if (sigaction(numbers[i], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+			sigaction(numbers[i], &action, NULL);
+}
+
+static void
+swap_aside_name(const char *from, const char *to)
+{
+	for (size_t i = 0; i < MAX_OUTPUTS; i++) {
+		if (aside_names[i] == from) {
+			aside_names[i] = to;
+			return;
+		}
+	}
+}
+
+static int
+write_failed(const struct file *file)
+{
+	return FAIL("cannot write %s: %s", file->name, strerror(errno));
+}
+
+/* The path of a name in the same folder as path. */
+static char *
+sibling(const char *path, const char *name)
+{
+	const int folder_len = name[0] == '/' ? 0 : (int)(basename(path) - path);
+	char *result;
+
+	return asprintf(&result, "%.*s%s", folder_len, path, name) < 0 ? NULL : result;
+}
+
+/* Unlike realpath(), this also follows a link to a file that does not exist yet. */
+static char *
+follow_links(const char *path)
+{
+	char *current = strdup(path);
+
+	for (int i = 0; current != NULL && i < MAX_SYMLINKS; i++) {
+		char link[PATH_MAX] = "";
+		char *next;
+
+		if (readlink(current, link, sizeof(link) - 1) < 0)
+			break;
+		next = sibling(current, link);
+		free(current);
+		current = next;
+	}
+	return current;
+}
+
+/* Nobody may gain access: the old group's rights go only to the old group. */
+static void
+copy_permissions(const struct file *file)
+{
+	static char acl[XATTR_SIZE_MAX];
+	const struct stat *old = &file->identity;
+	const ssize_t acl_len = getxattr(file->target, ACL_XATTR, acl, sizeof(acl));
+	mode_t mode = old->st_mode & ACCESSPERMS;
+
+	if (fchown(file->fd, old->st_uid, old->st_gid) != 0 &&
+	    fchown(file->fd, (uid_t)-1, old->st_gid) != 0)
+		mode &= ~S_IRWXG;
+	if (acl_len < 0)
+		fremovexattr(file->fd, ACL_XATTR);
+	else if (fsetxattr(file->fd, ACL_XATTR, acl, acl_len, 0) != 0)
+		mode &= ~S_IRWXG;
+	/* This fails only on file systems that have no permissions. */
+	fchmod(file->fd, mode);
+}
+
+static int
+create_aside(struct file *file, const char *folder)
+{
+	const mode_t mode = file->exists ? S_IRUSR | S_IWUSR : DEFFILEMODE;
+
+	/* A file without a name vanishes even after SIGKILL. Naming it takes /proc. */
+	file->fd =
+		access("/proc/self/fd", X_OK) == 0 ? open(folder, O_WRONLY | O_TMPFILE, mode) : -1;
+	if (file->fd < 0) {
+		file->fd = open(file->aside, O_WRONLY | O_CREAT | O_EXCL, mode);
+		file->is_aside_named = file->fd >= 0;
+	}
+	file->is_open = file->fd >= 0;
+	if (!file->is_open || (!file->exists && stat(folder, &file->identity) != 0))
+		return FAIL("cannot create a file in the folder of %s: %s", file->target,
+			    strerror(errno));
+	if (file->exists)
+		copy_permissions(file);
+	return 0;
+}
+
+static int
+open_aside(struct file *file, const char *path)
+{
+	char name[64];
+	uint64_t unique;
+	char *folder;
+	int ret;
+
+	/* Renaming would get round a write protection. */
+	if (file->exists && access(path, W_OK) != 0)
+		return write_failed(file);
+	file->target = follow_links(path);
+	if (file->target == NULL || getrandom(&unique, sizeof(unique), 0) < 0)
+		return write_failed(file);
+	if (basename(file->target)[0] == '\0')
+		return FAIL("%s '%s' is not the name of a file", file->role, path);
+	snprintf(name, sizeof(name), ".dpdk-testsig-%016" PRIx64, unique);
+	file->aside = sibling(file->target, name);
+	folder = sibling(file->target, ".");
+	catch_fatal_signals();
+	swap_aside_name(NULL, file->aside);
+	ret = file->aside != NULL && folder != NULL ? create_aside(file, folder) :
+						      write_failed(file);
+	free(folder);
+	return ret;
+}
+
+int
+output_open(struct file *file, const char *role, const char *path)
+{
+	const bool is_dash = strcmp(path, "-") == 0;
+	const struct stat *found = &file->identity;
+	struct stat standard;
+
+	*file = (struct file){
+		.role = role,
+		.name = is_dash ? "standard output" : path,
+		.is_output = true,
+	};
+	file->exists = !is_dash && stat(path, &file->identity) == 0;
+	if (!is_dash && !file->exists && errno != ENOENT)
+		return write_failed(file);
+	file->is_standard = is_dash || (file->exists && fstat(STDOUT_FILENO, &standard) == 0 &&
+					file_same_identity(found, &standard));
+	if (file->is_standard)
+		return report_yield_stdout() != 0 ? -1 : file_adopt(file, dup(STDOUT_FILENO));
+	if (!file->exists || (S_ISREG(found->st_mode) && found->st_nlink > 0))
+		return open_aside(file, path);
+	/* O_EXCL refuses a block device that is mounted or otherwise in use. */
+	if (S_ISBLK(found->st_mode))
+		return file_adopt(file, open(path, O_WRONLY | O_EXCL));
+	return file_adopt(file, open(path, O_WRONLY | O_NOCTTY));
+}
+
+int
+output_check_room(const struct file *file, uint64_t len)
+{
+	if (file->size == 0 || len <= file->size)
+		return 0;
+	return FAIL("%s holds %" PRIu64 " bytes, but the output needs %" PRIu64
+		    "; use a larger device",
+		    file->name, file->size, len);
+}
+
+int
+output_write(struct file *file, const void *buffer, size_t len)
+{
+	for (size_t done = 0; done < len;) {
+		const ssize_t put = write(file->fd, (const char *)buffer + done, len - done);
+
+		if (put >= 0)
+			done += put;
+		else if (!file_should_retry(file))
+			return write_failed(file);
+	}
+	return 0;
+}
+
+static int
+name_aside(struct file *file)
+{
+	char handle[32];
+
+	snprintf(handle, sizeof(handle), "/proc/self/fd/%d", file->fd);
+	if (linkat(AT_FDCWD, handle, AT_FDCWD, file->aside, AT_SYMLINK_FOLLOW) != 0)
+		return write_failed(file);
+	file->is_aside_named = true;
+	return 0;
+}
+
+static int
+put_in_place(struct file *file)
+{
+	char *folder;
+	int fd;
+
+	if (rename(file->aside, file->target) != 0)
+		return FAIL("cannot replace %s: %s", file->name, strerror(errno));
+	file->is_aside_named = false;
+	/* Make the new name last. There is no way back now, and not every folder can be read. */
+	folder = sibling(file->target, ".");
+	fd = folder != NULL ? open(folder, O_RDONLY) : -1;
+	if (fd >= 0) {
+		fsync(fd);
+		close(fd);
+	}
+	free(folder);
+	return 0;
+}
+
+int
+outputs_commit(struct file *files, size_t count)
+{
+	struct file *const end = files + count;
+	struct file *file;
+
+	/* Pipes and terminals have nothing to sync, and say so with EINVAL. */
+	for (file = files; file < end; file++)
+		if (file->is_output && fsync(file->fd) != 0 && errno != EINVAL)
+			return write_failed(file);
+	for (file = files; file < end; file++)
+		if (file->aside != NULL && !file->is_aside_named && name_aside(file) != 0)
+			return -1;
+	is_committing = true;
+	for (file = files; file < end; file++)
+		if (file->aside != NULL && put_in_place(file) != 0)
+			return -1;
+	return 0;
+}
+
+void
+output_discard(struct file *file)
+{
+	if (file->is_aside_named)
+		unlink(file->aside);
+	swap_aside_name(file->aside, NULL);
+	free(file->aside);
+	free(file->target);
+	file->is_aside_named = false;
+	file->aside = NULL;
+	file->target = NULL;
+}

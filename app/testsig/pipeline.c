@@ -1,0 +1,295 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "pipeline.h"
+
+#include <inttypes.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include <rte_byteorder.h>
+#include <rte_cryptodev.h>
+#include <rte_errno.h>
+#include <rte_pmd_mlx5sig.h>
+
+#include "eal.h"
+
+#define SEGMENT_BYTES UINT16_MAX
+#define HUGE_PAGE_BYTES (2 << 20)
+
+struct op_private {
+	rte_le64_t tweak[2];
+	struct rte_pmd_mlx5sig_op sig;
+};
+
+#define PRIVATE_OFFSET (sizeof(struct rte_crypto_op) + sizeof(struct rte_crypto_sym_op))
+
+static struct op_private *
+private_of(struct rte_crypto_op *op)
+{
+	return RTE_PTR_ADD(op, PRIVATE_OFFSET);
+}
+
+struct strides
+pipeline_strides(const struct options *options, enum direction direction)
+{
+	const size_t field = rte_pmd_mlx5sig_field_size(options->sig);
+	const size_t apart = options->pi_file != NULL ? field : 0;
+	const size_t signed_block = options->block + field - apart;
+
+	if (direction == DIRECTION_PROTECT)
+		return (struct strides){ options->block, signed_block, apart };
+	return (struct strides){ signed_block, direction == DIRECTION_RECOVER ? options->block : 0,
+				 apart };
+}
+
+static int
+create_session(struct pipeline *pipeline, const struct device *device, const struct key *key)
+{
+	const struct options *options = pipeline->options;
+	const bool protects = pipeline->direction == DIRECTION_PROTECT;
+	const bool signs = options->sig != RTE_PMD_MLX5SIG_NONE;
+	struct rte_crypto_sym_xform xform = {
+		.type = RTE_CRYPTO_SYM_XFORM_CIPHER,
+		.cipher.algo = RTE_CRYPTO_CIPHER_NULL,
+		.cipher.op = protects ? RTE_CRYPTO_CIPHER_OP_ENCRYPT : RTE_CRYPTO_CIPHER_OP_DECRYPT,
+	};
+	struct rte_pmd_mlx5sig_conf conf = {
+		RTE_PMD_MLX5SIG_CONF_INIT,
+		.op_offset = PRIVATE_OFFSET + offsetof(struct op_private, sig),
+		.flags = pipeline->strides.dst == 0 ? RTE_PMD_MLX5SIG_CONF_CHECK_ONLY : 0,
+	};
+	int ret;
+
+	if (key_cipher(key) != CIPHER_NONE) {
+		if (key_check(key, device->takes_wrapped_keys) != 0)
+			return -1;
+		xform.cipher.algo = RTE_CRYPTO_CIPHER_AES_XTS;
+		xform.cipher.key.data = key->bytes;
+		xform.cipher.key.length = key->len;
+		xform.cipher.iv.offset = PRIVATE_OFFSET + offsetof(struct op_private, tweak);
+		xform.cipher.iv.length = RTE_SIZEOF_FIELD(struct op_private, tweak);
+		xform.cipher.dataunit_len = signs ? 0 : options->block;
+		conf.tweak_step = options->tweak_step;
+	}
+	if (signs) {
+		conf.block_size = options->block;
+		*(protects ? &conf.dst : &conf.src) = (struct rte_pmd_mlx5sig_format){
+			.kind = options->sig,
+			.seed = options->seed,
+			.flags = (options->pi_file != NULL ? RTE_PMD_MLX5SIG_FORMAT_SEPARATE : 0) |
+				 (options->encrypt_sig ? RTE_PMD_MLX5SIG_FORMAT_ENCRYPTED : 0),
+		};
+	}
+	pipeline->session = rte_cryptodev_sym_session_create(device->id, &xform, device->sessions);
+	ret = pipeline->session == NULL ?
+		      -rte_errno :
+		      rte_pmd_mlx5sig_session_set(device->id, pipeline->session, &conf);
+	return ret == 0 ? 0 : eal_fail("the driver refused the session", -ret);
+}
+
+static unsigned int
+segments_for(size_t len)
+{
+	return (len + SEGMENT_BYTES - 1) / SEGMENT_BYTES;
+}
+
+/* Mbufs with external buffers, which point_chain() supplies. They go with their pool. */
+static struct rte_mbuf *
+alloc_chain(struct pipeline *pipeline, unsigned int segments)
+{
+	struct rte_mbuf *head = NULL;
+
+	for (unsigned int i = 0; i < segments; i++) {
+		struct rte_mbuf *mbuf = rte_pktmbuf_alloc(pipeline->mbuf_pool);
+
+		RTE_VERIFY(mbuf != NULL);
+		rte_pktmbuf_attach_extbuf(mbuf, NULL, RTE_BAD_IOVA, 0, &pipeline->shared_info);
+		mbuf->next = head;
+		mbuf->nb_segs = i + 1;
+		head = mbuf;
+	}
+	return head;
+}
+
+static void
+point_chain(struct rte_mbuf *head, uint8_t *data, size_t len)
+{
+	head->pkt_len = len;
+	for (struct rte_mbuf *mbuf = head; mbuf != NULL; mbuf = mbuf->next) {
+		mbuf->buf_addr = data;
+		mbuf->buf_len = mbuf->data_len = RTE_MIN(len, (size_t)SEGMENT_BYTES);
+		data += mbuf->data_len;
+		len -= mbuf->data_len;
+	}
+}
+
+static int
+create_ops(struct pipeline *pipeline, uint32_t op_blocks)
+{
+	const unsigned int src_segments = segments_for(op_blocks * pipeline->strides.src);
+	const unsigned int dst_segments = segments_for(op_blocks * pipeline->strides.dst);
+
+	pipeline->op_pool =
+		rte_crypto_op_pool_create("testsig_ops", RTE_CRYPTO_OP_TYPE_SYMMETRIC, BURST, 0,
+					  sizeof(struct op_private), SOCKET_ID_ANY);
+	pipeline->mbuf_pool = rte_pktmbuf_pool_create(
+		"testsig_mbufs", BURST * (src_segments + dst_segments), 0, 0, 0, SOCKET_ID_ANY);
+	if (pipeline->op_pool == NULL || pipeline->mbuf_pool == NULL ||
+	    rte_crypto_op_bulk_alloc(pipeline->op_pool, RTE_CRYPTO_OP_TYPE_SYMMETRIC, pipeline->ops,
+				     BURST) == 0)
+		return eal_fail("cannot allocate ops", rte_errno);
+	for (unsigned int i = 0; i < BURST; i++) {
+		struct rte_crypto_op *op = pipeline->ops[i];
+
+		rte_crypto_op_attach_sym_session(op, pipeline->session);
+		op->sym->m_src = alloc_chain(pipeline, src_segments);
+		op->sym->m_dst = alloc_chain(pipeline, dst_segments);
+		*private_of(op) = (struct op_private){ 0 };
+	}
+	return 0;
+}
+
+int
+pipeline_open(struct pipeline *pipeline, const struct device *device, const struct options *options,
+	      enum direction direction, const struct key *key, uint32_t op_blocks)
+{
+	*pipeline = (struct pipeline){
+		.options = options,
+		.direction = direction,
+		.strides = pipeline_strides(options, direction),
+		.dev_id = device->id,
+	};
+	return create_session(pipeline, device, key) != 0 ? -1 : create_ops(pipeline, op_blocks);
+}
+
+void
+pipeline_close(struct pipeline *pipeline)
+{
+	if (pipeline->session != NULL)
+		rte_cryptodev_sym_session_free(pipeline->dev_id, pipeline->session);
+	rte_mempool_free(pipeline->op_pool);
+	rte_mempool_free(pipeline->mbuf_pool);
+	*pipeline = (struct pipeline){ 0 };
+}
+
+static void
+fill_op(const struct pipeline *pipeline, struct rte_crypto_op *op, const struct extent *extent)
+{
+	const struct options *options = pipeline->options;
+	const __uint128_t lba = (__uint128_t)options->lba + extent->first_block;
+	const __uint128_t tweak = lba * options->tweak_step;
+	struct op_private *private = private_of(op);
+	struct rte_pmd_mlx5sig_side *side =
+		pipeline->direction == DIRECTION_PROTECT ? &private->sig.dst : &private->sig.src;
+
+	op->status = RTE_CRYPTO_OP_STATUS_NOT_PROCESSED;
+	op->sym->cipher.data.length = extent->blocks * pipeline->strides.src;
+	point_chain(op->sym->m_src, extent->src, op->sym->cipher.data.length);
+	if (op->sym->m_dst != NULL)
+		point_chain(op->sym->m_dst, extent->dst, extent->blocks * pipeline->strides.dst);
+	private->tweak[0] = rte_cpu_to_le_64((uint64_t)tweak);
+	private->tweak[1] = rte_cpu_to_le_64((uint64_t)(tweak >> 64));
+	side->fields = extent->fields;
+	side->fields_len = extent->blocks * pipeline->strides.fields;
+	side->ref_tag = (uint32_t)lba;
+	side->app_tag = options->app_tag;
+}
+
+static int
+op_failed(const struct rte_crypto_op *op, const struct extent *extent)
+{
+	char what[96];
+
+	snprintf(what, sizeof(what), "the driver %s blocks %" PRIu64 " to %" PRIu64,
+		 op->status == RTE_CRYPTO_OP_STATUS_INVALID_ARGS ? "refused" : "failed on",
+		 extent->first_block, extent->first_block + extent->blocks - 1);
+	return eal_fail(what, op->status == RTE_CRYPTO_OP_STATUS_INVALID_ARGS ? EINVAL : EIO);
+}
+
+int
+pipeline_run(struct pipeline *pipeline, const struct extent *extents, unsigned int count)
+{
+	struct rte_crypto_op *done[BURST];
+	unsigned int sent = 0, received = 0;
+	int bad_ops = 0;
+
+	for (unsigned int i = 0; i < count; i++)
+		fill_op(pipeline, pipeline->ops[i], &extents[i]);
+	while (received < count) {
+		unsigned int got;
+
+		if (sent < count)
+			sent += rte_cryptodev_enqueue_burst(pipeline->dev_id, 0,
+							    pipeline->ops + sent, count - sent);
+		got = rte_cryptodev_dequeue_burst(pipeline->dev_id, 0, done, count - received);
+		/* With exec=thread the adapter may be waiting for this very CPU. */
+		if (got == 0)
+			sched_yield();
+		received += got;
+	}
+	for (unsigned int i = 0; i < count; i++) {
+		if (pipeline->ops[i]->status == RTE_CRYPTO_OP_STATUS_AUTH_FAILED)
+			bad_ops++;
+		else if (pipeline->ops[i]->status != RTE_CRYPTO_OP_STATUS_SUCCESS)
+			return op_failed(pipeline->ops[i], &extents[i]);
+	}
+	return bad_ops;
+}
+
+bool
+pipeline_bad_block(const struct pipeline *pipeline, unsigned int op, struct bad_block *bad)
+{
+	const struct rte_pmd_mlx5sig_error *error = &private_of(pipeline->ops[op])->sig.error;
+	const struct options *options = pipeline->options;
+
+	if (pipeline->ops[op]->status != RTE_CRYPTO_OP_STATUS_AUTH_FAILED)
+		return false;
+	*bad = (struct bad_block){ error->block, "guard", 2, error->stored, error->computed };
+	if (error->field == RTE_PMD_MLX5SIG_FIELD_APP_TAG) {
+		bad->field = "app_tag";
+	} else if (error->field == RTE_PMD_MLX5SIG_FIELD_REF_TAG) {
+		bad->field = "ref_tag";
+		bad->field_bytes = 4;
+	} else if (!options_have_tags(options)) {
+		bad->field_bytes = (int)rte_pmd_mlx5sig_field_size(options->sig);
+	}
+	return true;
+}
+
+json_t *
+pipeline_describe(const struct pipeline *pipeline, enum cipher cipher)
+{
+	const struct options *options = pipeline->options;
+
+	return json_pack("{ss ss ss sI}", "direction", direction_names[pipeline->direction],
+			 "cipher", cipher_names[cipher], "sig", sig_names[options->sig],
+			 "block_size", (json_int_t)options->block);
+}
+
+uint8_t *
+pipeline_buffer_alloc(size_t len)
+{
+	void *buffer;
+	int ret = -posix_memalign(&buffer, HUGE_PAGE_BYTES, len);
+
+	if (ret == 0) {
+		madvise(buffer, len, MADV_HUGEPAGE);
+		memset(buffer, 0, len);
+		ret = rte_pmd_mlx5sig_memory_register(buffer, len);
+		if (ret == 0)
+			return buffer;
+		free(buffer);
+	}
+	eal_fail("cannot allocate the buffers", -ret);
+	return NULL;
+}
+
+void
+pipeline_buffer_free(uint8_t *buffer, size_t len)
+{
+	if (buffer != NULL)
+		rte_pmd_mlx5sig_memory_unregister(buffer, len);
+	free(buffer);
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef TESTSIG_REPORT_H
+#define TESTSIG_REPORT_H
+
+/* All that the program tells its user: errors, progress, and the result as text or JSON. */
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include <jansson.h>
+#include <rte_common.h>
+
+enum exit_status {
+	STATUS_DONE,
+	STATUS_BAD_DATA,
+	STATUS_ERROR
+};
+
+struct bad_block {
+	uint64_t block;
+	const char *field;
+	int field_bytes;
+	uint64_t stored;
+	uint64_t computed;
+};
+
+void report_init(void);
+void report_use_json(void);
+
+/* Keeps the report off standard output. Fails under --json, which has no other place. */
+int report_yield_stdout(void);
+
+/* Keeps the first error of the run for report_finish(). */
+void report_error(const char *format, ...) __rte_format_printf(1, 2);
+#define FAIL(...) (report_error(__VA_ARGS__), -1)
+
+void report_warning(const char *format, ...) __rte_format_printf(1, 2);
+
+/* Shown only on a terminal. A total of 0 is unknown. */
+void report_progress(uint64_t bytes, uint64_t total);
+
+/* Written at once, so that memory does not grow. Fails if the report cannot be written. */
+int report_bad_block(const char *file, const struct bad_block *bad);
+
+/* The members of the JSON object, which this takes over, and the line that stands for them. */
+void report_result(json_t *members, const char *format, ...) __rte_format_printf(2, 3);
+
+/* Ends the report and gives the exit status. */
+enum exit_status report_finish(void);
+
+/* A monotonic clock. */
+double seconds_now(void);
+
+#endif
