@@ -68,7 +68,7 @@ init_with(char *const *args, int count)
 	memcpy(argv + 1, args, count * sizeof(*argv));
 	/* Only 0 makes getopt forget the order that our own options asked for. */
 	optind = 0;
-	getopt(1, argv, "");
+	(void)getopt(1, argv, "");
 	used = rte_eal_init(count + 1, argv);
 	eal.is_started = used >= 0;
 	if (used < 0)

@@ -130,7 +130,7 @@ parse_word(const struct option_spec *spec, const char *text, void *member)
 static const struct option_spec specs[] = {
 	{ OPTIONS_BLOCK, "key-file", "F", TEXT(key_file),
 	  .help = "raw AES-XTS key of 32 or 64 bytes, as cryptsetup dumps it;\n"
-		  "48 or 80 if the adapter takes wrapped keys (no encryption)" },
+		  "48 or 80 if the adapter takes wrapped keys\n(none: signatures only)" },
 	{ OPTIONS_BLOCK, "block", "N", MEMBER(block), parse_block_size,
 	  .help = "data bytes in a block: " BLOCK_SIZES " (512)" },
 	{ OPTIONS_BLOCK, "sig", "KIND", WORD(sig, sig_names, 0),
@@ -367,7 +367,6 @@ int
 options_check_blocks(const struct options *options, enum direction direction, bool has_key)
 {
 	const unsigned int field_size = rte_pmd_mlx5sig_field_size(options->sig);
-	const char *sig = sig_names[options->sig];
 
 	if (field_size == 0 && direction == DIRECTION_VERIFY)
 		return FAIL("--sig none leaves nothing to verify; name the signature of the data");
@@ -384,6 +383,6 @@ options_check_blocks(const struct options *options, enum direction direction, bo
 			" + %u bytes as one unit, only 512 + 8; use --block 512 with t10dif, t10dif-ip or crc64",
 			options->block, field_size);
 	if (options->app_tag != 0 && !options_have_tags(options))
-		report_warning("--app-tag has no effect: --sig %s has no tags", sig);
+		report_warning("--app-tag has no effect: only T10-DIF has tags");
 	return 0;
 }
