@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include <rte_bus_vdev.h>
+#include <rte_eal.h>
+#include <rte_lcore.h>
+#include <rte_malloc.h>
+
+#include "harness.h"
+
+int
+harness_start(void **state __rte_unused)
+{
+	static char *args[] = { "test",
+				"--no-huge",
+				"-m",
+				"512",
+				"--no-pci",
+				"--no-shconf",
+				"--no-telemetry",
+				"--log-level=lib.eal:warning" };
+	rte_cpuset_t cpus;
+
+	if (sched_getaffinity(0, sizeof(cpus), &cpus) != 0 || rte_eal_init(RTE_DIM(args), args) < 0)
+		return -1;
+	/* The EAL pins this thread, and so would crowd parallel tests onto one CPU. */
+	if (sched_setaffinity(0, sizeof(cpus), &cpus) != 0)
+		return -1;
+	log_capture_start();
+	scratch_start();
+	return 0;
+}
+
+int
+harness_stop(void **state __rte_unused)
+{
+	scratch_stop();
+	log_capture_stop();
+	return rte_eal_cleanup();
+}
+
+int
+harness_vdev_init(const char *name, const char *args)
+{
+	const char *extra = getenv("MLX5SIG_TEST_DEVARGS");
+	char all[1024];
+
+	if (extra == NULL || *extra == '\0')
+		return rte_vdev_init(name, args);
+	if (args == NULL || *args == '\0')
+		return rte_vdev_init(name, extra);
+	snprintf(all, sizeof(all), "%s,%s", extra, args);
+	return rte_vdev_init(name, all);
+}
+
+size_t
+harness_heap_bytes(void)
+{
+	size_t total = 0;
+
+	for (unsigned int i = 0; i < rte_socket_count(); i++) {
+		struct rte_malloc_socket_stats stats;
+
+		assert_int_equal(rte_malloc_get_socket_stats(rte_socket_id_by_idx(i), &stats), 0);
+		total += stats.heap_allocsz_bytes;
+	}
+	return total;
+}
