@@ -1,1 +1,28 @@
 # SPDX-License-Identifier: BSD-3-Clause
+
+if not is_variable('crypto_mlx5sig_dep')
+    subdir_done()
+endif
+
+crypto_test_deps = [crypto_mlx5sig_dep, harness_dep, reference_dep, threads]
+crypto_test_lib = static_library('crypto_test', 'device.c', 'model.c', 'nist.c', 'trial.c',
+        c_args: '-DNIST_VECTORS="/usr/lib/python3/dist-packages/cryptography_vectors"',
+        dependencies: crypto_test_deps)
+
+foreach subject : ['devices', 'faults', 'gcm', 'keys', 'matrix', 'memory', 'queues', 'sessions',
+                   'signatures', 'spdk', 'xts']
+    test(subject,
+            executable('test_' + subject, 'test_' + subject + '.c',
+                    subject == 'devices' ? ['allocations.c'] : [],
+                    link_with: crypto_test_lib,
+                    dependencies: crypto_test_deps),
+            suite: 'crypto',
+            timeout: 300)
+endforeach
+
+test('example',
+        executable('protect_blocks', meson.project_source_root() / 'examples/protect_blocks.c',
+                dependencies: crypto_mlx5sig_dep),
+        args: ['--no-huge', '-m', '128', '--no-pci', '--no-shconf', '--no-telemetry',
+               '--vdev', 'crypto_mlx5sig'],
+        suite: 'crypto')
