@@ -61,9 +61,11 @@ skip_blocks(const struct shca_blocks *side, size_t blocks)
 static void
 compute_fields(const struct slice *slice, const struct shca_blocks *side, uint64_t *fields)
 {
+	const struct shca_kernels *kernels = slice->engines->kernels;
+
 	for (size_t i = 0; i < slice->blocks; i++) {
-		uint64_t checksum = shca_checksum(&side->sig, side->data + i * side->data_stride,
-						  slice->job->block_size);
+		uint64_t checksum = (kernels != NULL ? kernels->checksum : shca_checksum)(
+			&side->sig, side->data + i * side->data_stride, slice->job->block_size);
 
 		fields[i] = field_make(&side->sig, slice->first + i, checksum);
 	}
@@ -125,7 +127,10 @@ run_cipher(const struct slice *slice, const struct shca_blocks *src, const struc
 	};
 
 	tweak_add(units.tweak, slice->first);
-	shca_portable_xts(slice->engines->portable, &units);
+	if (slice->engines->kernels != NULL)
+		slice->engines->kernels->run_fused(&units, 1);
+	else
+		shca_portable_xts(slice->engines->portable, &units);
 }
 
 static void
@@ -203,6 +208,14 @@ run_in_passes(struct shca_engines *engines, struct shca_block_job *job)
 void
 shca_run_blocks(struct shca_engines *engines, struct shca_block_job *jobs, unsigned int count)
 {
-	for (unsigned int i = 0; i < count; i++)
-		run_in_passes(engines, &jobs[i]);
+	const struct shca_kernels *kernels = engines->kernels;
+
+	for (unsigned int done = 0; done < count;) {
+		unsigned int fused =
+			kernels != NULL ? kernels->run_fused(jobs + done, count - done) : 0;
+
+		if (fused == 0)
+			run_in_passes(engines, &jobs[done++]);
+		done += fused;
+	}
 }

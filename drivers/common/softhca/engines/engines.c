@@ -15,10 +15,20 @@ shca_path_name(enum shca_path path)
 	return names[path];
 }
 
+static const struct shca_kernels *
+kernels_of(enum shca_path path __attribute__((unused)))
+{
+#ifdef __x86_64__
+	return shca_x86_kernels(path);
+#else
+	return NULL;
+#endif
+}
+
 bool
 shca_path_usable(enum shca_path path)
 {
-	return path == SHCA_PATH_PORTABLE;
+	return path == SHCA_PATH_PORTABLE || kernels_of(path) != NULL;
 }
 
 enum shca_path
@@ -46,13 +56,27 @@ key_new(const uint8_t *bytes, size_t len, bool aes256)
 struct shca_key *
 shca_key_new_xts(const uint8_t *bytes, size_t len)
 {
-	return key_new(bytes, len, len == 64);
+	struct shca_key *key = key_new(bytes, len, len == 64);
+
+#ifdef __x86_64__
+	if (key != NULL)
+		shca_x86_expand_xts(key);
+#endif
+	return key;
 }
 
 struct shca_key *
 shca_key_new_gcm(const uint8_t *bytes, size_t len)
 {
-	return key_new(bytes, len, len == 32);
+	struct shca_key *key = key_new(bytes, len, len == 32);
+
+#ifdef SHCA_HAVE_IPSEC_MB
+	if (key != NULL && shca_path_best() != SHCA_PATH_PORTABLE && !shca_ipsec_mb_expand(key)) {
+		shca_key_free(key);
+		return NULL;
+	}
+#endif
+	return key;
 }
 
 void
@@ -71,6 +95,7 @@ shca_engines_new(enum shca_path path)
 	if (engines == NULL)
 		return NULL;
 	shca_checksum_init();
+	engines->kernels = kernels_of(path);
 	engines->portable = shca_portable_new();
 	if (engines->portable == NULL) {
 		free(engines);
@@ -102,11 +127,21 @@ shca_engines_forget(struct shca_engines *engines, const struct shca_key *key)
 void
 shca_gcm_encrypt(struct shca_engines *engines, const struct shca_gcm_job *job)
 {
+#ifdef SHCA_HAVE_IPSEC_MB
+	if (engines->kernels != NULL) {
+		shca_ipsec_mb_encrypt(job);
+		return;
+	}
+#endif
 	shca_portable_gcm_encrypt(engines->portable, job);
 }
 
 bool
 shca_gcm_decrypt(struct shca_engines *engines, const struct shca_gcm_job *job)
 {
+#ifdef SHCA_HAVE_IPSEC_MB
+	if (engines->kernels != NULL)
+		return shca_ipsec_mb_decrypt(job);
+#endif
 	return shca_portable_gcm_decrypt(engines->portable, job);
 }

@@ -8,19 +8,65 @@
 #include "engines.h"
 
 #define AES_BLOCK 16
+#define AES_128_ROUNDS 10
+#define AES_256_ROUNDS 14
+#define FIRST_COMMON_ROUND (1 + AES_256_ROUNDS - AES_128_ROUNDS)
+
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+
+/* The rounds that all key sizes have are at the same places: AES-128 leaves out 1 to 4. */
+struct aes_schedule {
+	_Alignas(AES_BLOCK) uint8_t round[AES_256_ROUNDS + 1][AES_BLOCK];
+};
 
 struct shca_key {
 	uint8_t bytes[64];
 	uint8_t len;
 	bool aes256;
+	/* For the vector paths. */
+	union {
+		struct {
+			struct aes_schedule encrypt, decrypt, tweak;
+		};
+		_Alignas(64) uint8_t gcm[2048]; /* room for intel-ipsec-mb's tables */
+	};
 };
+
+/* Each pair multiplies the halves of a 128-bit lane by a power of x: see vector_crc.h. */
+struct crc_constants {
+	unsigned int width;
+	uint64_t skip[4][2]; /* past 32, 64, 128 and 256 bytes */
+	uint64_t finish[4][2]; /* to the end, from each of the last four lanes */
+	uint64_t barrett[2];
+};
+
+/* What a vector path does its own way. */
+struct shca_kernels {
+	/* Runs as many of the first jobs as suit one single-pass loop, and returns how many. */
+	unsigned int (*run_fused)(struct shca_block_job *jobs, unsigned int count);
+	/* The same as shca_checksum(). */
+	uint64_t (*checksum)(const struct shca_sig *sig, const uint8_t *data, size_t len);
+};
+
+extern const struct shca_kernels shca_kernels_avx2, shca_kernels_avx512;
 
 /* libgcrypt's handles, each with the key that it used last. */
 struct shca_portable;
 
 struct shca_engines {
+	const struct shca_kernels *kernels; /* NULL on the portable path */
 	struct shca_portable *portable;
 };
+
+/* x86.c. NULL if this CPU cannot run the path. */
+const struct shca_kernels *shca_x86_kernels(enum shca_path path);
+/* Does nothing on a CPU without AES instructions. */
+void shca_x86_expand_xts(struct shca_key *key);
+
+/* ipsec_mb.c. Returns false if out of memory. */
+bool shca_ipsec_mb_expand(struct shca_key *key);
+void shca_ipsec_mb_encrypt(const struct shca_gcm_job *job);
+bool shca_ipsec_mb_decrypt(const struct shca_gcm_job *job);
 
 /* portable.c */
 struct shca_portable *shca_portable_new(void);

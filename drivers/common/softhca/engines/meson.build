@@ -1,9 +1,35 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
+engines_sources = files('blocks.c', 'checksum.c', 'engines.c', 'portable.c')
 engines_deps = [gcrypt, isal, threads]
+engines_args = []
+engines_kernels = []
 
-engines_lib = static_library('shca_engines',
-        files('blocks.c', 'checksum.c', 'engines.c', 'portable.c'),
+if host_machine.cpu_family() == 'x86_64'
+    engines_sources += files('x86.c')
+
+    # x86.c must test the CPU for every extension named here.
+    avx2_args = ['-maes', '-mpclmul', '-mavx2', '-mvaes', '-mvpclmulqdq']
+    avx512_args = avx2_args + ['-mavx512f', '-mavx512bw', '-mavx512vl']
+    # The kernels put their instructions in order by hand.
+    in_order = cc.get_id() == 'gcc' ? ['-fno-schedule-insns2'] : []
+    foreach name, args : {'avx2': avx2_args, 'avx512': avx512_args}
+        engines_kernels += static_library('shca_' + name, name + '.c',
+                c_args: args + in_order,
+                pic: true)
+    endforeach
+
+    ipsec_mb = cc.find_library('IPSec_MB', has_headers: 'intel-ipsec-mb.h', required: false)
+    if ipsec_mb.found()
+        engines_sources += files('ipsec_mb.c')
+        engines_deps += ipsec_mb
+        engines_args += '-DSHCA_HAVE_IPSEC_MB'
+    endif
+endif
+
+engines_lib = static_library('shca_engines', engines_sources,
+        c_args: engines_args,
+        link_whole: engines_kernels,
         dependencies: engines_deps,
         pic: true)
 

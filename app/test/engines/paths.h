@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef TEST_PATHS_H
+#define TEST_PATHS_H
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+#include "engines.h"
+#include "reference.h"
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* A context on the path under test. */
+extern struct shca_engines *engines;
+
+/*
+ * Sets engines to the path that the program's argument names, and names it in the output.
+ * Exits with the status of a skipped test if this CPU cannot run it.
+ */
+void open_path(int argc, char **argv);
+
+/* Memory that starts, or else ends, at a page that cannot be touched. */
+struct fenced {
+	uint8_t *bytes;
+	size_t len;
+	uint8_t *mapping;
+	size_t mapped;
+};
+
+struct fenced fenced_new(size_t len, bool at_start);
+void fenced_free(struct fenced *fenced);
+
+#endif

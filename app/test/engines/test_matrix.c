@@ -1,0 +1,327 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Random calls of block jobs, against a model that takes one block and one byte at a time. */
+
+#include <string.h>
+
+#include "paths.h"
+
+#define TRIALS 1500
+#define MAX_JOBS 12
+#define KEYS 3
+
+/* Memory for the engines, and its twin for the model. */
+struct area {
+	struct fenced real, twin;
+};
+
+static struct area areas[4 * MAX_JOBS];
+static size_t area_count;
+static uint8_t key_bytes[KEYS][64];
+static const size_t key_lens[KEYS] = { 64, 32, 64 };
+static struct shca_key *keys[KEYS];
+static uint64_t seed;
+
+static uint32_t
+below(uint32_t limit)
+{
+	return ref_random_below(&seed, limit);
+}
+
+static uint8_t *
+new_area(size_t len)
+{
+	struct area *area = &areas[area_count++];
+
+	*area = (struct area){ fenced_new(len, below(2)), fenced_new(len, true) };
+	ref_random_fill(&seed, area->real.bytes, len);
+	memcpy(area->twin.bytes, area->real.bytes, len);
+	return area->real.bytes;
+}
+
+static uint8_t *
+twin_of(const uint8_t *real)
+{
+	for (struct area *area = areas; area < areas + area_count; area++)
+		if ((uintptr_t)real - (uintptr_t)area->real.bytes < area->real.len)
+			return area->twin.bytes + (real - area->real.bytes);
+	return NULL;
+}
+
+static size_t
+size_of_field(const struct shca_blocks *side)
+{
+	return ref_field_size((enum ref_sig)side->sig.kind);
+}
+
+static void
+model_field(const struct shca_sig *sig, uint32_t block, const uint8_t *data, size_t len,
+	    uint8_t *field)
+{
+	ref_field((enum ref_sig)sig->kind, sig->seed_ones, sig->app_tag,
+		  sig->ref_tag + (sig->ref_counts ? block : 0), data, len, field);
+}
+
+static void
+model_cipher(const struct shca_block_job *job, bool encrypt, uint32_t block, uint8_t *unit,
+	     size_t len)
+{
+	uint8_t tweak[16];
+	size_t k = 0;
+
+	while (keys[k] != job->key)
+		k++;
+	for (int i = 0; i < 16; i++)
+		tweak[i] = job->tweak[i / 8] >> i % 8 * 8;
+	ref_tweak_add(tweak, block);
+	ref_xts(encrypt, key_bytes[k], key_lens[k], tweak, unit, unit, len);
+}
+
+static void
+model_check(struct shca_block_job *job, uint32_t block, const uint8_t *data, const uint8_t *stored)
+{
+	const struct shca_sig *sig = &job->src.sig;
+	bool dif = sig->kind == SHCA_SIG_DIF_CRC || sig->kind == SHCA_SIG_DIF_IP;
+	struct shca_sig_fault fault = { .block = block };
+	uint8_t computed[8];
+
+	if (job->fault.part != SHCA_PART_NONE ||
+	    (dif && sig->escape != SHCA_ESCAPE_NONE &&
+	     memcmp(stored + 2, "\xff\xff\xff\xff\xff\xff",
+		    sig->escape == SHCA_ESCAPE_APP ? 2 : 6) == 0))
+		return;
+	model_field(sig, block, data, job->block_size, computed);
+	for (size_t i = 0; i < size_of_field(&job->src); i++) {
+		int part = !dif || i < 2 ? SHCA_PART_GUARD :
+			   i < 4	 ? SHCA_PART_APP_TAG :
+					   SHCA_PART_REF_TAG;
+		uint8_t bits = part == SHCA_PART_APP_TAG ? sig->app_mask >> (3 - i) * 8 : 0xff;
+
+		if (fault.part == SHCA_PART_NONE && (job->check_mask & 0x80 >> i) &&
+		    ((stored[i] ^ computed[i]) & bits))
+			fault.part = part;
+		fault.stored |= (uint64_t)stored[i] << (56 - 8 * i);
+		fault.computed |= (uint64_t)computed[i] << (56 - 8 * i);
+	}
+	job->fault = fault;
+}
+
+static void
+model_block(struct shca_block_job *job, size_t block)
+{
+	bool encrypt = job->cipher == SHCA_CIPHER_ENCRYPT;
+	uint8_t unit[SHCA_MAX_BLOCK_WITH_FIELD + 8], stored[8] = { 0 };
+	size_t size = job->block_size;
+
+	memcpy(unit, twin_of(job->src.data) + block * job->src.data_stride, size);
+	if (job->src.sig.kind != SHCA_SIG_NONE) {
+		memcpy(unit + size, twin_of(job->src.fields) + block * job->src.field_stride,
+		       size_of_field(&job->src));
+		if (job->field_in_unit && !encrypt)
+			model_cipher(job, false, block, unit, size + 8);
+		memcpy(stored, unit + size, size_of_field(&job->src));
+		model_check(job, block, unit, stored);
+	}
+	if (job->dst.data == NULL)
+		return;
+	if (job->cipher != SHCA_CIPHER_NONE && !job->field_in_unit)
+		model_cipher(job, encrypt, block, unit, size);
+	if (job->dst.sig.kind != SHCA_SIG_NONE) {
+		model_field(&job->dst.sig, block, unit, size, unit + size);
+		for (size_t i = 0; i < 8; i++)
+			if (job->copy_mask & 0x80 >> i)
+				unit[size + i] = stored[i];
+		if (job->field_in_unit && encrypt)
+			model_cipher(job, true, block, unit, size + 8);
+		memcpy(twin_of(job->dst.fields) + block * job->dst.field_stride, unit + size,
+		       size_of_field(&job->dst));
+	}
+	memcpy(twin_of(job->dst.data) + block * job->dst.data_stride, unit, size);
+}
+
+/* Mostly what the kernels fuse. */
+static uint8_t
+random_kind(void)
+{
+	return below(2) ? below(2) : below(SHCA_SIG_CRC64 + 1);
+}
+
+static void
+choose_shape(struct shca_block_job *job)
+{
+	static const uint32_t sizes[] = { 512, 512, 512, 512, 520, 1024, 4048, 4096, 4160 };
+	const struct shca_blocks *ciphertext;
+
+	job->src.sig.kind = random_kind();
+	job->dst.sig.kind = random_kind();
+	job->cipher = below(5) ? 1 + below(2) : SHCA_CIPHER_NONE;
+	job->key = keys[below(KEYS)];
+	job->block_size = below(4) ? sizes[below(COUNT_OF(sizes))] : 16 + 8 * below(140);
+	if (job->src.sig.kind == SHCA_SIG_NONE && job->dst.sig.kind == SHCA_SIG_NONE && below(2))
+		job->block_size = (below(2) ? 16 + below(1100) : 512 + below(34));
+	ciphertext = job->cipher == SHCA_CIPHER_ENCRYPT ? &job->dst : &job->src;
+	job->field_in_unit =
+		job->cipher != SHCA_CIPHER_NONE && size_of_field(ciphertext) == 8 && below(2);
+}
+
+static void
+choose_tags(struct shca_sig *sig)
+{
+	sig->seed_ones = below(2);
+	sig->ref_counts = below(4);
+	sig->escape = below(3);
+	sig->app_tag = ref_random(&seed);
+	sig->app_mask = below(2) ? 0xffff : ref_random(&seed);
+	sig->ref_tag = below(2) ? ref_random(&seed) : UINT32_MAX - below(4);
+}
+
+static void
+place(const struct shca_block_job *job, struct shca_blocks *side, size_t field_size)
+{
+	bool interleaved = below(2);
+	size_t unit = job->block_size + (interleaved ? field_size : 0);
+
+	side->data_stride = unit + (below(4) ? 0 : below(40));
+	side->data = new_area((size_t)(job->blocks - 1) * side->data_stride + unit);
+	side->field_stride = interleaved ? side->data_stride : field_size + below(2) * below(9);
+	side->fields = NULL;
+	if (field_size > 0)
+		side->fields = interleaved ?
+				       side->data + job->block_size :
+				       new_area((size_t)(job->blocks - 1) * side->field_stride +
+						field_size);
+}
+
+static void
+share_place(struct shca_blocks *side, const struct shca_blocks *other)
+{
+	struct shca_sig sig = side->sig;
+
+	*side = *other;
+	side->sig = sig;
+}
+
+/* Gives the source true fields, but for a few that are damaged or escaped. */
+static void
+sign_source(const struct shca_block_job *job)
+{
+	size_t size = job->block_size, field_size = size_of_field(&job->src);
+
+	for (size_t block = 0; field_size > 0 && block < job->blocks; block++) {
+		uint8_t *data = job->src.data + block * job->src.data_stride;
+		uint8_t *field = job->src.fields + block * job->src.field_stride;
+		uint8_t unit[SHCA_MAX_BLOCK_WITH_FIELD + 8];
+
+		memcpy(unit, data, size);
+		model_field(&job->src.sig, block, unit, size, unit + size);
+		for (uint32_t flips = below(2 * job->blocks) ? 0 : 1 + below(3); flips > 0; flips--)
+			unit[below(4) ? size + below(field_size) : below(size)] ^= 1 << below(8);
+		if (below(4 * job->blocks) == 0)
+			memset(unit + size + 2, 0xff, below(2) ? 2 : 6);
+		if (job->field_in_unit && job->cipher == SHCA_CIPHER_DECRYPT)
+			model_cipher(job, true, block, unit, size + 8);
+		memcpy(twin_of(data), memcpy(data, unit, size), size);
+		memcpy(twin_of(field), memcpy(field, unit + size, field_size), field_size);
+	}
+}
+
+static void
+choose_job(struct shca_block_job *job, const struct shca_block_job *before)
+{
+	size_t src_field, dst_field, wider;
+	bool in_place = below(4) == 0;
+
+	if (before != NULL && below(4))
+		*job = *before;
+	else
+		choose_shape(job);
+	src_field = size_of_field(&job->src);
+	dst_field = size_of_field(&job->dst);
+	wider = src_field > dst_field ? src_field : dst_field;
+	choose_tags(&job->src.sig);
+	choose_tags(&job->dst.sig);
+	job->blocks = 1 + below(job->block_size > 1200 ? 3 : below(8) ? 4 : 40);
+	job->check_mask = below(2) ? 0xff : below(256);
+	job->copy_mask = src_field > 0 && src_field == dst_field && below(2) ? below(256) : 0;
+	job->tweak[0] = below(2) ? ref_random(&seed) : UINT64_MAX - below(4);
+	job->tweak[1] = below(2) ? ref_random(&seed) : UINT64_MAX;
+	if (before != NULL && before->dst.data != NULL && before->block_size == job->block_size &&
+	    size_of_field(&before->dst) >= wider && below(2)) {
+		job->blocks = before->blocks;
+		share_place(&job->src, &before->dst);
+	} else {
+		place(job, &job->src, in_place ? wider : src_field);
+		sign_source(job);
+	}
+	if (in_place)
+		share_place(&job->dst, &job->src);
+	else
+		place(job, &job->dst, dst_field);
+	if (src_field > 0 && below(8) == 0)
+		job->dst.data = NULL;
+}
+
+static void
+run_trial(unsigned int trial, unsigned int *outcomes)
+{
+	struct shca_block_job jobs[MAX_JOBS] = { 0 };
+	unsigned int count = 1 + below(MAX_JOBS);
+
+	for (unsigned int i = 0; i < count; i++) {
+		choose_job(&jobs[i], i > 0 ? &jobs[i - 1] : NULL);
+		jobs[i].fault.part = SHCA_PART_REF_TAG; /* stale, and to be overwritten */
+	}
+	shca_run_blocks(engines, jobs, count);
+	for (unsigned int i = 0; i < count; i++) {
+		struct shca_block_job model = jobs[i];
+		const struct shca_sig_fault *got = &jobs[i].fault, *want = &model.fault;
+
+		model.fault.part = SHCA_PART_NONE;
+		for (uint32_t block = 0; block < model.blocks; block++)
+			model_block(&model, block);
+		if (got->part != want->part ||
+		    (want->part != SHCA_PART_NONE &&
+		     (got->block != want->block || got->stored != want->stored ||
+		      got->computed != want->computed)))
+			fail_msg("trial %u, job %u: the wrong fault", trial, i);
+		outcomes[want->part] += model.src.sig.kind != SHCA_SIG_NONE;
+	}
+	while (area_count > 0) {
+		struct area *area = &areas[--area_count];
+
+		if (memcmp(area->real.bytes, area->twin.bytes, area->real.len) != 0)
+			fail_msg("trial %u, area %zu: the wrong bytes", trial, area_count);
+		fenced_free(&area->real);
+		fenced_free(&area->twin);
+	}
+}
+
+static void
+any_call_equals_its_jobs_run_in_turn(void **state __attribute__((unused)))
+{
+	unsigned int outcomes[SHCA_PART_REF_TAG + 1] = { 0 };
+
+	ref_random_fill(&seed, key_bytes, sizeof(key_bytes));
+	memcpy(key_bytes[2] + 32, key_bytes[2], 32); /* equal halves */
+	for (int k = 0; k < KEYS; k++)
+		keys[k] = shca_key_new_xts(key_bytes[k], key_lens[k]);
+	for (unsigned int trial = 0; trial < TRIALS; trial++)
+		run_trial(trial, outcomes);
+	for (size_t part = 0; part < COUNT_OF(outcomes); part++)
+		assert_true(outcomes[part] >= 50);
+	for (int k = 0; k < KEYS; k++) {
+		shca_engines_forget(engines, keys[k]);
+		assert_false(shca_engines_holds(engines, keys[k]));
+		shca_key_free(keys[k]);
+	}
+}
+
+int
+main(int argc, char **argv)
+{
+	const struct CMUnitTest tests[] = { cmocka_unit_test(
+		any_call_equals_its_jobs_run_in_turn) };
+
+	open_path(argc, argv);
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

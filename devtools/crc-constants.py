@@ -1,0 +1,88 @@
+#!/usr/bin/python3
+# SPDX-License-Identifier: BSD-3-Clause
+"""Print the engines' crc_constants.h. vector_crc.h explains the numbers."""
+
+import argparse
+import sys
+from pathlib import Path
+
+# Kind, polynomial with its leading term, and whether bits are taken low first.
+CRCS = [
+    ("DIF_CRC", 0x18BB7, False),
+    ("CRC32", 0x104C11DB7, False),
+    ("CRC32C", 0x11EDC6F41, True),
+    ("CRC64", 0x1AD93D23594C93659, True),
+]
+LOW_64 = (1 << 64) - 1
+
+
+def divide(power: int, poly: int) -> tuple[int, int]:
+    """Divide x^power by poly over GF(2): the quotient and the remainder."""
+    quotient, rest = 0, 1 << power
+    while (shift := rest.bit_length() - poly.bit_length()) >= 0:
+        quotient |= 1 << shift
+        rest ^= poly << shift
+    return quotient, rest
+
+
+def reflect(value: int) -> int:
+    return int(f"{value:064b}"[::-1], 2)
+
+
+def multiplier(bits: int, poly: int, reflected: bool) -> list[int]:
+    """What multiplies the two halves of a lane by x^bits."""
+    if reflected:
+        return [reflect(divide(n - 1, poly)[1]) for n in (bits + 64, bits)]
+    return [divide(n, poly)[1] for n in (bits, bits + 64)]
+
+
+def pair(values: list[int]) -> str:
+    return f"{{ 0x{values[0]:016x}, 0x{values[1]:016x} }}"
+
+
+def entry(kind: str, poly: int, reflected: bool) -> list[str]:
+    width = poly.bit_length() - 1
+    poly <<= 64 - width
+    if reflected:
+        barrett = [reflect(divide(127, poly)[0]), reflect(poly >> 1)]
+    else:
+        barrett = [divide(128, poly)[0] & LOW_64, poly & LOW_64]
+    lines = [f"\t[SHCA_SIG_{kind}] = {{", f"\t\t.width = {width},"]
+    for name, distances in (("skip", (256, 512, 1024, 2048)),
+                            ("finish", (448, 320, 192, 64))):
+        lines.append(f"\t\t.{name} = {{")
+        lines += [f"\t\t\t{pair(multiplier(bits, poly, reflected))},"
+                  for bits in distances]
+        lines.append("\t\t},")
+    return lines + [f"\t\t.barrett = {pair(barrett)},", "\t},"]
+
+
+def header() -> str:
+    lines = [
+        "/* SPDX-License-Identifier: BSD-3-Clause */",
+        "",
+        "/* Written by devtools/crc-constants.py. */",
+        "",
+        "#include \"internal.h\"",
+        "",
+        "/* clang-format off */",
+        "static const struct crc_constants crc_constants[] = {",
+    ]
+    for crc in CRCS:
+        lines += entry(*crc)
+    return "\n".join(lines + ["};", "/* clang-format on */", ""])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--check", type=Path, metavar="FILE",
+                        help="fail unless FILE is what would be printed")
+    check = parser.parse_args().check
+    if check is None:
+        print(header(), end="")
+    elif check.read_text() != header():
+        sys.exit(f"{check} is stale: write it again with {sys.argv[0]}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,274 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The template of the kernels: XTS, alone or with a T10-DIF guard in the same pass. The file that
+ * includes it defines vec, a vector of LANES 128-bit lanes; VEC() and vec_*(), its operations;
+ * vec_pin(), which keeps the compiler from moving a step; and KERNELS, the name of the result.
+ *
+ * A run is a series of jobs of one shape. Only tweaks and prefetches look ahead in it: a job's
+ * output is complete before the next job's data is read.
+ */
+
+#include "vector_xts.h"
+
+#define CACHE_LINE 64
+#define PREFETCH_BYTES 2048
+
+/* Which form of the data the guard covers. */
+enum shape {
+	SHAPE_XTS_ALONE,
+	SHAPE_GUARD_INPUT,
+	SHAPE_GUARD_OUTPUT,
+	SHAPE_NOT_FUSED
+};
+
+struct cursor {
+	const struct shca_block_job *job;
+	uint32_t block;
+};
+
+struct run {
+	union chunk masks[2]; /* of this chunk and the next, by turns */
+	union chunk tweaks; /* encrypted, for the coming blocks */
+	size_t tweaks_used;
+	struct cursor tweaked; /* the first block whose tweak is not among them */
+	struct cursor prefetched;
+	const struct shca_block_job *end;
+};
+
+static ALWAYS_INLINE enum shape
+shape_of(const struct shca_block_job *job)
+{
+	bool checks = job->src.sig.kind != SHCA_SIG_NONE;
+	bool inserts = job->dst.sig.kind != SHCA_SIG_NONE;
+
+	if (job->cipher == SHCA_CIPHER_NONE || job->dst.data == NULL || job->blocks == 0)
+		return SHAPE_NOT_FUSED;
+	if (!checks && !inserts)
+		return SHAPE_XTS_ALONE;
+	if ((checks && inserts) || job->block_size % CHUNK_BYTES != 0 ||
+	    (checks ? job->src.sig.kind : job->dst.sig.kind) != SHCA_SIG_DIF_CRC)
+		return SHAPE_NOT_FUSED;
+	return checks != job->field_in_unit ? SHAPE_GUARD_INPUT : SHAPE_GUARD_OUTPUT;
+}
+
+/* Stays on the run's last block. */
+static ALWAYS_INLINE void
+advance(const struct run *run, struct cursor *cursor)
+{
+	if (cursor->block + 1 < cursor->job->blocks)
+		cursor->block++;
+	else if (cursor->job + 1 < run->end)
+		*cursor = (struct cursor){ cursor->job + 1, 0 };
+}
+
+static void
+refill_tweaks(struct run *run)
+{
+	struct cursor cursor = run->tweaked;
+
+	for (size_t i = 0; i < CHUNK_LANES; i++) {
+		uint64_t tweak[2] = { cursor.job->tweak[0], cursor.job->tweak[1] };
+
+		tweak_add(tweak, cursor.block);
+		memcpy(&run->tweaks.lanes[i], &tweak[0], sizeof(tweak[0]));
+		memcpy((uint8_t *)&run->tweaks.lanes[i] + sizeof(tweak[0]), &tweak[1],
+		       sizeof(tweak[1]));
+		advance(run, &cursor);
+	}
+	encrypt_tweaks(cursor.job->key, &run->tweaks);
+	run->tweaked = cursor;
+	run->tweaks_used = 0;
+}
+
+static ALWAYS_INLINE __m128i
+next_tweak(struct run *run)
+{
+	if (run->tweaks_used == CHUNK_LANES)
+		refill_tweaks(run);
+	return run->tweaks.lanes[run->tweaks_used++];
+}
+
+static ALWAYS_INLINE uint8_t *
+data_of(const struct shca_blocks *side, size_t block)
+{
+	return side->data + block * side->data_stride;
+}
+
+static ALWAYS_INLINE uint8_t *
+field_of(const struct shca_blocks *side, size_t block)
+{
+	return side->fields + block * side->field_stride;
+}
+
+static ALWAYS_INLINE void
+prefetch_chunk(const uint8_t *src, const uint8_t *dst)
+{
+	UNROLLED
+	for (size_t at = 0; at < CHUNK_BYTES; at += CACHE_LINE) {
+		__builtin_prefetch(src + at);
+		__builtin_prefetch(dst + at);
+	}
+}
+
+/* Checks the field at the given place or makes it, whichever the job asks for. */
+static ALWAYS_INLINE void
+settle_field(struct shca_block_job *job, uint32_t block, vec sum, void *field)
+{
+	bool checks = job->src.sig.kind != SHCA_SIG_NONE;
+	uint64_t computed = crc_reduce(SHCA_SIG_DIF_CRC, sum) |
+			    dif_tags(checks ? &job->src.sig : &job->dst.sig, block);
+	uint64_t bytes = htobe64(computed);
+
+	if (!checks) {
+		memcpy(field, &bytes, DIF_SIZE);
+		return;
+	}
+	memcpy(&bytes, field, DIF_SIZE);
+	if (__builtin_expect(be64toh(bytes) != computed, 0))
+		shca_field_mismatch(job, block, be64toh(bytes), computed);
+}
+
+/* What whole chunks leave of a unit: lanes, and a tail. */
+static ALWAYS_INLINE void
+finish_unit(struct aes aes, const uint8_t *src, uint8_t *dst, size_t size, const union chunk *masks)
+{
+	size_t whole = size - size % AES_BLOCK;
+
+	for (size_t at = size - size % CHUNK_BYTES, i = 0; at < whole; at += AES_BLOCK, i++)
+		_mm_storeu_si128((__m128i *)(dst + at),
+				 xts_lane(aes, lane_load(src + at), masks->lanes[i]));
+	if (whole < size)
+		memmove(dst + whole, src + whole, size - whole);
+}
+
+/* masks[*turn] is ready for the job's first chunk, and is left ready for the next job's. */
+static ALWAYS_INLINE void
+run_job(struct run *run, struct shca_block_job *job, struct aes aes, enum shape shape, size_t *turn)
+{
+	const struct shca_blocks *signed_side =
+		job->src.sig.kind != SHCA_SIG_NONE ? &job->src : &job->dst;
+	const bool seed_ones = signed_side->sig.seed_ones;
+	const size_t size = job->block_size;
+	const size_t last_lane = size / AES_BLOCK - 1;
+	/* A guard of the output runs one chunk behind. At first it idles on the source. */
+	struct guard guard = { crc_seed(SHCA_SIG_DIF_CRC, seed_ones), job->src.data, false };
+	const bool in_unit = shape != SHAPE_XTS_ALONE && job->field_in_unit;
+	uint64_t plain_field = 0;
+
+	job->fault.part = SHCA_PART_NONE;
+	for (uint32_t block = 0; block < job->blocks; block++) {
+		const uint8_t *src = data_of(&job->src, block);
+		uint8_t *dst = data_of(&job->dst, block);
+		const uint8_t *src_ahead =
+			data_of(&run->prefetched.job->src, run->prefetched.block);
+		const uint8_t *dst_ahead =
+			data_of(&run->prefetched.job->dst, run->prefetched.block);
+		__m128i last_input = lane_load(src + last_lane * AES_BLOCK);
+		__m128i tweak = next_tweak(run);
+
+		advance(run, &run->prefetched);
+		for (size_t at = 0; at + CHUNK_BYTES <= size; at += CHUNK_BYTES, *turn ^= 1) {
+			const union chunk *masks = &run->masks[*turn];
+			bool ends_unit = size - at < CHUNK_BYTES + AES_BLOCK;
+
+			prefetch_chunk(src_ahead + at, dst_ahead + at);
+			if (shape == SHAPE_GUARD_INPUT)
+				guard = (struct guard){ guard.sum, src + at, ends_unit };
+			xts_chunk(aes, src + at, dst + at, masks, &run->masks[*turn ^ 1],
+				  ends_unit ? tweak : mask_times_x(masks->lanes[0], CHUNK_LANES),
+				  shape == SHAPE_XTS_ALONE ? NULL : &guard);
+			if (shape != SHAPE_GUARD_OUTPUT)
+				continue;
+			if (at == 0) {
+				if (block > 0)
+					settle_field(job, block - 1, guard.sum,
+						     in_unit ? (void *)&plain_field :
+							       field_of(signed_side, block - 1));
+				guard.sum = crc_seed(SHCA_SIG_DIF_CRC, seed_ones);
+			}
+			guard = (struct guard){ guard.sum, dst + at, ends_unit };
+		}
+		if (shape == SHAPE_GUARD_INPUT) {
+			settle_field(job, block, guard.sum, field_of(signed_side, block));
+			guard.sum = crc_seed(SHCA_SIG_DIF_CRC, seed_ones);
+		}
+		if (shape == SHAPE_XTS_ALONE && size % CHUNK_BYTES != 0) {
+			finish_unit(aes, src, dst, size, &run->masks[*turn]);
+			if (size % CHUNK_BYTES >= AES_BLOCK) {
+				*turn ^= 1;
+				fill_masks(&run->masks[*turn], tweak);
+			}
+		}
+		if (in_unit || (shape == SHAPE_XTS_ALONE && size % AES_BLOCK != 0)) {
+			void *tail = in_unit ? field_of(signed_side, block) :
+					       dst + size - size % AES_BLOCK;
+
+			if (in_unit && aes.decrypt)
+				tail = memcpy(&plain_field, tail, DIF_SIZE);
+			xts_steal(aes, last_input,
+				  run->masks[*turn ^ 1].lanes[last_lane % CHUNK_LANES],
+				  dst + last_lane * AES_BLOCK, tail,
+				  in_unit ? DIF_SIZE : size % AES_BLOCK);
+		}
+	}
+	if (shape == SHAPE_GUARD_OUTPUT) {
+		UNROLLED
+		for (size_t i = 0; i < CHUNK_VECS; i++)
+			guard_add(&guard, i);
+		settle_field(job, job->blocks - 1, guard.sum,
+			     in_unit ? (void *)&plain_field :
+				       field_of(signed_side, job->blocks - 1));
+	}
+}
+
+static ALWAYS_INLINE void
+run_jobs(struct run *run, struct shca_block_job *job, bool decrypt, enum shape shape)
+{
+	struct aes aes = { decrypt ? &job->key->decrypt : &job->key->encrypt, job->key->aes256,
+			   decrypt };
+	size_t turn = 0;
+
+	for (; job < run->end; job++)
+		run_job(run, job, aes, shape, &turn);
+}
+
+/* One copy of the loops for each direction and shape. */
+static ALWAYS_INLINE void
+run_shape(struct run *run, struct shca_block_job *jobs, enum shape shape)
+{
+	if (jobs->cipher == SHCA_CIPHER_DECRYPT)
+		run_jobs(run, jobs, true, shape);
+	else
+		run_jobs(run, jobs, false, shape);
+}
+
+static unsigned int
+run_fused(struct shca_block_job *jobs, unsigned int count)
+{
+	enum shape shape = shape_of(jobs);
+	unsigned int alike = 1;
+	struct run run;
+
+	if (shape == SHAPE_NOT_FUSED)
+		return 0;
+	while (alike < count && jobs[alike].key == jobs->key &&
+	       jobs[alike].cipher == jobs->cipher && jobs[alike].block_size == jobs->block_size &&
+	       shape_of(&jobs[alike]) == shape)
+		alike++;
+	run.end = jobs + alike;
+	run.tweaked = run.prefetched = (struct cursor){ jobs, 0 };
+	for (size_t ahead = 0; ahead < PREFETCH_BYTES; ahead += jobs->block_size)
+		advance(&run, &run.prefetched);
+	refill_tweaks(&run);
+	fill_masks(&run.masks[0], next_tweak(&run));
+	if (shape == SHAPE_XTS_ALONE)
+		run_shape(&run, jobs, SHAPE_XTS_ALONE);
+	else if (shape == SHAPE_GUARD_INPUT)
+		run_shape(&run, jobs, SHAPE_GUARD_INPUT);
+	else
+		run_shape(&run, jobs, SHAPE_GUARD_OUTPUT);
+	return alike;
+}
+
+const struct shca_kernels KERNELS = { run_fused, checksum };

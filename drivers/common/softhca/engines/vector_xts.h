@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The steps of AES-XTS: part of the template in vector_jobs.h.
+ *
+ * XTS (IEEE 1619) turns the 16 bytes number j of a data unit into AES(P + M) + M, where the mask M
+ * is T x^j modulo x^128 + x^7 + x^2 + x + 1, and T is the unit's tweak, encrypted with the second
+ * key. Multiplying by x^j is a shift, with the bits that fall off the top multiplied by 0x87 and
+ * added at the bottom. So all the masks of a chunk come straight from its first, with no chain.
+ *
+ * A chunk is eight vectors, enough to hide the latency of a round. The rounds leave half of the
+ * vector units idle, so the next chunk's masks and a chunk's worth of CRC are done between them.
+ */
+
+#include "vector_crc.h"
+
+#define CHUNK_VECS 8
+#define CHUNK_LANES ((size_t)CHUNK_VECS * LANES)
+#define CHUNK_BYTES (CHUNK_VECS * VEC_BYTES)
+
+union chunk {
+	vec vecs[CHUNK_VECS];
+	__m128i lanes[CHUNK_LANES];
+};
+
+struct aes {
+	const struct aes_schedule *schedule;
+	bool aes256;
+	bool decrypt;
+};
+
+/* A T10-DIF guard in the making, and the chunk to add to it next. */
+struct guard {
+	vec sum;
+	const uint8_t *chunk;
+	bool ends_block;
+};
+
+#define TWICE(n) n, n
+#define FOUR_LANES(n, step) \
+	TWICE(n), TWICE((n) + (step)), TWICE((n) + 2 * (step)), TWICE((n) + 3 * (step))
+#define TWELVE_LANES(n, step) \
+	FOUR_LANES(n, step), FOUR_LANES((n) + 4 * (step), step), FOUR_LANES((n) + 8 * (step), step)
+#define SHIFTS(n, step) \
+	TWELVE_LANES(n, step), TWELVE_LANES((n) + 12 * (step), step), \
+		TWELVE_LANES((n) + 24 * (step), step)
+
+/* Multiplies lane l of a broadcast mask by x^(power + l). swapped has its halves exchanged. */
+static ALWAYS_INLINE vec
+masks_from(vec mask, vec swapped, size_t power)
+{
+	static const _Alignas(64) uint64_t up[] = { SHIFTS(0, 1) }, down[] = { SHIFTS(64, -1) };
+	vec carries = VEC(srlv_epi64)(swapped, vec_load(&down[2 * power]));
+	/* Adding the carries themselves supplies the low bit of 0x87. */
+	vec reduced = VEC(clmulepi64_epi128)(carries, vec_broadcast(_mm_set1_epi64x(0x86)), 0x00);
+
+	return vec_xor3(VEC(sllv_epi64)(mask, vec_load(&up[2 * power])), carries, reduced);
+}
+
+static ALWAYS_INLINE __m128i
+swap_halves(__m128i lane)
+{
+	return _mm_shuffle_epi32(lane, 0x4e);
+}
+
+static ALWAYS_INLINE __m128i
+mask_times_x(__m128i mask, int power)
+{
+	__m128i carries = _mm_srli_epi64(swap_halves(mask), 64 - power);
+
+	return _mm_xor_si128(_mm_xor_si128(_mm_slli_epi64(mask, power), carries),
+			     _mm_clmulepi64_si128(carries, _mm_set1_epi64x(0x86), 0x00));
+}
+
+static ALWAYS_INLINE vec
+round_key(struct aes aes, int round)
+{
+	return vec_broadcast(lane_load(aes.schedule->round[round]));
+}
+
+static ALWAYS_INLINE void
+aes_round(struct aes aes, vec *state, int round)
+{
+	vec key = round_key(aes, round);
+
+	UNROLLED
+	for (int i = 0; i < CHUNK_VECS; i++) {
+		state[i] = aes.decrypt ? VEC(aesdec_epi128)(state[i], key) :
+					 VEC(aesenc_epi128)(state[i], key);
+		vec_pin(state[i]);
+	}
+}
+
+static ALWAYS_INLINE void
+aes_extra_rounds(struct aes aes, vec *state)
+{
+	if (aes.aes256) {
+		UNROLLED
+		for (int round = 1; round < FIRST_COMMON_ROUND; round++)
+			aes_round(aes, state, round);
+	}
+}
+
+static void
+encrypt_tweaks(const struct shca_key *key, union chunk *tweaks)
+{
+	struct aes aes = { &key->tweak, key->aes256, false };
+	vec state[CHUNK_VECS];
+
+	UNROLLED
+	for (int i = 0; i < CHUNK_VECS; i++)
+		state[i] = vec_xor(tweaks->vecs[i], round_key(aes, 0));
+	for (int round = aes.aes256 ? 1 : FIRST_COMMON_ROUND; round < AES_256_ROUNDS; round++)
+		aes_round(aes, state, round);
+	UNROLLED
+	for (int i = 0; i < CHUNK_VECS; i++)
+		tweaks->vecs[i] = VEC(aesenclast_epi128)(state[i], round_key(aes, AES_256_ROUNDS));
+}
+
+static void
+fill_masks(union chunk *masks, __m128i first)
+{
+	for (size_t i = 0; i < CHUNK_VECS; i++)
+		masks->vecs[i] = masks_from(vec_broadcast(first), vec_broadcast(swap_halves(first)),
+					    i * LANES);
+}
+
+static ALWAYS_INLINE void
+guard_add(struct guard *guard, size_t i)
+{
+	bool last = i == CHUNK_VECS - 1 && guard->ends_block;
+
+	guard->sum = crc_fold(guard->sum, crc_load(SHCA_SIG_DIF_CRC, guard->chunk + i * VEC_BYTES),
+			      last ? crc_finish(SHCA_SIG_DIF_CRC) : crc_skip(SHCA_SIG_DIF_CRC, 1));
+	vec_pin(guard->sum);
+}
+
+/*
+ * Runs the cipher on a chunk. Meanwhile it fills next_masks, starting with next_first, and adds to
+ * the guard if there is one. The guard's chunk is read before dst is written.
+ */
+static ALWAYS_INLINE void
+xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, const union chunk *masks,
+	  union chunk *next_masks, __m128i next_first, struct guard *guard)
+{
+	vec first = vec_broadcast(next_first);
+	vec swapped = vec_broadcast(swap_halves(next_first));
+	vec key = round_key(aes, 0);
+	vec state[CHUNK_VECS];
+
+	UNROLLED
+	for (size_t i = 0; i < CHUNK_VECS; i++)
+		state[i] = vec_xor3(vec_load(src + i * VEC_BYTES), masks->vecs[i], key);
+	aes_extra_rounds(aes, state);
+	UNROLLED
+	for (size_t i = 0; i < CHUNK_VECS; i++) {
+		aes_round(aes, state, FIRST_COMMON_ROUND + (int)i);
+		if (guard != NULL)
+			guard_add(guard, i);
+		vec_store(&next_masks->vecs[i], masks_from(first, swapped, i * LANES));
+	}
+	aes_round(aes, state, AES_256_ROUNDS - 1);
+	key = round_key(aes, AES_256_ROUNDS);
+	UNROLLED
+	for (size_t i = 0; i < CHUNK_VECS; i++) {
+		vec last = vec_xor(key, masks->vecs[i]);
+
+		vec_store(dst + i * VEC_BYTES, aes.decrypt ?
+						       VEC(aesdeclast_epi128)(state[i], last) :
+						       VEC(aesenclast_epi128)(state[i], last));
+	}
+}
+
+static ALWAYS_INLINE __m128i
+xts_lane(struct aes aes, __m128i lane, __m128i mask)
+{
+	const __m128i *keys = (const __m128i *)aes.schedule->round;
+	__m128i last = _mm_xor_si128(keys[AES_256_ROUNDS], mask);
+
+	lane = _mm_xor_si128(lane, _mm_xor_si128(keys[0], mask));
+	UNROLLED
+	for (int round = 1; round < AES_256_ROUNDS; round++)
+		if (aes.aes256 || round >= FIRST_COMMON_ROUND)
+			lane = aes.decrypt ? _mm_aesdec_si128(lane, keys[round]) :
+					     _mm_aesenc_si128(lane, keys[round]);
+	return aes.decrypt ? _mm_aesdeclast_si128(lane, last) : _mm_aesenclast_si128(lane, last);
+}
+
+/*
+ * Ciphertext stealing, once a unit's whole lanes are done as if it had no tail. The last of them
+ * had the given input and mask, and its output is at dst. The tail is replaced by its own output.
+ */
+static ALWAYS_INLINE void
+xts_steal(struct aes aes, __m128i input, __m128i mask, uint8_t *dst, void *tail, size_t tail_len)
+{
+	__m128i next_mask = mask_times_x(mask, 1);
+	__m128i stolen = aes.decrypt ? xts_lane(aes, input, next_mask) : lane_load(dst);
+	__m128i joined;
+
+	if (tail_len == DIF_SIZE) {
+		joined = _mm_blend_epi16(stolen, _mm_loadl_epi64(tail), 0x0f);
+		_mm_storel_epi64(tail, stolen);
+	} else {
+		uint8_t bytes[2][AES_BLOCK];
+
+		_mm_storeu_si128((__m128i *)bytes[0], stolen);
+		_mm_storeu_si128((__m128i *)bytes[1], stolen);
+		memcpy(bytes[0], tail, tail_len);
+		memcpy(tail, bytes[1], tail_len);
+		joined = lane_load(bytes[0]);
+	}
+	_mm_storeu_si128((__m128i *)dst, xts_lane(aes, joined, aes.decrypt ? mask : next_mask));
+}
