@@ -1,0 +1,137 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "arg_values.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define MAX_SECRET_FILE 1024
+
+bool
+mlx5sig_arg_refuse(struct mlx5sig_arg *arg, const char *format, ...)
+{
+	const int used = snprintf(
+		arg->problem, sizeof(arg->problem), "device argument %.64s%s%.200s: ", arg->key,
+		arg->value != NULL ? "=" : "", arg->value != NULL ? arg->value : "");
+	va_list values;
+
+	va_start(values, format);
+	vsnprintf(arg->problem + used, sizeof(arg->problem) - used, format, values);
+	va_end(values);
+	return false;
+}
+
+bool
+mlx5sig_arg_u64(struct mlx5sig_arg *arg, uint64_t min, uint64_t max, uint64_t *number)
+{
+	char *end;
+
+	/* strtoull() would take a sign, and nothing at all. */
+	if (arg->value != NULL && isdigit((unsigned char)arg->value[0])) {
+		errno = 0;
+		*number = strtoull(arg->value, &end, 0);
+		if (errno == 0 && *end == '\0' && *number >= min && *number <= max)
+			return true;
+	}
+	return mlx5sig_arg_refuse(arg, "give a number from %" PRIu64 " to %" PRIu64, min, max);
+}
+
+bool
+mlx5sig_arg_u32(struct mlx5sig_arg *arg, uint32_t min, uint32_t max, uint32_t *number)
+{
+	uint64_t wide = 0;
+
+	if (!mlx5sig_arg_u64(arg, min, max, &wide))
+		return false;
+	*number = wide;
+	return true;
+}
+
+bool
+mlx5sig_arg_choice(struct mlx5sig_arg *arg, const char *choices, uint32_t *position)
+{
+	const char *word = choices;
+
+	for (uint32_t i = 0; arg->value != NULL && *word != '\0'; i++) {
+		const size_t len = strcspn(word, "|");
+
+		if (strlen(arg->value) == len && strncasecmp(word, arg->value, len) == 0) {
+			*position = i;
+			return true;
+		}
+		word += len + (word[len] == '|');
+	}
+	return mlx5sig_arg_refuse(arg, "give one of %s", choices);
+}
+
+/* The number of bytes, or 0 unless all of the text is pairs of hex digits and white space. */
+static size_t
+parse_hex(const char *text, size_t len, uint8_t *bytes)
+{
+	const char *const end = text + len;
+	size_t count = 0;
+
+	for (;;) {
+		text += strspn(text, " \t\r\n");
+		if (text == end)
+			return count;
+		if (strncasecmp(text, "0x", 2) == 0)
+			text += 2;
+		if (!isxdigit((unsigned char)text[0]) || !isxdigit((unsigned char)text[1]))
+			return 0;
+		bytes[count++] = strtoul((char[]){ text[0], text[1], '\0' }, NULL, 16);
+		text += 2;
+	}
+}
+
+static bool
+take_secret(struct mlx5sig_arg *arg, const char *text, size_t len, size_t small, size_t large,
+	    uint8_t *secret, size_t *size)
+{
+	uint8_t bytes[MAX_SECRET_FILE / 2];
+	const size_t hex_size = parse_hex(text, len, bytes);
+	char wanted[48];
+
+	*size = hex_size != 0 ? hex_size : len;
+	if (*size == small || *size == large)
+		memcpy(secret, hex_size != 0 ? (const void *)bytes : text, *size);
+	explicit_bzero(bytes, sizeof(bytes));
+	if (*size == small || *size == large)
+		return true;
+	snprintf(wanted, sizeof(wanted), small == large ? "%zu" : "%zu or %zu", small, large);
+	return mlx5sig_arg_refuse(
+		arg,
+		"the file has %s%zu bytes %s; give %s bytes, raw or as hex digits in plain ASCII",
+		len == MAX_SECRET_FILE ? "at least " : "", *size,
+		hex_size != 0 ? "in hex" : "that are not hex text", wanted);
+}
+
+bool
+mlx5sig_arg_secret(struct mlx5sig_arg *arg, size_t small, size_t large, uint8_t *secret,
+		   size_t *size)
+{
+	char text[MAX_SECRET_FILE + 1] = "";
+	FILE *file;
+	size_t len;
+	bool good;
+
+	if (arg->value == NULL || arg->value[0] == '\0')
+		return mlx5sig_arg_refuse(arg, "give a file name");
+	file = fopen(arg->value, "rbe");
+	if (file == NULL)
+		return mlx5sig_arg_refuse(arg, "cannot open the file: %s", strerror(errno));
+	setvbuf(file, NULL, _IONBF, 0); /* a buffer would keep a copy */
+	len = fread(text, 1, MAX_SECRET_FILE, file);
+	if (ferror(file))
+		good = mlx5sig_arg_refuse(arg, "cannot read the file: %s", strerror(errno));
+	else
+		good = take_secret(arg, text, len, small, large, secret, size);
+	fclose(file);
+	explicit_bzero(text, sizeof(text));
+	return good;
+}

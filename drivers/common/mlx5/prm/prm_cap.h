@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The capability pages that QUERY_HCA_CAP returns. */
+
+#ifndef PRM_CAP_H
+#define PRM_CAP_H
+
+#include "prm_layout.h"
+
+#define PRM_CAP_PAGE_SIZE 4096
+
+/* The command's op_mod is twice the page, plus 1 for current values rather than maxima. */
+enum prm_cap_page {
+	PRM_CAP_PAGE_GENERAL = 0x00,
+	PRM_CAP_PAGE_ROCE = 0x04,
+	PRM_CAP_PAGE_CRYPTO = 0x1a,
+	PRM_CAP_PAGE_SOFT = 0x7fff, /* exists if object_types has PRM_OBJECT_SOFT */
+};
+
+/* An engine's "_sq" bit offers it on any QP, its "_qp" bit on one with the mmo extension. */
+#define PRM_CAPS(F) \
+	F(log_dma_mmo_size, 0x6b, 5) \
+	F(log_compress_mmo_size, 0x73, 5) \
+	F(lz4_data_only, 0x78, 1) \
+	F(lz4_no_checksum, 0x79, 1) \
+	F(lz4_checksum, 0x7a, 1) \
+	F(log_decompress_mmo_size, 0x7b, 5) \
+	F(log_max_qp_size, 0x88, 8) \
+	F(log_max_qp, 0x9b, 5) \
+	F(log_max_cq_size, 0xc8, 8) \
+	F(log_max_cq, 0xdb, 5) \
+	F(relaxed_ordering_write, 0xe8, 1) \
+	F(relaxed_ordering_read, 0xe9, 1) \
+	F(log_max_mkey, 0xea, 6) \
+	F(max_indirection, 0x100, 8) \
+	F(log_max_klm_list_size, 0x11a, 6) \
+	F(qpc_extension, 0x122, 1) \
+	F(sig_crc64, 0x147, 1) \
+	F(sig_crc32c, 0x148, 1) \
+	F(log_max_reads_requester, 0x14a, 6) \
+	F(dma_mmo_sq, 0x153, 1) \
+	F(compress_min_block_size, 0x154, 4) \
+	F(compress_mmo_sq, 0x158, 1) \
+	F(decompress_mmo_sq, 0x159, 1) \
+	F(log_max_reads_responder, 0x15a, 6) \
+	F(log_max_message, 0x1c3, 5) \
+	F(sig_block_4048, 0x1f0, 1) \
+	F(cqe_version, 0x1fc, 4) \
+	F(umr_indirect_mkey_disabled, 0x209, 1) \
+	F(umr_fence, 0x20a, 2) \
+	F(sigerr_cqe, 0x212, 1) \
+	F(signature_offload, 0x217, 1) \
+	F(roce, 0x21d, 1) \
+	F(cq_ignore_overrun, 0x220, 1) \
+	F(log_page_size, 0x258, 8) \
+	F(max_sq_wqe_size, 0x290, 16) \
+	F(pci_relaxed_ordered_read, 0x32a, 1) \
+	F(mkey_order_read_after_write, 0x3a8, 1) \
+	F(mkey_needs_relaxed_ordering, 0x3a9, 1) \
+	F(xts_single_block_le_tweak, 0x3f1, 1) \
+	F(xts_multi_block_be_tweak, 0x3f2, 1) \
+	F(object_types, 0x400, 64) \
+	F(aes_xts, 0x468, 1) \
+	F(crypto, 0x469, 1) \
+	F(sigerr_domain_and_sig_type, 0x480, 1) \
+	F(log_max_dek, 0x5b3, 5) \
+	F(dma_mmo_qp, 0x748, 1) \
+	F(compress_mmo_qp, 0x74a, 1) \
+	F(decompress_deflate_v1, 0x74b, 1) \
+	F(decompress_deflate_v2, 0x750, 1)
+PRM_LAYOUT(prm_caps, 256, PRM_CAPS);
+
+#define PRM_UMR_FENCE_NONE 2
+
+enum prm_timestamp_caps {
+	PRM_TIMESTAMPS_FREE_RUNNING,
+	PRM_TIMESTAMPS_REAL_TIME,
+	PRM_TIMESTAMPS_BOTH,
+};
+
+#define PRM_ROCE_CAPS(F) \
+	F(loopback_when_roce_disabled, 0x05, 1) \
+	F(loopback_when_roce_enabled, 0x06, 1) \
+	F(qp_timestamps, 0x1e, 2)
+PRM_LAYOUT(prm_roce_caps, 8, PRM_ROCE_CAPS);
+
+/* In wrapped_import_method: XTS keys must be wrapped. Otherwise they must be plain. */
+#define PRM_IMPORT_WRAPPED_XTS 0x4
+
+#define PRM_CRYPTO_CAPS(F) \
+	F(wrapped_crypto_operational, 0x00, 1) \
+	F(wrapped_import_method, 0x18, 8) \
+	F(log_max_deks, 0x2b, 5) \
+	F(failed_selftests, 0x40, 16) \
+	F(import_keks, 0x50, 8) \
+	F(credentials, 0x58, 8) \
+	F(gcm_mmo_qp, 0x100, 1) \
+	F(gcm_256_encrypt, 0x101, 1) \
+	F(gcm_128_encrypt, 0x102, 1) \
+	F(gcm_256_decrypt, 0x103, 1) \
+	F(gcm_128_decrypt, 0x104, 1) \
+	F(gcm_tag_128, 0x105, 1) \
+	F(gcm_tag_96, 0x106, 1) \
+	F(log_gcm_max_size, 0x10a, 6)
+PRM_LAYOUT(prm_crypto_caps, 40, PRM_CRYPTO_CAPS);
+
+#endif

@@ -1,0 +1,269 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Command mailboxes and the contexts in them. */
+
+#ifndef PRM_CMD_H
+#define PRM_CMD_H
+
+#include "prm_mkey.h"
+
+enum prm_command {
+	PRM_CMD_QUERY_HCA_CAP = 0x100,
+	PRM_CMD_CREATE_MKEY = 0x200,
+	PRM_CMD_QUERY_MKEY = 0x201,
+	PRM_CMD_DESTROY_MKEY = 0x202,
+	PRM_CMD_CREATE_CQ = 0x400,
+	PRM_CMD_DESTROY_CQ = 0x401,
+	PRM_CMD_QUERY_CQ = 0x402,
+	PRM_CMD_CREATE_QP = 0x500,
+	PRM_CMD_DESTROY_QP = 0x501,
+	PRM_CMD_RST2INIT_QP = 0x502,
+	PRM_CMD_INIT2RTR_QP = 0x503,
+	PRM_CMD_RTR2RTS_QP = 0x504,
+	PRM_CMD_2ERR_QP = 0x507,
+	PRM_CMD_2RST_QP = 0x50a,
+	PRM_CMD_QUERY_QP = 0x50b,
+	PRM_CMD_CREATE_PSV = 0x600,
+	PRM_CMD_DESTROY_PSV = 0x601,
+	PRM_CMD_ALLOC_PD = 0x800,
+	PRM_CMD_DEALLOC_PD = 0x801,
+	PRM_CMD_ALLOC_UAR = 0x802,
+	PRM_CMD_DEALLOC_UAR = 0x803,
+	PRM_CMD_CREATE_OBJECT = 0xa00,
+	PRM_CMD_QUERY_OBJECT = 0xa02,
+	PRM_CMD_DESTROY_OBJECT = 0xa03,
+	PRM_CMD_CREATE_UMEM = 0xa08,
+	PRM_CMD_DESTROY_UMEM = 0xa0a,
+};
+
+enum prm_status {
+	PRM_STATUS_OK = 0x00,
+	PRM_STATUS_INTERNAL = 0x01,
+	PRM_STATUS_BAD_OPCODE = 0x02,
+	PRM_STATUS_BAD_PARAMETER = 0x03,
+	PRM_STATUS_BAD_SYSTEM_STATE = 0x04,
+	PRM_STATUS_BAD_RESOURCE = 0x05,
+	PRM_STATUS_RESOURCE_BUSY = 0x06,
+	PRM_STATUS_LIMIT_EXCEEDED = 0x08,
+	PRM_STATUS_BAD_RESOURCE_STATE = 0x09,
+	PRM_STATUS_NO_RESOURCES = 0x0f,
+	PRM_STATUS_BAD_QP_STATE = 0x10,
+	PRM_STATUS_BAD_CQ_SIZE = 0x40,
+	PRM_STATUS_BAD_INPUT_LENGTH = 0x50,
+	PRM_STATUS_BAD_OUTPUT_LENGTH = 0x51,
+};
+
+/* Every mailbox starts with a header of this size, and most others are a header and a body. */
+#define PRM_HEADER_SIZE 16
+#define PRM_MAILBOX_SIZE 272
+
+#define PRM_IN(F) \
+	F(opcode, 0x00, 16) \
+	F(uid, 0x10, 16) \
+	F(op_mod, 0x30, 16) \
+	F(number, 0x48, 24)
+PRM_LAYOUT(prm_in, PRM_HEADER_SIZE, PRM_IN);
+
+#define PRM_OUT(F) \
+	F(status, 0x00, 8) \
+	F(syndrome, 0x20, 32) \
+	F(number, 0x48, 24)
+PRM_LAYOUT(prm_out, PRM_HEADER_SIZE, PRM_OUT);
+
+/* The mkey context follows the header, and KLMs follow the mailbox. */
+#define PRM_CREATE_MKEY(F) \
+	F(opcode, 0x00, 16) \
+	F(umem_valid, 0x61, 1) \
+	F(entries, 0x300, 32) \
+	F(umem, 0x320, 32) \
+	F(umem_offset, 0x340, 64)
+PRM_LAYOUT(prm_create_mkey, PRM_MAILBOX_SIZE, PRM_CREATE_MKEY);
+
+/* The CQ context follows the header. */
+#define PRM_CREATE_CQ(F) \
+	F(opcode, 0x00, 16) \
+	F(umem_offset, 0x280, 64) \
+	F(umem, 0x2c0, 32) \
+	F(umem_valid, 0x2e0, 1)
+PRM_LAYOUT(prm_create_cq, PRM_MAILBOX_SIZE, PRM_CREATE_CQ);
+
+#define PRM_CQ_STATUS_OVERFLOW 9
+#define PRM_LOG_ADAPTER_PAGE 12
+
+#define PRM_CQC(F) \
+	F(status, 0x00, 4) \
+	F(record_umem_valid, 0x06, 1) \
+	F(cqe_size_128, 0x08, 3) \
+	F(collapsed, 0x0b, 1) \
+	F(ignore_overrun, 0x0e, 1) \
+	F(compression, 0x11, 1) \
+	F(record_umem, 0x20, 32) \
+	F(log_size, 0x63, 5) \
+	F(uar_page, 0x68, 24) \
+	F(eqn, 0xb8, 8) \
+	F(log_page_size, 0xc3, 5) \
+	F(consumer_counter, 0x148, 24) \
+	F(producer_counter, 0x168, 24) \
+	F(record_offset, 0x1c0, 64)
+PRM_LAYOUT(prm_cqc, 64, PRM_CQC);
+
+/* Where the QP context lies in CREATE_QP, in the transitions and in QUERY_QP's output. */
+#define PRM_QPC_OFFSET 24
+
+/* Without has_extension the mailbox may end at PRM_MAILBOX_SIZE. */
+#define PRM_CREATE_QP(F) \
+	F(opcode, 0x00, 16) \
+	F(has_extension, 0x40, 1) \
+	F(umem_offset, 0x800, 64) \
+	F(umem, 0x840, 32) \
+	F(umem_valid, 0x860, 1) \
+	F(mmo, 0x882, 1)
+PRM_LAYOUT(prm_create_qp, 464, PRM_CREATE_QP);
+
+enum prm_qp_state {
+	PRM_QP_RESET = 0,
+	PRM_QP_INIT = 1,
+	PRM_QP_RTR = 2,
+	PRM_QP_RTS = 3,
+	PRM_QP_ERROR = 6,
+};
+
+#define PRM_SERVICE_RC 0
+#define PRM_PATH_MIGRATED 3
+#define PRM_RQ_NONE 3
+#define PRM_MTU_256 1
+#define PRM_MTU_4096 5
+
+enum prm_timestamp_format {
+	PRM_TIMESTAMP_FREE_RUNNING,
+	PRM_TIMESTAMP_DEFAULT,
+	PRM_TIMESTAMP_REAL_TIME,
+};
+
+#define PRM_QPC(F) \
+	F(state, 0x00, 4) \
+	F(service, 0x08, 8) \
+	F(path_migration, 0x13, 2) \
+	F(end_padding, 0x1c, 2) \
+	F(wqe_signature, 0x20, 1) \
+	F(drain_sigerr, 0x25, 1) \
+	F(pd, 0x28, 24) \
+	F(mtu, 0x40, 3) \
+	F(log_max_message, 0x43, 5) \
+	F(log_rq_size, 0x49, 4) \
+	F(log_rq_stride, 0x4d, 3) \
+	F(no_sq, 0x50, 1) \
+	F(log_sq_size, 0x51, 4) \
+	F(timestamp_format, 0x58, 2) \
+	F(uar_page, 0x68, 24) \
+	F(user_index, 0x88, 24) \
+	F(log_page_size, 0xa3, 5) \
+	F(remote_qpn, 0xa8, 24) \
+	F(force_loopback, 0xc0, 1) \
+	F(pkey_index, 0xd0, 16) \
+	F(ack_timeout, 0x100, 5) \
+	F(port, 0x1e8, 8) \
+	F(log_ack_frequency, 0x380, 4) \
+	F(log_reads_requester, 0x388, 3) \
+	F(retry_count, 0x38d, 3) \
+	F(rnr_retry, 0x390, 3) \
+	F(next_send_psn, 0x3c8, 24) \
+	F(send_cqn, 0x3e8, 24) \
+	F(log_reads_responder, 0x488, 3) \
+	F(remote_read, 0x490, 1) \
+	F(remote_write, 0x491, 1) \
+	F(remote_atomic, 0x492, 1) \
+	F(managed_recv, 0x49d, 1) \
+	F(managed_send, 0x49e, 1) \
+	F(manages_others, 0x49f, 1) \
+	F(min_rnr_nak, 0x4a3, 5) \
+	F(next_recv_psn, 0x4a8, 24) \
+	F(recv_cqn, 0x4e8, 24) \
+	F(record_offset, 0x500, 64) \
+	F(rq_type, 0x565, 3) \
+	F(hw_sq_counter, 0x5a0, 16) \
+	F(sw_sq_counter, 0x5b0, 16) \
+	F(scatter_to_cqe_requester, 0x630, 8) \
+	F(scatter_to_cqe_responder, 0x638, 8) \
+	F(record_umem_valid, 0x683, 1) \
+	F(record_umem, 0x720, 32)
+PRM_LAYOUT(prm_qpc, 232, PRM_QPC);
+
+#define PRM_CREATE_PSV(F) \
+	F(opcode, 0x00, 16) \
+	F(count, 0x40, 4) \
+	F(pd, 0x48, 24)
+PRM_LAYOUT(prm_create_psv, PRM_HEADER_SIZE, PRM_CREATE_PSV);
+
+#define PRM_CREATE_PSV_OUT(F) \
+	F(status, 0x00, 8) \
+	F(syndrome, 0x20, 32) \
+	F(psv, 0x88, 24)
+PRM_LAYOUT(prm_create_psv_out, 32, PRM_CREATE_PSV_OUT);
+
+/* General objects. A type's number is also its bit in the object_types capability. */
+enum prm_object_type {
+	PRM_OBJECT_DEK = 0x0c,
+	PRM_OBJECT_LOGIN = 0x1f,
+	PRM_OBJECT_SOFT = 0x3e, /* no object: softhca's mark, see prm_soft.h */
+};
+
+/* The header of their commands; in an output only the id counts. */
+#define PRM_OBJECT(F) \
+	F(opcode, 0x00, 16) \
+	F(type, 0x30, 16) \
+	F(id, 0x40, 32)
+PRM_LAYOUT(prm_object, PRM_HEADER_SIZE, PRM_OBJECT);
+
+enum prm_key_size {
+	PRM_KEY_128,
+	PRM_KEY_256,
+};
+
+enum prm_key_purpose {
+	PRM_PURPOSE_XTS = 3,
+	PRM_PURPOSE_GCM = 5,
+};
+
+#define PRM_KEYTAG_SIZE 8
+#define PRM_WRAP_OVERHEAD 8
+#define PRM_CREDENTIAL_SIZE 40
+#define PRM_WRAPPED_CREDENTIAL_SIZE (PRM_CREDENTIAL_SIZE + PRM_WRAP_OVERHEAD)
+/* A GCM key ends at this byte of the key field; an XTS key starts at the first. */
+#define PRM_GCM_KEY_END 32
+#define PRM_DEK_KEY_SIZE 128
+
+#define PRM_DEK(F) \
+	F(state, 0x40, 8) \
+	F(key_size, 0x54, 4) \
+	F(has_keytag, 0x58, 1) \
+	F(purpose, 0x5c, 4) \
+	F(pd, 0x68, 24) \
+	F(opaque, 0x180, 64) \
+	F(key, 0x200, 1024)
+PRM_LAYOUT(prm_dek, 256, PRM_DEK);
+
+#define PRM_LOGIN(F) \
+	F(state, 0x84, 4) \
+	F(credential_id, 0x88, 24) \
+	F(kek_id, 0xa8, 24) \
+	F(credential, 0x200, 384)
+PRM_LAYOUT(prm_login, 256, PRM_LOGIN);
+
+/* The command that destroys what a command made. The kernel sends it for a DevX program. */
+PRM_INLINE unsigned int
+prm_destroy_command(unsigned int create)
+{
+	switch (create) {
+	case PRM_CMD_CREATE_MKEY:
+		return PRM_CMD_DESTROY_MKEY;
+	case PRM_CMD_CREATE_OBJECT:
+		return PRM_CMD_DESTROY_OBJECT;
+	case PRM_CMD_CREATE_UMEM:
+		return PRM_CMD_DESTROY_UMEM;
+	default:
+		return create + 1;
+	}
+}
+
+#endif

@@ -1,0 +1,135 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "prm_names.h"
+
+#include "prm_cqe.h"
+#include "prm_soft.h"
+
+struct name {
+	unsigned int value;
+	const char *text;
+};
+
+static const char *
+find(const struct name *names, unsigned int value)
+{
+	for (; names->text != NULL; names++)
+		if (names->value == value)
+			return names->text;
+	return "unknown";
+}
+
+const char *
+prm_opcode_name(unsigned int opcode)
+{
+	static const struct name names[] = {
+		{ PRM_OPCODE_NOP, "NOP" },
+		{ PRM_OPCODE_RDMA_WRITE, "RDMA_WRITE" },
+		{ PRM_OPCODE_RDMA_READ, "RDMA_READ" },
+		{ PRM_OPCODE_SET_PSV, "SET_PSV" },
+		{ PRM_OPCODE_GET_PSV, "GET_PSV" },
+		{ PRM_OPCODE_CHECK_PSV, "CHECK_PSV" },
+		{ PRM_OPCODE_UMR, "UMR" },
+		{ PRM_OPCODE_MMO, "MMO" },
+		{ 0, NULL },
+	};
+
+	return find(names, opcode);
+}
+
+const char *
+prm_syndrome_name(unsigned int syndrome)
+{
+	static const struct name names[] = {
+		{ PRM_SYNDROME_LOCAL_LENGTH, "local length error" },
+		{ PRM_SYNDROME_LOCAL_QP_OPERATION, "local QP operation error" },
+		{ PRM_SYNDROME_LOCAL_PROTECTION, "local protection error" },
+		{ PRM_SYNDROME_FLUSHED, "flushed" },
+		{ PRM_SYNDROME_BIND, "memory key bind error" },
+		{ PRM_SYNDROME_BAD_RESPONSE, "bad response" },
+		{ PRM_SYNDROME_LOCAL_ACCESS, "local access error" },
+		{ PRM_SYNDROME_REMOTE_INVALID_REQUEST, "remote invalid request" },
+		{ PRM_SYNDROME_REMOTE_ACCESS, "remote access error" },
+		{ PRM_SYNDROME_REMOTE_OPERATION, "remote operation error" },
+		{ PRM_SYNDROME_RETRIES_EXHAUSTED, "transport retries exhausted" },
+		{ PRM_SYNDROME_RNR_RETRIES_EXHAUSTED, "receiver-not-ready retries exhausted" },
+		{ PRM_SYNDROME_REMOTE_ABORTED, "remote abort" },
+		{ 0, NULL },
+	};
+
+	return find(names, syndrome);
+}
+
+const char *
+prm_command_name(unsigned int opcode)
+{
+	static const struct name names[] = {
+		{ PRM_CMD_QUERY_HCA_CAP, "QUERY_HCA_CAP" },
+		{ PRM_CMD_CREATE_MKEY, "CREATE_MKEY" },
+		{ PRM_CMD_QUERY_MKEY, "QUERY_MKEY" },
+		{ PRM_CMD_DESTROY_MKEY, "DESTROY_MKEY" },
+		{ PRM_CMD_CREATE_CQ, "CREATE_CQ" },
+		{ PRM_CMD_DESTROY_CQ, "DESTROY_CQ" },
+		{ PRM_CMD_QUERY_CQ, "QUERY_CQ" },
+		{ PRM_CMD_CREATE_QP, "CREATE_QP" },
+		{ PRM_CMD_DESTROY_QP, "DESTROY_QP" },
+		{ PRM_CMD_RST2INIT_QP, "RST2INIT_QP" },
+		{ PRM_CMD_INIT2RTR_QP, "INIT2RTR_QP" },
+		{ PRM_CMD_RTR2RTS_QP, "RTR2RTS_QP" },
+		{ PRM_CMD_2ERR_QP, "2ERR_QP" },
+		{ PRM_CMD_2RST_QP, "2RST_QP" },
+		{ PRM_CMD_QUERY_QP, "QUERY_QP" },
+		{ PRM_CMD_CREATE_PSV, "CREATE_PSV" },
+		{ PRM_CMD_DESTROY_PSV, "DESTROY_PSV" },
+		{ PRM_CMD_ALLOC_PD, "ALLOC_PD" },
+		{ PRM_CMD_DEALLOC_PD, "DEALLOC_PD" },
+		{ PRM_CMD_ALLOC_UAR, "ALLOC_UAR" },
+		{ PRM_CMD_DEALLOC_UAR, "DEALLOC_UAR" },
+		{ PRM_CMD_CREATE_OBJECT, "CREATE_OBJECT" },
+		{ PRM_CMD_QUERY_OBJECT, "QUERY_OBJECT" },
+		{ PRM_CMD_DESTROY_OBJECT, "DESTROY_OBJECT" },
+		{ PRM_CMD_CREATE_UMEM, "CREATE_UMEM" },
+		{ PRM_CMD_DESTROY_UMEM, "DESTROY_UMEM" },
+		{ PRM_CMD_INJECT_FAULT, "INJECT_FAULT" },
+		{ PRM_CMD_COUNT_OBJECTS, "COUNT_OBJECTS" },
+		{ PRM_CMD_QUERY_NULL_KEY, "QUERY_NULL_KEY" },
+		{ 0, NULL },
+	};
+
+	return find(names, opcode);
+}
+
+const char *
+prm_status_name(unsigned int status)
+{
+	static const struct name names[] = {
+		{ PRM_STATUS_OK, "success" },
+		{ PRM_STATUS_INTERNAL, "internal error" },
+		{ PRM_STATUS_BAD_OPCODE, "bad opcode" },
+		{ PRM_STATUS_BAD_PARAMETER, "bad parameter" },
+		{ PRM_STATUS_BAD_SYSTEM_STATE, "bad system state" },
+		{ PRM_STATUS_BAD_RESOURCE, "no such object" },
+		{ PRM_STATUS_RESOURCE_BUSY, "object in use" },
+		{ PRM_STATUS_LIMIT_EXCEEDED, "limit exceeded" },
+		{ PRM_STATUS_BAD_RESOURCE_STATE, "bad object state" },
+		{ PRM_STATUS_NO_RESOURCES, "out of resources" },
+		{ PRM_STATUS_BAD_QP_STATE, "bad QP state" },
+		{ PRM_STATUS_BAD_CQ_SIZE, "bad CQ size" },
+		{ PRM_STATUS_BAD_INPUT_LENGTH, "bad input length" },
+		{ PRM_STATUS_BAD_OUTPUT_LENGTH, "bad output length" },
+		{ 0, NULL },
+	};
+
+	return find(names, status);
+}
+
+const char *
+prm_qp_state_name(unsigned int state)
+{
+	static const struct name names[] = {
+		{ PRM_QP_RESET, "RESET" }, { PRM_QP_INIT, "INIT" },   { PRM_QP_RTR, "RTR" },
+		{ PRM_QP_RTS, "RTS" },	   { PRM_QP_ERROR, "ERROR" }, { 0, NULL },
+	};
+
+	return find(names, state);
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The adapter's numbers in words. Unknown ones give "unknown". */
+
+#ifndef PRM_NAMES_H
+#define PRM_NAMES_H
+
+const char *prm_opcode_name(unsigned int opcode);
+const char *prm_syndrome_name(unsigned int syndrome);
+const char *prm_command_name(unsigned int opcode);
+const char *prm_status_name(unsigned int status);
+const char *prm_qp_state_name(unsigned int state);
+
+#endif

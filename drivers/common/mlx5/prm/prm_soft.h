@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * What softhca adds to the adapter's interface. No card has any of it. The commands lie in the
+ * range that Linux passes on as general commands.
+ */
+
+#ifndef PRM_SOFT_H
+#define PRM_SOFT_H
+
+#include "prm_cmd.h"
+
+#define PRM_SOFT_CAPS(F) \
+	F(fault_injection, 0x00, 1) \
+	F(object_count, 0x01, 1)
+PRM_LAYOUT(prm_soft_caps, 8, PRM_SOFT_CAPS);
+
+enum prm_soft_command {
+	PRM_CMD_INJECT_FAULT = 0xcf0,
+	PRM_CMD_COUNT_OBJECTS = 0xcf1, /* the count is the output's number */
+	PRM_CMD_QUERY_NULL_KEY = 0xcf2, /* the key's index is the output's number */
+};
+
+/* As enum rte_pmd_mlx5sig_fault describes them. */
+enum prm_fault {
+	PRM_FAULT_COMMAND,
+	PRM_FAULT_ALLOCATION,
+	PRM_FAULT_WQE,
+	PRM_FAULT_BEFORE_WRITES,
+	PRM_FAULT_MIDWAY,
+	PRM_FAULT_AFTER_WRITES,
+	PRM_FAULT_FLUSH,
+	PRM_FAULT_STALL,
+	PRM_FAULT_DEATH,
+	PRM_FAULT_COUNT,
+};
+
+#define PRM_INJECT_FAULT(F) \
+	F(opcode, 0x00, 16) \
+	F(fault, 0x30, 16) \
+	F(nth, 0x40, 32) \
+	F(period, 0x60, 32)
+PRM_LAYOUT(prm_inject_fault, PRM_HEADER_SIZE, PRM_INJECT_FAULT);
+
+/* A card gets the pages from the kernel; softhca shares the program's addresses. */
+#define PRM_CREATE_UMEM(F) \
+	F(opcode, 0x00, 16) \
+	F(writable, 0x7f, 1) \
+	F(address, 0x80, 64) \
+	F(length, 0xc0, 64)
+PRM_LAYOUT(prm_create_umem, 32, PRM_CREATE_UMEM);
+
+/* What GET_PSV writes for each PSV. No source gives a card's format. */
+#define PRM_PSV_STATE(F) \
+	F(psv, 0x08, 24) \
+	F(syndrome, 0x20, 16) \
+	F(value, 0x40, 64)
+PRM_LAYOUT(prm_psv_state, 16, PRM_PSV_STATE);
+
+#endif
