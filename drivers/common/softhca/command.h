@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Command handlers. Each gets mailboxes of at least its table row's sizes, and a zeroed output. */
+
+#ifndef SHCA_COMMAND_H
+#define SHCA_COMMAND_H
+
+#include "mkey.h"
+
+struct shca_command {
+	struct softhca *hca;
+	const uint8_t *in;
+	uint8_t *out;
+	size_t in_len;
+	unsigned int opcode;
+	enum prm_status status;
+};
+
+/* Fails the command. Only the first reason counts, so a handler may make several checks in a row.
+ */
+void shca_reject(struct shca_command *command, enum prm_status status, const char *format, ...)
+	SHCA_COLD_PRINTF(3);
+#define SHCA_REQUIRE(command, condition, ...) \
+	((condition) ? (void)0 : shca_reject(command, PRM_STATUS_BAD_PARAMETER, __VA_ARGS__))
+
+/* These return NULL with the command rejected. */
+void *shca_command_find(struct shca_command *command, enum shca_type type, uint32_t number);
+/* Also NULL if the command has been rejected already. */
+void *shca_command_new(struct shca_command *command, enum shca_type type, size_t size);
+uint8_t *shca_umem_range(struct shca_command *command, const struct shca_umem *umem,
+			 uint64_t offset, uint64_t length, bool writes, size_t alignment);
+
+/* Publishes the new object, and returns its number in the usual place. */
+void shca_command_created(struct shca_command *command, struct shca_object *object);
+void shca_command_destroy(struct shca_command *command, enum shca_type type, uint32_t number);
+
+/* cmd_memory.c */
+void shca_create_umem(struct shca_command *command);
+void shca_create_mkey(struct shca_command *command);
+void shca_create_psv(struct shca_command *command);
+
+/* cmd_queue.c */
+void shca_create_cq(struct shca_command *command);
+void shca_query_cq(struct shca_command *command);
+void shca_create_qp(struct shca_command *command);
+void shca_modify_qp(struct shca_command *command);
+void shca_query_qp(struct shca_command *command);
+
+/* cmd_crypto.c */
+void shca_create_object(struct shca_command *command);
+void shca_query_object(struct shca_command *command);
+void shca_destroy_object(struct shca_command *command);
+
+#endif

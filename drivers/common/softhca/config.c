@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* softhca's device arguments. */
+
+#include <errno.h>
+#include <string.h>
+
+#include "adapter.h"
+
+static bool
+set_cpu(struct softhca_config *config, struct mlx5sig_arg *arg)
+{
+	if (!mlx5sig_arg_choice(arg, "auto|portable|avx2|avx512", &config->cpu))
+		return false;
+	if (config->cpu != 0 && !shca_path_usable(config->cpu - 1))
+		return mlx5sig_arg_refuse(arg, "this CPU lacks instructions for it; its best is %s",
+					  shca_path_name(shca_path_best()));
+	return true;
+}
+
+int
+softhca_config_set(struct softhca_config *config, struct mlx5sig_arg *arg)
+{
+	bool good;
+
+	if (strcmp(arg->key, "model") == 0)
+		good = mlx5sig_arg_choice(arg, SHCA_MODELS, &config->model);
+	else if (strcmp(arg->key, "exec") == 0)
+		good = mlx5sig_arg_choice(arg, "inline|thread", &config->exec_on_thread);
+	else if (strcmp(arg->key, "cpu") == 0)
+		good = set_cpu(config, arg);
+	else if (strcmp(arg->key, "keys") == 0)
+		good = mlx5sig_arg_choice(arg, "plain|wrapped", &config->wrapped_keys);
+	else if (strcmp(arg->key, "kek_file") == 0)
+		good = mlx5sig_arg_secret(arg, SOFTHCA_MAX_KEK_SIZE / 2, SOFTHCA_MAX_KEK_SIZE,
+					  config->kek, &config->kek_size);
+	else if (strcmp(arg->key, "credential_file") == 0)
+		good = mlx5sig_arg_secret(arg, PRM_CREDENTIAL_SIZE, PRM_CREDENTIAL_SIZE,
+					  config->credential, &config->credential_size);
+	else if (strcmp(arg->key, "fail_command") == 0)
+		good = mlx5sig_arg_u32(arg, 0, UINT32_MAX, &config->fail_command);
+	else if (strcmp(arg->key, "fail_allocation") == 0)
+		good = mlx5sig_arg_u32(arg, 0, UINT32_MAX, &config->fail_allocation);
+	else
+		return -ENOENT;
+	return good ? 0 : -EINVAL;
+}

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+softhca_sources = files(
+        'adapter.c',
+        'bsf.c',
+        'cmd_crypto.c',
+        'cmd_memory.c',
+        'cmd_queue.c',
+        'command.c',
+        'completion.c',
+        'config.c',
+        'executor.c',
+        'faults.c',
+        'mmo.c',
+        'mmo_gcm.c',
+        'model.c',
+        'objects.c',
+        'psv.c',
+        'range.c',
+        'requester.c',
+        'responder.c',
+        'spans.c',
+        'thread.c',
+        'transform.c',
+        'translate.c',
+        'umr.c',
+)

@@ -1,0 +1,105 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * What each model reports, and so what it accepts. The engines and quirks are the named card's;
+ * the limits are our own, since no source gives a card's.
+ */
+
+#include "adapter.h"
+
+/* In the order of SHCA_MODELS. */
+enum model {
+	MODEL_SOFT,
+	MODEL_CX6DX,
+	MODEL_BF2,
+	MODEL_BF3,
+};
+
+#define LOG_MAX_MMO_SIZE 30
+
+static const struct prm_caps common_caps = {
+	.log_max_qp_size = PRM_MAX_LOG_SQ_SIZE,
+	.log_max_qp = SHCA_LOG_MAX_QUEUES,
+	.log_max_cq_size = 22,
+	.log_max_cq = SHCA_LOG_MAX_QUEUES,
+	.relaxed_ordering_write = 1,
+	.relaxed_ordering_read = 1,
+	.log_max_mkey = SHCA_LOG_MAX_KEYS,
+	.max_indirection = 4,
+	.log_max_klm_list_size = 16,
+	.qpc_extension = 1,
+	.sig_crc64 = 1,
+	.sig_crc32c = 1,
+	.log_max_reads_requester = 4,
+	.log_max_reads_responder = 4,
+	.log_max_message = 30,
+	.sig_block_4048 = 1,
+	.cqe_version = 1,
+	.umr_fence = PRM_UMR_FENCE_NONE,
+	.sigerr_cqe = 1,
+	.signature_offload = 1,
+	.roce = 1,
+	.cq_ignore_overrun = 1,
+	.log_page_size = PRM_LOG_ADAPTER_PAGE,
+	.max_sq_wqe_size = PRM_MAX_WQEBBS * PRM_WQEBB_SIZE,
+	.object_types = UINT64_C(1) << PRM_OBJECT_DEK | UINT64_C(1) << PRM_OBJECT_LOGIN |
+			UINT64_C(1) << PRM_OBJECT_SOFT,
+	.crypto = 1,
+	.sigerr_domain_and_sig_type = 1,
+	.log_max_dek = SHCA_LOG_MAX_KEYS,
+};
+
+static void
+add_gcm(struct prm_crypto_caps *caps)
+{
+	caps->gcm_mmo_qp = 1;
+	caps->gcm_256_encrypt = caps->gcm_256_decrypt = 1;
+	caps->gcm_128_encrypt = caps->gcm_128_decrypt = 1;
+	caps->gcm_tag_128 = caps->gcm_tag_96 = 1;
+	caps->log_gcm_max_size = LOG_MAX_MMO_SIZE;
+}
+
+void
+shca_model_set_caps(struct softhca *hca)
+{
+	const bool wrapped = hca->config.wrapped_keys;
+	struct prm_caps *caps = &hca->caps;
+
+	*caps = common_caps;
+	hca->roce_caps = (struct prm_roce_caps){
+		.loopback_when_roce_disabled = 1,
+		.loopback_when_roce_enabled = 1,
+		.qp_timestamps = PRM_TIMESTAMPS_FREE_RUNNING,
+	};
+	hca->crypto_caps = (struct prm_crypto_caps){
+		.wrapped_crypto_operational = wrapped,
+		.wrapped_import_method = wrapped ? PRM_IMPORT_WRAPPED_XTS : 0,
+		.log_max_deks = SHCA_LOG_MAX_KEYS,
+		.import_keks = wrapped,
+		.credentials = wrapped,
+	};
+	hca->soft_caps = (struct prm_soft_caps){ .fault_injection = 1, .object_count = 1 };
+
+	switch ((enum model)hca->config.model) {
+	case MODEL_SOFT:
+		caps->xts_multi_block_be_tweak = 1;
+		add_gcm(&hca->crypto_caps);
+		break;
+	case MODEL_CX6DX:
+		caps->xts_single_block_le_tweak = 1;
+		break;
+	case MODEL_BF2:
+		caps->xts_single_block_le_tweak = 1;
+		caps->aes_xts = 1;
+		break;
+	case MODEL_BF3:
+		caps->xts_multi_block_be_tweak = 1;
+		add_gcm(&hca->crypto_caps);
+		/* What newer firmware insists on, so that a driver that forgets it finds out here.
+		 */
+		caps->mkey_needs_relaxed_ordering = 1;
+		caps->mkey_order_read_after_write = 1;
+		hca->roce_caps.qp_timestamps = PRM_TIMESTAMPS_REAL_TIME;
+		break;
+	}
+}

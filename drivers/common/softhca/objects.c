@@ -1,0 +1,130 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Numbers, dependencies and safe destruction of the adapter's objects. */
+
+#include <stdlib.h>
+
+#include "adapter.h"
+#include "qp.h"
+
+/* Keeps clear of the reserved QPs and of the keys that act as markers, 0x100 and 0x400. */
+#define FIRST_NUMBER 16
+
+static const struct {
+	const char *name;
+	unsigned int log_size;
+} types[SHCA_TYPE_COUNT] = {
+	[SHCA_QP] = { "QP", SHCA_LOG_MAX_QUEUES },   [SHCA_CQ] = { "CQ", SHCA_LOG_MAX_QUEUES },
+	[SHCA_MKEY] = { "mkey", SHCA_LOG_MAX_KEYS }, [SHCA_PSV] = { "PSV", SHCA_LOG_MAX_KEYS },
+	[SHCA_DEK] = { "DEK", SHCA_LOG_MAX_KEYS },   [SHCA_LOGIN] = { "login", 8 },
+	[SHCA_UMEM] = { "UMEM", SHCA_LOG_MAX_KEYS }, [SHCA_UAR] = { "UAR", SHCA_LOG_MAX_QUEUES },
+	[SHCA_PD] = { "PD", SHCA_LOG_MAX_QUEUES },
+};
+
+const char *
+shca_type_name(enum shca_type type)
+{
+	return types[type].name;
+}
+
+bool
+shca_tables_init(struct softhca *hca)
+{
+	for (enum shca_type type = 0; type < SHCA_TYPE_COUNT; type++) {
+		struct shca_table *table = &hca->tables[type];
+
+		table->size = UINT32_C(1) << types[type].log_size;
+		table->next = FIRST_NUMBER;
+		/* Pages that no number has reached take no memory. */
+		table->slots = calloc(table->size, sizeof(*table->slots));
+		if (table->slots == NULL)
+			return false;
+	}
+	return true;
+}
+
+void
+shca_tables_free(struct softhca *hca)
+{
+	for (enum shca_type type = 0; type < SHCA_TYPE_COUNT; type++) {
+		struct shca_table *table = &hca->tables[type];
+
+		for (uint32_t number = 0; table->count > 0; number++) {
+			struct shca_object *object = shca_find(hca, type, number);
+
+			if (object != NULL)
+				shca_object_destroy(hca, object);
+		}
+		free(table->slots);
+	}
+}
+
+void *
+shca_object_new(struct softhca *hca, enum shca_type type, size_t size)
+{
+	struct shca_table *table = &hca->tables[type];
+	struct shca_object *object;
+
+	if (table->count == table->size - FIRST_NUMBER ||
+	    shca_fault_strikes(hca, PRM_FAULT_ALLOCATION))
+		return NULL;
+	/* Whole cache lines: neighbours may be written from different cores. */
+	size = (size + SHCA_CACHE_LINE - 1) / SHCA_CACHE_LINE * SHCA_CACHE_LINE;
+	object = aligned_alloc(SHCA_CACHE_LINE, size);
+	if (object == NULL)
+		return NULL;
+	memset(object, 0, size);
+	object->type = type;
+	do {
+		object->number = table->next;
+		table->next = table->next + 1 == table->size ? FIRST_NUMBER : table->next + 1;
+	} while (shca_find(hca, type, object->number) != NULL);
+	return object;
+}
+
+void
+shca_object_needs(struct shca_object *object, struct shca_object *other)
+{
+	struct shca_object **slot = object->needs;
+
+	while (*slot != NULL)
+		slot++;
+	*slot = other;
+	other->users++;
+}
+
+void
+shca_object_publish(struct softhca *hca, struct shca_object *object)
+{
+	struct shca_table *table = &hca->tables[object->type];
+
+	table->count++;
+	atomic_store(&table->slots[object->number], object);
+}
+
+void
+shca_await_turn(const atomic_uint *turns)
+{
+	const unsigned int seen = atomic_load(turns);
+
+	while (seen % 2 == 1 && atomic_load(turns) == seen)
+		sched_yield();
+}
+
+void
+shca_object_destroy(struct softhca *hca, struct shca_object *object)
+{
+	struct shca_table *table = &hca->tables[object->type];
+
+	table->count--;
+	atomic_store(&table->slots[object->number], NULL);
+	/* An executor drops every pointer to a looked-up object at the end of its turn. */
+	for (struct shca_qp *qp = atomic_load(&hca->qps); qp != NULL; qp = atomic_load(&qp->next))
+		shca_await_turn(&qp->turns);
+
+	if (object->release != NULL)
+		object->release(hca, object);
+	for (size_t i = 0; i < SHCA_MAX_NEEDS && object->needs[i] != NULL; i++)
+		object->needs[i]->users--;
+	free(object);
+}

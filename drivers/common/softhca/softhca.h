@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * softhca: a software mlx5 adapter. Like a card, it is driven by command mailboxes, rings and
+ * doorbell records, and it touches only memory that was registered with it.
+ */
+
+#ifndef SOFTHCA_H
+#define SOFTHCA_H
+
+#include <sched.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "arg_values.h"
+#include "prm_cmd.h"
+
+#define SOFTHCA_MAX_KEK_SIZE 32
+
+/* All zeros is the default. It holds secrets: wipe it after softhca_open(). */
+struct softhca_config {
+	uint32_t model;
+	uint32_t exec_on_thread;
+	uint32_t cpu; /* 0 for the best path, else 1 + the path */
+	uint32_t wrapped_keys;
+	uint32_t fail_command;
+	uint32_t fail_allocation;
+	size_t kek_size; /* 0 until one is given */
+	size_t credential_size;
+	uint8_t kek[SOFTHCA_MAX_KEK_SIZE];
+	uint8_t credential[PRM_CREDENTIAL_SIZE];
+	cpu_set_t thread_cpus; /* empty to inherit the caller's */
+	/* Gets the reason for each refused command or WQE, from any thread. */
+	void (*explain)(void *context, const char *reason);
+	void *context;
+};
+
+/* The keys that softhca_config_set() takes. */
+#define SOFTHCA_ARGS \
+	"model, exec, cpu, keys, kek_file, credential_file, fail_command, fail_allocation"
+
+/* Returns 0, -ENOENT if the key is not softhca's, or -EINVAL with the problem in arg. */
+int softhca_config_set(struct softhca_config *config, struct mlx5sig_arg *arg);
+
+struct softhca;
+
+/* NULL with errno set on failure. */
+struct softhca *softhca_open(const struct softhca_config *config);
+/* Destroys the objects that are left, too. */
+void softhca_close(struct softhca *hca);
+
+/* Runs a command, and returns the status that it also puts in the output. Thread safe. */
+int softhca_command(struct softhca *hca, const void *in, size_t in_len, void *out, size_t out_len);
+
+/* A store to a UAR page's doorbell register: the first 8 bytes of a WQE, as they lie in memory. */
+void softhca_doorbell(struct softhca *hca, uint32_t uar_page, uint64_t value);
+
+#endif

@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Reading and writing a key by wire offset and length, through its signatures and its cipher. */
+
+#ifndef SHCA_TRANSFORM_H
+#define SHCA_TRANSFORM_H
+
+#include "translate.h"
+
+/* A transaction signature: one CRC32C after the whole payload. */
+struct shca_message_crc {
+	struct shca_psv *psv; /* NULL if there is none */
+	uint32_t seed;
+	uint32_t payload; /* bytes in the whole mkey */
+	bool in_memory; /* the field's domain */
+	bool starts; /* this range starts from the seed rather than from the PSV */
+	bool ends; /* this range has the field */
+};
+
+/* What a BSF does to one range, in the direction of the access. */
+struct shca_transform {
+	struct shca_block_job
+		job; /* all but the memory and the count; block_size 0 for no blocks */
+	struct shca_check check;
+	struct shca_message_crc message;
+	uint32_t unit; /* of the cipher; 0 for none */
+	uint32_t raw_size;
+	uint8_t order; /* enum prm_crypto_order */
+	bool to_memory;
+	/* The range. */
+	bool bare_tail; /* one more block follows, and the transfer stops short of its field */
+	uint32_t blocks;
+	uint32_t cipher_length; /* the bytes that are cut into units, or just copied */
+};
+
+/* One side of a transfer. */
+struct shca_end {
+	const struct shca_span *memory;
+	bool transforms;
+	struct shca_transform transform;
+};
+
+static inline struct shca_blocks *
+shca_memory_side(struct shca_transform *transform)
+{
+	return transform->to_memory ? &transform->job.dst : &transform->job.src;
+}
+
+static inline struct shca_blocks *
+shca_wire_side(struct shca_transform *transform)
+{
+	return transform->to_memory ? &transform->job.src : &transform->job.dst;
+}
+
+/* Moves the tags and the tweak of a job on by some blocks. */
+static inline void
+shca_job_advance_tags(struct shca_block_job *job, uint32_t blocks)
+{
+	job->src.sig.ref_tag += job->src.sig.ref_counts ? blocks : 0;
+	job->dst.sig.ref_tag += job->dst.sig.ref_counts ? blocks : 0;
+}
+
+static inline void
+shca_job_advance_tweak(struct shca_block_job *job, uint64_t units)
+{
+	job->tweak[1] += __builtin_add_overflow(job->tweak[0], units, &job->tweak[0]);
+}
+
+/* bsf.c: what the mkey's BSFs say, for a range at offset 0. */
+bool shca_bsf_read(const struct shca_access *access, struct shca_mkey *mkey,
+		   struct shca_transform *transform);
+
+/* range.c: checks a range of wire bytes, and appends its memory to the access's spans. */
+bool shca_end_open(struct shca_end *end, const struct shca_access *access, struct shca_mkey *mkey,
+		   uint64_t address, uint32_t length);
+
+/* transform.c: moves length wire bytes. At most one end transforms. Jobs may be left queued. */
+bool shca_move(struct shca_qp *qp, struct shca_end *to, struct shca_end *from, uint32_t length);
+
+#endif
