@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+common_sources = files(
+        'mlx5sig_args.c',
+        'mlx5sig_backend_soft.c',
+        'mlx5sig_bsf.c',
+        'mlx5sig_commands.c',
+        'mlx5sig_device.c',
+        'mlx5sig_log.c',
+        'mlx5sig_memory.c',
+        'mlx5sig_mmo.c',
+        'mlx5sig_pieces.c',
+        'mlx5sig_queue.c',
+        'mlx5sig_registry.c',
+        'mlx5sig_rings.c',
+)
+
+install_headers('rte_pmd_mlx5sig_common.h')

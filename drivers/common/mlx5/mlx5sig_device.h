@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* An open adapter, as both PMDs use it. Calls return 0 or a negative errno, and log why. */
+
+#ifndef MLX5SIG_DEVICE_H
+#define MLX5SIG_DEVICE_H
+
+#include <sys/queue.h>
+
+#include <bus_vdev_driver.h>
+
+#include "arg_values.h"
+#include "mlx5sig_backend.h"
+#include "mlx5sig_log.h"
+#include "mlx5sig_memory.h"
+#include "prm_cap.h"
+#include "prm_soft.h"
+
+/* Bytes that may be written to the sink, from address 0. */
+#define MLX5SIG_SINK_SIZE (UINT32_C(4) << 20)
+
+/* The device arguments that all our drivers take. */
+struct mlx5sig_args {
+	uint32_t socket_id;
+	uint32_t timeout_ms;
+	uint32_t cqe_size;
+	uint32_t extend_regions; /* mr_ext_memseg_en */
+	uint32_t register_mempools; /* mr_mempool_reg_en */
+	uint32_t system_memory; /* sys_mem_en */
+	uint32_t doorbell_mapping; /* sq_db_nc */
+};
+
+/* A PMD's own device arguments. */
+struct mlx5sig_pmd_args {
+	const char *keys; /* for the message about an unknown one */
+	/* Returns 0, -ENOENT for an unknown key, or -EINVAL with the problem in arg. */
+	int (*set)(void *values, struct mlx5sig_arg *arg);
+	void *values;
+};
+
+/* Zeroed, page-aligned memory of the driver's that the adapter can reach. */
+struct mlx5sig_area {
+	uint8_t *memory;
+	struct mlx5sig_object object; /* its UMEM or its region */
+};
+
+struct mlx5sig_queue;
+
+struct mlx5sig_device {
+	char name[RTE_DEV_NAME_MAX_LEN];
+	const struct rte_vdev_device *vdev;
+	const struct mlx5sig_backend *backend;
+	void *context;
+	struct mlx5sig_args args;
+	struct prm_caps caps;
+	struct prm_roce_caps roce_caps;
+	struct prm_crypto_caps crypto_caps;
+	struct prm_soft_caps soft_caps;
+	struct mlx5sig_object pd;
+	struct mlx5sig_object uar;
+	uint32_t eqn;
+	/* A key for output that nobody wants: the null key, or else one that repeats sink_area. */
+	struct mlx5sig_object sink;
+	struct mlx5sig_area sink_area;
+	struct mlx5sig_memory memory;
+	uint64_t key_count;
+	struct mlx5sig_log_limit adapter_log_limit;
+	struct mlx5sig_log_limit command_log_limit;
+	/* Both lists are under the registry's lock. */
+	LIST_HEAD(, mlx5sig_queue) queues;
+	LIST_ENTRY(mlx5sig_device) link;
+};
+
+/* Reads the vdev's arguments, and opens the adapter that they choose. */
+int mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args *pmd_args,
+			struct mlx5sig_device **opened);
+/* Its queues and objects must be gone. Takes NULL. */
+void mlx5sig_device_close(struct mlx5sig_device *device);
+
+enum mlx5sig_area_use {
+	MLX5SIG_AREA_RINGS, /* named by a UMEM */
+	MLX5SIG_AREA_DATA, /* named by a key */
+};
+
+int mlx5sig_area_alloc(struct mlx5sig_device *device, size_t size, int socket,
+		       enum mlx5sig_area_use use, struct mlx5sig_area *area);
+/* Also for one that is all zeros. */
+void mlx5sig_area_free(struct mlx5sig_device *device, struct mlx5sig_area *area);
+
+#endif

@@ -1,0 +1,333 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "mlx5sig_queue.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <rte_cycles.h>
+#include <rte_malloc.h>
+
+#include "mlx5sig_registry.h"
+#include "prm_names.h"
+
+#define MIN_SLOTS 16
+/* A UMR with both BSFs, a SET_PSV and a transfer take 7. Longer groups just wait sooner. */
+#define WQEBBS_PER_SLOT 8
+/* A completion, a signature error, and a flush of each signalled WQE, rounded up. */
+#define CQES_PER_SLOT 4
+#define START_ATTEMPTS 3
+/* The adapter counts as silent only over several polls: the program may have been suspended. */
+#define POLLS_PER_TIMEOUT 4
+
+#define QUEUE_LOG(queue, format, ...) \
+	do { \
+		if (mlx5sig_log_allowed(&(queue)->log_limit)) \
+			MLX5SIG_LOG(ERR, "%s: queue pair %u: " format, (queue)->device->name, \
+				    (queue)->id, __VA_ARGS__); \
+	} while (0)
+
+int
+mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_conf *conf,
+		     struct mlx5sig_queue **created)
+{
+	const size_t head_size = RTE_CACHE_LINE_ROUNDUP(conf->size);
+	struct mlx5sig_queue *queue;
+	uint32_t depth, slots;
+	int ret;
+
+	if (conf->depth == 0 || conf->depth > MLX5SIG_MAX_DEPTH)
+		return MLX5SIG_FAIL(EINVAL,
+				    "%s: queue pair %u: %u descriptors requested; ask for 1 to %u",
+				    device->name, conf->id, conf->depth, MLX5SIG_MAX_DEPTH);
+	depth = rte_align32pow2(conf->depth);
+	slots = RTE_MIN(RTE_MAX(depth, (uint32_t)MIN_SLOTS), (uint32_t)MLX5SIG_MAX_SLOTS);
+	queue = rte_zmalloc_socket("mlx5sig queue", head_size + depth * (sizeof(void *) + 1),
+				   RTE_CACHE_LINE_SIZE, conf->socket);
+	if (queue == NULL)
+		return MLX5SIG_FAIL(ENOMEM,
+				    "%s: queue pair %u: no memory for %u descriptors on socket %d",
+				    device->name, conf->id, depth, conf->socket);
+	queue->ops = RTE_PTR_ADD(queue, head_size);
+	queue->outcomes = (uint8_t *)&queue->ops[depth];
+	queue->op_mask = depth - 1;
+	queue->slot_mask = slots - 1;
+	queue->wqe_limit = slots * WQEBBS_PER_SLOT - MLX5SIG_MAX_GROUP_WQEBBS;
+	queue->cache.device = device;
+	queue->hooks = conf->hooks;
+	queue->device = device;
+	queue->timeout = rte_get_timer_hz() / MS_PER_S * device->args.timeout_ms;
+	queue->id = conf->id;
+	mlx5sig_registry_add_queue(queue);
+
+	ret = mlx5sig_pieces_alloc(queue);
+	if (ret == 0)
+		ret = mlx5sig_rings_create(&queue->rings, device, slots * WQEBBS_PER_SLOT,
+					   slots * CQES_PER_SLOT, conf->mmo, conf->socket);
+	if (ret != 0) {
+		mlx5sig_queue_destroy(queue);
+		return ret;
+	}
+	*created = queue;
+	return 0;
+}
+
+void
+mlx5sig_queue_halt(struct mlx5sig_queue *queue)
+{
+	mlx5sig_destroy(queue->device, &queue->rings.qp_object);
+}
+
+void
+mlx5sig_queue_destroy(struct mlx5sig_queue *queue)
+{
+	mlx5sig_registry_remove_queue(queue);
+	mlx5sig_rings_destroy(&queue->rings);
+	mlx5sig_cache_clear(&queue->cache);
+	mlx5sig_pieces_free(queue);
+	rte_free(queue);
+}
+
+void
+mlx5sig_queue_log_refusal(struct mlx5sig_queue *queue, const char *format, ...)
+{
+	char reason[MLX5SIG_LOG_LINE_SIZE / 2];
+	va_list values;
+
+	va_start(values, format);
+	vsnprintf(reason, sizeof(reason), format, values);
+	va_end(values);
+	QUEUE_LOG(queue, "op refused: %s", reason);
+}
+
+static inline bool
+is_idle(const struct mlx5sig_queue *queue)
+{
+	return queue->group_head == queue->group_tail;
+}
+
+static inline struct mlx5sig_group *
+group_at(struct mlx5sig_queue *queue, uint32_t number)
+{
+	return &queue->groups[number & queue->slot_mask];
+}
+
+static inline void
+retire_oldest(struct mlx5sig_queue *queue)
+{
+	queue->wqe_tail = group_at(queue, queue->group_head++)->wqe_end;
+}
+
+/*
+ * A CQE also says that all earlier WQEs have succeeded. This retires their groups, so that the
+ * oldest one holds the WQE. False if no WQE in flight has that index.
+ */
+static inline bool
+retire_before(struct mlx5sig_queue *queue, uint16_t wqe_index)
+{
+	const uint32_t position = queue->wqe_tail + (uint16_t)(wqe_index - queue->wqe_tail);
+
+	if (position - queue->wqe_tail >= queue->rings.sq.head - queue->wqe_tail)
+		return false;
+	while ((int32_t)(group_at(queue, queue->group_head)->wqe_end - position) <= 0)
+		retire_oldest(queue);
+	return true;
+}
+
+static __rte_cold void
+note_error(struct mlx5sig_queue *queue, const uint8_t *bytes)
+{
+	const struct prm_error_cqe cqe = prm_error_cqe_load(bytes);
+	enum mlx5sig_outcome outcome = MLX5SIG_FAILED;
+
+	if (cqe.opcode == PRM_CQE_REQUESTER_ERROR && cqe.syndrome != PRM_SYNDROME_FLUSHED &&
+	    retire_before(queue, cqe.wqe_index)) {
+		const uint32_t slot = queue->group_head & queue->slot_mask;
+
+		outcome = queue->hooks->judge(queue, slot, &cqe);
+		queue->outcomes[mlx5sig_queue_slot_op(queue, slot)] = outcome;
+		queue->health = MLX5SIG_BLAMED;
+	} else {
+		queue->health = MLX5SIG_LOST;
+	}
+	if (outcome == MLX5SIG_FAILED)
+		QUEUE_LOG(queue,
+			  "WQE %u (%s): %s (syndrome 0x%02x, vendor 0x%02x); restarting the QP",
+			  cqe.wqe_index, prm_opcode_name(cqe.wqe_opcode),
+			  prm_syndrome_name(cqe.syndrome), cqe.syndrome, cqe.vendor_syndrome);
+}
+
+static __rte_cold void
+note_signature_error(struct mlx5sig_queue *queue, const uint8_t *bytes)
+{
+	const struct prm_sig_error_cqe cqe = prm_sig_error_cqe_load(bytes);
+
+	queue->stats.signature_errors++;
+	if (queue->hooks->signature_error != NULL)
+		queue->hooks->signature_error(queue, &cqe);
+}
+
+/* After the first error only signature errors count. Returns whether there was any CQE. */
+static bool
+poll_completions(struct mlx5sig_queue *queue)
+{
+	const uint8_t *cqe = mlx5sig_cq_next(&queue->rings.cq);
+
+	if (cqe == NULL)
+		return false;
+	do {
+		const unsigned int opcode = PRM_GET(prm_cqe, cqe, opcode);
+
+		if (unlikely(opcode == PRM_CQE_SIGNATURE_ERROR))
+			note_signature_error(queue, cqe);
+		else if (unlikely(queue->health != MLX5SIG_RUNNING))
+			continue;
+		else if (likely(opcode == PRM_CQE_REQUESTER) &&
+			 retire_before(queue, PRM_GET(prm_cqe, cqe, wqe_index)))
+			retire_oldest(queue);
+		else
+			note_error(queue, cqe);
+	} while ((cqe = mlx5sig_cq_next(&queue->rings.cq)) != NULL);
+	mlx5sig_cq_acknowledge(&queue->rings.cq);
+	return true;
+}
+
+static bool
+has_timed_out(struct mlx5sig_queue *queue)
+{
+	const uint64_t now = rte_get_timer_cycles();
+
+	if (queue->last_empty_poll == 0)
+		queue->silence = 0;
+	else
+		queue->silence +=
+			RTE_MIN(now - queue->last_empty_poll, queue->timeout / POLLS_PER_TIMEOUT);
+	queue->last_empty_poll = now;
+	return queue->silence >= queue->timeout;
+}
+
+static void
+fail_ops(struct mlx5sig_queue *queue, uint32_t first, uint32_t end)
+{
+	for (uint32_t op = first; op != end; op++)
+		queue->outcomes[op & queue->op_mask] = MLX5SIG_FAILED;
+	queue->op_posted = end;
+	queue->op_begun = false;
+}
+
+/*
+ * Decides the fate of the groups in flight, once the QP has stopped. WQEs after a blamed one never
+ * ran, so their ops start again. Otherwise any of them may have run, and running an op twice is
+ * wrong if it is in place, or if a later op has changed its source: they all fail.
+ */
+static void
+settle(struct mlx5sig_queue *queue)
+{
+	if (is_idle(queue))
+		return;
+	if (queue->health == MLX5SIG_BLAMED) {
+		queue->op_posted = group_at(queue, queue->group_head)->op + 1;
+	} else {
+		for (uint32_t group = queue->group_head; group != queue->group_tail; group++)
+			queue->outcomes[mlx5sig_queue_slot_op(queue, group & queue->slot_mask)] =
+				MLX5SIG_FAILED;
+		queue->op_posted = group_at(queue, queue->group_tail - 1)->op + 1;
+	}
+	queue->op_begun = false;
+	queue->group_head = queue->group_tail;
+}
+
+static __rte_cold void
+restart(struct mlx5sig_queue *queue)
+{
+	queue->health = MLX5SIG_DOWN;
+	for (int i = 0; i < START_ATTEMPTS && queue->health == MLX5SIG_DOWN; i++)
+		if (mlx5sig_rings_start(&queue->rings) == 0)
+			queue->health = MLX5SIG_RUNNING;
+	queue->wqe_tail = queue->rings.sq.head;
+	queue->last_empty_poll = 0;
+}
+
+/* Each signature error must be seen: it changes what its mkey's next UMR has to say. */
+static __rte_cold void
+recover(struct mlx5sig_queue *queue)
+{
+	queue->stats.recoveries++;
+	mlx5sig_rings_halt(&queue->rings, PRM_CMD_2ERR_QP);
+	poll_completions(queue);
+	mlx5sig_rings_halt(&queue->rings, PRM_CMD_2RST_QP);
+	poll_completions(queue);
+	settle(queue);
+	restart(queue);
+}
+
+static inline void
+post_waiting(struct mlx5sig_queue *queue)
+{
+	const uint32_t first_group = queue->group_tail;
+
+	if (queue->op_posted == queue->op_tail)
+		return;
+	if (unlikely(queue->health == MLX5SIG_DOWN)) {
+		restart(queue);
+		if (queue->health == MLX5SIG_DOWN) {
+			QUEUE_LOG(queue, "the adapter does not restart the QP; failing %u ops",
+				  queue->op_tail - queue->op_posted);
+			fail_ops(queue, queue->op_posted, queue->op_tail);
+			return;
+		}
+	}
+	mlx5sig_cache_refresh(&queue->cache, &queue->device->memory);
+	queue->hooks->post(queue);
+	if (queue->group_tail == first_group)
+		return;
+	/* One CQE and one doorbell for all of them. */
+	PRM_SET(prm_ctrl, queue->rings.sq.last_wqe, cqe_mode, PRM_CQE_ALWAYS);
+	queue->stats.groups += queue->group_tail - first_group;
+	queue->stats.doorbells++;
+	mlx5sig_rings_doorbell(&queue->rings);
+}
+
+uint16_t
+mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t count)
+{
+	const uint32_t tail = queue->op_tail, mask = queue->op_mask;
+	void **const ring = queue->ops;
+
+	count = RTE_MIN(count, mask + 1 - (tail - queue->op_head));
+	for (uint32_t i = 0; i < count; i++)
+		ring[(tail + i) & mask] = ops[i];
+	queue->op_tail += count;
+	queue->stats.enqueued += count;
+	post_waiting(queue);
+	return count;
+}
+
+uint32_t
+mlx5sig_queue_progress(struct mlx5sig_queue *queue)
+{
+	if (!is_idle(queue)) {
+		if (poll_completions(queue)) {
+			queue->last_empty_poll = 0;
+			if (unlikely(queue->health != MLX5SIG_RUNNING))
+				recover(queue);
+		} else if (unlikely(has_timed_out(queue))) {
+			QUEUE_LOG(queue, "no completion within timeout_ms=%u; restarting the QP",
+				  queue->device->args.timeout_ms);
+			queue->stats.timeouts++;
+			recover(queue);
+		}
+	}
+	post_waiting(queue);
+	return (is_idle(queue) ? queue->op_posted : group_at(queue, queue->group_head)->op) -
+	       queue->op_head;
+}
+
+void
+mlx5sig_queue_drain(struct mlx5sig_queue *queue)
+{
+	while (mlx5sig_queue_progress(queue) != queue->op_tail - queue->op_head)
+		sched_yield();
+}

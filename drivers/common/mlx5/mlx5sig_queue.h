@@ -1,0 +1,218 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The queue behind both PMDs' queue pairs. Every op that it accepts comes back once, in order, with
+ * a true outcome, whatever the adapter does.
+ *
+ * Ops wait in a ring of their own. The PMD turns each into one or more groups of WQEs: a transfer
+ * and what prepares it. A group holds a slot, which stands for its mkeys and PSVs, until its
+ * completion has been polled. So a large op goes on as slots come free.
+ */
+
+#ifndef MLX5SIG_QUEUE_H
+#define MLX5SIG_QUEUE_H
+
+#include "mlx5sig_pieces.h"
+#include "mlx5sig_rings.h"
+
+#define MLX5SIG_MAX_DEPTH 65536
+/* Enough to keep an adapter busy, and few enough to make setting up a queue cheap. */
+#define MLX5SIG_MAX_SLOTS 64
+/* Two UMRs, two SET_PSVs and a transfer. */
+#define MLX5SIG_MAX_GROUP_WQEBBS (3 * PRM_MAX_WQEBBS + 2)
+
+enum mlx5sig_outcome {
+	MLX5SIG_SUCCEEDED,
+	MLX5SIG_REFUSED, /* a bad op, which never reached the adapter */
+	MLX5SIG_FAILED,
+	MLX5SIG_CHECK_FAILED,
+	MLX5SIG_PENDING, /* only from a post function: there is no room for the op's next group */
+};
+
+struct mlx5sig_queue;
+
+struct mlx5sig_queue_ops {
+	/* Calls mlx5sig_queue_post_each() with the PMD's post function. */
+	void (*post)(struct mlx5sig_queue *queue);
+	/* Optional. It may come late, for a slot that has been given up. */
+	void (*signature_error)(struct mlx5sig_queue *queue, const struct prm_sig_error_cqe *cqe);
+	/* What an error CQE means for the op of the slot that it names. */
+	enum mlx5sig_outcome (*judge)(struct mlx5sig_queue *queue, uint32_t slot,
+				      const struct prm_error_cqe *cqe);
+};
+
+struct mlx5sig_group {
+	uint32_t op; /* its op's number */
+	uint32_t wqe_end; /* the send ring's head after it */
+};
+
+enum mlx5sig_health {
+	MLX5SIG_RUNNING,
+	MLX5SIG_BLAMED, /* an error CQE has named a WQE of the oldest group */
+	MLX5SIG_LOST, /* a flush or a timeout: nobody knows how far the adapter got */
+	MLX5SIG_DOWN, /* the QP could not be brought back */
+};
+
+struct mlx5sig_queue_stats {
+	uint64_t enqueued;
+	uint64_t dequeued;
+	uint64_t refused;
+	uint64_t failed;
+	uint64_t doorbells;
+	uint64_t groups;
+	uint64_t signature_errors;
+	uint64_t recoveries;
+	uint64_t timeouts;
+};
+
+struct mlx5sig_queue {
+	/* Ops are numbered as they come: op_head <= op_posted <= op_tail, modulo 2^32. */
+	void **ops;
+	uint8_t *outcomes;
+	uint32_t op_mask;
+	uint32_t op_head; /* the next to go back */
+	uint32_t op_posted; /* the first that has groups still to post */
+	uint32_t op_tail;
+	bool op_begun; /* the PMD has planned op_posted, and may have posted some of it */
+	enum mlx5sig_health health;
+
+	/* Groups are numbered likewise. A group's slot is its number & slot_mask. */
+	uint32_t slot_mask;
+	uint32_t group_head;
+	uint32_t group_tail;
+	uint32_t wqe_tail; /* the send ring is free up to here */
+	uint32_t wqe_limit; /* with more WQEBBs in use, another group may not fit */
+
+	struct mlx5sig_rings rings;
+	struct mlx5sig_memory_cache cache;
+	struct mlx5sig_pieces source; /* of op_posted */
+	struct mlx5sig_pieces destination;
+	struct mlx5sig_piece *sorted; /* room to look for overlaps */
+	const struct mlx5sig_queue_ops *hooks;
+	struct mlx5sig_device *device;
+	struct mlx5sig_queue_stats stats;
+	uint64_t last_empty_poll; /* 0 after progress */
+	uint64_t silence;
+	uint64_t timeout;
+	struct mlx5sig_group groups[MLX5SIG_MAX_SLOTS];
+
+	uint16_t id;
+	struct mlx5sig_log_limit log_limit;
+	LIST_ENTRY(mlx5sig_queue) link;
+};
+
+struct mlx5sig_queue_conf {
+	const struct mlx5sig_queue_ops *hooks;
+	size_t size; /* of the PMD's structure, which starts with the queue */
+	uint32_t depth;
+	int socket;
+	uint16_t id;
+	bool mmo;
+};
+
+int mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_conf *conf,
+			 struct mlx5sig_queue **created);
+/* Ends the adapter's work, so that the PMD can destroy what WQEs name. */
+void mlx5sig_queue_halt(struct mlx5sig_queue *queue);
+void mlx5sig_queue_destroy(struct mlx5sig_queue *queue);
+
+uint16_t mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t count);
+/* Polls, recovers and posts. Returns how many ops, from op_head on, are finished. */
+uint32_t mlx5sig_queue_progress(struct mlx5sig_queue *queue);
+/* Returns when every op is finished. */
+void mlx5sig_queue_drain(struct mlx5sig_queue *queue);
+
+/* Logs why op_posted is refused, at a limited rate. */
+__rte_cold void mlx5sig_queue_log_refusal(struct mlx5sig_queue *queue, const char *format, ...)
+	__rte_format_printf(2, 3);
+#define MLX5SIG_REFUSE(queue, ...) (mlx5sig_queue_log_refusal(queue, __VA_ARGS__), false)
+
+static __rte_always_inline bool
+mlx5sig_queue_has_room(const struct mlx5sig_queue *queue)
+{
+	return queue->group_tail - queue->group_head <= queue->slot_mask &&
+	       queue->rings.sq.head - queue->wqe_tail <= queue->wqe_limit;
+}
+
+/* The slot of the group that is being written. */
+static __rte_always_inline uint32_t
+mlx5sig_queue_next_slot(const struct mlx5sig_queue *queue)
+{
+	return queue->group_tail & queue->slot_mask;
+}
+
+/* After a group's last WQE. */
+static __rte_always_inline void
+mlx5sig_queue_end_group(struct mlx5sig_queue *queue)
+{
+	queue->groups[mlx5sig_queue_next_slot(queue)] =
+		(struct mlx5sig_group){ queue->op_posted, queue->rings.sq.head };
+	queue->group_tail++;
+}
+
+static inline bool
+mlx5sig_queue_slot_in_flight(const struct mlx5sig_queue *queue, uint32_t slot)
+{
+	return ((slot - queue->group_head) & queue->slot_mask) <
+	       queue->group_tail - queue->group_head;
+}
+
+/* Where the op of a slot in flight is, in ops and outcomes. */
+static inline uint32_t
+mlx5sig_queue_slot_op(const struct mlx5sig_queue *queue, uint32_t slot)
+{
+	return queue->groups[slot].op & queue->op_mask;
+}
+
+/*
+ * A post function is called with room for one group, and adds groups while there is more.
+ * It returns MLX5SIG_PENDING to be called again for the same op, then with begun set.
+ */
+typedef enum mlx5sig_outcome mlx5sig_post_t(struct mlx5sig_queue *queue, void *op, bool begun);
+
+static __rte_always_inline void
+mlx5sig_queue_post_each(struct mlx5sig_queue *queue, mlx5sig_post_t *post)
+{
+	while (queue->op_posted != queue->op_tail && mlx5sig_queue_has_room(queue)) {
+		const uint32_t index = queue->op_posted & queue->op_mask;
+		const bool begun = queue->op_begun;
+		const enum mlx5sig_outcome outcome = post(queue, queue->ops[index], begun);
+
+		queue->op_begun = outcome == MLX5SIG_PENDING;
+		/* A check may have failed in the groups posted earlier. */
+		if (!begun)
+			queue->outcomes[index] = queue->op_begun ? MLX5SIG_SUCCEEDED : outcome;
+		if (queue->op_begun)
+			break;
+		queue->op_posted++;
+	}
+}
+
+/* Gives back finished ops, each through the PMD's function that sets its status. */
+static __rte_always_inline uint16_t
+mlx5sig_queue_dequeue(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted,
+		      void (*finish)(void *op, enum mlx5sig_outcome outcome))
+{
+	const uint16_t count = RTE_MIN(mlx5sig_queue_progress(queue), wanted);
+	void *const *const ring = queue->ops;
+	const uint8_t *const outcomes = queue->outcomes;
+	const uint32_t head = queue->op_head, mask = queue->op_mask;
+
+	for (uint32_t i = 0; i < count; i++) {
+		const enum mlx5sig_outcome outcome = outcomes[(head + i) & mask];
+
+		ops[i] = ring[(head + i) & mask];
+		if (likely(outcome == MLX5SIG_SUCCEEDED)) {
+			finish(ops[i], MLX5SIG_SUCCEEDED);
+			continue;
+		}
+		finish(ops[i], outcome);
+		queue->stats.refused += outcome == MLX5SIG_REFUSED;
+		queue->stats.failed += outcome != MLX5SIG_REFUSED;
+	}
+	queue->op_head += count;
+	queue->stats.dequeued += count;
+	return count;
+}
+
+#endif

@@ -1,0 +1,265 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "mlx5sig_registry.h"
+
+#include <errno.h>
+
+#include <rte_errno.h>
+
+#include "mlx5sig_commands.h"
+#include "rte_pmd_mlx5sig_common.h"
+
+#define CALLBACK_NAME "mlx5sig"
+
+static_assert((int)RTE_PMD_MLX5SIG_FAULT_DEATH == PRM_FAULT_DEATH, "the faults are numbered alike");
+
+static LIST_HEAD(, mlx5sig_device) devices = LIST_HEAD_INITIALIZER(devices);
+static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static struct mlx5sig_device *
+find_device(const char *name)
+{
+	struct mlx5sig_device *device;
+
+	LIST_FOREACH(device, &devices, link) {
+		if (name != NULL && strcmp(device->name, name) == 0)
+			break;
+	}
+	return device;
+}
+
+static void
+on_memory_event(enum rte_mem_event event, const void *addr, size_t len, void *device)
+{
+	if (event == RTE_MEM_EVENT_FREE)
+		mlx5sig_memory_unregister(device, (uintptr_t)addr, len);
+}
+
+int
+mlx5sig_registry_add(struct mlx5sig_device *device)
+{
+	int ret = 0;
+
+	pthread_mutex_lock(&registry_lock);
+	if (find_device(device->name) != NULL)
+		ret = MLX5SIG_FAIL(EEXIST,
+				   "%s: that name is taken; give another with name=", device->name);
+	/* In legacy mode DPDK has no events, and frees none of its own memory. */
+	else if (rte_mem_event_callback_register(CALLBACK_NAME, on_memory_event, device) != 0 &&
+		 rte_errno != ENOTSUP)
+		ret = MLX5SIG_FAIL(ENOMEM, "%s: cannot follow DPDK's memory events: %s",
+				   device->name, rte_strerror(rte_errno));
+	else
+		LIST_INSERT_HEAD(&devices, device, link);
+	pthread_mutex_unlock(&registry_lock);
+	return ret;
+}
+
+void
+mlx5sig_registry_remove(struct mlx5sig_device *device)
+{
+	pthread_mutex_lock(&registry_lock);
+	if (find_device(device->name) == device) {
+		rte_mem_event_callback_unregister(CALLBACK_NAME, device);
+		LIST_REMOVE(device, link);
+	}
+	pthread_mutex_unlock(&registry_lock);
+}
+
+const char *
+mlx5sig_registry_name(const struct rte_vdev_device *vdev)
+{
+	const struct mlx5sig_device *device;
+
+	pthread_mutex_lock(&registry_lock);
+	LIST_FOREACH(device, &devices, link) {
+		if (device->vdev == vdev)
+			break;
+	}
+	pthread_mutex_unlock(&registry_lock);
+	return device != NULL ? device->name : NULL;
+}
+
+void
+mlx5sig_registry_add_queue(struct mlx5sig_queue *queue)
+{
+	pthread_mutex_lock(&registry_lock);
+	LIST_INSERT_HEAD(&queue->device->queues, queue, link);
+	pthread_mutex_unlock(&registry_lock);
+}
+
+void
+mlx5sig_registry_remove_queue(struct mlx5sig_queue *queue)
+{
+	pthread_mutex_lock(&registry_lock);
+	LIST_REMOVE(queue, link);
+	pthread_mutex_unlock(&registry_lock);
+}
+
+static struct mlx5sig_queue_stats
+sum_stats(const struct mlx5sig_device *device)
+{
+	struct mlx5sig_queue_stats sum = { 0 };
+	const struct mlx5sig_queue *queue;
+
+	LIST_FOREACH(queue, &device->queues, link) {
+		sum.enqueued += queue->stats.enqueued;
+		sum.dequeued += queue->stats.dequeued;
+		sum.refused += queue->stats.refused;
+		sum.failed += queue->stats.failed;
+		sum.doorbells += queue->stats.doorbells;
+		sum.groups += queue->stats.groups;
+		sum.signature_errors += queue->stats.signature_errors;
+		sum.recoveries += queue->stats.recoveries;
+		sum.timeouts += queue->stats.timeouts;
+	}
+	return sum;
+}
+
+struct mlx5sig_queue_stats
+mlx5sig_queues_stats(const struct mlx5sig_device *device)
+{
+	struct mlx5sig_queue_stats sum;
+
+	pthread_mutex_lock(&registry_lock);
+	sum = sum_stats(device);
+	pthread_mutex_unlock(&registry_lock);
+	return sum;
+}
+
+void
+mlx5sig_queues_clear_stats(struct mlx5sig_device *device)
+{
+	struct mlx5sig_queue *queue;
+
+	pthread_mutex_lock(&registry_lock);
+	LIST_FOREACH(queue, &device->queues, link)
+		queue->stats = (struct mlx5sig_queue_stats){ 0 };
+	pthread_mutex_unlock(&registry_lock);
+}
+
+void
+mlx5sig_queues_drain(struct mlx5sig_device *device)
+{
+	struct mlx5sig_queue *queue;
+
+	LIST_FOREACH(queue, &device->queues, link)
+		mlx5sig_queue_drain(queue);
+}
+
+int
+rte_pmd_mlx5sig_memory_register(void *addr, size_t len)
+{
+	struct mlx5sig_device *device;
+	struct mlx5sig_range range;
+	int ret = 0;
+
+	if (addr == NULL || len == 0)
+		return -EINVAL;
+	pthread_mutex_lock(&registry_lock);
+	LIST_FOREACH(device, &devices, link) {
+		ret = mlx5sig_memory_register(device, (uintptr_t)addr, len, &range);
+		if (ret != 0) {
+			MLX5SIG_LOG(ERR, "%s: cannot register the %zu bytes at %p: %s",
+				    device->name, len, addr, strerror(-ret));
+			break;
+		}
+	}
+	pthread_mutex_unlock(&registry_lock);
+	return ret;
+}
+
+int
+rte_pmd_mlx5sig_memory_unregister(void *addr, size_t len)
+{
+	struct mlx5sig_device *device;
+
+	if (addr == NULL || len == 0)
+		return -EINVAL;
+	pthread_mutex_lock(&registry_lock);
+	LIST_FOREACH(device, &devices, link)
+		mlx5sig_memory_unregister(device, (uintptr_t)addr, len);
+	pthread_mutex_unlock(&registry_lock);
+	return 0;
+}
+
+static int
+to_rte_errno(int ret)
+{
+	if (ret == 0)
+		return 0;
+	rte_errno = -ret;
+	return -1;
+}
+
+/* For all devices: a compressdev shows its users no rte_device to name. */
+int
+mlx5sig_dma_map(struct rte_vdev_device *vdev __rte_unused, void *addr, uint64_t iova __rte_unused,
+		size_t len)
+{
+	return to_rte_errno(rte_pmd_mlx5sig_memory_register(addr, len));
+}
+
+int
+mlx5sig_dma_unmap(struct rte_vdev_device *vdev __rte_unused, void *addr, uint64_t iova __rte_unused,
+		  size_t len)
+{
+	return to_rte_errno(rte_pmd_mlx5sig_memory_unregister(addr, len));
+}
+
+static int
+read_counters(struct mlx5sig_device *device, struct rte_pmd_mlx5sig_counters *counters)
+{
+	const struct mlx5sig_queue_stats sum = sum_stats(device);
+
+	counters->doorbells = sum.doorbells;
+	counters->wqe_groups = sum.groups;
+	counters->signature_errors = sum.signature_errors;
+	counters->recoveries = sum.recoveries;
+	counters->timeouts = sum.timeouts;
+	counters->regions = __atomic_load_n(&device->memory.region_count, __ATOMIC_RELAXED);
+	counters->keys = __atomic_load_n(&device->key_count, __ATOMIC_RELAXED);
+	if (!device->soft_caps.object_count)
+		return 0;
+	return mlx5sig_count_objects(device, &counters->adapter_objects);
+}
+
+int
+rte_pmd_mlx5sig_counters_get(const char *name, struct rte_pmd_mlx5sig_counters *counters,
+			     size_t size)
+{
+	struct rte_pmd_mlx5sig_counters all = { 0 };
+	struct mlx5sig_device *device;
+	int ret;
+
+	if (counters == NULL)
+		return -EINVAL;
+	pthread_mutex_lock(&registry_lock);
+	device = find_device(name);
+	ret = device != NULL ? read_counters(device, &all) : -ENODEV;
+	pthread_mutex_unlock(&registry_lock);
+	memset(counters, 0, size);
+	memcpy(counters, &all, RTE_MIN(size, sizeof(all)));
+	return ret;
+}
+
+int
+rte_pmd_mlx5sig_fault_inject(const char *name, enum rte_pmd_mlx5sig_fault fault, uint32_t nth,
+			     uint32_t period)
+{
+	struct mlx5sig_device *device;
+	int ret;
+
+	pthread_mutex_lock(&registry_lock);
+	device = find_device(name);
+	if (device == NULL)
+		ret = -ENODEV;
+	else if ((unsigned int)fault >= PRM_FAULT_COUNT)
+		ret = -EINVAL;
+	else if (!device->soft_caps.fault_injection)
+		ret = -ENOTSUP;
+	else
+		ret = mlx5sig_inject_fault(device, (enum prm_fault)fault, nth, period);
+	pthread_mutex_unlock(&registry_lock);
+	return ret;
+}

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef RTE_PMD_MLX5SIG_COMMON_H
+#define RTE_PMD_MLX5SIG_COMMON_H
+
+/**
+ * @file
+ * Calls that all mlx5sig drivers share: memory registration, counters and fault injection.
+ * A device is named as rte_cryptodev_name_get() names it. All calls are thread safe.
+ */
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/**
+ * Register memory with every mlx5sig device that exists, as one region.
+ *
+ * This is optional: the first op that touches unknown memory registers the pages it needs.
+ * Doing it beforehand keeps that system call out of the data path.
+ *
+ * @return
+ *   0, -EINVAL for an empty range, -EFAULT if it is not mapped, or another negative errno.
+ */
+int rte_pmd_mlx5sig_memory_register(void *addr, size_t len);
+
+/**
+ * Make every mlx5sig device forget the pages that a range touches.
+ *
+ * An adapter keeps the pages that were registered, whatever is mapped at their address later.
+ * So call this before unmapping or freeing memory that ops have used. No op that uses those pages
+ * may be in flight. DPDK's heaps need no call, as the drivers follow its memory events; but with
+ * --legacy-mem or --no-huge there are none, and an external heap's memory needs one too.
+ *
+ * @return
+ *   0, also if nothing was registered there, or -EINVAL for an empty range.
+ */
+int rte_pmd_mlx5sig_memory_unregister(void *addr, size_t len);
+
+/** Counters of one device. Later releases may append members. */
+struct rte_pmd_mlx5sig_counters {
+	/* Sums over the queue pairs, cleared with the device's statistics. */
+	uint64_t doorbells;
+	uint64_t wqe_groups; /**< Transfers posted, each with the WQEs that prepare it. */
+	uint64_t signature_errors; /**< Signature error completions. */
+	uint64_t recoveries; /**< Times that a queue pair was stopped to be brought back. */
+	uint64_t timeouts; /**< Recoveries that a silent adapter caused. */
+	/* What exists now. */
+	uint64_t regions; /**< Regions of the application's memory that have a key. */
+	uint64_t keys; /**< Encryption keys in the adapter. */
+	uint64_t adapter_objects; /**< Objects of all kinds, by softhca's own count; 0 on a card. */
+};
+
+/**
+ * Read a device's counters.
+ *
+ * @param size
+ *   sizeof(*counters).
+ * @return
+ *   0, or -ENODEV if no mlx5sig device has that name.
+ */
+int rte_pmd_mlx5sig_counters_get(const char *name, struct rte_pmd_mlx5sig_counters *counters,
+				 size_t size);
+
+/** Faults that softhca can stage. A transfer is a WQE that moves data: RDMA or MMO. */
+enum rte_pmd_mlx5sig_fault {
+	/** A command fails. Commands that destroy an object are not counted. */
+	RTE_PMD_MLX5SIG_FAULT_COMMAND,
+	/** The adapter has no memory for a new object. */
+	RTE_PMD_MLX5SIG_FAULT_ALLOCATION,
+	/** A WQE of any kind fails before it starts. */
+	RTE_PMD_MLX5SIG_FAULT_WQE,
+	/** A transfer fails before its first write. */
+	RTE_PMD_MLX5SIG_FAULT_BEFORE_WRITES,
+	/** A transfer fails with about half of its output written. */
+	RTE_PMD_MLX5SIG_FAULT_MIDWAY,
+	/** A transfer fails after its last write. */
+	RTE_PMD_MLX5SIG_FAULT_AFTER_WRITES,
+	/** A transfer writes its output, and its queue is then flushed with no WQE to blame. */
+	RTE_PMD_MLX5SIG_FAULT_FLUSH,
+	/** A transfer writes its output, and its queue is then silent until it is stopped. */
+	RTE_PMD_MLX5SIG_FAULT_STALL,
+	/** At a transfer the adapter dies: no WQE runs and commands fail, until this is disarmed.
+	 */
+	RTE_PMD_MLX5SIG_FAULT_DEATH,
+};
+
+/**
+ * Arm or disarm one kind of fault. The kinds are independent of each other.
+ *
+ * @param nth
+ *   The fault strikes at the nth chance from now: 1 is the next. 0 disarms it.
+ * @param period
+ *   It strikes again at every period-th chance after that; 0 for once only.
+ * @return
+ *   0, -ENODEV, -EINVAL for an unknown kind, or -ENOTSUP if the adapter is a card.
+ */
+int rte_pmd_mlx5sig_fault_inject(const char *name, enum rte_pmd_mlx5sig_fault fault, uint32_t nth,
+				 uint32_t period);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
