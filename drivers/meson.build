@@ -1,3 +1,52 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
+# All libraries are made here, so that they land in one folder as DPDK's do.
+drivers_build_dir = meson.current_build_dir()
+
+# The two parts without DPDK that both the adapter and the drivers contain.
+prm_includes = include_directories('common/mlx5/prm')
+prm_dep = declare_dependency(
+        include_directories: prm_includes,
+        link_with: static_library('prm', 'common/mlx5/prm/prm_names.c', pic: true))
+args_dep = declare_dependency(
+        include_directories: include_directories('common/args'),
+        link_with: static_library('args', 'common/args/arg_values.c', pic: true))
+
 subdir('common/softhca/engines')
+subdir('common/softhca')
+subdir('common/mlx5')
+subdir('crypto/mlx5')
+
+# Each row: variable prefix, library name, folder, sources, and the dependencies by variable name.
+foreach row : [
+    ['softhca', 'softhca', 'common/softhca', softhca_sources,
+     ['engines_dep', 'prm_dep', 'args_dep', 'threads']],
+    ['common_mlx5sig', 'rte_common_mlx5sig', 'common/mlx5', common_sources,
+     ['softhca_dep', 'prm_dep', 'args_dep', 'dpdk_sdk', 'threads']],
+    ['crypto_mlx5sig', 'rte_crypto_mlx5sig', 'crypto/mlx5', crypto_sources,
+     ['common_mlx5sig_dep', 'prm_dep', 'args_dep', 'dpdk_sdk', 'threads']],
+]
+    needs = []
+    foreach name : row[4]
+        needs += get_variable(name)
+    endforeach
+    version_map = meson.current_source_dir() / row[2] / 'version.map'
+    built = both_libraries(row[1], row[3],
+            c_args: '-fno-semantic-interposition',
+            include_directories: row[2],
+            dependencies: needs,
+            link_args: '-Wl,--version-script=' + version_map,
+            link_depends: version_map,
+            soversion: 0,
+            install: true,
+            install_rpath: '$ORIGIN')
+    set_variable(row[0] + '_lib', built.get_shared_lib())
+    set_variable(row[0] + '_dep', declare_dependency(
+            link_with: built.get_shared_lib(),
+            include_directories: row[2]))
+endforeach
+
+# For programs. A PMD registers itself when it is loaded, so it must stay linked though unnamed.
+crypto_mlx5sig_dep = declare_dependency(
+        link_args: '-Wl,--no-as-needed',
+        dependencies: [crypto_mlx5sig_dep, common_mlx5sig_dep, dpdk])
