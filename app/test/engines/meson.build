@@ -23,7 +23,7 @@ if host_machine.cpu_family() == 'x86_64'
             override_options: ['optimization=g', 'debug=false'])
 endif
 
-foreach name : ['matrix']
+foreach name : ['answers', 'matrix', 'nist']
     program = executable('test_engines_' + name, 'test_' + name + '.c', 'paths.c',
             link_with: engine_test_libs,
             dependencies: [engines_dep, reference_dep, cmocka])
