@@ -73,13 +73,11 @@ subdir('drivers')
 
 # Defined here, so that it lands at the top of the build folder.
 subdir('app/testsig')
-if is_variable('crypto_mlx5sig_dep')
 testsig = executable('dpdk-testsig', testsig_sources,
         c_args: '-DMLX5SIG_VERSION="' + meson.project_version() + '"',
         dependencies: [crypto_mlx5sig_dep, bus_vdev, jansson],
         install: true,
         install_rpath: get_option('prefix') / get_option('libdir'))
-endif
 
 if get_option('tests')
     executable('peer_pipeline', 'devtools/peer_pipeline.c', dependencies: [openssl, gcrypt, isal])

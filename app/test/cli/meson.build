@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-if is_variable('testsig')
 foreach name : ['bad_data', 'bad_input', 'bench', 'cryptsetup', 'files', 'formats', 'running']
     test('cli_' + name, python,
             args: [pytest_args, files('test_' + name + '.py')],
@@ -10,4 +9,3 @@ foreach name : ['bad_data', 'bad_input', 'bench', 'cryptsetup', 'files', 'format
             suite: 'cli',
             timeout: 600)
 endforeach
-endif

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-if is_variable('crypto_mlx5sig_lib')
 rename_driver = shared_module('rename_driver', 'rename_driver.c', dependencies: dependency('dl'))
 
 # Libraries go by bare names: EAL refuses a path below a world-writable folder, and LD_PRELOAD one
@@ -22,4 +21,3 @@ foreach name : ['autotest', 'crypto_perf']
             suite: 'stock',
             timeout: 600)
 endforeach
-endif

@@ -5,24 +5,37 @@ import re
 
 from stock_tool import run_stock
 
+# DPDK 22.11.11 fails these on any driver, before it makes an op: it fills the destination mbuf
+# with 4096 bytes, and then finds no room to append 4096 more.
+BROKEN_IN_DPDK = {
+    f"AES-256-XTS {way} (4096-byte plaintext Dataunit {unit}) Scatter gather OOP"
+    for way in ["Encryption", "Decryption"] for unit in [0, 4096]}
 
-def passed_cases(devargs):
+
+def autotest(devargs):
+    """Gives the exit status, the cases that passed and those that failed."""
     status, output = run_stock("dpdk-test", devargs, [], preload="librename_driver.so",
                                DPDK_TEST="cryptodev_mlx5_autotest")
-    assert status == 0 and "Test OK" in output
-    assert set(re.findall(r"Tests Failed : +(\d+)", output)) == {"0"}
-    return re.findall(r"TestCase \[ *\d+\] : (.*) succeeded", output)
+    passed, failed = (re.findall(rf"TestCase \[ *\d+\] : (.*) {outcome}$", output, re.MULTILINE)
+                      for outcome in ["succeeded", "failed"])
+    assert re.findall(r"Tests Failed : +(\d+)", output)[-1] == str(len(failed))
+    return status, passed, failed
 
 
-def count(cases, pattern):
-    return sum(re.search(pattern, case) is not None for case in cases)
+def count(cases, word):
+    return sum(word in case for case in cases)
 
 
 def test_plain_keys_pass_the_xts_and_gcm_cases():
-    cases = passed_cases("")
-    assert count(cases, "XTS") == 8
-    assert count(cases, "AES_GCM") >= 1
+    status, passed, failed = autotest("")
+    assert (status, failed) == (0, [])
+    assert count(passed, "XTS") == 8
+    # All but those with 192-bit keys, a ready-made counter block or no session.
+    assert count(passed, "AES_GCM") >= 52
 
 
-def test_wrapped_keys_pass_the_wrapped_xts_cases():
-    assert count(passed_cases("keys=wrapped"), "XTS") == 16
+def test_wrapped_keys_pass_every_xts_case_that_reaches_the_driver():
+    status, passed, failed = autotest("keys=wrapped")
+    assert set(failed) <= BROKEN_IN_DPDK
+    assert status == (255 if failed else 0)
+    assert count(passed + failed, "XTS") == 16
