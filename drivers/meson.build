@@ -48,5 +48,6 @@ endforeach
 
 # For programs. A PMD registers itself when it is loaded, so it must stay linked though unnamed.
 crypto_mlx5sig_dep = declare_dependency(
-        link_args: '-Wl,--no-as-needed',
+        link_args: '-Wl,--push-state,--no-as-needed,@0@,--pop-state'.format(
+                crypto_mlx5sig_lib.full_path()),
         dependencies: [crypto_mlx5sig_dep, common_mlx5sig_dep, dpdk])
