@@ -174,6 +174,18 @@ plan_buffers(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,
 	       mlx5sig_pieces_find_keys(queue, queue->destination.at, queue->destination.count);
 }
 
+/* Enforced, so that a later release can give these members a meaning. */
+static inline bool
+check_reserved(struct mlx5sig_queue *queue, const struct rte_pmd_mlx5sig_op *values)
+{
+	uint32_t bits = values->reserved;
+
+	for (size_t i = 0; i < RTE_DIM(values->src.reserved); i++)
+		bits |= values->src.reserved[i] | values->dst.reserved[i];
+	return bits == 0 ||
+	       MLX5SIG_REFUSE(queue, "the reserved members of its rte_pmd_mlx5sig_op must be zero");
+}
+
 bool
 mlx5sig_plan_op(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
 		const struct mlx5sig_session *session)
@@ -188,6 +200,8 @@ mlx5sig_plan_op(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
 	struct mlx5sig_plan *plan = &qp->plan;
 	uint64_t output;
 
+	if (results != NULL && !check_reserved(queue, results))
+		return false;
 	if (!plan_lengths(qp, recipe, op->sym->cipher.data.length, &output))
 		return false;
 	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++) {
