@@ -1,9 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-if not is_variable('crypto_mlx5sig_dep')
-    subdir_done()
-endif
-
 crypto_test_deps = [crypto_mlx5sig_dep, harness_dep, reference_dep, threads]
 crypto_test_lib = static_library('crypto_test', 'device.c', 'model.c', 'nist.c', 'trial.c',
         c_args: '-DNIST_VECTORS="/usr/lib/python3/dist-packages/cryptography_vectors"',

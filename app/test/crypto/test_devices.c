@@ -128,6 +128,18 @@ entries_in(const char *path)
 	return count;
 }
 
+/* As SPDK does, this closes the device with no queue released. Regions outlast that. */
+static void
+assert_close_leaves(struct device *dev, uint64_t objects)
+{
+	sessions_free(dev);
+	rte_cryptodev_stop(dev->id);
+	assert_int_equal(rte_cryptodev_close(dev->id), 0);
+	assert_int_equal(rte_pmd_mlx5sig_memory_unregister((void *)1, SIZE_MAX / 2), 0);
+	assert_int_equal(device_counters(dev).keys, 0);
+	assert_int_equal(device_counters(dev).adapter_objects, objects);
+}
+
 static void
 hundred_device_lives_leak_nothing(void **state __rte_unused)
 {
@@ -141,14 +153,7 @@ hundred_device_lives_leak_nothing(void **state __rte_unused)
 		assert_int_equal(device_start(dev, 2, 64), 0);
 		RUN(dev, PROTECT_JOB, .len = 1024);
 		assert_true(device_counters(dev).adapter_objects > objects);
-		/* As SPDK does, it closes with no queue released. */
-		sessions_free(dev);
-		rte_cryptodev_stop(dev->id);
-		assert_int_equal(rte_cryptodev_close(dev->id), 0);
-		assert_int_equal(device_counters(dev).keys, 0);
-		assert_int_equal(device_counters(dev).adapter_objects -
-					 device_counters(dev).regions,
-				 objects);
+		assert_close_leaves(dev, objects);
 		device_remove(dev);
 		assert_int_equal(allocated_bytes(), bytes);
 	}
@@ -226,12 +231,7 @@ live_despite_one_failure(const char *args)
 		}
 		FOR_EACH(job, jobs)
 			run_despite_one_failure(dev, job);
-		sessions_free(dev);
-		rte_cryptodev_stop(dev->id);
-		assert_int_equal(rte_cryptodev_close(dev->id), 0);
-		assert_int_equal(device_counters(dev).adapter_objects -
-					 device_counters(dev).regions,
-				 objects);
+		assert_close_leaves(dev, objects);
 		device_remove(dev);
 	}
 	assert_int_equal(rte_cryptodev_count(), 0);

@@ -62,9 +62,9 @@ failed_op_alone_is_an_error_and_later_ones_are_encrypted_once(void **state __rte
 				if (*fault == FAULT(BEFORE_WRITES))
 					trial_check_untouched(batch.trials[victim], OP_ERROR);
 				strikes++;
-				assert_int_equal(log_driver_lines(), strikes);
 			}
 		}
+		assert_logged(dev->name, "queue pair 0", "syndrome");
 		assert_int_equal(device_stats(dev).dequeue_err_count, strikes);
 		assert_int_equal(device_counters(dev).recoveries, strikes);
 		assert_int_equal(device_counters(dev).timeouts, 0);

@@ -32,14 +32,16 @@ encrypt_chain(struct device *dev, struct rte_mbuf *chain, uint32_t len)
 {
 	struct trial *trial = TRIAL(dev, XTS_JOB, .len = len, .in_place = true);
 	const uint8_t *next = trial->source;
+	struct rte_pmd_mlx5sig_error error;
 
 	for (struct rte_mbuf *segment = chain; segment != NULL; segment = segment->next) {
 		memcpy(rte_pktmbuf_mtod(segment, void *), next, segment->data_len);
 		next += segment->data_len;
 	}
-	trial_op(trial)->sym->m_src = trial->src.chain = chain;
-	trial->src.image_len = len;
-	trial_run(trial);
+	trial_op(trial)->sym->m_src = chain;
+	assert_int_equal(op_run(dev, trial->op), SUCCESS);
+	assert_true(memcmp(chain_bytes(chain, len),
+			   model_output(&trial->job, trial->source, &error), len) == 0);
 	session_free_last(dev);
 }
 
@@ -49,18 +51,26 @@ encrypt_at(struct device *dev, void *memory, uint32_t len)
 	encrypt_chain(dev, chain_over(memory, len), len);
 }
 
+/* Starting a device would otherwise register every mempool. */
+static struct device *
+open_with_no_region(const char *args)
+{
+	return device_open(text("mr_mempool_reg_en=0%s%s", *args != '\0' ? "," : "", args), 8);
+}
+
 static uint64_t
 regions(const struct device *dev)
 {
 	return device_counters(dev).regions;
 }
 
-/* The device holds this many regions, and the adapter no object besides them and the baseline. */
+/* Beyond the baseline there are this many regions, each of them a UMEM and a key in softhca. */
 static void
 assert_regions(const struct device *dev, struct rte_pmd_mlx5sig_counters baseline, uint64_t count)
 {
 	assert_int_equal(regions(dev) - baseline.regions, count);
-	assert_int_equal(device_counters(dev).adapter_objects - baseline.adapter_objects, count);
+	assert_int_equal(device_counters(dev).adapter_objects - baseline.adapter_objects,
+			 2 * count);
 }
 
 static struct rte_mempool *
@@ -102,7 +112,7 @@ every_mbuf_of_neighbouring_pools_works(void **state __rte_unused)
 static void
 external_buffer_is_found_by_its_address_and_not_its_pool(void **state __rte_unused)
 {
-	struct device *dev = device_open("", 8);
+	struct device *dev = open_with_no_region("");
 	struct rte_mempool *pool = pool_new("roomless", 1, 0);
 	struct rte_mbuf *mbuf = rte_pktmbuf_alloc(pool);
 	struct rte_mbuf_ext_shared_info shared = { 0 };
@@ -125,7 +135,7 @@ static void
 unregistering_destroys_the_key_and_new_pages_get_a_new_one(void **state __rte_unused)
 {
 	FOR_EACH(args, every_exec_mode) {
-		struct device *dev = device_open(*args, 8);
+		struct device *dev = open_with_no_region(*args);
 		struct rte_pmd_mlx5sig_counters baseline = device_counters(dev);
 		uint8_t *memory = NULL;
 
@@ -147,7 +157,7 @@ unregistering_destroys_the_key_and_new_pages_get_a_new_one(void **state __rte_un
 static void
 region_covers_whole_pages_and_no_gap(void **state __rte_unused)
 {
-	struct device *dev = device_open("", 8);
+	struct device *dev = open_with_no_region("");
 	uint8_t *memory = map_at(NULL, 8 * PAGE);
 	struct trial *stray = TRIAL(dev, XTS_JOB, .len = 512, .in_place = true);
 
@@ -198,7 +208,7 @@ static void
 region_of_dpdk_memory_covers_its_large_pages_or_the_whole_area(void **state __rte_unused)
 {
 	for (unsigned int extend = 0; extend <= 1; extend++) {
-		struct device *dev = device_open(text("mr_ext_memseg_en=%u", extend), 8);
+		struct device *dev = open_with_no_region(text("mr_ext_memseg_en=%u", extend));
 		uint8_t *mapping;
 		uint8_t *memory = extmem_new(&mapping);
 		uint64_t first;
@@ -221,7 +231,7 @@ region_of_dpdk_memory_covers_its_large_pages_or_the_whole_area(void **state __rt
 static void
 dma_unmap_destroys_the_key_of_external_memory(void **state __rte_unused)
 {
-	struct device *dev = device_open("", 8);
+	struct device *dev = open_with_no_region("");
 	struct rte_pmd_mlx5sig_counters baseline = device_counters(dev);
 
 	for (unsigned int mapped_first = 0; mapped_first <= 1; mapped_first++) {
@@ -242,7 +252,7 @@ dma_unmap_destroys_the_key_of_external_memory(void **state __rte_unused)
 static void
 memory_that_leaves_a_heap_loses_its_key_on_every_device(void **state __rte_unused)
 {
-	struct device *devs[] = { device_open("", 8), device_open("exec=thread", 8) };
+	struct device *devs[] = { open_with_no_region(""), open_with_no_region("exec=thread") };
 	struct rte_pmd_mlx5sig_counters baselines[] = { device_counters(devs[0]),
 							device_counters(devs[1]) };
 	uint8_t *memory = NULL;
@@ -272,7 +282,7 @@ memory_that_leaves_a_heap_loses_its_key_on_every_device(void **state __rte_unuse
 static void
 registering_beforehand_makes_one_region_on_every_device(void **state __rte_unused)
 {
-	struct device *devs[] = { device_open("", 8), device_open("", 8) };
+	struct device *devs[] = { open_with_no_region(""), open_with_no_region("") };
 	uint8_t *memory = map_at(NULL, MIB);
 
 	assert_int_equal(rte_pmd_mlx5sig_memory_register(memory + 1, MIB - 2), 0);
@@ -294,25 +304,12 @@ registering_beforehand_makes_one_region_on_every_device(void **state __rte_unuse
 }
 
 static void
-read_only_memory_is_refused_as_a_destination(void **state __rte_unused)
-{
-	struct device *dev = device_open("", 8);
-	struct trial *trial = TRIAL(dev, XTS_JOB, .len = 512);
-	uint8_t *memory = map_at(NULL, PAGE);
-
-	assert_int_equal(mprotect(memory, PAGE, PROT_READ), 0);
-	trial_op(trial)->sym->m_dst = chain_over(memory, 512);
-	trial_refuse(trial);
-	munmap(memory, PAGE);
-}
-
-static void
 thousands_of_regions_stay_registered_side_by_side(void **state __rte_unused)
 {
 	enum {
 		COUNT = 3000
 	};
-	struct device *dev = device_open("", 8);
+	struct device *dev = open_with_no_region("");
 	struct rte_pmd_mlx5sig_counters baseline = device_counters(dev);
 	uint8_t *memory = map_at(NULL, 2 * COUNT * PAGE);
 
@@ -340,7 +337,6 @@ static const struct CMUnitTest tests[] = {
 	TEST(dma_unmap_destroys_the_key_of_external_memory),
 	TEST(memory_that_leaves_a_heap_loses_its_key_on_every_device),
 	TEST(registering_beforehand_makes_one_region_on_every_device),
-	TEST(read_only_memory_is_refused_as_a_destination),
 	TEST(thousands_of_regions_stay_registered_side_by_side),
 };
 

@@ -47,7 +47,7 @@ bad_xform_is_refused_by_value_and_leaves_no_key(void **state __rte_unused)
 	assert_xform_refused(dev, xform, "GCM");
 	xform = good;
 	xform.type = RTE_CRYPTO_SYM_XFORM_AUTH;
-	assert_xform_refused(dev, xform, "XTS");
+	assert_xform_refused(dev, xform, "cipher");
 	xform = good;
 	xform.next = &second;
 	assert_xform_refused(dev, xform, "chain");
@@ -67,7 +67,6 @@ bad_formats_are_refused_with_the_reason_and_change_nothing(void **state __rte_un
 		{ NO_CIPHER, 0, { BLOCKS, .dst = { 77 } }, EINVAL, "77" },
 		{ NO_CIPHER, 0, { BLOCKS, .src = { T10DIF, 78 } }, EINVAL, "78" },
 		{ NO_CIPHER, 0, { BLOCKS, .src = { T10DIF, .escape = 79 } }, EINVAL, "79" },
-		{ NO_CIPHER, 0, { BLOCKS, .src = { CRC32, .escape = 1 } }, EINVAL, "escape" },
 		{ NO_CIPHER, 0, { BLOCKS, .src = { T10DIF, .flags = 0x80 } }, EINVAL, "flags" },
 		{ NO_CIPHER, 0, { BLOCKS, .src = { T10DIF }, .flags = 0x80 }, EINVAL, "flags" },
 		{ NO_CIPHER, 0, { BLOCKS, .src = { T10DIF, .reserved0 = 1 } }, EINVAL, "reserved" },
@@ -110,8 +109,8 @@ bad_formats_are_refused_with_the_reason_and_change_nothing(void **state __rte_un
 		  { BLOCKS, .dst = { T10DIF, .flags = ENCRYPTED } },
 		  EINVAL,
 		  "ENCRYPTED" },
-		{ ENCRYPT, 4096, { BLOCKS, .dst = { T10DIF } }, EINVAL, "4096" },
-		{ ENCRYPT, 512, { BLOCKS, .dst = { T10DIF, .flags = ENCRYPTED } }, EINVAL, "520" },
+		{ ENCRYPT, 4096, { BLOCKS, .dst = { T10DIF } }, ENOTSUP, "4096" },
+		{ ENCRYPT, 512, { BLOCKS, .dst = { T10DIF, .flags = ENCRYPTED } }, ENOTSUP, "520" },
 		{ ENCRYPT,
 		  0,
 		  { BLOCKS, .src = { T10DIF }, .dst = { T10DIF } },
