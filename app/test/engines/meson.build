@@ -15,12 +15,11 @@ if host_machine.cpu_family() == 'x86_64'
     engine_paths += ['avx2', 'avx512', 'avx512-emulated']
     engine_test_libs += static_library('emulated_avx512', 'emulated_avx512.c',
             c_args: avx2_args + ['-Wno-psabi'])
-    # The very source of the 512-bit kernels. Optimising so many calls would take long.
+    # The very source of the 512-bit kernels.
     engine_test_libs += static_library('emulated_kernels',
             '../../../drivers/common/softhca/engines/avx512.c',
-            c_args: avx2_args + ['-DKERNELS=emulated_kernels', '-include',
-                                 meson.current_source_dir() / 'emulated_avx512.h'],
-            override_options: ['optimization=g', 'debug=false'])
+            c_args: avx2_args + ['-DKERNELS=emulated_kernels', '-DSHCA_SMALL_KERNELS', '-include',
+                                 meson.current_source_dir() / 'emulated_avx512.h'])
 endif
 
 foreach name : ['answers', 'matrix', 'nist']

@@ -2,6 +2,7 @@
 
 /* Random calls of block jobs, against a model that takes one block and one byte at a time. */
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "paths.h"
@@ -45,7 +46,7 @@ twin_of(const uint8_t *real)
 	for (struct area *area = areas; area < areas + area_count; area++)
 		if ((uintptr_t)real - (uintptr_t)area->real.bytes < area->real.len)
 			return area->twin.bytes + (real - area->real.bytes);
-	return NULL;
+	abort();
 }
 
 static size_t

@@ -12,8 +12,6 @@
 #define AES_256_ROUNDS 14
 #define FIRST_COMMON_ROUND (1 + AES_256_ROUNDS - AES_128_ROUNDS)
 
-#define ALWAYS_INLINE inline __attribute__((always_inline))
-
 /* The rounds that all key sizes have are at the same places: AES-128 leaves out 1 to 4. */
 struct aes_schedule {
 	_Alignas(AES_BLOCK) uint8_t round[AES_256_ROUNDS + 1][AES_BLOCK];

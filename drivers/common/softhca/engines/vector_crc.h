@@ -22,7 +22,15 @@
 
 #define VEC_BYTES ((size_t)LANES * AES_BLOCK)
 #define CRC_STREAMS 4
+
+/* Under a sanitizer or an emulation, the unrolled kernels would take a minute to compile. */
+#ifdef SHCA_SMALL_KERNELS
+#define ALWAYS_INLINE inline
+#define UNROLLED
+#else
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
+#endif
 
 static ALWAYS_INLINE __m128i
 lane_load(const void *at)
