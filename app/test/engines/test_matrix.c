@@ -208,7 +208,7 @@ sign_source(const struct shca_block_job *job)
 {
 	size_t size = job->block_size, field_size = size_of_field(&job->src);
 
-	for (size_t block = 0; field_size > 0 && block < job->blocks; block++) {
+	for (size_t block = 0; job->src.fields != NULL && block < job->blocks; block++) {
 		uint8_t *data = job->src.data + block * job->src.data_stride;
 		uint8_t *field = job->src.fields + block * job->src.field_stride;
 		uint8_t unit[SHCA_MAX_BLOCK_WITH_FIELD + 8];
