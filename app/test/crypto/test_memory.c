@@ -9,12 +9,57 @@
 #include <unistd.h>
 
 #include <rte_dev.h>
+#include <rte_eal_memconfig.h>
 #include <rte_malloc.h>
 
 #include "trial.h"
 
 #define MIB ((size_t)1 << 20)
 #define PAGE ((size_t)sysconf(_SC_PAGESIZE))
+
+/*
+ * Without hugepages the EAL is in legacy mode and takes no subscribers to memory events. So this
+ * program keeps the list in its place, and sends the events that it would send.
+ */
+static struct {
+	rte_mem_event_callback_t callback;
+	void *argument;
+} subscribers[4];
+
+int
+rte_mem_event_callback_register(const char *name __rte_unused, rte_mem_event_callback_t clb,
+				void *arg)
+{
+	FOR_EACH(subscriber, subscribers) {
+		if (subscriber->callback == NULL) {
+			subscriber->callback = clb;
+			subscriber->argument = arg;
+			return 0;
+		}
+	}
+	return -1;
+}
+
+int
+rte_mem_event_callback_unregister(const char *name __rte_unused, void *arg)
+{
+	FOR_EACH(subscriber, subscribers) {
+		if (subscriber->argument == arg)
+			subscriber->callback = NULL;
+	}
+	return 0;
+}
+
+static void
+send_memory_event(enum rte_mem_event event, const void *memory, size_t len)
+{
+	rte_mcfg_mem_write_lock();
+	FOR_EACH(subscriber, subscribers) {
+		if (subscriber->callback != NULL)
+			subscriber->callback(event, memory, len, subscriber->argument);
+	}
+	rte_mcfg_mem_write_unlock();
+}
 
 static uint8_t *
 map_at(void *address, size_t len)
@@ -146,6 +191,12 @@ unregistering_destroys_the_key_and_new_pages_get_a_new_one(void **state __rte_un
 			assert_regions(dev, baseline, 1);
 			assert_int_equal(rte_pmd_mlx5sig_memory_unregister(memory + PAGE + 9, 1),
 					 0);
+			/* The other page keeps the old key, which this one must not use again. */
+			encrypt_at(dev, map_at(memory + PAGE, PAGE), PAGE);
+			assert_regions(dev, baseline, 2);
+			assert_int_equal(rte_pmd_mlx5sig_memory_unregister(memory, PAGE), 0);
+			assert_regions(dev, baseline, 1);
+			assert_int_equal(rte_pmd_mlx5sig_memory_unregister(memory, 2 * PAGE), 0);
 			assert_regions(dev, baseline, 0);
 		}
 		assert_int_equal(device_counters(dev).recoveries, 0);
@@ -264,6 +315,7 @@ memory_that_leaves_a_heap_loses_its_key_on_every_device(void **state __rte_unuse
 		memory = map_at(memory, MIB);
 		assert_int_equal(rte_malloc_heap_memory_add("outside", memory, MIB, NULL, 0, PAGE),
 				 0);
+		send_memory_event(RTE_MEM_EVENT_ALLOC, memory, MIB);
 		buffer = rte_malloc_socket(NULL, 65536, 0, rte_malloc_heap_get_socket("outside"));
 		assert_non_null(buffer);
 		for (unsigned int i = 0; i < RTE_DIM(devs); i++) {
@@ -271,6 +323,7 @@ memory_that_leaves_a_heap_loses_its_key_on_every_device(void **state __rte_unuse
 			assert_regions(devs[i], baselines[i], 1);
 		}
 		rte_free(buffer);
+		send_memory_event(RTE_MEM_EVENT_FREE, memory, MIB);
 		assert_int_equal(rte_malloc_heap_memory_remove("outside", memory, MIB), 0);
 		for (unsigned int i = 0; i < RTE_DIM(devs); i++)
 			assert_regions(devs[i], baselines[i], 0);
