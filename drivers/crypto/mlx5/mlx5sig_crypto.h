@@ -38,7 +38,7 @@ struct mlx5sig_key {
 	uint32_t users;
 	enum prm_key_purpose purpose;
 	uint16_t size;
-	uint8_t bytes[MLX5SIG_MAX_KEY_SIZE];
+	_Alignas(uint32_t) uint8_t bytes[MLX5SIG_MAX_KEY_SIZE]; /* rte_jhash() reads words */
 };
 
 LIST_HEAD(mlx5sig_key_list, mlx5sig_key);
