@@ -32,7 +32,7 @@ foreach row : [
     endforeach
     version_map = meson.current_source_dir() / row[2] / 'version.map'
     built = both_libraries(row[1], row[3],
-            c_args: '-fno-semantic-interposition',
+            c_args: ['-fno-semantic-interposition', '-DMLX5SIG_LOGTYPE=@0@_logtype'.format(row[0])],
             include_directories: row[2],
             dependencies: needs,
             link_args: '-Wl,--version-script=' + version_map,

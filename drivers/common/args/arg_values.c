@@ -89,6 +89,16 @@ parse_hex(const char *text, size_t len, uint8_t *bytes)
 	}
 }
 
+/* Random bytes are hardly ever all printable: this is hex text with a slip, not a raw secret. */
+static bool
+is_text(const char *text, size_t len)
+{
+	for (size_t i = 0; i < len; i++)
+		if (!isprint((unsigned char)text[i]) && !isspace((unsigned char)text[i]))
+			return false;
+	return len > 0;
+}
+
 static bool
 take_secret(struct mlx5sig_arg *arg, const char *text, size_t len, size_t small, size_t large,
 	    uint8_t *secret, size_t *size)
@@ -97,13 +107,18 @@ take_secret(struct mlx5sig_arg *arg, const char *text, size_t len, size_t small,
 	const size_t hex_size = parse_hex(text, len, bytes);
 	char wanted[48];
 
-	*size = hex_size != 0 ? hex_size : len;
+	snprintf(wanted, sizeof(wanted), small == large ? "%zu" : "%zu or %zu", small, large);
+	*size = hex_size != 0 || is_text(text, len) ? hex_size : len;
 	if (*size == small || *size == large)
 		memcpy(secret, hex_size != 0 ? (const void *)bytes : text, *size);
 	explicit_bzero(bytes, sizeof(bytes));
 	if (*size == small || *size == large)
 		return true;
-	snprintf(wanted, sizeof(wanted), small == large ? "%zu" : "%zu or %zu", small, large);
+	if (*size == 0 && len > 0)
+		return mlx5sig_arg_refuse(
+			arg,
+			"the file is text, but not pairs of hex digits; give %s bytes, raw or in hex",
+			wanted);
 	return mlx5sig_arg_refuse(
 		arg,
 		"the file has %s%zu bytes %s; give %s bytes, raw or as hex digits in plain ASCII",

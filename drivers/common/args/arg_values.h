@@ -24,7 +24,7 @@ struct mlx5sig_arg {
 bool mlx5sig_arg_refuse(struct mlx5sig_arg *arg, const char *format, ...)
 	__attribute__((format(printf, 2, 3)));
 
-/* Decimal, or hexadecimal after 0x. */
+/* As C writes it, which is how the stock drivers read it: decimal, 0x for hex, 0 for octal. */
 bool mlx5sig_arg_u64(struct mlx5sig_arg *arg, uint64_t min, uint64_t max, uint64_t *number);
 bool mlx5sig_arg_u32(struct mlx5sig_arg *arg, uint32_t min, uint32_t max, uint32_t *number);
 

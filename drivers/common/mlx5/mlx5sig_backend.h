@@ -43,9 +43,9 @@ struct mlx5sig_backend {
 	int (*alloc_uar)(void *context, bool uncached, struct mlx5sig_object *uar);
 	int (*query_eqn)(void *context, uint32_t *eqn);
 	int (*register_umem)(void *context, void *addr, size_t len, struct mlx5sig_object *umem);
-	/* For local reads and writes. -EFAULT if the memory is not mapped. */
+	/* For local access. -EFAULT if the memory is not mapped with those rights. */
 	int (*register_region)(void *context, const struct mlx5sig_object *pd, void *addr,
-			       size_t len, struct mlx5sig_object *region);
+			       size_t len, bool writable, struct mlx5sig_object *region);
 	int (*alloc_null_key)(void *context, const struct mlx5sig_object *pd,
 			      struct mlx5sig_object *key);
 

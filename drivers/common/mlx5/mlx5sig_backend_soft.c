@@ -117,29 +117,35 @@ soft_query_eqn(void *hca __rte_unused, uint32_t *eqn)
 }
 
 static int
-soft_register_umem(void *hca, void *addr, size_t len, struct mlx5sig_object *umem)
+create_umem(void *hca, void *addr, size_t len, bool writable, struct mlx5sig_object *umem)
 {
 	uint8_t in[prm_create_umem_size];
 
-	PRM_STORE(prm_create_umem, in, .opcode = PRM_CMD_CREATE_UMEM, .writable = 1,
+	PRM_STORE(prm_create_umem, in, .opcode = PRM_CMD_CREATE_UMEM, .writable = writable,
 		  .address = (uintptr_t)addr, .length = len);
 	return create_quietly(hca, in, sizeof(in), umem);
 }
 
 static int
+soft_register_umem(void *hca, void *addr, size_t len, struct mlx5sig_object *umem)
+{
+	return create_umem(hca, addr, len, true, umem);
+}
+
+static int
 soft_register_region(void *hca, const struct mlx5sig_object *pd, void *addr, size_t len,
-		     struct mlx5sig_object *region)
+		     bool writable, struct mlx5sig_object *region)
 {
 	uint8_t in[PRM_MAILBOX_SIZE];
 	struct soft_handle *handle;
 	struct mlx5sig_object umem;
-	int ret = soft_register_umem(hca, addr, len, &umem);
+	int ret = create_umem(hca, addr, len, writable, &umem);
 
 	if (ret != 0)
 		return ret;
 	PRM_STORE(prm_create_mkey, in, .opcode = PRM_CMD_CREATE_MKEY, .umem_valid = 1,
 		  .umem = umem.number);
-	PRM_STORE(prm_mkc, in + PRM_HEADER_SIZE, .local_write = 1, .local_read = 1,
+	PRM_STORE(prm_mkc, in + PRM_HEADER_SIZE, .local_write = writable, .local_read = 1,
 		  .access_mode = PRM_ACCESS_MODE_MTT, .qpn = PRM_ANY_QP, .pd = pd->number,
 		  .start_address = (uintptr_t)addr, .length = len);
 	ret = create_quietly(hca, in, sizeof(in), region);

@@ -41,7 +41,7 @@ mlx5sig_area_alloc(struct mlx5sig_device *device, size_t size, int socket,
 						     &area->object);
 	else
 		ret = device->backend->register_region(device->context, &device->pd, area->memory,
-						       size, &area->object);
+						       size, true, &area->object);
 	if (ret == 0)
 		return 0;
 	mlx5sig_area_free(device, area);

@@ -9,7 +9,7 @@
 
 #define LINES_PER_SECOND 20
 
-RTE_LOG_REGISTER(mlx5sig_logtype, pmd.common.mlx5sig, NOTICE)
+RTE_LOG_REGISTER(common_mlx5sig_logtype, pmd.common.mlx5sig, NOTICE)
 
 void
 mlx5sig_log(uint32_t level, int type, const char *format, ...)

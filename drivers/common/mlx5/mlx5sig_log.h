@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Logging. Each driver library defines its own mlx5sig_logtype. */
+/* Logging. Each driver library has a log type, whose variable the build names. */
 
 #ifndef MLX5SIG_LOG_H
 #define MLX5SIG_LOG_H
@@ -10,9 +10,13 @@
 
 #include <rte_log.h>
 
-extern int mlx5sig_logtype __attribute__((visibility("hidden")));
+#ifndef MLX5SIG_LOGTYPE
+#define MLX5SIG_LOGTYPE common_mlx5sig_logtype
+#endif
 
-#define MLX5SIG_LOG(level, ...) mlx5sig_log(RTE_LOG_##level, mlx5sig_logtype, __VA_ARGS__)
+extern int MLX5SIG_LOGTYPE __attribute__((visibility("hidden")));
+
+#define MLX5SIG_LOG(level, ...) mlx5sig_log(RTE_LOG_##level, MLX5SIG_LOGTYPE, __VA_ARGS__)
 /* Logs an error, and is the negative errno. */
 #define MLX5SIG_FAIL(error, ...) (MLX5SIG_LOG(ERR, __VA_ARGS__), -(error))
 

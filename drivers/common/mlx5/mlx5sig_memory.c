@@ -63,17 +63,36 @@ replace(struct mlx5sig_ranges *ranges, size_t first, size_t end, const struct ml
 		ranges->at[first] = *range;
 }
 
-static bool
-add_range(struct mlx5sig_memory *memory, const struct mlx5sig_range *range)
+/* The highest end among the first count ranges of the table. */
+static uintptr_t
+reach_of(const struct mlx5sig_ranges *table, size_t count)
 {
-	const size_t place = count_up_to(&memory->ranges, range->start);
+	return count > 0 ? table->at[count - 1].reach : 0;
+}
 
-	if (!make_room(&memory->ranges))
-		return false;
-	replace(&memory->ranges, place, place, range);
-	memory->longest = RTE_MAX(memory->longest, range->end - range->start);
+/* After the ranges from first up to end have changed. */
+static void
+update_reach(struct mlx5sig_ranges *table, size_t first, size_t end)
+{
+	for (size_t i = first; i < table->count; i++) {
+		const uintptr_t reach = RTE_MAX(reach_of(table, i), table->at[i].end);
+
+		if (i >= end && table->at[i].reach == reach)
+			break;
+		table->at[i].reach = reach;
+	}
+}
+
+static void
+add_range(struct mlx5sig_ranges *table, const struct mlx5sig_range *range)
+{
+	const size_t place = count_up_to(table, range->start);
+
+	if (!make_room(table))
+		return;
+	replace(table, place, place, range);
+	update_reach(table, place, place + 1);
 	range->region->ranges++;
-	return true;
 }
 
 static void
@@ -87,114 +106,155 @@ release_region(struct mlx5sig_device *device, struct mlx5sig_region *region)
 }
 
 static bool
-find_range(const struct mlx5sig_memory *memory, uintptr_t start, size_t len,
+find_range(const struct mlx5sig_ranges *table, uintptr_t start, size_t len,
 	   struct mlx5sig_range *found)
 {
-	for (size_t i = count_up_to(&memory->ranges, start); i-- > 0;) {
-		*found = memory->ranges.at[i];
-		if (mlx5sig_range_holds(found, start, len))
-			return true;
-		if (start - found->start >= memory->longest)
-			break;
-	}
-	return false;
+	size_t i = count_up_to(table, start);
+
+	if (reach_of(table, i) < start + len)
+		return false;
+	do
+		*found = table->at[--i];
+	while (found->end < start + len);
+	return true;
 }
 
-/* The pages under the bytes and, if DPDK knows them, their neighbours: fewer keys, fewer misses. */
 static struct mlx5sig_range
-choose_extent(const struct mlx5sig_device *device, uintptr_t start, size_t len)
+pages_under(uintptr_t start, size_t len)
 {
-	struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)start);
+	const struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)start);
 	const size_t page = list != NULL ? list->page_sz : (size_t)getpagesize();
-	struct mlx5sig_range extent = {
-		.start = RTE_ALIGN_FLOOR(start, page),
-		.end = RTE_ALIGN_CEIL(start + len, page),
-	};
 
-	if (list != NULL && device->args.extend_regions) {
-		const unsigned int index = (start - (uintptr_t)list->base_va) / page;
-		const int ahead = rte_fbarray_find_contig_used(&list->memseg_arr, index);
-		const int behind = rte_fbarray_find_rev_contig_used(&list->memseg_arr, index);
-
-		if (ahead > 0 && behind > 0) {
-			extent.end = RTE_MAX(extent.end, extent.start + ahead * page);
-			extent.start -= (behind - 1) * page;
-		}
-	}
-	return extent;
+	return (struct mlx5sig_range){ RTE_ALIGN_FLOOR(start, page),
+				       RTE_ALIGN_CEIL(start + len, page) };
 }
 
+/*
+ * Takes in the neighbours that DPDK has mapped: fewer keys, fewer misses. It stops at those that
+ * have a key, or each page that is freed and used again would add a key for the whole heap.
+ */
+static void
+extend(const struct mlx5sig_ranges *table, struct mlx5sig_range *extent)
+{
+	struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)extent->start);
+	const size_t below = count_up_to(table, extent->end - 1);
+	uintptr_t start, end;
+	unsigned int index;
+	int ahead, behind;
+
+	if (list == NULL)
+		return;
+	index = (extent->start - (uintptr_t)list->base_va) / list->page_sz;
+	ahead = rte_fbarray_find_contig_used(&list->memseg_arr, index);
+	behind = rte_fbarray_find_rev_contig_used(&list->memseg_arr, index);
+	if (ahead <= 0 || behind <= 0)
+		return;
+	start = RTE_MAX(extent->start - (behind - 1) * list->page_sz, reach_of(table, below));
+	end = RTE_MIN(extent->start + ahead * list->page_sz,
+		      below < table->count ? table->at[below].start : UINTPTR_MAX);
+	extent->start = RTE_MIN(extent->start, start);
+	extent->end = RTE_MAX(extent->end, end);
+}
+
+/* Memory that cannot be written gets a key for reading: it may be a source. */
 static int
 add_region(struct mlx5sig_device *device, struct mlx5sig_range *range)
 {
-	int ret;
+	int ret = -EFAULT;
 
-	if (range->end <= range->start)
-		return -EFAULT;
 	range->region = calloc(1, sizeof(*range->region));
 	if (range->region == NULL || !make_room(&device->memory.ranges))
 		ret = -ENOMEM;
-	else
+	for (int writable = 1; writable >= 0 && ret == -EFAULT; writable--)
 		ret = device->backend->register_region(
 			device->context, &device->pd, (void *)range->start,
-			range->end - range->start, &range->region->object);
+			range->end - range->start, writable, &range->region->object);
 	if (ret != 0) {
 		free(range->region);
 		return ret;
 	}
 	range->lkey = range->region->object.number;
-	add_range(&device->memory, range);
+	add_range(&device->memory.ranges, range);
 	__atomic_fetch_add(&device->memory.region_count, 1, __ATOMIC_RELAXED);
 	return 0;
 }
 
-int
-mlx5sig_memory_register(struct mlx5sig_device *device, uintptr_t start, size_t len,
-			struct mlx5sig_range *found)
+enum on_miss {
+	GIVE_UP,
+	REGISTER,
+	REGISTER_EXTENDED,
+};
+
+static int
+look_up(struct mlx5sig_device *device, uintptr_t start, size_t len, enum on_miss on_miss,
+	struct mlx5sig_range *found)
 {
+	struct mlx5sig_range pages = pages_under(start, len);
 	int ret = 0;
 
-	if (start + len < start)
+	if (start + len <= start || pages.end <= pages.start)
 		return -EFAULT;
+	pthread_mutex_lock(&device->memory.lock);
+	if (!find_range(&device->memory.ranges, start, len, found)) {
+		if (on_miss == REGISTER_EXTENDED)
+			extend(&device->memory.ranges, &pages);
+		*found = pages;
+		ret = on_miss == GIVE_UP ? -ENOENT : add_region(device, found);
+	}
+	pthread_mutex_unlock(&device->memory.lock);
+	return ret;
+}
+
+static int
+find_or_register(struct mlx5sig_device *device, uintptr_t start, size_t len,
+		 struct mlx5sig_range *found)
+{
+	int ret = look_up(device, start, len, device->args.extend_regions ? GIVE_UP : REGISTER,
+			  found);
+
+	if (ret != -ENOENT)
+		return ret;
 	/* In the order of DPDK's memory events. It keeps the neighbours from being freed meanwhile.
 	 */
 	rte_mcfg_mem_read_lock();
-	pthread_mutex_lock(&device->memory.lock);
-	if (!find_range(&device->memory, start, len, found)) {
-		*found = choose_extent(device, start, len);
-		ret = add_region(device, found);
-	}
-	pthread_mutex_unlock(&device->memory.lock);
+	ret = look_up(device, start, len, REGISTER_EXTENDED, found);
 	rte_mcfg_mem_read_unlock();
 	return ret;
+}
+
+int
+mlx5sig_memory_register(struct mlx5sig_device *device, uintptr_t start, size_t len)
+{
+	struct mlx5sig_range range;
+
+	return look_up(device, start, len, REGISTER, &range);
 }
 
 /* What is left of a region keeps its key, since ops may be in flight on that part. */
 static void
 cut_out(struct mlx5sig_device *device, uintptr_t start, uintptr_t end)
 {
-	struct mlx5sig_memory *memory = &device->memory;
+	struct mlx5sig_ranges *table = &device->memory.ranges;
 
 	/* Backwards, so that the parts put back never come up again. */
-	for (size_t i = count_up_to(&memory->ranges, end - 1); i-- > 0;) {
-		struct mlx5sig_range *range = &memory->ranges.at[i];
+	for (size_t i = count_up_to(table, end - 1); reach_of(table, i) > start;) {
+		struct mlx5sig_range *range = &table->at[--i];
 		struct mlx5sig_range upper = *range;
 
-		if (range->start < start && start - range->start >= memory->longest)
-			break;
 		if (range->end <= start)
 			continue;
 		if (range->start < start) {
 			range->end = start;
 			upper.region->ranges++;
 		} else {
-			replace(&memory->ranges, i, i + 1, NULL);
+			replace(table, i, i + 1, NULL);
 		}
+		update_reach(table, i, i + 1);
 		upper.start = end;
 		if (upper.start < upper.end)
-			add_range(memory, &upper);
+			add_range(table, &upper);
 		/* Release pairs with the acquire in mlx5sig_cache_refresh(). */
-		__atomic_fetch_add(&memory->generation, 1, __ATOMIC_RELEASE);
+		__atomic_fetch_add(&device->memory.generation, 1, __ATOMIC_RELEASE);
 		release_region(device, upper.region);
 	}
 }
@@ -202,12 +262,10 @@ cut_out(struct mlx5sig_device *device, uintptr_t start, uintptr_t end)
 void
 mlx5sig_memory_unregister(struct mlx5sig_device *device, uintptr_t start, size_t len)
 {
-	const struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)start);
-	const size_t page = list != NULL ? list->page_sz : (size_t)getpagesize();
-	const uintptr_t end = RTE_ALIGN_CEIL(start + len, page);
+	const struct mlx5sig_range pages = pages_under(start, len);
 
 	pthread_mutex_lock(&device->memory.lock);
-	cut_out(device, RTE_ALIGN_FLOOR(start, page), end > start ? end : UINTPTR_MAX);
+	cut_out(device, pages.start, pages.end > start ? pages.end : UINTPTR_MAX);
 	pthread_mutex_unlock(&device->memory.lock);
 }
 
@@ -220,7 +278,7 @@ register_chunk(struct rte_mempool *pool __rte_unused, void *device,
 
 	/* Other memory would need an unregister call from a program that never used it here. */
 	if (list != NULL && !list->external)
-		mlx5sig_memory_register(device, (uintptr_t)chunk->addr, chunk->len, &range);
+		find_or_register(device, (uintptr_t)chunk->addr, chunk->len, &range);
 }
 
 static void
@@ -251,10 +309,9 @@ mlx5sig_memory_fini(struct mlx5sig_device *device)
 }
 
 void
-mlx5sig_cache_clear(struct mlx5sig_memory_cache *cache)
+mlx5sig_cache_free(struct mlx5sig_memory_cache *cache)
 {
 	free(cache->ranges.at);
-	*cache = (struct mlx5sig_memory_cache){ .device = cache->device };
 }
 
 /* No cached range holds the new one, or it would have been found. Those inside it go. */
@@ -280,7 +337,7 @@ mlx5sig_cache_search(struct mlx5sig_memory_cache *cache, uintptr_t start, size_t
 	if (before > 0 && mlx5sig_range_holds(&cache->ranges.at[before - 1], start, len)) {
 		range = cache->ranges.at[before - 1];
 	} else {
-		const int ret = mlx5sig_memory_register(cache->device, start, len, &range);
+		const int ret = find_or_register(cache->device, start, len, &range);
 
 		if (ret != 0)
 			return ret;

@@ -23,6 +23,7 @@ struct mlx5sig_range {
 	uintptr_t end;
 	uint32_t lkey;
 	struct mlx5sig_region *region;
+	uintptr_t reach; /* in the table: the highest end so far, which bounds a search */
 };
 
 /* Sorted by start. */
@@ -35,7 +36,7 @@ struct mlx5sig_ranges {
 struct mlx5sig_memory {
 	pthread_mutex_t lock;
 	struct mlx5sig_ranges ranges; /* they may overlap: an op may be using the older key */
-	size_t longest; /* no range is longer, which bounds a search */
+
 	uint64_t region_count;
 	uint32_t generation; /* changes when a range shrinks or goes */
 };
@@ -50,16 +51,15 @@ struct mlx5sig_memory_cache {
 void mlx5sig_memory_init(struct mlx5sig_memory *memory);
 void mlx5sig_memory_fini(struct mlx5sig_device *device);
 
-/* Finds a range that holds all the bytes, or registers one. Returns 0 or a negative errno. */
-int mlx5sig_memory_register(struct mlx5sig_device *device, uintptr_t start, size_t len,
-			    struct mlx5sig_range *found);
+/* Registers the bytes' pages, unless a range holds them. Safe inside DPDK's memory events. */
+int mlx5sig_memory_register(struct mlx5sig_device *device, uintptr_t start, size_t len);
 /* Forgets the pages that the bytes touch. A region's key is destroyed with its last range. */
 void mlx5sig_memory_unregister(struct mlx5sig_device *device, uintptr_t start, size_t len);
 /* With mr_mempool_reg_en, registers every mempool in DPDK's memory ahead of its first op. */
 void mlx5sig_memory_register_mempools(struct mlx5sig_device *device);
 
-/* Empties the cache. */
-void mlx5sig_cache_clear(struct mlx5sig_memory_cache *cache);
+void mlx5sig_cache_free(struct mlx5sig_memory_cache *cache);
+/* Registers memory that has no key. Returns 0 or a negative errno. */
 int mlx5sig_cache_search(struct mlx5sig_memory_cache *cache, uintptr_t start, size_t len,
 			 uint32_t *lkey);
 
@@ -70,7 +70,8 @@ mlx5sig_cache_refresh(struct mlx5sig_memory_cache *cache, const struct mlx5sig_m
 	const uint32_t generation = __atomic_load_n(&memory->generation, __ATOMIC_ACQUIRE);
 
 	if (unlikely(generation != cache->generation)) {
-		mlx5sig_cache_clear(cache);
+		cache->recent[0] = cache->recent[1] = (struct mlx5sig_range){ 0 };
+		cache->ranges.count = 0;
 		cache->generation = generation;
 	}
 }
@@ -81,16 +82,16 @@ mlx5sig_range_holds(const struct mlx5sig_range *range, uintptr_t start, size_t l
 	return start >= range->start && start < range->end && len <= range->end - start;
 }
 
-static inline int
-mlx5sig_cache_find(struct mlx5sig_memory_cache *cache, uintptr_t start, size_t len, uint32_t *lkey)
+static inline bool
+mlx5sig_cache_find_recent(const struct mlx5sig_memory_cache *cache, uintptr_t start, size_t len,
+			  uint32_t *lkey)
 {
-	if (likely(mlx5sig_range_holds(&cache->recent[0], start, len)))
+	if (likely(mlx5sig_range_holds(&cache->recent[0], start, len))) {
 		*lkey = cache->recent[0].lkey;
-	else if (mlx5sig_range_holds(&cache->recent[1], start, len))
-		*lkey = cache->recent[1].lkey;
-	else
-		return mlx5sig_cache_search(cache, start, len, lkey);
-	return 0;
+		return true;
+	}
+	*lkey = cache->recent[1].lkey;
+	return mlx5sig_range_holds(&cache->recent[1], start, len);
 }
 
 #endif

@@ -94,13 +94,19 @@ bool
 mlx5sig_pieces_find_keys(struct mlx5sig_queue *queue, struct mlx5sig_piece *pieces, uint32_t count)
 {
 	for (struct mlx5sig_piece *piece = pieces; piece < pieces + count; piece++) {
-		const int ret = mlx5sig_cache_find(&queue->cache, piece->address, piece->length,
-						   &piece->lkey);
+		const int ret = mlx5sig_cache_find_recent(&queue->cache, piece->address,
+							  piece->length, &piece->lkey) ?
+					0 :
+					mlx5sig_cache_search(&queue->cache, piece->address,
+							     piece->length, &piece->lkey);
 
-		if (unlikely(ret != 0))
-			return MLX5SIG_REFUSE(queue,
-					      "cannot register the %u bytes at 0x%" PRIx64 ": %s",
-					      piece->length, piece->address, strerror(-ret));
+		if (likely(ret == 0))
+			continue;
+		/* Only a bad address is the op's own fault. */
+		if (ret != -EFAULT)
+			queue->refusal = MLX5SIG_FAILED;
+		return MLX5SIG_REFUSE(queue, "cannot register the %u bytes at 0x%" PRIx64 ": %s",
+				      piece->length, piece->address, strerror(-ret));
 	}
 	return true;
 }
@@ -147,8 +153,7 @@ overlap(struct mlx5sig_piece *sorted, const struct mlx5sig_pieces *read,
 	uint64_t read_end = 0, written_end = 0;
 
 	if (read->count == 1 && written->count == 1)
-		return read->at->address < written->at->address + written->at->length &&
-		       written->at->address < read->at->address + read->at->length;
+		return mlx5sig_pieces_overlap(read->at, written->at);
 	/* Here a piece's lkey says whether it is written. */
 	for (uint32_t i = 0; i < count; i++) {
 		sorted[i] = i < read->count ? read->at[i] : written->at[i - read->count];

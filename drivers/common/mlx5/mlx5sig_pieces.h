@@ -36,6 +36,13 @@ bool mlx5sig_pieces_add_chain(struct mlx5sig_queue *queue, struct mlx5sig_pieces
 bool mlx5sig_pieces_find_keys(struct mlx5sig_queue *queue, struct mlx5sig_piece *pieces,
 			      uint32_t count);
 
+static inline bool
+mlx5sig_pieces_overlap(const struct mlx5sig_piece *one, const struct mlx5sig_piece *other)
+{
+	return one->address < other->address + other->length &&
+	       other->address < one->address + one->length;
+}
+
 /* Whether the first bytes of both are the same memory. Both must be that long. */
 bool mlx5sig_pieces_start_alike(const struct mlx5sig_pieces *one,
 				const struct mlx5sig_pieces *other, uint32_t length);

@@ -55,6 +55,7 @@ mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_c
 	queue->op_mask = depth - 1;
 	queue->slot_mask = slots - 1;
 	queue->wqe_limit = slots * WQEBBS_PER_SLOT - MLX5SIG_MAX_GROUP_WQEBBS;
+	queue->refusal = MLX5SIG_REFUSED;
 	queue->cache.device = device;
 	queue->hooks = conf->hooks;
 	queue->device = device;
@@ -83,9 +84,13 @@ mlx5sig_queue_halt(struct mlx5sig_queue *queue)
 void
 mlx5sig_queue_destroy(struct mlx5sig_queue *queue)
 {
+	if (queue->op_head != queue->op_tail)
+		MLX5SIG_LOG(WARNING,
+			    "%s: queue pair %u is released with %u ops that were never dequeued",
+			    queue->device->name, queue->id, queue->op_tail - queue->op_head);
 	mlx5sig_registry_remove_queue(queue);
 	mlx5sig_rings_destroy(&queue->rings);
-	mlx5sig_cache_clear(&queue->cache);
+	mlx5sig_cache_free(&queue->cache);
 	mlx5sig_pieces_free(queue);
 	rte_free(queue);
 }

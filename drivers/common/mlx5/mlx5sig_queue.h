@@ -74,6 +74,7 @@ struct mlx5sig_queue {
 	uint32_t op_posted; /* the first that has groups still to post */
 	uint32_t op_tail;
 	bool op_begun; /* the PMD has planned op_posted, and may have posted some of it */
+	enum mlx5sig_outcome refusal; /* what a refusal of op_posted counts as */
 	enum mlx5sig_health health;
 
 	/* Groups are numbered likewise. A group's slot is its number & slot_mask. */
@@ -175,15 +176,19 @@ mlx5sig_queue_post_each(struct mlx5sig_queue *queue, mlx5sig_post_t *post)
 {
 	while (queue->op_posted != queue->op_tail && mlx5sig_queue_has_room(queue)) {
 		const uint32_t index = queue->op_posted & queue->op_mask;
-		const bool begun = queue->op_begun;
-		const enum mlx5sig_outcome outcome = post(queue, queue->ops[index], begun);
+		enum mlx5sig_outcome outcome;
 
+		/* Otherwise a check may have failed in the groups posted earlier. */
+		if (likely(!queue->op_begun))
+			queue->outcomes[index] = MLX5SIG_SUCCEEDED;
+		outcome = post(queue, queue->ops[index], queue->op_begun);
 		queue->op_begun = outcome == MLX5SIG_PENDING;
-		/* A check may have failed in the groups posted earlier. */
-		if (!begun)
-			queue->outcomes[index] = queue->op_begun ? MLX5SIG_SUCCEEDED : outcome;
-		if (queue->op_begun)
+		if (unlikely(outcome == MLX5SIG_PENDING))
 			break;
+		if (unlikely(outcome == MLX5SIG_REFUSED)) {
+			queue->outcomes[index] = queue->refusal;
+			queue->refusal = MLX5SIG_REFUSED;
+		}
 		queue->op_posted++;
 	}
 }

@@ -35,35 +35,41 @@ on_memory_event(enum rte_mem_event event, const void *addr, size_t len, void *de
 		mlx5sig_memory_unregister(device, (uintptr_t)addr, len);
 }
 
+/* DPDK's calls stay outside our lock: a program's memory callback may take it under DPDK's. */
 int
 mlx5sig_registry_add(struct mlx5sig_device *device)
 {
-	int ret = 0;
+	bool is_taken;
 
-	pthread_mutex_lock(&registry_lock);
-	if (find_device(device->name) != NULL)
-		ret = MLX5SIG_FAIL(EEXIST,
-				   "%s: that name is taken; give another with name=", device->name);
 	/* In legacy mode DPDK has no events, and frees none of its own memory. */
-	else if (rte_mem_event_callback_register(CALLBACK_NAME, on_memory_event, device) != 0 &&
-		 rte_errno != ENOTSUP)
-		ret = MLX5SIG_FAIL(ENOMEM, "%s: cannot follow DPDK's memory events: %s",
-				   device->name, rte_strerror(rte_errno));
-	else
+	if (rte_mem_event_callback_register(CALLBACK_NAME, on_memory_event, device) != 0 &&
+	    rte_errno != ENOTSUP)
+		return MLX5SIG_FAIL(ENOMEM, "%s: cannot follow DPDK's memory events: %s",
+				    device->name, rte_strerror(rte_errno));
+	pthread_mutex_lock(&registry_lock);
+	is_taken = find_device(device->name) != NULL;
+	if (!is_taken)
 		LIST_INSERT_HEAD(&devices, device, link);
 	pthread_mutex_unlock(&registry_lock);
-	return ret;
+	if (!is_taken)
+		return 0;
+	rte_mem_event_callback_unregister(CALLBACK_NAME, device);
+	return MLX5SIG_FAIL(EEXIST,
+			    "%s: that name is taken; give another with name=", device->name);
 }
 
 void
 mlx5sig_registry_remove(struct mlx5sig_device *device)
 {
+	bool is_listed;
+
 	pthread_mutex_lock(&registry_lock);
-	if (find_device(device->name) == device) {
-		rte_mem_event_callback_unregister(CALLBACK_NAME, device);
+	is_listed = find_device(device->name) == device;
+	if (is_listed)
 		LIST_REMOVE(device, link);
-	}
 	pthread_mutex_unlock(&registry_lock);
+	if (is_listed)
+		rte_mem_event_callback_unregister(CALLBACK_NAME, device);
 }
 
 const char *
@@ -147,18 +153,23 @@ mlx5sig_queues_drain(struct mlx5sig_device *device)
 		mlx5sig_queue_drain(queue);
 }
 
-int
-rte_pmd_mlx5sig_memory_register(void *addr, size_t len)
+/* On the vdev's device or, with NULL, on all. */
+static int
+set_registered(const struct rte_vdev_device *vdev, void *addr, size_t len, bool registered)
 {
 	struct mlx5sig_device *device;
-	struct mlx5sig_range range;
 	int ret = 0;
 
 	if (addr == NULL || len == 0)
 		return -EINVAL;
 	pthread_mutex_lock(&registry_lock);
 	LIST_FOREACH(device, &devices, link) {
-		ret = mlx5sig_memory_register(device, (uintptr_t)addr, len, &range);
+		if (vdev != NULL && device->vdev != vdev)
+			continue;
+		if (registered)
+			ret = mlx5sig_memory_register(device, (uintptr_t)addr, len);
+		else
+			mlx5sig_memory_unregister(device, (uintptr_t)addr, len);
 		if (ret != 0) {
 			MLX5SIG_LOG(ERR, "%s: cannot register the %zu bytes at %p: %s",
 				    device->name, len, addr, strerror(-ret));
@@ -170,17 +181,15 @@ rte_pmd_mlx5sig_memory_register(void *addr, size_t len)
 }
 
 int
+rte_pmd_mlx5sig_memory_register(void *addr, size_t len)
+{
+	return set_registered(NULL, addr, len, true);
+}
+
+int
 rte_pmd_mlx5sig_memory_unregister(void *addr, size_t len)
 {
-	struct mlx5sig_device *device;
-
-	if (addr == NULL || len == 0)
-		return -EINVAL;
-	pthread_mutex_lock(&registry_lock);
-	LIST_FOREACH(device, &devices, link)
-		mlx5sig_memory_unregister(device, (uintptr_t)addr, len);
-	pthread_mutex_unlock(&registry_lock);
-	return 0;
+	return set_registered(NULL, addr, len, false);
 }
 
 static int
@@ -192,19 +201,16 @@ to_rte_errno(int ret)
 	return -1;
 }
 
-/* For all devices: a compressdev shows its users no rte_device to name. */
 int
-mlx5sig_dma_map(struct rte_vdev_device *vdev __rte_unused, void *addr, uint64_t iova __rte_unused,
-		size_t len)
+mlx5sig_dma_map(struct rte_vdev_device *vdev, void *addr, uint64_t iova __rte_unused, size_t len)
 {
-	return to_rte_errno(rte_pmd_mlx5sig_memory_register(addr, len));
+	return to_rte_errno(set_registered(vdev, addr, len, true));
 }
 
 int
-mlx5sig_dma_unmap(struct rte_vdev_device *vdev __rte_unused, void *addr, uint64_t iova __rte_unused,
-		  size_t len)
+mlx5sig_dma_unmap(struct rte_vdev_device *vdev, void *addr, uint64_t iova __rte_unused, size_t len)
 {
-	return to_rte_errno(rte_pmd_mlx5sig_memory_unregister(addr, len));
+	return to_rte_errno(set_registered(vdev, addr, len, false));
 }
 
 static int

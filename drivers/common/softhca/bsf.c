@@ -214,7 +214,13 @@ shca_bsf_read(const struct shca_access *access, struct shca_mkey *mkey,
 	const bool is_remote = (access->right & (PRM_UMR_REMOTE_READ | PRM_UMR_REMOTE_WRITE)) != 0;
 	const bool to_memory = shca_access_writes(access);
 
-	transform->job = (struct shca_block_job){ 0 };
+	transform->job.src.sig = transform->job.dst.sig = (struct shca_sig){ 0 };
+	transform->job.block_size = 0;
+	transform->job.check_mask = transform->job.copy_mask = 0;
+	transform->job.cipher = SHCA_CIPHER_NONE;
+	transform->job.field_in_unit = false;
+	transform->job.key = NULL;
+	transform->job.tweak[0] = transform->job.tweak[1] = 0;
 	transform->check = (struct shca_check){
 		.mkey = mkey,
 		.cq = is_remote ? access->owner->recv_cq : access->owner->send_cq,

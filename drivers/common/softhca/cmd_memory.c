@@ -10,14 +10,23 @@
 
 #define WRITE_RIGHTS (PRM_UMR_LOCAL_WRITE | PRM_UMR_REMOTE_WRITE | PRM_UMR_ATOMIC)
 
-/* The kernel would fail to pin a hole. msync() finds one without touching a page. */
+/*
+ * The kernel would pin every page, and so fail on a hole or on missing rights. That would cost
+ * memory here: msync() finds holes without touching a page, and the rights are tried at both ends.
+ */
 static bool
-is_mapped(uint64_t address, uint64_t length)
+is_mapped(uint64_t address, uint64_t length, bool writable)
 {
-	const uint64_t lead = address % sysconf(_SC_PAGESIZE);
+	const uint64_t page = sysconf(_SC_PAGESIZE);
+	const int advice = writable ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
+	uint8_t *first = (uint8_t *)(uintptr_t)(address / page * page);
+	uint8_t *last = (uint8_t *)(uintptr_t)((address + length - 1) / page * page);
 
-	return length != 0 && address + length > address &&
-	       msync((void *)(uintptr_t)(address - lead), lead + length, MS_ASYNC) == 0;
+	if (address + length <= address || msync(first, address % page + length, MS_ASYNC) != 0)
+		return false;
+	/* Before Linux 5.14 the advice is unknown, even for no bytes. */
+	return madvise(first, 0, advice) != 0 ||
+	       (madvise(first, page, advice) == 0 && madvise(last, page, advice) == 0);
 }
 
 void
@@ -26,9 +35,9 @@ shca_create_umem(struct shca_command *command)
 	const struct prm_create_umem request = prm_create_umem_load(command->in);
 	struct shca_umem *umem;
 
-	SHCA_REQUIRE(command, is_mapped(request.address, request.length),
-		     "the %" PRIu64 " bytes at 0x%" PRIx64 " are not mapped", request.length,
-		     request.address);
+	SHCA_REQUIRE(command, is_mapped(request.address, request.length, request.writable),
+		     "the %" PRIu64 " bytes at 0x%" PRIx64 " are not mapped for %s", request.length,
+		     request.address, request.writable ? "writing" : "reading");
 	umem = shca_command_new(command, SHCA_UMEM, sizeof(*umem));
 	if (umem == NULL)
 		return;
@@ -82,6 +91,15 @@ check_indirect(struct shca_command *command, const struct prm_mkc *mkc, uint32_t
 		     "this adapter needs relaxed_ordering_write in a new mkey");
 }
 
+/* A crypto BSF holds a key tag. */
+static void
+release_mkey(struct softhca *hca __attribute__((unused)), struct shca_object *object)
+{
+	struct shca_mkey *mkey = (struct shca_mkey *)object;
+
+	explicit_bzero(mkey->bsf, sizeof(mkey->bsf));
+}
+
 void
 shca_create_mkey(struct shca_command *command)
 {
@@ -127,6 +145,7 @@ shca_create_mkey(struct shca_command *command)
 		mkey->memory = memory;
 		shca_object_needs(&mkey->object, &umem->object);
 	} else {
+		mkey->object.release = release_mkey;
 		mkey->kind = SHCA_MKEY_INDIRECT;
 		mkey->umr_enabled = mkc.umr_enable;
 		mkey->crypto_enabled = mkc.crypto_enable;

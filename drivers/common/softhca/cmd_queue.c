@@ -83,6 +83,7 @@ free_workspace(struct shca_qp *qp)
 {
 	if (qp->engines != NULL)
 		shca_engines_free(qp->engines);
+	explicit_bzero(qp->wqe, sizeof(qp->wqe)); /* it may hold a key tag */
 	free(qp->source.at);
 	free(qp->destination.at);
 	free(qp->gathered.memory);

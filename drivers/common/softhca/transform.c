@@ -300,7 +300,8 @@ shca_move(struct shca_qp *qp, struct shca_end *to_end, struct shca_end *from_end
 	if (transform->unit != 0 && (transform->unit != transform->job.block_size + field_size ||
 				     (field_size != 0 && transform->bare_tail)))
 		return run_two_passes(qp, transform, &to, &from);
-	transform->job.field_in_unit = field_size != 0;
+	if (field_size != 0)
+		transform->job.field_in_unit = true;
 	run_signatures(qp, transform, &to, &from);
 	return true;
 }

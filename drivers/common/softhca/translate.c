@@ -85,31 +85,38 @@ is_inside(const struct shca_access *access, const struct shca_mkey *mkey, uint64
 			   length, mkey->start + offset, mkey->key, mkey->length, mkey->start);
 }
 
-static inline bool
-append(const struct shca_access *access, struct shca_span span)
+/* A span to fill in place: building it elsewhere and copying it stalls the CPU's store buffer. */
+static inline struct shca_span *
+append(const struct shca_access *access)
 {
 	struct shca_spans *spans = access->spans;
 
-	if (spans->count == spans->capacity && !shca_spans_grow(spans))
-		return SHCA_REFUSE(access->qp, "the memory is in more than %u pieces",
-				   spans->count);
-	spans->at[spans->count++] = span;
-	return true;
+	if (SHCA_UNLIKELY(spans->count == spans->capacity) && !shca_spans_grow(spans)) {
+		shca_note_failure(access->qp, "the memory is in more than %u pieces", spans->count);
+		return NULL;
+	}
+	return &spans->at[spans->count++];
 }
 
 static inline bool
 translate(const struct shca_access *access, const struct shca_mkey *mkey, uint64_t offset,
 	  uint64_t length, unsigned int depth)
 {
+	struct shca_span *span;
+
 	if (!is_inside(access, mkey, offset, length))
 		return false;
 	if (length == 0)
 		return true;
 	if (mkey->kind == SHCA_MKEY_INDIRECT)
 		return walk(access, mkey, offset, length, depth);
-	return append(
-		access,
-		shca_span_of(mkey->kind == SHCA_MKEY_NULL ? NULL : mkey->memory + offset, length));
+	span = append(access);
+	if (span == NULL)
+		return false;
+	span->lane[0] = mkey->kind == SHCA_MKEY_NULL ? NULL : mkey->memory + offset;
+	span->lane[1] = NULL;
+	span->length = length;
+	return true;
 }
 
 static inline bool
@@ -214,8 +221,14 @@ walk_strided(const struct shca_access *access, const struct shca_mkey *mkey, uin
 	offset %= header.cycle_bytes;
 	if (header.entries == SHCA_DIM(span.lane) && offset == 0 &&
 	    length % header.cycle_bytes == 0 &&
-	    weave(access, mkey, cycle, length / header.cycle_bytes, &span) && span.length == length)
-		return append(access, span);
+	    weave(access, mkey, cycle, length / header.cycle_bytes, &span) &&
+	    span.length == length) {
+		struct shca_span *last = append(access);
+
+		if (last != NULL)
+			*last = span;
+		return last != NULL;
+	}
 
 	for (; length > 0 && cycle < header.cycles; cycle++) {
 		for (uint32_t i = 1; i <= header.entries && length > 0; i++) {

@@ -20,7 +20,7 @@
 #define MOST_QUEUE_PAIRS 1024
 #define MOST_OBJECT_ID 0xffffff
 
-RTE_LOG_REGISTER(mlx5sig_logtype, pmd.crypto.mlx5sig, NOTICE)
+RTE_LOG_REGISTER(crypto_mlx5sig_logtype, pmd.crypto.mlx5sig, NOTICE)
 
 uint8_t mlx5sig_crypto_driver_id;
 
@@ -142,13 +142,18 @@ read_capabilities(struct mlx5sig_crypto *crypto)
 			  (engines->gcm_tag_96 || engines->gcm_tag_128) &&
 			  ((engines->gcm_128_encrypt && engines->gcm_128_decrypt) ||
 			   (engines->gcm_256_encrypt && engines->gcm_256_decrypt));
-	crypto->has_signatures = caps->signature_offload;
+	/* Without the CQE, a failed check would go unnoticed. */
+	crypto->has_signatures = caps->signature_offload && caps->sigerr_cqe;
 	if (!crypto->has_xts)
 		MLX5SIG_LOG(
 			NOTICE, "%s: no AES-XTS: the firmware reports %s", device->name,
 			caps->crypto ?
 				"none of aes_xts, aes_xts_single_block_le_tweak and aes_xts_multi_block_be_tweak" :
 				"no crypto capability");
+	if (engines->failed_selftests != 0)
+		return MLX5SIG_FAIL(
+			EIO, "%s: the adapter's crypto self-tests 0x%x have failed; reset it",
+			device->name, engines->failed_selftests);
 	if (capacity == 0 || !(crypto->has_xts || crypto->has_gcm || crypto->has_signatures))
 		return MLX5SIG_FAIL(
 			ENOTSUP,

@@ -86,6 +86,9 @@ struct mlx5sig_recipe {
 	uint32_t group_data; /* the most in one group */
 	uint32_t tweak_step;
 	uint32_t op_offset; /* of struct rte_pmd_mlx5sig_op; 0 if ops have none */
+	uint32_t strides[MLX5SIG_SIDES]; /* of a grain with its field */
+	bool big_endian_tweak;
+	bool may_be_flat; /* see mlx5sig_crypto_flat.h */
 	bool has_blocks;
 	bool has_message;
 	bool check_only;
@@ -132,20 +135,25 @@ struct mlx5sig_stream {
 	uint32_t offset; /* within the piece */
 	uint32_t stride; /* chain bytes for each grain */
 	uint32_t tail; /* chain bytes after the last grain: a message's CRC */
-	uint32_t ref_tag;
-	uint16_t app_tag;
 	struct mlx5sig_piece fields; /* if separate */
+};
+
+/* What a group's BSFs take from its op: the values for its first block. */
+struct mlx5sig_first_block {
+	uint64_t tweak[2];
+	uint32_t ref_tags[MLX5SIG_SIDES];
+	uint16_t app_tags[MLX5SIG_SIDES];
+	uint32_t selector; /* the size selector if the op is one data unit, or else 0 */
 };
 
 /* The op that is being posted. */
 struct mlx5sig_plan {
 	struct mlx5sig_stream streams[MLX5SIG_SIDES];
-	uint64_t tweak[2];
+	struct mlx5sig_first_block first;
 	uint32_t data_done;
 	uint32_t data_left;
 	uint32_t grain;
 	uint32_t group_data;
-	uint32_t selector; /* the size selector, if the op is one data unit */
 	uint32_t message_psv;
 };
 
@@ -163,18 +171,6 @@ static inline struct mlx5sig_crypto *
 mlx5sig_crypto_of(const struct rte_cryptodev *dev)
 {
 	return *(struct mlx5sig_crypto **)dev->data->dev_private;
-}
-
-static inline struct mlx5sig_session *
-mlx5sig_session_of(const struct rte_crypto_op *op)
-{
-	return CRYPTODEV_GET_SYM_SESS_PRIV(op->sym->session);
-}
-
-static inline struct rte_pmd_mlx5sig_op *
-mlx5sig_op_values(struct rte_crypto_op *op, const struct mlx5sig_recipe *recipe)
-{
-	return rte_crypto_op_ctod_offset(op, struct rte_pmd_mlx5sig_op *, recipe->op_offset);
 }
 
 #define SESSION_FAIL(session, error, format, ...) \
@@ -203,6 +199,9 @@ int mlx5sig_recipe_build(struct mlx5sig_session *session, const struct rte_pmd_m
 int mlx5sig_qp_setup(struct rte_cryptodev *dev, uint16_t id,
 		     const struct rte_cryptodev_qp_conf *conf, int socket);
 int mlx5sig_qp_release(struct rte_cryptodev *dev, uint16_t id);
+
+/* mlx5sig_crypto_burst.c */
+extern const struct mlx5sig_queue_ops mlx5sig_crypto_hooks;
 uint16_t mlx5sig_enqueue_burst(void *qp, struct rte_crypto_op **ops, uint16_t count);
 uint16_t mlx5sig_dequeue_burst(void *qp, struct rte_crypto_op **ops, uint16_t count);
 

@@ -5,10 +5,7 @@
  * a SET_PSV for each signed domain, and an RDMA between that mkey and the other side.
  */
 
-#include "mlx5sig_crypto.h"
-
-static const struct mlx5sig_wqe_flags unfenced = { PRM_FENCE_NONE, PRM_CQE_ON_FIRST_ERROR };
-static const struct mlx5sig_wqe_flags fenced = { PRM_FENCE_SMALL, PRM_CQE_ON_FIRST_ERROR };
+#include "mlx5sig_crypto_mkey.h"
 
 /* A share of the op: whole grains, or the short last unit. */
 struct share {
@@ -136,47 +133,6 @@ mlx5sig_plan_fits(const struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recip
 	return true;
 }
 
-static __rte_always_inline void
-fill_cipher_bsf(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recipe,
-		struct share share, uint8_t *bsf)
-{
-	struct mlx5sig_plan *plan = &qp->plan;
-	const uint64_t step = (uint64_t)share.grains * recipe->tweak_step;
-
-	memcpy(bsf, recipe->cipher_bsf, PRM_BSF_SIZE);
-	if (plan->selector != 0)
-		PRM_SET(prm_crypto_bsf, bsf, unit_selector, plan->selector);
-	mlx5sig_bsf_set_tweak(bsf, plan->tweak[0], plan->tweak[1],
-			      qp->queue.device->caps.xts_multi_block_be_tweak);
-	plan->tweak[1] += __builtin_add_overflow(plan->tweak[0], step, &plan->tweak[0]);
-}
-
-/* Fills the signature BSF, and posts the SET_PSVs, which also end a PSV's error state. */
-static __rte_always_inline void
-start_blocks(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recipe, struct share share,
-	     struct mlx5sig_crypto_slot *slot, uint8_t *bsf)
-{
-	struct mlx5sig_plan *plan = &qp->plan;
-
-	if (plan->selector != 0)
-		PRM_SET(prm_sig_bsf, bsf, mem_selector, plan->selector);
-	/* The memory domain first, as libmlx5 does. */
-	for (unsigned int i = 0; i < MLX5SIG_SIDES; i++) {
-		const enum mlx5sig_side side = recipe->mkey_side ^ i;
-		const struct mlx5sig_format *format = &recipe->formats[side];
-		struct mlx5sig_stream *stream = &plan->streams[side];
-		const uint32_t psv = slot->psvs[side].number;
-
-		if (format->field_size == 0)
-			continue;
-		mlx5sig_wqe_set_psv(&qp->queue.rings.sq, fenced, psv,
-				    mlx5sig_bsf_start_blocks(bsf, format->domain,
-							     &format->signature, psv,
-							     stream->app_tag, stream->ref_tag));
-		stream->ref_tag += format->signature.ref_counts ? share.grains : 0;
-	}
-}
-
 static void
 start_message(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recipe, struct share share,
 	      uint8_t *bsf)
@@ -189,39 +145,31 @@ start_message(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recipe,
 	mlx5sig_bsf_set_message(bsf, format->domain, plan->message_psv, share.data,
 				plan->data_done == 0, share.is_last);
 	if (plan->data_done == 0)
-		mlx5sig_wqe_set_psv(&qp->queue.rings.sq, fenced, plan->message_psv,
+		mlx5sig_wqe_set_psv(&qp->queue.rings.sq, MLX5SIG_FENCED, plan->message_psv,
 				    format->signature.seed_ones ? (uint64_t)UINT32_MAX << 32 : 0);
 }
 
-/* Posts the UMR and the SET_PSVs, and gives the key. */
-static __rte_always_inline uint32_t
+/* Posts the UMR and the SET_PSVs, moves the plan's tags and tweak on, and gives the key. */
+static inline uint32_t
 post_mkey(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recipe, struct share share,
 	  const struct mlx5sig_layout *layout)
 {
 	struct mlx5sig_crypto_slot *slot = &qp->slots[mlx5sig_queue_next_slot(&qp->queue)];
-	const struct mlx5sig_transform_mkey *mkey = &slot->mkeys[recipe->bsfs - 1];
-	const bool is_signed = recipe->bsfs & MLX5SIG_BSF_SIGNATURE;
-	const struct mlx5sig_umr umr = {
-		.mkey = mkey->object.number,
-		.mask = PRM_UMR_LENGTH | PRM_UMR_FREE | (is_signed ? PRM_UMR_SIGERR_COUNT : 0),
-		.context = { .expected_sigerr_count = mkey->error_count },
-		.layout = *layout,
-	};
-	uint8_t *bsfs[2] = { NULL };
+	struct mlx5sig_first_block *first = &qp->plan.first;
+	const uint64_t step = (uint64_t)share.grains * recipe->tweak_step;
+	struct mlx5sig_sq *sq = &qp->queue.rings.sq;
+	uint8_t *signature_bsf = mlx5sig_post_umr(sq, recipe, recipe->bsfs, slot, layout, first);
 
-	mlx5sig_wqe_umr(&qp->queue.rings.sq, unfenced, &umr,
-			recipe->bsfs == MLX5SIG_BSF_BOTH ? 2 : 1, bsfs);
-	if (recipe->bsfs & MLX5SIG_BSF_CIPHER)
-		fill_cipher_bsf(qp, recipe, share, bsfs[is_signed]);
-	if (!is_signed)
-		return umr.mkey;
-	memcpy(bsfs[0], recipe->signature_bsf, PRM_BSF_SIZE);
 	slot->data_before = qp->plan.data_done;
 	if (recipe->has_blocks)
-		start_blocks(qp, recipe, share, slot, bsfs[0]);
-	else
-		start_message(qp, recipe, share, bsfs[0]);
-	return umr.mkey;
+		mlx5sig_post_psvs(sq, recipe, recipe->mkey_side, slot, first, signature_bsf);
+	else if (recipe->has_message)
+		start_message(qp, recipe, share, signature_bsf);
+	first->tweak[1] += __builtin_add_overflow(first->tweak[0], step, &first->tweak[0]);
+	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++)
+		first->ref_tags[side] +=
+			recipe->formats[side].signature.ref_counts ? share.grains : 0;
+	return slot->mkeys[recipe->bsfs - 1].object.number;
 }
 
 static __rte_always_inline void
@@ -230,7 +178,7 @@ post_group(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recipe)
 	const struct share share = next_share(qp->crypto, &qp->plan, recipe);
 	const enum mlx5sig_side wire_side = !recipe->mkey_side;
 	struct mlx5sig_queue *queue = &qp->queue;
-	struct mlx5sig_wqe_flags flags = fenced;
+	struct mlx5sig_wqe_flags flags = MLX5SIG_FENCED;
 	struct slice memory, wire;
 	uint32_t rkey;
 

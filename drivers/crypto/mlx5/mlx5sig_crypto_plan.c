@@ -2,28 +2,9 @@
 
 /* Checks the whole of an XTS or signature op before any of it is posted, and plans its groups. */
 
-#include "mlx5sig_crypto.h"
+#include "mlx5sig_crypto_op.h"
 
 static const struct rte_pmd_mlx5sig_op no_values;
-
-/* The smallest data unit in which the op is a whole unit, or a short last one. */
-static uint32_t
-selector_for_op(uint32_t length)
-{
-	const uint32_t exact = prm_selector_for(length);
-	uint32_t best = 0;
-
-	if (exact != 0)
-		return exact;
-	for (uint32_t selector = 1; selector < PRM_SIZE_SELECTORS; selector++) {
-		const uint32_t unit = prm_selector_bytes(selector);
-
-		if (length < unit && prm_xts_length_is_valid(length, unit) &&
-		    (best == 0 || unit < prm_selector_bytes(best)))
-			best = selector;
-	}
-	return best;
-}
 
 static inline bool
 plan_whole_unit(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recipe, uint32_t data)
@@ -31,14 +12,14 @@ plan_whole_unit(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recip
 	struct mlx5sig_plan *plan = &qp->plan;
 
 	plan->grain = plan->group_data = data;
-	plan->selector = selector_for_op(data);
-	if (recipe->bench &&
-	    (prm_selector_bytes(plan->selector) != data || plan->selector == PRM_SELECTOR_1M))
+	plan->first.selector = mlx5sig_selector_for_op(data);
+	if (recipe->bench && (prm_selector_bytes(plan->first.selector) != data ||
+			      plan->first.selector == PRM_SELECTOR_1M))
 		return MLX5SIG_REFUSE(
 			&qp->queue,
 			"bench_sig needs data units that are blocks, not %u bytes; add the device argument data_unit=512",
 			data);
-	return plan->selector != 0 ||
+	return plan->first.selector != 0 ||
 	       MLX5SIG_REFUSE(
 		       &qp->queue,
 		       "the adapter has no data unit of %u bytes; it takes 520, and multiples of 16 up to 1 MiB",
@@ -65,7 +46,7 @@ plan_lengths(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recipe, 
 	length -= source->tail;
 	plan->grain = recipe->grain;
 	plan->group_data = recipe->group_data;
-	plan->selector = 0;
+	plan->first.selector = 0;
 	if (recipe->grain == 0 && !plan_whole_unit(qp, recipe, length))
 		return false;
 
@@ -174,15 +155,16 @@ plan_buffers(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,
 	       mlx5sig_pieces_find_keys(queue, queue->destination.at, queue->destination.count);
 }
 
-/* Enforced, so that a later release can give these members a meaning. */
 static inline bool
-check_reserved(struct mlx5sig_queue *queue, const struct rte_pmd_mlx5sig_op *values)
+check_values(struct mlx5sig_queue *queue, struct rte_crypto_op *op,
+	     const struct mlx5sig_recipe *recipe)
 {
-	uint32_t bits = values->reserved;
-
-	for (size_t i = 0; i < RTE_DIM(values->src.reserved); i++)
-		bits |= values->src.reserved[i] | values->dst.reserved[i];
-	return bits == 0 ||
+	if (!mlx5sig_op_has_values(op, recipe))
+		return MLX5SIG_REFUSE(
+			queue,
+			"its pool's %u bytes an op end before its rte_pmd_mlx5sig_op at %u does; make the private area larger",
+			op->mempool->elt_size, recipe->op_offset);
+	return mlx5sig_reserved_is_zero(mlx5sig_op_values(op, recipe)) ||
 	       MLX5SIG_REFUSE(queue, "the reserved members of its rte_pmd_mlx5sig_op must be zero");
 }
 
@@ -200,7 +182,7 @@ mlx5sig_plan_op(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
 	struct mlx5sig_plan *plan = &qp->plan;
 	uint64_t output;
 
-	if (results != NULL && !check_reserved(queue, results))
+	if (results != NULL && !check_values(queue, op, recipe))
 		return false;
 	if (!plan_lengths(qp, recipe, op->sym->cipher.data.length, &output))
 		return false;
@@ -211,8 +193,8 @@ mlx5sig_plan_op(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
 
 		stream->piece = side == MLX5SIG_SOURCE ? queue->source.at : queue->destination.at;
 		stream->offset = 0;
-		stream->ref_tag = given->ref_tag;
-		stream->app_tag = given->app_tag;
+		plan->first.ref_tags[side] = given->ref_tag;
+		plan->first.app_tags[side] = given->app_tag;
 		if (recipe->formats[side].separate && !plan_fields(qp, recipe, side, given))
 			return false;
 	}
@@ -226,12 +208,8 @@ mlx5sig_plan_op(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
 			"a block or data unit of %u bytes spans more segments than max_segs_num=%u allows; use larger ones",
 			plan->grain, qp->crypto->args.max_segments);
 
-	if (recipe->bsfs & MLX5SIG_BSF_CIPHER) {
-		memcpy(plan->tweak, rte_crypto_op_ctod_offset(op, uint8_t *, session->iv_offset),
-		       sizeof(plan->tweak));
-		plan->tweak[0] = le64toh(plan->tweak[0]);
-		plan->tweak[1] = le64toh(plan->tweak[1]);
-	}
+	if (recipe->bsfs & MLX5SIG_BSF_CIPHER)
+		mlx5sig_read_tweak(op, session, plan->first.tweak);
 	if (recipe->has_message)
 		plan->message_psv = qp->slots[qp->messages++ & queue->slot_mask].message_psv.number;
 	if (results != NULL) {

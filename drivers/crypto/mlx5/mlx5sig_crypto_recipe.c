@@ -253,6 +253,12 @@ size_groups(const struct mlx5sig_session *session, const struct rte_pmd_mlx5sig_
 		recipe->grain = conf->block_size;
 	else
 		recipe->grain = is_xts ? session->data_unit : 1;
+	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++)
+		recipe->strides[side] = recipe->grain + recipe->formats[side].field_size;
+	recipe->may_be_flat = (recipe->has_blocks || (is_xts && recipe->op_offset == 0)) &&
+			      recipe->mkey_side == MLX5SIG_DESTINATION &&
+			      !recipe->formats[MLX5SIG_DESTINATION].separate;
+	recipe->big_endian_tweak = session->crypto->device->caps.xts_multi_block_be_tweak;
 	if (recipe->grain != 0)
 		recipe->group_data = one_unit ?
 					     recipe->grain :

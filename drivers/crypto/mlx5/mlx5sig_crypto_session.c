@@ -53,6 +53,10 @@ configure_xts(struct mlx5sig_session *session, const struct rte_crypto_cipher_xf
 			session, ENOTSUP,
 			"dataunit_len is %u; give 512, 520, 4048, 4096, 4160, 1048576, or 0 for the whole op (the device argument data_unit overrides it)",
 			session->data_unit);
+	if (prm_selector_for(session->data_unit) == PRM_SELECTOR_4048 &&
+	    !crypto->device->caps.sig_block_4048)
+		return SESSION_FAIL(session, ENOTSUP,
+				    "this adapter has no data units of 4048 bytes");
 	return mlx5sig_key_get(crypto, PRM_PURPOSE_XTS, xform->key.data, xform->key.length,
 			       &session->key);
 }
