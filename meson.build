@@ -30,6 +30,10 @@ libraries = [
     ['gcrypt', 'libgcrypt', 'libgcrypt20-dev'],
     ['isal', 'libisal', 'libisal-dev'],
     ['jansson', 'jansson', 'libjansson-dev'],
+    ['libdeflate', 'libdeflate', 'libdeflate-dev'],
+    ['lz4', 'liblz4', 'liblz4-dev'],
+    ['xxhash', 'libxxhash', 'libxxhash-dev'],
+    ['zlib', 'zlib', 'zlib1g-dev'],
 ]
 if get_option('tests')
     libraries += [

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 subdir('engines')
+subdir('codecs')
 subdir('harness')
 subdir('common')
 subdir('crypto')

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 engines_sources = files('blocks.c', 'checksum.c', 'engines.c', 'portable.c')
-engines_deps = [gcrypt, isal, threads]
+engines_sources += files('codecs.c', 'deflate.c', 'inflate.c', 'lz4.c', 'sums.c')
+engines_deps = [gcrypt, isal, libdeflate, lz4, threads, xxhash, zlib]
 engines_args = []
 engines_kernels = []
 
