@@ -15,6 +15,7 @@ args_dep = declare_dependency(
 subdir('common/softhca/engines')
 subdir('common/softhca')
 subdir('common/mlx5')
+subdir('compress/mlx5')
 subdir('crypto/mlx5')
 
 # Each row: variable prefix, library name, folder, sources, and the dependencies by variable name.
@@ -23,6 +24,8 @@ foreach row : [
      ['engines_dep', 'prm_dep', 'args_dep', 'threads']],
     ['common_mlx5sig', 'rte_common_mlx5sig', 'common/mlx5', common_sources,
      ['softhca_dep', 'prm_dep', 'args_dep', 'dpdk_sdk', 'threads']],
+    ['compress_mlx5sig', 'rte_compress_mlx5sig', 'compress/mlx5', compress_sources,
+     ['common_mlx5sig_dep', 'prm_dep', 'args_dep', 'dpdk_sdk', 'zlib']],
     ['crypto_mlx5sig', 'rte_crypto_mlx5sig', 'crypto/mlx5', crypto_sources,
      ['common_mlx5sig_dep', 'prm_dep', 'args_dep', 'dpdk_sdk', 'threads']],
 ]
@@ -47,7 +50,9 @@ foreach row : [
 endforeach
 
 # For programs. A PMD registers itself when it is loaded, so it must stay linked though unnamed.
-crypto_mlx5sig_dep = declare_dependency(
-        link_args: '-Wl,--push-state,--no-as-needed,@0@,--pop-state'.format(
-                crypto_mlx5sig_lib.full_path()),
-        dependencies: [crypto_mlx5sig_dep, common_mlx5sig_dep, dpdk])
+foreach pmd : ['compress_mlx5sig', 'crypto_mlx5sig']
+    set_variable(pmd + '_dep', declare_dependency(
+            link_args: '-Wl,--push-state,--no-as-needed,@0@,--pop-state'.format(
+                    get_variable(pmd + '_lib').full_path()),
+            dependencies: [get_variable(pmd + '_dep'), common_mlx5sig_dep, dpdk]))
+endforeach

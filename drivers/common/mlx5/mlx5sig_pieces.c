@@ -176,6 +176,7 @@ mlx5sig_pieces_apart(struct mlx5sig_queue *queue, const struct mlx5sig_pieces *r
 		     const struct mlx5sig_pieces *written)
 {
 	return read->count + written->count < 2 || !overlap(queue->sorted, read, written) ||
-	       MLX5SIG_REFUSE(queue,
-			      "its buffers overlap; make them the same bytes, or keep them apart");
+	       MLX5SIG_REFUSE(
+		       queue,
+		       "its buffers overlap, and it cannot run in place on them; keep them apart");
 }

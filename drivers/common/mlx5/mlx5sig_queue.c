@@ -141,6 +141,15 @@ retire_before(struct mlx5sig_queue *queue, uint16_t wqe_index)
 	return true;
 }
 
+static inline void
+note_success(struct mlx5sig_queue *queue, const uint8_t *cqe)
+{
+	if (queue->hooks->completed != NULL)
+		queue->hooks->completed(queue, queue->group_head & queue->slot_mask,
+					PRM_GET(prm_cqe, cqe, byte_count));
+	retire_oldest(queue);
+}
+
 static __rte_cold void
 note_error(struct mlx5sig_queue *queue, const uint8_t *bytes)
 {
@@ -160,8 +169,8 @@ note_error(struct mlx5sig_queue *queue, const uint8_t *bytes)
 	if (outcome == MLX5SIG_FAILED)
 		QUEUE_LOG(queue,
 			  "WQE %u (%s): %s (syndrome 0x%02x, vendor 0x%02x); restarting the QP",
-			  cqe.wqe_index, prm_opcode_name(cqe.wqe_opcode),
-			  prm_syndrome_name(cqe.syndrome), cqe.syndrome, cqe.vendor_syndrome);
+			  cqe.wqe_index, prm_opcode_name(cqe.wqe_opcode), prm_error_name(&cqe),
+			  cqe.syndrome, cqe.vendor_syndrome);
 }
 
 static __rte_cold void
@@ -191,7 +200,7 @@ poll_completions(struct mlx5sig_queue *queue)
 			continue;
 		else if (likely(opcode == PRM_CQE_REQUESTER) &&
 			 retire_before(queue, PRM_GET(prm_cqe, cqe, wqe_index)))
-			retire_oldest(queue);
+			note_success(queue, cqe);
 		else
 			note_error(queue, cqe);
 	} while ((cqe = mlx5sig_cq_next(&queue->rings.cq)) != NULL);

@@ -26,6 +26,7 @@ enum mlx5sig_outcome {
 	MLX5SIG_REFUSED, /* a bad op, which never reached the adapter */
 	MLX5SIG_FAILED,
 	MLX5SIG_CHECK_FAILED,
+	MLX5SIG_NO_ROOM, /* for the output */
 	MLX5SIG_PENDING, /* only from a post function: there is no room for the op's next group */
 };
 
@@ -34,6 +35,8 @@ struct mlx5sig_queue;
 struct mlx5sig_queue_ops {
 	/* Calls mlx5sig_queue_post_each() with the PMD's post function. */
 	void (*post)(struct mlx5sig_queue *queue);
+	/* Optional: the CQE of a group that has succeeded, if it asked for one. */
+	void (*completed)(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count);
 	/* Optional. It may come late, for a slot that has been given up. */
 	void (*signature_error)(struct mlx5sig_queue *queue, const struct prm_sig_error_cqe *cqe);
 	/* What an error CQE means for the op of the slot that it names. */

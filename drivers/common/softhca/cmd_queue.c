@@ -72,7 +72,8 @@ static bool
 allocate_workspace(struct shca_qp *qp)
 {
 	qp->engines = shca_engines_new(qp->hca->path);
-	return qp->engines != NULL && shca_spans_grow(&qp->source) &&
+	qp->codecs = shca_codecs_new(qp->hca->path);
+	return qp->engines != NULL && qp->codecs != NULL && shca_spans_grow(&qp->source) &&
 	       shca_spans_grow(&qp->destination) &&
 	       shca_buffer_reserve(&qp->gathered, FIRST_BUFFER_SIZE) &&
 	       shca_buffer_reserve(&qp->staged, FIRST_BUFFER_SIZE);
@@ -83,6 +84,8 @@ free_workspace(struct shca_qp *qp)
 {
 	if (qp->engines != NULL)
 		shca_engines_free(qp->engines);
+	if (qp->codecs != NULL)
+		shca_codecs_free(qp->codecs);
 	explicit_bzero(qp->wqe, sizeof(qp->wqe)); /* it may hold a key tag */
 	free(qp->source.at);
 	free(qp->destination.at);

@@ -12,6 +12,7 @@ softhca_sources = files(
         'executor.c',
         'faults.c',
         'mmo.c',
+        'mmo_codec.c',
         'mmo_gcm.c',
         'model.c',
         'objects.c',

@@ -62,6 +62,12 @@ bool
 shca_execute_mmo(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
 	switch (ctrl->opmod) {
+	case PRM_MMO_DMA:
+		return shca_execute_dma(qp, ctrl);
+	case PRM_MMO_COMPRESS:
+		return shca_execute_compress(qp, ctrl);
+	case PRM_MMO_DECOMPRESS:
+		return shca_execute_decompress(qp, ctrl);
 	case PRM_MMO_CRYPTO:
 		return shca_execute_gcm(qp, ctrl);
 	default:

@@ -32,6 +32,11 @@ bool shca_mmo_open(struct shca_qp *qp, const struct prm_ctrl *ctrl,
 /* Makes sure that qp->gathered and qp->staged have these sizes. */
 bool shca_mmo_reserve(struct shca_qp *qp, size_t gathered, size_t staged);
 
+/* mmo_codec.c */
+bool shca_execute_dma(struct shca_qp *qp, const struct prm_ctrl *ctrl);
+bool shca_execute_compress(struct shca_qp *qp, const struct prm_ctrl *ctrl);
+bool shca_execute_decompress(struct shca_qp *qp, const struct prm_ctrl *ctrl);
+
 /* mmo_gcm.c */
 bool shca_execute_gcm(struct shca_qp *qp, const struct prm_ctrl *ctrl);
 

@@ -16,6 +16,8 @@ enum model {
 };
 
 #define LOG_MAX_MMO_SIZE 30
+#define LOG_MAX_DMA_SIZE 24
+#define LOG_MIN_DEFLATE_BLOCK 4
 
 static const struct prm_caps common_caps = {
 	.log_max_qp_size = PRM_MAX_LOG_SQ_SIZE,
@@ -59,6 +61,25 @@ add_gcm(struct prm_crypto_caps *caps)
 	caps->log_gcm_max_size = LOG_MAX_MMO_SIZE;
 }
 
+static void
+add_compress(struct prm_caps *caps)
+{
+	caps->compress_mmo_qp = 1;
+	caps->compress_min_block_size = LOG_MIN_DEFLATE_BLOCK;
+	caps->log_compress_mmo_size = LOG_MAX_MMO_SIZE;
+}
+
+static void
+add_dma_and_decompress(struct prm_caps *caps, bool second_generation)
+{
+	caps->dma_mmo_qp = 1;
+	caps->log_dma_mmo_size = LOG_MAX_DMA_SIZE;
+	caps->decompress_deflate_v1 = !second_generation;
+	caps->decompress_deflate_v2 = second_generation;
+	caps->lz4_data_only = caps->lz4_no_checksum = caps->lz4_checksum = second_generation;
+	caps->log_decompress_mmo_size = LOG_MAX_MMO_SIZE;
+}
+
 void
 shca_model_set_caps(struct softhca *hca)
 {
@@ -84,6 +105,9 @@ shca_model_set_caps(struct softhca *hca)
 	case MODEL_SOFT:
 		caps->xts_multi_block_be_tweak = 1;
 		add_gcm(&hca->crypto_caps);
+		add_compress(caps);
+		add_dma_and_decompress(caps, true);
+		hca->soft_caps.compress_levels = 1;
 		break;
 	case MODEL_CX6DX:
 		caps->xts_single_block_le_tweak = 1;
@@ -91,12 +115,14 @@ shca_model_set_caps(struct softhca *hca)
 	case MODEL_BF2:
 		caps->xts_single_block_le_tweak = 1;
 		caps->aes_xts = 1;
+		add_compress(caps);
+		add_dma_and_decompress(caps, false);
 		break;
 	case MODEL_BF3:
 		caps->xts_multi_block_be_tweak = 1;
 		add_gcm(&hca->crypto_caps);
-		/* What newer firmware insists on, so that a driver that forgets it finds out here.
-		 */
+		add_dma_and_decompress(caps, true);
+		/* What newer firmware insists on: a driver that forgets it finds out here. */
 		caps->mkey_needs_relaxed_ordering = 1;
 		caps->mkey_order_read_after_write = 1;
 		hca->roce_caps.qp_timestamps = PRM_TIMESTAMPS_REAL_TIME;

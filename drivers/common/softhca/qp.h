@@ -10,6 +10,7 @@
 #ifndef SHCA_QP_H
 #define SHCA_QP_H
 
+#include "engines/codecs.h"
 #include "mkey.h"
 #include "prm_cqe.h"
 #include "spans.h"
@@ -89,6 +90,7 @@ struct shca_qp {
 	uint32_t byte_count; /* of the current WQE, for its CQE */
 
 	struct shca_engines *engines;
+	struct shca_codecs *codecs;
 	struct shca_spans source;
 	struct shca_spans destination;
 	struct shca_buffer gathered; /* scattered input, made contiguous */

@@ -5,6 +5,8 @@
 #ifndef PRM_MMO_H
 #define PRM_MMO_H
 
+#include "prm_cap.h"
+#include "prm_cqe.h"
 #include "prm_wqe.h"
 
 #define PRM_MMO_DS 4
@@ -25,6 +27,98 @@ enum prm_mmo_engine {
 PRM_LAYOUT(prm_mmo, 16, PRM_MMO);
 
 /* An engine's parameters are the two operands as one number, the control segment's on top. */
+
+#define PRM_MIN_LOG_WINDOW 10u
+#define PRM_MAX_LOG_WINDOW 15u
+#define PRM_MAX_LOG_BLOCK 15u
+#define PRM_MAX_LEVEL 9
+
+enum prm_huffman_codes {
+	PRM_CODES_FIXED = 0,
+	PRM_CODES_DYNAMIC = 15,
+};
+
+/* The level is softhca's, in bits that are reserved on a card. 0 leaves it to the adapter. */
+#define PRM_COMPRESS_PARAMS(F) \
+	F(codes, 0x08, 4) \
+	F(log_block, 0x0c, 4) \
+	F(log_window_kib, 0x10, 4) \
+	F(level, 0x1c, 4)
+PRM_LAYOUT(prm_compress_params, 8, PRM_COMPRESS_PARAMS);
+
+enum prm_stream_format {
+	PRM_STREAM_DEFLATE = 0,
+	PRM_STREAM_LZ4 = 2,
+};
+
+enum prm_lz4_framing {
+	PRM_LZ4_DATA_ONLY,
+	PRM_LZ4_NO_CHECKSUM,
+	PRM_LZ4_CHECKSUM,
+};
+
+#define PRM_DECOMPRESS_PARAMS(F) \
+	F(lz4_independent, 0x09, 1) \
+	F(lz4_framing, 0x0a, 2) \
+	F(format, 0x14, 4)
+PRM_LAYOUT(prm_decompress_params, 8, PRM_DECOMPRESS_PARAMS);
+
+#define PRM_DMA_METADATA_SIZE 64
+#define PRM_CODEC_METADATA_SIZE 256
+
+/* What DMA and the codecs leave in the metadata: BlueField-2's layout, and BlueField-3's. */
+#define PRM_MMO_RESULT_V1(F) \
+	F(syndrome, 0x00, 32) \
+	F(produced, 0x40, 32) \
+	F(crc32, 0x100, 32) \
+	F(adler32, 0x120, 32)
+PRM_LAYOUT(prm_mmo_result_v1, 40, PRM_MMO_RESULT_V1);
+
+#define PRM_MMO_RESULT_V2(F) \
+	F(syndrome, 0x00, 32) \
+	F(produced, 0x40, 32) \
+	F(crc32, 0x60, 32) \
+	F(adler32, 0x80, 32) \
+	F(crc32c, 0xa0, 32) \
+	F(xxhash32, 0xc0, 32)
+PRM_LAYOUT(prm_mmo_result_v2, 32, PRM_MMO_RESULT_V2);
+
+PRM_INLINE bool
+prm_has_result_v2(const struct prm_caps *caps)
+{
+	return caps->decompress_deflate_v2 || caps->lz4_no_checksum || caps->lz4_checksum;
+}
+
+PRM_INLINE bool
+prm_decompresses_on_mmo_qp(const struct prm_caps *caps)
+{
+	return caps->decompress_deflate_v1 || prm_has_result_v2(caps);
+}
+
+PRM_INLINE bool
+prm_has_inflate(const struct prm_caps *caps)
+{
+	return caps->decompress_mmo_sq || caps->decompress_deflate_v1 ||
+	       caps->decompress_deflate_v2;
+}
+
+/* With this vendor syndrome, an error CQE's hardware syndrome is a codec's verdict on the data. */
+#define PRM_VENDOR_SYNDROME_CODEC 0x9d
+
+enum prm_codec_error {
+	PRM_CODEC_NO_ERROR,
+	PRM_CODEC_TRUNCATED = 0x11,
+	PRM_CODEC_CORRUPT = 0x12, /* no source gives a card's value: this one is softhca's */
+	PRM_CODEC_NO_ROOM = 0x84,
+};
+
+PRM_INLINE unsigned int
+prm_codec_error(const struct prm_error_cqe *cqe)
+{
+	return cqe->vendor_syndrome == PRM_VENDOR_SYNDROME_CODEC ? cqe->hardware_syndrome :
+								   PRM_CODEC_NO_ERROR;
+}
+
 #define PRM_MMO_CIPHER_GCM 3
 
 #define PRM_GCM_PARAMS(F) \

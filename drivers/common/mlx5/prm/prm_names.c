@@ -3,6 +3,7 @@
 #include "prm_names.h"
 
 #include "prm_cqe.h"
+#include "prm_mmo.h"
 #include "prm_soft.h"
 
 struct name {
@@ -58,6 +59,21 @@ prm_syndrome_name(unsigned int syndrome)
 	};
 
 	return find(names, syndrome);
+}
+
+const char *
+prm_error_name(const struct prm_error_cqe *cqe)
+{
+	static const struct name names[] = {
+		{ PRM_CODEC_TRUNCATED, "the compressed stream is cut short" },
+		{ PRM_CODEC_CORRUPT, "the compressed stream is corrupt" },
+		{ PRM_CODEC_NO_ROOM, "the output does not fit" },
+		{ 0, NULL },
+	};
+
+	if (prm_codec_error(cqe) == PRM_CODEC_NO_ERROR)
+		return prm_syndrome_name(cqe->syndrome);
+	return find(names, prm_codec_error(cqe));
 }
 
 const char *

@@ -5,8 +5,12 @@
 #ifndef PRM_NAMES_H
 #define PRM_NAMES_H
 
+#include "prm_cqe.h"
+
 const char *prm_opcode_name(unsigned int opcode);
 const char *prm_syndrome_name(unsigned int syndrome);
+/* The syndrome, or what a codec says of its data. */
+const char *prm_error_name(const struct prm_error_cqe *cqe);
 const char *prm_command_name(unsigned int opcode);
 const char *prm_status_name(unsigned int status);
 const char *prm_qp_state_name(unsigned int state);

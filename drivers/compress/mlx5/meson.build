@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+compress_sources = files(
+        'mlx5sig_compress.c',
+        'mlx5sig_compress_qp.c',
+        'mlx5sig_compress_xform.c',
+)
