@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 #include "engines.h"
+#include "fenced.h"
 #include "reference.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -23,16 +24,5 @@ extern struct shca_engines *engines;
  * Exits with the status of a skipped test if this CPU cannot run it.
  */
 void open_path(int argc, char **argv);
-
-/* Memory that starts, or else ends, at a page that cannot be touched. */
-struct fenced {
-	uint8_t *bytes;
-	size_t len;
-	uint8_t *mapping;
-	size_t mapped;
-};
-
-struct fenced fenced_new(size_t len, bool at_start);
-void fenced_free(struct fenced *fenced);
 
 #endif
