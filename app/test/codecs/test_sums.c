@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <stdlib.h>
+#include <string.h>
+#include <zlib.h>
+
+#include "samples.h"
+
+static void
+sums_have_their_published_values(void **state __attribute__((unused)))
+{
+	static const struct {
+		const char *text;
+		struct shca_sums sums;
+		uint32_t xxhash32;
+	} cases[] = {
+		{ "", { 0, 1, 0 }, 0x02cc5d05 },
+		{ "abc", { 0x352441c2, 0x024d0127, 0x364b3fb7 }, 0x32d153ff },
+		{ "123456789", { 0xcbf43926, 0x091e01de, 0xe3069283 }, 0x937bad67 },
+	};
+
+	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+		const uint8_t *data = (const uint8_t *)cases[i].text;
+		struct shca_sums sums = shca_sum(codecs, data, strlen(cases[i].text));
+
+		assert_memory_equal(&sums, &cases[i].sums, sizeof(sums));
+		assert_int_equal(shca_xxhash32(data, strlen(cases[i].text)), cases[i].xxhash32);
+	}
+}
+
+static void
+compare(enum sample_kind kind, uint32_t length, uint64_t *seed)
+{
+	uint8_t *data = sample_new(kind, length, seed);
+	struct shca_sums sums = shca_sum(codecs, fenced_job(data, length, 0).src, length);
+
+	assert_int_equal(sums.crc32, crc32(0, data, length));
+	assert_int_equal(sums.adler32, adler32(1, data, length));
+	assert_int_equal(sums.crc32c, ref_checksum(REF_SIG_CRC32C, true, data, length));
+	free(data);
+}
+
+/* Bytes of 0xff are the first to overflow Adler-32's sums. */
+static void
+sums_of_any_length_equal_the_references(void **state __attribute__((unused)))
+{
+	uint64_t seed = 4;
+
+	for (uint32_t length = 0; length < 1100; length++)
+		compare(SAMPLE_NOISE, length, &seed);
+	for (unsigned int n = 0; n < 300; n++)
+		compare(n % 2 ? SAMPLE_ONES : SAMPLE_NOISE, sample_length(18, &seed), &seed);
+	compare(SAMPLE_ONES, 2u << 20, &seed);
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(sums_have_their_published_values),
+		cmocka_unit_test(sums_of_any_length_equal_the_references),
+	};
+
+	return cmocka_run_group_tests(tests, codecs_start, codecs_stop);
+}
