@@ -1,14 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <sched.h>
-
 #include <rte_bus_vdev.h>
-#include <rte_cycles.h>
 
 #include "device.h"
 
-#define PATIENCE_SECONDS 20
-#define MAX_BURST 256u
 #define OP_ROOM (SIG_OFFSET + 2 * sizeof(struct rte_pmd_mlx5sig_op))
 
 #define EIGHT(n) n, n + 1, n + 2, n + 3, n + 4, n + 5, n + 6, n + 7
@@ -16,90 +11,15 @@ const uint8_t counting_key[64] = {
 	EIGHT(0), EIGHT(8), EIGHT(16), EIGHT(24), EIGHT(32), EIGHT(40), EIGHT(48), EIGHT(56),
 };
 
-const char *const every_adapter[8] = {
-	"model=soft,exec=inline", "model=cx6dx,exec=inline", "model=bf2,exec=inline",
-	"model=bf3,exec=inline",  "model=soft,exec=thread",  "model=cx6dx,exec=thread",
-	"model=bf2,exec=thread",  "model=bf3,exec=thread",
-};
-
-const char *const every_exec_mode[2] = { "exec=inline", "exec=thread" };
-
 static struct device devices[4];
-static uint64_t generator;
 
-int
-test_setup(void **state __rte_unused)
-{
-	generator = 1;
-	log_clear();
-	return 0;
-}
-
-int
-test_teardown(void **state __rte_unused)
+static void
+remove_devices(void)
 {
 	FOR_EACH(dev, devices) {
 		if (dev->exists)
 			device_remove(dev);
 	}
-	scratch_reset();
-	return 0;
-}
-
-uint32_t
-random_below(uint32_t limit)
-{
-	return ref_random_below(&generator, limit);
-}
-
-uint8_t *
-random_bytes(size_t len)
-{
-	uint8_t *bytes = scratch_alloc(len);
-
-	ref_random_fill(&generator, bytes, len);
-	return bytes;
-}
-
-uint8_t *
-filled(uint8_t value, size_t len)
-{
-	return memset(scratch_alloc(len), value, len);
-}
-
-const char *
-text(const char *format, ...)
-{
-	enum {
-		SIZE = 512
-	};
-	char *out = scratch_alloc(SIZE);
-	va_list args;
-
-	va_start(args, format);
-	vsnprintf(out, SIZE, format, args);
-	va_end(args);
-	return out;
-}
-
-const char *
-hex_of(const uint8_t *bytes, size_t len)
-{
-	char *hex = scratch_alloc(2 * len + 1);
-
-	for (size_t i = 0; i < len; i++)
-		snprintf(hex + 2 * i, 3, "%02x", bytes[i]);
-	return hex;
-}
-
-uint8_t *
-bytes_of(const char *hex)
-{
-	size_t len = strlen(hex) / 2;
-	uint8_t *bytes = scratch_alloc(len);
-
-	assert_int_equal(ref_from_hex(hex, bytes, len), len);
-	return bytes;
 }
 
 struct device *
@@ -108,6 +28,7 @@ device_probe(const char *args)
 	struct device *dev = devices;
 	int id;
 
+	test_defer(remove_devices);
 	while (dev->exists)
 		assert_true(++dev < devices + RTE_DIM(devices));
 	snprintf(dev->name, sizeof(dev->name), "crypto_mlx5sig%d", (int)(dev - devices));
@@ -288,37 +209,16 @@ op_new(void *session)
 	return op;
 }
 
-static bool
-pump(const struct device *dev, uint16_t queue, struct rte_crypto_op **ops, unsigned int count,
-     unsigned int sent)
+static uint16_t
+enqueue(uint8_t id, uint16_t queue, void *ops, uint16_t count)
 {
-	uint64_t patience = PATIENCE_SECONDS * rte_get_timer_hz();
-	uint64_t last_progress = rte_get_timer_cycles();
-	struct rte_crypto_op *back[MAX_BURST];
+	return rte_cryptodev_enqueue_burst(id, queue, ops, count);
+}
 
-	for (unsigned int done = 0; done < count;) {
-		unsigned int got;
-
-		if (sent < count)
-			sent += rte_cryptodev_enqueue_burst(dev->id, queue, ops + sent,
-							    RTE_MIN(count - sent, MAX_BURST));
-		got = rte_cryptodev_dequeue_burst(dev->id, queue, back, MAX_BURST);
-		for (unsigned int i = 0; i < got; i++, done++) {
-			if (done == sent || back[i] != ops[done]) {
-				print_error("op %u of %u is out of turn\n", done, count);
-				return false;
-			}
-		}
-		if (got > 0) {
-			last_progress = rte_get_timer_cycles();
-		} else if (rte_get_timer_cycles() - last_progress > patience) {
-			print_error("op %u of %u never came back\n", done, count);
-			return false;
-		} else {
-			sched_yield();
-		}
-	}
-	return rte_cryptodev_dequeue_burst(dev->id, queue, back, MAX_BURST) == 0;
+static uint16_t
+dequeue(uint8_t id, uint16_t queue, void *ops, uint16_t count)
+{
+	return rte_cryptodev_dequeue_burst(id, queue, ops, count);
 }
 
 void
@@ -330,13 +230,13 @@ ops_enqueue(const struct device *dev, struct rte_crypto_op **ops, unsigned int c
 void
 ops_collect(const struct device *dev, struct rte_crypto_op **ops, unsigned int count)
 {
-	assert_true(pump(dev, 0, ops, count, count));
+	assert_true(pump((struct burst_queue){ enqueue, dequeue, dev->id }, ops, count, count));
 }
 
 bool
 ops_pump(const struct device *dev, uint16_t queue, struct rte_crypto_op **ops, unsigned int count)
 {
-	return pump(dev, queue, ops, count, 0);
+	return pump((struct burst_queue){ enqueue, dequeue, dev->id, queue }, ops, count, 0);
 }
 
 int

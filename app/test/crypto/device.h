@@ -5,16 +5,10 @@
 #ifndef TEST_CRYPTO_DEVICE_H
 #define TEST_CRYPTO_DEVICE_H
 
-#include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include <rte_cryptodev.h>
 #include <rte_pmd_mlx5sig.h>
 
-#include "harness.h"
-#include "reference.h"
+#include "suite.h"
 
 #define MAX_SESSIONS 1024
 
@@ -39,34 +33,6 @@ struct device {
 
 /* The bytes 0, 1, 2 and so on. */
 extern const uint8_t counting_key[64];
-/* Device arguments for each model in each exec mode. */
-extern const char *const every_adapter[8];
-extern const char *const every_exec_mode[2];
-
-#define FOR_EACH(item, array) \
-	for (__typeof__(&(array)[0]) item = (array); item < (array) + RTE_DIM(array); item++)
-
-/* Each test starts with the same random numbers, and its devices are removed after it. */
-int test_setup(void **state);
-int test_teardown(void **state);
-#define TEST(name) cmocka_unit_test_setup_teardown(name, test_setup, test_teardown)
-/* A program's main(). Its argument, if any, is a pattern that picks tests by name. */
-#define TEST_MAIN(tests) \
-	int main(int argc, char **argv) \
-	{ \
-		cmocka_set_test_filter(argc > 1 ? argv[1] : "*"); \
-		return cmocka_run_group_tests(tests, harness_start, harness_stop) != 0; \
-	}
-
-uint32_t random_below(uint32_t limit);
-/* These return scratch memory. */
-uint8_t *random_bytes(size_t len);
-uint8_t *filled(uint8_t value, size_t len);
-const char *text(const char *format, ...) __rte_format_printf(1, 2);
-/* Compares as many bytes as the text has. */
-#define assert_hex(bytes, hex) assert_string_equal(hex_of(bytes, strlen(hex) / 2), hex)
-const char *hex_of(const uint8_t *bytes, size_t len);
-uint8_t *bytes_of(const char *hex);
 
 /* NULL if the driver refuses. */
 struct device *device_probe(const char *args);

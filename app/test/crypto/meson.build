@@ -9,7 +9,7 @@ foreach subject : ['devices', 'faults', 'gcm', 'keys', 'matrix', 'memory', 'queu
                    'signatures', 'spdk', 'xts']
     test(subject,
             executable('test_' + subject, 'test_' + subject + '.c',
-                    subject == 'devices' ? ['allocations.c'] : [],
+                    subject == 'devices' ? allocation_watch : [],
                     link_with: crypto_test_lib,
                     dependencies: crypto_test_deps),
             suite: 'crypto',

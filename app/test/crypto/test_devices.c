@@ -2,8 +2,6 @@
 
 /* A device's arguments, capabilities and life, with each step of its set-up failing in turn. */
 
-#include <dirent.h>
-
 #include "allocations.h"
 #include "trial.h"
 
@@ -115,19 +113,6 @@ advertised_key_sizes_are_exactly_those_accepted(void **state __rte_unused)
 	}
 }
 
-static unsigned int
-entries_in(const char *path)
-{
-	DIR *folder = opendir(path);
-	unsigned int count = 0;
-
-	assert_non_null(folder);
-	while (readdir(folder) != NULL)
-		count++;
-	closedir(folder);
-	return count;
-}
-
 /* As SPDK does, this closes the device with no queue released. Regions outlast that. */
 static void
 assert_close_leaves(struct device *dev, uint64_t objects)
@@ -143,7 +128,7 @@ assert_close_leaves(struct device *dev, uint64_t objects)
 static void
 hundred_device_lives_leak_nothing(void **state __rte_unused)
 {
-	unsigned int files = entries_in("/proc/self/fd");
+	unsigned int files = open_files();
 	size_t bytes = allocated_bytes();
 
 	for (unsigned int life = 0; life < 100; life++) {
@@ -157,7 +142,7 @@ hundred_device_lives_leak_nothing(void **state __rte_unused)
 		device_remove(dev);
 		assert_int_equal(allocated_bytes(), bytes);
 	}
-	assert_int_equal(entries_in("/proc/self/fd"), files);
+	assert_int_equal(open_files(), files);
 	assert_int_equal(rte_cryptodev_count(), 0);
 }
 

@@ -2,8 +2,8 @@
 
 /* Watches DPDK's allocator by taking the place of its functions. For one thread only. */
 
-#ifndef TEST_CRYPTO_ALLOCATIONS_H
-#define TEST_CRYPTO_ALLOCATIONS_H
+#ifndef TEST_ALLOCATIONS_H
+#define TEST_ALLOCATIONS_H
 
 #include <stddef.h>
 

@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the suites of both PMDs share: a test's life, seeded data, and the loop over a queue. */
+
+#ifndef TEST_SUITE_H
+#define TEST_SUITE_H
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness.h"
+#include "reference.h"
+
+/* Device arguments for each model in each exec mode. */
+extern const char *const every_adapter[8];
+extern const char *const every_exec_mode[2];
+
+#define FOR_EACH(item, array) \
+	for (__typeof__(&(array)[0]) item = (array); item < (array) + RTE_DIM(array); item++)
+
+/* Each test starts with the same random numbers, and its devices are removed after it. */
+int test_setup(void **state);
+int test_teardown(void **state);
+/* From now on it is called after every test. */
+void test_defer(void (*cleanup)(void));
+#define TEST(name) cmocka_unit_test_setup_teardown(name, test_setup, test_teardown)
+/* A program's main(). Its argument, if any, is a pattern that picks tests by name. */
+#define TEST_MAIN(tests) \
+	int main(int argc, char **argv) \
+	{ \
+		cmocka_set_test_filter(argc > 1 ? argv[1] : "*"); \
+		return cmocka_run_group_tests(tests, harness_start, harness_stop) != 0; \
+	}
+
+uint32_t random_below(uint32_t limit);
+/* These return scratch memory. */
+uint8_t *random_bytes(size_t len);
+uint8_t *filled(uint8_t value, size_t len);
+const char *text(const char *format, ...) __rte_format_printf(1, 2);
+/* Compares as many bytes as the text has. */
+#define assert_hex(bytes, hex) assert_string_equal(hex_of(bytes, strlen(hex) / 2), hex)
+const char *hex_of(const uint8_t *bytes, size_t len);
+uint8_t *bytes_of(const char *hex);
+
+unsigned int open_files(void);
+
+/* A queue pair of either class of device. ops is an array of that class's op pointers. */
+struct burst_queue {
+	uint16_t (*enqueue)(uint8_t device, uint16_t id, void *ops, uint16_t count);
+	uint16_t (*dequeue)(uint8_t device, uint16_t id, void *ops, uint16_t count);
+	uint8_t device;
+	uint16_t id;
+};
+
+/* Enqueues the ops from sent on. False if one of them all is lost, doubled or out of turn. */
+bool pump(struct burst_queue queue, void *op_array, unsigned int count, unsigned int sent);
+
+#endif
