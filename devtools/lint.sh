@@ -7,7 +7,7 @@ set -euo pipefail
 
 root=$(dirname "$(dirname "$(realpath "$0")")")
 build=$(realpath -m "${BUILD_DIR:-$root/build}")
-paths=("$root"/{.ci,app,devtools,doc,drivers})
+paths=("$root"/{.ci,app,devtools,drivers,examples})
 if (($# > 0)); then
 	mapfile -t paths < <(realpath -- "$@")
 fi

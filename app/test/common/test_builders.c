@@ -219,7 +219,7 @@ post(struct replay *replay, const json_t *op)
 {
 	const bool writes = vector_has(op, "op", "rdma_write");
 	const bool is_rdma = writes || vector_has(op, "op", "rdma_read");
-	struct mlx5sig_piece pieces[MAX_PIECES];
+	struct mlx5sig_piece pieces[MAX_PIECES] = { 0 };
 
 	if (vector_has(op, "op", "mkey_configure")) {
 		configure(replay, op);

@@ -99,8 +99,7 @@ mlx5sig_args_parse(struct mlx5sig_device *device, const char *text,
 	device->args = (struct mlx5sig_args){
 		.socket_id = rte_socket_id(),
 		.timeout_ms = DEFAULT_TIMEOUT_MS,
-		.cqe_size = RTE_CACHE_LINE_SIZE == 2 * PRM_CQE_SIZE ? RTE_CACHE_LINE_SIZE :
-								      PRM_CQE_SIZE,
+		.cqe_size = PRM_CQE_SIZE << (RTE_CACHE_LINE_SIZE == 2 * PRM_CQE_SIZE),
 		.extend_regions = 1,
 		.register_mempools = 1,
 	};

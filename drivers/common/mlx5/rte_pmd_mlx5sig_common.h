@@ -6,7 +6,8 @@
 /**
  * @file
  * Calls that all mlx5sig drivers share: memory registration, counters and fault injection.
- * A device is named as rte_cryptodev_name_get() names it. All calls are thread safe.
+ * A device is named as rte_cryptodev_name_get() or rte_compressdev_name_get() names it.
+ * All calls are thread safe.
  */
 
 #include <stddef.h>

@@ -182,15 +182,15 @@ extern uint8_t mlx5sig_crypto_driver_id;
 /* mlx5sig_crypto_keys.c */
 int mlx5sig_login(struct mlx5sig_crypto *crypto);
 int mlx5sig_key_get(struct mlx5sig_crypto *crypto, enum prm_key_purpose purpose,
-		    const uint8_t *bytes, size_t size, struct mlx5sig_key **key);
+		    const uint8_t *bytes, size_t size, struct mlx5sig_key **found);
 void mlx5sig_key_put(struct mlx5sig_crypto *crypto, struct mlx5sig_key *key);
 /* Destroys the keys of sessions that were never freed, and the login. */
 void mlx5sig_keys_destroy(struct mlx5sig_crypto *crypto);
 
 /* mlx5sig_crypto_session.c */
 int mlx5sig_session_configure(struct rte_cryptodev *dev, struct rte_crypto_sym_xform *xform,
-			      struct rte_cryptodev_sym_session *session);
-void mlx5sig_session_clear(struct rte_cryptodev *dev, struct rte_cryptodev_sym_session *session);
+			      struct rte_cryptodev_sym_session *generic);
+void mlx5sig_session_clear(struct rte_cryptodev *dev, struct rte_cryptodev_sym_session *generic);
 
 /* mlx5sig_crypto_recipe.c: conf is NULL for a new session. A failure changes nothing. */
 int mlx5sig_recipe_build(struct mlx5sig_session *session, const struct rte_pmd_mlx5sig_conf *conf);

@@ -180,24 +180,23 @@ check_sizes(const struct mlx5sig_session *session, const struct rte_pmd_mlx5sig_
 }
 
 int
-rte_pmd_mlx5sig_session_set(uint8_t dev_id, void *generic, const struct rte_pmd_mlx5sig_conf *conf)
+rte_pmd_mlx5sig_session_set(uint8_t dev_id, void *session, const struct rte_pmd_mlx5sig_conf *conf)
 {
 	const struct rte_cryptodev *dev =
 		rte_cryptodev_is_valid_dev(dev_id) ? rte_cryptodev_pmd_get_dev(dev_id) : NULL;
-	struct rte_cryptodev_sym_session *header = generic;
-	struct mlx5sig_session *session =
-		header != NULL ? CRYPTODEV_GET_SYM_SESS_PRIV(header) : NULL;
+	struct rte_cryptodev_sym_session *header = session;
+	struct mlx5sig_session *ours = header != NULL ? CRYPTODEV_GET_SYM_SESS_PRIV(header) : NULL;
 	int ret;
 
 	if (dev == NULL || dev->driver_id != mlx5sig_crypto_driver_id)
 		return MLX5SIG_FAIL(ENODEV, "cryptodev %u is not a crypto_mlx5sig device", dev_id);
 	if (header == NULL || header->driver_id != dev->driver_id ||
-	    session->crypto != mlx5sig_crypto_of(dev))
+	    ours->crypto != mlx5sig_crypto_of(dev))
 		return MLX5SIG_FAIL(EINVAL, "%s: the session was not created on this device",
 				    dev->data->name);
-	if (session->algorithm == MLX5SIG_GCM)
-		return SESSION_FAIL(session, ENOTSUP,
+	if (ours->algorithm == MLX5SIG_GCM)
+		return SESSION_FAIL(ours, ENOTSUP,
 				    "signatures go with AES-XTS or the NULL cipher, not AES-GCM");
-	ret = check_sizes(session, conf);
-	return ret != 0 ? ret : mlx5sig_recipe_build(session, conf);
+	ret = check_sizes(ours, conf);
+	return ret != 0 ? ret : mlx5sig_recipe_build(ours, conf);
 }
