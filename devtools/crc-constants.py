@@ -13,6 +13,7 @@ CRCS = [
     ("CRC32C", 0x11EDC6F41, True),
     ("CRC64", 0x1AD93D23594C93659, True),
 ]
+POWERS = 33  # CRC_POWERS in internal.h
 LOW_64 = (1 << 64) - 1
 
 
@@ -29,15 +30,15 @@ def reflect(value: int) -> int:
     return int(f"{value:064b}"[::-1], 2)
 
 
-def multiplier(bits: int, poly: int, reflected: bool) -> list[int]:
-    """What multiplies the two halves of a lane by x^bits."""
+def multiplier(bits: int, poly: int, reflected: bool) -> int:
+    """What multiplies half of a lane by x^bits."""
     if reflected:
-        return [reflect(divide(n - 1, poly)[1]) for n in (bits + 64, bits)]
-    return [divide(n, poly)[1] for n in (bits, bits + 64)]
+        return reflect(divide(bits - 1, poly)[1])
+    return divide(bits, poly)[1]
 
 
-def pair(values: list[int]) -> str:
-    return f"{{ 0x{values[0]:016x}, 0x{values[1]:016x} }}"
+def row(values: list[int]) -> str:
+    return ", ".join(f"0x{value:016x}" for value in values)
 
 
 def entry(kind: str, poly: int, reflected: bool) -> list[str]:
@@ -47,14 +48,16 @@ def entry(kind: str, poly: int, reflected: bool) -> list[str]:
         barrett = [reflect(divide(127, poly)[0]), reflect(poly >> 1)]
     else:
         barrett = [divide(128, poly)[0] & LOW_64, poly & LOW_64]
-    lines = [f"\t[SHCA_SIG_{kind}] = {{", f"\t\t.width = {width},"]
-    for name, distances in (("skip", (256, 512, 1024, 2048)),
-                            ("finish", (448, 320, 192, 64))):
-        lines.append(f"\t\t.{name} = {{")
-        lines += [f"\t\t\t{pair(multiplier(bits, poly, reflected))},"
-                  for bits in distances]
-        lines.append("\t\t},")
-    return lines + [f"\t\t.barrett = {pair(barrett)},", "\t},"]
+    powers = [multiplier(64 * n, poly, reflected) for n in range(POWERS, 0, -1)]
+    return [
+        f"\t[SHCA_SIG_{kind}] = {{",
+        f"\t\t.width = {width},",
+        "\t\t.powers = {",
+        *(f"\t\t\t{row(powers[at:at + 3])}," for at in range(0, POWERS, 3)),
+        "\t\t},",
+        f"\t\t.barrett = {{ {row(barrett)} }},",
+        "\t},",
+    ]
 
 
 def header() -> str:

@@ -16,14 +16,17 @@ if host_machine.cpu_family() == 'x86_64'
     if not cc.has_header('simde/x86/avx512.h')
         error('missing headers: install libsimde-dev, or run devtools/build.sh')
     endif
-    engine_paths += ['avx2', 'avx512', 'avx512-emulated']
-    engine_test_libs += static_library('emulated_avx512', 'emulated_avx512.c',
-            c_args: avx2_args + ['-Wno-psabi'])
-    # The very source of the 512-bit kernels.
-    engine_test_libs += static_library('emulated_kernels',
-            '../../../drivers/common/softhca/engines/avx512.c',
-            c_args: avx2_args + ['-DKERNELS=emulated_kernels', '-DSHCA_SMALL_KERNELS', '-include',
-                                 meson.current_source_dir() / 'emulated_avx512.h'])
+    engine_paths += 'aesni'
+    # The very sources of the wide kernels, for any CPU that can run the aesni path.
+    foreach name : ['avx2', 'avx512']
+        engine_paths += [name, name + '-emulated']
+        engine_test_libs += static_library('emulated_' + name,
+                '../../../drivers/common/softhca/engines' / name + '.c',
+                c_args: aesni_args + ['-DKERNELS=emulated_kernels_' + name, '-DSHCA_SMALL_KERNELS',
+                                      '-include', meson.current_source_dir() / 'emulated.h'])
+    endforeach
+    engine_test_libs += static_library('emulated', 'emulated.c',
+            c_args: aesni_args + ['-Wno-psabi'])
 endif
 
 foreach name : ['answers', 'matrix', 'nist']

@@ -9,7 +9,7 @@
 
 #define EXIT_SKIP 77
 
-extern const struct shca_kernels emulated_kernels;
+extern const struct shca_kernels emulated_kernels_avx2, emulated_kernels_avx512;
 
 struct shca_engines *engines;
 
@@ -19,14 +19,27 @@ close_path(void)
 	shca_engines_free(engines);
 }
 
+/* NULL unless the name is that of an emulated path. */
+static const struct shca_kernels *
+emulation_of(const char *name __attribute__((unused)))
+{
+#ifdef __x86_64__
+	if (strcmp(name, "avx2-emulated") == 0)
+		return &emulated_kernels_avx2;
+	if (strcmp(name, "avx512-emulated") == 0)
+		return &emulated_kernels_avx512;
+#endif
+	return NULL;
+}
+
 void
 open_path(int argc, char **argv)
 {
 	const char *name = argc > 1 ? argv[1] : shca_path_name(shca_path_best());
-	bool emulate = strcmp(name, "avx512-emulated") == 0;
-	enum shca_path path = emulate ? SHCA_PATH_AVX2 : SHCA_PATH_PORTABLE;
+	const struct shca_kernels *emulation = emulation_of(name);
+	enum shca_path path = emulation != NULL ? SHCA_PATH_AESNI : SHCA_PATH_PORTABLE;
 
-	while (!emulate && strcmp(name, shca_path_name(path)) != 0)
+	while (emulation == NULL && strcmp(name, shca_path_name(path)) != 0)
 		assert_true(++path < SHCA_PATH_COUNT);
 	if (!shca_path_usable(path)) {
 		printf("skipped: this CPU cannot run the %s path\n", shca_path_name(path));
@@ -35,9 +48,7 @@ open_path(int argc, char **argv)
 	engines = shca_engines_new(path);
 	assert_non_null(engines);
 	atexit(close_path);
-#ifdef __x86_64__
-	if (emulate)
-		engines->kernels = &emulated_kernels;
-#endif
-	printf("path: %s\n", emulate ? "the avx512 source, on emulated instructions" : name);
+	if (emulation != NULL)
+		engines->kernels = emulation;
+	printf("path: %s\n", name);
 }

@@ -10,7 +10,7 @@
 static bool
 set_cpu(struct softhca_config *config, struct mlx5sig_arg *arg)
 {
-	if (!mlx5sig_arg_choice(arg, "auto|portable|avx2|avx512", &config->cpu))
+	if (!mlx5sig_arg_choice(arg, "auto|portable|aesni|avx2|avx512", &config->cpu))
 		return false;
 	if (config->cpu != 0 && !shca_path_usable(config->cpu - 1))
 		return mlx5sig_arg_refuse(arg, "this CPU lacks instructions for it; its best is %s",

@@ -13,6 +13,7 @@
 typedef __m512i vec;
 
 #define VEC(operation) _mm512_##operation
+#define VEC_LANES(operation) _mm512_##operation##_epi128
 #define vec_load _mm512_loadu_si512
 #define vec_store _mm512_storeu_si512
 #define vec_xor _mm512_xor_si512

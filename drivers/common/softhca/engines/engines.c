@@ -10,7 +10,7 @@
 const char *
 shca_path_name(enum shca_path path)
 {
-	static const char *const names[SHCA_PATH_COUNT] = { "portable", "avx2", "avx512" };
+	static const char *const names[SHCA_PATH_COUNT] = { "portable", "aesni", "avx2", "avx512" };
 
 	return names[path];
 }

@@ -15,12 +15,13 @@
 /* Which code does the work. All paths give the same bytes. */
 enum shca_path {
 	SHCA_PATH_PORTABLE,
+	SHCA_PATH_AESNI,
 	SHCA_PATH_AVX2,
 	SHCA_PATH_AVX512,
 	SHCA_PATH_COUNT,
 };
 
-/* "portable", "avx2" or "avx512". */
+/* "portable", "aesni", "avx2" or "avx512". */
 const char *shca_path_name(enum shca_path path);
 bool shca_path_usable(enum shca_path path);
 enum shca_path shca_path_best(void);

@@ -30,11 +30,12 @@ struct shca_key {
 	};
 };
 
-/* Each pair multiplies the halves of a 128-bit lane by a power of x: see vector_crc.h. */
+#define CRC_POWERS 33
+
+/* vector_crc.h explains them. */
 struct crc_constants {
 	unsigned int width;
-	uint64_t skip[4][2]; /* past 32, 64, 128 and 256 bytes */
-	uint64_t finish[4][2]; /* to the end, from each of the last four lanes */
+	uint64_t powers[CRC_POWERS]; /* x^(64 n) mod P, from n = CRC_POWERS down to 1 */
 	uint64_t barrett[2];
 };
 
@@ -46,7 +47,7 @@ struct shca_kernels {
 	uint64_t (*checksum)(const struct shca_sig *sig, const uint8_t *data, size_t len);
 };
 
-extern const struct shca_kernels shca_kernels_avx2, shca_kernels_avx512;
+extern const struct shca_kernels shca_kernels_aesni, shca_kernels_avx2, shca_kernels_avx512;
 
 /* libgcrypt's handles, each with the key that it used last. */
 struct shca_portable;

@@ -10,12 +10,13 @@ if host_machine.cpu_family() == 'x86_64'
     engines_sources += files('x86.c')
 
     # x86.c must test the CPU for every extension named here.
-    avx2_args = ['-maes', '-mpclmul', '-mavx2', '-mvaes', '-mvpclmulqdq']
+    aesni_args = ['-maes', '-mpclmul', '-mavx2']
+    avx2_args = aesni_args + ['-mvaes', '-mvpclmulqdq']
     avx512_args = avx2_args + ['-mavx512f', '-mavx512bw', '-mavx512vl']
     # The kernels put their instructions in order by hand.
     in_order = cc.get_id() == 'gcc' ? ['-fno-schedule-insns2'] : []
     small = get_option('b_sanitize') == 'none' ? [] : ['-DSHCA_SMALL_KERNELS']
-    foreach name, args : {'avx2': avx2_args, 'avx512': avx512_args}
+    foreach name, args : {'aesni': aesni_args, 'avx2': avx2_args, 'avx512': avx512_args}
         engines_kernels += static_library('shca_' + name, name + '.c',
                 c_args: args + in_order + small,
                 pic: true)

@@ -21,6 +21,7 @@
 #include "field.h"
 
 #define VEC_BYTES ((size_t)LANES * AES_BLOCK)
+#define LANE_BITS ((size_t)128)
 #define CRC_STREAMS 4
 
 /* Under a sanitizer or an emulation, the unrolled kernels would take a minute to compile. */
@@ -65,28 +66,43 @@ crc_seed(enum shca_sig_kind kind, bool ones)
 	return crc_load(kind, seeds[ones ? crc_constants[kind].width / 8 : 0]);
 }
 
-/* The multipliers that fold a vector onto the one 1 or CRC_STREAMS further on. */
-static ALWAYS_INLINE vec
-crc_skip(enum shca_sig_kind kind, unsigned int vectors)
+/* x^(bits + 64) and x^bits, which fold a lane that far. Those for the lanes after it follow. */
+static ALWAYS_INLINE const uint64_t *
+crc_powers(enum shca_sig_kind kind, size_t bits)
 {
-	return vec_broadcast(
-		lane_load(crc_constants[kind].skip[__builtin_ctz(vectors * LANES / 2)]));
+	return &crc_constants[kind].powers[CRC_POWERS - 1 - bits / 64];
+}
+
+/* The multipliers that fold a vector onto one at most CRC_STREAMS further on. */
+static ALWAYS_INLINE vec
+crc_skip(enum shca_sig_kind kind, size_t vectors)
+{
+	return vec_broadcast(lane_load(crc_powers(kind, vectors * LANES * LANE_BITS)));
 }
 
 /* The multipliers for a message's last vector. */
 static ALWAYS_INLINE vec
 crc_finish(enum shca_sig_kind kind)
 {
-	return vec_load((const uint8_t *)crc_constants[kind].finish +
-			(4 - LANES) * sizeof(__m128i));
+	return vec_load(crc_powers(kind, (LANES - 1) * LANE_BITS + 64));
 }
 
+/* H is a lane's first half if it is reflected, and else its second. */
 static ALWAYS_INLINE vec
-crc_fold(vec sum, vec data, vec multipliers)
+crc_fold(enum shca_sig_kind kind, vec lanes, vec multipliers)
 {
-	sum = vec_xor(sum, data);
-	return vec_xor(VEC(clmulepi64_epi128)(sum, multipliers, 0x00),
-		       VEC(clmulepi64_epi128)(sum, multipliers, 0x11));
+	if (crc_reflected(kind))
+		return vec_xor(VEC_LANES(clmulepi64)(lanes, multipliers, 0x00),
+			       VEC_LANES(clmulepi64)(lanes, multipliers, 0x11));
+	return vec_xor(VEC_LANES(clmulepi64)(lanes, multipliers, 0x10),
+		       VEC_LANES(clmulepi64)(lanes, multipliers, 0x01));
+}
+
+/* Adds the vector at the given place to the sum, and folds that. */
+static ALWAYS_INLINE vec
+crc_add(enum shca_sig_kind kind, vec sum, const void *at, vec multipliers)
+{
+	return crc_fold(kind, vec_xor(sum, crc_load(kind, at)), multipliers);
 }
 
 /* From the last fold to the checksum as a field holds it. */
@@ -132,28 +148,29 @@ crc_block(enum shca_sig_kind kind, bool seed_ones, const uint8_t *data, size_t l
 		uint8_t padded[2 * VEC_BYTES] = { 0 };
 
 		vec_store(padded + VEC_BYTES, vec_xor(vec_load(data), crc_load(kind, &sums[0])));
-		sums[0] = crc_fold(zero, crc_load(kind, padded + head), next);
+		sums[0] = crc_add(kind, zero, padded + head, next);
 		data += head;
 	}
 	for (; (last_group - data) % group != 0; data += VEC_BYTES)
-		sums[0] = crc_fold(sums[0], crc_load(kind, data), next);
+		sums[0] = crc_add(kind, sums[0], data, next);
 	for (; data < last_group; data += group) {
 		UNROLLED
 		for (int i = 0; i < CRC_STREAMS; i++)
-			sums[i] = crc_fold(sums[i], crc_load(kind, data + i * VEC_BYTES),
-					   crc_skip(kind, CRC_STREAMS));
+			sums[i] = crc_add(kind, sums[i], data + i * VEC_BYTES,
+					  crc_skip(kind, CRC_STREAMS));
 	}
 	UNROLLED
 	for (int i = 0; i < CRC_STREAMS; i++)
-		sum = crc_fold(sum, vec_xor(sums[i], crc_load(kind, data + i * VEC_BYTES)),
-			       i < CRC_STREAMS - 1 ? next : crc_finish(kind));
+		sum = crc_add(kind, vec_xor(sum, sums[i]), data + i * VEC_BYTES,
+			      i < CRC_STREAMS - 1 ? next : crc_finish(kind));
 	return crc_reduce(kind, sum);
 }
 
 static uint64_t
 checksum(const struct shca_sig *sig, const uint8_t *data, size_t len)
 {
-	if (len < CRC_STREAMS * VEC_BYTES)
+	/* At 128 bits ISA-L is at least as fast, for the CRCs that it has. */
+	if (len < CRC_STREAMS * VEC_BYTES || (LANES == 1 && sig->kind != SHCA_SIG_CRC64))
 		return shca_checksum(sig, data, len);
 	switch (sig->kind) {
 	case SHCA_SIG_DIF_CRC:

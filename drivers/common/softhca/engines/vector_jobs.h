@@ -3,7 +3,8 @@
 /*
  * The template of the kernels: XTS, alone or with a T10-DIF guard in the same pass. The file that
  * includes it defines vec, a vector of LANES 128-bit lanes; VEC() and vec_*(), its operations;
- * vec_pin(), which keeps the compiler from moving a step; and KERNELS, the name of the result.
+ * VEC_LANES(), those on whole lanes (AES and carry-less multiplication); vec_pin(), which keeps the
+ * compiler from moving a step; and KERNELS, the name of the result.
  *
  * A run is a series of jobs of one shape. Only tweaks and prefetches look ahead in it: a job's
  * output is complete before the next job's data is read.

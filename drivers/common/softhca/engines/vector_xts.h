@@ -10,6 +10,10 @@
  *
  * A chunk is eight vectors, enough to hide the latency of a round. The rounds leave half of the
  * vector units idle, so the next chunk's masks and a chunk's worth of CRC are done between them.
+ *
+ * With one lane a vector, the limit is the single port that runs AES on CPUs such as Skylake, and
+ * shifts compete for it. There each mask is the one before it doubled, which takes one shift and
+ * not two. The masks also go ahead of the CRC, whose input may be the last chunk's output.
  */
 
 #include "vector_crc.h"
@@ -17,6 +21,14 @@
 #define CHUNK_VECS 8
 #define CHUNK_LANES ((size_t)CHUNK_VECS * LANES)
 #define CHUNK_BYTES (CHUNK_VECS * VEC_BYTES)
+
+/* Keeps the compiler from working out each address of a chunk apart, which one lane cannot afford.
+ */
+#define keep_whole(pointer) \
+	do { \
+		if (LANES == 1) \
+			__asm__("" : "+r"(pointer)); \
+	} while (0)
 
 union chunk {
 	vec vecs[CHUNK_VECS];
@@ -52,7 +64,7 @@ masks_from(vec mask, vec swapped, size_t power)
 	static const _Alignas(64) uint64_t up[] = { SHIFTS(0, 1) }, down[] = { SHIFTS(64, -1) };
 	vec carries = VEC(srlv_epi64)(swapped, vec_load(&down[2 * power]));
 	/* Adding the carries themselves supplies the low bit of 0x87. */
-	vec reduced = VEC(clmulepi64_epi128)(carries, vec_broadcast(_mm_set1_epi64x(0x86)), 0x00);
+	vec reduced = VEC_LANES(clmulepi64)(carries, vec_broadcast(_mm_set1_epi64x(0x86)), 0x00);
 
 	return vec_xor3(VEC(sllv_epi64)(mask, vec_load(&up[2 * power])), carries, reduced);
 }
@@ -72,6 +84,24 @@ mask_times_x(__m128i mask, int power)
 			     _mm_clmulepi64_si128(carries, _mm_set1_epi64x(0x86), 0x00));
 }
 
+/* Each half is added to itself, and its top bit carries into the other: as 1, or as 0x87. */
+static ALWAYS_INLINE __m128i
+mask_doubled(__m128i mask)
+{
+	__m128i top_bits = _mm_srai_epi32(_mm_shuffle_epi32(mask, 0x13), 31);
+
+	return _mm_xor_si128(_mm_add_epi64(mask, mask),
+			     _mm_and_si128(top_bits, _mm_set_epi64x(1, 0x87)));
+}
+
+static ALWAYS_INLINE void
+fill_by_doubling(union chunk *masks, __m128i mask)
+{
+	UNROLLED
+	for (size_t i = 0; i < CHUNK_LANES; i++, mask = mask_doubled(mask))
+		masks->lanes[i] = mask;
+}
+
 static ALWAYS_INLINE vec
 round_key(struct aes aes, int round)
 {
@@ -85,8 +115,8 @@ aes_round(struct aes aes, vec *state, int round)
 
 	UNROLLED
 	for (int i = 0; i < CHUNK_VECS; i++) {
-		state[i] = aes.decrypt ? VEC(aesdec_epi128)(state[i], key) :
-					 VEC(aesenc_epi128)(state[i], key);
+		state[i] = aes.decrypt ? VEC_LANES(aesdec)(state[i], key) :
+					 VEC_LANES(aesenc)(state[i], key);
 		vec_pin(state[i]);
 	}
 }
@@ -114,7 +144,7 @@ encrypt_tweaks(const struct shca_key *key, union chunk *tweaks)
 		aes_round(aes, state, round);
 	UNROLLED
 	for (int i = 0; i < CHUNK_VECS; i++)
-		tweaks->vecs[i] = VEC(aesenclast_epi128)(state[i], round_key(aes, AES_256_ROUNDS));
+		tweaks->vecs[i] = VEC_LANES(aesenclast)(state[i], round_key(aes, AES_256_ROUNDS));
 }
 
 static void
@@ -125,13 +155,33 @@ fill_masks(union chunk *masks, __m128i first)
 					    i * LANES);
 }
 
+/*
+ * Adds vector i of the guard's chunk. One-lane rounds end too soon for a chain of folds, so there
+ * each lane goes straight to the next chunk's first, or to the place past the end.
+ */
 static ALWAYS_INLINE void
 guard_add(struct guard *guard, size_t i)
 {
-	bool last = i == CHUNK_VECS - 1 && guard->ends_block;
+	const enum shca_sig_kind kind = SHCA_SIG_DIF_CRC;
+	const uint8_t *at = guard->chunk + i * VEC_BYTES;
 
-	guard->sum = crc_fold(guard->sum, crc_load(SHCA_SIG_DIF_CRC, guard->chunk + i * VEC_BYTES),
-			      last ? crc_finish(SHCA_SIG_DIF_CRC) : crc_skip(SHCA_SIG_DIF_CRC, 1));
+	if (LANES == 1) {
+		const uint64_t *powers = guard->ends_block ?
+						 crc_powers(kind, CHUNK_LANES * LANE_BITS - 64) :
+						 crc_powers(kind, CHUNK_LANES * LANE_BITS);
+		vec multipliers;
+
+		keep_whole(powers);
+		multipliers = vec_load(powers + 2 * i);
+		guard->sum = i == 0 ? crc_add(kind, guard->sum, at, multipliers) :
+				      vec_xor(guard->sum,
+					      crc_fold(kind, crc_load(kind, at), multipliers));
+	} else {
+		bool last = i == CHUNK_VECS - 1 && guard->ends_block;
+
+		guard->sum =
+			crc_add(kind, guard->sum, at, last ? crc_finish(kind) : crc_skip(kind, 1));
+	}
 	vec_pin(guard->sum);
 }
 
@@ -148,16 +198,23 @@ xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, const union chunk *m
 	vec key = round_key(aes, 0);
 	vec state[CHUNK_VECS];
 
+	keep_whole(src);
+	keep_whole(dst);
+	keep_whole(masks);
+	keep_whole(next_masks);
 	UNROLLED
 	for (size_t i = 0; i < CHUNK_VECS; i++)
 		state[i] = vec_xor3(vec_load(src + i * VEC_BYTES), masks->vecs[i], key);
 	aes_extra_rounds(aes, state);
+	if (LANES == 1)
+		fill_by_doubling(next_masks, next_first);
 	UNROLLED
 	for (size_t i = 0; i < CHUNK_VECS; i++) {
 		aes_round(aes, state, FIRST_COMMON_ROUND + (int)i);
 		if (guard != NULL)
 			guard_add(guard, i);
-		vec_store(&next_masks->vecs[i], masks_from(first, swapped, i * LANES));
+		if (LANES > 1)
+			vec_store(&next_masks->vecs[i], masks_from(first, swapped, i * LANES));
 	}
 	aes_round(aes, state, AES_256_ROUNDS - 1);
 	key = round_key(aes, AES_256_ROUNDS);
@@ -165,9 +222,8 @@ xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, const union chunk *m
 	for (size_t i = 0; i < CHUNK_VECS; i++) {
 		vec last = vec_xor(key, masks->vecs[i]);
 
-		vec_store(dst + i * VEC_BYTES, aes.decrypt ?
-						       VEC(aesdeclast_epi128)(state[i], last) :
-						       VEC(aesenclast_epi128)(state[i], last));
+		vec_store(dst + i * VEC_BYTES, aes.decrypt ? VEC_LANES(aesdeclast)(state[i], last) :
+							     VEC_LANES(aesenclast)(state[i], last));
 	}
 }
 

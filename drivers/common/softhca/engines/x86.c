@@ -19,9 +19,12 @@ test_cpu(void)
 {
 	unsigned int eax, ebx, ecx, edx;
 
+	if (!__builtin_cpu_supports("aes") || !__builtin_cpu_supports("pclmul") ||
+	    !__builtin_cpu_supports("avx2"))
+		return;
+	usable[SHCA_PATH_AESNI] = &shca_kernels_aesni;
 	if (!__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) || !(ecx & bit_VAES) ||
-	    !(ecx & bit_VPCLMULQDQ) || !__builtin_cpu_supports("aes") ||
-	    !__builtin_cpu_supports("pclmul") || !__builtin_cpu_supports("avx2"))
+	    !(ecx & bit_VPCLMULQDQ))
 		return;
 	usable[SHCA_PATH_AVX2] = &shca_kernels_avx2;
 	if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&

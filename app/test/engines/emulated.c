@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* AVX-512 by SIMDe where it can, and else by the 128-bit instruction on each lane. */
+/* AVX-512 by SIMDe where it can. VAES and VPCLMULQDQ by the 128-bit instruction on each lane. */
 
 #include <simde/x86/avx512/broadcast.h>
 #include <simde/x86/avx512/extract.h>
@@ -12,7 +12,7 @@
 #include <simde/x86/avx512/xor.h>
 #include <string.h>
 
-#include "emulated_avx512.h"
+#include "emulated.h"
 
 #define WIDE(v) simde_mm512_loadu_si512(&(v))
 
@@ -29,7 +29,17 @@
 		for (int i = 0; i < 4; i++) \
 			a.lanes[i] = _mm_##name##_si128(a.lanes[i], b.lanes[i]); \
 		return a; \
+	} \
+	__m256i emulated_##name##_256(__m256i a, __m256i b) \
+	{ \
+		return emulated_half(emulated_##name(widened(a), widened(b)), 0); \
 	}
+
+static emulated
+widened(__m256i v)
+{
+	return (emulated){ { _mm256_castsi256_si128(v), _mm256_extracti128_si256(v, 1) } };
+}
 
 BY_SIMDE(xor_si512)
 BY_SIMDE(shuffle_epi8)
@@ -92,4 +102,10 @@ emulated_clmul(emulated a, emulated b, int halves)
 			_mm_clmulepi64_si128(_mm_cvtsi64_si128(a.lanes[i][halves & 1]),
 					     _mm_cvtsi64_si128(b.lanes[i][halves >> 4 & 1]), 0);
 	return a;
+}
+
+__m256i
+emulated_clmul_256(__m256i a, __m256i b, int halves)
+{
+	return emulated_half(emulated_clmul(widened(a), widened(b), halves), 0);
 }

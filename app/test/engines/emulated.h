@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Included ahead of the engines' avx512.c, this replaces each 512-bit intrinsic that it uses by a
- * call to an emulation. One that is missing here fails to compile.
+ * Included ahead of the engines' avx2.c or avx512.c, this replaces each intrinsic that the aesni
+ * path's CPU may lack by a call to an emulation. One that is missing here fails to compile.
  */
 
-#ifndef TEST_EMULATED_AVX512_H
-#define TEST_EMULATED_AVX512_H
+#ifndef TEST_EMULATED_H
+#define TEST_EMULATED_H
 
 #include <immintrin.h>
 
@@ -28,12 +28,23 @@ emulated emulated_aesenc(emulated a, emulated b);
 emulated emulated_aesenclast(emulated a, emulated b);
 emulated emulated_aesdec(emulated a, emulated b);
 emulated emulated_aesdeclast(emulated a, emulated b);
+__m256i emulated_clmul_256(__m256i a, __m256i b, int halves);
+__m256i emulated_aesenc_256(__m256i a, __m256i b);
+__m256i emulated_aesenclast_256(__m256i a, __m256i b);
+__m256i emulated_aesdec_256(__m256i a, __m256i b);
+__m256i emulated_aesdeclast_256(__m256i a, __m256i b);
 
 #ifdef KERNELS
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 #undef _mm512_extracti64x4_epi64
 #undef _mm512_ternarylogic_epi64
 #undef _mm512_clmulepi64_epi128
+#undef _mm256_clmulepi64_epi128
+#define _mm256_clmulepi64_epi128 emulated_clmul_256
+#define _mm256_aesenc_epi128 emulated_aesenc_256
+#define _mm256_aesenclast_epi128 emulated_aesenclast_256
+#define _mm256_aesdec_epi128 emulated_aesdec_256
+#define _mm256_aesdeclast_epi128 emulated_aesdeclast_256
 #define __m512i emulated
 #define _mm512_loadu_si512 emulated_load
 #define _mm512_storeu_si512 emulated_store
