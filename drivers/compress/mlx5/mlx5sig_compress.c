@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include <rte_malloc.h>
 #include <rte_memzone.h>
 
 #include "mlx5sig_registry.h"
@@ -180,6 +181,20 @@ free_device_data(uint8_t id)
 	rte_memzone_free(rte_memzone_lookup(name));
 }
 
+/*
+ * The library would refuse to close a device that is running, or whose id is not below the count
+ * of devices, as happens when an older one went first. It does not try without dev_ops.
+ * Stock tools exit with the device running, and their ops may be gone: nothing is drained.
+ */
+static void
+close_for_good(struct rte_compressdev *dev)
+{
+	for (uint16_t id = 0; id < dev->data->nb_queue_pairs; id++)
+		mlx5sig_compress_qp_release(dev, id);
+	rte_free(dev->data->queue_pairs);
+	dev->dev_ops = NULL;
+}
+
 static int
 remove_device(struct rte_vdev_device *vdev)
 {
@@ -193,8 +208,7 @@ remove_device(struct rte_vdev_device *vdev)
 		return -ENODEV;
 	compress = mlx5sig_compress_of(dev);
 	id = dev->data->dev_id;
-	/* Stock tools exit with the device running. Their ops may be gone: nothing is drained. */
-	dev->data->dev_started = 0;
+	close_for_good(dev);
 	ret = rte_compressdev_pmd_destroy(dev);
 	if (ret != 0)
 		return ret;
