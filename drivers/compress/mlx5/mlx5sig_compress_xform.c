@@ -15,6 +15,8 @@
 	 RTE_COMP_FF_ADLER32_CHECKSUM | RTE_COMP_FF_CRC32_ADLER32_CHECKSUM | \
 	 RTE_COMP_FF_OOP_SGL_IN_SGL_OUT | RTE_COMP_FF_OOP_SGL_IN_LB_OUT | \
 	 RTE_COMP_FF_OOP_LB_IN_SGL_OUT)
+/* Continued from an op's input_chksum, which an xxHash32 cannot be. */
+#define CHAINED_SUMS RTE_COMP_FF_MULTI_PKT_CHECKSUM
 
 #define REFUSE(xform, error, format, ...) \
 	MLX5SIG_FAIL(error, "%s: xform refused: " format, (xform)->compress->device->name, \
@@ -41,12 +43,13 @@ mlx5sig_compress_list_capabilities(struct mlx5sig_compress *compress)
 	if (has_dma(caps))
 		*next++ = (struct rte_compressdev_capabilities){
 			.algo = RTE_COMP_ALGO_NULL,
-			.comp_feature_flags = COMMON_FEATURES,
+			.comp_feature_flags = COMMON_FEATURES | CHAINED_SUMS,
 		};
 	if (has_deflate(caps) || prm_has_inflate(caps))
 		*next++ = (struct rte_compressdev_capabilities){
 			.algo = RTE_COMP_ALGO_DEFLATE,
-			.comp_feature_flags = COMMON_FEATURES | RTE_COMP_FF_HUFFMAN_FIXED |
+			.comp_feature_flags = COMMON_FEATURES | CHAINED_SUMS |
+					      RTE_COMP_FF_HUFFMAN_FIXED |
 					      RTE_COMP_FF_HUFFMAN_DYNAMIC,
 			.window_size = { PRM_MIN_LOG_WINDOW, PRM_MAX_LOG_WINDOW, 1 },
 		};
