@@ -12,11 +12,11 @@ if get_option('b_sanitize').contains('address')
             run_command(cc.cmd_array(), '-print-file-name=libasan.so', check: true).stdout().strip())
 endif
 
-foreach name : ['autotest', 'crypto_perf']
+foreach name : ['autotest', 'compress_perf', 'crypto_perf']
     test('stock_' + name, python,
             args: [pytest_args, files('test_' + name + '.py')],
             env: stock_env,
-            depends: [crypto_mlx5sig_lib, rename_driver],
+            depends: [compress_mlx5sig_lib, crypto_mlx5sig_lib, rename_driver],
             protocol: 'tap',
             suite: 'stock',
             timeout: 600)

@@ -8,13 +8,13 @@ import subprocess
 import pytest
 
 
-def run_stock(program, devargs, arguments, preload="", **variables):
+def run_stock(program, devargs, arguments, preload="", driver="crypto_mlx5sig", **variables):
     """Gives the exit status and all output."""
     if shutil.which(program) is None:
         pytest.skip("missing package: dpdk-dev")
     cpus = os.sched_getaffinity(0)
     eal = (f"--lcores 0@{min(cpus)},1@{max(cpus)} --no-huge -m 1024 --no-pci --no-shconf "
-           "--no-telemetry -d librte_crypto_mlx5sig.so --vdev crypto_mlx5sig").split()
+           f"--no-telemetry -d librte_{driver}.so --vdev {driver}").split()
     eal[-1] += "," + devargs if devargs else ""
     environment = os.environ | variables | {
         "LD_PRELOAD": f"{os.environ.get('SANITIZER_RUNTIME', '')} {preload}",

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Stock dpdk-test's cryptodev_mlx5_autotest."""
+"""Stock dpdk-test's cryptodev_mlx5_autotest and compressdev_autotest."""
 
 import re
 
@@ -11,13 +11,21 @@ BROKEN_IN_DPDK = {
     f"AES-256-XTS {way} (4096-byte plaintext Dataunit {unit}) Scatter gather OOP"
     for way in ["Encryption", "Decryption"] for unit in [0, 4096]}
 
+# The adapter's engines keep no state between ops: there are no streams, and an op that has run out
+# of room cannot be continued.
+NEED_STATE = [f"test_compressdev_deflate_{case}" for case in
+              ["stateful_decomp", "stateful_decomp_checksum", "stateless_fixed_oos_recoverable"]]
+
+
+def cases_that(outcome, output):
+    return re.findall(rf"TestCase \[ *\d+\] : (.*) {outcome}$", output, re.MULTILINE)
+
 
 def autotest(devargs):
     """Gives the exit status, the cases that passed and those that failed."""
     status, output = run_stock("dpdk-test", devargs, [], preload="librename_driver.so",
                                DPDK_TEST="cryptodev_mlx5_autotest")
-    passed, failed = (re.findall(rf"TestCase \[ *\d+\] : (.*) {outcome}$", output, re.MULTILINE)
-                      for outcome in ["succeeded", "failed"])
+    passed, failed = cases_that("succeeded", output), cases_that("failed", output)
     assert re.findall(r"Tests Failed : +(\d+)", output)[-1] == str(len(failed))
     return status, passed, failed
 
@@ -39,3 +47,11 @@ def test_wrapped_keys_pass_every_xts_case_that_reaches_the_driver():
     assert set(failed) <= BROKEN_IN_DPDK
     assert status == (255 if failed else 0)
     assert count(passed + failed, "XTS") == 16
+
+
+def test_compress_passes_every_stateless_case():
+    status, output = run_stock("dpdk-test", "", [], driver="compress_mlx5sig",
+                               DPDK_TEST="compressdev_autotest")
+    assert (status, cases_that("failed", output)) == (0, [])
+    assert cases_that("unsupported", output) == NEED_STATE
+    assert len(cases_that("succeeded", output)) >= 24
