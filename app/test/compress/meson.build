@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+compress_test_deps = [compress_mlx5sig_dep, harness_dep, threads]
+compress_test_lib = static_library('compress_test', 'compressor.c', 'task.c',
+        dependencies: compress_test_deps)
+
+# Each subject, with what else it needs.
+foreach subject, needs : {
+    'bad_ops': [],
+    'buffers': [],
+    'devices': declare_dependency(sources: allocation_watch, link_with: crypto_test_lib,
+            include_directories: '../crypto', dependencies: crypto_test_deps),
+    'faults': [],
+    'wqes': declare_dependency(link_with: wqe_test_lib, include_directories: '../common',
+            dependencies: wqe_test_deps),
+    'xforms': deflate_parser_dep,
+}
+    test('compress_' + subject,
+            executable('test_' + subject, 'test_' + subject + '.c',
+                    link_with: compress_test_lib,
+                    dependencies: [compress_test_deps, needs]),
+            suite: 'compress',
+            timeout: 300)
+endforeach
