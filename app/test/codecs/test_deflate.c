@@ -4,6 +4,7 @@
 
 #define ZLIB_CONST
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -215,6 +216,26 @@ large_jobs_are_one_stream(void **state __attribute__((unused)))
 	}
 }
 
+/* The engines never end a zlib stream, so whatever one took from the heap would stay taken. */
+static void
+jobs_leave_the_heap_alone(void **state __attribute__((unused)))
+{
+	static uint8_t stream[OP_SIZE];
+	uint8_t *text = sample_new(SAMPLE_TEXT, OP_SIZE, &seed);
+	struct mallinfo2 before = mallinfo2(), after;
+
+	for (size_t w = 0; w < COUNT_OF(ways); w++) {
+		struct shca_codec_job there = { text, stream, OP_SIZE, OP_SIZE };
+		struct shca_codec_job back = { stream, text, 1000, OP_SIZE };
+
+		assert_int_equal(shca_deflate(codecs, &ways[w], &there), SHCA_CODEC_DONE);
+		assert_int_equal(shca_inflate(codecs, &back), SHCA_CODEC_TRUNCATED);
+	}
+	after = mallinfo2();
+	assert_int_equal(after.uordblks + after.hblkhd, before.uordblks + before.hblkhd);
+	free(text);
+}
+
 int
 main(void)
 {
@@ -226,6 +247,7 @@ main(void)
 		cmocka_unit_test(blocks_are_as_large_as_their_limit),
 		cmocka_unit_test(higher_levels_and_dynamic_codes_give_less),
 		cmocka_unit_test(large_jobs_are_one_stream),
+		cmocka_unit_test(jobs_leave_the_heap_alone),
 	};
 
 	return cmocka_run_group_tests(tests, codecs_start, codecs_stop);

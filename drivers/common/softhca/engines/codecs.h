@@ -41,7 +41,7 @@ struct shca_deflate_options {
 enum shca_codec_result shca_deflate(struct shca_codecs *codecs,
 				    const struct shca_deflate_options *options,
 				    struct shca_codec_job *job);
-/* Input after the final block is ignored. */
+/* Input after the final block is ignored. libdeflate lets RFC 1951's unused symbols pass. */
 enum shca_codec_result shca_inflate(struct shca_codecs *codecs, struct shca_codec_job *job);
 
 enum shca_lz4_framing {
@@ -52,7 +52,10 @@ enum shca_lz4_framing {
 	SHCA_LZ4_CHECKED_BLOCKS, /* each is followed by its xxHash32, which is checked */
 };
 
-/* Unless they are independent, a block may refer to the output of those before it. */
+/*
+ * Unless they are independent, a block may refer to the output of those before it. liblz4 lets a
+ * match offset of 0 pass.
+ */
 enum shca_codec_result shca_lz4_decode(enum shca_lz4_framing framing, bool independent,
 				       struct shca_codec_job *job);
 
