@@ -26,6 +26,13 @@ def divide(power: int, poly: int) -> tuple[int, int]:
     return quotient, rest
 
 
+def product(a: int, b: int) -> int:
+    result = 0
+    for bit in range(b.bit_length()):
+        result ^= (a << bit) * (b >> bit & 1)
+    return result
+
+
 def reflect(value: int) -> int:
     return int(f"{value:064b}"[::-1], 2)
 
@@ -73,7 +80,17 @@ def header() -> str:
     ]
     for crc in CRCS:
         lines += entry(*crc)
-    return "\n".join(lines + ["};", "/* clang-format on */", ""])
+    polys = {kind: poly for kind, poly, _ in CRCS}
+    both = product(polys["CRC32"], polys["CRC32C"])
+    joint = [multiplier(bits, both, True) for bits in (1024 + 64, 1024)]
+    return "\n".join(lines + [
+        "};",
+        "",
+        "/* Past 128 bytes, reflected, modulo the product of CRC32's and CRC32C's polynomials. */",
+        f"static const uint64_t joint_crc_skip[2] = {{ {row(joint)} }};",
+        "/* clang-format on */",
+        "",
+    ])
 
 
 def main() -> None:

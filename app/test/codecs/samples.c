@@ -93,19 +93,19 @@ sample_length(unsigned int log_limit, uint64_t *seed)
 }
 
 struct shca_codec_job
-fenced_job(const void *src, size_t length, size_t room)
+fenced_job(const void *src, size_t size, size_t room)
 {
 	static uint64_t seed;
 	bool at_start = ref_random_below(&seed, 4) == 0;
 	uint8_t *copy;
 
-	assert_true(length <= MAX_BUFFER && room <= MAX_BUFFER);
-	copy = sources.bytes + (at_start ? 0 : MAX_BUFFER - length);
-	memcpy(copy, src, length);
+	assert_true(size <= MAX_BUFFER && room <= MAX_BUFFER);
+	copy = sources.bytes + (at_start ? 0 : MAX_BUFFER - size);
+	memcpy(copy, src, size);
 	return (struct shca_codec_job){
 		.src = copy,
 		.dst = destinations.bytes + (at_start ? 0 : MAX_BUFFER - room),
-		.length = length,
+		.length = size,
 		.room = room,
 	};
 }

@@ -42,6 +42,6 @@ uint32_t sample_length(unsigned int log_limit, uint64_t *seed);
  * A job on a copy of the input. Each of its buffers touches a page that faults: with its start in
  * one call of four, else with its end. It lasts until the next call.
  */
-struct shca_codec_job fenced_job(const void *src, size_t length, size_t room);
+struct shca_codec_job fenced_job(const void *src, size_t size, size_t room);
 
 #endif

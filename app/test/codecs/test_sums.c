@@ -6,6 +6,9 @@
 
 #include "samples.h"
 
+/* Any CPU can run them all: the code behind each asks what the CPU has. */
+static struct shca_codecs *on_path[SHCA_PATH_COUNT];
+
 static void
 sums_have_their_published_values(void **state __attribute__((unused)))
 {
@@ -32,11 +35,18 @@ static void
 compare(enum sample_kind kind, uint32_t length, uint64_t *seed)
 {
 	uint8_t *data = sample_new(kind, length, seed);
-	struct shca_sums sums = shca_sum(codecs, fenced_job(data, length, 0).src, length);
+	const struct shca_sums expected = {
+		.crc32 = crc32(0, data, length),
+		.adler32 = adler32(1, data, length),
+		.crc32c = ref_checksum(REF_SIG_CRC32C, true, data, length),
+	};
 
-	assert_int_equal(sums.crc32, crc32(0, data, length));
-	assert_int_equal(sums.adler32, adler32(1, data, length));
-	assert_int_equal(sums.crc32c, ref_checksum(REF_SIG_CRC32C, true, data, length));
+	for (int path = 0; path < SHCA_PATH_COUNT; path++) {
+		struct shca_sums sums =
+			shca_sum(on_path[path], fenced_job(data, length, 0).src, length);
+
+		assert_memory_equal(&sums, &expected, sizeof(sums));
+	}
 	free(data);
 }
 
@@ -46,11 +56,15 @@ sums_of_any_length_equal_the_references(void **state __attribute__((unused)))
 {
 	uint64_t seed = 4;
 
+	for (int path = 0; path < SHCA_PATH_COUNT; path++)
+		on_path[path] = shca_codecs_new(path);
 	for (uint32_t length = 0; length < 1100; length++)
 		compare(SAMPLE_NOISE, length, &seed);
 	for (unsigned int n = 0; n < 300; n++)
 		compare(n % 2 ? SAMPLE_ONES : SAMPLE_NOISE, sample_length(18, &seed), &seed);
 	compare(SAMPLE_ONES, 2u << 20, &seed);
+	for (int path = 0; path < SHCA_PATH_COUNT; path++)
+		shca_codecs_free(on_path[path]);
 }
 
 int

@@ -8,15 +8,15 @@
 
 #include "codecs_internal.h"
 
-/* The libraries choose their own instructions, so the path makes no difference. */
 struct shca_codecs *
-shca_codecs_new(enum shca_path path __attribute__((unused)))
+shca_codecs_new(enum shca_path path)
 {
 	struct shca_codecs *codecs = aligned_alloc(_Alignof(struct shca_codecs), sizeof(*codecs));
 	bool complete;
 
 	if (codecs == NULL)
 		return NULL;
+	codecs->path = path;
 	memset(codecs->compressors, 0, sizeof(codecs->compressors));
 	codecs->decompressor = libdeflate_alloc_decompressor();
 	complete = codecs->decompressor != NULL;

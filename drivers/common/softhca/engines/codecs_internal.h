@@ -22,6 +22,7 @@
 #define SPILL_SIZE (MAX_PIECE + 4096)
 
 struct shca_codecs {
+	enum shca_path path;
 	struct libdeflate_compressor *compressors[MAX_LEVEL + 1];
 	struct libdeflate_decompressor *decompressor;
 	size_t arena_used;
@@ -41,6 +42,9 @@ z_stream shca_zlib_stream(struct shca_codecs *codecs, const struct shca_codec_jo
  */
 enum shca_codec_result shca_zlib_finish(z_stream *stream, int (*step)(z_stream *, int),
 					struct shca_codec_job *job);
+
+/* x86_sums.c. Sums as many first bytes as suit it and this CPU, and returns how many. */
+size_t shca_x86_sum(struct shca_sums *sums, const uint8_t *data, size_t len);
 
 /* ISA-L leaves the upper halves of the vector registers in use, which slows all SSE code. */
 static inline void

@@ -75,4 +75,7 @@ static const struct crc_constants crc_constants[] = {
 		.barrett = { 0x27ecfa329aef9f77, 0x34d926535897936b },
 	},
 };
+
+/* Past 128 bytes, reflected, modulo the product of CRC32's and CRC32C's polynomials. */
+static const uint64_t joint_crc_skip[2] = { 0xe0d410b84946a711, 0x146658cbac0e7016 };
 /* clang-format on */

@@ -7,7 +7,7 @@ engines_args = []
 engines_kernels = []
 
 if host_machine.cpu_family() == 'x86_64'
-    engines_sources += files('x86.c')
+    engines_sources += files('x86.c', 'x86_sums.c')
 
     # x86.c must test the CPU for every extension named here.
     aesni_args = ['-maes', '-mpclmul', '-mavx2']

@@ -12,17 +12,22 @@
 struct shca_sums
 shca_sum(const struct shca_codecs *codecs __attribute__((unused)), const uint8_t *data, size_t len)
 {
-	struct shca_sums sums = { .adler32 = 1, .crc32c = UINT32_MAX };
+	struct shca_sums sums = { .adler32 = 1 };
+	size_t at = 0;
 
-	for (size_t at = 0; at < len; at += STRIDE) {
+#ifdef __x86_64__
+	/* Where it can multiply 512-bit vectors, ISA-L is the faster. */
+	if (codecs->path != SHCA_PATH_PORTABLE && codecs->path != SHCA_PATH_AVX512)
+		at = shca_x86_sum(&sums, data, len);
+#endif
+	for (; at < len; at += STRIDE) {
 		size_t stride = MIN(len - at, STRIDE);
 
 		sums.crc32 = crc32_gzip_refl(sums.crc32, data + at, stride);
-		sums.crc32c = shca_crc32c_update(sums.crc32c, data + at, stride);
+		sums.crc32c = ~shca_crc32c_update(~sums.crc32c, data + at, stride);
 		sums.adler32 = libdeflate_adler32(sums.adler32, data + at, stride);
 	}
 	leave_isal();
-	sums.crc32c = ~sums.crc32c;
 	return sums;
 }
 
