@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 crypto_test_deps = [crypto_mlx5sig_dep, harness_dep, reference_dep, threads]
-crypto_test_lib = static_library('crypto_test', 'device.c', 'model.c', 'nist.c', 'trial.c',
-        c_args: '-DNIST_VECTORS="/usr/lib/python3/dist-packages/cryptography_vectors"',
+crypto_test_lib = static_library('crypto_test', 'device.c', 'model.c', 'trial.c',
         dependencies: crypto_test_deps)
 
 foreach subject : ['devices', 'faults', 'gcm', 'keys', 'matrix', 'memory', 'queues', 'sessions',

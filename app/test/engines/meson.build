@@ -2,7 +2,8 @@
 
 # The tests of the other folders use this too.
 reference_dep = declare_dependency(
-        link_with: static_library('reference', files('../reference.c'), dependencies: openssl),
+        link_with: static_library('reference', files('../nist.c', '../reference.c'),
+                dependencies: [cmocka, openssl]),
         include_directories: include_directories('..'),
         dependencies: openssl)
 
