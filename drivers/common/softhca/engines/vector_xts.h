@@ -57,22 +57,24 @@ struct guard {
 	TWELVE_LANES(n, step), TWELVE_LANES((n) + 12 * (step), step), \
 		TWELVE_LANES((n) + 24 * (step), step)
 
-/* Multiplies lane l of a broadcast mask by x^(power + l). swapped has its halves exchanged. */
-static ALWAYS_INLINE vec
-masks_from(vec mask, vec swapped, size_t power)
-{
-	static const _Alignas(64) uint64_t up[] = { SHIFTS(0, 1) }, down[] = { SHIFTS(64, -1) };
-	vec carries = VEC(srlv_epi64)(swapped, vec_load(&down[2 * power]));
-	/* Adding the carries themselves supplies the low bit of 0x87. */
-	vec reduced = VEC_LANES(clmulepi64)(carries, vec_broadcast(_mm_set1_epi64x(0x86)), 0x00);
-
-	return vec_xor3(VEC(sllv_epi64)(mask, vec_load(&up[2 * power])), carries, reduced);
-}
-
 static ALWAYS_INLINE __m128i
 swap_halves(__m128i lane)
 {
 	return _mm_shuffle_epi32(lane, 0x4e);
+}
+
+/* Lane l is the mask times x^(power + l). */
+static ALWAYS_INLINE vec
+masks_from(__m128i mask, size_t power)
+{
+	static const _Alignas(64) uint64_t up[] = { SHIFTS(0, 1) }, down[] = { SHIFTS(64, -1) };
+	vec swapped = vec_broadcast(swap_halves(mask));
+	vec carries = VEC(srlv_epi64)(swapped, vec_load(&down[2 * power]));
+	/* Adding the carries themselves supplies the low bit of 0x87. */
+	vec reduced = VEC_LANES(clmulepi64)(carries, vec_broadcast(_mm_set1_epi64x(0x86)), 0x00);
+
+	return vec_xor3(VEC(sllv_epi64)(vec_broadcast(mask), vec_load(&up[2 * power])), carries,
+			reduced);
 }
 
 static ALWAYS_INLINE __m128i
@@ -151,8 +153,7 @@ static void
 fill_masks(union chunk *masks, __m128i first)
 {
 	for (size_t i = 0; i < CHUNK_VECS; i++)
-		masks->vecs[i] = masks_from(vec_broadcast(first), vec_broadcast(swap_halves(first)),
-					    i * LANES);
+		masks->vecs[i] = masks_from(first, i * LANES);
 }
 
 /*
@@ -193,8 +194,6 @@ static ALWAYS_INLINE void
 xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, const union chunk *masks,
 	  union chunk *next_masks, __m128i next_first, struct guard *guard)
 {
-	vec first = vec_broadcast(next_first);
-	vec swapped = vec_broadcast(swap_halves(next_first));
 	vec key = round_key(aes, 0);
 	vec state[CHUNK_VECS];
 
@@ -214,7 +213,7 @@ xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, const union chunk *m
 		if (guard != NULL)
 			guard_add(guard, i);
 		if (LANES > 1)
-			vec_store(&next_masks->vecs[i], masks_from(first, swapped, i * LANES));
+			vec_store(&next_masks->vecs[i], masks_from(next_first, i * LANES));
 	}
 	aes_round(aes, state, AES_256_ROUNDS - 1);
 	key = round_key(aes, AES_256_ROUNDS);
