@@ -4,13 +4,14 @@ crypto_test_deps = [crypto_mlx5sig_dep, harness_dep, reference_dep, threads]
 crypto_test_lib = static_library('crypto_test', 'device.c', 'model.c', 'trial.c',
         dependencies: crypto_test_deps)
 
-foreach subject : ['devices', 'faults', 'gcm', 'keys', 'matrix', 'memory', 'queues', 'sessions',
-                   'signatures', 'spdk', 'xts']
+foreach subject : ['devices', 'faults', 'fips', 'gcm', 'keys', 'matrix', 'memory', 'queues',
+                   'sessions', 'signatures', 'spdk', 'xts']
     test(subject,
             executable('test_' + subject, 'test_' + subject + '.c',
                     subject == 'devices' ? allocation_watch : [],
                     link_with: crypto_test_lib,
                     dependencies: crypto_test_deps),
+            env: subject == 'fips' ? ['LIBGCRYPT_FORCE_FIPS_MODE=1'] : [],
             suite: 'crypto',
             timeout: 300)
 endforeach

@@ -85,6 +85,8 @@ import_xts_key(struct shca_command *command, struct shca_dek *dek, const uint8_t
 			     "the key is not %zu bytes wrapped under the login's KEK", size);
 	else
 		memcpy(plain, field, size);
+	SHCA_REQUIRE(command, shca_xts_key_is_usable(plain, key_size),
+		     "libgcrypt refuses the key; in FIPS mode its two halves must differ");
 	if (command->status == PRM_STATUS_OK) {
 		key = shca_key_new_xts(plain, key_size);
 		dek->keytag = prm_get(plain + key_size, (struct prm_position){ 0, 64 });

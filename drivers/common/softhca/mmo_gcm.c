@@ -25,20 +25,21 @@ has_sound_lengths(struct shca_qp *qp, const struct shca_mmo *mmo,
 	return shca_blame(qp, PRM_SYNDROME_LOCAL_LENGTH);
 }
 
-static void
+static bool
 encrypt(struct shca_qp *qp, struct shca_mmo *mmo, struct shca_gcm_job *job)
 {
+	uint8_t *direct;
+
 	shca_cursor_write(&mmo->destination, job->aad, job->aad_len);
-	job->dst = qp->cut_short ? NULL : shca_cursor_take_all(&mmo->destination, job->len);
-	if (job->dst != NULL) {
-		shca_gcm_encrypt(qp->engines, job);
-	} else {
-		job->dst = qp->staged.memory;
-		shca_gcm_encrypt(qp->engines, job);
+	direct = qp->cut_short ? NULL : shca_cursor_take_all(&mmo->destination, job->len);
+	job->dst = direct != NULL ? direct : qp->staged.memory;
+	if (!shca_gcm_encrypt(qp->engines, job))
+		return SHCA_REFUSE(qp, "libgcrypt refuses GCM encryption, as it may in FIPS mode");
+	if (direct == NULL)
 		shca_cursor_write(&mmo->destination, job->dst, job->len >> qp->cut_short);
-	}
 	if (!qp->cut_short)
 		shca_cursor_write(&mmo->destination, job->tag, job->tag_len);
+	return true;
 }
 
 /* The plaintext waits in the adapter until the tag has proved right. */
@@ -98,8 +99,5 @@ shca_execute_gcm(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	job.src = shca_cursor_view(&mmo.source, job.len, qp->gathered.memory + job.aad_len);
 	qp->byte_count = mmo.destination_length;
 	PRM_SET(prm_gcm_metadata, mmo.metadata, syndrome, 0);
-	if (params.decrypt)
-		return decrypt(qp, &mmo, &job);
-	encrypt(qp, &mmo, &job);
-	return true;
+	return params.decrypt ? decrypt(qp, &mmo, &job) : encrypt(qp, &mmo, &job);
 }

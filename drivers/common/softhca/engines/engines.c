@@ -124,16 +124,16 @@ shca_engines_forget(struct shca_engines *engines, const struct shca_key *key)
 	shca_portable_forget(engines->portable, key);
 }
 
-void
+bool
 shca_gcm_encrypt(struct shca_engines *engines, const struct shca_gcm_job *job)
 {
 #ifdef SHCA_HAVE_IPSEC_MB
 	if (engines->kernels != NULL) {
 		shca_ipsec_mb_encrypt(job);
-		return;
+		return true;
 	}
 #endif
-	shca_portable_gcm_encrypt(engines->portable, job);
+	return shca_portable_gcm_encrypt(engines->portable, job);
 }
 
 bool

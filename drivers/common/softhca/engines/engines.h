@@ -29,7 +29,9 @@ enum shca_path shca_path_best(void);
 /* An expanded key. It never changes, so all threads may share it. */
 struct shca_key;
 
-/* len is 32 or 64: the data key, then the tweak key. NULL if out of memory. */
+/* False if libgcrypt, which every path may call, refuses the key: equal halves in FIPS mode. */
+bool shca_xts_key_is_usable(const uint8_t *bytes, size_t len);
+/* A usable key. len is 32 or 64: the data key, then the tweak key. NULL if out of memory. */
 struct shca_key *shca_key_new_xts(const uint8_t *bytes, size_t len);
 /* len is 16 or 32. NULL if out of memory. */
 struct shca_key *shca_key_new_gcm(const uint8_t *bytes, size_t len);
@@ -164,7 +166,8 @@ struct shca_gcm_job {
 	uint32_t tag_len; /* 12 or 16 */
 };
 
-void shca_gcm_encrypt(struct shca_engines *engines, const struct shca_gcm_job *job);
+/* False if libgcrypt refuses: in FIPS mode, some releases take no IV from their caller. */
+bool shca_gcm_encrypt(struct shca_engines *engines, const struct shca_gcm_job *job);
 /* Returns whether the tag is right. dst is written either way. */
 bool shca_gcm_decrypt(struct shca_engines *engines, const struct shca_gcm_job *job);
 

@@ -74,7 +74,7 @@ bool shca_portable_holds(const struct shca_portable *portable, const struct shca
 void shca_portable_forget(struct shca_portable *portable, const struct shca_key *key);
 /* Runs the job's cipher and ignores its signatures. */
 void shca_portable_xts(struct shca_portable *portable, const struct shca_block_job *job);
-void shca_portable_gcm_encrypt(struct shca_portable *portable, const struct shca_gcm_job *job);
+bool shca_portable_gcm_encrypt(struct shca_portable *portable, const struct shca_gcm_job *job);
 bool shca_portable_gcm_decrypt(struct shca_portable *portable, const struct shca_gcm_job *job);
 
 /* checksum.c */

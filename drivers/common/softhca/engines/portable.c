@@ -53,7 +53,10 @@ open_aes(size_t key_len, int mode)
 	return gcry_cipher_open(&handle, algorithm, mode, 0) == 0 ? handle : NULL;
 }
 
-/* Callers rule out every error. Going on after one could pass plaintext off as ciphertext. */
+/*
+ * For calls that fail only if the library has broken down: lengths and keys have been checked.
+ * Going on could pass plaintext off as ciphertext.
+ */
 static void
 must(gcry_error_t error)
 {
@@ -61,6 +64,16 @@ must(gcry_error_t error)
 		fprintf(stderr, "softhca: libgcrypt failed: %s\n", gcry_strerror(error));
 		abort();
 	}
+}
+
+bool
+shca_xts_key_is_usable(const uint8_t *bytes, size_t len)
+{
+	gcry_cipher_hd_t handle = open_aes(len / 2, GCRY_CIPHER_MODE_XTS);
+	bool usable = handle != NULL && gcry_cipher_setkey(handle, bytes, len) == 0;
+
+	gcry_cipher_close(handle);
+	return usable;
 }
 
 struct shca_portable *
@@ -173,14 +186,14 @@ start_gcm(struct shca_portable *portable, const struct shca_gcm_job *job)
 	return handle;
 }
 
-void
+bool
 shca_portable_gcm_encrypt(struct shca_portable *portable, const struct shca_gcm_job *job)
 {
 	gcry_cipher_hd_t handle = start_gcm(portable, job);
 
-	if (job->len > 0)
-		must(gcry_cipher_encrypt(handle, job->dst, job->len, job->src, job->len));
-	must(gcry_cipher_gettag(handle, job->tag, job->tag_len));
+	if (job->len > 0 && gcry_cipher_encrypt(handle, job->dst, job->len, job->src, job->len) != 0)
+		return false;
+	return gcry_cipher_gettag(handle, job->tag, job->tag_len) == 0;
 }
 
 bool
