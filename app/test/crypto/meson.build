@@ -5,7 +5,7 @@ crypto_test_lib = static_library('crypto_test', 'device.c', 'model.c', 'trial.c'
         dependencies: crypto_test_deps)
 
 foreach subject : ['devices', 'faults', 'fips', 'gcm', 'keys', 'matrix', 'memory', 'queues',
-                   'sessions', 'signatures', 'spdk', 'xts']
+                   'sessions', 'signatures', 'spdk', 'wiping', 'xts']
     test(subject,
             executable('test_' + subject, 'test_' + subject + '.c',
                     subject == 'devices' ? allocation_watch : [],

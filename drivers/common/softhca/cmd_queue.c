@@ -89,9 +89,9 @@ free_workspace(struct shca_qp *qp)
 	explicit_bzero(qp->wqe, sizeof(qp->wqe)); /* it may hold a key tag */
 	free(qp->source.at);
 	free(qp->destination.at);
-	free(qp->gathered.memory);
-	free(qp->staged.memory);
-	free(qp->message.memory);
+	shca_buffer_free(&qp->gathered);
+	shca_buffer_free(&qp->staged);
+	shca_buffer_free(&qp->message);
 }
 
 static void

@@ -119,6 +119,14 @@ shca_cursor_copy(struct shca_cursor *to, struct shca_cursor *from, uint64_t len)
 	}
 }
 
+void
+shca_buffer_free(struct shca_buffer *buffer)
+{
+	if (buffer->memory != NULL)
+		explicit_bzero(buffer->memory, buffer->size);
+	free(buffer->memory);
+}
+
 bool
 shca_buffer_reserve(struct shca_buffer *buffer, size_t size)
 {
@@ -129,7 +137,7 @@ shca_buffer_reserve(struct shca_buffer *buffer, size_t size)
 	grown = malloc(size);
 	if (grown == NULL)
 		return false;
-	free(buffer->memory);
+	shca_buffer_free(buffer);
 	*buffer = (struct shca_buffer){ grown, size };
 	return true;
 }

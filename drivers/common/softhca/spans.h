@@ -70,5 +70,7 @@ struct shca_buffer {
 
 /* Growing loses the contents. False if memory has run out. */
 bool shca_buffer_reserve(struct shca_buffer *buffer, size_t size);
+/* Wipes it first: it may hold plaintext. */
+void shca_buffer_free(struct shca_buffer *buffer);
 
 #endif
