@@ -8,6 +8,7 @@
 #include "trial.h"
 
 #define CREDENTIAL_SIZE 40
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define KEYTAG "0x0102030405060708"
 
 static const uint8_t tag_bytes[8] = { 1, 2, 3, 4, 5, 6, 7, 8 };
@@ -178,6 +179,7 @@ login_files_work_as_people_save_them(void **state __rte_unused)
 	const char *logins[] = {
 		text("%s\n", login),
 		text("%s\r\n", upper),
+		text(BYTE_ORDER_MARK "%s\r\n", login),
 		text("\n%.48s\r\n%s\r\n\r\n", login, upper + 48),
 	};
 
@@ -277,6 +279,52 @@ freed_key_is_not_used_for_the_one_that_takes_its_place(void **state __rte_unused
 	}
 }
 
+/* Each file has the size of a raw secret, and would pass for one. */
+static void
+slip_in_hex_text_is_not_taken_for_a_raw_secret(void **state __rte_unused)
+{
+	static const char *const cases[][2] = {
+		{ "kek_file", "O00102030405060708090a0b0c0d0e0f" },
+		{ "kek_file", "00102030405060708090a0b0c0d0e0f\n" },
+		{ "kek_file", BYTE_ORDER_MARK "102030405060708090a0b0c0d0e0f" },
+		{ "credential_file", "00,01,02,03,04,05,06,07,08,09,0a,0b,0c,\n" },
+		{ "wcs_file", "00:01:02:03:04:05:06:07:08:09:0a:0b:0c:0d:0e:0f\n" },
+	};
+
+	FOR_EACH(c, cases) {
+		assert_null(
+			device_probe(text("keys=wrapped,%s=%s", (*c)[0], file_of_text((*c)[1]))));
+		assert_logged((*c)[0], "not pairs of hex digits");
+	}
+}
+
+static void
+raw_secret_may_begin_like_a_byte_order_mark(void **state __rte_unused)
+{
+	const uint8_t *kek = bytes_of("efbbbf000102030405060708090a0b0c");
+
+	device_open(commissioned(kek, 16, zeros, login_text(kek, 16, zeros)), 8);
+}
+
+/* dpdk-test has these cases, but cannot build their destination. */
+static void
+wrapped_key_takes_4096_bytes_from_three_segments_to_one(void **state __rte_unused)
+{
+	struct device *dev = device_open("keys=wrapped", 8);
+	const uint8_t *key = filled(0x11, 64);
+	struct rte_crypto_sym_xform xform = wrapped_xform(zeros, 16, key, 64, zeros);
+
+	for (uint32_t unit = 0; unit <= 4096; unit += 4096) {
+		for (enum cipher way = ENCRYPT; way <= DECRYPT; way++) {
+			xform.cipher.dataunit_len = unit;
+			xform.cipher.op = way == ENCRYPT ? RTE_CRYPTO_CIPHER_OP_ENCRYPT :
+							   RTE_CRYPTO_CIPHER_OP_DECRYPT;
+			RUN(dev, .session = session_new(dev, xform), .cipher = way, .unit = unit,
+			    .key = key, .key_len = 64, .len = 4096, .src_cuts = CUTS(1365, 2730));
+		}
+	}
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(wrapped_keys_encrypt_like_plain_ones),
 	TEST(known_wrapping_opens_to_the_known_key),
@@ -289,6 +337,9 @@ static const struct CMUnitTest tests[] = {
 	TEST(sessions_with_one_key_share_it_until_the_last_is_freed),
 	TEST(keys_that_differ_in_length_purpose_or_one_bit_are_kept_apart),
 	TEST(freed_key_is_not_used_for_the_one_that_takes_its_place),
+	TEST(slip_in_hex_text_is_not_taken_for_a_raw_secret),
+	TEST(raw_secret_may_begin_like_a_byte_order_mark),
+	TEST(wrapped_key_takes_4096_bytes_from_three_segments_to_one),
 };
 
 TEST_MAIN(tests)

@@ -5,8 +5,9 @@ import re
 
 from stock_tool import run_stock
 
-# DPDK 22.11.11 fails these on any driver, before it makes an op: it fills the destination mbuf
-# with 4096 bytes, and then finds no room to append 4096 more.
+# DPDK 22.11.11 fails these on any driver, before it makes an op: test_blockcipher_one_case()
+# puts 4096 bytes into the destination mbuf and appends 4096 more, and its mbufs hold 4288.
+# test_keys.c runs the same cases.
 BROKEN_IN_DPDK = {
     f"AES-256-XTS {way} (4096-byte plaintext Dataunit {unit}) Scatter gather OOP"
     for way in ["Encryption", "Decryption"] for unit in [0, 4096]}

@@ -11,6 +11,7 @@
 #include <string.h>
 
 #define MAX_SECRET_FILE 1024
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 bool
 mlx5sig_arg_refuse(struct mlx5sig_arg *arg, const char *format, ...)
@@ -99,6 +100,17 @@ is_text(const char *text, size_t len)
 	return len > 0;
 }
 
+/* Editors put one before text. A raw secret may begin with the same bytes, and keeps them. */
+static size_t
+mark_size(const char *text, size_t len)
+{
+	const size_t size = strlen(BYTE_ORDER_MARK);
+
+	return strncmp(text, BYTE_ORDER_MARK, size) == 0 && is_text(text + size, len - size) ?
+		       size :
+		       0;
+}
+
 static bool
 take_secret(struct mlx5sig_arg *arg, const char *text, size_t len, size_t small, size_t large,
 	    uint8_t *secret, size_t *size)
@@ -132,7 +144,7 @@ mlx5sig_arg_secret(struct mlx5sig_arg *arg, size_t small, size_t large, uint8_t 
 {
 	char text[MAX_SECRET_FILE + 1] = "";
 	FILE *file;
-	size_t len;
+	size_t len, mark;
 	bool good;
 
 	if (arg->value == NULL || arg->value[0] == '\0')
@@ -142,10 +154,11 @@ mlx5sig_arg_secret(struct mlx5sig_arg *arg, size_t small, size_t large, uint8_t 
 		return mlx5sig_arg_refuse(arg, "cannot open the file: %s", strerror(errno));
 	setvbuf(file, NULL, _IONBF, 0); /* a buffer would keep a copy */
 	len = fread(text, 1, MAX_SECRET_FILE, file);
+	mark = mark_size(text, len);
 	if (ferror(file))
 		good = mlx5sig_arg_refuse(arg, "cannot read the file: %s", strerror(errno));
 	else
-		good = take_secret(arg, text, len, small, large, secret, size);
+		good = take_secret(arg, text + mark, len - mark, small, large, secret, size);
 	fclose(file);
 	explicit_bzero(text, sizeof(text));
 	return good;
