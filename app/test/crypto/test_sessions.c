@@ -285,6 +285,33 @@ counters_fill_exactly_the_size_given(void **state __rte_unused)
 			 -ENODEV);
 }
 
+/* The first op fills the queue's cache of keys, so that the others could go the short way. */
+static void
+op_from_a_pool_too_small_for_its_values_is_refused_and_not_overrun(void **state __rte_unused)
+{
+	const size_t size = SIG_OFFSET + sizeof(struct rte_pmd_mlx5sig_op);
+	struct rte_mempool *exact = scratch_alloc(sizeof(*exact));
+	struct rte_mempool *small = scratch_alloc(sizeof(*small));
+	struct device *dev = device_open("", 8);
+
+	exact->elt_size = size;
+	small->elt_size = size - 1;
+	for (unsigned int segments = 1; segments <= 2; segments++) {
+		struct batch batch = BATCH(dev, 2, PROTECT_JOB, .len = 512,
+					   .src_cuts = cuts_every(100, segments));
+		struct rte_crypto_op **ops = batch_ops(batch);
+		const void *values =
+			scratch_copy(op_sig(ops[1]), sizeof(struct rte_pmd_mlx5sig_op));
+
+		ops[0]->mempool = exact;
+		ops[1]->mempool = small;
+		trial_run(batch.trials[0]);
+		assert_int_equal(op_run(dev, ops[1]), INVALID_ARGS);
+		assert_logged("pool", text("%zu", size - 1), "private area");
+		assert_memory_equal(op_sig(ops[1]), values, sizeof(struct rte_pmd_mlx5sig_op));
+	}
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(bad_xform_is_refused_by_value_and_leaves_no_key),
 	TEST(bad_formats_are_refused_with_the_reason_and_change_nothing),
@@ -295,6 +322,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(op_with_a_reserved_member_set_is_refused),
 	TEST(released_structures_keep_their_layout),
 	TEST(counters_fill_exactly_the_size_given),
+	TEST(op_from_a_pool_too_small_for_its_values_is_refused_and_not_overrun),
 };
 
 TEST_MAIN(tests)

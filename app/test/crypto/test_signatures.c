@@ -109,6 +109,35 @@ check_string_gives_the_catalogued_values(void **state __rte_unused)
 	assert_report(trial, GUARD, 0, 0xe3069282, 0xe3069283);
 }
 
+/* A seed of ones is a seed of zero with the first bytes inverted: undo it, and do it again later.
+ */
+static void
+check_string_gives_the_catalogued_values_for_a_seed_of_ones(void **state __rte_unused)
+{
+	static const struct {
+		uint8_t kind;
+		const char *field;
+	} cases[] = {
+		{ T10DIF, "8e3c" },
+		{ CRC32, "fc891918" },
+		{ CRC32C, "839206e3" },
+		{ CRC64, "8898790a86148bae" },
+	};
+	struct device *dev = device_open("", 8);
+
+	FOR_EACH(c, cases) {
+		const size_t width = strlen(c->field) / 2;
+		uint8_t *block = memset(filled(0, 512), 0xff, width);
+		struct trial *trial;
+
+		for (size_t i = 0; i < 9; i++)
+			block[512 - 9 + i] = ('1' + i) ^ (i < width ? 0xff : 0);
+		trial = RUN(dev, .conf = { .block_size = 512, .dst = { c->kind, SEED_ONES } },
+			    .len = 512, .data = block);
+		assert_hex(trial->output + 512, c->field);
+	}
+}
+
 static void
 failed_check_reports_the_known_values(void **state __rte_unused)
 {
@@ -433,6 +462,7 @@ many_blocks_with_separate_fields_need_no_entry_each(void **state __rte_unused)
 static const struct CMUnitTest tests[] = {
 	TEST(every_kind_and_seed_gives_its_known_field),
 	TEST(check_string_gives_the_catalogued_values),
+	TEST(check_string_gives_the_catalogued_values_for_a_seed_of_ones),
 	TEST(failed_check_reports_the_known_values),
 	TEST(only_the_first_fault_of_an_op_is_reported),
 	TEST(each_bad_block_is_reported_whatever_came_before),

@@ -13,8 +13,10 @@ static const uint8_t *secret; /* NULL while nothing is watched for */
 static unsigned int blocks_with_secret;
 
 /* Takes the place of the C library's. A sanitizer calls it before it is ready itself. */
+void watching_free(void *memory) __asm__("free");
+
 __attribute__((no_sanitize("address", "undefined"))) void
-free(void *memory)
+watching_free(void *memory)
 {
 	static void (*next)(void *);
 	static bool is_looking_up;
@@ -72,8 +74,8 @@ static void
 block_gathered_from_segments_is_wiped_with_its_queue(void **state __rte_unused)
 {
 	struct device *dev = device_open("", 8);
-	struct trial *trial = RUN(dev, RECOVER_JOB, .len = 512, .src_cuts = CUTS(100),
-				  .dst_cuts = CUTS(200));
+	struct trial *trial =
+		RUN(dev, RECOVER_JOB, .len = 512, .src_cuts = CUTS(100), .dst_cuts = CUTS(200));
 
 	watch_for(trial->output + 256);
 	device_remove(dev);

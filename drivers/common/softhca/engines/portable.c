@@ -191,7 +191,8 @@ shca_portable_gcm_encrypt(struct shca_portable *portable, const struct shca_gcm_
 {
 	gcry_cipher_hd_t handle = start_gcm(portable, job);
 
-	if (job->len > 0 && gcry_cipher_encrypt(handle, job->dst, job->len, job->src, job->len) != 0)
+	if (job->len > 0 &&
+	    gcry_cipher_encrypt(handle, job->dst, job->len, job->src, job->len) != 0)
 		return false;
 	return gcry_cipher_gettag(handle, job->tag, job->tag_len) == 0;
 }
