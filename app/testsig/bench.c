@@ -9,6 +9,7 @@
 
 #include <rte_pmd_mlx5sig.h>
 
+#include "buffer.h"
 #include "commands.h"
 #include "pipeline.h"
 
@@ -131,7 +132,7 @@ prepare(struct bench *bench)
 	    options->cipher != CIPHER_NONE)
 		return FAIL("the adapter takes only wrapped keys; give one with --key-file");
 	bench->buffer_len = 2 * side_len + HALF_PAGE;
-	bench->src = pipeline_buffer_alloc(bench->buffer_len);
+	bench->src = buffer_alloc(bench->buffer_len);
 	if (bench->src == NULL)
 		return -1;
 	bench->dst = bench->src + side_len + HALF_PAGE;
@@ -195,7 +196,7 @@ command_bench(const struct options *options)
 	if (plan(&bench) == 0 && prepare(&bench) == 0 && measure(&bench, &gb_per_s) == 0)
 		summarise(&bench, gb_per_s);
 	key_wipe(&bench.key);
-	pipeline_buffer_free(bench.src, bench.buffer_len);
+	buffer_free(bench.src, bench.buffer_len);
 	pipeline_close(&bench.pipeline);
 	device_close(&bench.device);
 }

@@ -2,6 +2,7 @@
 
 testsig_sources = files(
         'bench.c',
+        'buffer.c',
         'device.c',
         'eal.c',
         'file.c',

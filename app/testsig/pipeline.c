@@ -4,19 +4,14 @@
 
 #include <inttypes.h>
 #include <sched.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 
 #include <rte_byteorder.h>
 #include <rte_cryptodev.h>
 #include <rte_errno.h>
 #include <rte_pmd_mlx5sig.h>
 
+#include "buffer.h"
 #include "eal.h"
-
-#define SEGMENT_BYTES UINT16_MAX
-#define HUGE_PAGE_BYTES (2 << 20)
 
 struct op_private {
 	rte_le64_t tweak[2];
@@ -89,53 +84,18 @@ create_session(struct pipeline *pipeline, const struct device *device, const str
 	return ret == 0 ? 0 : eal_fail("the driver refused the session", -ret);
 }
 
-static unsigned int
-segments_for(size_t len)
-{
-	return (len + SEGMENT_BYTES - 1) / SEGMENT_BYTES;
-}
-
-/* Mbufs with external buffers, which point_chain() supplies. They go with their pool. */
-static struct rte_mbuf *
-alloc_chain(struct pipeline *pipeline, unsigned int segments)
-{
-	struct rte_mbuf *head = NULL;
-
-	for (unsigned int i = 0; i < segments; i++) {
-		struct rte_mbuf *mbuf = rte_pktmbuf_alloc(pipeline->mbuf_pool);
-
-		RTE_VERIFY(mbuf != NULL);
-		rte_pktmbuf_attach_extbuf(mbuf, NULL, RTE_BAD_IOVA, 0, &pipeline->shared_info);
-		mbuf->next = head;
-		mbuf->nb_segs = i + 1;
-		head = mbuf;
-	}
-	return head;
-}
-
-static void
-point_chain(struct rte_mbuf *head, uint8_t *data, size_t len)
-{
-	head->pkt_len = len;
-	for (struct rte_mbuf *mbuf = head; mbuf != NULL; mbuf = mbuf->next) {
-		mbuf->buf_addr = data;
-		mbuf->buf_len = mbuf->data_len = RTE_MIN(len, (size_t)SEGMENT_BYTES);
-		data += mbuf->data_len;
-		len -= mbuf->data_len;
-	}
-}
-
 static int
 create_ops(struct pipeline *pipeline, uint32_t op_blocks)
 {
-	const unsigned int src_segments = segments_for(op_blocks * pipeline->strides.src);
-	const unsigned int dst_segments = segments_for(op_blocks * pipeline->strides.dst);
+	const size_t src_len = op_blocks * pipeline->strides.src;
+	const size_t dst_len = op_blocks * pipeline->strides.dst;
+	const unsigned int segments = chain_segments(src_len) + chain_segments(dst_len);
 
 	pipeline->op_pool =
 		rte_crypto_op_pool_create("testsig_ops", RTE_CRYPTO_OP_TYPE_SYMMETRIC, BURST, 0,
 					  sizeof(struct op_private), SOCKET_ID_ANY);
-	pipeline->mbuf_pool = rte_pktmbuf_pool_create(
-		"testsig_mbufs", BURST * (src_segments + dst_segments), 0, 0, 0, SOCKET_ID_ANY);
+	pipeline->mbuf_pool =
+		rte_pktmbuf_pool_create("testsig_mbufs", BURST * segments, 0, 0, 0, SOCKET_ID_ANY);
 	if (pipeline->op_pool == NULL || pipeline->mbuf_pool == NULL ||
 	    rte_crypto_op_bulk_alloc(pipeline->op_pool, RTE_CRYPTO_OP_TYPE_SYMMETRIC, pipeline->ops,
 				     BURST) == 0)
@@ -144,8 +104,8 @@ create_ops(struct pipeline *pipeline, uint32_t op_blocks)
 		struct rte_crypto_op *op = pipeline->ops[i];
 
 		rte_crypto_op_attach_sym_session(op, pipeline->session);
-		op->sym->m_src = alloc_chain(pipeline, src_segments);
-		op->sym->m_dst = alloc_chain(pipeline, dst_segments);
+		op->sym->m_src = chain_alloc(pipeline->mbuf_pool, src_len);
+		op->sym->m_dst = chain_alloc(pipeline->mbuf_pool, dst_len);
 		*private_of(op) = (struct op_private){ 0 };
 	}
 	return 0;
@@ -186,9 +146,9 @@ fill_op(const struct pipeline *pipeline, struct rte_crypto_op *op, const struct 
 
 	op->status = RTE_CRYPTO_OP_STATUS_NOT_PROCESSED;
 	op->sym->cipher.data.length = extent->blocks * pipeline->strides.src;
-	point_chain(op->sym->m_src, extent->src, op->sym->cipher.data.length);
+	chain_point(op->sym->m_src, extent->src, op->sym->cipher.data.length);
 	if (op->sym->m_dst != NULL)
-		point_chain(op->sym->m_dst, extent->dst, extent->blocks * pipeline->strides.dst);
+		chain_point(op->sym->m_dst, extent->dst, extent->blocks * pipeline->strides.dst);
 	private->tweak[0] = rte_cpu_to_le_64((uint64_t)tweak);
 	private->tweak[1] = rte_cpu_to_le_64((uint64_t)(tweak >> 64));
 	side->fields = extent->fields;
@@ -266,30 +226,4 @@ pipeline_describe(const struct pipeline *pipeline, enum cipher cipher)
 	return json_pack("{ss ss ss sI}", "direction", direction_names[pipeline->direction],
 			 "cipher", cipher_names[cipher], "sig", sig_names[options->sig],
 			 "block_size", (json_int_t)options->block);
-}
-
-uint8_t *
-pipeline_buffer_alloc(size_t len)
-{
-	void *buffer;
-	int ret = -posix_memalign(&buffer, HUGE_PAGE_BYTES, len);
-
-	if (ret == 0) {
-		madvise(buffer, len, MADV_HUGEPAGE);
-		memset(buffer, 0, len);
-		ret = rte_pmd_mlx5sig_memory_register(buffer, len);
-		if (ret == 0)
-			return buffer;
-		free(buffer);
-	}
-	eal_fail("cannot allocate the buffers", -ret);
-	return NULL;
-}
-
-void
-pipeline_buffer_free(uint8_t *buffer, size_t len)
-{
-	if (buffer != NULL)
-		rte_pmd_mlx5sig_memory_unregister(buffer, len);
-	free(buffer);
 }

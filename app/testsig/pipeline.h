@@ -42,7 +42,6 @@ struct pipeline {
 	void *session;
 	struct rte_mempool *op_pool;
 	struct rte_mempool *mbuf_pool;
-	struct rte_mbuf_ext_shared_info shared_info;
 	struct rte_crypto_op *ops[BURST];
 };
 
@@ -64,9 +63,5 @@ bool pipeline_bad_block(const struct pipeline *pipeline, unsigned int op, struct
 
 /* The block options, as members of the result. */
 json_t *pipeline_describe(const struct pipeline *pipeline, enum cipher cipher);
-
-/* Zeroed memory that the adapter can reach. */
-uint8_t *pipeline_buffer_alloc(size_t len);
-void pipeline_buffer_free(uint8_t *buffer, size_t len);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include <rte_pmd_mlx5sig.h>
 
+#include "buffer.h"
 #include "commands.h"
 #include "file.h"
 #include "pipeline.h"
@@ -137,7 +138,7 @@ open_pipeline(struct job *job)
 		return -1;
 	key_wipe(&job->key);
 	job->buffer_len = blocks * (strides->src + strides->dst + strides->fields);
-	job->buffer = pipeline_buffer_alloc(job->buffer_len);
+	job->buffer = buffer_alloc(job->buffer_len);
 	if (job->buffer == NULL)
 		return -1;
 	job->chunk.src = job->buffer;
@@ -354,7 +355,7 @@ run_job(const struct options *options, enum direction direction)
 	key_wipe(&job.key);
 	for (size_t i = 0; i < FILE_COUNT; i++)
 		file_close(&job.files[i]);
-	pipeline_buffer_free(job.buffer, job.buffer_len);
+	buffer_free(job.buffer, job.buffer_len);
 	pipeline_close(&job.pipeline);
 	device_close(&job.device);
 }
