@@ -2,9 +2,10 @@
 
 #include "buffer.h"
 
-#include <stdlib.h>
+#include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <rte_pmd_mlx5sig_common.h>
 
@@ -16,19 +17,34 @@
 /* The first reference is never dropped, so freeing a chain leaves its memory alone. */
 static struct rte_mbuf_ext_shared_info shared_info = { .refcnt = 1 };
 
+/* Not from malloc(), which may be set to fill what it gives. */
+static uint8_t *
+map_aligned(size_t len)
+{
+	const size_t used = RTE_ALIGN_CEIL(len, (size_t)getpagesize());
+	uint8_t *area = mmap(NULL, used + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
+			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	size_t skipped;
+
+	if (area == MAP_FAILED)
+		return NULL;
+	skipped = -(uintptr_t)area % HUGE_PAGE_BYTES;
+	if (skipped > 0)
+		munmap(area, skipped);
+	munmap(area + skipped + used, HUGE_PAGE_BYTES - skipped);
+	madvise(area + skipped, len, MADV_HUGEPAGE);
+	return area + skipped;
+}
+
 uint8_t *
 buffer_reserve(size_t len)
 {
-	void *buffer;
-	int ret = -posix_memalign(&buffer, HUGE_PAGE_BYTES, len);
+	uint8_t *buffer = map_aligned(len);
+	const int ret = buffer == NULL ? -ENOMEM : rte_pmd_mlx5sig_memory_register(buffer, len);
 
-	if (ret == 0) {
-		madvise(buffer, len, MADV_HUGEPAGE);
-		ret = rte_pmd_mlx5sig_memory_register(buffer, len);
-		if (ret == 0)
-			return buffer;
-		free(buffer);
-	}
+	if (ret == 0)
+		return buffer;
+	buffer_free(buffer, len);
 	eal_fail("cannot allocate the buffers", -ret);
 	return NULL;
 }
@@ -44,9 +60,10 @@ buffer_alloc(size_t len)
 void
 buffer_free(uint8_t *buffer, size_t len)
 {
-	if (buffer != NULL)
-		rte_pmd_mlx5sig_memory_unregister(buffer, len);
-	free(buffer);
+	if (buffer == NULL)
+		return;
+	rte_pmd_mlx5sig_memory_unregister(buffer, len);
+	munmap(buffer, len);
 }
 
 unsigned int

@@ -10,10 +10,10 @@
 
 #include <rte_mbuf.h>
 
-/* For the devices that are open. Its pages take no memory until they are used. */
+/* Zeros, for the devices that are open. The pages take no memory until they are used. */
 uint8_t *buffer_reserve(size_t len);
 
-/* The same, filled with zeros. */
+/* The same, with every page in place. */
 uint8_t *buffer_alloc(size_t len);
 
 void buffer_free(uint8_t *buffer, size_t len);

@@ -8,6 +8,8 @@
 void command_protect(const struct options *options);
 void command_recover(const struct options *options);
 void command_verify(const struct options *options);
+void command_compress(const struct options *options);
+void command_decompress(const struct options *options);
 void command_bench(const struct options *options);
 
 #endif

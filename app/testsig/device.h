@@ -12,18 +12,23 @@
 
 #define BURST 32
 
-/* A started crypto device with one queue pair. All zeros is a closed one. */
+/* A crypto device, a compress device or both, started with one queue pair. All zeros is neither. */
 struct device {
-	bool is_open;
+	bool has_crypto;
 	uint8_t id;
 	bool takes_wrapped_keys;
 	struct rte_mempool *sessions;
+	bool has_compress;
+	uint8_t compress_id;
 };
 
 /* Starts DPDK, and takes the crypto_mlx5sig that the EAL options made, or else makes one. */
 int device_open(struct device *device, const struct options *options);
 
-/* Also after device_open() failed. */
+/* The same for compress_mlx5sig. */
+int device_open_compress(struct device *device, const struct options *options);
+
+/* Also after an open failed. Stops DPDK. */
 void device_close(struct device *device);
 
 #endif

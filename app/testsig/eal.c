@@ -55,6 +55,12 @@ eal_fail(const char *what, int error)
 	return FAIL("%s: %s", what, reason[0] != '\0' ? reason : rte_strerror(error));
 }
 
+void
+eal_forget_reason(void)
+{
+	eal.driver_reason[0] = eal.dpdk_reason[0] = '\0';
+}
+
 static int
 init_with(char *const *args, int count)
 {
@@ -106,8 +112,11 @@ init_unprivileged(void)
 int
 eal_start(const struct options *options)
 {
-	FILE *log = fopencookie(NULL, "w", (cookie_io_functions_t){ .write = on_log_message });
+	FILE *log;
 
+	if (eal.is_started)
+		return 0;
+	log = fopencookie(NULL, "w", (cookie_io_functions_t){ .write = on_log_message });
 	if (log == NULL)
 		return FAIL("out of memory");
 	rte_openlog_stream(log);

@@ -7,6 +7,7 @@
 
 #include "options.h"
 
+/* Harmless if EAL has started. */
 int eal_start(const struct options *options);
 
 /* Harmless if EAL did not start. */
@@ -14,5 +15,8 @@ void eal_stop(void);
 
 /* Reports a failed DPDK call, with the reason that was logged or else the one for this errno. */
 int eal_fail(const char *what, int error);
+
+/* What was logged so far is not the reason for a later failure. */
+void eal_forget_reason(void);
 
 #endif

@@ -44,6 +44,7 @@ static const char *const seed_names[] = {
 
 static const uint64_t block_sizes[] = { 512, 520, 4048, 4096, 4160 };
 #define BLOCK_SIZES "512, 520, 4048, 4096 or 4160"
+#define ORDINARY_MAX RTE_STR(ORDINARY_MAX_MIB) " MiB"
 
 struct option_spec {
 	enum option_group group;
@@ -152,6 +153,9 @@ static const struct option_spec specs[] = {
 	{ OPTIONS_FILE, "keep-going", FLAG(keep_going),
 	  .help = "list every bad block, keep the output, and exit 1" },
 
+	{ OPTIONS_COMPRESS, "level", "N", NUMBER(level, 1, 9),
+	  .help = "1 is fastest, 9 smallest; only model=soft has levels (6)" },
+
 	{ OPTIONS_BENCH, "direction", "D", WORD(direction, direction_names, 0),
 	  .help = "protect, recover or verify (protect)" },
 	{ OPTIONS_BENCH, "cipher", "C", WORD(cipher, cipher_names, CIPHER_NONE),
@@ -175,8 +179,31 @@ static const struct {
 } groups[] = {
 	{ OPTIONS_BLOCK, "Block options (no header records them: repeat them to recover)" },
 	{ OPTIONS_FILE, "Options of protect, recover and verify" },
+	{ OPTIONS_COMPRESS, "Options of compress" },
 	{ OPTIONS_BENCH, "Options of bench" },
 	{ OPTIONS_GENERAL, "General options" },
+};
+
+/* The end of the help of the commands that name the group. */
+static const struct {
+	enum option_group group;
+	const char *text;
+} notes[] = {
+	{ OPTIONS_FILE,
+	  "A signature over ciphertext cannot detect a wrong key: recover then succeeds and\n"
+	  "writes noise. With --encrypt-sig a wrong key fails the check. Example:\n"
+	  "  head -c 64 /dev/urandom > key\n"
+	  "  dpdk-testsig protect --key-file key disk.img disk.sig\n"
+	  "  dpdk-testsig recover --key-file key disk.sig copy.img" },
+	{ OPTIONS_GZIP,
+	  "BGZF is gzip in members of at most 64 KiB; it streams, at any size. An ordinary\n"
+	  ".gz is held in memory: it must be one member, with at most " ORDINARY_MAX " of data.\n"
+	  "Example:\n"
+	  "  dpdk-testsig compress disk.img disk.img.gz\n"
+	  "  dpdk-testsig decompress disk.img.gz copy.img" },
+	{ OPTIONS_GENERAL,
+	  "'-' is standard input or output. A regular OUT is replaced only once complete.\n"
+	  "Exit status: 0 done, 1 the data failed a check, 2 anything else." },
 };
 
 static void
@@ -196,8 +223,8 @@ static void
 print_help(const struct command *commands, const struct command *only)
 {
 	puts("Usage: dpdk-testsig [EAL options --] COMMAND [options] [files]\n"
-	     "Encrypt and sign blocks with the mlx5sig drivers. Without EAL options it needs\n"
-	     "no root, hugepages or card. Defaults are in brackets.\n");
+	     "Encrypt, sign and compress data with the mlx5sig drivers. Without EAL options it\n"
+	     "needs no root, hugepages or card. Defaults are in brackets.\n");
 	for (const struct command *command = commands; command->name != NULL; command++)
 		if (only == NULL || command == only)
 			print_help_row("", command->name, command->files, command->help);
@@ -210,14 +237,9 @@ print_help(const struct command *commands, const struct command *only)
 				print_help_row("--", specs[i].name, specs[i].argument,
 					       specs[i].help);
 	}
-	puts("\nA signature over ciphertext cannot detect a wrong key: recover then succeeds and\n"
-	     "writes noise. With --encrypt-sig a wrong key fails the check.\n"
-	     "\n'-' is standard input or output. A regular OUT is replaced only once complete.\n"
-	     "Exit status: 0 done, 1 the data failed a check, 2 anything else.\n"
-	     "\nExample:\n"
-	     "  head -c 64 /dev/urandom > key\n"
-	     "  dpdk-testsig protect --key-file key disk.img disk.sig\n"
-	     "  dpdk-testsig recover --key-file key disk.sig copy.img");
+	for (size_t n = 0; n < RTE_DIM(notes); n++)
+		if (only == NULL || (only->groups & notes[n].group) != 0)
+			printf("\n%s\n", notes[n].text);
 }
 
 static const struct command *
@@ -339,6 +361,7 @@ options_parse(struct options *options, const struct command *commands, int argc,
 		.block = 512,
 		.sig = RTE_PMD_MLX5SIG_T10DIF,
 		.tweak_step = 1,
+		.level = 6,
 	};
 	ret = read_arguments(options, &operands, given, argc - skipped, argv + skipped);
 	if (operands.count > 0)

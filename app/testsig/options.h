@@ -9,6 +9,7 @@
 #include <stdint.h>
 
 #define MAX_FILES 2
+#define ORDINARY_MAX_MIB 256 /* Of data in a .gz that is not BGZF. */
 
 enum direction {
 	DIRECTION_PROTECT,
@@ -33,6 +34,8 @@ enum option_group {
 	OPTIONS_BLOCK = 1 << 1,
 	OPTIONS_FILE = 1 << 2,
 	OPTIONS_BENCH = 1 << 3,
+	OPTIONS_GZIP = 1 << 4,
+	OPTIONS_COMPRESS = 1 << 5,
 };
 
 struct options {
@@ -57,6 +60,8 @@ struct options {
 	const char *pi_file;
 	bool pad;
 	bool keep_going;
+
+	uint64_t level;
 
 	uint64_t direction; /* enum direction */
 	uint64_t cipher; /* enum cipher */

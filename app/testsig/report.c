@@ -25,6 +25,7 @@ static struct {
 	bool json;
 	FILE *summary_stream;
 	struct line error;
+	bool error_is_bad_data;
 	json_t *members;
 	uint64_t bad_blocks;
 	struct bad_block first_bad;
@@ -115,11 +116,27 @@ static __rte_format_printf(1, 2) void print_message(const char *format, ...)
 	fprintf(stderr, "dpdk-testsig: %s\n", line.text);
 }
 
+static bool
+has_error(void)
+{
+	return report.error.text[0] != '\0';
+}
+
 void
 report_error(const char *format, ...)
 {
-	if (report.error.text[0] == '\0')
+	if (!has_error())
 		FORMAT_LINE(&report.error, format);
+}
+
+void
+report_bad_data(const char *check, uint64_t offset, const char *format, ...)
+{
+	if (has_error())
+		return;
+	FORMAT_LINE(&report.error, format);
+	report.error_is_bad_data = true;
+	report.members = json_pack("{ss sI}", "check", check, "offset", (json_int_t)offset);
 }
 
 void
@@ -199,8 +216,8 @@ report_result(json_t *members, const char *format, ...)
 static enum exit_status
 exit_status(void)
 {
-	if (report.error.text[0] != '\0')
-		return STATUS_ERROR;
+	if (has_error())
+		return report.error_is_bad_data ? STATUS_BAD_DATA : STATUS_ERROR;
 	return report.bad_blocks > 0 ? STATUS_BAD_DATA : STATUS_DONE;
 }
 
@@ -214,7 +231,7 @@ print_json(void)
 	};
 	const enum exit_status status = exit_status();
 	json_t *object = json_pack("{ss ss*}", "status", names[status], "error",
-				   status == STATUS_ERROR ? report.error.text : NULL);
+				   has_error() ? report.error.text : NULL);
 
 	if (report.bad_blocks > 0) {
 		fputs("], ", stdout);
@@ -238,7 +255,7 @@ report_finish(void)
 	json_decref(report.members);
 	fflush(stdout);
 	check_stdout();
-	if (exit_status() == STATUS_ERROR)
+	if (has_error())
 		print_message("%s", report.error.text);
 	return exit_status();
 }

@@ -43,6 +43,10 @@ void report_progress(uint64_t bytes, uint64_t total);
 /* Written at once, so that memory does not grow. Fails if the report cannot be written. */
 int report_bad_block(const char *file, const struct bad_block *bad);
 
+/* In place of an error and a result: the data at this offset of the input failed a check. */
+void report_bad_data(const char *check, uint64_t offset, const char *format, ...)
+	__rte_format_printf(3, 4);
+
 /* The members of the JSON object, which this takes over, and the line that stands for them. */
 void report_result(json_t *members, const char *format, ...) __rte_format_printf(2, 3);
 

@@ -120,7 +120,8 @@ def test_unusual_output_name(signed, name):
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
-def test_signal_leaves_the_old_files_and_nothing_else(number):
+@pytest.mark.parametrize("line", ["protect --pi-file pi - out", "compress - out"])
+def test_signal_leaves_the_old_files_and_nothing_else(line, number):
     if number == signal.SIGKILL:
         try:
             os.close(os.open(".", os.O_TMPFILE | os.O_WRONLY))
@@ -128,11 +129,11 @@ def test_signal_leaves_the_old_files_and_nothing_else(number):
             pytest.skip("this file system has no files without a name")
     write("out", b"old")
     before = snapshot()
-    with subprocess.Popen(command("protect --pi-file pi - out"), stdin=subprocess.PIPE,
+    with subprocess.Popen(command(line), stdin=subprocess.PIPE,
                           preexec_fn=lambda: [signal.signal(each, signal.SIG_DFL) for each in
                                               (signal.SIGINT, signal.SIGHUP)]) as process:
         # This returns only once the program has taken most of it, and so has written output.
-        process.stdin.write(bytes(4 * MANY_BLOCKS * 512))
+        process.stdin.write(bytes(8 * MANY_BLOCKS * 512))
         process.stdin.flush()
         process.send_signal(number)
         assert process.wait(TIMEOUT) == -number

@@ -4,26 +4,27 @@
 import os
 import pty
 import re
-import shutil
 import subprocess
 import time
 
 import pytest
 
 from expected import protected
-from testsig import MANY_BLOCKS, TIMEOUT, command, read, refused, run, snapshot
+from testsig import MANY_BLOCKS, TIMEOUT, command, peak_kib, read, refused, run, snapshot
 
 EAL = "--no-huge -m 128 --no-pci --no-shconf --no-telemetry"
 
 
 def test_help_and_version():
     text = run("--help").stdout.decode()
-    for word in ("protect recover verify bench --key-file --block --sig --seed --lba --app-tag "
+    for word in ("protect recover verify compress decompress bench --level "
+                 "--key-file --block --sig --seed --lba --app-tag "
                  "--tweak-step --encrypt-sig --pi-file --pad --keep-going --devargs --json "
                  "--op-size --working-set --cipher --direction").split():
         assert f"\n  {word} " in text
     assert max(map(len, text.splitlines())) <= 80
     assert b"--op-size" not in run("protect -h").stdout
+    assert b"256 MiB" in run("decompress -h").stdout
     assert re.fullmatch(rb"dpdk-testsig [\d.]+ \(DPDK .*\)\n", run("--version").stdout)
 
 
@@ -82,16 +83,10 @@ def test_progress_shows_on_a_terminal():
     os.close(ours)
 
 
-def peak_kib(line, status, blocks):
-    """The peak resident memory for that many blocks of zeros."""
-    if shutil.which("time") is None:
-        pytest.skip("missing package: time")
+def peak_for_zeros(line, status, blocks):
     with open("zeros", "wb") as file:
         file.truncate(blocks * (512 if "protect" in line else 520))
-    result = subprocess.run(["time", "-qf%M", "-opeak", *command(line)], timeout=TIMEOUT,
-                            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    assert result.returncode == status
-    return int(read("peak"))
+    return peak_kib(line, status)
 
 
 @pytest.mark.parametrize("line,status,blocks", [
@@ -100,6 +95,6 @@ def peak_kib(line, status, blocks):
     ("recover --keep-going --app-tag 1 zeros /dev/null", 1, 1 << 18),
 ])
 def test_memory_does_not_grow_with_the_file(line, status, blocks):
-    small, large = peak_kib(line, status, blocks // 100), peak_kib(line, status, blocks)
+    small, large = (peak_for_zeros(line, status, count) for count in (blocks // 100, blocks))
     assert large < small + 4 * 1024
     assert large < 256 * 1024

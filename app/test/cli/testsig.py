@@ -4,8 +4,11 @@
 import json
 import os
 import random
+import shutil
 import subprocess
 from pathlib import Path
+
+import pytest
 
 PROGRAM = os.path.abspath(os.environ["TESTSIG"])
 TIMEOUT = 120
@@ -29,14 +32,24 @@ def run_json(line, status=0, **options):
     return json.loads(run(line + " --json", status, **options).stdout)
 
 
+def peak_kib(line, status=0):
+    """The peak resident memory of a run."""
+    if shutil.which("time") is None:
+        pytest.skip("missing package: time")
+    result = subprocess.run(["time", "-qf%M", "-opeak", *command(line)], timeout=TIMEOUT,
+                            stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    assert result.returncode == status
+    return int(read("peak"))
+
+
 def snapshot():
     return {path: path.is_file() and path.read_bytes() for path in Path().iterdir()}
 
 
-def refused(line, *words, **options):
-    """Exit status 2 and one line with the words, and nothing in the folder has changed."""
+def refused(line, *words, status=2, **options):
+    """That exit status and one line with the words, and nothing in the folder has changed."""
     before = snapshot()
-    result = run(line, 2, **options)
+    result = run(line, status, **options)
     (message,) = result.stderr.decode().splitlines()
     assert message.startswith("dpdk-testsig: ")
     for word in words:

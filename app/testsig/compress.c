@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* compress: a stream to BGZF, a member an op and a chunk a burst. */
+
+#include <string.h>
+
+#include "commands.h"
+#include "gzip_job.h"
+#include "report.h"
+
+/* As bgzip cuts it: data that does not shrink still fits in a member. */
+#define PIECE_BYTES 0xff00
+#define STREAM_ROOM (BGZF_MAX_BYTES - BGZF_HEADER_BYTES - GZIP_TRAILER_BYTES)
+
+/* Writes a burst of members, up to the first that overflows. Gives the data bytes in them. */
+static ssize_t
+compress_burst(struct gzip_job *job, const uint8_t *data, size_t len, size_t piece)
+{
+	struct task tasks[BURST];
+	size_t consumed = 0, written = 0, count = 0;
+
+	for (size_t at = 0; at < len; at += piece, count++)
+		tasks[count] = (struct task){
+			.src = data + at,
+			.len = RTE_MIN(piece, len - at),
+			.dst = job->dst + count * BGZF_MAX_BYTES + BGZF_HEADER_BYTES,
+			.room = STREAM_ROOM,
+		};
+	if (codec_run(&job->codec, tasks, count) != 0)
+		return -1;
+	for (const struct task *task = tasks; task < tasks + count && task->outcome == TASK_DONE;
+	     task++) {
+		uint8_t *member = job->dst + written;
+
+		memmove(member + BGZF_HEADER_BYTES, task->dst, task->produced);
+		written += bgzf_frame(member, task->produced,
+				      (struct gzip_trailer){ task->crc, task->len });
+		consumed += task->len;
+		job->members++;
+	}
+	return gzip_job_advance(job, consumed, job->dst, written) != 0 ? -1 : (ssize_t)consumed;
+}
+
+/* An engine may add more than a member has room for, as with a small log-block-size. */
+static int
+compress_chunk(struct gzip_job *job, size_t len, size_t *piece)
+{
+	for (size_t at = 0; at < len;) {
+		const size_t offered = RTE_MIN(len - at, BURST * *piece);
+		const ssize_t taken = compress_burst(job, job->src + at, offered, *piece);
+
+		if (taken < 0)
+			return -1;
+		if ((size_t)taken < offered)
+			*piece /= 2;
+		if (*piece == 0)
+			return FAIL(
+				"the adapter cannot fit one byte in a member; suspect the adapter");
+		at += taken;
+	}
+	return 0;
+}
+
+static int
+compress_stream(struct gzip_job *job)
+{
+	const ssize_t full = (ssize_t)BURST * PIECE_BYTES;
+	size_t piece = PIECE_BYTES;
+
+	for (ssize_t len = full; len == full;) {
+		len = input_read(&job->in, job->src, full);
+		if (len < 0 || compress_chunk(job, len, &piece) != 0)
+			return -1;
+	}
+	job->members++;
+	job->has_eof_marker = true;
+	return gzip_job_advance(job, 0, bgzf_eof_marker, sizeof(bgzf_eof_marker));
+}
+
+void
+command_compress(const struct options *options)
+{
+	gzip_job_run(options, options->level, compress_stream);
+}
