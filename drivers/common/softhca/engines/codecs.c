@@ -20,7 +20,8 @@ shca_codecs_new(enum shca_path path)
 	memset(codecs->compressors, 0, sizeof(codecs->compressors));
 	codecs->decompressor = libdeflate_alloc_decompressor();
 	complete = codecs->decompressor != NULL;
-	for (int level = FIRST_LIBDEFLATE_LEVEL; complete && level <= MAX_LEVEL; level++) {
+	for (int level = FIRST_LIBDEFLATE_LEVEL; complete && level <= LAST_LIBDEFLATE_LEVEL;
+	     level++) {
 		/* libdeflate's fastest level fills the gap between igzip and its level 4. */
 		codecs->compressors[level] =
 			libdeflate_alloc_compressor(level == FIRST_LIBDEFLATE_LEVEL ? 1 : level);
@@ -38,7 +39,7 @@ shca_codecs_free(struct shca_codecs *codecs)
 {
 	if (codecs == NULL)
 		return;
-	for (int level = FIRST_LIBDEFLATE_LEVEL; level <= MAX_LEVEL; level++)
+	for (int level = FIRST_LIBDEFLATE_LEVEL; level <= LAST_LIBDEFLATE_LEVEL; level++)
 		libdeflate_free_compressor(codecs->compressors[level]);
 	libdeflate_free_decompressor(codecs->decompressor);
 	free(codecs);

@@ -13,9 +13,10 @@
 
 #include "codecs.h"
 
-#define MAX_LEVEL 9
 /* With dynamic codes, the levels below this one are igzip's. */
 #define FIRST_LIBDEFLATE_LEVEL 3
+/* Ours above it are the same: libdeflate's would take twice the time to save under 1%. */
+#define LAST_LIBDEFLATE_LEVEL 7
 
 /* The most input that igzip and libdeflate are given at once. */
 #define MAX_PIECE (4u << 20)
@@ -23,7 +24,7 @@
 
 struct shca_codecs {
 	enum shca_path path;
-	struct libdeflate_compressor *compressors[MAX_LEVEL + 1];
+	struct libdeflate_compressor *compressors[LAST_LIBDEFLATE_LEVEL + 1];
 	struct libdeflate_decompressor *decompressor;
 	size_t arena_used;
 	struct isal_zstream igzip;

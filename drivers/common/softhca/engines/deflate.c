@@ -97,16 +97,17 @@ deflate_piece(struct shca_codecs *codecs, const struct shca_deflate_options *opt
 	      struct shca_codec_job *piece, bool final)
 {
 	uint32_t stored = STORED_SIZE(piece->length, MAX_STORED);
+	unsigned int level = MIN(options->level, LAST_LIBDEFLATE_LEVEL);
 	struct shca_codec_job roomy = *piece;
 	size_t size;
 
 	roomy.room = stored + SLACK;
 	if (piece->room < roomy.room)
 		roomy.dst = codecs->spill;
-	if (options->level < FIRST_LIBDEFLATE_LEVEL)
+	if (level < FIRST_LIBDEFLATE_LEVEL)
 		size = run_igzip(codecs, options, &roomy, final);
 	else
-		size = libdeflate_deflate_compress(codecs->compressors[options->level], roomy.src,
+		size = libdeflate_deflate_compress(codecs->compressors[level], roomy.src,
 						   roomy.length, roomy.dst, roomy.room);
 	if (size == 0 || size >= stored)
 		return store(piece, MAX_STORED, final);
