@@ -208,7 +208,7 @@ void
 tasks_check_but(struct task **tasks, unsigned int count, const struct task *odd, int status)
 {
 	for (unsigned int i = 0; i < count; i++) {
-		if (tasks[i] == odd)
+		if (odd != NULL && tasks[i] == odd)
 			task_check_failed(odd, status);
 		else
 			task_check(tasks[i]);

@@ -101,6 +101,7 @@ stream_cut_short_is_an_error_for_that_op_alone(void **state __rte_unused)
 			assert_fails_alone(TASK(dev, INFLATE, 9, DIGITS, bytes_of(DIGITS_DEFLATED),
 						len, .room = 512),
 					   STATUS(ERROR));
+		assert_logged(dev->name, "cut short");
 		compressor_remove(dev);
 	}
 }
@@ -137,6 +138,7 @@ malformed_stream_is_an_error_for_that_op_alone(void **state __rte_unused)
 		assert_fails_alone(
 			TASK(dev, INFLATE, 512, .stream = bytes_of(*hex), strlen(*hex) / 2),
 			STATUS(ERROR));
+	assert_logged(dev->name, "corrupt");
 }
 
 /* A flipped bit often leaves a sound stream of other bytes. */
