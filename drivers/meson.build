@@ -4,10 +4,11 @@
 drivers_build_dir = meson.current_build_dir()
 
 # The two parts without DPDK that both the adapter and the drivers contain.
+subdir('common/mlx5/prm')
 prm_includes = include_directories('common/mlx5/prm')
 prm_dep = declare_dependency(
         include_directories: prm_includes,
-        link_with: static_library('prm', 'common/mlx5/prm/prm_names.c', pic: true))
+        link_with: static_library('prm', prm_sources, pic: true))
 args_dep = declare_dependency(
         include_directories: include_directories('common/args'),
         link_with: static_library('args', 'common/args/arg_values.c', pic: true))

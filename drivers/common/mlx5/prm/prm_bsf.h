@@ -77,6 +77,14 @@ enum prm_sig_format {
 	PRM_FORMAT_CRC64 = 0x50,
 };
 
+/* How the first Linux driver chose T10-DIF. It gave the tags in SET_PSV alone. */
+enum prm_old_format {
+	PRM_OLD_FORMAT_CRC_COUNTING = 0x08,
+	PRM_OLD_FORMAT_CRC_FIXED = 0x0c,
+	PRM_OLD_FORMAT_IP_COUNTING = 0x0d,
+	PRM_OLD_FORMAT_IP_FIXED = 0x0e,
+};
+
 /*
  * With same_blocks, mem_selector serves both domains and wire_selector is the copy mask.
  * The "message" fields describe a transaction signature: one CRC after the whole message.
@@ -169,6 +177,17 @@ PRM_LAYOUT(prm_crypto_bsf, 64, PRM_CRYPTO_BSF);
 	F(status, 0x30, 16) \
 	F(value, 0x40, 64)
 PRM_LAYOUT(prm_set_psv, 16, PRM_SET_PSV);
+
+/* An older form, which no known driver sends. */
+#define PRM_OLD_SET_PSV(F) \
+	F(syndrome, 0x20, 16) \
+	F(status, 0x30, 16) \
+	F(guard, 0x40, 16) \
+	F(app_tag, 0x50, 16) \
+	F(ref_tag, 0x60, 32) \
+	F(mkey, 0x80, 32) \
+	F(address, 0xc0, 64)
+PRM_LAYOUT(prm_old_set_psv, 32, PRM_OLD_SET_PSV);
 
 #define PRM_MAX_PSVS 4
 

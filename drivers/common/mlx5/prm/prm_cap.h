@@ -14,11 +14,13 @@ enum prm_cap_page {
 	PRM_CAP_PAGE_GENERAL = 0x00,
 	PRM_CAP_PAGE_ROCE = 0x04,
 	PRM_CAP_PAGE_CRYPTO = 0x1a,
+	PRM_CAP_PAGE_GENERAL_2 = 0x20,
 	PRM_CAP_PAGE_SOFT = 0x7fff, /* exists if object_types has PRM_OBJECT_SOFT */
 };
 
 /* An engine's "_sq" bit offers it on any QP, its "_qp" bit on one with the mmo extension. */
 #define PRM_CAPS(F) \
+	F(has_general_2, 0x20, 1) \
 	F(log_dma_mmo_size, 0x6b, 5) \
 	F(log_compress_mmo_size, 0x73, 5) \
 	F(lz4_data_only, 0x78, 1) \
@@ -28,11 +30,16 @@ enum prm_cap_page {
 	F(log_max_qp_size, 0x88, 8) \
 	F(log_max_qp, 0x9b, 5) \
 	F(log_max_cq_size, 0xc8, 8) \
+	F(relaxed_ordering_write_umr, 0xd0, 1) \
+	F(relaxed_ordering_read_umr, 0xd1, 1) \
 	F(log_max_cq, 0xdb, 5) \
 	F(relaxed_ordering_write, 0xe8, 1) \
 	F(relaxed_ordering_read, 0xe9, 1) \
 	F(log_max_mkey, 0xea, 6) \
 	F(max_indirection, 0x100, 8) \
+	F(log_max_mkey_size, 0x109, 7) \
+	F(log_max_bsf_list_size, 0x112, 6) \
+	F(umr_long_offset, 0x118, 1) \
 	F(log_max_klm_list_size, 0x11a, 6) \
 	F(qpc_extension, 0x122, 1) \
 	F(sig_crc64, 0x147, 1) \
@@ -43,20 +50,32 @@ enum prm_cap_page {
 	F(compress_mmo_sq, 0x158, 1) \
 	F(decompress_mmo_sq, 0x159, 1) \
 	F(log_max_reads_responder, 0x15a, 6) \
+	F(end_padding, 0x160, 1) \
+	F(cache_line_128, 0x164, 1) \
 	F(log_max_message, 0x1c3, 5) \
 	F(sig_block_4048, 0x1f0, 1) \
 	F(cqe_version, 0x1fc, 4) \
+	F(umr_page_size_disabled, 0x207, 1) \
+	F(umr_atomic_disabled, 0x208, 1) \
 	F(umr_indirect_mkey_disabled, 0x209, 1) \
 	F(umr_fence, 0x20a, 2) \
+	F(drain_sigerr, 0x20f, 1) \
 	F(sigerr_cqe, 0x212, 1) \
+	F(wqe_signature, 0x214, 1) \
 	F(signature_offload, 0x217, 1) \
 	F(roce, 0x21d, 1) \
 	F(cq_ignore_overrun, 0x220, 1) \
+	F(managed_queues, 0x22c, 1) \
+	F(loopback_when_roce_disabled, 0x248, 1) \
 	F(log_page_size, 0x258, 8) \
+	F(blueflame, 0x260, 1) \
+	F(log_blueflame_size, 0x26b, 5) \
 	F(max_sq_wqe_size, 0x290, 16) \
+	F(max_rq_wqe_size, 0x2b0, 16) \
 	F(pci_relaxed_ordered_read, 0x32a, 1) \
 	F(mkey_order_read_after_write, 0x3a8, 1) \
 	F(mkey_needs_relaxed_ordering, 0x3a9, 1) \
+	F(xts_tweak_counts_64, 0x3f0, 1) \
 	F(xts_single_block_le_tweak, 0x3f1, 1) \
 	F(xts_multi_block_be_tweak, 0x3f2, 1) \
 	F(object_types, 0x400, 64) \
@@ -89,8 +108,11 @@ PRM_LAYOUT(prm_roce_caps, 8, PRM_ROCE_CAPS);
 
 #define PRM_CRYPTO_CAPS(F) \
 	F(wrapped_crypto_operational, 0x00, 1) \
+	F(going_to_commissioning, 0x01, 1) \
 	F(wrapped_import_method, 0x18, 8) \
 	F(log_max_deks, 0x2b, 5) \
+	F(log_max_import_keks, 0x33, 5) \
+	F(log_max_credentials, 0x3b, 5) \
 	F(failed_selftests, 0x40, 16) \
 	F(import_keks, 0x50, 8) \
 	F(credentials, 0x58, 8) \

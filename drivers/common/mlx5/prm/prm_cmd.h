@@ -20,20 +20,28 @@ enum prm_command {
 	PRM_CMD_RST2INIT_QP = 0x502,
 	PRM_CMD_INIT2RTR_QP = 0x503,
 	PRM_CMD_RTR2RTS_QP = 0x504,
+	PRM_CMD_RTS2RTS_QP = 0x505,
+	PRM_CMD_SQERR2RTS_QP = 0x506,
 	PRM_CMD_2ERR_QP = 0x507,
 	PRM_CMD_2RST_QP = 0x50a,
 	PRM_CMD_QUERY_QP = 0x50b,
+	PRM_CMD_SQD2RTS_QP = 0x50c,
+	PRM_CMD_INIT2INIT_QP = 0x50e,
 	PRM_CMD_CREATE_PSV = 0x600,
 	PRM_CMD_DESTROY_PSV = 0x601,
 	PRM_CMD_ALLOC_PD = 0x800,
 	PRM_CMD_DEALLOC_PD = 0x801,
 	PRM_CMD_ALLOC_UAR = 0x802,
 	PRM_CMD_DEALLOC_UAR = 0x803,
+	PRM_CMD_ACCESS_REG = 0x805,
+	PRM_CMD_CREATE_RQ = 0x908,
 	PRM_CMD_CREATE_OBJECT = 0xa00,
+	PRM_CMD_MODIFY_OBJECT = 0xa01,
 	PRM_CMD_QUERY_OBJECT = 0xa02,
 	PRM_CMD_DESTROY_OBJECT = 0xa03,
 	PRM_CMD_CREATE_UMEM = 0xa08,
 	PRM_CMD_DESTROY_UMEM = 0xa0a,
+	PRM_CMD_ACCESS_REG_USER = 0xb0c,
 };
 
 enum prm_status {
@@ -46,8 +54,10 @@ enum prm_status {
 	PRM_STATUS_RESOURCE_BUSY = 0x06,
 	PRM_STATUS_LIMIT_EXCEEDED = 0x08,
 	PRM_STATUS_BAD_RESOURCE_STATE = 0x09,
+	PRM_STATUS_BAD_INDEX = 0x0a,
 	PRM_STATUS_NO_RESOURCES = 0x0f,
 	PRM_STATUS_BAD_QP_STATE = 0x10,
+	PRM_STATUS_BAD_PACKET = 0x30,
 	PRM_STATUS_BAD_CQ_SIZE = 0x40,
 	PRM_STATUS_BAD_INPUT_LENGTH = 0x50,
 	PRM_STATUS_BAD_OUTPUT_LENGTH = 0x51,
@@ -57,9 +67,13 @@ enum prm_status {
 #define PRM_HEADER_SIZE 16
 #define PRM_MAILBOX_SIZE 272
 
-#define PRM_IN(F) \
+/* The kernel fills in the uid. */
+#define PRM_COMMAND(F) \
 	F(opcode, 0x00, 16) \
-	F(uid, 0x10, 16) \
+	F(uid, 0x10, 16)
+
+#define PRM_IN(F) \
+	PRM_COMMAND(F) \
 	F(op_mod, 0x30, 16) \
 	F(number, 0x48, 24)
 PRM_LAYOUT(prm_in, PRM_HEADER_SIZE, PRM_IN);
@@ -72,7 +86,8 @@ PRM_LAYOUT(prm_out, PRM_HEADER_SIZE, PRM_OUT);
 
 /* The mkey context follows the header, and KLMs follow the mailbox. */
 #define PRM_CREATE_MKEY(F) \
-	F(opcode, 0x00, 16) \
+	PRM_COMMAND(F) \
+	F(page_access, 0x60, 1) \
 	F(umem_valid, 0x61, 1) \
 	F(entries, 0x300, 32) \
 	F(umem, 0x320, 32) \
@@ -81,7 +96,7 @@ PRM_LAYOUT(prm_create_mkey, PRM_MAILBOX_SIZE, PRM_CREATE_MKEY);
 
 /* The CQ context follows the header. */
 #define PRM_CREATE_CQ(F) \
-	F(opcode, 0x00, 16) \
+	PRM_COMMAND(F) \
 	F(umem_offset, 0x280, 64) \
 	F(umem, 0x2c0, 32) \
 	F(umem_valid, 0x2e0, 1)
@@ -112,20 +127,35 @@ PRM_LAYOUT(prm_cqc, 64, PRM_CQC);
 
 /* Without has_extension the mailbox may end at PRM_MAILBOX_SIZE. */
 #define PRM_CREATE_QP(F) \
-	F(opcode, 0x00, 16) \
+	PRM_COMMAND(F) \
 	F(has_extension, 0x40, 1) \
+	F(optional_mask, 0x80, 32) \
 	F(umem_offset, 0x800, 64) \
 	F(umem, 0x840, 32) \
 	F(umem_valid, 0x860, 1) \
 	F(mmo, 0x882, 1)
 PRM_LAYOUT(prm_create_qp, 464, PRM_CREATE_QP);
 
+/* Every transition that carries a context. The same holds for its end. */
+#define PRM_MODIFY_QP(F) \
+	PRM_COMMAND(F) \
+	F(has_extension, 0x40, 1) \
+	F(qpn, 0x48, 24) \
+	F(optional_mask, 0x80, 32) \
+	F(optional_mask_high, 0x840, 64) \
+	F(mmo, 0x882, 1)
+PRM_LAYOUT(prm_modify_qp, 464, PRM_MODIFY_QP);
+
 enum prm_qp_state {
 	PRM_QP_RESET = 0,
 	PRM_QP_INIT = 1,
 	PRM_QP_RTR = 2,
 	PRM_QP_RTS = 3,
+	PRM_QP_SQ_ERROR = 4,
+	PRM_QP_SQ_DRAINED = 5,
 	PRM_QP_ERROR = 6,
+	PRM_QP_SQ_DRAINING = 7,
+	PRM_QP_SUSPENDED = 9,
 };
 
 #define PRM_SERVICE_RC 0
@@ -189,8 +219,28 @@ enum prm_timestamp_format {
 	F(record_umem, 0x720, 32)
 PRM_LAYOUT(prm_qpc, 232, PRM_QPC);
 
+/* Where the work queue's context lies in CREATE_RQ. */
+#define PRM_WQC_OFFSET 80
+
+#define PRM_WQC(F) \
+	F(type, 0x00, 4) \
+	F(wqe_signature, 0x04, 1) \
+	F(end_padding, 0x05, 2) \
+	F(pd, 0x48, 24) \
+	F(uar_page, 0x68, 24) \
+	F(record_offset, 0x80, 64) \
+	F(log_stride, 0x10c, 4) \
+	F(log_page_size, 0x113, 5) \
+	F(log_size, 0x11b, 5) \
+	F(record_umem_valid, 0x120, 1) \
+	F(umem_valid, 0x121, 1) \
+	F(record_umem, 0x140, 32) \
+	F(umem, 0x160, 32) \
+	F(umem_offset, 0x180, 64)
+PRM_LAYOUT(prm_wqc, 192, PRM_WQC);
+
 #define PRM_CREATE_PSV(F) \
-	F(opcode, 0x00, 16) \
+	PRM_COMMAND(F) \
 	F(count, 0x40, 4) \
 	F(pd, 0x48, 24)
 PRM_LAYOUT(prm_create_psv, PRM_HEADER_SIZE, PRM_CREATE_PSV);
@@ -198,19 +248,31 @@ PRM_LAYOUT(prm_create_psv, PRM_HEADER_SIZE, PRM_CREATE_PSV);
 #define PRM_CREATE_PSV_OUT(F) \
 	F(status, 0x00, 8) \
 	F(syndrome, 0x20, 32) \
-	F(psv, 0x88, 24)
+	F(psv, 0x88, 24) \
+	F(psv1, 0xa8, 24) \
+	F(psv2, 0xc8, 24) \
+	F(psv3, 0xe8, 24)
 PRM_LAYOUT(prm_create_psv_out, 32, PRM_CREATE_PSV_OUT);
+
+/* The output of a command on a general object. */
+#define PRM_OBJECT_OUT(F) \
+	F(status, 0x00, 8) \
+	F(syndrome, 0x20, 32) \
+	F(id, 0x40, 32)
+PRM_LAYOUT(prm_object_out, 16, PRM_OBJECT_OUT);
 
 /* General objects. A type's number is also its bit in the object_types capability. */
 enum prm_object_type {
 	PRM_OBJECT_DEK = 0x0c,
+	PRM_OBJECT_IMPORT_KEK = 0x1d,
+	PRM_OBJECT_CREDENTIAL = 0x1e,
 	PRM_OBJECT_LOGIN = 0x1f,
 	PRM_OBJECT_SOFT = 0x3e, /* no object: softhca's mark, see prm_soft.h */
 };
 
 /* The header of their commands; in an output only the id counts. */
 #define PRM_OBJECT(F) \
-	F(opcode, 0x00, 16) \
+	PRM_COMMAND(F) \
 	F(type, 0x30, 16) \
 	F(id, 0x40, 32)
 PRM_LAYOUT(prm_object, PRM_HEADER_SIZE, PRM_OBJECT);
@@ -234,6 +296,7 @@ enum prm_key_purpose {
 #define PRM_DEK_KEY_SIZE 128
 
 #define PRM_DEK(F) \
+	F(modify_mask, 0x00, 64) \
 	F(state, 0x40, 8) \
 	F(key_size, 0x54, 4) \
 	F(has_keytag, 0x58, 1) \
@@ -244,6 +307,7 @@ enum prm_key_purpose {
 PRM_LAYOUT(prm_dek, 256, PRM_DEK);
 
 #define PRM_LOGIN(F) \
+	F(modify_mask, 0x00, 64) \
 	F(state, 0x84, 4) \
 	F(credential_id, 0x88, 24) \
 	F(kek_id, 0xa8, 24) \

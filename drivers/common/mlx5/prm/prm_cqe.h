@@ -19,6 +19,12 @@ enum prm_cq_record {
 
 enum prm_cqe_opcode {
 	PRM_CQE_REQUESTER = 0,
+	PRM_CQE_WRITE_IMMEDIATE = 1,
+	PRM_CQE_SEND = 2,
+	PRM_CQE_SEND_IMMEDIATE = 3,
+	PRM_CQE_SEND_INVALIDATE = 4,
+	PRM_CQE_RESIZE = 5,
+	PRM_CQE_NO_PACKET = 6,
 	PRM_CQE_SIGNATURE_ERROR = 12,
 	PRM_CQE_REQUESTER_ERROR = 13,
 	PRM_CQE_RESPONDER_ERROR = 14,
@@ -42,6 +48,13 @@ enum prm_syndrome {
 	PRM_SYNDROME_REMOTE_ABORTED = 0x22,
 };
 
+enum prm_cqe_format {
+	PRM_CQE_FORMAT_PLAIN,
+	PRM_CQE_FORMAT_DATA_32, /* the message is in the CQE's first half */
+	PRM_CQE_FORMAT_DATA_64, /* or in the first half of a 128-byte entry */
+	PRM_CQE_FORMAT_COMPRESSED,
+};
+
 /* The last byte, which is written last. The owner is the parity of the ring's lap. */
 #define PRM_CQE_OWNERSHIP(F) \
 	F(opcode, 0x1f8, 4) \
@@ -56,9 +69,21 @@ enum prm_syndrome {
 	F(signature, 0x1f0, 8) \
 	PRM_CQE_OWNERSHIP(F)
 
+/* Where a received message came from. The rest of a responder's CQE is a prm_cqe. */
+#define PRM_CQE_SOURCE(F) \
+	F(source_lid, 0xb0, 16) \
+	F(grh, 0xc2, 2) \
+	F(service_level, 0xc4, 4) \
+	F(source_qpn, 0xc8, 24) \
+	F(ethernet_flags, 0xe0, 16) \
+	F(vlan, 0xf0, 16)
+PRM_LAYOUT(prm_cqe_source, 32, PRM_CQE_SOURCE);
+
+/* The immediate is also the invalidated key, or the P_Key index. */
 #define PRM_CQE(F) \
 	F(user_index, 0x108, 24) \
 	F(immediate, 0x120, 32) \
+	F(tag_matching, 0x140, 32) \
 	F(byte_count, 0x160, 32) \
 	F(timestamp, 0x180, 64) \
 	PRM_CQE_ORIGIN(F)

@@ -6,7 +6,8 @@
  * is a uint32_t, one of 64 a uint64_t, and a wider one a string of bytes.
  *
  * PRM_LAYOUT(x, bytes, LIST) yields struct x for the values, x_size, x_store(), x_load(), the
- * positions in x_map, and a build-time check of the list.
+ * positions in x_map, the table x_layout that the decoder walks, and a build-time check of the
+ * list.
  */
 
 #ifndef PRM_LAYOUT_H
@@ -23,6 +24,17 @@
 struct prm_position {
 	uint16_t at;
 	uint16_t width;
+};
+
+struct prm_field {
+	const char *name;
+	struct prm_position position;
+};
+
+struct prm_layout {
+	const char *name;
+	unsigned int size;
+	const struct prm_field *fields; /* up to one without a name */
 };
 
 PRM_INLINE uint64_t
@@ -115,6 +127,7 @@ prm_load_member(const void *layout, unsigned int at, unsigned int width, void *m
 #define PRM_MEMBER(f, at, w)	PRM_TYPE(w) f;
 #define PRM_MAP_MEMBER(f, at, w) struct prm_position f;
 #define PRM_MAP_ROW(f, at, w)	{ at, w },
+#define PRM_FIELD_ROW(f, at, w)	{ #f, { at, w } },
 #define PRM_GATHER(f, at, w)	prm_gather_member(quads, at, w, &values->f);
 #define PRM_STRING(f, at, w)	prm_store_string(layout, at, w, &values->f);
 #define PRM_LOAD(f, at, w)	prm_load_member(layout, at, w, &values.f);
@@ -125,6 +138,9 @@ prm_load_member(const void *layout, unsigned int at, unsigned int width, void *m
 	enum { name##_size = (bytes) }; \
 	static const struct { FIELDS(PRM_MAP_MEMBER) } name##_map __attribute__((unused)) = \
 		{ FIELDS(PRM_MAP_ROW) }; \
+	static const struct prm_field name##_fields[] = { FIELDS(PRM_FIELD_ROW) { 0 } }; \
+	static const struct prm_layout name##_layout __attribute__((unused)) = \
+		{ &#name[sizeof("prm_") - 1], bytes, name##_fields }; \
 	PRM_INLINE void name##_store(void *layout, const struct name *values) \
 	{ \
 		uint64_t quads[(bytes) / 8] = { 0 }; \

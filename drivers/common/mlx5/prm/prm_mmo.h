@@ -16,6 +16,7 @@ enum prm_mmo_engine {
 	PRM_MMO_DMA = 1,
 	PRM_MMO_COMPRESS = 2,
 	PRM_MMO_DECOMPRESS = 3,
+	PRM_MMO_REGEX = 4,
 	PRM_MMO_CRYPTO = 6,
 };
 

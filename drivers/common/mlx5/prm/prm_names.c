@@ -6,6 +6,8 @@
 #include "prm_mmo.h"
 #include "prm_soft.h"
 
+const char prm_unknown[] = "unknown";
+
 struct name {
 	unsigned int value;
 	const char *text;
@@ -17,7 +19,7 @@ find(const struct name *names, unsigned int value)
 	for (; names->text != NULL; names++)
 		if (names->value == value)
 			return names->text;
-	return "unknown";
+	return prm_unknown;
 }
 
 const char *
@@ -25,12 +27,34 @@ prm_opcode_name(unsigned int opcode)
 {
 	static const struct name names[] = {
 		{ PRM_OPCODE_NOP, "NOP" },
+		{ PRM_OPCODE_SEND_INVALIDATE, "SEND_INVALIDATE" },
 		{ PRM_OPCODE_RDMA_WRITE, "RDMA_WRITE" },
+		{ PRM_OPCODE_RDMA_WRITE_IMMEDIATE, "RDMA_WRITE_IMMEDIATE" },
+		{ PRM_OPCODE_SEND, "SEND" },
+		{ PRM_OPCODE_SEND_IMMEDIATE, "SEND_IMMEDIATE" },
+		{ PRM_OPCODE_LSO, "LSO" },
+		{ PRM_OPCODE_WAIT, "WAIT" },
 		{ PRM_OPCODE_RDMA_READ, "RDMA_READ" },
+		{ PRM_OPCODE_COMPARE_SWAP, "COMPARE_SWAP" },
+		{ PRM_OPCODE_FETCH_ADD, "FETCH_ADD" },
+		{ PRM_OPCODE_MASKED_COMPARE_SWAP, "MASKED_COMPARE_SWAP" },
+		{ PRM_OPCODE_MASKED_FETCH_ADD, "MASKED_FETCH_ADD" },
+		{ PRM_OPCODE_SEND_EN, "SEND_EN" },
+		{ PRM_OPCODE_BIND_MW, "BIND_MW" },
+		{ PRM_OPCODE_FMR, "FMR" },
+		{ PRM_OPCODE_LOCAL_INVALIDATE, "LOCAL_INVALIDATE" },
+		{ PRM_OPCODE_CONFIG_CMD, "CONFIG_CMD" },
 		{ PRM_OPCODE_SET_PSV, "SET_PSV" },
 		{ PRM_OPCODE_GET_PSV, "GET_PSV" },
 		{ PRM_OPCODE_CHECK_PSV, "CHECK_PSV" },
+		{ PRM_OPCODE_DUMP, "DUMP" },
 		{ PRM_OPCODE_UMR, "UMR" },
+		{ PRM_OPCODE_REMOTE_GET_PSV, "REMOTE_GET_PSV" },
+		{ PRM_OPCODE_REMOTE_CHECK_PSV, "REMOTE_CHECK_PSV" },
+		{ PRM_OPCODE_TAG_MATCHING, "TAG_MATCHING" },
+		{ PRM_OPCODE_MULTI_PACKET_SEND, "MULTI_PACKET_SEND" },
+		{ PRM_OPCODE_FLOW_TABLE_ACCESS, "FLOW_TABLE_ACCESS" },
+		{ PRM_OPCODE_ACCESS_ASO, "ACCESS_ASO" },
 		{ PRM_OPCODE_MMO, "MMO" },
 		{ 0, NULL },
 	};
@@ -92,20 +116,28 @@ prm_command_name(unsigned int opcode)
 		{ PRM_CMD_RST2INIT_QP, "RST2INIT_QP" },
 		{ PRM_CMD_INIT2RTR_QP, "INIT2RTR_QP" },
 		{ PRM_CMD_RTR2RTS_QP, "RTR2RTS_QP" },
+		{ PRM_CMD_RTS2RTS_QP, "RTS2RTS_QP" },
+		{ PRM_CMD_SQERR2RTS_QP, "SQERR2RTS_QP" },
 		{ PRM_CMD_2ERR_QP, "2ERR_QP" },
 		{ PRM_CMD_2RST_QP, "2RST_QP" },
 		{ PRM_CMD_QUERY_QP, "QUERY_QP" },
+		{ PRM_CMD_SQD2RTS_QP, "SQD2RTS_QP" },
+		{ PRM_CMD_INIT2INIT_QP, "INIT2INIT_QP" },
 		{ PRM_CMD_CREATE_PSV, "CREATE_PSV" },
 		{ PRM_CMD_DESTROY_PSV, "DESTROY_PSV" },
 		{ PRM_CMD_ALLOC_PD, "ALLOC_PD" },
 		{ PRM_CMD_DEALLOC_PD, "DEALLOC_PD" },
 		{ PRM_CMD_ALLOC_UAR, "ALLOC_UAR" },
 		{ PRM_CMD_DEALLOC_UAR, "DEALLOC_UAR" },
+		{ PRM_CMD_ACCESS_REG, "ACCESS_REG" },
+		{ PRM_CMD_CREATE_RQ, "CREATE_RQ" },
 		{ PRM_CMD_CREATE_OBJECT, "CREATE_OBJECT" },
+		{ PRM_CMD_MODIFY_OBJECT, "MODIFY_OBJECT" },
 		{ PRM_CMD_QUERY_OBJECT, "QUERY_OBJECT" },
 		{ PRM_CMD_DESTROY_OBJECT, "DESTROY_OBJECT" },
 		{ PRM_CMD_CREATE_UMEM, "CREATE_UMEM" },
 		{ PRM_CMD_DESTROY_UMEM, "DESTROY_UMEM" },
+		{ PRM_CMD_ACCESS_REG_USER, "ACCESS_REG_USER" },
 		{ PRM_CMD_INJECT_FAULT, "INJECT_FAULT" },
 		{ PRM_CMD_COUNT_OBJECTS, "COUNT_OBJECTS" },
 		{ PRM_CMD_QUERY_NULL_KEY, "QUERY_NULL_KEY" },
@@ -128,8 +160,10 @@ prm_status_name(unsigned int status)
 		{ PRM_STATUS_RESOURCE_BUSY, "object in use" },
 		{ PRM_STATUS_LIMIT_EXCEEDED, "limit exceeded" },
 		{ PRM_STATUS_BAD_RESOURCE_STATE, "bad object state" },
+		{ PRM_STATUS_BAD_INDEX, "bad index" },
 		{ PRM_STATUS_NO_RESOURCES, "out of resources" },
 		{ PRM_STATUS_BAD_QP_STATE, "bad QP state" },
+		{ PRM_STATUS_BAD_PACKET, "bad packet" },
 		{ PRM_STATUS_BAD_CQ_SIZE, "bad CQ size" },
 		{ PRM_STATUS_BAD_INPUT_LENGTH, "bad input length" },
 		{ PRM_STATUS_BAD_OUTPUT_LENGTH, "bad output length" },
@@ -143,8 +177,16 @@ const char *
 prm_qp_state_name(unsigned int state)
 {
 	static const struct name names[] = {
-		{ PRM_QP_RESET, "RESET" }, { PRM_QP_INIT, "INIT" },   { PRM_QP_RTR, "RTR" },
-		{ PRM_QP_RTS, "RTS" },	   { PRM_QP_ERROR, "ERROR" }, { 0, NULL },
+		{ PRM_QP_RESET, "RESET" },
+		{ PRM_QP_INIT, "INIT" },
+		{ PRM_QP_RTR, "RTR" },
+		{ PRM_QP_RTS, "RTS" },
+		{ PRM_QP_ERROR, "ERROR" },
+		{ PRM_QP_SQ_ERROR, "SQ error" },
+		{ PRM_QP_SQ_DRAINED, "SQ drained" },
+		{ PRM_QP_SQ_DRAINING, "SQ draining" },
+		{ PRM_QP_SUSPENDED, "suspended" },
+		{ 0, NULL },
 	};
 
 	return find(names, state);

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The adapter's numbers in words. Unknown ones give "unknown". */
+/* The adapter's numbers in words. Unknown ones give prm_unknown. */
 
 #ifndef PRM_NAMES_H
 #define PRM_NAMES_H
 
 #include "prm_cqe.h"
+
+extern const char prm_unknown[];
 
 const char *prm_opcode_name(unsigned int opcode);
 const char *prm_syndrome_name(unsigned int syndrome);

@@ -37,7 +37,7 @@ enum prm_fault {
 };
 
 #define PRM_INJECT_FAULT(F) \
-	F(opcode, 0x00, 16) \
+	PRM_COMMAND(F) \
 	F(fault, 0x30, 16) \
 	F(nth, 0x40, 32) \
 	F(period, 0x60, 32)
@@ -45,7 +45,7 @@ PRM_LAYOUT(prm_inject_fault, PRM_HEADER_SIZE, PRM_INJECT_FAULT);
 
 /* A card gets the pages from the kernel; softhca shares the program's addresses. */
 #define PRM_CREATE_UMEM(F) \
-	F(opcode, 0x00, 16) \
+	PRM_COMMAND(F) \
 	F(writable, 0x7f, 1) \
 	F(address, 0x80, 64) \
 	F(length, 0xc0, 64)

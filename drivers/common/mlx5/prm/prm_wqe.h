@@ -34,12 +34,34 @@ enum prm_qp_record {
 
 enum prm_opcode {
 	PRM_OPCODE_NOP = 0x00,
+	PRM_OPCODE_SEND_INVALIDATE = 0x01,
 	PRM_OPCODE_RDMA_WRITE = 0x08,
+	PRM_OPCODE_RDMA_WRITE_IMMEDIATE = 0x09,
+	PRM_OPCODE_SEND = 0x0a,
+	PRM_OPCODE_SEND_IMMEDIATE = 0x0b,
+	PRM_OPCODE_LSO = 0x0e,
+	PRM_OPCODE_WAIT = 0x0f,
 	PRM_OPCODE_RDMA_READ = 0x10,
+	PRM_OPCODE_COMPARE_SWAP = 0x11,
+	PRM_OPCODE_FETCH_ADD = 0x12,
+	PRM_OPCODE_MASKED_COMPARE_SWAP = 0x14,
+	PRM_OPCODE_MASKED_FETCH_ADD = 0x15,
+	PRM_OPCODE_SEND_EN = 0x17,
+	PRM_OPCODE_BIND_MW = 0x18,
+	PRM_OPCODE_FMR = 0x19,
+	PRM_OPCODE_LOCAL_INVALIDATE = 0x1b,
+	PRM_OPCODE_CONFIG_CMD = 0x1f,
 	PRM_OPCODE_SET_PSV = 0x20,
 	PRM_OPCODE_GET_PSV = 0x21,
 	PRM_OPCODE_CHECK_PSV = 0x22,
+	PRM_OPCODE_DUMP = 0x23,
 	PRM_OPCODE_UMR = 0x25,
+	PRM_OPCODE_REMOTE_GET_PSV = 0x26,
+	PRM_OPCODE_REMOTE_CHECK_PSV = 0x27,
+	PRM_OPCODE_TAG_MATCHING = 0x28,
+	PRM_OPCODE_MULTI_PACKET_SEND = 0x29,
+	PRM_OPCODE_FLOW_TABLE_ACCESS = 0x2c,
+	PRM_OPCODE_ACCESS_ASO = 0x2d,
 	PRM_OPCODE_MMO = 0x2f,
 };
 
@@ -59,7 +81,10 @@ enum prm_cqe_mode {
 	PRM_CQE_ALWAYS_WITH_EVENT,
 };
 
-/* The operand is the immediate, the mkey of a UMR, or the first control word of an MMO. */
+/*
+ * The operand is the immediate, the key to invalidate, the mkey of a UMR, the first control word of
+ * an MMO, or an object's id.
+ */
 #define PRM_CTRL(F) \
 	F(opmod, 0x00, 8) \
 	F(wqe_index, 0x08, 16) \
@@ -67,6 +92,7 @@ enum prm_cqe_mode {
 	F(qpn, 0x20, 24) \
 	F(ds_count, 0x3a, 6) \
 	F(signature, 0x40, 8) \
+	F(dci_stream, 0x48, 16) \
 	F(fence, 0x58, 3) \
 	F(cqe_mode, 0x5c, 2) \
 	F(solicited, 0x5e, 1) \
@@ -84,5 +110,27 @@ PRM_LAYOUT(prm_raddr, 16, PRM_RADDR);
 	F(lkey, 0x20, 32) \
 	F(address, 0x40, 64)
 PRM_LAYOUT(prm_data, 16, PRM_DATA);
+
+/* In place of data pointers: the payload follows the count, and is padded to whole octowords. */
+#define PRM_INLINE_HEADER_SIZE 4
+
+/* The XOR of the bytes. With its signature byte, a whole send WQE gives PRM_WQE_PARITY. */
+#define PRM_WQE_PARITY 0xff
+
+PRM_INLINE uint8_t
+prm_parity(const void *bytes, size_t len)
+{
+	uint8_t parity = 0;
+
+	for (size_t i = 0; i < len; i++)
+		parity ^= ((const uint8_t *)bytes)[i];
+	return parity;
+}
+
+/* Rings the doorbell of a QP that has managed_send. */
+#define PRM_SEND_EN(F) \
+	F(producer_counter, 0x40, 32) \
+	F(qpn, 0x68, 24)
+PRM_LAYOUT(prm_send_en, 16, PRM_SEND_EN);
 
 #endif
