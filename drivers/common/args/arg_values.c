@@ -70,6 +70,14 @@ mlx5sig_arg_choice(struct mlx5sig_arg *arg, const char *choices, uint32_t *posit
 	return mlx5sig_arg_refuse(arg, "give one of %s", choices);
 }
 
+void
+mlx5sig_choice_word(const char *choices, uint32_t position, char *word, size_t size)
+{
+	for (; position > 0 && *choices != '\0'; choices++)
+		position -= *choices == '|';
+	snprintf(word, size, "%.*s", (int)strcspn(choices, "|"), choices);
+}
+
 /* The number of bytes, or 0 unless all of the text is pairs of hex digits and white space. */
 static size_t
 parse_hex(const char *text, size_t len, uint8_t *bytes)

@@ -30,6 +30,8 @@ bool mlx5sig_arg_u32(struct mlx5sig_arg *arg, uint32_t min, uint32_t max, uint32
 
 /* One of the words in a list like "inline|thread"; gives its position. */
 bool mlx5sig_arg_choice(struct mlx5sig_arg *arg, const char *choices, uint32_t *position);
+/* The reverse. Past the end of the list, the word is empty. */
+void mlx5sig_choice_word(const char *choices, uint32_t position, char *word, size_t size);
 
 /*
  * Reads the file that the value names. It holds either of two sizes of secret, as hex text with

@@ -6,6 +6,7 @@ common_sources = files(
         'mlx5sig_bsf.c',
         'mlx5sig_commands.c',
         'mlx5sig_device.c',
+        'mlx5sig_info.c',
         'mlx5sig_log.c',
         'mlx5sig_memory.c',
         'mlx5sig_mmo.c',
@@ -13,6 +14,8 @@ common_sources = files(
         'mlx5sig_queue.c',
         'mlx5sig_registry.c',
         'mlx5sig_rings.c',
+        'mlx5sig_telemetry.c',
+        'mlx5sig_trace.c',
 )
 
 install_headers('rte_pmd_mlx5sig_common.h')

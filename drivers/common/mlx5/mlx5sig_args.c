@@ -10,8 +10,6 @@
 
 #include "prm_cqe.h"
 
-#define COMMON_KEYS \
-	"name, socket_id, timeout_ms, cqe_size, mr_ext_memseg_en, mr_mempool_reg_en, sys_mem_en, sq_db_nc"
 #define DEFAULT_TIMEOUT_MS 10000
 #define LONGEST_TIMEOUT_MS 3600000
 
@@ -48,6 +46,8 @@ set_common(struct mlx5sig_device *device, struct mlx5sig_arg *arg)
 		good = mlx5sig_arg_u32(arg, 0, RTE_MAX_NUMA_NODES - 1, &args->socket_id);
 	} else if (strcmp(arg->key, "timeout_ms") == 0) {
 		good = mlx5sig_arg_u32(arg, 1, LONGEST_TIMEOUT_MS, &args->timeout_ms);
+	} else if (strcmp(arg->key, "trace") == 0) {
+		good = mlx5sig_arg_u32(arg, 0, 1, &args->trace);
 	} else if (strcmp(arg->key, "cqe_size") == 0) {
 		good = mlx5sig_arg_choice(arg, "64|128", &choice);
 		args->cqe_size = PRM_CQE_SIZE << choice;
@@ -83,9 +83,9 @@ set_any(struct mlx5sig_device *device, struct mlx5sig_arg *arg,
 	if (ret == -ENOENT)
 		ret = pmd_args->set(pmd_args->values, arg);
 	if (ret == -ENOENT)
-		return MLX5SIG_FAIL(
-			EINVAL, "%s: unknown device argument \"%s\"; the known ones are %s, %s, %s",
-			device->name, arg->key, SOFTHCA_ARGS, pmd_args->keys, COMMON_KEYS);
+		return MLX5SIG_FAIL(EINVAL,
+				    "%s: unknown device argument \"%s\"; the known ones are %s",
+				    device->name, arg->key, pmd_args->keys);
 	return ret == 0 ? 0 : MLX5SIG_FAIL(EINVAL, "%s: %s", device->name, arg->problem);
 }
 

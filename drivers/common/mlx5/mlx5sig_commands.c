@@ -7,6 +7,7 @@
 
 #include <rte_bitops.h>
 
+#include "mlx5sig_trace.h"
 #include "prm_bsf.h"
 #include "prm_cqe.h"
 #include "prm_names.h"
@@ -22,7 +23,7 @@
 
 /* Takes a back end's result, and gives the caller's. */
 static int
-report(struct mlx5sig_device *device, const struct mlx5sig_mailbox *mailbox, int ret)
+explain(struct mlx5sig_device *device, const struct mlx5sig_mailbox *mailbox, int ret)
 {
 	const char *command = prm_command_name(PRM_GET(prm_in, mailbox->in, opcode));
 	struct prm_out out;
@@ -41,6 +42,13 @@ report(struct mlx5sig_device *device, const struct mlx5sig_mailbox *mailbox, int
 	return out.status == PRM_STATUS_NO_RESOURCES || out.status == PRM_STATUS_LIMIT_EXCEEDED ?
 		       -ENOMEM :
 		       -EIO;
+}
+
+static int
+report(struct mlx5sig_device *device, const struct mlx5sig_mailbox *mailbox, int ret)
+{
+	mlx5sig_trace_command(device, mailbox, ret);
+	return explain(device, mailbox, ret);
 }
 
 static int
@@ -73,9 +81,12 @@ modify(struct mlx5sig_device *device, const struct mlx5sig_object *object, const
 void
 mlx5sig_destroy(struct mlx5sig_device *device, struct mlx5sig_object *object)
 {
-	const int ret =
-		object->handle == NULL ? 0 : device->backend->destroy(device->context, object);
+	int ret;
 
+	if (object->handle == NULL)
+		return;
+	ret = device->backend->destroy(device->context, object);
+	mlx5sig_trace_call(device, ret, "destroy object 0x%x", object->number);
 	if (ret != 0)
 		MLX5SIG_LOG(ERR, "%s: cannot destroy the adapter's object 0x%x: %s", device->name,
 			    object->number, strerror(-ret));
@@ -259,13 +270,14 @@ mlx5sig_create_secret(struct mlx5sig_device *device, enum prm_object_type type,
 	memcpy(in + PRM_HEADER_SIZE, body, sizeof(in) - PRM_HEADER_SIZE);
 	explicit_bzero(body, sizeof(in) - PRM_HEADER_SIZE);
 	ret = device->backend->create(device->context, MAILBOX(in, out), object);
+	mlx5sig_trace_command(device, MAILBOX(in, out), ret);
 	explicit_bzero(in + PRM_HEADER_SIZE, sizeof(in) - PRM_HEADER_SIZE);
 	object->number = PRM_GET(prm_object, out, id);
 	status = PRM_GET(prm_out, out, status);
 	if (ret == -EREMOTEIO &&
 	    (status == PRM_STATUS_BAD_PARAMETER || status == PRM_STATUS_BAD_RESOURCE))
 		return -EINVAL;
-	return report(device, MAILBOX(in, out), ret);
+	return explain(device, MAILBOX(in, out), ret);
 }
 
 int

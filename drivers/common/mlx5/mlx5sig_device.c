@@ -12,7 +12,9 @@
 #include "mlx5sig_args.h"
 #include "mlx5sig_backend_soft.h"
 #include "mlx5sig_commands.h"
+#include "mlx5sig_info.h"
 #include "mlx5sig_registry.h"
+#include "mlx5sig_trace.h"
 
 #define SINK_AREA_SIZE (64 << 10)
 #define DOORBELL_UNCACHED 1
@@ -42,6 +44,8 @@ mlx5sig_area_alloc(struct mlx5sig_device *device, size_t size, int socket,
 	else
 		ret = device->backend->register_region(device->context, &device->pd, area->memory,
 						       size, true, &area->object);
+	mlx5sig_trace_call(device, ret, "register %zu bytes at %p as %s 0x%x", size, area->memory,
+			   use == MLX5SIG_AREA_RINGS ? "UMEM" : "region", area->object.number);
 	if (ret == 0)
 		return 0;
 	mlx5sig_area_free(device, area);
@@ -64,9 +68,10 @@ static int
 open_sink(struct mlx5sig_device *device)
 {
 	struct prm_klm entries[MLX5SIG_SINK_SIZE / SINK_AREA_SIZE];
-	int ret;
+	int ret = device->backend->alloc_null_key(device->context, &device->pd, &device->sink);
 
-	if (device->backend->alloc_null_key(device->context, &device->pd, &device->sink) == 0)
+	mlx5sig_trace_call(device, ret, "get the null key 0x%x", device->sink.number);
+	if (ret == 0)
 		return 0;
 	ret = mlx5sig_area_alloc(device, SINK_AREA_SIZE, device->args.socket_id, MLX5SIG_AREA_DATA,
 				 &device->sink_area);
@@ -92,6 +97,7 @@ prepare_adapter(struct mlx5sig_device *device)
 
 	if (ret != 0)
 		return ret;
+	mlx5sig_info_fill(device);
 	ret = backend->alloc_pd(device->context, &device->pd);
 	if (ret == 0)
 		ret = backend->alloc_uar(device->context,
@@ -99,6 +105,8 @@ prepare_adapter(struct mlx5sig_device *device)
 					 &device->uar);
 	if (ret == 0)
 		ret = backend->query_eqn(device->context, &device->eqn);
+	mlx5sig_trace_call(device, ret, "get PD 0x%x, UAR 0x%x and EQ 0x%x", device->pd.number,
+			   device->uar.number, device->eqn);
 	if (ret != 0)
 		return MLX5SIG_FAIL(
 			-ret,

@@ -15,6 +15,7 @@
 #include "mlx5sig_memory.h"
 #include "prm_cap.h"
 #include "prm_soft.h"
+#include "rte_pmd_mlx5sig_common.h"
 
 /* Bytes that may be written to the sink, from address 0. */
 #define MLX5SIG_SINK_SIZE (UINT32_C(4) << 20)
@@ -23,6 +24,7 @@
 struct mlx5sig_args {
 	uint32_t socket_id;
 	uint32_t timeout_ms;
+	uint32_t trace; /* atomic: it changes while traffic runs */
 	uint32_t cqe_size;
 	uint32_t extend_regions; /* mr_ext_memseg_en */
 	uint32_t register_mempools; /* mr_mempool_reg_en */
@@ -32,7 +34,7 @@ struct mlx5sig_args {
 
 /* A PMD's own device arguments. */
 struct mlx5sig_pmd_args {
-	const char *keys; /* for the message about an unknown one */
+	const char *keys; /* MLX5SIG_ALL_ARGS(), for the message about an unknown one */
 	/* Returns 0, -ENOENT for an unknown key, or -EINVAL with the problem in arg. */
 	int (*set)(void *values, struct mlx5sig_arg *arg);
 	void *values;
@@ -56,6 +58,7 @@ struct mlx5sig_device {
 	struct prm_roce_caps roce_caps;
 	struct prm_crypto_caps crypto_caps;
 	struct prm_soft_caps soft_caps;
+	struct rte_pmd_mlx5sig_info info;
 	struct mlx5sig_object pd;
 	struct mlx5sig_object uar;
 	uint32_t eqn;

@@ -20,7 +20,7 @@ mlx5sig_log(uint32_t level, int type, const char *format, ...)
 	va_start(values, format);
 	vsnprintf(line, sizeof(line), format, values);
 	va_end(values);
-	rte_log(level, type, "mlx5sig: %s\n", line);
+	rte_log(level, type, MLX5SIG_LOG_PREFIX "%s\n", line);
 }
 
 bool

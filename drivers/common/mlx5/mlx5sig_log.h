@@ -20,6 +20,7 @@ extern int MLX5SIG_LOGTYPE __attribute__((visibility("hidden")));
 /* Logs an error, and is the negative errno. */
 #define MLX5SIG_FAIL(error, ...) (MLX5SIG_LOG(ERR, __VA_ARGS__), -(error))
 
+#define MLX5SIG_LOG_PREFIX "mlx5sig: "
 #define MLX5SIG_LOG_LINE_SIZE 1024
 
 /* Writes one line. */

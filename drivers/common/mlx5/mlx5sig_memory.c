@@ -12,6 +12,7 @@
 #include <rte_mempool.h>
 
 #include "mlx5sig_commands.h"
+#include "mlx5sig_trace.h"
 
 struct mlx5sig_region {
 	struct mlx5sig_object object;
@@ -169,6 +170,9 @@ add_region(struct mlx5sig_device *device, struct mlx5sig_range *range)
 		ret = device->backend->register_region(
 			device->context, &device->pd, (void *)range->start,
 			range->end - range->start, writable, &range->region->object);
+	mlx5sig_trace_call(device, ret, "register %zu bytes at %p as region 0x%x",
+			   (size_t)(range->end - range->start), (void *)range->start,
+			   ret == 0 ? range->region->object.number : 0);
 	if (ret != 0) {
 		free(range->region);
 		return ret;

@@ -11,6 +11,7 @@
 #include <rte_malloc.h>
 
 #include "mlx5sig_registry.h"
+#include "mlx5sig_trace.h"
 #include "prm_names.h"
 
 #define MIN_SLOTS 16
@@ -150,6 +151,17 @@ note_success(struct mlx5sig_queue *queue, const uint8_t *cqe)
 	retire_oldest(queue);
 }
 
+/*
+ * A failed check is an answer about the data, which the op reports and a remote peer may cause at
+ * will. So it is logged only on request, and under a limit of its own: it must not hide a fault.
+ */
+static bool
+may_log_failed_check(struct mlx5sig_queue *queue)
+{
+	return rte_log_can_log(MLX5SIG_LOGTYPE, RTE_LOG_INFO) &&
+	       mlx5sig_log_allowed(&queue->check_log_limit);
+}
+
 static __rte_cold void
 note_error(struct mlx5sig_queue *queue, const uint8_t *bytes)
 {
@@ -166,11 +178,10 @@ note_error(struct mlx5sig_queue *queue, const uint8_t *bytes)
 	} else {
 		queue->health = MLX5SIG_LOST;
 	}
-	if (outcome == MLX5SIG_FAILED)
-		QUEUE_LOG(queue,
-			  "WQE %u (%s): %s (syndrome 0x%02x, vendor 0x%02x); restarting the QP",
-			  cqe.wqe_index, prm_opcode_name(cqe.wqe_opcode), prm_error_name(&cqe),
-			  cqe.syndrome, cqe.vendor_syndrome);
+	if (outcome == MLX5SIG_FAILED && mlx5sig_log_allowed(&queue->log_limit))
+		mlx5sig_log_error_cqe(queue, RTE_LOG_ERR, &cqe, prm_error_name(&cqe));
+	else if (outcome == MLX5SIG_CHECK_FAILED && may_log_failed_check(queue))
+		mlx5sig_log_error_cqe(queue, RTE_LOG_INFO, &cqe, "the authentication tag is wrong");
 }
 
 static __rte_cold void
@@ -179,6 +190,8 @@ note_signature_error(struct mlx5sig_queue *queue, const uint8_t *bytes)
 	const struct prm_sig_error_cqe cqe = prm_sig_error_cqe_load(bytes);
 
 	queue->stats.signature_errors++;
+	if (may_log_failed_check(queue))
+		mlx5sig_log_signature_cqe(queue, RTE_LOG_INFO, bytes);
 	if (queue->hooks->signature_error != NULL)
 		queue->hooks->signature_error(queue, &cqe);
 }
@@ -187,6 +200,7 @@ note_signature_error(struct mlx5sig_queue *queue, const uint8_t *bytes)
 static bool
 poll_completions(struct mlx5sig_queue *queue)
 {
+	const uint32_t first = queue->rings.cq.consumer;
 	const uint8_t *cqe = mlx5sig_cq_next(&queue->rings.cq);
 
 	if (cqe == NULL)
@@ -204,6 +218,8 @@ poll_completions(struct mlx5sig_queue *queue)
 		else
 			note_error(queue, cqe);
 	} while ((cqe = mlx5sig_cq_next(&queue->rings.cq)) != NULL);
+	if (mlx5sig_is_traced(queue->device))
+		mlx5sig_trace_cqes(queue, first);
 	mlx5sig_cq_acknowledge(&queue->rings.cq);
 	return true;
 }
@@ -281,6 +297,7 @@ static inline void
 post_waiting(struct mlx5sig_queue *queue)
 {
 	const uint32_t first_group = queue->group_tail;
+	uint32_t first_wqe;
 
 	if (queue->op_posted == queue->op_tail)
 		return;
@@ -294,6 +311,7 @@ post_waiting(struct mlx5sig_queue *queue)
 		}
 	}
 	mlx5sig_cache_refresh(&queue->cache, &queue->device->memory);
+	first_wqe = queue->rings.sq.head;
 	queue->hooks->post(queue);
 	if (queue->group_tail == first_group)
 		return;
@@ -301,6 +319,8 @@ post_waiting(struct mlx5sig_queue *queue)
 	PRM_SET(prm_ctrl, queue->rings.sq.last_wqe, cqe_mode, PRM_CQE_ALWAYS);
 	queue->stats.groups += queue->group_tail - first_group;
 	queue->stats.doorbells++;
+	if (mlx5sig_is_traced(queue->device))
+		mlx5sig_trace_wqes(queue, first_wqe);
 	mlx5sig_rings_doorbell(&queue->rings);
 }
 

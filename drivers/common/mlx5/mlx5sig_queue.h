@@ -102,6 +102,7 @@ struct mlx5sig_queue {
 
 	uint16_t id;
 	struct mlx5sig_log_limit log_limit;
+	struct mlx5sig_log_limit check_log_limit;
 	LIST_ENTRY(mlx5sig_queue) link;
 };
 

@@ -86,6 +86,33 @@ mlx5sig_registry_name(const struct rte_vdev_device *vdev)
 	return device != NULL ? device->name : NULL;
 }
 
+int
+mlx5sig_registry_visit(const char *name, mlx5sig_visit_t *visit, void *context)
+{
+	struct mlx5sig_device *device;
+	int ret;
+
+	pthread_mutex_lock(&registry_lock);
+	device = find_device(name);
+	ret = device != NULL ? visit(device, context) : -ENODEV;
+	pthread_mutex_unlock(&registry_lock);
+	return ret;
+}
+
+int
+mlx5sig_registry_visit_all(mlx5sig_visit_t *visit, void *context)
+{
+	struct mlx5sig_device *device;
+	int ret = 0;
+
+	pthread_mutex_lock(&registry_lock);
+	for (device = LIST_FIRST(&devices); device != NULL && ret == 0;
+	     device = LIST_NEXT(device, link))
+		ret = visit(device, context);
+	pthread_mutex_unlock(&registry_lock);
+	return ret;
+}
+
 void
 mlx5sig_registry_add_queue(struct mlx5sig_queue *queue)
 {
@@ -102,8 +129,8 @@ mlx5sig_registry_remove_queue(struct mlx5sig_queue *queue)
 	pthread_mutex_unlock(&registry_lock);
 }
 
-static struct mlx5sig_queue_stats
-sum_stats(const struct mlx5sig_device *device)
+struct mlx5sig_queue_stats
+mlx5sig_visited_stats(const struct mlx5sig_device *device)
 {
 	struct mlx5sig_queue_stats sum = { 0 };
 	const struct mlx5sig_queue *queue;
@@ -128,7 +155,7 @@ mlx5sig_queues_stats(const struct mlx5sig_device *device)
 	struct mlx5sig_queue_stats sum;
 
 	pthread_mutex_lock(&registry_lock);
-	sum = sum_stats(device);
+	sum = mlx5sig_visited_stats(device);
 	pthread_mutex_unlock(&registry_lock);
 	return sum;
 }
@@ -214,9 +241,10 @@ mlx5sig_dma_unmap(struct rte_vdev_device *vdev, void *addr, uint64_t iova __rte_
 }
 
 static int
-read_counters(struct mlx5sig_device *device, struct rte_pmd_mlx5sig_counters *counters)
+read_counters(struct mlx5sig_device *device, void *context)
 {
-	const struct mlx5sig_queue_stats sum = sum_stats(device);
+	struct rte_pmd_mlx5sig_counters *counters = context;
+	const struct mlx5sig_queue_stats sum = mlx5sig_visited_stats(device);
 
 	counters->doorbells = sum.doorbells;
 	counters->wqe_groups = sum.groups;
@@ -230,23 +258,56 @@ read_counters(struct mlx5sig_device *device, struct rte_pmd_mlx5sig_counters *co
 	return mlx5sig_count_objects(device, &counters->adapter_objects);
 }
 
+/* The caller's structure may be older or newer than ours. */
+static int
+read_growable(const char *name, mlx5sig_visit_t *read, void *ours, size_t our_size, void *theirs,
+	      size_t size)
+{
+	int ret;
+
+	if (theirs == NULL)
+		return -EINVAL;
+	ret = mlx5sig_registry_visit(name, read, ours);
+	memset(theirs, 0, size);
+	memcpy(theirs, ours, RTE_MIN(size, our_size));
+	return ret;
+}
+
 int
 rte_pmd_mlx5sig_counters_get(const char *name, struct rte_pmd_mlx5sig_counters *counters,
 			     size_t size)
 {
 	struct rte_pmd_mlx5sig_counters all = { 0 };
-	struct mlx5sig_device *device;
-	int ret;
 
-	if (counters == NULL)
-		return -EINVAL;
-	pthread_mutex_lock(&registry_lock);
-	device = find_device(name);
-	ret = device != NULL ? read_counters(device, &all) : -ENODEV;
-	pthread_mutex_unlock(&registry_lock);
-	memset(counters, 0, size);
-	memcpy(counters, &all, RTE_MIN(size, sizeof(all)));
-	return ret;
+	return read_growable(name, read_counters, &all, sizeof(all), counters, size);
+}
+
+static int
+read_info(struct mlx5sig_device *device, void *info)
+{
+	memcpy(info, &device->info, sizeof(device->info));
+	return 0;
+}
+
+int
+rte_pmd_mlx5sig_info_get(const char *name, struct rte_pmd_mlx5sig_info *info, size_t size)
+{
+	struct rte_pmd_mlx5sig_info all = { 0 };
+
+	return read_growable(name, read_info, &all, sizeof(all), info, size);
+}
+
+static int
+set_trace(struct mlx5sig_device *device, void *on)
+{
+	__atomic_store_n(&device->args.trace, *(const bool *)on, __ATOMIC_RELAXED);
+	return 0;
+}
+
+int
+rte_pmd_mlx5sig_trace_set(const char *name, bool on)
+{
+	return mlx5sig_registry_visit(name, set_trace, &on);
 }
 
 int

@@ -15,6 +15,15 @@ void mlx5sig_registry_remove(struct mlx5sig_device *device);
 /* The name of the vdev's device, which name= may have changed; NULL if it has none. */
 const char *mlx5sig_registry_name(const struct rte_vdev_device *vdev);
 
+/* Runs under the registry's lock, so that neither the device nor a queue goes meanwhile. */
+typedef int mlx5sig_visit_t(struct mlx5sig_device *device, void *context);
+/* Gives the visit's result, or -ENODEV. */
+int mlx5sig_registry_visit(const char *name, mlx5sig_visit_t *visit, void *context);
+/* Stops at the first result that is not 0. */
+int mlx5sig_registry_visit_all(mlx5sig_visit_t *visit, void *context);
+/* As mlx5sig_queues_stats(), from within a visit. */
+struct mlx5sig_queue_stats mlx5sig_visited_stats(const struct mlx5sig_device *device);
+
 void mlx5sig_registry_add_queue(struct mlx5sig_queue *queue);
 void mlx5sig_registry_remove_queue(struct mlx5sig_queue *queue);
 

@@ -60,12 +60,17 @@ mlx5sig_rings_doorbell(struct mlx5sig_rings *rings)
 	device->backend->doorbell(device->context, &device->uar, value);
 }
 
+static inline const uint8_t *
+mlx5sig_cq_entry(const struct mlx5sig_cq *cq, uint32_t position)
+{
+	return cq->first_cqe + (size_t)(position & (RTE_BIT32(cq->log_size) - 1)) * cq->entry_size;
+}
+
 /* Takes the next CQE, or gives NULL. It stays valid until mlx5sig_cq_acknowledge(). */
 static inline const uint8_t *
 mlx5sig_cq_next(struct mlx5sig_cq *cq)
 {
-	const size_t slot = cq->consumer & (RTE_BIT32(cq->log_size) - 1);
-	const uint8_t *cqe = cq->first_cqe + slot * cq->entry_size;
+	const uint8_t *cqe = mlx5sig_cq_entry(cq, cq->consumer);
 	uint8_t ownership[PRM_CQE_SIZE];
 
 	/* The owner byte before the rest: the acquire for softhca's release, the barrier for a

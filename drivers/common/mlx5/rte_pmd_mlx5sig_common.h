@@ -5,17 +5,72 @@
 
 /**
  * @file
- * Calls that all mlx5sig drivers share: memory registration, counters and fault injection.
+ * Calls that all mlx5sig drivers share: capabilities, memory, counters, tracing and faults.
  * A device is named as rte_cryptodev_name_get() or rte_compressdev_name_get() names it.
  * All calls are thread safe.
  */
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
+
+/** What follows each block. */
+enum rte_pmd_mlx5sig_kind {
+	RTE_PMD_MLX5SIG_NONE,
+	/** 8 bytes, big-endian: CRC-16 guard (2), application tag (2), reference tag (4). */
+	RTE_PMD_MLX5SIG_T10DIF,
+	/** The same with the IP checksum as the guard. */
+	RTE_PMD_MLX5SIG_T10DIF_IP,
+	/** 4 bytes, big-endian. Unreflected (CRC-32/BZIP2), so not zlib's CRC. */
+	RTE_PMD_MLX5SIG_CRC32,
+	/** 4 bytes, little-endian. */
+	RTE_PMD_MLX5SIG_CRC32C,
+	/** 8 bytes, little-endian: CRC64-XP10, which is CRC-64/NVME. */
+	RTE_PMD_MLX5SIG_CRC64,
+	/**
+	 * One CRC32C after the op's whole data, of any length: NVMe/TCP's data digest.
+	 * The other side must have no signature. With a cipher it covers the ciphertext.
+	 */
+	RTE_PMD_MLX5SIG_MESSAGE_CRC32C,
+};
+
+/** What an adapter may have besides signatures. */
+enum rte_pmd_mlx5sig_engine {
+	RTE_PMD_MLX5SIG_ENGINE_AES_XTS,
+	RTE_PMD_MLX5SIG_ENGINE_AES_GCM, /**< Never with wrapped keys. */
+	RTE_PMD_MLX5SIG_ENGINE_DMA,
+	RTE_PMD_MLX5SIG_ENGINE_COMPRESS_DEFLATE,
+	RTE_PMD_MLX5SIG_ENGINE_DECOMPRESS_DEFLATE,
+	RTE_PMD_MLX5SIG_ENGINE_DECOMPRESS_LZ4, /**< compressdev has LZ4 from DPDK 23.03 on. */
+};
+
+/** An engine's name, such as "aes-xts"; NULL past the last one. */
+const char *rte_pmd_mlx5sig_engine_name(unsigned int engine);
+
+/** A device's adapter, whichever driver uses it. Later releases may append members. */
+struct rte_pmd_mlx5sig_info {
+	char model[32]; /**< softhca's, as the argument model names it; empty if unknown. */
+	char cpu_path[16]; /**< The one in use, as the argument cpu names it; empty on a card. */
+	uint32_t engines; /**< Bit n stands for value n of enum rte_pmd_mlx5sig_engine. */
+	uint32_t signatures; /**< Bit n stands for value n of enum rte_pmd_mlx5sig_kind. */
+	bool is_softhca; /**< Otherwise it is a card. */
+	bool wrapped_keys; /**< XTS keys must be wrapped. Otherwise they must be plain. */
+	uint8_t reserved[6];
+};
+
+/**
+ * Describe a device's adapter.
+ *
+ * @param size
+ *   sizeof(*info).
+ * @return
+ *   0, or -ENODEV if no mlx5sig device has that name.
+ */
+int rte_pmd_mlx5sig_info_get(const char *name, struct rte_pmd_mlx5sig_info *info, size_t size);
 
 /**
  * Register memory with every mlx5sig device that exists, as one region.
@@ -65,6 +120,18 @@ struct rte_pmd_mlx5sig_counters {
  */
 int rte_pmd_mlx5sig_counters_get(const char *name, struct rte_pmd_mlx5sig_counters *counters,
 				 size_t size);
+
+/** The log type of the trace. Its messages have level info, which is the type's default. */
+#define RTE_PMD_MLX5SIG_TRACE_LOG "pmd.trace.mlx5sig"
+
+/**
+ * Start or stop writing a device's commands, WQEs and CQEs to DPDK's log, decoded and without key
+ * material. Traffic may be running. The device argument trace=1 does this from the probe on.
+ *
+ * @return
+ *   0, or -ENODEV if no mlx5sig device has that name.
+ */
+int rte_pmd_mlx5sig_trace_set(const char *name, bool on);
 
 /** Faults that softhca can stage. A transfer is a WQE that moves data: RDMA or MMO. */
 enum rte_pmd_mlx5sig_fault {

@@ -104,7 +104,6 @@ shca_find(const struct softhca *hca, enum shca_type type, uint32_t number)
 void shca_explain(const struct softhca *hca, const char *format, ...) SHCA_COLD_PRINTF(2);
 
 /* model.c */
-#define SHCA_MODELS "soft|cx6dx|bf2|bf3"
 void shca_model_set_caps(struct softhca *hca);
 
 /* objects.c */

@@ -6,11 +6,12 @@
 #include <string.h>
 
 #include "adapter.h"
+#include "soft_args.h"
 
 static bool
 set_cpu(struct softhca_config *config, struct mlx5sig_arg *arg)
 {
-	if (!mlx5sig_arg_choice(arg, "auto|portable|aesni|avx2|avx512", &config->cpu))
+	if (!mlx5sig_arg_choice(arg, "auto|" SOFTHCA_CPU_PATHS, &config->cpu))
 		return false;
 	if (config->cpu != 0 && !shca_path_usable(config->cpu - 1))
 		return mlx5sig_arg_refuse(arg, "this CPU lacks instructions for it; its best is %s",
@@ -24,7 +25,7 @@ softhca_config_set(struct softhca_config *config, struct mlx5sig_arg *arg)
 	bool good;
 
 	if (strcmp(arg->key, "model") == 0)
-		good = mlx5sig_arg_choice(arg, SHCA_MODELS, &config->model);
+		good = mlx5sig_arg_choice(arg, SOFTHCA_MODELS, &config->model);
 	else if (strcmp(arg->key, "exec") == 0)
 		good = mlx5sig_arg_choice(arg, "inline|thread", &config->exec_on_thread);
 	else if (strcmp(arg->key, "cpu") == 0)

@@ -7,7 +7,7 @@
 
 #include "adapter.h"
 
-/* In the order of SHCA_MODELS. */
+/* In the order of SOFTHCA_MODELS. */
 enum model {
 	MODEL_SOFT,
 	MODEL_CX6DX,
@@ -99,7 +99,12 @@ shca_model_set_caps(struct softhca *hca)
 		.import_keks = wrapped,
 		.credentials = wrapped,
 	};
-	hca->soft_caps = (struct prm_soft_caps){ .fault_injection = 1, .object_count = 1 };
+	hca->soft_caps = (struct prm_soft_caps){
+		.fault_injection = 1,
+		.object_count = 1,
+		.model = hca->config.model,
+		.cpu_path = hca->path,
+	};
 
 	switch ((enum model)hca->config.model) {
 	case MODEL_SOFT:

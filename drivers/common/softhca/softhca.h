@@ -36,10 +36,6 @@ struct softhca_config {
 	void *context;
 };
 
-/* The keys that softhca_config_set() takes. */
-#define SOFTHCA_ARGS \
-	"model, exec, cpu, keys, kek_file, credential_file, fail_command, fail_allocation"
-
 /* Returns 0, -ENOENT if the key is not softhca's, or -EINVAL with the problem in arg. */
 int softhca_config_set(struct softhca_config *config, struct mlx5sig_arg *arg);
 

@@ -10,9 +10,10 @@
 #include <rte_malloc.h>
 #include <rte_memzone.h>
 
+#include "mlx5sig_info.h"
 #include "mlx5sig_registry.h"
 
-#define OWN_KEYS "log-block-size"
+#define DEVICE_ARGS MLX5SIG_ALL_ARGS("log-block-size=<n>")
 #define MAX_QUEUE_PAIRS 1024
 
 RTE_LOG_REGISTER(compress_mlx5sig_logtype, pmd.compress.mlx5sig, NOTICE)
@@ -160,7 +161,8 @@ probe(struct rte_vdev_device *vdev)
 	if (compress == NULL)
 		return MLX5SIG_FAIL(ENOMEM, "%s: out of memory", rte_vdev_device_name(vdev));
 	compress->log_block_size = PRM_MAX_LOG_BLOCK;
-	ret = mlx5sig_device_open(vdev, &(struct mlx5sig_pmd_args){ OWN_KEYS, set_arg, compress },
+	ret = mlx5sig_device_open(vdev,
+				  &(struct mlx5sig_pmd_args){ DEVICE_ARGS, set_arg, compress },
 				  &compress->device);
 	if (ret == 0)
 		ret = read_capabilities(compress);
@@ -224,4 +226,5 @@ static struct rte_vdev_driver vdev_driver = {
 	.dma_unmap = mlx5sig_dma_unmap,
 };
 
+MLX5SIG_PMD_INFO(compress_mlx5sig, DEVICE_ARGS);
 RTE_PMD_REGISTER_VDEV(compress_mlx5sig, vdev_driver);

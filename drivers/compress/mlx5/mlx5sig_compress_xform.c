@@ -7,6 +7,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "mlx5sig_info.h"
+
 /* A count of 0 would stand for 2 GiB, so that length cannot be posted. */
 #define LOG_MAX_LENGTH 30u
 
@@ -22,30 +24,19 @@
 	MLX5SIG_FAIL(error, "%s: xform refused: " format, (xform)->compress->device->name, \
 		     __VA_ARGS__)
 
-static bool
-has_dma(const struct prm_caps *caps)
-{
-	return caps->dma_mmo_qp || caps->dma_mmo_sq;
-}
-
-static bool
-has_deflate(const struct prm_caps *caps)
-{
-	return caps->compress_mmo_qp || caps->compress_mmo_sq;
-}
-
 bool
 mlx5sig_compress_list_capabilities(struct mlx5sig_compress *compress)
 {
-	const struct prm_caps *caps = &compress->device->caps;
+	const struct mlx5sig_device *device = compress->device;
 	struct rte_compressdev_capabilities *next = compress->capabilities;
 
-	if (has_dma(caps))
+	if (MLX5SIG_HAS_ENGINE(device, DMA))
 		*next++ = (struct rte_compressdev_capabilities){
 			.algo = RTE_COMP_ALGO_NULL,
 			.comp_feature_flags = COMMON_FEATURES | CHAINED_SUMS,
 		};
-	if (has_deflate(caps) || prm_has_inflate(caps))
+	if (MLX5SIG_HAS_ENGINE(device, COMPRESS_DEFLATE) ||
+	    MLX5SIG_HAS_ENGINE(device, DECOMPRESS_DEFLATE))
 		*next++ = (struct rte_compressdev_capabilities){
 			.algo = RTE_COMP_ALGO_DEFLATE,
 			.comp_feature_flags = COMMON_FEATURES | CHAINED_SUMS |
@@ -54,13 +45,14 @@ mlx5sig_compress_list_capabilities(struct mlx5sig_compress *compress)
 			.window_size = { PRM_MIN_LOG_WINDOW, PRM_MAX_LOG_WINDOW, 1 },
 		};
 #if MLX5SIG_HAS_LZ4
-	if (caps->lz4_no_checksum || caps->lz4_checksum)
+	if (MLX5SIG_HAS_ENGINE(device, DECOMPRESS_LZ4))
 		*next++ = (struct rte_compressdev_capabilities){
 			.algo = RTE_COMP_ALGO_LZ4,
 			.comp_feature_flags =
 				COMMON_FEATURES | RTE_COMP_FF_XXHASH32_CHECKSUM |
 				RTE_COMP_FF_LZ4_BLOCK_INDEPENDENCE |
-				(caps->lz4_checksum ? RTE_COMP_FF_LZ4_BLOCK_WITH_CHECKSUM : 0),
+				(device->caps.lz4_checksum ? RTE_COMP_FF_LZ4_BLOCK_WITH_CHECKSUM :
+							     0),
 			.window_size = { 1, PRM_MAX_LOG_WINDOW, 1 },
 		};
 #endif
@@ -95,8 +87,9 @@ set_deflate(struct mlx5sig_xform *xform, const struct rte_comp_compress_xform *w
 	const struct mlx5sig_device *device = xform->compress->device;
 	const enum rte_comp_huffman huffman = wanted->deflate.huffman;
 	const bool names_level = wanted->level != RTE_COMP_LEVEL_PMD_DEFAULT;
-	const int ret = use_engine(xform, PRM_MMO_COMPRESS, has_deflate(&device->caps),
-				   "compress with Deflate", device->caps.log_compress_mmo_size);
+	const int ret =
+		use_engine(xform, PRM_MMO_COMPRESS, MLX5SIG_HAS_ENGINE(device, COMPRESS_DEFLATE),
+			   "compress with Deflate", device->caps.log_compress_mmo_size);
 
 	if (ret != 0)
 		return ret;
@@ -178,7 +171,8 @@ translate(struct mlx5sig_xform *xform, const struct rte_comp_xform *wanted)
 		return REFUSE(xform, ENOTSUP, "chksum is %d; give CRC32, Adler-32, both or none",
 			      xform->checksum);
 	if (algo == RTE_COMP_ALGO_NULL)
-		return use_engine(xform, PRM_MMO_DMA, has_dma(caps), "copy",
+		return use_engine(xform, PRM_MMO_DMA,
+				  MLX5SIG_HAS_ENGINE(xform->compress->device, DMA), "copy",
 				  caps->log_dma_mmo_size);
 	if (algo == RTE_COMP_ALGO_DEFLATE)
 		return compresses ? set_deflate(xform, &wanted->compress) :

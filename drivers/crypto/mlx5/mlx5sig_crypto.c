@@ -9,11 +9,14 @@
 
 #include <rte_lcore.h>
 
+#include "mlx5sig_info.h"
 #include "mlx5sig_registry.h"
 
-#define OWN_KEYS \
-	"wcs_file, credential_id, import_kek_id, keytag, max_segs_num, data_unit, bench_sig, " \
-	"max_nb_queue_pairs"
+#define BENCH_KINDS "none|t10dif|t10dif-ip|crc32|crc32c|crc64"
+#define DEVICE_ARGS \
+	MLX5SIG_ALL_ARGS("wcs_file=<file> credential_id=<n> import_kek_id=<n> keytag=<n> " \
+			 "max_segs_num=<n> data_unit=<n> bench_sig=" BENCH_KINDS \
+			 " max_nb_queue_pairs=<n>")
 /* SPDK sets up every queue pair that a device offers, and counts them in 8 bits. */
 #define DEFAULT_QUEUE_PAIRS 16
 #define MOST_DEFAULT_QUEUE_PAIRS 255
@@ -60,7 +63,7 @@ set_arg(void *values, struct mlx5sig_arg *arg)
 	} else if (strcmp(arg->key, "data_unit") == 0) {
 		good = set_data_unit(args, arg);
 	} else if (strcmp(arg->key, "bench_sig") == 0) {
-		good = mlx5sig_arg_choice(arg, "none|t10dif|t10dif-ip|crc32|crc32c|crc64", &choice);
+		good = mlx5sig_arg_choice(arg, BENCH_KINDS, &choice);
 		args->bench_kind = choice;
 	} else if (strcmp(arg->key, "algo") == 0) {
 		/* The stock driver must be told XTS or GCM, and how to run GCM. Here both just
@@ -134,16 +137,10 @@ read_capabilities(struct mlx5sig_crypto *crypto)
 		caps->umr_indirect_mkey_disabled ? 0 : mlx5sig_umr_capacity(device, 2);
 	struct mlx5sig_crypto_args *args = &crypto->args;
 
-	crypto->has_xts = caps->crypto && (caps->xts_single_block_le_tweak ||
-					   caps->xts_multi_block_be_tweak || caps->aes_xts);
-	crypto->wrapped_keys =
-		crypto->has_xts && (engines->wrapped_import_method & PRM_IMPORT_WRAPPED_XTS);
-	crypto->has_gcm = engines->gcm_mmo_qp && !crypto->wrapped_keys &&
-			  (engines->gcm_tag_96 || engines->gcm_tag_128) &&
-			  ((engines->gcm_128_encrypt && engines->gcm_128_decrypt) ||
-			   (engines->gcm_256_encrypt && engines->gcm_256_decrypt));
-	/* Without the CQE, a failed check would go unnoticed. */
-	crypto->has_signatures = caps->signature_offload && caps->sigerr_cqe;
+	crypto->has_xts = MLX5SIG_HAS_ENGINE(device, AES_XTS);
+	crypto->has_gcm = MLX5SIG_HAS_ENGINE(device, AES_GCM);
+	crypto->has_signatures = device->info.signatures != 0;
+	crypto->wrapped_keys = device->info.wrapped_keys;
 	if (!crypto->has_xts)
 		MLX5SIG_LOG(
 			NOTICE, "%s: no AES-XTS: the firmware reports %s", device->name,
@@ -303,7 +300,7 @@ probe(struct rte_vdev_device *vdev)
 		RTE_MIN(RTE_MAX(rte_lcore_count(), (unsigned int)DEFAULT_QUEUE_PAIRS),
 			(unsigned int)MOST_DEFAULT_QUEUE_PAIRS);
 	ret = mlx5sig_device_open(vdev,
-				  &(struct mlx5sig_pmd_args){ OWN_KEYS, set_arg, &crypto->args },
+				  &(struct mlx5sig_pmd_args){ DEVICE_ARGS, set_arg, &crypto->args },
 				  &crypto->device);
 	if (ret == 0)
 		ret = read_capabilities(crypto);
@@ -349,5 +346,6 @@ static struct rte_vdev_driver vdev_driver = {
 
 static struct cryptodev_driver crypto_driver;
 
+MLX5SIG_PMD_INFO(crypto_mlx5sig, DEVICE_ARGS);
 RTE_PMD_REGISTER_VDEV(crypto_mlx5sig, vdev_driver);
 RTE_PMD_REGISTER_CRYPTO_DRIVER(crypto_driver, vdev_driver.driver, mlx5sig_crypto_driver_id)

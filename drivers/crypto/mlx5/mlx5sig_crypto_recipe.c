@@ -52,7 +52,7 @@ static int
 check_format(const struct mlx5sig_session *session, const struct rte_pmd_mlx5sig_format *format,
 	     enum mlx5sig_side side)
 {
-	const struct prm_caps *caps = &session->crypto->device->caps;
+	const struct rte_pmd_mlx5sig_info *info = &session->crypto->device->info;
 
 	if (format->kind >= RTE_DIM(kinds) || format->seed > RTE_PMD_MLX5SIG_SEED_ONES ||
 	    format->escape > RTE_PMD_MLX5SIG_ESCAPE_APP_REF || (format->flags & ~FORMAT_FLAGS) != 0)
@@ -69,9 +69,7 @@ check_format(const struct mlx5sig_session *session, const struct rte_pmd_mlx5sig
 					    SESSION_FAIL(session, EINVAL,
 							 "the %s has flags 0x%x but no signature",
 							 side_names[side], format->flags);
-	if (!session->crypto->has_signatures ||
-	    (kinds[format->kind].crc == PRM_FORMAT_CRC32C && !caps->sig_crc32c) ||
-	    (kinds[format->kind].crc == PRM_FORMAT_CRC64 && !caps->sig_crc64))
+	if (!(info->signatures & RTE_BIT32(format->kind)))
 		return SESSION_FAIL(session, ENOTSUP, "this adapter does not offer %s",
 				    kinds[format->kind].name);
 	if (is_encrypted(format) &&

@@ -22,26 +22,6 @@
 extern "C" {
 #endif
 
-/** What follows each block. */
-enum rte_pmd_mlx5sig_kind {
-	RTE_PMD_MLX5SIG_NONE,
-	/** 8 bytes, big-endian: CRC-16 guard (2), application tag (2), reference tag (4). */
-	RTE_PMD_MLX5SIG_T10DIF,
-	/** The same with the IP checksum as the guard. */
-	RTE_PMD_MLX5SIG_T10DIF_IP,
-	/** 4 bytes, big-endian. Unreflected (CRC-32/BZIP2), so not zlib's CRC. */
-	RTE_PMD_MLX5SIG_CRC32,
-	/** 4 bytes, little-endian. */
-	RTE_PMD_MLX5SIG_CRC32C,
-	/** 8 bytes, little-endian: CRC64-XP10, which is CRC-64/NVME. */
-	RTE_PMD_MLX5SIG_CRC64,
-	/**
-	 * One CRC32C after the op's whole data, of any length: NVMe/TCP's data digest.
-	 * The other side must have no signature. With a cipher it covers the ciphertext.
-	 */
-	RTE_PMD_MLX5SIG_MESSAGE_CRC32C,
-};
-
 /** The value that a guard or CRC starts from. */
 enum rte_pmd_mlx5sig_seed {
 	RTE_PMD_MLX5SIG_SEED_STANDARD, /**< Zero for T10-DIF, all ones for the CRCs. */

@@ -13,7 +13,9 @@
 #define PRM_SOFT_CAPS(F) \
 	F(fault_injection, 0x00, 1) \
 	F(object_count, 0x01, 1) \
-	F(compress_levels, 0x02, 1)
+	F(compress_levels, 0x02, 1) \
+	F(model, 0x20, 8) \
+	F(cpu_path, 0x28, 8)
 PRM_LAYOUT(prm_soft_caps, 8, PRM_SOFT_CAPS);
 
 enum prm_soft_command {
