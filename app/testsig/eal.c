@@ -12,6 +12,7 @@
 #include <rte_eal.h>
 #include <rte_errno.h>
 #include <rte_log.h>
+#include <rte_pmd_mlx5sig_common.h>
 
 #include "report.h"
 
@@ -20,6 +21,7 @@
 static struct {
 	bool is_started;
 	bool is_quiet;
+	int trace_logtype;
 	/* A driver's first error is the cause; those that follow it are consequences. */
 	char driver_reason[1024];
 	char dpdk_reason[256];
@@ -33,12 +35,18 @@ on_log_message(void *cookie __rte_unused, const char *text, size_t size)
 	const int prefix_len = strlen(DRIVER_PREFIX);
 	const bool is_ours =
 		size > (size_t)prefix_len && memcmp(text, DRIVER_PREFIX, prefix_len) == 0;
-	const int len = (int)size - (size > 0 && text[size - 1] == '\n');
+	/* A reason is one line; a decoded WQE may follow it. */
+	const char *line_end = memchr(text, '\n', size);
+	const int len = line_end != NULL ? (int)(line_end - text) : (int)size;
+	const bool has_more = (size_t)len + 1 < size;
 
-	if (is_ours && level <= RTE_LOG_ERR && eal.driver_reason[0] == '\0')
+	if (is_ours && level <= RTE_LOG_ERR && eal.driver_reason[0] == '\0') {
 		snprintf(eal.driver_reason, sizeof(eal.driver_reason), "%.*s", len - prefix_len,
 			 text + prefix_len);
-	else if (!eal.is_quiet)
+		if (!has_more)
+			return (ssize_t)size;
+	}
+	if (!eal.is_quiet || rte_log_cur_msg_logtype() == eal.trace_logtype)
 		fwrite(text, 1, size, stderr);
 	else if (is_ours && level == RTE_LOG_WARNING)
 		report_warning("%.*s", len - prefix_len, text + prefix_len);
@@ -47,12 +55,18 @@ on_log_message(void *cookie __rte_unused, const char *text, size_t size)
 	return (ssize_t)size;
 }
 
-int
-eal_fail(const char *what, int error)
+const char *
+eal_reason(int error)
 {
 	const char *reason = eal.driver_reason[0] != '\0' ? eal.driver_reason : eal.dpdk_reason;
 
-	return FAIL("%s: %s", what, reason[0] != '\0' ? reason : rte_strerror(error));
+	return reason[0] != '\0' ? reason : rte_strerror(error);
+}
+
+int
+eal_fail(const char *what, int error)
+{
+	return FAIL("%s: %s", what, eal_reason(error));
 }
 
 void
@@ -119,6 +133,7 @@ eal_start(const struct options *options)
 	log = fopencookie(NULL, "w", (cookie_io_functions_t){ .write = on_log_message });
 	if (log == NULL)
 		return FAIL("out of memory");
+	eal.trace_logtype = rte_log_register(RTE_PMD_MLX5SIG_TRACE_LOG);
 	rte_openlog_stream(log);
 	eal.is_quiet = options->eal_arg_count == 0;
 	return eal.is_quiet ? init_unprivileged() :

@@ -13,7 +13,10 @@ int eal_start(const struct options *options);
 /* Harmless if EAL did not start. */
 void eal_stop(void);
 
-/* Reports a failed DPDK call, with the reason that was logged or else the one for this errno. */
+/* Why a DPDK call failed: the reason that was logged, or else the one for this errno. */
+const char *eal_reason(int error);
+
+/* Reports a failed DPDK call with that reason. */
 int eal_fail(const char *what, int error);
 
 /* What was logged so far is not the reason for a later failure. */

@@ -2,11 +2,13 @@
 
 testsig_sources = files(
         'bench.c',
+        'cards.c',
         'buffer.c',
         'codec.c',
         'compress.c',
         'decompress.c',
         'device.c',
+        'doctor.c',
         'eal.c',
         'file.c',
         'gzip.c',

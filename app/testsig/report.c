@@ -213,6 +213,15 @@ report_result(json_t *members, const char *format, ...)
 	fprintf(report.summary_stream, "%s\n", line.text);
 }
 
+json_t *
+report_text(const char *format, ...)
+{
+	struct line line;
+
+	FORMAT_LINE(&line, format);
+	return json_string(line.text);
+}
+
 static enum exit_status
 exit_status(void)
 {

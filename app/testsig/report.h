@@ -50,6 +50,9 @@ void report_bad_data(const char *check, uint64_t offset, const char *format, ...
 /* The members of the JSON object, which this takes over, and the line that stands for them. */
 void report_result(json_t *members, const char *format, ...) __rte_format_printf(2, 3);
 
+/* A JSON string of any bytes, escaped as in an error. */
+json_t *report_text(const char *format, ...) __rte_format_printf(1, 2);
+
 /* Ends the report and gives the exit status. */
 enum exit_status report_finish(void);
 

@@ -5,7 +5,7 @@ crypto_test_lib = static_library('crypto_test', 'device.c', 'model.c', 'trial.c'
         dependencies: crypto_test_deps)
 
 foreach subject : ['devices', 'faults', 'fips', 'firmware', 'gcm', 'keys', 'matrix', 'memory',
-                   'queues', 'regions', 'sessions', 'signatures', 'spdk', 'wiping', 'xts']
+                   'queues', 'regions', 'sessions', 'signatures', 'spdk', 'trace', 'wiping', 'xts']
     test(subject,
             executable('test_' + subject, 'test_' + subject + '.c',
                     subject == 'devices' ? allocation_watch : [],

@@ -10,17 +10,17 @@
 
 #include "harness.h"
 
-int
-harness_start(void **state __rte_unused)
+static int
+start(bool telemetry)
 {
-	static char *args[] = { "test",
-				"--no-huge",
-				"-m",
-				"512",
-				"--no-pci",
-				"--no-shconf",
-				"--no-telemetry",
-				"--log-level=lib.eal:warning" };
+	char *args[] = { "test",
+			 "--no-huge",
+			 "-m",
+			 "512",
+			 "--no-pci",
+			 "--no-shconf",
+			 telemetry ? "--telemetry" : "--no-telemetry",
+			 "--log-level=lib.eal:warning" };
 	rte_cpuset_t cpus;
 
 	if (sched_getaffinity(0, sizeof(cpus), &cpus) != 0 || rte_eal_init(RTE_DIM(args), args) < 0)
@@ -31,6 +31,18 @@ harness_start(void **state __rte_unused)
 	log_capture_start();
 	scratch_start();
 	return 0;
+}
+
+int
+harness_start(void **state __rte_unused)
+{
+	return start(false);
+}
+
+int
+harness_start_with_telemetry(void **state __rte_unused)
+{
+	return start(true);
 }
 
 int

@@ -17,6 +17,7 @@
 
 /* A cmocka group's set-up and tear-down. The EAL needs no root and no hugepages. */
 int harness_start(void **state);
+int harness_start_with_telemetry(void **state);
 int harness_stop(void **state);
 
 /*

@@ -12,11 +12,17 @@ if get_option('b_sanitize').contains('address')
             run_command(cc.cmd_array(), '-print-file-name=libasan.so', check: true).stdout().strip())
 endif
 
-foreach name : ['autotest', 'compress_perf', 'crypto_perf']
+busy_device = executable('busy_device', 'busy_device.c',
+        link_with: crypto_test_lib,
+        dependencies: crypto_test_deps)
+stock_env.set('BUSY_DEVICE', busy_device.full_path())
+stock_env.set('DRIVERS', drivers_build_dir)
+
+foreach name : ['autotest', 'compress_perf', 'crypto_perf', 'tools']
     test('stock_' + name, python,
             args: [pytest_args, files('test_' + name + '.py')],
             env: stock_env,
-            depends: [compress_mlx5sig_lib, crypto_mlx5sig_lib, rename_driver],
+            depends: [busy_device, compress_mlx5sig_lib, crypto_mlx5sig_lib, rename_driver],
             protocol: 'tap',
             suite: 'stock',
             timeout: 600)
