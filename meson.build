@@ -28,10 +28,12 @@ add_project_arguments(
 libraries = [
     ['dpdk', 'libdpdk', 'libdpdk-dev'],
     ['gcrypt', 'libgcrypt', 'libgcrypt20-dev'],
+    ['ibverbs', 'libibverbs', 'libibverbs-dev'],
     ['isal', 'libisal', 'libisal-dev'],
     ['jansson', 'jansson', 'libjansson-dev'],
     ['libdeflate', 'libdeflate', 'libdeflate-dev'],
     ['lz4', 'liblz4', 'liblz4-dev'],
+    ['mlx5', 'libmlx5', 'libibverbs-dev'],
     ['xxhash', 'libxxhash', 'libxxhash-dev'],
     ['zlib', 'zlib', 'zlib1g-dev'],
 ]
@@ -45,7 +47,7 @@ missing = []
 foreach library : libraries
     found = dependency(library[1], required: false, method: 'pkg-config', include_type: 'system')
     set_variable(library[0], found)
-    if not found.found()
+    if not found.found() and library[2] not in missing
         missing += library[2]
     endif
 endforeach

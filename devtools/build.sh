@@ -17,7 +17,8 @@ END
 }
 
 build_packages=(gcc libc6-dev meson ninja-build pkgconf xz-utils libdpdk-dev libisal-dev
-	libgcrypt20-dev libjansson-dev libdeflate-dev liblz4-dev libxxhash-dev zlib1g-dev e2fsprogs)
+	libgcrypt20-dev libjansson-dev libdeflate-dev liblz4-dev libxxhash-dev zlib1g-dev
+	libibverbs-dev e2fsprogs)
 if [[ $(uname -m) == x86_64 ]]; then
 	build_packages+=(libipsec-mb-dev)
 fi

@@ -24,7 +24,7 @@ foreach row : [
     ['softhca', 'softhca', 'common/softhca', softhca_sources,
      ['engines_dep', 'prm_dep', 'args_dep', 'threads']],
     ['common_mlx5sig', 'rte_common_mlx5sig', 'common/mlx5', common_sources,
-     ['softhca_dep', 'prm_dep', 'args_dep', 'dpdk_sdk', 'threads']],
+     ['softhca_dep', 'prm_dep', 'args_dep', 'dpdk_sdk', 'ibverbs', 'mlx5', 'threads']],
     ['compress_mlx5sig', 'rte_compress_mlx5sig', 'compress/mlx5', compress_sources,
      ['common_mlx5sig_dep', 'prm_dep', 'args_dep', 'dpdk_sdk', 'zlib']],
     ['crypto_mlx5sig', 'rte_crypto_mlx5sig', 'crypto/mlx5', crypto_sources,

@@ -2,8 +2,10 @@
 
 common_sources = files(
         'mlx5sig_args.c',
+        'mlx5sig_backend_devx.c',
         'mlx5sig_backend_soft.c',
         'mlx5sig_bsf.c',
+        'mlx5sig_card.c',
         'mlx5sig_commands.c',
         'mlx5sig_device.c',
         'mlx5sig_info.c',

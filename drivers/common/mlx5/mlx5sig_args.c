@@ -63,9 +63,6 @@ set_common(struct mlx5sig_device *device, struct mlx5sig_arg *arg)
 		/* They steer the stock drivers' bus, and a vdev's name has done that. */
 		good = (arg->value != NULL && arg->value[0] != '\0') ||
 		       mlx5sig_arg_refuse(arg, "give a value");
-	} else if (is_one_of(arg->key, "ibdev|pci|cmd_fd|pd_handle")) {
-		good = mlx5sig_arg_refuse(
-			arg, "this release has no back end for cards; leave it out to use softhca");
 	} else {
 		return -ENOENT;
 	}
@@ -74,12 +71,18 @@ set_common(struct mlx5sig_device *device, struct mlx5sig_arg *arg)
 
 static int
 set_any(struct mlx5sig_device *device, struct mlx5sig_arg *arg,
-	const struct mlx5sig_pmd_args *pmd_args, struct softhca_config *soft)
+	const struct mlx5sig_pmd_args *pmd_args, struct mlx5sig_adapter_args *adapter,
+	const char **soft_key)
 {
 	int ret = set_common(device, arg);
 
 	if (ret == -ENOENT)
-		ret = softhca_config_set(soft, arg);
+		ret = mlx5sig_card_set(&adapter->card, arg);
+	if (ret == -ENOENT) {
+		ret = softhca_config_set(&adapter->soft, arg);
+		if (ret == 0)
+			*soft_key = arg->key;
+	}
 	if (ret == -ENOENT)
 		ret = pmd_args->set(pmd_args->values, arg);
 	if (ret == -ENOENT)
@@ -91,9 +94,10 @@ set_any(struct mlx5sig_device *device, struct mlx5sig_arg *arg,
 
 int
 mlx5sig_args_parse(struct mlx5sig_device *device, const char *text,
-		   const struct mlx5sig_pmd_args *pmd_args, struct softhca_config *soft)
+		   const struct mlx5sig_pmd_args *pmd_args, struct mlx5sig_adapter_args *adapter)
 {
 	struct rte_kvargs *list = rte_kvargs_parse(text != NULL ? text : "", NULL);
+	const char *soft_key = NULL;
 	int ret = 0;
 
 	device->args = (struct mlx5sig_args){
@@ -112,8 +116,13 @@ mlx5sig_args_parse(struct mlx5sig_device *device, const char *text,
 		struct mlx5sig_arg arg = { .key = list->pairs[i].key,
 					   .value = list->pairs[i].value };
 
-		ret = set_any(device, &arg, pmd_args, soft);
+		ret = set_any(device, &arg, pmd_args, adapter, &soft_key);
 	}
+	if (ret == 0 && soft_key != NULL && mlx5sig_card_is_named(&adapter->card))
+		ret = MLX5SIG_FAIL(
+			EINVAL,
+			"%s: \"%s\" is an argument of softhca, but a card is named; leave it out, or give it to softhca-run --devargs",
+			device->name, soft_key);
 	rte_kvargs_free(list);
 	return ret;
 }

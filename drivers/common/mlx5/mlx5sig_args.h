@@ -5,11 +5,18 @@
 #ifndef MLX5SIG_ARGS_H
 #define MLX5SIG_ARGS_H
 
-#include "mlx5sig_device.h"
+#include "mlx5sig_backend_devx.h"
 #include "softhca.h"
 
-/* Sets the device's name and args, softhca's configuration, and the PMD's own values. */
+/* Which adapter to use: the card if one is named, or else a softhca. It holds secrets. */
+struct mlx5sig_adapter_args {
+	struct mlx5sig_card card;
+	struct softhca_config soft;
+};
+
+/* Sets the device's name and args, the adapter's, and the PMD's own values. */
 int mlx5sig_args_parse(struct mlx5sig_device *device, const char *text,
-		       const struct mlx5sig_pmd_args *pmd_args, struct softhca_config *soft);
+		       const struct mlx5sig_pmd_args *pmd_args,
+		       struct mlx5sig_adapter_args *adapter);
 
 #endif

@@ -120,7 +120,7 @@ mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args 
 		    struct mlx5sig_device **opened)
 {
 	const char *name = rte_vdev_device_name(vdev);
-	struct softhca_config soft = { 0 };
+	struct mlx5sig_adapter_args adapter = { 0 };
 	struct mlx5sig_device *device;
 	int ret;
 
@@ -134,10 +134,12 @@ mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args 
 	device->vdev = vdev;
 	mlx5sig_memory_init(&device->memory);
 
-	ret = mlx5sig_args_parse(device, rte_vdev_device_args(vdev), pmd_args, &soft);
+	ret = mlx5sig_args_parse(device, rte_vdev_device_args(vdev), pmd_args, &adapter);
 	if (ret == 0)
-		ret = mlx5sig_soft_open(device, &soft);
-	explicit_bzero(&soft, sizeof(soft));
+		ret = mlx5sig_card_is_named(&adapter.card) ?
+			      mlx5sig_devx_open(device, &adapter.card) :
+			      mlx5sig_soft_open(device, &adapter.soft);
+	explicit_bzero(&adapter, sizeof(adapter));
 	if (ret == 0)
 		ret = prepare_adapter(device);
 	if (ret == 0)

@@ -11,7 +11,8 @@
 #define MLX5SIG_COMMON_ARGS \
 	"name=<text> socket_id=<n> timeout_ms=<n> trace=0|1 cqe_size=64|128 mr_ext_memseg_en=0|1 " \
 	"mr_mempool_reg_en=0|1 sys_mem_en=0|1 sq_db_nc=0|1|2"
-#define MLX5SIG_ALL_ARGS(own) SOFTHCA_ARGS " " own " " MLX5SIG_COMMON_ARGS
+#define MLX5SIG_CARD_ARGS "ibdev=<name> pci=<address> cmd_fd=<n> pd_handle=<n>"
+#define MLX5SIG_ALL_ARGS(own) MLX5SIG_CARD_ARGS " " SOFTHCA_ARGS " " own " " MLX5SIG_COMMON_ARGS
 
 /*
  * For dpdk-pmdinfo.py: the generator of these strings exists only in DPDK's own build. The script
