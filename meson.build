@@ -84,6 +84,13 @@ testsig = executable('dpdk-testsig', testsig_sources,
         dependencies: [crypto_mlx5sig_dep, compress_mlx5sig_dep, bus_vdev, jansson],
         install: true,
         install_rpath: get_option('prefix') / get_option('libdir'))
+subdir('app/softhca-run')
+softhca_run = executable('softhca-run', softhca_run_sources, uverbs_devargs_source,
+        include_directories: uverbs_includes,
+        link_depends: uverbs_lib,
+        dependencies: [softhca_dep, prm_dep, args_dep],
+        install: true,
+        install_rpath: get_option('prefix') / get_option('libdir'))
 
 if get_option('tests')
     executable('peer_pipeline', 'devtools/peer_pipeline.c', dependencies: [openssl, gcrypt, isal])

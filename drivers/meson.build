@@ -45,10 +45,27 @@ foreach row : [
             install: true,
             install_rpath: '$ORIGIN')
     set_variable(row[0] + '_lib', built.get_shared_lib())
+    set_variable(row[0] + '_static_lib', built.get_static_lib())
     set_variable(row[0] + '_dep', declare_dependency(
             link_with: built.get_shared_lib(),
             include_directories: row[2]))
 endforeach
+
+# The preload library has an adapter of its own inside, and exports only calls of the C library.
+subdir('common/softhca/uverbs')
+uverbs_dep = declare_dependency(
+        include_directories: [uverbs_includes, include_directories('common/softhca')],
+        link_with: static_library('uverbs', uverbs_sources,
+                include_directories: 'common/softhca',
+                dependencies: [prm_dep, args_dep, ibverbs.partial_dependency(compile_args: true)],
+                link_with: softhca_static_lib,
+                pic: true),
+        dependencies: [prm_dep, args_dep, threads])
+uverbs_lib = shared_library('softhca-uverbs', uverbs_preload_source,
+        dependencies: uverbs_dep,
+        link_args: '-Wl,--version-script=' + uverbs_version_map,
+        link_depends: uverbs_version_map,
+        install: true)
 
 # For programs. A PMD registers itself when it is loaded, so it must stay linked though unnamed.
 foreach pmd : ['compress_mlx5sig', 'crypto_mlx5sig']

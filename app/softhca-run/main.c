@@ -1,0 +1,156 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* softhca-run: runs a program that then finds softhca where it would find an mlx5 card. */
+
+#include <dlfcn.h>
+#include <err.h>
+#include <getopt.h>
+#include <libgen.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "devargs.h"
+#include "identity.h"
+#include "soft_args.h"
+#include "supervise.h"
+#include "tree.h"
+
+struct options {
+	const char *devargs;
+	const char *deny;
+};
+
+static const char usage[] =
+	"Usage: softhca-run [OPTION]... PROGRAM [ARGUMENT]...\n"
+	"Run PROGRAM with a software mlx5 adapter: the verbs device " SHUV_DEVICE
+	", at PCI address\n" SHUV_PCI_ADDRESS ". It needs no card, kernel module or root.\n"
+	"\n"
+	"  --devargs LIST   the adapter's arguments, as key=value,key=value:\n"
+	"                     model=" SOFTHCA_MODELS "   whose engines and quirks it has (soft)\n"
+	"                     keys=plain|wrapped         how it takes XTS keys (plain)\n"
+	"                     kek_file=FILE              for wrapped keys (all zeros)\n"
+	"                     credential_file=FILE       for wrapped keys (all zeros)\n"
+	"                     cpu=PATH                   " SOFTHCA_CPU_PATHS " (the best)\n"
+	"                     fail_command=N             the Nth command fails\n"
+	"                     fail_allocation=N          the Nth object cannot be made\n"
+	"  --deny WHAT      make opening the device fail for lack of: " SHUV_DENY_PERMISSION
+	" or " SHUV_DENY_DEVX "\n"
+	"  -h, --help       show this text\n"
+	"\n"
+	"Signals and the exit status pass through. softhca-run's own are 2 for a bad option,\n"
+	"126 if PROGRAM cannot be run, and 127 if it is not found.\n"
+	"\n"
+	"Example: softhca-run --devargs model=bf2 ibv_devinfo -v\n";
+
+static _Noreturn void
+point_to_help(void)
+{
+	fprintf(stderr, "Try 'softhca-run --help'.\n");
+	exit(EXIT_TROUBLE);
+}
+
+static struct options
+parse_options(int argc, char *argv[])
+{
+	static const struct option known[] = {
+		{ "devargs", required_argument, NULL, 'a' },
+		{ "deny", required_argument, NULL, 'd' },
+		{ "help", no_argument, NULL, 'h' },
+		{ 0 },
+	};
+	struct options options = { .devargs = "", .deny = "" };
+
+	for (int option; (option = getopt_long(argc, argv, "+h", known, NULL)) != -1;) {
+		switch (option) {
+		case 'a':
+			if (options.devargs[0] != '\0')
+				errx(EXIT_TROUBLE, "give --devargs once, with commas in its list");
+			options.devargs = optarg;
+			break;
+		case 'd':
+			if (strcmp(optarg, SHUV_DENY_PERMISSION) != 0 &&
+			    strcmp(optarg, SHUV_DENY_DEVX) != 0)
+				errx(EXIT_TROUBLE,
+				     "--deny %s: give " SHUV_DENY_PERMISSION " or " SHUV_DENY_DEVX,
+				     optarg);
+			options.deny = optarg;
+			break;
+		case 'h':
+			fputs(usage, stdout);
+			exit(EXIT_SUCCESS);
+		default:
+			point_to_help();
+		}
+	}
+	if (optind == argc) {
+		warnx("name a program to run");
+		point_to_help();
+	}
+	return options;
+}
+
+/* Returns the model. */
+static uint32_t
+check_devargs(const char *list)
+{
+	struct softhca_config config = { 0 };
+	struct mlx5sig_arg arg;
+	const bool good = shuv_parse_devargs(list, &config, &arg);
+	const uint32_t model = config.model;
+
+	explicit_bzero(&config, sizeof(config));
+	if (!good)
+		errx(EXIT_TROUBLE, "%s", arg.problem);
+	return model;
+}
+
+/* It lies beside libsofthca, in the build folder and when installed. */
+static void
+find_library(char library[PATH_MAX])
+{
+	char path[PATH_MAX];
+	Dl_info softhca;
+
+	dladdr(softhca_open, &softhca);
+	snprintf(library, PATH_MAX, "%s", softhca.dli_fname);
+	snprintf(path, sizeof(path), "%s/" SHUV_LIBRARY, dirname(library));
+	if (realpath(path, library) == NULL)
+		err(EXIT_TROUBLE, "cannot find %s", path);
+}
+
+static __attribute__((format(printf, 2, 3))) void export(const char *name, const char *format, ...)
+{
+	va_list values;
+	char *value;
+
+	va_start(values, format);
+	if (vasprintf(&value, format, values) < 0 || setenv(name, value, 1) != 0)
+		err(EXIT_TROUBLE, "cannot set %s", name);
+	va_end(values);
+	free(value);
+}
+
+int
+main(int argc, char *argv[])
+{
+	const struct options options = parse_options(argc, argv);
+	const uint32_t model = check_devargs(options.devargs);
+	const char *preloaded = getenv("LD_PRELOAD");
+	char library[PATH_MAX];
+	const char *root;
+
+	find_library(library);
+	hold_signals();
+	root = tree_make();
+	tree_fill(model, library);
+	/* Last, since a sanitizer's runtime wants to be first. */
+	export("LD_PRELOAD", "%s%s%s/" SHUV_LIBRARY, preloaded != NULL ? preloaded : "",
+	       preloaded != NULL ? ":" : "", root);
+	export("SYSFS_PATH", "%s", root);
+	export("SYSFS_PCI_DEVICES", "%s/" TREE_PCI_DEVICES, root);
+	export(SHUV_DEVARGS_VARIABLE, "%s", options.devargs);
+	export(SHUV_DENY_VARIABLE, "%s", options.deny);
+	supervise(argv + optind);
+}

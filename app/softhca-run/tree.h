@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The private folder in which a program finds the device: a small sysfs, and the library. */
+
+#ifndef TREE_H
+#define TREE_H
+
+#include <stdint.h>
+
+/* Where the PCI bus is, below the root. */
+#define TREE_PCI_DEVICES "bus/pci/devices"
+/* Our own failures. The calls below exit with it. */
+#define EXIT_TROUBLE 2
+
+/* Makes the folder, and a process that removes it when we end, however we end. */
+const char *tree_make(void);
+void tree_fill(uint32_t model, const char *library);
+/* Returns when the folder is gone. exit() calls it. */
+void tree_remove(void);
+
+#endif

@@ -1,0 +1,13 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The adapter's arguments under the preload library. softhca-run checks them the same way. */
+
+#ifndef SHCA_DEVARGS_H
+#define SHCA_DEVARGS_H
+
+#include "softhca.h"
+
+/* Reads "key=value,...", or NULL, into a zeroed config. On failure arg->problem says why. */
+bool shuv_parse_devargs(const char *list, struct softhca_config *config, struct mlx5sig_arg *arg);
+
+#endif

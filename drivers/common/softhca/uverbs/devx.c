@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* DevX: a program's own mailboxes. Each gets through only by the call that Linux allows it. */
+
+#include <stdlib.h>
+
+#include "device.h"
+#include "methods.h"
+
+#define FIRST_GENERAL_COMMAND 0xb00
+#define LAST_GENERAL_COMMAND 0xcff
+
+enum channel {
+	KERNEL_ONLY,
+	GENERAL,
+	CREATE,
+	MODIFY,
+	QUERY,
+};
+
+struct rule {
+	uint16_t opcode;
+	enum channel channel;
+	uint16_t made_by; /* the command that made the object which this one names */
+};
+
+static const struct rule rules[] = {
+	{ PRM_CMD_QUERY_HCA_CAP, GENERAL },
+	{ PRM_CMD_ALLOC_PD, CREATE },
+	{ PRM_CMD_CREATE_MKEY, CREATE },
+	{ PRM_CMD_CREATE_PSV, CREATE },
+	{ PRM_CMD_CREATE_CQ, CREATE },
+	{ PRM_CMD_CREATE_QP, CREATE },
+	{ PRM_CMD_CREATE_OBJECT, CREATE },
+	{ PRM_CMD_RST2INIT_QP, MODIFY, PRM_CMD_CREATE_QP },
+	{ PRM_CMD_INIT2INIT_QP, MODIFY, PRM_CMD_CREATE_QP },
+	{ PRM_CMD_INIT2RTR_QP, MODIFY, PRM_CMD_CREATE_QP },
+	{ PRM_CMD_RTR2RTS_QP, MODIFY, PRM_CMD_CREATE_QP },
+	{ PRM_CMD_RTS2RTS_QP, MODIFY, PRM_CMD_CREATE_QP },
+	{ PRM_CMD_SQERR2RTS_QP, MODIFY, PRM_CMD_CREATE_QP },
+	{ PRM_CMD_2ERR_QP, MODIFY, PRM_CMD_CREATE_QP },
+	{ PRM_CMD_2RST_QP, MODIFY, PRM_CMD_CREATE_QP },
+	{ PRM_CMD_MODIFY_OBJECT, MODIFY, PRM_CMD_CREATE_OBJECT },
+	{ PRM_CMD_QUERY_MKEY, QUERY, PRM_CMD_CREATE_MKEY },
+	{ PRM_CMD_QUERY_CQ, QUERY, PRM_CMD_CREATE_CQ },
+	{ PRM_CMD_QUERY_QP, QUERY, PRM_CMD_CREATE_QP },
+	{ PRM_CMD_QUERY_OBJECT, QUERY, PRM_CMD_CREATE_OBJECT },
+	{ PRM_CMD_SQD2RTS_QP, KERNEL_ONLY },
+	{ PRM_CMD_ACCESS_REG, KERNEL_ONLY },
+	{ PRM_CMD_ALLOC_UAR, KERNEL_ONLY },
+	{ PRM_CMD_CREATE_UMEM, KERNEL_ONLY },
+	{ PRM_CMD_DEALLOC_PD, KERNEL_ONLY },
+	{ PRM_CMD_DEALLOC_UAR, KERNEL_ONLY },
+	{ PRM_CMD_DESTROY_UMEM, KERNEL_ONLY },
+	{ PRM_CMD_DESTROY_MKEY, KERNEL_ONLY },
+	{ PRM_CMD_DESTROY_PSV, KERNEL_ONLY },
+	{ PRM_CMD_DESTROY_CQ, KERNEL_ONLY },
+	{ PRM_CMD_DESTROY_QP, KERNEL_ONLY },
+	{ PRM_CMD_DESTROY_OBJECT, KERNEL_ONLY },
+};
+
+/* The input is our copy, so that it stays as it was checked. */
+struct mailbox {
+	const struct rule *rule;
+	uint8_t *in;
+	size_t in_len;
+	uint8_t *out;
+	size_t out_len;
+};
+
+static const struct rule *
+rule_for(unsigned int opcode)
+{
+	static const struct rule general = { .channel = GENERAL };
+
+	if (opcode >= FIRST_GENERAL_COMMAND && opcode <= LAST_GENERAL_COMMAND)
+		return &general;
+	for (size_t i = 0; i < SHUV_DIM(rules); i++)
+		if (rules[i].opcode == opcode)
+			return &rules[i];
+	return NULL;
+}
+
+/* In every method the output's attribute follows the input's. */
+static bool
+open_mailbox(struct shuv_call *call, enum channel channel, unsigned int id, struct mailbox *box)
+{
+	const void *in;
+
+	*box = (struct mailbox){ 0 };
+	in = shuv_input(call, id, &box->in_len);
+	box->out = shuv_output(call, id + 1, &box->out_len);
+	if (!shuv_require(call,
+			  call->context->has_devx && box->in_len >= PRM_HEADER_SIZE &&
+				  box->out_len >= PRM_HEADER_SIZE,
+			  EINVAL))
+		return false;
+	box->in = malloc(box->in_len);
+	if (!shuv_require(call, box->in != NULL, ENOMEM))
+		return false;
+	memcpy(box->in, in, box->in_len);
+	box->rule = rule_for(PRM_GET(prm_in, box->in, opcode));
+	return shuv_require(call, box->rule != NULL, EOPNOTSUPP) &&
+	       shuv_require(call, box->rule->channel == channel, EINVAL);
+}
+
+/* The program finds the reason for a refusal in the output. */
+static void
+send_mailbox(struct shuv_call *call, const struct mailbox *box)
+{
+	if (!shuv_good(call))
+		return;
+	shuv_command(call, box->in, box->in_len, box->out, box->out_len);
+	if (!shuv_good(call) && call->error != EOPNOTSUPP)
+		call->error = EREMOTEIO;
+}
+
+/* It may hold a key. */
+static void
+close_mailbox(const struct mailbox *box)
+{
+	if (box->in != NULL)
+		explicit_bzero(box->in, box->in_len);
+	free(box->in);
+}
+
+void
+shuv_devx_general(struct shuv_call *call)
+{
+	struct mailbox box;
+
+	open_mailbox(call, GENERAL, MLX5_IB_ATTR_DEVX_OTHER_CMD_IN, &box);
+	send_mailbox(call, &box);
+	close_mailbox(&box);
+}
+
+/* A program may name memory only by UMEM, whatever its mailbox says. */
+static void
+restrict_create(struct shuv_call *call, const struct mailbox *box)
+{
+	uint8_t *in = box->in;
+
+	if (box->rule->opcode == PRM_CMD_CREATE_PSV)
+		shuv_require(call, PRM_GET(prm_create_psv, in, count) == 1, EINVAL);
+	if (box->in_len < PRM_MAILBOX_SIZE)
+		return;
+	if (box->rule->opcode == PRM_CMD_CREATE_CQ) {
+		PRM_SET(prm_create_cq, in, umem_valid, 1);
+		PRM_SET(prm_cqc, in + PRM_HEADER_SIZE, record_umem_valid, 1);
+	} else if (box->rule->opcode == PRM_CMD_CREATE_QP) {
+		PRM_SET(prm_create_qp, in, umem_valid, 1);
+		PRM_SET(prm_qpc, in + PRM_QPC_OFFSET, record_umem_valid, 1);
+	} else if (box->rule->opcode == PRM_CMD_CREATE_MKEY) {
+		PRM_SET(prm_create_mkey, in, umem_valid,
+			PRM_GET(prm_mkc, in + PRM_HEADER_SIZE, access_mode) == PRM_ACCESS_MODE_MTT);
+	}
+}
+
+void
+shuv_devx_create(struct shuv_call *call)
+{
+	struct shuv_object *object;
+	struct mailbox box;
+
+	if (open_mailbox(call, CREATE, MLX5_IB_ATTR_DEVX_OBJ_CREATE_CMD_IN, &box))
+		restrict_create(call, &box);
+	object = shuv_object_new(call, SHUV_DEVX, sizeof(*object));
+	send_mailbox(call, &box);
+	if (shuv_good(call)) {
+		shuv_object_made(object, box.in, box.out);
+		shuv_write_handle(call, MLX5_IB_ATTR_DEVX_OBJ_CREATE_HANDLE, object->handle);
+	}
+	close_mailbox(&box);
+}
+
+/* The object's last command of undoing tells what it is, be it from DevX or from verbs. */
+static bool
+names(const struct mailbox *box, const struct shuv_object *object)
+{
+	struct prm_object undo;
+
+	if (object->undo_count == 0)
+		return false;
+	undo = prm_object_load(object->undo[object->undo_count - 1]);
+	if (undo.opcode != prm_destroy_command(box->rule->made_by))
+		return false;
+	if (box->rule->made_by != PRM_CMD_CREATE_OBJECT)
+		return PRM_GET(prm_in, box->in, number) == undo.id;
+	return PRM_GET(prm_object, box->in, type) == undo.type &&
+	       PRM_GET(prm_object, box->in, id) == undo.id;
+}
+
+/* In both methods the input's attribute follows the handle's. */
+static void
+send_to_object(struct shuv_call *call, enum channel channel, unsigned int handle_id)
+{
+	const struct shuv_object *object = shuv_object_in(call, SHUV_ANY, handle_id);
+	struct mailbox box;
+
+	if (open_mailbox(call, channel, handle_id + 1, &box))
+		shuv_require(call, names(&box, object), EINVAL);
+	send_mailbox(call, &box);
+	close_mailbox(&box);
+}
+
+void
+shuv_devx_modify(struct shuv_call *call)
+{
+	send_to_object(call, MODIFY, MLX5_IB_ATTR_DEVX_OBJ_MODIFY_HANDLE);
+}
+
+void
+shuv_devx_query(struct shuv_call *call)
+{
+	send_to_object(call, QUERY, MLX5_IB_ATTR_DEVX_OBJ_QUERY_HANDLE);
+}
+
+/* The adapter has one event queue, number 0. */
+void
+shuv_devx_query_eqn(struct shuv_call *call)
+{
+	shuv_require(call,
+		     shuv_number(call, MLX5_IB_ATTR_DEVX_QUERY_EQN_USER_VEC) < SHUV_COMP_VECTORS,
+		     ENOENT);
+	shuv_write_u32(call, MLX5_IB_ATTR_DEVX_QUERY_EQN_DEV_EQN, 0);
+}

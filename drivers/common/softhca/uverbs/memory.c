@@ -1,0 +1,146 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Protection domains, memory regions, UMEMs and UARs. */
+
+#include <unistd.h>
+
+#include <rdma/mlx5_user_ioctl_verbs.h>
+
+#include "device.h"
+#include "methods.h"
+
+#define NEEDS_LOCAL_WRITE (IB_UVERBS_ACCESS_REMOTE_WRITE | IB_UVERBS_ACCESS_REMOTE_ATOMIC)
+#define WRITES (IB_UVERBS_ACCESS_LOCAL_WRITE | IB_UVERBS_ACCESS_MW_BIND)
+#define KNOWN_ACCESS (((IB_UVERBS_ACCESS_HUGETLB << 1) - 1) | IB_UVERBS_ACCESS_OPTIONAL_RANGE)
+
+struct region {
+	struct shuv_object object;
+	uint64_t length;
+};
+
+void
+shuv_alloc_pd(struct shuv_call *call)
+{
+	const struct shuv_object *pd = shuv_object_new(call, SHUV_PD, sizeof(*pd));
+
+	if (pd == NULL)
+		return;
+	shuv_make_number(call, PRM_CMD_ALLOC_PD);
+	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_alloc_pd_resp, pd->handle);
+	SHUV_WRITE(call, UVERBS_ATTR_UHW_OUT, struct mlx5_ib_alloc_pd_resp, pd->number);
+}
+
+void
+shuv_query_pd(struct shuv_call *call)
+{
+	const struct shuv_object *pd = shuv_object_in(call, SHUV_PD, MLX5_IB_ATTR_QUERY_PD_HANDLE);
+
+	if (pd != NULL)
+		shuv_write_u32(call, MLX5_IB_ATTR_QUERY_PD_RESP_PDN, pd->number);
+}
+
+static void
+check_access(struct shuv_call *call, uint64_t access)
+{
+	shuv_require(call, (access & ~KNOWN_ACCESS) == 0, EINVAL);
+	shuv_require(call,
+		     (access & NEEDS_LOCAL_WRITE) == 0 ||
+			     (access & IB_UVERBS_ACCESS_LOCAL_WRITE) != 0,
+		     EINVAL);
+	shuv_require(call, (access & IB_UVERBS_ACCESS_ON_DEMAND) == 0, EOPNOTSUPP);
+}
+
+static uint32_t
+key_of(const struct shuv_object *object)
+{
+	return object->number << PRM_KEY_TAG_BITS;
+}
+
+void
+shuv_reg_mr(struct shuv_call *call)
+{
+	uint8_t in[PRM_MAILBOX_SIZE];
+	struct ib_uverbs_reg_mr request;
+	struct shuv_object *pd;
+	struct region *region;
+	uint32_t access, umem;
+
+	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
+	access = request.access_flags;
+	shuv_require(call, (request.start - request.hca_va) % sysconf(_SC_PAGESIZE) == 0, EINVAL);
+	check_access(call, access);
+	pd = shuv_object_find(call, SHUV_PD, request.pd_handle);
+	region = shuv_object_new(call, SHUV_MR, sizeof(*region));
+	if (region == NULL)
+		return;
+	shuv_object_needs(call, pd);
+	region->length = request.length;
+	umem = shuv_make_umem(call, request.start, request.length, (access & WRITES) != 0);
+	PRM_STORE(prm_create_mkey, in, .opcode = PRM_CMD_CREATE_MKEY, .umem_valid = 1,
+		  .umem = umem);
+	PRM_STORE(prm_mkc, in + PRM_HEADER_SIZE,
+		  .atomic = (access & IB_UVERBS_ACCESS_REMOTE_ATOMIC) != 0,
+		  .remote_write = (access & IB_UVERBS_ACCESS_REMOTE_WRITE) != 0,
+		  .remote_read = (access & IB_UVERBS_ACCESS_REMOTE_READ) != 0,
+		  .local_write = (access & IB_UVERBS_ACCESS_LOCAL_WRITE) != 0, .local_read = 1,
+		  .access_mode = PRM_ACCESS_MODE_MTT, .qpn = PRM_ANY_QP, .pd = pd->number,
+		  .start_address = request.hca_va, .length = request.length);
+	shuv_make(call, in, sizeof(in));
+	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_reg_mr_resp,
+		   .mr_handle = region->object.handle, .lkey = key_of(&region->object),
+		   .rkey = key_of(&region->object));
+}
+
+/* For ibv_import_mr(). */
+void
+shuv_query_mr(struct shuv_call *call)
+{
+	const struct region *region = shuv_object_in(call, SHUV_MR, UVERBS_ATTR_QUERY_MR_HANDLE);
+
+	if (region == NULL)
+		return;
+	shuv_write_u32(call, UVERBS_ATTR_QUERY_MR_RESP_LKEY, key_of(&region->object));
+	shuv_write_u32(call, UVERBS_ATTR_QUERY_MR_RESP_RKEY, key_of(&region->object));
+	SHUV_WRITE(call, UVERBS_ATTR_QUERY_MR_RESP_LENGTH, uint64_t, region->length);
+}
+
+void
+shuv_reg_umem(struct shuv_call *call)
+{
+	const uint64_t address = shuv_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR);
+	const uint64_t length = shuv_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_LEN);
+	const uint64_t access = shuv_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS);
+	const struct shuv_object *umem;
+
+	shuv_require(call, call->context->has_devx, EINVAL);
+	check_access(call, access);
+	if (shuv_has(call, MLX5_IB_ATTR_DEVX_UMEM_REG_PGSZ_BITMAP))
+		shuv_require(call,
+			     shuv_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_PGSZ_BITMAP) >>
+					     PRM_LOG_ADAPTER_PAGE !=
+				     0,
+			     EINVAL);
+	umem = shuv_object_new(call, SHUV_UMEM, sizeof(*umem));
+	if (umem == NULL)
+		return;
+	shuv_make_umem(call, address, length, (access & WRITES) != 0);
+	shuv_write_u32(call, MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID, umem->number);
+	shuv_write_handle(call, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE, umem->handle);
+}
+
+void
+shuv_alloc_uar(struct shuv_call *call)
+{
+	const uint64_t type = shuv_number(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_TYPE);
+	const struct shuv_object *uar;
+
+	shuv_require(call, type <= MLX5_IB_UAPI_UAR_ALLOC_TYPE_NC, EOPNOTSUPP);
+	uar = shuv_object_new(call, SHUV_UAR, sizeof(*uar));
+	if (uar == NULL)
+		return;
+	shuv_make_number(call, PRM_CMD_ALLOC_UAR);
+	SHUV_WRITE(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET, uint64_t, 0);
+	shuv_write_u32(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH, sysconf(_SC_PAGESIZE));
+	shuv_write_u32(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, uar->number);
+	shuv_write_handle(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE, uar->handle);
+}

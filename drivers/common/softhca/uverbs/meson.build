@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+uverbs_includes = include_directories('.')
+uverbs_devargs_source = files('devargs.c')
+uverbs_version_map = meson.current_source_dir() / 'version.map'
+uverbs_preload_source = files('preload.c')
+uverbs_sources = uverbs_devargs_source + files(
+        'call.c',
+        'context.c',
+        'device.c',
+        'devx.c',
+        'dispatch.c',
+        'events.c',
+        'memory.c',
+        'object.c',
+        'port.c',
+)

@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The handlers that dispatch.c chooses from. */
+
+#ifndef SHCA_METHODS_H
+#define SHCA_METHODS_H
+
+#include "call.h"
+
+/* context.c */
+void shuv_get_context(struct shuv_call *call);
+void shuv_query_context(struct shuv_call *call);
+void shuv_query_device(struct shuv_call *call);
+
+/* port.c */
+void shuv_query_port(struct shuv_call *call);
+
+/* events.c */
+void shuv_alloc_async_queue(struct shuv_call *call);
+
+/* memory.c */
+void shuv_alloc_pd(struct shuv_call *call);
+void shuv_query_pd(struct shuv_call *call);
+void shuv_reg_mr(struct shuv_call *call);
+void shuv_query_mr(struct shuv_call *call);
+void shuv_reg_umem(struct shuv_call *call);
+void shuv_alloc_uar(struct shuv_call *call);
+
+/* devx.c */
+void shuv_devx_general(struct shuv_call *call);
+void shuv_devx_create(struct shuv_call *call);
+void shuv_devx_modify(struct shuv_call *call);
+void shuv_devx_query(struct shuv_call *call);
+void shuv_devx_query_eqn(struct shuv_call *call);
+
+#endif

@@ -1,0 +1,172 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A context's table of handles, and the making and undoing of the adapter's objects. */
+
+#include <stdlib.h>
+
+#include "device.h"
+
+#define FIRST_SLOT_COUNT 64
+
+static bool
+grow_table(struct shuv_context *context)
+{
+	const uint32_t count =
+		context->slot_count == 0 ? FIRST_SLOT_COUNT : 2 * context->slot_count;
+	struct shuv_slot *slots = reallocarray(context->slots, count, sizeof(*slots));
+
+	if (slots == NULL)
+		return false;
+	for (uint32_t i = context->slot_count; i < count; i++)
+		slots[i] = (struct shuv_slot){ .next_free = i + 1 };
+	context->slots = slots;
+	context->slot_count = count;
+	return true;
+}
+
+void *
+shuv_object_new(struct shuv_call *call, enum shuv_type type, size_t size)
+{
+	struct shuv_context *context = call->context;
+	struct shuv_object *object = NULL;
+
+	if (shuv_good(call) && (context->first_free < context->slot_count || grow_table(context)))
+		object = calloc(1, size);
+	shuv_require(call, object != NULL, ENOMEM);
+	if (object == NULL)
+		return NULL;
+	object->type = type;
+	object->handle = context->first_free;
+	context->first_free = context->slots[object->handle].next_free;
+	context->slots[object->handle].object = object;
+	call->created = object;
+	return object;
+}
+
+void *
+shuv_object_find(struct shuv_call *call, enum shuv_type type, uint64_t handle)
+{
+	const struct shuv_context *context = call->context;
+	struct shuv_object *object =
+		handle < context->slot_count ? context->slots[handle].object : NULL;
+
+	shuv_require(call, object != NULL, ENOENT);
+	shuv_require(call, object == NULL || object->type == type || type == SHUV_ANY, EINVAL);
+	return shuv_good(call) ? object : NULL;
+}
+
+void
+shuv_object_needs(struct shuv_call *call, struct shuv_object *other)
+{
+	struct shuv_object **slot = call->created->needs;
+
+	while (*slot != NULL)
+		slot++;
+	*slot = other;
+	other->users++;
+}
+
+uint32_t
+shuv_object_made(struct shuv_object *object, const void *in, const void *out)
+{
+	const unsigned int opcode = PRM_GET(prm_in, in, opcode);
+	const uint32_t number = opcode == PRM_CMD_CREATE_PSV ?
+					PRM_GET(prm_create_psv_out, out, psv) :
+					PRM_GET(prm_out, out, number);
+
+	PRM_STORE(prm_object, object->undo[object->undo_count++],
+		  .opcode = prm_destroy_command(opcode), .uid = PRM_GET(prm_in, in, uid),
+		  .type = opcode == PRM_CMD_CREATE_OBJECT ? PRM_GET(prm_object, in, type) : 0,
+		  .id = number);
+	object->number = number;
+	return number;
+}
+
+uint32_t
+shuv_make(struct shuv_call *call, void *in, size_t in_len)
+{
+	uint8_t out[PRM_HEADER_SIZE];
+
+	shuv_command(call, in, in_len, out, sizeof(out));
+	return shuv_good(call) ? shuv_object_made(call->created, in, out) : 0;
+}
+
+uint32_t
+shuv_make_number(struct shuv_call *call, unsigned int opcode)
+{
+	uint8_t in[PRM_HEADER_SIZE];
+
+	PRM_STORE(prm_in, in, .opcode = opcode);
+	return shuv_make(call, in, sizeof(in));
+}
+
+uint32_t
+shuv_make_umem(struct shuv_call *call, uint64_t address, uint64_t length, bool writable)
+{
+	uint8_t in[prm_create_umem_size];
+	uint32_t umem;
+
+	if (!shuv_require(call, address + length > address, EINVAL))
+		return 0;
+	PRM_STORE(prm_create_umem, in, .opcode = PRM_CMD_CREATE_UMEM, .writable = writable,
+		  .address = address, .length = length);
+	umem = shuv_make(call, in, sizeof(in));
+	if (call->error == EINVAL)
+		call->error = EFAULT; /* where Linux would have failed to pin the pages */
+	return umem;
+}
+
+static void
+forget(struct shuv_context *context, struct shuv_object *object)
+{
+	context->slots[object->handle] = (struct shuv_slot){ .next_free = context->first_free };
+	context->first_free = object->handle;
+	free(object);
+}
+
+int
+shuv_object_destroy(struct shuv_context *context, struct shuv_object *object)
+{
+	uint8_t out[PRM_HEADER_SIZE];
+
+	if (object->users > 0)
+		return EBUSY;
+	for (; object->undo_count > 0; object->undo_count--) {
+		const int status =
+			softhca_command(context->device->hca, object->undo[object->undo_count - 1],
+					PRM_HEADER_SIZE, out, sizeof(out));
+
+		if (status != PRM_STATUS_OK)
+			return shuv_errno(status);
+	}
+	for (size_t i = 0; i < SHUV_MAX_NEEDS && object->needs[i] != NULL; i++)
+		object->needs[i]->users--;
+	forget(context, object);
+	return 0;
+}
+
+static bool
+destroy_what_is_free(struct shuv_context *context)
+{
+	bool progress = false;
+
+	for (uint32_t handle = context->slot_count; handle-- > 0;) {
+		struct shuv_object *object = context->slots[handle].object;
+
+		if (object != NULL && shuv_object_destroy(context, object) == 0)
+			progress = true;
+	}
+	return progress;
+}
+
+void
+shuv_objects_free(struct shuv_context *context)
+{
+	while (destroy_what_is_free(context))
+		;
+	/* What another context still uses goes with the adapter. */
+	for (uint32_t handle = 0; handle < context->slot_count; handle++)
+		if (context->slots[handle].object != NULL)
+			forget(context, context->slots[handle].object);
+	free(context->slots);
+}

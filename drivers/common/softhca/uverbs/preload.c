@@ -1,0 +1,323 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The libc calls by which rdma-core reaches the kernel. What is not for our nodes passes through.
+ */
+
+/* Both would turn the functions that are defined here into others. */
+#undef _FILE_OFFSET_BITS
+#undef _FORTIFY_SOURCE
+
+#include <dirent.h>
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/netlink.h>
+#include <pthread.h>
+#include <stdarg.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "identity.h"
+#include "node.h"
+
+#define MAX_FILES 1024
+#define NODE_FOLDER "/dev/infiniband/"
+#define NUMBER_FOLDER "/dev/char/"
+
+/* The definition that ours hides. Other libraries' constructors may call before ours would run. */
+#define NEXT(function) \
+	({ \
+		static _Atomic(void *) next; \
+		if (next == NULL) \
+			next = dlsym(RTLD_NEXT, #function); \
+		(__typeof__(&(function)))next; \
+	})
+
+static const struct shuv_node *const nodes[] = { &shuv_uverbs_node, NULL };
+
+/* A file is known by its inode, since a program may duplicate the descriptor. */
+struct file {
+	_Atomic ino_t inode; /* 0 in a free slot */
+	_Atomic dev_t filesystem;
+	const struct shuv_node *node;
+	void *state;
+	pid_t owner;
+};
+
+static struct file files[MAX_FILES];
+static atomic_uint files_used;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static int
+result_of(int status)
+{
+	if (status >= 0)
+		return status;
+	errno = -status;
+	return -1;
+}
+
+static bool
+is_denied(void)
+{
+	const char *denied = getenv(SHUV_DENY_VARIABLE);
+
+	return denied != NULL && strcmp(denied, SHUV_DENY_PERMISSION) == 0;
+}
+
+/* rdma-core tries a node's number after its name, and must not reach a card that way. */
+static const struct shuv_node *
+node_at(const char *path)
+{
+	/* The wrapped calls are declared to get no NULL, and yet answer it with EFAULT. */
+	const char *volatile given = path;
+	char number[32];
+
+	if (given == NULL)
+		return NULL;
+	for (const struct shuv_node *const *node = nodes; *node != NULL; node++) {
+		if (strncmp(path, NODE_FOLDER, strlen(NODE_FOLDER)) == 0 &&
+		    strcmp(path + strlen(NODE_FOLDER), (*node)->name) == 0)
+			return *node;
+		if (strncmp(path, NUMBER_FOLDER, strlen(NUMBER_FOLDER)) != 0)
+			continue;
+		snprintf(number, sizeof(number), "%u:%u", (*node)->major, (*node)->minor);
+		if (strcmp(path + strlen(NUMBER_FOLDER), number) == 0)
+			return *node;
+	}
+	return NULL;
+}
+
+/* Takes no lock: close() and fstat() of other files must stay safe in a signal handler. */
+static struct file *
+file_with(const struct stat *status)
+{
+	for (unsigned int i = 0; i < files_used; i++)
+		if (files[i].inode == status->st_ino && files[i].filesystem == status->st_dev)
+			return status->st_ino != 0 ? &files[i] : NULL;
+	return NULL;
+}
+
+static struct file *
+file_of(int fd)
+{
+	const int error = errno;
+	struct stat status;
+	const bool known = files_used > 0 && NEXT(fstat)(fd, &status) == 0;
+
+	errno = error;
+	return known ? file_with(&status) : NULL;
+}
+
+static bool
+has_descriptor(const struct file *file)
+{
+	DIR *descriptors = opendir("/proc/self/fd");
+	const struct dirent *entry;
+	bool found = false;
+
+	if (descriptors == NULL)
+		return false;
+	while (!found && (entry = readdir(descriptors)) != NULL)
+		found = entry->d_name[0] != '.' &&
+			file_of((int)strtol(entry->d_name, NULL, 10)) == file;
+	closedir(descriptors);
+	return found;
+}
+
+static int
+open_node(const struct shuv_node *node)
+{
+	struct file *file = files;
+	struct stat status;
+	int fd;
+
+	if (is_denied())
+		return result_of(-EACCES);
+	pthread_mutex_lock(&lock);
+	while (file < files + MAX_FILES && file->inode != 0)
+		file++;
+	fd = file < files + MAX_FILES ? node->open(&file->state) : -ENFILE;
+	if (fd >= 0) {
+		NEXT(fstat)(fd, &status);
+		file->node = node;
+		file->owner = getpid();
+		file->filesystem = status.st_dev;
+		file->inode = status.st_ino;
+		if (file == files + files_used)
+			files_used++;
+	}
+	pthread_mutex_unlock(&lock);
+	return result_of(fd);
+}
+
+static void
+describe(const struct shuv_node *node, struct stat *status)
+{
+	*status = (struct stat){ .st_mode = S_IFCHR | (is_denied() ? 0 : DEFFILEMODE),
+				 .st_nlink = 1,
+				 .st_rdev = makedev(node->major, node->minor) };
+}
+
+/* The C library names its parameters with words that are reserved to it. */
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+
+int
+open(const char *path, int flags, ...)
+{
+	const struct shuv_node *node = node_at(path);
+	mode_t mode = 0;
+	va_list more;
+
+	if (node != NULL)
+		return open_node(node);
+	va_start(more, flags);
+	if ((flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE)
+		mode = va_arg(more, mode_t);
+	va_end(more);
+	return NEXT(open)(path, flags, mode);
+}
+
+int
+access(const char *path, int mode)
+{
+	if (node_at(path) == NULL)
+		return NEXT(access)(path, mode);
+	return result_of((mode & X_OK) != 0 || (mode != F_OK && is_denied()) ? -EACCES : 0);
+}
+
+int
+stat(const char *path, struct stat *status)
+{
+	const struct shuv_node *node = node_at(path);
+
+	if (node == NULL)
+		return NEXT(stat)(path, status);
+	describe(node, status);
+	return 0;
+}
+
+int
+fstat(int fd, struct stat *status)
+{
+	const int result = NEXT(fstat)(fd, status);
+	const struct file *file = result == 0 ? file_with(status) : NULL;
+
+	if (file != NULL)
+		describe(file->node, status);
+	return result;
+}
+
+/* On a 64-bit system the large-file calls are the same functions, in the C library too. */
+_Static_assert(sizeof(long) == sizeof(off64_t), "the preload library needs a 64-bit system");
+__typeof__(open64) open64 __attribute__((alias("open")));
+
+int
+stat64(const char *path, struct stat64 *status)
+{
+	return stat(path, (struct stat *)status);
+}
+
+int
+fstat64(int fd, struct stat64 *status)
+{
+	return fstat(fd, (struct stat *)status);
+}
+
+int
+ioctl(int fd, unsigned long request, ...)
+{
+	struct file *file = file_of(fd);
+	void *argument;
+	va_list more;
+	int status;
+
+	va_start(more, request);
+	argument = va_arg(more, void *);
+	va_end(more);
+	if (file == NULL)
+		return NEXT(ioctl)(fd, request, argument);
+	pthread_mutex_lock(&lock);
+	if (file_of(fd) != file)
+		status = -EBADF;
+	else if (file->owner != getpid())
+		status = -EIO; /* as for a device that was unplugged */
+	else
+		status = file->node->ioctl(file->state, request, argument);
+	pthread_mutex_unlock(&lock);
+	return result_of(status);
+}
+
+int
+close(int fd)
+{
+	struct file *file = file_of(fd);
+	int result;
+
+	/* After vfork() the child shares our memory, but the files are still the parent's. */
+	if (file == NULL || file->owner != getpid())
+		return NEXT(close)(fd);
+	pthread_mutex_lock(&lock);
+	result = NEXT(close)(fd);
+	if (result == 0 && !has_descriptor(file)) {
+		file->inode = 0;
+		file->node->release(file->state);
+	}
+	pthread_mutex_unlock(&lock);
+	return result;
+}
+
+/* With an answer from netlink, even an empty one, rdma-core would not look at our sysfs. */
+int
+socket(int domain, int type, int protocol)
+{
+	if (domain == AF_NETLINK && protocol == NETLINK_RDMA)
+		return result_of(-EPROTONOSUPPORT);
+	return NEXT(socket)(domain, type, protocol);
+}
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+/* AddressSanitizer refuses to start behind another library, though we hide nothing that it needs.
+ */
+const char *__asan_default_options(void);
+
+__attribute__((no_sanitize("address", "undefined"))) const char *
+__asan_default_options(void)
+{
+	return "verify_asan_link_order=0";
+}
+
+static void
+before_fork(void)
+{
+	pthread_mutex_lock(&lock);
+}
+
+static void
+in_parent(void)
+{
+	pthread_mutex_unlock(&lock);
+}
+
+static void
+in_child(void)
+{
+	for (const struct shuv_node *const *node = nodes; *node != NULL; node++)
+		(*node)->forked();
+	pthread_mutex_unlock(&lock);
+}
+
+static __attribute__((constructor)) void
+watch_forks(void)
+{
+	pthread_atfork(before_fork, in_parent, in_child);
+}
