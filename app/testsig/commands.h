@@ -10,6 +10,7 @@ void command_recover(const struct options *options);
 void command_verify(const struct options *options);
 void command_compress(const struct options *options);
 void command_decompress(const struct options *options);
+void command_decode(const struct options *options);
 void command_doctor(const struct options *options);
 void command_bench(const struct options *options);
 

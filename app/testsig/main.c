@@ -22,6 +22,8 @@ static const struct command commands[] = {
 	  "write BGZF, which gzip -d and bgzip -d read", command_compress },
 	{ "decompress", "IN OUT", 2, 2, OPTIONS_GENERAL | OPTIONS_GZIP,
 	  "read BGZF, or an ordinary .gz", command_decompress },
+	{ "decode", "[FILE]", 0, 1, OPTIONS_GENERAL | OPTIONS_DECODE,
+	  "name the fields of WQEs, CQEs and mailboxes given in hex", command_decode },
 	{ "doctor", "", 0, 0, OPTIONS_GENERAL,
 	  "show what this machine has, and what to do about the rest", command_doctor },
 	{ "bench", "", 0, 0, OPTIONS_GENERAL | OPTIONS_BLOCK | OPTIONS_BENCH,

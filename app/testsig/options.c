@@ -12,6 +12,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include <prm_decode.h>
 #include <rte_pmd_mlx5sig.h>
 #include <rte_version.h>
 
@@ -40,6 +41,24 @@ const char *const sig_names[] = {
 static const char *const seed_names[] = {
 	[RTE_PMD_MLX5SIG_SEED_ZERO] = "0",
 	[RTE_PMD_MLX5SIG_SEED_ONES] = "ones",
+};
+
+static const char *const kind_names[] = {
+	[DECODE_AUTO] = "auto",
+	[DECODE_WQE] = "wqe",
+	[DECODE_CQE] = "cqe",
+	[DECODE_COMMAND] = "command",
+	[DECODE_REPLY] = "reply",
+	[DECODE_EXCHANGE] = "exchange",
+	[DECODE_RECV] = "recv",
+	[DECODE_SRQ_RECV] = "srq-recv",
+	[DECODE_MMO_RESULT] = "mmo-result",
+	[DECODE_GCM_METADATA] = "gcm-metadata",
+};
+
+static const char *const transport_names[] = {
+	[PRM_TRANSPORT_RC] = "rc", [PRM_TRANSPORT_XRC] = "xrc", [PRM_TRANSPORT_UD] = "ud",
+	[PRM_TRANSPORT_DC] = "dc", [PRM_TRANSPORT_ETH] = "eth", [PRM_TRANSPORT_IPOIB] = "ipoib",
 };
 
 static const uint64_t block_sizes[] = { 512, 520, 4048, 4096, 4160 };
@@ -156,6 +175,15 @@ static const struct option_spec specs[] = {
 	{ OPTIONS_COMPRESS, "level", "N", NUMBER(level, 1, 9),
 	  .help = "1 is fastest, 9 smallest; only model=soft has levels (6)" },
 
+	{ OPTIONS_DECODE, "kind", "KIND", WORD(kind, kind_names, 0),
+	  .help = "auto, wqe, cqe, command, reply, exchange (commands, each\n"
+		  "followed by its reply), recv, srq-recv, mmo-result or\n"
+		  "gcm-metadata (auto, which knows wqe, cqe and command)" },
+	{ OPTIONS_DECODE, "transport", "T", WORD(transport, transport_names, 0),
+	  .help = "the QP of send WQEs: rc, xrc, ud, dc, eth or ipoib (rc)" },
+	{ OPTIONS_DECODE, "hide-secrets", FLAG(hide_secrets),
+	  .help = "leave out keys, credentials, key tags and inline data" },
+
 	{ OPTIONS_BENCH, "direction", "D", WORD(direction, direction_names, 0),
 	  .help = "protect, recover or verify (protect)" },
 	{ OPTIONS_BENCH, "cipher", "C", WORD(cipher, cipher_names, CIPHER_NONE),
@@ -180,6 +208,7 @@ static const struct {
 	{ OPTIONS_BLOCK, "Block options (no header records them: repeat them to recover)" },
 	{ OPTIONS_FILE, "Options of protect, recover and verify" },
 	{ OPTIONS_COMPRESS, "Options of compress" },
+	{ OPTIONS_DECODE, "Options of decode" },
 	{ OPTIONS_BENCH, "Options of bench" },
 	{ OPTIONS_GENERAL, "General options" },
 };
@@ -201,6 +230,11 @@ static const struct {
 	  "Example:\n"
 	  "  dpdk-testsig compress disk.img disk.img.gz\n"
 	  "  dpdk-testsig decompress disk.img.gz copy.img" },
+	{ OPTIONS_DECODE,
+	  "decode takes one item a line, or a log with the dumps that DPDK's mlx5 drivers and\n"
+	  "libmlx5 print on an error. Without FILE it reads standard input. Example:\n"
+	  "  echo 0000010a 00123402 00000008 00000000 80000002 68690000 00000000 00000000 |\n"
+	  "    dpdk-testsig decode" },
 	{ OPTIONS_GENERAL,
 	  "'-' is standard input or output. A regular OUT is replaced only once complete.\n"
 	  "Exit status: 0 done, 1 the data failed a check, 2 anything else." },

@@ -22,6 +22,18 @@ enum cipher {
 	CIPHER_AES_128_XTS,
 	CIPHER_AES_256_XTS
 };
+enum decode_kind {
+	DECODE_AUTO,
+	DECODE_WQE,
+	DECODE_CQE,
+	DECODE_COMMAND,
+	DECODE_REPLY,
+	DECODE_EXCHANGE,
+	DECODE_RECV,
+	DECODE_SRQ_RECV,
+	DECODE_MMO_RESULT,
+	DECODE_GCM_METADATA
+};
 
 /* The words of the command line, indexed by value. */
 extern const char *const direction_names[];
@@ -36,6 +48,7 @@ enum option_group {
 	OPTIONS_BENCH = 1 << 3,
 	OPTIONS_GZIP = 1 << 4,
 	OPTIONS_COMPRESS = 1 << 5,
+	OPTIONS_DECODE = 1 << 6,
 };
 
 struct options {
@@ -62,6 +75,10 @@ struct options {
 	bool keep_going;
 
 	uint64_t level;
+
+	uint64_t kind; /* enum decode_kind */
+	uint64_t transport; /* enum prm_transport */
+	bool hide_secrets;
 
 	uint64_t direction; /* enum direction */
 	uint64_t cipher; /* enum cipher */

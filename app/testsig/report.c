@@ -205,6 +205,7 @@ report_result(json_t *members, const char *format, ...)
 {
 	struct line line;
 
+	json_decref(report.members);
 	report.members = members;
 	if (report.json)
 		return;

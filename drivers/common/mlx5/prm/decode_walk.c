@@ -241,6 +241,23 @@ prm_decode(struct prm_sink *sink, const struct prm_item *item, unsigned int flag
 	return walk.problems;
 }
 
+/* No QP has the number 0, and a command's uid is 0 until the kernel has it. */
+enum prm_kind
+prm_guess_kind(const uint8_t *bytes, size_t len)
+{
+	struct prm_ctrl ctrl;
+
+	if (len < prm_ctrl_size)
+		return PRM_KIND_WQE;
+	ctrl = prm_ctrl_load(bytes);
+	if (PRM_GET(prm_in, bytes, uid) == 0 && ctrl.qpn <= UINT8_MAX &&
+	    prm_command_name(PRM_GET(prm_in, bytes, opcode)) != prm_unknown)
+		return PRM_KIND_COMMAND;
+	if (len >= PRM_CQE_SIZE && ctrl.qpn == 0 && ctrl.ds_count == 0 && ctrl.opcode == 0)
+		return PRM_KIND_CQE;
+	return PRM_KIND_WQE;
+}
+
 size_t
 prm_item_size(const struct prm_item *item)
 {

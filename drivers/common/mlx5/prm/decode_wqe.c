@@ -170,6 +170,7 @@ show_body(struct prm_walk *walk, const struct prm_ctrl *ctrl)
 	case PRM_OPCODE_SEND_INVALIDATE:
 		return show_data(walk, show_address(walk, transport), true);
 	case PRM_OPCODE_LSO:
+	case PRM_OPCODE_MULTI_PACKET_SEND:
 		return show_data(walk,
 				 show_address(walk, transport == PRM_TRANSPORT_RC ?
 							    PRM_TRANSPORT_ETH :

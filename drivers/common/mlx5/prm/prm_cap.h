@@ -109,6 +109,7 @@ PRM_LAYOUT(prm_roce_caps, 8, PRM_ROCE_CAPS);
 #define PRM_CRYPTO_CAPS(F) \
 	F(wrapped_crypto_operational, 0x00, 1) \
 	F(going_to_commissioning, 0x01, 1) \
+	F(large_mtu_tweak_64, 0x10, 1) \
 	F(wrapped_import_method, 0x18, 8) \
 	F(log_max_deks, 0x2b, 5) \
 	F(log_max_import_keks, 0x33, 5) \

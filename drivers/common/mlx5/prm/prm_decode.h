@@ -75,6 +75,9 @@ struct prm_sink {
 unsigned int prm_decode(struct prm_sink *sink, const struct prm_item *item, unsigned int flags);
 unsigned int prm_print(FILE *out, const struct prm_item *item, unsigned int flags);
 
+/* A command, a CQE or else a send WQE, by its first eight bytes. */
+enum prm_kind prm_guess_kind(const uint8_t *bytes, size_t len);
+
 /* How long an item says it is, as far as its bytes so far tell. */
 size_t prm_item_size(const struct prm_item *item);
 

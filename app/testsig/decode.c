@@ -1,0 +1,167 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The decode command: it divides pasted bytes into items, and has the decoder name their fields. */
+
+#include <errno.h>
+#include <string.h>
+
+#include <prm_cmd.h>
+#include <prm_cqe.h>
+
+#include "commands.h"
+#include "decode_json.h"
+#include "paste.h"
+#include "report.h"
+
+struct decoding {
+	const struct options *options;
+	json_t *items; /* NULL for text. */
+	size_t count;
+	size_t malformed;
+	size_t first_malformed_line;
+	/* The command that awaits its reply. Its header is all that the reply depends on. */
+	uint8_t command[PRM_HEADER_SIZE];
+	size_t command_len;
+};
+
+static enum prm_kind
+kind_of(const struct decoding *decoding, const struct paste *paste, size_t at)
+{
+	static const enum prm_kind kinds[] = {
+		[DECODE_WQE] = PRM_KIND_WQE,
+		[DECODE_CQE] = PRM_KIND_CQE,
+		[DECODE_COMMAND] = PRM_KIND_COMMAND,
+		[DECODE_REPLY] = PRM_KIND_REPLY,
+		[DECODE_RECV] = PRM_KIND_RECV,
+		[DECODE_SRQ_RECV] = PRM_KIND_SRQ_RECV,
+		[DECODE_MMO_RESULT] = PRM_KIND_MMO_RESULT,
+		[DECODE_GCM_METADATA] = PRM_KIND_GCM_METADATA,
+	};
+
+	if (paste->heading != NULL)
+		return paste->heading->kind;
+	if (decoding->options->kind == DECODE_AUTO)
+		return prm_guess_kind(paste->bytes + at, paste->len - at);
+	if (decoding->options->kind == DECODE_EXCHANGE)
+		return decoding->command_len > 0 ? PRM_KIND_REPLY : PRM_KIND_COMMAND;
+	return kinds[decoding->options->kind];
+}
+
+static int
+show(struct decoding *decoding, struct prm_item item, const struct paste *paste, size_t at)
+{
+	const unsigned int flags = decoding->options->hide_secrets ? PRM_DECODE_HIDE_SECRETS : 0;
+	const size_t line = paste->line + at / PASTE_ROW_SIZE;
+	unsigned int problems;
+
+	item.command = decoding->command;
+	item.command_len = decoding->command_len;
+	if (decoding->items != NULL) {
+		problems = decode_to_json(decoding->items, &item, line, flags);
+	} else {
+		printf("%sline %zu: ", decoding->count > 0 ? "\n" : "", line);
+		problems = prm_print(stdout, &item, flags);
+	}
+	decoding->count++;
+	if (problems > 0 && decoding->malformed++ == 0)
+		decoding->first_malformed_line = line;
+	decoding->command_len =
+		item.kind == PRM_KIND_COMMAND ? RTE_MIN(item.len, sizeof(decoding->command)) : 0;
+	memcpy(decoding->command, item.bytes, decoding->command_len);
+	return ferror(stdout) ? FAIL("cannot write to standard output: %s", strerror(errno)) : 0;
+}
+
+/* Slots that were never used, or that lie inside a WQE, do not start with their own index. */
+static int
+show_send_ring(struct decoding *decoding, const struct paste *ring)
+{
+	const size_t size = RTE_MAX(ring->ring_size, ring->first_offset + ring->len);
+	uint8_t wqe[PRM_MAX_WQEBBS * PRM_WQEBB_SIZE];
+	struct prm_item item = { .kind = PRM_KIND_WQE,
+				 .bytes = wqe,
+				 .transport = PRM_TRANSPORT_ETH };
+
+	for (size_t at = 0; at + prm_ctrl_size <= ring->len; at += PRM_WQEBB_SIZE) {
+		const struct prm_ctrl ctrl = prm_ctrl_load(ring->bytes + at);
+
+		if (ctrl.ds_count == 0 ||
+		    (size_t)ctrl.wqe_index * PRM_WQEBB_SIZE % size != ring->first_offset + at)
+			continue;
+		item.len = RTE_MIN((size_t)ctrl.ds_count * PRM_DS_SIZE,
+				   ring->len == size ? size : ring->len - at);
+		for (size_t i = 0; i < item.len; i++)
+			wqe[i] = ring->bytes[(at + i) % size];
+		if (show(decoding, item, ring, at) != 0)
+			return -1;
+	}
+	return 0;
+}
+
+static bool
+is_unused_cqe(const struct prm_item *item)
+{
+	return item->kind == PRM_KIND_CQE && item->len == PRM_CQE_SIZE &&
+	       PRM_GET(prm_cqe, item->bytes, opcode) == PRM_CQE_INVALID;
+}
+
+/* How many of the bytes, which are all the rows that remain, belong to the first item. */
+static size_t
+first_item_len(const struct prm_item *rows, const struct paste *paste, bool is_ring)
+{
+	static const uint8_t zeros[PRM_WQEBB_SIZE];
+	const size_t size = prm_item_size(rows);
+	const size_t padded = RTE_MIN(RTE_ALIGN_CEIL(size, PRM_WQEBB_SIZE), rows->len);
+
+	if (size == 0 || size >= rows->len)
+		return rows->len;
+	switch (rows->kind) {
+	case PRM_KIND_WQE:
+		if (paste->has_offsets || memcmp(rows->bytes + size, zeros, padded - size) == 0)
+			return padded;
+		return size;
+	case PRM_KIND_REPLY:
+	case PRM_KIND_RECV:
+	case PRM_KIND_SRQ_RECV:
+		/* These do not tell their length. */
+		return is_ring ? size : rows->len;
+	default:
+		return size;
+	}
+}
+
+static int
+show_paste(const struct paste *paste, void *context)
+{
+	const bool is_ring = paste->heading != NULL && paste->heading->is_ring;
+	struct decoding *decoding = context;
+	struct prm_item item = { .transport = decoding->options->transport };
+
+	if (is_ring && paste->heading->kind == PRM_KIND_WQE)
+		return show_send_ring(decoding, paste);
+	for (size_t at = 0; at < paste->len; at += item.len) {
+		item.kind = kind_of(decoding, paste, at);
+		item.bytes = paste->bytes + at;
+		item.len = paste->len - at;
+		if (paste->is_rows)
+			item.len = first_item_len(&item, paste, is_ring);
+		if (!(is_ring && is_unused_cqe(&item)) && show(decoding, item, paste, at) != 0)
+			return -1;
+	}
+	return 0;
+}
+
+void
+command_decode(const struct options *options)
+{
+	struct decoding decoding = { .options = options,
+				     .items = options->json ? json_array() : NULL };
+
+	paste_read(options->files[0] != NULL ? options->files[0] : "-", show_paste, &decoding);
+	if (decoding.malformed > 0)
+		report_bad_data("layout", 0, "malformed: %zu of %zu, the first on line %zu",
+				decoding.malformed, decoding.count, decoding.first_malformed_line);
+	if (options->json)
+		report_result(json_pack("{sI so}", "malformed", (json_int_t)decoding.malformed,
+					"items", decoding.items),
+			      "%zu items", decoding.count);
+}
