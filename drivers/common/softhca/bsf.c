@@ -7,7 +7,7 @@
 static inline struct shca_psv *
 find_psv(const struct shca_access *access, uint32_t index)
 {
-	struct shca_psv *psv = shca_psv_check(access->qp, access->owner, index);
+	struct shca_psv *psv = shca_psv_check(access->qp, access->pd, index);
 
 	if (psv == NULL || !shca_is_unfenced(access->qp, &psv->change))
 		return psv;
@@ -181,7 +181,7 @@ read_cipher(const struct shca_access *access, const uint8_t *bytes, unsigned int
 	if (bsf.standard != PRM_STANDARD_AES_XTS || transform->unit == 0)
 		return SHCA_REFUSE(qp, "the adapter has no cipher %u with size selector %u",
 				   bsf.standard, bsf.unit_selector);
-	dek = shca_dek_check(qp, access->owner, bsf.dek, PRM_PURPOSE_XTS);
+	dek = shca_dek_check(qp, access->pd, bsf.dek, PRM_PURPOSE_XTS);
 	if (dek == NULL || !is_defined_order(qp, transform))
 		return false;
 	if (dek->has_keytag && dek->keytag != bsf.keytag)
@@ -211,7 +211,6 @@ shca_bsf_read(const struct shca_access *access, struct shca_mkey *mkey,
 	const unsigned int type = PRM_GET(prm_sig_bsf, mkey->bsf, type);
 	const bool is_pair = PRM_GET(prm_sig_bsf, mkey->bsf, size) == PRM_BSF_SIZE_PAIR;
 	const bool has_cipher = octowords != 0 && (type == PRM_BSF_CRYPTO || is_pair);
-	const bool is_remote = (access->right & (PRM_UMR_REMOTE_READ | PRM_UMR_REMOTE_WRITE)) != 0;
 	const bool to_memory = shca_access_writes(access);
 
 	transform->job.src.sig = transform->job.dst.sig = (struct shca_sig){ 0 };
@@ -223,7 +222,7 @@ shca_bsf_read(const struct shca_access *access, struct shca_mkey *mkey,
 	transform->job.tweak[0] = transform->job.tweak[1] = 0;
 	transform->check = (struct shca_check){
 		.mkey = mkey,
-		.cq = is_remote ? access->owner->recv_cq : access->owner->send_cq,
+		.cq = access->cq,
 		.qpn = access->owner->object.number,
 		.domain = to_memory ? PRM_DOMAIN_WIRE : PRM_DOMAIN_MEMORY,
 	};

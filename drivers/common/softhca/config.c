@@ -3,6 +3,7 @@
 /* softhca's device arguments. */
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "adapter.h"
@@ -42,7 +43,36 @@ softhca_config_set(struct softhca_config *config, struct mlx5sig_arg *arg)
 		good = mlx5sig_arg_u32(arg, 0, UINT32_MAX, &config->fail_command);
 	else if (strcmp(arg->key, "fail_allocation") == 0)
 		good = mlx5sig_arg_u32(arg, 0, UINT32_MAX, &config->fail_allocation);
+	else if (strcmp(arg->key, "trace") == 0)
+		good = mlx5sig_arg_u32(arg, 0, 1, &config->trace);
 	else
 		return -ENOENT;
 	return good ? 0 : -EINVAL;
+}
+
+int
+softhca_config_parse(struct softhca_config *config, const char *list,
+		     char problem[MLX5SIG_ARG_PROBLEM_SIZE])
+{
+	struct mlx5sig_arg arg = { .problem = "no memory for the device arguments" };
+	char *copy = strdup(list), *rest = copy;
+	int ret = copy == NULL ? -ENOMEM : 0;
+
+	while (ret == 0 && rest != NULL) {
+		char *pair = strsep(&rest, ",");
+
+		if (*pair == '\0')
+			continue;
+		arg.key = strsep(&pair, "=");
+		arg.value = pair;
+		ret = softhca_config_set(config, &arg);
+	}
+	if (ret == -ENOENT)
+		mlx5sig_arg_refuse(&arg, "it is unknown; the known ones are %s trace=0|1",
+				   SOFTHCA_ARGS);
+	free(copy);
+	if (ret == 0)
+		return 0;
+	memcpy(problem, arg.problem, sizeof(arg.problem));
+	return -EINVAL;
 }

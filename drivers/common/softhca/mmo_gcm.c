@@ -82,7 +82,7 @@ shca_execute_gcm(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	metadata = prm_gcm_metadata_load(mmo.metadata);
 	if (params.cipher != PRM_MMO_CIPHER_GCM)
 		return SHCA_REFUSE(qp, "the crypto engine has no cipher %u", params.cipher);
-	dek = shca_dek_check(qp, qp, params.dek, PRM_PURPOSE_GCM);
+	dek = shca_dek_check(qp, qp->context.pd, params.dek, PRM_PURPOSE_GCM);
 	if (dek == NULL || !has_sound_lengths(qp, &mmo, &metadata, params.decrypt) ||
 	    !shca_mmo_reserve(qp, mmo.source_length, mmo.source_length))
 		return false;

@@ -24,7 +24,7 @@ shca_execute_set_psv(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 		return false;
 	if (segment.syndrome != 0 || segment.status != 0)
 		return SHCA_REFUSE(qp, "no source defines a syndrome or status other than 0");
-	psv = shca_psv_check(qp, qp, segment.psv);
+	psv = shca_psv_check(qp, qp->context.pd, segment.psv);
 	if (psv == NULL)
 		return false;
 	shca_note_change(qp, &psv->change);
@@ -51,7 +51,7 @@ shca_execute_get_psv(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 		return false;
 	shca_batch_flush(qp);
 	for (uint32_t i = 0; i < segment.count; i++) {
-		const struct shca_psv *psv = shca_psv_check(qp, qp, indexes[i]);
+		const struct shca_psv *psv = shca_psv_check(qp, qp->context.pd, indexes[i]);
 
 		if (psv == NULL)
 			return false;

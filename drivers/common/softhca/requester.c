@@ -96,6 +96,8 @@ shca_execute_rdma(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 		.qp = qp,
 		.owner = qp,
 		.right = writes ? PRM_UMR_LOCAL_READ : PRM_UMR_LOCAL_WRITE,
+		.pd = qp->context.pd,
+		.cq = qp->send_cq,
 		.spans = writes ? &qp->source : &qp->destination,
 	};
 	struct shca_request request = { raddr.address, raddr.rkey, 0, writes };

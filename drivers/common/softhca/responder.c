@@ -24,7 +24,7 @@ shca_respond(struct shca_qp *requester, const struct shca_request *request, stru
 {
 	const uint32_t qpn = requester->context.remote_qpn;
 	struct shca_qp *responder = shca_find(requester->hca, SHCA_QP, qpn);
-	const struct shca_access access = {
+	struct shca_access access = {
 		.qp = requester,
 		.owner = responder,
 		.right = request->writes ? PRM_UMR_REMOTE_WRITE : PRM_UMR_REMOTE_READ,
@@ -42,6 +42,8 @@ shca_respond(struct shca_qp *requester, const struct shca_request *request, stru
 				  request->writes ? "write" : "read");
 		return refuse_access(requester, responder, PRM_SYNDROME_REMOTE_INVALID_REQUEST);
 	}
+	access.pd = responder->context.pd;
+	access.cq = responder->recv_cq;
 	access.spans->count = 0;
 	/* InfiniBand does not look at the key of an empty message. */
 	if (request->length == 0)

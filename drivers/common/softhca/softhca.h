@@ -26,6 +26,9 @@ struct softhca_config {
 	uint32_t wrapped_keys;
 	uint32_t fail_command;
 	uint32_t fail_allocation;
+	uint32_t trace; /* decodes every command, WQE, CQE and event onto standard error */
+	/* With exec_on_thread: memory that has been unmapped fails a WQE, not the process. */
+	bool guard_memory;
 	size_t kek_size; /* 0 until one is given */
 	size_t credential_size;
 	uint8_t kek[SOFTHCA_MAX_KEK_SIZE];
@@ -33,12 +36,21 @@ struct softhca_config {
 	cpu_set_t thread_cpus; /* empty to inherit the caller's */
 	/* Gets the reason for each refused command or WQE, from any thread. */
 	void (*explain)(void *context, const char *reason);
+	/*
+	 * Gets each event as a prm_eqe, from any thread. The adapter's lock may be held, so it must
+	 * neither run a command nor wait for anyone who does.
+	 */
+	void (*event)(void *context, const void *eqe);
 	void *context;
 };
 
 /* Returns 0, -ENOENT if the key is not softhca's, or -EINVAL with the problem in arg. */
 int softhca_config_set(struct softhca_config *config, struct mlx5sig_arg *arg);
+/* The same for a whole list, key=value,key=value. Returns 0, or -EINVAL with the problem. */
+int softhca_config_parse(struct softhca_config *config, const char *list,
+			 char problem[MLX5SIG_ARG_PROBLEM_SIZE]);
 
+/* It belongs to the process that opened it: after fork(), the child must open its own. */
 struct softhca;
 
 /* NULL with errno set on failure. */

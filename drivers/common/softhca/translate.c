@@ -17,6 +17,8 @@ right_name(uint32_t right)
 		return "local write";
 	case PRM_UMR_REMOTE_READ:
 		return "remote read";
+	case PRM_UMR_ATOMIC:
+		return "atomics";
 	default:
 		return "remote write";
 	}
@@ -35,9 +37,9 @@ may_use(const struct shca_access *access, const struct shca_mkey *mkey, uint32_t
 		return SHCA_REFUSE(qp, "mkey 0x%x is free; a UMR must set it up first", key);
 	if (!(mkey->flags & right))
 		return SHCA_REFUSE(qp, "mkey 0x%x lacks the right to %s", key, right_name(right));
-	if (mkey->pd != owner->context.pd && mkey->kind != SHCA_MKEY_NULL)
+	if (mkey->pd != access->pd && mkey->kind != SHCA_MKEY_NULL)
 		return SHCA_REFUSE(qp, "mkey 0x%x belongs to PD 0x%x, not 0x%x", key, mkey->pd,
-				   owner->context.pd);
+				   access->pd);
 	if (mkey->qpn != PRM_ANY_QP && mkey->qpn != owner->object.number)
 		return SHCA_REFUSE(qp, "mkey 0x%x is bound to QP 0x%x", key, mkey->qpn);
 	if (shca_is_unfenced(qp, &mkey->change))
@@ -280,6 +282,7 @@ shca_translate_local(struct shca_qp *qp, struct shca_spans *spans, uint32_t lkey
 		.qp = qp,
 		.owner = qp,
 		.right = writes ? PRM_UMR_LOCAL_WRITE : PRM_UMR_LOCAL_READ,
+		.pd = qp->context.pd,
 		.spans = spans,
 	};
 
@@ -289,25 +292,24 @@ shca_translate_local(struct shca_qp *qp, struct shca_spans *spans, uint32_t lkey
 }
 
 struct shca_psv *
-shca_psv_check(struct shca_qp *qp, const struct shca_qp *owner, uint32_t index)
+shca_psv_check(struct shca_qp *qp, uint32_t pd, uint32_t index)
 {
 	struct shca_psv *psv = shca_find(qp->hca, SHCA_PSV, index);
 
-	if (psv != NULL && psv->pd == owner->context.pd)
+	if (psv != NULL && psv->pd == pd)
 		return psv;
-	shca_note_failure(qp, "PD 0x%x has no PSV 0x%x", owner->context.pd, index);
+	shca_note_failure(qp, "PD 0x%x has no PSV 0x%x", pd, index);
 	return NULL;
 }
 
 const struct shca_dek *
-shca_dek_check(struct shca_qp *qp, const struct shca_qp *owner, uint32_t id,
-	       enum prm_key_purpose purpose)
+shca_dek_check(struct shca_qp *qp, uint32_t pd, uint32_t id, enum prm_key_purpose purpose)
 {
 	const struct shca_dek *dek = shca_find(qp->hca, SHCA_DEK, id);
 
-	if (dek != NULL && dek->pd == owner->context.pd && dek->purpose == purpose)
+	if (dek != NULL && dek->pd == pd && dek->purpose == purpose)
 		return dek;
-	shca_note_failure(qp, "PD 0x%x has no %s key with the id 0x%x", owner->context.pd,
+	shca_note_failure(qp, "PD 0x%x has no %s key with the id 0x%x", pd,
 			  purpose == PRM_PURPOSE_XTS ? "XTS" : "GCM", id);
 	return NULL;
 }

@@ -12,13 +12,15 @@ struct shca_access {
 	struct shca_qp *qp; /* the executor, which takes the blame */
 	const struct shca_qp *owner; /* the QP whose key it is: the same, or the responder */
 	uint32_t right; /* one of the access bits of enum prm_umr_mask */
+	uint32_t pd; /* the owner's, or its SRQ's */
+	struct shca_cq *cq; /* for signature errors */
 	struct shca_spans *spans; /* where the memory is appended */
 };
 
 static inline bool
 shca_access_writes(const struct shca_access *access)
 {
-	return (access->right & (PRM_UMR_LOCAL_WRITE | PRM_UMR_REMOTE_WRITE)) != 0;
+	return (access->right & (PRM_UMR_LOCAL_WRITE | PRM_UMR_REMOTE_WRITE | PRM_UMR_ATOMIC)) != 0;
 }
 
 /* The mkey, if this access may use it; otherwise NULL. */
@@ -32,11 +34,11 @@ bool shca_translate(const struct shca_access *access, const struct shca_mkey *mk
 bool shca_translate_local(struct shca_qp *qp, struct shca_spans *spans, uint32_t lkey,
 			  uint64_t address, uint64_t length, bool writes);
 
-/* The PSV, if the owner may use it; otherwise NULL. */
-struct shca_psv *shca_psv_check(struct shca_qp *qp, const struct shca_qp *owner, uint32_t index);
+/* The PSV, if it belongs to the PD; otherwise NULL. */
+struct shca_psv *shca_psv_check(struct shca_qp *qp, uint32_t pd, uint32_t index);
 
-/* The DEK, if the owner may use it for that purpose; otherwise NULL. */
-const struct shca_dek *shca_dek_check(struct shca_qp *qp, const struct shca_qp *owner, uint32_t id,
+/* The DEK, if it belongs to the PD and has that purpose; otherwise NULL. */
+const struct shca_dek *shca_dek_check(struct shca_qp *qp, uint32_t pd, uint32_t id,
 				      enum prm_key_purpose purpose);
 
 #endif

@@ -9,11 +9,18 @@
 	 PRM_UMR_LOCAL_READ | PRM_UMR_LOCAL_WRITE | PRM_UMR_REMOTE_READ | PRM_UMR_REMOTE_WRITE | \
 	 PRM_UMR_ATOMIC | PRM_UMR_FREE)
 
+/* libmlx5 binds a free window by the key that it first had, whatever its tag has become. */
+static inline bool
+is_named(const struct shca_mkey *mkey, uint32_t key, const struct prm_umr_ctrl *umr)
+{
+	return mkey->key == key || ((mkey->flags & PRM_UMR_FREE) && (umr->mask & PRM_UMR_KEY_TAG));
+}
+
 static inline bool
 may_change(struct shca_qp *qp, const struct shca_mkey *mkey, uint32_t key,
 	   const struct prm_umr_ctrl *umr)
 {
-	if (mkey == NULL || mkey->key != key || mkey->pd != qp->context.pd)
+	if (mkey == NULL || !is_named(mkey, key, umr) || mkey->pd != qp->context.pd)
 		return SHCA_REFUSE(qp, "PD 0x%x has no mkey 0x%x", qp->context.pd, key);
 	if (!mkey->umr_enabled)
 		return SHCA_REFUSE(qp, "mkey 0x%x was made without umr_en", key);
@@ -26,7 +33,7 @@ may_change(struct shca_qp *qp, const struct shca_mkey *mkey, uint32_t key,
 		return SHCA_REFUSE(qp, "mkey 0x%x is bound to QP 0x%x", key, mkey->qpn);
 	if (umr->mask & PRM_UMR_PD)
 		return SHCA_REFUSE(qp, "only the kernel may move an mkey to another PD");
-	if (umr->has_offset && (umr->translation_octowords | umr->bsf_octowords | umr->offset_high))
+	if (umr->has_offset && (umr->bsf_octowords | umr->offset_high))
 		return SHCA_REFUSE(qp, "the adapter does not replace part of a translation list");
 	if (umr->translation_octowords % PRM_ENTRY_ALIGN != 0 ||
 	    umr->translation_octowords > mkey->entry_capacity)

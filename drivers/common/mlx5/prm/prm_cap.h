@@ -12,6 +12,7 @@
 /* The command's op_mod is twice the page, plus 1 for current values rather than maxima. */
 enum prm_cap_page {
 	PRM_CAP_PAGE_GENERAL = 0x00,
+	PRM_CAP_PAGE_ATOMIC = 0x03,
 	PRM_CAP_PAGE_ROCE = 0x04,
 	PRM_CAP_PAGE_CRYPTO = 0x1a,
 	PRM_CAP_PAGE_GENERAL_2 = 0x20,
@@ -27,8 +28,10 @@ enum prm_cap_page {
 	F(lz4_no_checksum, 0x79, 1) \
 	F(lz4_checksum, 0x7a, 1) \
 	F(log_decompress_mmo_size, 0x7b, 5) \
+	F(log_max_srq_size, 0x80, 8) \
 	F(log_max_qp_size, 0x88, 8) \
 	F(log_max_qp, 0x9b, 5) \
+	F(log_max_srq, 0xab, 5) \
 	F(log_max_cq_size, 0xc8, 8) \
 	F(relaxed_ordering_write_umr, 0xd0, 1) \
 	F(relaxed_ordering_read_umr, 0xd1, 1) \
@@ -52,6 +55,9 @@ enum prm_cap_page {
 	F(log_max_reads_responder, 0x15a, 6) \
 	F(end_padding, 0x160, 1) \
 	F(cache_line_128, 0x164, 1) \
+	F(max_counter_sets, 0x186, 10) \
+	F(port_is_ethernet, 0x1b6, 2) \
+	F(ports, 0x1b8, 8) \
 	F(log_max_message, 0x1c3, 5) \
 	F(sig_block_4048, 0x1f0, 1) \
 	F(cqe_version, 0x1fc, 4) \
@@ -64,8 +70,14 @@ enum prm_cap_page {
 	F(wqe_signature, 0x214, 1) \
 	F(signature_offload, 0x217, 1) \
 	F(roce, 0x21d, 1) \
+	F(atomic, 0x21e, 1) \
 	F(cq_ignore_overrun, 0x220, 1) \
+	F(cq_resize, 0x221, 1) \
 	F(managed_queues, 0x22c, 1) \
+	F(xrc, 0x23c, 1) \
+	F(ud, 0x23d, 1) \
+	F(uc, 0x23e, 1) \
+	F(rc, 0x23f, 1) \
 	F(loopback_when_roce_disabled, 0x248, 1) \
 	F(log_page_size, 0x258, 8) \
 	F(blueflame, 0x260, 1) \
@@ -73,8 +85,13 @@ enum prm_cap_page {
 	F(max_sq_wqe_size, 0x290, 16) \
 	F(max_rq_wqe_size, 0x2b0, 16) \
 	F(pci_relaxed_ordered_read, 0x32a, 1) \
+	F(log_max_pd, 0x32b, 5) \
+	F(log_max_xrcd, 0x33b, 5) \
+	F(log_max_rq, 0x363, 5) \
+	F(log_max_rmp, 0x383, 5) \
 	F(mkey_order_read_after_write, 0x3a8, 1) \
 	F(mkey_needs_relaxed_ordering, 0x3a9, 1) \
+	F(log_max_wq_size, 0x3db, 5) \
 	F(xts_tweak_counts_64, 0x3f0, 1) \
 	F(xts_single_block_le_tweak, 0x3f1, 1) \
 	F(xts_multi_block_be_tweak, 0x3f2, 1) \
@@ -82,6 +99,7 @@ enum prm_cap_page {
 	F(aes_xts, 0x468, 1) \
 	F(crypto, 0x469, 1) \
 	F(sigerr_domain_and_sig_type, 0x480, 1) \
+	F(clock_khz, 0x4e0, 32) \
 	F(log_max_dek, 0x5b3, 5) \
 	F(dma_mmo_qp, 0x748, 1) \
 	F(compress_mmo_qp, 0x74a, 1) \
@@ -100,8 +118,20 @@ enum prm_timestamp_caps {
 #define PRM_ROCE_CAPS(F) \
 	F(loopback_when_roce_disabled, 0x05, 1) \
 	F(loopback_when_roce_enabled, 0x06, 1) \
-	F(qp_timestamps, 0x1e, 2)
-PRM_LAYOUT(prm_roce_caps, 8, PRM_ROCE_CAPS);
+	F(qp_timestamps, 0x1e, 2) \
+	F(gids, 0xf0, 16)
+PRM_LAYOUT(prm_roce_caps, 32, PRM_ROCE_CAPS);
+
+/* In sizes, bit n stands for operands of 2^n bytes. */
+#define PRM_ATOMIC_CAPS(F) \
+	F(host_order, 0x40, 2) \
+	F(can_use_host_order, 0x46, 1) \
+	F(masked_fetch_add, 0x9c, 1) \
+	F(masked_compare_swap, 0x9d, 1) \
+	F(fetch_add, 0x9e, 1) \
+	F(compare_swap, 0x9f, 1) \
+	F(sizes, 0xb0, 16)
+PRM_LAYOUT(prm_atomic_caps, 24, PRM_ATOMIC_CAPS);
 
 /* In wrapped_import_method: XTS keys must be wrapped. Otherwise they must be plain. */
 #define PRM_IMPORT_WRAPPED_XTS 0x4

@@ -15,6 +15,7 @@ enum prm_command {
 	PRM_CMD_CREATE_CQ = 0x400,
 	PRM_CMD_DESTROY_CQ = 0x401,
 	PRM_CMD_QUERY_CQ = 0x402,
+	PRM_CMD_MODIFY_CQ = 0x403,
 	PRM_CMD_CREATE_QP = 0x500,
 	PRM_CMD_DESTROY_QP = 0x501,
 	PRM_CMD_RST2INIT_QP = 0x502,
@@ -23,18 +24,38 @@ enum prm_command {
 	PRM_CMD_RTS2RTS_QP = 0x505,
 	PRM_CMD_SQERR2RTS_QP = 0x506,
 	PRM_CMD_2ERR_QP = 0x507,
+	PRM_CMD_RTS2SQD_QP = 0x508,
 	PRM_CMD_2RST_QP = 0x50a,
 	PRM_CMD_QUERY_QP = 0x50b,
 	PRM_CMD_SQD2RTS_QP = 0x50c,
 	PRM_CMD_INIT2INIT_QP = 0x50e,
 	PRM_CMD_CREATE_PSV = 0x600,
 	PRM_CMD_DESTROY_PSV = 0x601,
+	PRM_CMD_CREATE_XRC_SRQ = 0x705,
+	PRM_CMD_DESTROY_XRC_SRQ = 0x706,
+	PRM_CMD_QUERY_XRC_SRQ = 0x707,
+	PRM_CMD_ARM_XRC_SRQ = 0x708,
+	PRM_CMD_QUERY_VPORT = 0x754,
+	PRM_CMD_QUERY_ROCE_ADDRESS = 0x760,
+	PRM_CMD_SET_ROCE_ADDRESS = 0x761,
+	PRM_CMD_ALLOC_COUNTERS = 0x771,
+	PRM_CMD_DEALLOC_COUNTERS = 0x772,
+	PRM_CMD_QUERY_COUNTERS = 0x773,
 	PRM_CMD_ALLOC_PD = 0x800,
 	PRM_CMD_DEALLOC_PD = 0x801,
 	PRM_CMD_ALLOC_UAR = 0x802,
 	PRM_CMD_DEALLOC_UAR = 0x803,
 	PRM_CMD_ACCESS_REG = 0x805,
+	PRM_CMD_ALLOC_XRCD = 0x80e,
+	PRM_CMD_DEALLOC_XRCD = 0x80f,
 	PRM_CMD_CREATE_RQ = 0x908,
+	PRM_CMD_MODIFY_RQ = 0x909,
+	PRM_CMD_DESTROY_RQ = 0x90a,
+	PRM_CMD_QUERY_RQ = 0x90b,
+	PRM_CMD_CREATE_RMP = 0x90c,
+	PRM_CMD_MODIFY_RMP = 0x90d,
+	PRM_CMD_DESTROY_RMP = 0x90e,
+	PRM_CMD_QUERY_RMP = 0x90f,
 	PRM_CMD_CREATE_OBJECT = 0xa00,
 	PRM_CMD_MODIFY_OBJECT = 0xa01,
 	PRM_CMD_QUERY_OBJECT = 0xa02,
@@ -102,6 +123,24 @@ PRM_LAYOUT(prm_create_mkey, PRM_MAILBOX_SIZE, PRM_CREATE_MKEY);
 	F(umem_valid, 0x2e0, 1)
 PRM_LAYOUT(prm_create_cq, PRM_MAILBOX_SIZE, PRM_CREATE_CQ);
 
+enum prm_cq_change {
+	PRM_CQ_MODERATE,
+	PRM_CQ_RESIZE,
+};
+
+#define PRM_CQ_RESIZE_LOG_SIZE 0x1
+
+/* The CQ context follows the header. A resize takes log_size and cqe_size_128 from it. */
+#define PRM_MODIFY_CQ(F) \
+	PRM_COMMAND(F) \
+	F(change, 0x30, 16) \
+	F(cqn, 0x48, 24) \
+	F(field_mask, 0x60, 32) \
+	F(umem_offset, 0x280, 64) \
+	F(umem, 0x2c0, 32) \
+	F(umem_valid, 0x2e0, 1)
+PRM_LAYOUT(prm_modify_cq, PRM_MAILBOX_SIZE, PRM_MODIFY_CQ);
+
 #define PRM_CQ_STATUS_OVERFLOW 9
 #define PRM_LOG_ADAPTER_PAGE 12
 
@@ -158,9 +197,39 @@ enum prm_qp_state {
 	PRM_QP_SUSPENDED = 9,
 };
 
-#define PRM_SERVICE_RC 0
+/* An XRC QP with no_sq is a target, and any other an initiator. */
+enum prm_service {
+	PRM_SERVICE_RC,
+	PRM_SERVICE_UC,
+	PRM_SERVICE_UD,
+	PRM_SERVICE_XRC,
+};
+
+/* A QP's own receive ring lies before its send ring. */
+enum prm_rq_type {
+	PRM_RQ_OWN = 0,
+	PRM_RQ_SHARED = 1,
+	PRM_RQ_NONE = 3,
+};
+
+/* The bits of optional_mask: what a transition changes besides its own fields. */
+enum prm_qp_option {
+	PRM_QP_OPTION_REMOTE_READ = 1 << 1,
+	PRM_QP_OPTION_REMOTE_ATOMIC = 1 << 2,
+	PRM_QP_OPTION_REMOTE_WRITE = 1 << 3,
+	PRM_QP_OPTION_PKEY_INDEX = 1 << 4,
+	PRM_QP_OPTION_QKEY = 1 << 5,
+	PRM_QP_OPTION_MIN_RNR_NAK = 1 << 6,
+	PRM_QP_OPTION_PATH_MIGRATION = 1 << 10,
+	PRM_QP_OPTION_DRAIN_SIGERR = 1 << 11,
+	PRM_QP_OPTION_PORT = 1 << 16,
+	PRM_QP_OPTION_COUNTER_SET = 1 << 25,
+};
+
+#define PRM_QP_OPTION_HIGH_MMO 0x8
+#define PRM_END_PADDING_ALIGN 1
+#define PRM_RNR_RETRY_FOR_EVER 7
 #define PRM_PATH_MIGRATED 3
-#define PRM_RQ_NONE 3
 #define PRM_MTU_256 1
 #define PRM_MTU_4096 5
 
@@ -185,14 +254,25 @@ enum prm_timestamp_format {
 	F(no_sq, 0x50, 1) \
 	F(log_sq_size, 0x51, 4) \
 	F(timestamp_format, 0x58, 2) \
+	F(counter_set, 0x60, 8) \
 	F(uar_page, 0x68, 24) \
 	F(user_index, 0x88, 24) \
 	F(log_page_size, 0xa3, 5) \
 	F(remote_qpn, 0xa8, 24) \
 	F(force_loopback, 0xc0, 1) \
 	F(pkey_index, 0xd0, 16) \
+	F(has_grh, 0xe8, 1) \
 	F(ack_timeout, 0x100, 5) \
+	F(gid_index, 0x108, 8) \
+	F(hop_limit, 0x118, 8) \
+	F(traffic_class, 0x124, 8) \
+	F(flow_label, 0x12c, 20) \
+	F(remote_gid, 0x140, 128) \
+	F(udp_source_port, 0x1d0, 16) \
+	F(service_level, 0x1e4, 4) \
 	F(port, 0x1e8, 8) \
+	F(remote_mac_high, 0x1f0, 16) \
+	F(remote_mac_low, 0x200, 32) \
 	F(log_ack_frequency, 0x380, 4) \
 	F(log_reads_requester, 0x388, 3) \
 	F(retry_count, 0x38d, 3) \
@@ -200,6 +280,7 @@ enum prm_timestamp_format {
 	F(next_send_psn, 0x3c8, 24) \
 	F(send_cqn, 0x3e8, 24) \
 	F(log_reads_responder, 0x488, 3) \
+	F(atomic_mode, 0x48c, 4) \
 	F(remote_read, 0x490, 1) \
 	F(remote_write, 0x491, 1) \
 	F(remote_atomic, 0x492, 1) \
@@ -208,27 +289,35 @@ enum prm_timestamp_format {
 	F(manages_others, 0x49f, 1) \
 	F(min_rnr_nak, 0x4a3, 5) \
 	F(next_recv_psn, 0x4a8, 24) \
+	F(xrcd, 0x4c8, 24) \
 	F(recv_cqn, 0x4e8, 24) \
 	F(record_offset, 0x500, 64) \
+	F(qkey, 0x540, 32) \
 	F(rq_type, 0x565, 3) \
+	F(srqn, 0x568, 24) \
 	F(hw_sq_counter, 0x5a0, 16) \
 	F(sw_sq_counter, 0x5b0, 16) \
+	F(hw_rq_counter, 0x5c0, 32) \
+	F(sw_rq_counter, 0x5e0, 32) \
 	F(scatter_to_cqe_requester, 0x630, 8) \
 	F(scatter_to_cqe_responder, 0x638, 8) \
 	F(record_umem_valid, 0x683, 1) \
 	F(record_umem, 0x720, 32)
 PRM_LAYOUT(prm_qpc, 232, PRM_QPC);
 
-/* Where the work queue's context lies in CREATE_RQ. */
+/* Where the work queue's context lies in the commands for RQs and RMPs, and in their output. */
 #define PRM_WQC_OFFSET 80
 
 #define PRM_WQC(F) \
 	F(type, 0x00, 4) \
 	F(wqe_signature, 0x04, 1) \
 	F(end_padding, 0x05, 2) \
+	F(limit, 0x30, 16) \
 	F(pd, 0x48, 24) \
 	F(uar_page, 0x68, 24) \
 	F(record_offset, 0x80, 64) \
+	F(hw_counter, 0xc0, 32) \
+	F(sw_counter, 0xe0, 32) \
 	F(log_stride, 0x10c, 4) \
 	F(log_page_size, 0x113, 5) \
 	F(log_size, 0x11b, 5) \
@@ -325,6 +414,10 @@ prm_destroy_command(unsigned int create)
 		return PRM_CMD_DESTROY_OBJECT;
 	case PRM_CMD_CREATE_UMEM:
 		return PRM_CMD_DESTROY_UMEM;
+	case PRM_CMD_CREATE_RQ:
+		return PRM_CMD_DESTROY_RQ;
+	case PRM_CMD_CREATE_RMP:
+		return PRM_CMD_DESTROY_RMP;
 	default:
 		return create + 1;
 	}

@@ -17,6 +17,15 @@ enum prm_cq_record {
 
 #define PRM_CQ_COUNTER_MASK 0xffffff
 
+/* Arming stores this at the UAR's offset below. Its first word also goes in the record. */
+#define PRM_CQ_ARM(F) \
+	F(sequence, 0x02, 2) \
+	F(solicited_only, 0x07, 1) \
+	F(consumer_counter, 0x08, 24) \
+	F(cqn, 0x28, 24)
+PRM_LAYOUT(prm_cq_arm, 8, PRM_CQ_ARM);
+#define PRM_UAR_ARM_OFFSET 0x20
+
 enum prm_cqe_opcode {
 	PRM_CQE_REQUESTER = 0,
 	PRM_CQE_WRITE_IMMEDIATE = 1,

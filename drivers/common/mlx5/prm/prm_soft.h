@@ -53,6 +53,12 @@ PRM_LAYOUT(prm_inject_fault, PRM_HEADER_SIZE, PRM_INJECT_FAULT);
 	F(length, 0xc0, 64)
 PRM_LAYOUT(prm_create_umem, 32, PRM_CREATE_UMEM);
 
+/* The page where the program's stores to the UAR can be read, or 0 if it rings by a call. */
+#define PRM_ALLOC_UAR(F) \
+	PRM_COMMAND(F) \
+	F(address, 0x40, 64)
+PRM_LAYOUT(prm_alloc_uar, PRM_HEADER_SIZE, PRM_ALLOC_UAR);
+
 /* What GET_PSV writes for each PSV. No source gives a card's format. */
 #define PRM_PSV_STATE(F) \
 	F(psv, 0x08, 24) \

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Event queue entries: completions that an armed CQ announces, and asynchronous events. */
+
+#ifndef PRM_EQE_H
+#define PRM_EQE_H
+
+#include "prm_layout.h"
+
+#define PRM_EQE_SIZE 64
+
+enum prm_event {
+	PRM_EVENT_COMPLETION = 0x00,
+	PRM_EVENT_ESTABLISHED = 0x02,
+	PRM_EVENT_SQ_DRAINED = 0x03,
+	PRM_EVENT_CQ_ERROR = 0x04,
+	PRM_EVENT_QP_FATAL = 0x05,
+	PRM_EVENT_INVALID_REQUEST = 0x10,
+	PRM_EVENT_ACCESS_ERROR = 0x11,
+	PRM_EVENT_LAST_WQE = 0x13,
+	PRM_EVENT_SRQ_LIMIT = 0x14,
+};
+
+/* The number is a CQ's for a completion, an SRQ's for a limit, and otherwise a QP's. */
+#define PRM_EQE(F) \
+	F(event, 0x08, 8) \
+	F(number, 0x1c8, 24)
+PRM_LAYOUT(prm_eqe, PRM_EQE_SIZE, PRM_EQE);
+
+#define PRM_CQ_ERROR_OVERRUN 1
+
+#define PRM_CQ_ERROR_EQE(F) \
+	F(event, 0x08, 8) \
+	F(cqn, 0x108, 24) \
+	F(syndrome, 0x158, 8)
+PRM_LAYOUT(prm_cq_error_eqe, PRM_EQE_SIZE, PRM_CQ_ERROR_EQE);
+
+#endif

@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The port: its addresses and its counters. */
+
+#ifndef PRM_PORT_H
+#define PRM_PORT_H
+
+#include "prm_cmd.h"
+
+#define PRM_GID_SIZE 16
+/* What a UD receive gets before the message: an IPv6 header, or 20 bytes and an IPv4 one. */
+#define PRM_GRH_SIZE 40
+#define PRM_ROCE_V2 2
+
+/* SET_ROCE_ADDRESS and QUERY_ROCE_ADDRESS. The address follows, or follows the output's header. */
+#define PRM_GID_COMMAND(F) \
+	PRM_COMMAND(F) \
+	F(index, 0x40, 16) \
+	F(port, 0x5c, 4)
+PRM_LAYOUT(prm_gid_command, PRM_HEADER_SIZE, PRM_GID_COMMAND);
+
+/* A GID of zeros empties the slot. An IPv4 address is given as ::ffff:a.b.c.d. */
+#define PRM_ROCE_ADDRESS(F) \
+	F(gid, 0x00, 128) \
+	F(mac_high, 0x90, 16) \
+	F(mac_low, 0xa0, 32) \
+	F(is_ipv6, 0xd4, 4) \
+	F(roce_version, 0xd8, 8)
+PRM_LAYOUT(prm_roce_address, 32, PRM_ROCE_ADDRESS);
+
+/* It follows the header of QUERY_VPORT's output. */
+#define PRM_VPORT(F) \
+	F(roce_enabled, 0x1f, 1) \
+	F(qkey_violations, 0x340, 16)
+PRM_LAYOUT(prm_vport, 256, PRM_VPORT);
+
+#define PRM_QUERY_COUNTERS(F) \
+	PRM_COMMAND(F) \
+	F(clear, 0xc0, 1) \
+	F(counter_set, 0xf8, 8)
+PRM_LAYOUT(prm_query_counters, 32, PRM_QUERY_COUNTERS);
+
+/* What the QPs of a counter set have seen. It follows the header of QUERY_COUNTERS's output. */
+#define PRM_COUNTERS(F) \
+	F(writes_received, 0x00, 32) \
+	F(reads_received, 0x40, 32) \
+	F(atomics_received, 0x80, 32) \
+	F(out_of_buffer, 0x100, 32) \
+	F(rnr_naks_received, 0x1c0, 32) \
+	F(ack_timeouts, 0x280, 32) \
+	F(responder_errors, 0x400, 32) \
+	F(requester_errors, 0x420, 32) \
+	F(responder_flushes, 0x560, 32) \
+	F(requester_flushes, 0x580, 32)
+PRM_LAYOUT(prm_counters, 240, PRM_COUNTERS);
+
+#endif
