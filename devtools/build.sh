@@ -23,7 +23,7 @@ if [[ $(uname -m) == x86_64 ]]; then
 	build_packages+=(libipsec-mb-dev)
 fi
 test_packages=(dpdk-dev libcmocka-dev libssl-dev libsimde-dev python3-cryptography
-	python3-cryptography-vectors python3-pyelftools python3-pytest cryptsetup-bin tabix time)
+	python3-cryptography-vectors python3-pyelftools python3-pytest cryptsetup-bin tabix time tmux)
 lint_packages=(git clang clang-format clang-tidy shellcheck flake8 mypy)
 
 missing_among() {

@@ -13,5 +13,6 @@ void command_decompress(const struct options *options);
 void command_decode(const struct options *options);
 void command_doctor(const struct options *options);
 void command_bench(const struct options *options);
+void command_shell(const struct options *options);
 
 #endif

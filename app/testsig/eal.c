@@ -21,6 +21,7 @@
 static struct {
 	bool is_started;
 	bool is_quiet;
+	bool shows_ours;
 	int trace_logtype;
 	/* A driver's first error is the cause; those that follow it are consequences. */
 	char driver_reason[1024];
@@ -43,16 +44,23 @@ on_log_message(void *cookie __rte_unused, const char *text, size_t size)
 	if (is_ours && level <= RTE_LOG_ERR && eal.driver_reason[0] == '\0') {
 		snprintf(eal.driver_reason, sizeof(eal.driver_reason), "%.*s", len - prefix_len,
 			 text + prefix_len);
-		if (!has_more)
+		if (!has_more && !eal.shows_ours)
 			return (ssize_t)size;
 	}
-	if (!eal.is_quiet || rte_log_cur_msg_logtype() == eal.trace_logtype)
+	if (!eal.is_quiet || (is_ours && eal.shows_ours) ||
+	    rte_log_cur_msg_logtype() == eal.trace_logtype)
 		fwrite(text, 1, size, stderr);
 	else if (is_ours && level == RTE_LOG_WARNING)
 		report_warning("%.*s", len - prefix_len, text + prefix_len);
 	else if (level <= RTE_LOG_ERR)
 		snprintf(eal.dpdk_reason, sizeof(eal.dpdk_reason), "%.*s", len, text);
 	return (ssize_t)size;
+}
+
+void
+eal_show_log(void)
+{
+	eal.shows_ours = true;
 }
 
 const char *
@@ -102,16 +110,17 @@ init_with(char *const *args, int count)
 }
 
 static int
-init_unprivileged(void)
+init_unprivileged(unsigned int mib)
 {
-	char lcores[32];
+	char lcores[32], memory[16];
 	char *const args[] = {
-		lcores, "--no-huge", "-m", "128", "--no-pci", "--no-shconf", "--no-telemetry",
+		lcores, "--no-huge", "-m", memory, "--no-pci", "--no-shconf", "--no-telemetry",
 	};
 	cpu_set_t allowed;
 	const bool has_affinity = sched_getaffinity(0, sizeof(allowed), &allowed) == 0;
 	int ret;
 
+	snprintf(memory, sizeof(memory), "%u", mib);
 	/* One lcore, on a CPU that we may use. */
 	snprintf(lcores, sizeof(lcores), "--lcores=0@%d", sched_getcpu());
 	/* EAL makes a runtime folder even if it has no use for it, and lives without one. */
@@ -136,7 +145,7 @@ eal_start(const struct options *options)
 	eal.trace_logtype = rte_log_register(RTE_PMD_MLX5SIG_TRACE_LOG);
 	rte_openlog_stream(log);
 	eal.is_quiet = options->eal_arg_count == 0;
-	return eal.is_quiet ? init_unprivileged() :
+	return eal.is_quiet ? init_unprivileged(options->eal_mib) :
 			      init_with(options->eal_args, options->eal_arg_count);
 }
 

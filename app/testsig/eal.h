@@ -13,6 +13,9 @@ int eal_start(const struct options *options);
 /* Harmless if EAL did not start. */
 void eal_stop(void);
 
+/* From now on all that our drivers log goes to standard error. */
+void eal_show_log(void);
+
 /* Why a DPDK call failed: the reason that was logged, or else the one for this errno. */
 const char *eal_reason(int error);
 

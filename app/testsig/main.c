@@ -28,6 +28,8 @@ static const struct command commands[] = {
 	  "show what this machine has, and what to do about the rest", command_doctor },
 	{ "bench", "", 0, 0, OPTIONS_GENERAL | OPTIONS_BLOCK | OPTIONS_BENCH,
 	  "measure one core's speed through rte_cryptodev", command_bench },
+	{ "shell", "", 0, 0, OPTIONS_GENERAL | OPTIONS_SHELL,
+	  "run traffic and inject faults at a testpmd-style prompt", command_shell },
 	{ NULL },
 };
 

@@ -62,7 +62,6 @@ static const char *const transport_names[] = {
 };
 
 static const uint64_t block_sizes[] = { 512, 520, 4048, 4096, 4160 };
-#define BLOCK_SIZES "512, 520, 4048, 4096 or 4160"
 #define ORDINARY_MAX RTE_STR(ORDINARY_MAX_MIB) " MiB"
 
 struct option_spec {
@@ -90,9 +89,8 @@ parse_text(const struct option_spec *spec __rte_unused, const char *text, void *
 	return 0;
 }
 
-/* Decimal, even with a leading zero, or hexadecimal after 0x. */
-static bool
-read_number(const char *text, uint64_t *value)
+bool
+options_read_number(const char *text, uint64_t *value)
 {
 	char *end;
 
@@ -106,21 +104,27 @@ parse_number(const struct option_spec *spec, const char *text, void *member)
 {
 	uint64_t *value = member;
 
-	if (read_number(text, value) && *value >= spec->min && *value <= spec->max)
+	if (options_read_number(text, value) && *value >= spec->min && *value <= spec->max)
 		return 0;
 	return FAIL("--%s '%s': give a whole number from %" PRIu64 " to %" PRIu64, spec->name, text,
 		    spec->min, spec->max);
 }
 
+bool
+options_read_block_size(const char *text, uint64_t *value)
+{
+	if (options_read_number(text, value))
+		for (size_t i = 0; i < RTE_DIM(block_sizes); i++)
+			if (*value == block_sizes[i])
+				return true;
+	return false;
+}
+
 static int
 parse_block_size(const struct option_spec *spec, const char *text, void *member)
 {
-	uint64_t *value = member;
-
-	if (read_number(text, value))
-		for (size_t i = 0; i < RTE_DIM(block_sizes); i++)
-			if (*value == block_sizes[i])
-				return 0;
+	if (options_read_block_size(text, member))
+		return 0;
 	return FAIL("--%s '%s': choose " BLOCK_SIZES, spec->name, text);
 }
 
@@ -148,9 +152,9 @@ parse_word(const struct option_spec *spec, const char *text, void *member)
 #define WORD(name, words, first) MEMBER(name), parse_word, first, RTE_DIM(words) - 1, words
 
 static const struct option_spec specs[] = {
-	{ OPTIONS_BLOCK, "key-file", "F", TEXT(key_file),
+	{ OPTIONS_BLOCK | OPTIONS_SHELL, "key-file", "F", TEXT(key_file),
 	  .help = "raw AES-XTS key of 32 or 64 bytes, as cryptsetup dumps it;\n"
-		  "48 or 80 if the adapter takes wrapped keys\n(none: signatures only)" },
+		  "48 or 80 if the adapter takes wrapped keys\n(none: signatures only;\nbench and shell have a built-in one)" },
 	{ OPTIONS_BLOCK, "block", "N", MEMBER(block), parse_block_size,
 	  .help = "data bytes in a block: " BLOCK_SIZES " (512)" },
 	{ OPTIONS_BLOCK, "sig", "KIND", WORD(sig, sig_names, 0),
@@ -193,6 +197,11 @@ static const struct option_spec specs[] = {
 	{ OPTIONS_BENCH, "working-set", "MiB", NUMBER(working_set_mib, 0, 16384),
 	  .help = "source plus destination; 0 stays in cache (0)" },
 
+	{ OPTIONS_SHELL, "cmdline-file", "F", TEXT(cmdline_file),
+	  .help = "run these commands before those of standard input" },
+	{ OPTIONS_SHELL, "stats-period", "N", NUMBER(stats_period, 0, 86400),
+	  .help = "show the statistics of running traffic every N seconds" },
+
 	{ OPTIONS_GENERAL, "devargs", "LIST", TEXT(devargs),
 	  .help = "device arguments, such as model=bf2,exec=thread" },
 	{ OPTIONS_GENERAL, "json", FLAG(json),
@@ -210,6 +219,7 @@ static const struct {
 	{ OPTIONS_COMPRESS, "Options of compress" },
 	{ OPTIONS_DECODE, "Options of decode" },
 	{ OPTIONS_BENCH, "Options of bench" },
+	{ OPTIONS_SHELL, "Options of shell (type help there for its commands)" },
 	{ OPTIONS_GENERAL, "General options" },
 };
 
@@ -267,7 +277,7 @@ print_help(const struct command *commands, const struct command *only)
 			continue;
 		printf("\n%s:\n", groups[g].title);
 		for (size_t i = 0; i < RTE_DIM(specs); i++)
-			if (specs[i].group == groups[g].group)
+			if (specs[i].group & groups[g].group)
 				print_help_row("--", specs[i].name, specs[i].argument,
 					       specs[i].help);
 	}
@@ -392,6 +402,7 @@ options_parse(struct options *options, const struct command *commands, int argc,
 	*options = (struct options){
 		.eal_args = argv + 1,
 		.eal_arg_count = RTE_MAX(skipped - 1, 0),
+		.eal_mib = 128,
 		.block = 512,
 		.sig = RTE_PMD_MLX5SIG_T10DIF,
 		.tweak_step = 1,

@@ -10,6 +10,7 @@
 
 #define MAX_FILES 2
 #define ORDINARY_MAX_MIB 256 /* Of data in a .gz that is not BGZF. */
+#define BLOCK_SIZES "512, 520, 4048, 4096 or 4160"
 
 enum direction {
 	DIRECTION_PROTECT,
@@ -49,11 +50,13 @@ enum option_group {
 	OPTIONS_GZIP = 1 << 4,
 	OPTIONS_COMPRESS = 1 << 5,
 	OPTIONS_DECODE = 1 << 6,
+	OPTIONS_SHELL = 1 << 7,
 };
 
 struct options {
 	char **eal_args;
 	int eal_arg_count;
+	unsigned int eal_mib; /* DPDK's memory if there are no EAL options. */
 	const char *files[MAX_FILES];
 
 	const char *devargs;
@@ -84,6 +87,9 @@ struct options {
 	uint64_t cipher; /* enum cipher */
 	uint64_t op_size; /* 0 if not given */
 	uint64_t working_set_mib;
+
+	const char *cmdline_file;
+	uint64_t stats_period;
 };
 
 struct command {
@@ -103,6 +109,10 @@ struct command {
  */
 const struct command *options_parse(struct options *options, const struct command *commands,
 				    int argc, char **argv);
+
+/* Decimal, even with a leading zero, or hexadecimal after 0x. */
+bool options_read_number(const char *text, uint64_t *value);
+bool options_read_block_size(const char *text, uint64_t *value);
 
 /* Whether the signature is T10-DIF. */
 bool options_have_tags(const struct options *options);

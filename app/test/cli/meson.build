@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 foreach name : ['bad_data', 'bad_input', 'bench', 'cryptsetup', 'doctor', 'files', 'formats', 'gzip',
-        'gzip_bad', 'running', 'trace']
+        'gzip_bad', 'running', 'shell', 'shell_terminal', 'trace']
     test('cli_' + name, python,
             args: [pytest_args, files('test_' + name + '.py')],
             env: {'TESTSIG': testsig.full_path()},

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What a device says of itself, for the show commands. */
+
+#ifndef DESCRIBE_H
+#define DESCRIBE_H
+
+#include "devices.h"
+
+void describe_info(const struct listed_device *device);
+void describe_caps(const struct listed_device *device);
+
+/* The driver's own counters. */
+void describe_stats(const struct listed_device *device);
+
+#endif

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "settings.h"
+
+#include <inttypes.h>
+
+#include "workload.h"
+
+#define MAX_SEGMENT_BYTES (63 << 10)
+/* Some drivers read or write a little past a segment's end. */
+#define TAIL_ROOM 64
+
+const char *const mode_names[] = {
+	[MODE_PROTECT] = "protect", [MODE_RECOVER] = "recover",	  [MODE_ROUND_TRIP] = "round-trip",
+	[MODE_GCM] = "gcm",	    [MODE_COMPRESS] = "compress", [MODE_DMA] = "dma",
+};
+
+const char *const gcm_cipher_names[] = {
+	[GCM_AES_128] = "aes-128-gcm",
+	[GCM_AES_256] = "aes-256-gcm",
+};
+
+static const struct {
+	const struct workload *workload;
+	enum route route;
+} modes[] = {
+	[MODE_PROTECT] = { &blocks_workload, ROUTE_FORTH },
+	[MODE_RECOVER] = { &blocks_workload, ROUTE_BACK },
+	[MODE_ROUND_TRIP] = { &blocks_workload, ROUTE_BOTH },
+	[MODE_GCM] = { &gcm_workload, ROUTE_FORTH },
+	[MODE_COMPRESS] = { &compress_workload, ROUTE_FORTH },
+	[MODE_DMA] = { &compress_workload, ROUTE_FORTH },
+};
+
+void
+settings_init(struct settings *settings, const struct options *options, const struct key *key_file)
+{
+	*settings = (struct settings){
+		.options = *options,
+		.mode = MODE_ROUND_TRIP,
+		.gcm_cipher = GCM_AES_256,
+		.segments = 1,
+		.burst = 32,
+		.depth = 64,
+		.cores = 1,
+	};
+	settings->options.cipher = key_file != NULL ? key_cipher(key_file) : CIPHER_AES_256_XTS;
+	settings->options.op_size = DEFAULT_OP_SIZE;
+}
+
+static bool
+needs_compressdev(const struct settings *settings)
+{
+	return modes[settings->mode].workload == &compress_workload;
+}
+
+const struct listed_device *
+settings_device(const struct settings *settings)
+{
+	return settings->device == DEVICE_AUTO ? devices_default(needs_compressdev(settings)) :
+						 devices_get(settings->device);
+}
+
+static int
+check_device(const struct settings *settings, const struct listed_device *device)
+{
+	const char *mode = mode_names[settings->mode];
+	const char *kind = needs_compressdev(settings) ? "compressdev" : "cryptodev";
+
+	if (device == NULL)
+		return REFUSE("mode %s needs a %s, and there is none; add one with EAL's --vdev",
+			      mode, kind);
+	if (device->is_compress != needs_compressdev(settings))
+		return REFUSE("mode %s needs a %s, which %s is not; set another mode or device",
+			      mode, kind, device->name);
+	if (device->max_queues > 0 && settings->cores > device->max_queues)
+		return REFUSE("%s has %u queue pairs, too few for %" PRIu64
+			      " cores; set fewer cores",
+			      device->name, device->max_queues, settings->cores);
+	return 0;
+}
+
+static int
+plan_buffers(struct plan *plan)
+{
+	const struct settings *settings = &plan->settings;
+	uint64_t mib;
+
+	plan->segments = RTE_MAX(settings->segments,
+				 (plan->sealed_len + MAX_SEGMENT_BYTES - 1u) / MAX_SEGMENT_BYTES);
+	if (plan->segments > plan->plain_len)
+		return REFUSE("%u bytes cannot fill %u segments; set fewer segments",
+			      plan->plain_len, plan->segments);
+	plan->segment_room = RTE_PKTMBUF_HEADROOM + plan->sealed_len / plan->segments + TAIL_ROOM;
+	mib = settings->cores * settings->depth * CHAINS_PER_SLOT * plan->segments *
+		      (sizeof(struct rte_mbuf) + plan->segment_room) >>
+	      20;
+	if (mib > MAX_BUFFERS_MIB)
+		return REFUSE(
+			"the buffers would take %" PRIu64
+			" MiB, and the limit is %u; set a lower queue-depth, op-size or cores",
+			mib, MAX_BUFFERS_MIB);
+	return plan->segments > 1 ? plan->workload->check_chains(plan) : 0;
+}
+
+int
+settings_plan(const struct settings *settings, const struct key *key_file, struct plan *plan)
+{
+	const uint32_t len = settings->options.op_size;
+
+	*plan = (struct plan){
+		.settings = *settings,
+		.device = settings_device(settings),
+		.workload = modes[settings->mode].workload,
+		.key_file = key_file,
+		.route = settings->check ? ROUTE_BOTH : modes[settings->mode].route,
+		.plain_len = len,
+		.sealed_len = len,
+		.blocks = 1,
+		.block_len = len,
+	};
+	if (check_device(settings, plan->device) != 0 || plan->workload->plan(plan) != 0)
+		return -1;
+	return plan_buffers(plan);
+}

@@ -1,0 +1,133 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "slots.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include <rte_errno.h>
+
+#define STAMP_STRIDE 512
+
+/* They go with their pool. */
+static struct rte_mbuf *
+alloc_chain(const struct lane *lane, uint32_t len)
+{
+	struct rte_mbuf *head = NULL;
+
+	for (uint32_t left = lane->plan->segments; left > 0; left--) {
+		struct rte_mbuf *mbuf = rte_pktmbuf_alloc(lane->mbufs);
+
+		RTE_VERIFY(mbuf != NULL);
+		mbuf->pkt_len = mbuf->data_len = len / left;
+		memset(rte_pktmbuf_mtod(mbuf, void *), 0, mbuf->data_len);
+		len -= mbuf->data_len;
+		if (head != NULL)
+			rte_pktmbuf_chain(mbuf, head);
+		head = mbuf;
+	}
+	return head;
+}
+
+/* Words in a seeded random order: the same in every run, and about as compressible as prose. */
+static void
+fill_with_text(struct rte_mbuf *chain, unsigned int seed)
+{
+	static const char *const words[] = {
+		"block ",   "guard ", "queue ", "the ",	   "of ",      "a ",
+		"adapter ", "tag ",   "key ",	"ring ",   "sector, ", "writes ",
+		"checks ",  "each ",  "and ",	"data.\n",
+	};
+	const char *word = "";
+
+	for (; chain != NULL; chain = chain->next) {
+		char *text = rte_pktmbuf_mtod(chain, char *);
+
+		for (unsigned int i = 0; i < chain->data_len; i++) {
+			if (*word == '\0')
+				word = words[rand_r(&seed) % RTE_DIM(words)];
+			text[i] = *word++;
+		}
+	}
+}
+
+int
+lane_open(struct lane *lane, struct slot_list *slots)
+{
+	const struct plan *plan = lane->plan;
+	const unsigned int depth = plan->settings.depth;
+	char name[RTE_MEMPOOL_NAMESIZE];
+
+	snprintf(name, sizeof(name), "shell_ops_%u", lane->queue);
+	if (plan->workload->open(lane, name) != 0)
+		return -1;
+	snprintf(name, sizeof(name), "shell_mbufs_%u", lane->queue);
+	lane->mbufs = rte_pktmbuf_pool_create(name, depth * CHAINS_PER_SLOT * plan->segments, 0, 0,
+					      plan->segment_room, SOCKET_ID_ANY);
+	if (lane->mbufs == NULL)
+		return REFUSE(
+			"cannot allocate the buffers: %s; set a lower queue-depth or op-size, "
+			"or give EAL more memory with -m",
+			rte_strerror(rte_errno));
+	for (unsigned int i = 0; i < depth; i++) {
+		void *op = plan->workload->alloc_op(lane);
+		struct slot *slot = RTE_PTR_ADD(op, plan->workload->slot_offset);
+		const unsigned int number = lane->queue * depth + i;
+
+		*slot = (struct slot){
+			.op = op,
+			.plain = alloc_chain(lane, plan->plain_len),
+			.sealed = alloc_chain(lane, plan->sealed_len),
+			.back = alloc_chain(lane, plan->plain_len),
+			.sealed_len = plan->sealed_len,
+			.first_block = (uint64_t)number * plan->blocks,
+		};
+		fill_with_text(slot->plain, number);
+		STAILQ_INSERT_TAIL(slots, slot, link);
+	}
+	return 0;
+}
+
+void
+lane_close(struct lane *lane)
+{
+	if (lane->plan != NULL)
+		lane->plan->workload->close(lane);
+	rte_mempool_free(lane->ops);
+	rte_mempool_free(lane->mbufs);
+	*lane = (struct lane){ 0 };
+}
+
+void
+slot_stamp(struct slot *slot)
+{
+	for (struct rte_mbuf *mbuf = slot->plain; mbuf != NULL; mbuf = mbuf->next)
+		for (size_t at = 0; at + sizeof(slot->trip) <= mbuf->data_len; at += STAMP_STRIDE)
+			memcpy(rte_pktmbuf_mtod_offset(mbuf, void *, at), &slot->trip,
+			       sizeof(slot->trip));
+}
+
+bool
+slot_came_back_same(const struct slot *slot)
+{
+	const struct rte_mbuf *back = slot->back;
+
+	for (const struct rte_mbuf *plain = slot->plain; plain != NULL; plain = plain->next) {
+		if (memcmp(rte_pktmbuf_mtod(plain, void *), rte_pktmbuf_mtod(back, void *),
+			   plain->data_len) != 0)
+			return false;
+		back = back->next;
+	}
+	return true;
+}
+
+void
+slot_flip_sealed(struct slot *slot, uint32_t bit)
+{
+	struct rte_mbuf *mbuf = slot->sealed;
+	uint32_t byte = bit / CHAR_BIT;
+
+	for (; byte >= mbuf->data_len; mbuf = mbuf->next)
+		byte -= mbuf->data_len;
+	*rte_pktmbuf_mtod_offset(mbuf, uint8_t *, byte) ^= 1u << bit % CHAR_BIT;
+}

@@ -1,0 +1,247 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "traffic.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "../eal.h"
+#include "describe.h"
+
+#define FOR_EACH_WORKER(worker, traffic) \
+	for (struct worker *worker = (struct worker *)(traffic)->workers; \
+	     worker < (traffic)->workers + (traffic)->worker_count; worker++)
+
+static const char *const failure_texts[] = {
+	[OUTCOME_AUTH] = "the GCM tag is wrong",
+	[OUTCOME_MISMATCH] = "an op succeeded, but the data that came back differs",
+	[OUTCOME_NO_ROOM] = "an op's output did not fit",
+	[OUTCOME_REFUSED] = "the driver refused an op",
+	[OUTCOME_DEVICE] = "the device failed an op",
+};
+
+static int
+open_all(struct traffic *traffic)
+{
+	const struct plan *plan = &traffic->plan;
+	const unsigned int cores = plan->settings.cores;
+	/* The rings of DPDK's software drivers hold one op less than their size. */
+	const uint32_t ring_size = rte_align32pow2(plan->settings.depth + 1);
+	int ret = devices_start(plan->device, cores, ring_size, &traffic->session_pool);
+
+	for (unsigned int i = 0; ret == 0 && i < cores; i++) {
+		traffic->worker_count++;
+		ret = worker_open(&traffic->workers[i], plan, traffic->session_pool, i);
+		if (ret == 0 && plan->route == ROUTE_BACK)
+			ret = worker_seal_slots(&traffic->workers[i]);
+	}
+	return ret;
+}
+
+static void
+join_all(struct traffic *traffic)
+{
+	FOR_EACH_WORKER(worker, traffic)
+	worker->must_stop = true;
+	FOR_EACH_WORKER(worker, traffic)
+	{
+		worker_join(worker);
+		traffic->surprises += worker->progress.surprises;
+	}
+	traffic->is_running = false;
+}
+
+static int
+launch_all(struct traffic *traffic, uint64_t trips)
+{
+	const struct plan *plan = &traffic->plan;
+	const struct settings *settings = &plan->settings;
+	const unsigned int cores = traffic->worker_count;
+
+	printf("Started %s on %s: %s\n  %u-byte ops, segments %u, burst %" PRIu64
+	       ", queue depth %" PRIu64 ", cores %u\n",
+	       mode_names[settings->mode], plan->device->name, plan->summary, plan->plain_len,
+	       plan->segments, RTE_MIN(settings->burst, settings->depth), settings->depth, cores);
+	traffic_clear_stats(traffic);
+	traffic->is_running = true;
+	traffic->is_endless = trips == ENDLESS;
+	for (unsigned int i = 0; i < cores; i++)
+		if (worker_launch(&traffic->workers[i], trips / cores + (i < trips % cores)) != 0)
+			return -1;
+	return 0;
+}
+
+int
+traffic_start(struct traffic *traffic, const struct plan *plan, uint64_t trips)
+{
+	traffic_close(traffic);
+	eal_forget_reason();
+	traffic->plan = *plan;
+	if (open_all(traffic) == 0 && launch_all(traffic, trips) == 0)
+		return 0;
+	join_all(traffic);
+	traffic_close(traffic);
+	return -1;
+}
+
+void
+traffic_stop(struct traffic *traffic)
+{
+	join_all(traffic);
+	traffic_print_reports(traffic);
+	traffic_print_stats(traffic);
+}
+
+void
+traffic_close(struct traffic *traffic)
+{
+	FOR_EACH_WORKER(worker, traffic)
+	lane_close(&worker->lane);
+	traffic->worker_count = 0;
+	devices_stop();
+	rte_mempool_free(traffic->session_pool);
+	traffic->session_pool = NULL;
+}
+
+bool
+traffic_has_ended(const struct traffic *traffic)
+{
+	FOR_EACH_WORKER(worker, traffic)
+	if (!worker->has_ended)
+		return false;
+	return traffic->is_running;
+}
+
+struct health
+traffic_health(struct traffic *traffic)
+{
+	struct health health = { 0 };
+
+	FOR_EACH_WORKER(worker, traffic)
+	{
+		pthread_mutex_lock(&worker->lock);
+		health.failures += worker->progress.failures;
+		health.is_failing |= worker->progress.is_failing;
+		pthread_mutex_unlock(&worker->lock);
+	}
+	return health;
+}
+
+/* Reports are only appended, so those before this count can be read without the lock. */
+static unsigned int
+report_count(struct worker *worker)
+{
+	unsigned int count;
+
+	pthread_mutex_lock(&worker->lock);
+	count = worker->progress.report_count;
+	pthread_mutex_unlock(&worker->lock);
+	return count;
+}
+
+bool
+traffic_has_reports(struct traffic *traffic)
+{
+	FOR_EACH_WORKER(worker, traffic)
+	if (worker->progress.reports_shown < report_count(worker))
+		return true;
+	return false;
+}
+
+static void
+print_failure(unsigned int queue, const struct failure *failure)
+{
+	const struct bad_block *bad = &failure->bad;
+
+	if (bad->field != NULL)
+		printf("queue %u: op at LBA %" PRIu64 ": block %" PRIu64
+		       ": bad %s: stored 0x%0*" PRIx64 ", computed 0x%0*" PRIx64 "\n",
+		       queue, failure->lba, bad->block, bad->field, 2 * bad->field_bytes,
+		       bad->stored, 2 * bad->field_bytes, bad->computed);
+	else
+		printf("queue %u: %s\n", queue, failure_texts[failure->outcome]);
+}
+
+void
+traffic_print_reports(struct traffic *traffic)
+{
+	FOR_EACH_WORKER(worker, traffic)
+	{
+		struct progress *progress = &worker->progress;
+		const unsigned int queue = worker->lane.queue;
+
+		while (progress->reports_shown < report_count(worker)) {
+			print_failure(queue, &progress->reports[progress->reports_shown++]);
+			if (progress->reports_shown == MAX_REPORTS)
+				printf("queue %u: further failures are only counted\n", queue);
+		}
+	}
+}
+
+void
+traffic_renew_reports(struct traffic *traffic)
+{
+	traffic_print_reports(traffic);
+	FOR_EACH_WORKER(worker, traffic)
+	{
+		pthread_mutex_lock(&worker->lock);
+		worker->progress.report_count = worker->progress.reports_shown = 0;
+		pthread_mutex_unlock(&worker->lock);
+	}
+}
+
+void
+traffic_print_stats(struct traffic *traffic)
+{
+	struct stats sum = { 0 };
+	double until = 0;
+	uint64_t ops;
+
+	if (traffic->worker_count == 0) {
+		puts("No traffic has run; type start");
+		return;
+	}
+	FOR_EACH_WORKER(worker, traffic)
+	{
+		const double counted_until = worker->has_ended ? worker->ended_at : seconds_now();
+
+		until = RTE_MAX(until, counted_until);
+		pthread_mutex_lock(&worker->lock);
+		stats_merge(&sum, &worker->progress.stats);
+		pthread_mutex_unlock(&worker->lock);
+	}
+	ops = stats_dequeued(&sum);
+	printf("Statistics of %s on %s (%s)\n", mode_names[traffic->plan.settings.mode],
+	       traffic->plan.device->name, traffic->is_running ? "running" : "stopped");
+	stats_print_counts(&sum);
+	stats_print_rate("rate", ops, sum.bytes, until - traffic->counted_since);
+	if (traffic->is_running && traffic->last_shown.ops > 0)
+		stats_print_rate("since shown", ops - traffic->last_shown.ops,
+				 sum.bytes - traffic->last_shown.bytes,
+				 until - traffic->last_shown.at);
+	stats_print_latency(&sum);
+	describe_stats(traffic->plan.device);
+	traffic->last_shown.at = until;
+	traffic->last_shown.ops = ops;
+	traffic->last_shown.bytes = sum.bytes;
+}
+
+void
+traffic_clear_stats(struct traffic *traffic)
+{
+	if (traffic->worker_count == 0)
+		return;
+	traffic_renew_reports(traffic);
+	devices_clear_stats(traffic->plan.device);
+	FOR_EACH_WORKER(worker, traffic)
+	{
+		struct stats *stats = &worker->progress.stats;
+
+		pthread_mutex_lock(&worker->lock);
+		/* The ops in flight will be counted as dequeued. */
+		*stats = (struct stats){ .enqueued = stats->enqueued - stats_dequeued(stats) };
+		pthread_mutex_unlock(&worker->lock);
+	}
+	traffic->counted_since = seconds_now();
+	traffic->last_shown.ops = 0;
+}

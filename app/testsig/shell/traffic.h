@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef TESTSIG_SHELL_TRAFFIC_H
+#define TESTSIG_SHELL_TRAFFIC_H
+
+/* A run: a started device and its workers. It is kept after its end, for its statistics. */
+
+#include "worker.h"
+
+/* All zeros is none. */
+struct traffic {
+	struct plan plan;
+	struct rte_mempool *session_pool;
+	struct worker workers[MAX_CORES];
+	unsigned int worker_count;
+	bool is_running;
+	bool is_endless;
+	double counted_since;
+	struct {
+		double at;
+		uint64_t ops, bytes;
+	} last_shown;
+	uint64_t surprises; /* In all the runs that have ended. */
+};
+
+/* Sums over the workers. */
+struct health {
+	uint64_t failures;
+	bool is_failing;
+};
+
+/* The trips are shared out among the cores; they may be ENDLESS. */
+int traffic_start(struct traffic *traffic, const struct plan *plan, uint64_t trips);
+
+/* Waits for the ops in flight, and prints the statistics. */
+void traffic_stop(struct traffic *traffic);
+
+/* Releases the device. Traffic must not be running. */
+void traffic_close(struct traffic *traffic);
+
+/* Whether a bounded run is through, and wants traffic_stop(). */
+bool traffic_has_ended(const struct traffic *traffic);
+
+struct health traffic_health(struct traffic *traffic);
+
+bool traffic_has_reports(struct traffic *traffic);
+void traffic_print_reports(struct traffic *traffic);
+
+/* A worker reports only its first few failures. This lets it begin again. */
+void traffic_renew_reports(struct traffic *traffic);
+
+void traffic_print_stats(struct traffic *traffic);
+void traffic_clear_stats(struct traffic *traffic);
+
+#endif

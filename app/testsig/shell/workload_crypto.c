@@ -1,0 +1,352 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Blocks (XTS and signatures) and GCM, on any cryptodev. */
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include <rte_cryptodev.h>
+#include <rte_errno.h>
+#include <rte_pmd_mlx5sig.h>
+
+#include "workload.h"
+
+#define GCM_IV_BYTES 12
+#define GCM_AAD_BYTES 16
+#define GCM_TAG_BYTES 16
+
+struct op_private {
+	union {
+		struct {
+			rte_le64_t tweak[2];
+			struct rte_pmd_mlx5sig_op sig;
+		} blocks;
+		struct {
+			uint64_t iv[2];
+			uint8_t aad[GCM_AAD_BYTES];
+			uint8_t tag[GCM_TAG_BYTES];
+		} gcm;
+	};
+	struct slot slot;
+};
+
+#define OP_PRIVATE_OFFSET (sizeof(struct rte_crypto_op) + sizeof(struct rte_crypto_sym_op))
+#define OFFSET_OF(member) (OP_PRIVATE_OFFSET + offsetof(struct op_private, member))
+
+/* The traffic is no secret. The shortest keys are the first bytes. */
+static const uint8_t built_in_key[64] =
+	"The built-in key of dpdk-testsig shell, which everybody can read";
+
+static struct op_private *
+private_of(struct slot *slot)
+{
+	return container_of(slot, struct op_private, slot);
+}
+
+static const struct rte_cryptodev_symmetric_capability *
+capability(const struct plan *plan, struct rte_cryptodev_sym_capability_idx wanted)
+{
+	return rte_cryptodev_sym_capability_get(plan->device->id, &wanted);
+}
+
+static int
+check_block_device(const struct plan *plan)
+{
+	const struct options *options = &plan->settings.options;
+	const struct listed_device *device = plan->device;
+	const bool encrypts = options->cipher != CIPHER_NONE;
+	const struct rte_cryptodev_sym_capability_idx cipher = {
+		.type = RTE_CRYPTO_SYM_XFORM_CIPHER,
+		.algo.cipher = encrypts ? RTE_CRYPTO_CIPHER_AES_XTS : RTE_CRYPTO_CIPHER_NULL,
+	};
+
+	if (capability(plan, cipher) == NULL)
+		return REFUSE("%s lacks the cipher %s; see show device caps", device->name,
+			      rte_crypto_cipher_algorithm_strings[cipher.algo.cipher]);
+	if (plan->field_len > 0 && !device->is_ours)
+		return REFUSE("%s lacks signatures; set signature none", device->name);
+	if (!encrypts)
+		return 0;
+	if (plan->blocks > 1 && !(device->features & RTE_CRYPTODEV_FF_CIPHER_MULTIPLE_DATA_UNITS))
+		return REFUSE("%s lacks ops of several data units; set op-size %u", device->name,
+			      plan->block_len);
+	if (plan->key_file == NULL && (device->features & RTE_CRYPTODEV_FF_CIPHER_WRAPPED_KEY))
+		return REFUSE("%s takes only wrapped keys; give the shell one with --key-file",
+			      device->name);
+	if (plan->key_file != NULL && key_cipher(plan->key_file) != options->cipher)
+		return REFUSE("the key of --key-file is not for %s; set cipher %s",
+			      cipher_names[options->cipher],
+			      cipher_names[key_cipher(plan->key_file)]);
+	return 0;
+}
+
+static int
+plan_blocks(struct plan *plan)
+{
+	const struct options *options = &plan->settings.options;
+
+	plan->block_len = options->block;
+	plan->field_len = rte_pmd_mlx5sig_field_size(options->sig);
+	plan->blocks = RTE_MAX(plan->plain_len / plan->block_len, 1u);
+	plan->plain_len = plan->blocks * plan->block_len;
+	plan->sealed_len = plan->blocks * (plan->block_len + plan->field_len);
+	snprintf(plan->summary, sizeof(plan->summary), "cipher %s, signature %s, %u-byte blocks",
+		 cipher_names[options->cipher], sig_names[options->sig], plan->block_len);
+	return check_block_device(plan);
+}
+
+static uint16_t
+gcm_key_len(const struct plan *plan)
+{
+	return plan->settings.gcm_cipher == GCM_AES_128 ? 16 : 32;
+}
+
+static int
+plan_gcm(struct plan *plan)
+{
+	const char *cipher = gcm_cipher_names[plan->settings.gcm_cipher];
+	const struct rte_cryptodev_symmetric_capability *gcm = capability(
+		plan, (struct rte_cryptodev_sym_capability_idx){
+			      RTE_CRYPTO_SYM_XFORM_AEAD, .algo.aead = RTE_CRYPTO_AEAD_AES_GCM });
+
+	snprintf(plan->summary, sizeof(plan->summary), "cipher %s", cipher);
+	if (gcm == NULL ||
+	    rte_cryptodev_sym_capability_check_aead(gcm, gcm_key_len(plan), GCM_TAG_BYTES,
+						    GCM_AAD_BYTES, GCM_IV_BYTES) != 0)
+		return REFUSE("%s lacks the cipher %s; see show device caps", plan->device->name,
+			      cipher);
+	return 0;
+}
+
+static int
+check_chains(const struct plan *plan)
+{
+	if (plan->device->features & RTE_CRYPTODEV_FF_OOP_SGL_IN_SGL_OUT)
+		return 0;
+	return REFUSE("%s lacks chained mbufs (OOP_SGL_IN_SGL_OUT); " ONE_SEGMENT_ADVICE,
+		      plan->device->name);
+}
+
+static int
+create_ops(struct lane *lane, const char *pool_name)
+{
+	lane->ops = rte_crypto_op_pool_create(pool_name, RTE_CRYPTO_OP_TYPE_SYMMETRIC,
+					      lane->plan->settings.depth, 0,
+					      sizeof(struct op_private), SOCKET_ID_ANY);
+	return lane->ops != NULL ? 0 : refuse_call("cannot allocate ops", rte_errno);
+}
+
+static int
+create_session(struct lane *lane, bool back, struct rte_crypto_sym_xform *xform)
+{
+	lane->sessions[back] =
+		rte_cryptodev_sym_session_create(lane->plan->device->id, xform, lane->session_pool);
+	return lane->sessions[back] != NULL ?
+		       0 :
+		       refuse_call("the driver refused the session", rte_errno);
+}
+
+static struct rte_crypto_sym_xform
+block_xform(const struct plan *plan, bool back)
+{
+	const enum cipher cipher = plan->settings.options.cipher;
+	const struct key *key = plan->key_file;
+	struct rte_crypto_sym_xform xform = {
+		.type = RTE_CRYPTO_SYM_XFORM_CIPHER,
+		.cipher.algo = RTE_CRYPTO_CIPHER_NULL,
+		.cipher.op = back ? RTE_CRYPTO_CIPHER_OP_DECRYPT : RTE_CRYPTO_CIPHER_OP_ENCRYPT,
+	};
+
+	if (cipher == CIPHER_NONE)
+		return xform;
+	xform.cipher.algo = RTE_CRYPTO_CIPHER_AES_XTS;
+	xform.cipher.key.data = key != NULL ? key->bytes : built_in_key;
+	xform.cipher.key.length =
+		key != NULL ? key->len :
+			      sizeof(built_in_key) / (cipher == CIPHER_AES_128_XTS ? 2 : 1);
+	xform.cipher.iv.offset = OFFSET_OF(blocks.tweak);
+	xform.cipher.iv.length = RTE_SIZEOF_FIELD(struct op_private, blocks.tweak);
+	xform.cipher.dataunit_len = plan->field_len == 0 && plan->blocks > 1 ? plan->block_len : 0;
+	return xform;
+}
+
+static int
+add_signature(const struct lane *lane, bool back)
+{
+	struct rte_pmd_mlx5sig_conf conf = {
+		RTE_PMD_MLX5SIG_CONF_INIT,
+		.op_offset = OFFSET_OF(blocks.sig),
+		.block_size = lane->plan->block_len,
+	};
+	int ret;
+
+	(back ? &conf.src : &conf.dst)->kind = lane->plan->settings.options.sig;
+	ret = rte_pmd_mlx5sig_session_set(lane->plan->device->id, lane->sessions[back], &conf);
+	return ret == 0 ? 0 : refuse_call("the driver refused the signature", -ret);
+}
+
+static int
+open_blocks(struct lane *lane, const char *pool_name)
+{
+	for (int back = 0; back < 2; back++) {
+		struct rte_crypto_sym_xform xform = block_xform(lane->plan, back);
+
+		if (create_session(lane, back, &xform) != 0 ||
+		    (lane->plan->field_len > 0 && add_signature(lane, back) != 0))
+			return -1;
+	}
+	return create_ops(lane, pool_name);
+}
+
+static int
+open_gcm(struct lane *lane, const char *pool_name)
+{
+	for (int back = 0; back < 2; back++) {
+		struct rte_crypto_sym_xform xform = {
+			.type = RTE_CRYPTO_SYM_XFORM_AEAD,
+			.aead.op = back ? RTE_CRYPTO_AEAD_OP_DECRYPT : RTE_CRYPTO_AEAD_OP_ENCRYPT,
+			.aead.algo = RTE_CRYPTO_AEAD_AES_GCM,
+			.aead.key = { built_in_key, gcm_key_len(lane->plan) },
+			.aead.iv = { OFFSET_OF(gcm.iv), GCM_IV_BYTES },
+			.aead.digest_length = GCM_TAG_BYTES,
+			.aead.aad_length = GCM_AAD_BYTES,
+		};
+
+		if (create_session(lane, back, &xform) != 0)
+			return -1;
+	}
+	return create_ops(lane, pool_name);
+}
+
+static void
+close_sessions(struct lane *lane)
+{
+	for (int back = 0; back < 2; back++)
+		if (lane->sessions[back] != NULL)
+			rte_cryptodev_sym_session_free(lane->plan->device->id,
+						       lane->sessions[back]);
+}
+
+static void *
+alloc_op(struct lane *lane)
+{
+	struct rte_crypto_op *op = rte_crypto_op_alloc(lane->ops, RTE_CRYPTO_OP_TYPE_SYMMETRIC);
+
+	memset(RTE_PTR_ADD(op, OP_PRIVATE_OFFSET), 0, sizeof(struct op_private));
+	return op;
+}
+
+static struct rte_crypto_sym_op *
+begin_op(const struct lane *lane, struct slot *slot)
+{
+	struct rte_crypto_op *op = slot->op;
+
+	op->status = RTE_CRYPTO_OP_STATUS_NOT_PROCESSED;
+	rte_crypto_op_attach_sym_session(op, lane->sessions[slot->goes_back]);
+	op->sym->m_src = slot->goes_back ? slot->sealed : slot->plain;
+	op->sym->m_dst = slot->goes_back ? slot->back : slot->sealed;
+	return op->sym;
+}
+
+static void
+fill_blocks(const struct lane *lane, struct slot *slot)
+{
+	struct rte_crypto_sym_op *sym = begin_op(lane, slot);
+	struct op_private *private = private_of(slot);
+
+	sym->cipher.data.length = sym->m_src->pkt_len;
+	private->blocks.tweak[0] = rte_cpu_to_le_64(slot->first_block);
+	private->blocks.sig.src.ref_tag = private->blocks.sig.dst.ref_tag = slot->first_block;
+}
+
+static void
+fill_gcm(const struct lane *lane, struct slot *slot)
+{
+	struct rte_crypto_sym_op *sym = begin_op(lane, slot);
+	struct rte_crypto_op *op = slot->op;
+	struct op_private *private = private_of(slot);
+
+	private->gcm.iv[0] = slot->trip;
+	private->gcm.iv[1] = lane->queue;
+	sym->aead.data.length = sym->m_src->pkt_len;
+	sym->aead.aad.data = private->gcm.aad;
+	sym->aead.aad.phys_addr = rte_crypto_op_ctophys_offset(op, OFFSET_OF(gcm.aad));
+	sym->aead.digest.data = private->gcm.tag;
+	sym->aead.digest.phys_addr = rte_crypto_op_ctophys_offset(op, OFFSET_OF(gcm.tag));
+}
+
+static uint16_t
+enqueue(const struct lane *lane, void **ops, uint16_t count)
+{
+	return rte_cryptodev_enqueue_burst(lane->plan->device->id, lane->queue,
+					   (struct rte_crypto_op **)ops, count);
+}
+
+static uint16_t
+dequeue(const struct lane *lane, void **ops, uint16_t count)
+{
+	return rte_cryptodev_dequeue_burst(lane->plan->device->id, lane->queue,
+					   (struct rte_crypto_op **)ops, count);
+}
+
+static bool
+is_refused(const void *op)
+{
+	return ((const struct rte_crypto_op *)op)->status != RTE_CRYPTO_OP_STATUS_NOT_PROCESSED;
+}
+
+static enum outcome
+status_outcome(const struct lane *lane __rte_unused, struct slot *slot,
+	       struct bad_block *bad __rte_unused)
+{
+	switch (((const struct rte_crypto_op *)slot->op)->status) {
+	case RTE_CRYPTO_OP_STATUS_SUCCESS:
+		return OUTCOME_OK;
+	case RTE_CRYPTO_OP_STATUS_AUTH_FAILED:
+		return OUTCOME_AUTH;
+	case RTE_CRYPTO_OP_STATUS_INVALID_ARGS:
+	case RTE_CRYPTO_OP_STATUS_INVALID_SESSION:
+		return OUTCOME_REFUSED;
+	default:
+		return OUTCOME_DEVICE;
+	}
+}
+
+static enum outcome
+blocks_outcome(const struct lane *lane, struct slot *slot, struct bad_block *bad)
+{
+	const struct rte_pmd_mlx5sig_error *error = &private_of(slot)->blocks.sig.error;
+	const enum outcome outcome = status_outcome(lane, slot, bad);
+
+	if (outcome != OUTCOME_AUTH)
+		return outcome;
+	*bad = (struct bad_block){ error->block, "guard", sizeof(uint16_t), error->stored,
+				   error->computed };
+	switch (error->field) {
+	case RTE_PMD_MLX5SIG_FIELD_APP_TAG:
+		bad->field = "app_tag";
+		return OUTCOME_APP_TAG;
+	case RTE_PMD_MLX5SIG_FIELD_REF_TAG:
+		bad->field = "ref_tag";
+		bad->field_bytes = sizeof(uint32_t);
+		return OUTCOME_REF_TAG;
+	default:
+		if (!options_have_tags(&lane->plan->settings.options))
+			bad->field_bytes = (int)lane->plan->field_len;
+		return OUTCOME_GUARD;
+	}
+}
+
+#define ON_CRYPTODEV \
+	.check_chains = check_chains, .close = close_sessions, .slot_offset = OFFSET_OF(slot), \
+	.alloc_op = alloc_op, .enqueue = enqueue, .dequeue = dequeue, .is_refused = is_refused
+
+const struct workload blocks_workload = {
+	ON_CRYPTODEV,		.plan = plan_blocks,	   .open = open_blocks,
+	.fill_op = fill_blocks, .outcome = blocks_outcome,
+};
+
+const struct workload gcm_workload = {
+	ON_CRYPTODEV,	     .plan = plan_gcm,		.open = open_gcm,
+	.fill_op = fill_gcm, .outcome = status_outcome,
+};
