@@ -241,8 +241,8 @@ static const struct {
 	  "  dpdk-testsig compress disk.img disk.img.gz\n"
 	  "  dpdk-testsig decompress disk.img.gz copy.img" },
 	{ OPTIONS_DECODE,
-	  "decode takes one item a line, or a log with the dumps that DPDK's mlx5 drivers and\n"
-	  "libmlx5 print on an error. Without FILE it reads standard input. Example:\n"
+	  "decode takes one item a line, or a log with the dumps that DPDK's mlx5 drivers\n"
+	  "and libmlx5 print on an error. Without FILE it reads standard input. Example:\n"
 	  "  echo 0000010a 00123402 00000008 00000000 80000002 68690000 00000000 00000000 |\n"
 	  "    dpdk-testsig decode" },
 	{ OPTIONS_GENERAL,

@@ -13,20 +13,20 @@
 static struct rte_mbuf *
 alloc_chain(const struct lane *lane, uint32_t len)
 {
-	struct rte_mbuf *head = NULL;
+	struct rte_mbuf *tail = NULL;
 
 	for (uint32_t left = lane->plan->segments; left > 0; left--) {
-		struct rte_mbuf *mbuf = rte_pktmbuf_alloc(lane->mbufs);
+		struct rte_mbuf *head = rte_pktmbuf_alloc(lane->mbufs);
 
-		RTE_VERIFY(mbuf != NULL);
-		mbuf->pkt_len = mbuf->data_len = len / left;
-		memset(rte_pktmbuf_mtod(mbuf, void *), 0, mbuf->data_len);
-		len -= mbuf->data_len;
-		if (head != NULL)
-			rte_pktmbuf_chain(mbuf, head);
-		head = mbuf;
+		RTE_VERIFY(head != NULL);
+		head->pkt_len = head->data_len = len / left;
+		memset(rte_pktmbuf_mtod(head, void *), 0, head->data_len);
+		len -= head->data_len;
+		if (tail != NULL)
+			rte_pktmbuf_chain(head, tail);
+		tail = head;
 	}
-	return head;
+	return tail;
 }
 
 /* Words in a seeded random order: the same in every run, and about as compressible as prose. */
