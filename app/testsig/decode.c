@@ -71,11 +71,46 @@ show(struct decoding *decoding, struct prm_item item, const struct paste *paste,
 	return ferror(stdout) ? FAIL("cannot write to standard output: %s", strerror(errno)) : 0;
 }
 
-/* Slots that were never used, or that lie inside a WQE, do not start with their own index. */
+static size_t
+ring_size(const struct paste *ring)
+{
+	return RTE_MAX(ring->ring_size, ring->first_offset + ring->len);
+}
+
+/* Slots that were never used, or that lie inside a WQE, seldom start with their own index. */
+static bool
+has_own_index(const struct paste *ring, size_t at)
+{
+	const struct prm_ctrl ctrl = prm_ctrl_load(ring->bytes + at);
+
+	return ctrl.ds_count > 0 &&
+	       (size_t)ctrl.wqe_index * PRM_WQEBB_SIZE % ring_size(ring) == ring->first_offset + at;
+}
+
+/* A majority vote, which the slots that have their index by chance lose. */
+static unsigned int
+ring_qpn(const struct paste *ring)
+{
+	unsigned int qpn = 0;
+	int lead = 0;
+
+	for (size_t at = 0; at + prm_ctrl_size <= ring->len; at += PRM_WQEBB_SIZE) {
+		const unsigned int vote = PRM_GET(prm_ctrl, ring->bytes + at, qpn);
+
+		if (!has_own_index(ring, at))
+			continue;
+		if (lead == 0)
+			qpn = vote;
+		lead += vote == qpn ? 1 : -1;
+	}
+	return qpn;
+}
+
 static int
 show_send_ring(struct decoding *decoding, const struct paste *ring)
 {
-	const size_t size = RTE_MAX(ring->ring_size, ring->first_offset + ring->len);
+	const size_t size = ring_size(ring);
+	const unsigned int qpn = ring_qpn(ring);
 	uint8_t wqe[PRM_MAX_WQEBBS * PRM_WQEBB_SIZE];
 	struct prm_item item = { .kind = PRM_KIND_WQE,
 				 .bytes = wqe,
@@ -84,8 +119,7 @@ show_send_ring(struct decoding *decoding, const struct paste *ring)
 	for (size_t at = 0; at + prm_ctrl_size <= ring->len; at += PRM_WQEBB_SIZE) {
 		const struct prm_ctrl ctrl = prm_ctrl_load(ring->bytes + at);
 
-		if (ctrl.ds_count == 0 ||
-		    (size_t)ctrl.wqe_index * PRM_WQEBB_SIZE % size != ring->first_offset + at)
+		if (ctrl.qpn != qpn || !has_own_index(ring, at))
 			continue;
 		item.len = RTE_MIN((size_t)ctrl.ds_count * PRM_DS_SIZE,
 				   ring->len == size ? size : ring->len - at);
@@ -116,7 +150,9 @@ first_item_len(const struct prm_item *rows, const struct paste *paste, bool is_r
 		return rows->len;
 	switch (rows->kind) {
 	case PRM_KIND_WQE:
-		if (paste->has_offsets || memcmp(rows->bytes + size, zeros, padded - size) == 0)
+		/* A CQE starts with zeros too, but then the rows are not whole WQEBBs. */
+		if (paste->has_offsets || (rows->len % PRM_WQEBB_SIZE == 0 &&
+					   memcmp(rows->bytes + size, zeros, padded - size) == 0))
 			return padded;
 		return size;
 	case PRM_KIND_REPLY:

@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-pytest.register_assert_rewrite("testsig")
+pytest.register_assert_rewrite("decoded", "testsig")
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-foreach name : ['bad_data', 'bad_input', 'bench', 'cryptsetup', 'doctor', 'files', 'formats', 'gzip',
-        'gzip_bad', 'running', 'shell', 'shell_terminal', 'trace']
+foreach name : ['bad_data', 'bad_input', 'bench', 'cryptsetup', 'decode', 'decode_vectors',
+        'doctor', 'files', 'formats', 'gzip', 'gzip_bad', 'running', 'shell', 'shell_terminal',
+        'trace']
     test('cli_' + name, python,
             args: [pytest_args, files('test_' + name + '.py')],
             env: {'TESTSIG': testsig.full_path()},

@@ -23,7 +23,7 @@ def command(line):
 def run(line, status=0, **options):
     options.setdefault("stdout", subprocess.PIPE)
     result = subprocess.run(command(line), stderr=subprocess.PIPE, timeout=TIMEOUT, **options)
-    assert result.returncode == status, result.stderr
+    assert status is None or result.returncode == status, result.stderr
     assert status != 0 or b"EAL" not in result.stderr or " -- " in line
     return result
 

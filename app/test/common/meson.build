@@ -6,8 +6,8 @@ wqe_test_lib = static_library('wqe_test', 'rig_commands.c', 'rig_wqes.c', 'vecto
         c_args: '-DVECTORS_DIR="' + meson.project_source_root() / 'app/test/vectors"',
         dependencies: wqe_test_deps)
 
-foreach subject : ['builders', 'commands', 'layouts', 'mailboxes', 'mmo', 'psvs', 'refusals',
-                   'rings', 'transfers']
+foreach subject : ['builders', 'commands', 'decoder', 'layouts', 'mailboxes', 'mmo', 'psvs',
+                   'refusals', 'rings', 'transfers']
     test(subject,
             executable('test_' + subject, 'test_' + subject + '.c',
                     link_with: wqe_test_lib,
