@@ -1,6 +1,6 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: BSD-3-Clause
-"""Print the engines' crc_constants.h. vector_crc.h explains the numbers."""
+"""Print the engines' crc_constants.h. vector_crc.h and vector_guard.h explain the numbers."""
 
 import argparse
 import sys
@@ -14,6 +14,7 @@ CRCS = [
     ("CRC64", 0x1AD93D23594C93659, True),
 ]
 POWERS = 33  # CRC_POWERS in internal.h
+CHUNK_WORDS = 64  # in a chunk of the 512-bit kernel
 LOW_64 = (1 << 64) - 1
 
 
@@ -67,6 +68,32 @@ def entry(kind: str, poly: int, reflected: bool) -> list[str]:
     ]
 
 
+def matrix(bits: int, poly: int, half: int) -> int:
+    """GFNI's matrix for the low or the high byte of: a byte times x^bits, modulo poly."""
+    columns = [divide(bits + j, poly)[1] >> 8 * half for j in range(8)]
+    return sum((columns[j] >> i & 1) << (8 * (7 - i) + j) for i in range(8) for j in range(8))
+
+
+def guard_tables(poly: int) -> list[str]:
+    chunk_bits = 64 * CHUNK_WORDS
+    seed = 0
+    for bit in range(16):
+        seed ^= divide(chunk_bits + bit, poly)[1]
+    lines = [
+        "/* The T10-DIF guard by GFNI. The first index is 0 for low bytes, 1 for high ones. */",
+        f"#define GUARD_SEED_ONES UINT64_C(0x{seed:04x}) /* one chunk further on */",
+        f"static const _Alignas(64) uint64_t guard_matrices[2][{CHUNK_WORDS}] = {{",
+    ]
+    for half in range(2):
+        words = [matrix(64 * n + 16, poly, half) for n in reversed(range(CHUNK_WORDS))]
+        rows = [f"\t\t{row(words[at:at + 4])}," for at in range(0, CHUNK_WORDS, 4)]
+        lines += ["\t{", *rows, "\t},"]
+    lines += ["};", "static const uint64_t guard_skip_matrices[2][2] = {"]
+    for half in range(2):
+        lines.append(f"\t{{ {row([matrix(chunk_bits + n, poly, half) for n in (0, 8)])} }},")
+    return lines + ["};"]
+
+
 def header() -> str:
     lines = [
         "/* SPDX-License-Identifier: BSD-3-Clause */",
@@ -85,6 +112,8 @@ def header() -> str:
     joint = [multiplier(bits, both, True) for bits in (1024 + 64, 1024)]
     return "\n".join(lines + [
         "};",
+        "",
+        *guard_tables(polys["DIF_CRC"]),
         "",
         "/* Past 128 bytes, reflected, modulo the product of CRC32's and CRC32C's polynomials. */",
         f"static const uint64_t joint_crc_skip[2] = {{ {row(joint)} }};",

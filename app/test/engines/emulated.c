@@ -9,7 +9,10 @@
 #include <simde/x86/avx512/sllv.h>
 #include <simde/x86/avx512/srlv.h>
 #include <simde/x86/avx512/storeu.h>
+#include <simde/x86/avx512/unpackhi.h>
+#include <simde/x86/avx512/unpacklo.h>
 #include <simde/x86/avx512/xor.h>
+#include <simde/x86/gfni.h>
 #include <string.h>
 
 #include "emulated.h"
@@ -45,6 +48,8 @@ BY_SIMDE(xor_si512)
 BY_SIMDE(shuffle_epi8)
 BY_SIMDE(sllv_epi64)
 BY_SIMDE(srlv_epi64)
+BY_SIMDE(unpacklo_epi64)
+BY_SIMDE(unpackhi_epi64)
 BY_LANE(aesenc)
 BY_LANE(aesenclast)
 BY_LANE(aesdec)
@@ -78,6 +83,27 @@ emulated_half(emulated v, int which)
 {
 	return which == 0 ? simde_mm512_extracti64x4_epi64(WIDE(v), 0) :
 			    simde_mm512_extracti64x4_epi64(WIDE(v), 1);
+}
+
+emulated
+emulated_shift_bytes(emulated v, int up)
+{
+	for (int i = 0; i < 4; i++) {
+		__m128i padded[3] = { [1] = v.lanes[i] };
+
+		memcpy(&v.lanes[i], (char *)padded + sizeof(padded[0]) - up, sizeof(padded[0]));
+	}
+	return v;
+}
+
+emulated
+emulated_affine(emulated bytes, emulated matrices, int constant)
+{
+	for (int i = 0; i < 4; i++)
+		bytes.lanes[i] =
+			simde_mm_gf2p8affine_epi64_epi8(bytes.lanes[i], matrices.lanes[i], 0) ^
+			_mm_set1_epi8((char)constant);
+	return bytes;
 }
 
 /* Bit n of the table is the result where the bits of a, b and c spell n. */

@@ -24,6 +24,10 @@ emulated emulated_xor_si512(emulated a, emulated b);
 emulated emulated_shuffle_epi8(emulated a, emulated b);
 emulated emulated_sllv_epi64(emulated a, emulated b);
 emulated emulated_srlv_epi64(emulated a, emulated b);
+emulated emulated_unpacklo_epi64(emulated a, emulated b);
+emulated emulated_unpackhi_epi64(emulated a, emulated b);
+emulated emulated_shift_bytes(emulated v, int up);
+emulated emulated_affine(emulated bytes, emulated matrices, int constant);
 emulated emulated_aesenc(emulated a, emulated b);
 emulated emulated_aesenclast(emulated a, emulated b);
 emulated emulated_aesdec(emulated a, emulated b);
@@ -39,6 +43,9 @@ __m256i emulated_aesdeclast_256(__m256i a, __m256i b);
 #undef _mm512_extracti64x4_epi64
 #undef _mm512_ternarylogic_epi64
 #undef _mm512_clmulepi64_epi128
+#undef _mm512_bslli_epi128
+#undef _mm512_bsrli_epi128
+#undef _mm512_gf2p8affine_epi64_epi8
 #undef _mm256_clmulepi64_epi128
 #define _mm256_clmulepi64_epi128 emulated_clmul_256
 #define _mm256_aesenc_epi128 emulated_aesenc_256
@@ -57,6 +64,11 @@ __m256i emulated_aesdeclast_256(__m256i a, __m256i b);
 #define _mm512_shuffle_epi8 emulated_shuffle_epi8
 #define _mm512_sllv_epi64 emulated_sllv_epi64
 #define _mm512_srlv_epi64 emulated_srlv_epi64
+#define _mm512_unpacklo_epi64 emulated_unpacklo_epi64
+#define _mm512_unpackhi_epi64 emulated_unpackhi_epi64
+#define _mm512_bslli_epi128 emulated_shift_bytes
+#define _mm512_bsrli_epi128(v, down) emulated_shift_bytes(v, -(down))
+#define _mm512_gf2p8affine_epi64_epi8 emulated_affine
 #define _mm512_aesenc_epi128 emulated_aesenc
 #define _mm512_aesenclast_epi128 emulated_aesenclast
 #define _mm512_aesdec_epi128 emulated_aesdec

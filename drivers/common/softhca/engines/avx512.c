@@ -19,6 +19,8 @@ typedef __m512i vec;
 #define vec_xor _mm512_xor_si512
 #define vec_xor3(a, b, c) _mm512_ternarylogic_epi64(a, b, c, 0x96)
 #define vec_broadcast _mm512_broadcast_i32x4
+#define vec_repeat(word) vec_broadcast(_mm_set1_epi64x((long long)(word)))
+#define vec_affine(bytes, matrices) _mm512_gf2p8affine_epi64_epi8(bytes, matrices, 0)
 
 static inline __m128i
 vec_xor_lanes(vec v)

@@ -172,6 +172,7 @@ run_slice_with_field_in_unit(struct slice *slice, const struct shca_blocks *src,
 		units.sig = dst->sig;
 		copy_data(slice, src, &units);
 		write_fields(slice, &units);
+		/* This leaves no plaintext in the buffer. */
 		run_cipher(slice, &units, &units, unit_size);
 		copy_units(slice, &units, dst);
 	} else {
@@ -179,10 +180,11 @@ run_slice_with_field_in_unit(struct slice *slice, const struct shca_blocks *src,
 		copy_units(slice, src, &units);
 		run_cipher(slice, &units, &units, unit_size);
 		check_fields(slice, &units);
-		if (dst->data == NULL)
-			return;
-		copy_data(slice, &units, dst);
-		write_fields(slice, dst);
+		if (dst->data != NULL) {
+			copy_data(slice, &units, dst);
+			write_fields(slice, dst);
+		}
+		explicit_bzero(buffer, (size_t)slice->blocks * unit_size);
 	}
 }
 

@@ -60,8 +60,7 @@ crc64_update(uint64_t crc, const uint8_t *data, size_t len)
 	return crc;
 }
 
-/* RFC 1071: wider words of either byte order give the same sum, once it is folded and swapped. */
-static uint16_t
+static uint64_t
 ip_sum(uint16_t seed, const uint8_t *data, size_t len)
 {
 	uint64_t sum = seed;
@@ -71,9 +70,7 @@ ip_sum(uint16_t seed, const uint8_t *data, size_t len)
 
 		sum += (word >> 32) + (uint32_t)word;
 	}
-	while (sum > UINT16_MAX)
-		sum = (sum >> 16) + (uint16_t)sum;
-	return __builtin_bswap16(sum);
+	return sum;
 }
 
 uint32_t
@@ -94,7 +91,7 @@ shca_checksum(const struct shca_sig *sig, const uint8_t *data, size_t len)
 	case SHCA_SIG_DIF_CRC:
 		return (uint64_t)crc16_t10dif(seed, data, len) << DIF_GUARD_SHIFT;
 	case SHCA_SIG_DIF_IP:
-		return ~(uint64_t)ip_sum(seed, data, len) << DIF_GUARD_SHIFT;
+		return ip_guard(ip_sum(seed, data, len));
 	case SHCA_SIG_CRC32:
 		/* ISA-L inverts both the seed and the result. */
 		return (uint64_t)crc32_ieee(~seed, data, len) << 32;

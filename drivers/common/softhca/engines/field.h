@@ -60,6 +60,16 @@ field_mask(uint8_t mask)
 	return bits * 0xff;
 }
 
+/* RFC 1071: little-endian words of any width give the same sum, once it is folded and swapped. */
+static inline uint64_t
+ip_guard(uint64_t sum)
+{
+	sum = (sum >> 32) + (uint32_t)sum;
+	for (int i = 0; i < 3; i++)
+		sum = (sum >> 16) + (uint16_t)sum;
+	return ~(uint64_t)__builtin_bswap16(sum) << DIF_GUARD_SHIFT;
+}
+
 /* A T10-DIF field without its guard. */
 static inline uint64_t
 dif_tags(const struct shca_sig *sig, uint32_t block)

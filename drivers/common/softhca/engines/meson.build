@@ -12,7 +12,7 @@ if host_machine.cpu_family() == 'x86_64'
     # x86.c must test the CPU for every extension named here.
     aesni_args = ['-maes', '-mpclmul', '-mavx2']
     avx2_args = aesni_args + ['-mvaes', '-mvpclmulqdq']
-    avx512_args = avx2_args + ['-mavx512f', '-mavx512bw', '-mavx512vl']
+    avx512_args = avx2_args + ['-mavx512f', '-mavx512bw', '-mavx512vl', '-mgfni']
     # The kernels put their instructions in order by hand.
     in_order = cc.get_id() == 'gcc' ? ['-fno-schedule-insns2'] : []
     small = get_option('b_sanitize') == 'none' ? [] : ['-DSHCA_SMALL_KERNELS']

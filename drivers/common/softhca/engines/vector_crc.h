@@ -45,14 +45,25 @@ crc_reflected(enum shca_sig_kind kind)
 	return kind == SHCA_SIG_CRC32C || kind == SHCA_SIG_CRC64;
 }
 
+/* Loads a vector of a block, and stores it in the block's copy unless that is NULL. */
 static ALWAYS_INLINE vec
-crc_load(enum shca_sig_kind kind, const void *at)
+read_vec(const uint8_t *data, uint8_t *copy, size_t at)
+{
+	vec v = vec_load(data + at);
+
+	/* Else the compiler loads it anew for each use. */
+	vec_pin(v);
+	if (copy != NULL)
+		vec_store(copy + at, v);
+	return v;
+}
+
+static ALWAYS_INLINE vec
+crc_order(enum shca_sig_kind kind, vec bytes)
 {
 	__m128i reverse = _mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
 
-	if (crc_reflected(kind))
-		return vec_load(at);
-	return VEC(shuffle_epi8)(vec_load(at), vec_broadcast(reverse));
+	return crc_reflected(kind) ? bytes : VEC(shuffle_epi8)(bytes, vec_broadcast(reverse));
 }
 
 /* What to add to a message's first vector. */
@@ -63,7 +74,7 @@ crc_seed(enum shca_sig_kind kind, bool ones)
 		[2] = { UINT16_MAX }, [4] = { UINT32_MAX }, [8] = { UINT64_MAX }
 	};
 
-	return crc_load(kind, seeds[ones ? crc_constants[kind].width / 8 : 0]);
+	return crc_order(kind, vec_load(seeds[ones ? crc_constants[kind].width / 8 : 0]));
 }
 
 /* x^(bits + 64) and x^bits, which fold a lane that far. Those for the lanes after it follow. */
@@ -80,11 +91,11 @@ crc_skip(enum shca_sig_kind kind, size_t vectors)
 	return vec_broadcast(lane_load(crc_powers(kind, vectors * LANES * LANE_BITS)));
 }
 
-/* The multipliers for a message's last vector. */
+/* The multipliers for a vector that so many others follow to the end of the message. */
 static ALWAYS_INLINE vec
-crc_finish(enum shca_sig_kind kind)
+crc_finish(enum shca_sig_kind kind, size_t following)
 {
-	return vec_load(crc_powers(kind, (LANES - 1) * LANE_BITS + 64));
+	return vec_load(crc_powers(kind, (following + 1) * LANES * LANE_BITS - 64));
 }
 
 /* H is a lane's first half if it is reflected, and else its second. */
@@ -98,21 +109,20 @@ crc_fold(enum shca_sig_kind kind, vec lanes, vec multipliers)
 		       VEC_LANES(clmulepi64)(lanes, multipliers, 0x01));
 }
 
-/* Adds the vector at the given place to the sum, and folds that. */
+/* Adds a vector of the message to the sum, and folds that. */
 static ALWAYS_INLINE vec
-crc_add(enum shca_sig_kind kind, vec sum, const void *at, vec multipliers)
+crc_add(enum shca_sig_kind kind, vec sum, vec bytes, vec multipliers)
 {
-	return crc_fold(kind, vec_xor(sum, crc_load(kind, at)), multipliers);
+	return crc_fold(kind, vec_xor(sum, crc_order(kind, bytes)), multipliers);
 }
 
-/* From the last fold to the checksum as a field holds it. */
+/* From R to the checksum as a field holds it. */
 static ALWAYS_INLINE uint64_t
-crc_reduce(enum shca_sig_kind kind, vec sum)
+crc_reduce(enum shca_sig_kind kind, __m128i rest)
 {
 	uint64_t inverted =
 		kind == SHCA_SIG_DIF_CRC ? 0 : UINT64_MAX << (64 - crc_constants[kind].width);
 	__m128i barrett = lane_load(crc_constants[kind].barrett);
-	__m128i rest = vec_xor_lanes(sum);
 	__m128i quotient;
 	uint64_t crc;
 
@@ -131,57 +141,38 @@ crc_reduce(enum shca_sig_kind kind, vec sum)
 	return __builtin_bswap64(crc) ^ inverted;
 }
 
-/* len is a multiple of 8, and at least CRC_STREAMS vectors. */
+/* len is a multiple of 8, and at least CRC_STREAMS vectors. Also copies, as read_vec() does. */
 static ALWAYS_INLINE uint64_t
-crc_block(enum shca_sig_kind kind, bool seed_ones, const uint8_t *data, size_t len)
+crc_block(enum shca_sig_kind kind, bool seed_ones, const uint8_t *data, uint8_t *copy, size_t len)
 {
 	const size_t group = CRC_STREAMS * VEC_BYTES;
-	const uint8_t *last_group = data + len - group;
-	vec sums[CRC_STREAMS] = { crc_seed(kind, seed_ones) };
-	vec next = crc_skip(kind, 1);
 	vec zero = crc_seed(kind, false);
-	size_t head = len % VEC_BYTES;
+	vec sums[CRC_STREAMS];
+	size_t at = len % VEC_BYTES;
 	vec sum = zero;
 
-	if (head > 0) {
+	UNROLLED
+	for (size_t i = 0; i < CRC_STREAMS; i++)
+		sums[i] = i == 0 ? crc_seed(kind, seed_ones) : zero;
+	if (at > 0) {
 		/* Zeros ahead of the seed change nothing. */
 		uint8_t padded[2 * VEC_BYTES] = { 0 };
 
-		vec_store(padded + VEC_BYTES, vec_xor(vec_load(data), crc_load(kind, &sums[0])));
-		sums[0] = crc_add(kind, zero, padded + head, next);
-		data += head;
+		vec_store(padded + VEC_BYTES,
+			  vec_xor(read_vec(data, copy, 0), crc_order(kind, sums[0])));
+		sums[0] = crc_add(kind, zero, vec_load(padded + at), crc_skip(kind, 1));
 	}
-	for (; (last_group - data) % group != 0; data += VEC_BYTES)
-		sums[0] = crc_add(kind, sums[0], data, next);
-	for (; data < last_group; data += group) {
+	for (; (len - at) % group != 0; at += VEC_BYTES)
+		sums[0] = crc_add(kind, sums[0], read_vec(data, copy, at), crc_skip(kind, 1));
+	for (; at < len - group; at += group) {
 		UNROLLED
-		for (int i = 0; i < CRC_STREAMS; i++)
-			sums[i] = crc_add(kind, sums[i], data + i * VEC_BYTES,
+		for (size_t i = 0; i < CRC_STREAMS; i++)
+			sums[i] = crc_add(kind, sums[i], read_vec(data, copy, at + i * VEC_BYTES),
 					  crc_skip(kind, CRC_STREAMS));
 	}
 	UNROLLED
-	for (int i = 0; i < CRC_STREAMS; i++)
-		sum = crc_add(kind, vec_xor(sum, sums[i]), data + i * VEC_BYTES,
-			      i < CRC_STREAMS - 1 ? next : crc_finish(kind));
-	return crc_reduce(kind, sum);
-}
-
-static uint64_t
-checksum(const struct shca_sig *sig, const uint8_t *data, size_t len)
-{
-	/* At 128 bits ISA-L is at least as fast, for the CRCs that it has. */
-	if (len < CRC_STREAMS * VEC_BYTES || (LANES == 1 && sig->kind != SHCA_SIG_CRC64))
-		return shca_checksum(sig, data, len);
-	switch (sig->kind) {
-	case SHCA_SIG_DIF_CRC:
-		return crc_block(SHCA_SIG_DIF_CRC, sig->seed_ones, data, len);
-	case SHCA_SIG_CRC32:
-		return crc_block(SHCA_SIG_CRC32, sig->seed_ones, data, len);
-	case SHCA_SIG_CRC32C:
-		return crc_block(SHCA_SIG_CRC32C, sig->seed_ones, data, len);
-	case SHCA_SIG_CRC64:
-		return crc_block(SHCA_SIG_CRC64, sig->seed_ones, data, len);
-	default:
-		return shca_checksum(sig, data, len);
-	}
+	for (size_t i = 0; i < CRC_STREAMS; i++)
+		sum = vec_xor(sum, crc_add(kind, sums[i], read_vec(data, copy, at + i * VEC_BYTES),
+					   crc_finish(kind, CRC_STREAMS - 1 - i)));
+	return crc_reduce(kind, vec_xor_lanes(sum));
 }

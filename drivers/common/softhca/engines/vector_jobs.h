@@ -1,25 +1,28 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The template of the kernels: XTS, alone or with a T10-DIF guard in the same pass. The file that
- * includes it defines vec, a vector of LANES 128-bit lanes; VEC() and vec_*(), its operations;
- * VEC_LANES(), those on whole lanes (AES and carry-less multiplication); vec_pin(), which keeps the
- * compiler from moving a step; and KERNELS, the name of the result.
+ * The template of the kernels: XTS, a signature, or XTS and a T10-DIF guard in one pass. The file
+ * that includes it defines vec, a vector of LANES 128-bit lanes; VEC() and vec_*(), its operations,
+ * with vec_affine() only if it has GFNI; VEC_LANES(), those on whole lanes; vec_pin(), which keeps
+ * the compiler from moving a step; and KERNELS, the name of the result.
  *
  * A run is a series of jobs of one shape. Only tweaks and prefetches look ahead in it: a job's
  * output is complete before the next job's data is read.
  */
 
+#include "vector_sig.h"
 #include "vector_xts.h"
 
 #define CACHE_LINE 64
-#define PREFETCH_BYTES 2048
+#define PREFETCH_BYTES 4096
 
-/* Which form of the data the guard covers. */
 enum shape {
+	SHAPE_SIGNATURE_ALONE,
 	SHAPE_XTS_ALONE,
 	SHAPE_GUARD_INPUT,
 	SHAPE_GUARD_OUTPUT,
+	/* The same, from memory and a chunk behind: between the rounds, and after any stealing. */
+	SHAPE_GUARD_BEHIND,
 	SHAPE_NOT_FUSED
 };
 
@@ -37,20 +40,41 @@ struct run {
 	const struct shca_block_job *end;
 };
 
+static ALWAYS_INLINE bool
+checks(const struct shca_block_job *job)
+{
+	return job->src.sig.kind != SHCA_SIG_NONE;
+}
+
+static ALWAYS_INLINE const struct shca_blocks *
+signed_side(const struct shca_block_job *job)
+{
+	return checks(job) ? &job->src : &job->dst;
+}
+
 static ALWAYS_INLINE enum shape
 shape_of(const struct shca_block_job *job)
 {
-	bool checks = job->src.sig.kind != SHCA_SIG_NONE;
-	bool inserts = job->dst.sig.kind != SHCA_SIG_NONE;
+	const enum shca_sig_kind kind = signed_side(job)->sig.kind;
 
-	if (job->cipher == SHCA_CIPHER_NONE || job->dst.data == NULL || job->blocks == 0)
+	if (job->blocks == 0 || (checks(job) && job->dst.sig.kind != SHCA_SIG_NONE))
 		return SHAPE_NOT_FUSED;
-	if (!checks && !inserts)
+	if (job->cipher == SHCA_CIPHER_NONE) {
+		bool has_work = checks(job) ? job->check_mask != 0 :
+					      kind != SHCA_SIG_NONE && job->dst.data != NULL;
+
+		return has_work && sums_by_vector(kind, job->block_size) ? SHAPE_SIGNATURE_ALONE :
+									   SHAPE_NOT_FUSED;
+	}
+	if (job->dst.data == NULL)
+		return SHAPE_NOT_FUSED;
+	if (kind == SHCA_SIG_NONE)
 		return SHAPE_XTS_ALONE;
-	if ((checks && inserts) || job->block_size % CHUNK_BYTES != 0 ||
-	    (checks ? job->src.sig.kind : job->dst.sig.kind) != SHCA_SIG_DIF_CRC)
+	if (kind != SHCA_SIG_DIF_CRC || job->block_size % CHUNK_BYTES != 0)
 		return SHAPE_NOT_FUSED;
-	return checks != job->field_in_unit ? SHAPE_GUARD_INPUT : SHAPE_GUARD_OUTPUT;
+	if (checks(job) != job->field_in_unit)
+		return SHAPE_GUARD_INPUT;
+	return GUARD_BY_GFNI && !job->field_in_unit ? SHAPE_GUARD_OUTPUT : SHAPE_GUARD_BEHIND;
 }
 
 /* Stays on the run's last block. */
@@ -103,31 +127,58 @@ field_of(const struct shca_blocks *side, size_t block)
 }
 
 static ALWAYS_INLINE void
-prefetch_chunk(const uint8_t *src, const uint8_t *dst)
+prefetch_chunk(const uint8_t *chunk)
 {
 	UNROLLED
-	for (size_t at = 0; at < CHUNK_BYTES; at += CACHE_LINE) {
-		__builtin_prefetch(src + at);
-		__builtin_prefetch(dst + at);
-	}
+	for (size_t at = 0; at < CHUNK_BYTES; at += CACHE_LINE)
+		__builtin_prefetch(chunk + at);
 }
 
 /* Checks the field at the given place or makes it, whichever the job asks for. */
 static ALWAYS_INLINE void
-settle_field(struct shca_block_job *job, uint32_t block, vec sum, void *field)
+settle_field(struct shca_block_job *job, enum shca_sig_kind kind, uint32_t block, uint64_t sum,
+	     void *field)
 {
-	bool checks = job->src.sig.kind != SHCA_SIG_NONE;
-	uint64_t computed = crc_reduce(SHCA_SIG_DIF_CRC, sum) |
-			    dif_tags(checks ? &job->src.sig : &job->dst.sig, block);
-	uint64_t bytes = htobe64(computed);
+	struct shca_sig sig = signed_side(job)->sig;
+	uint64_t computed, stored;
 
-	if (!checks) {
-		memcpy(field, &bytes, DIF_SIZE);
+	sig.kind = kind;
+	computed = field_make(&sig, block, sum);
+	if (!checks(job)) {
+		field_store(&sig, field, computed);
 		return;
 	}
-	memcpy(&bytes, field, DIF_SIZE);
-	if (__builtin_expect(be64toh(bytes) != computed, 0))
-		shca_field_mismatch(job, block, be64toh(bytes), computed);
+	stored = field_load(&sig, field);
+	if (__builtin_expect(stored != computed, 0))
+		shca_field_mismatch(job, block, stored, computed);
+}
+
+static ALWAYS_INLINE void
+sign_blocks(struct shca_block_job *job, enum shca_sig_kind kind, bool copies)
+{
+	const struct shca_blocks side = *signed_side(job), src = job->src, dst = job->dst;
+	const size_t size = job->block_size;
+
+	for (uint32_t block = 0; block < job->blocks; block++) {
+		uint8_t *copy = copies ? data_of(&dst, block) : NULL;
+
+		if (copies && copy == NULL)
+			__builtin_unreachable();
+		settle_field(job, kind, block,
+			     sum_block(kind, side.sig.seed_ones, data_of(&src, block), copy, size),
+			     field_of(&side, block));
+	}
+}
+
+static void
+run_signature(struct shca_block_job *job)
+{
+	job->fault.part = SHCA_PART_NONE;
+	if (job->dst.data != NULL && job->dst.data != job->src.data) {
+		FOR_KIND(signed_side(job)->sig.kind, sign_blocks(job, KIND, true));
+	} else {
+		FOR_KIND(signed_side(job)->sig.kind, sign_blocks(job, KIND, false));
+	}
 }
 
 /* What whole chunks leave of a unit: lanes, and a tail. */
@@ -147,14 +198,18 @@ finish_unit(struct aes aes, const uint8_t *src, uint8_t *dst, size_t size, const
 static ALWAYS_INLINE void
 run_job(struct run *run, struct shca_block_job *job, struct aes aes, enum shape shape, size_t *turn)
 {
-	const struct shca_blocks *signed_side =
-		job->src.sig.kind != SHCA_SIG_NONE ? &job->src : &job->dst;
-	const bool seed_ones = signed_side->sig.seed_ones;
+	const struct shca_blocks *side = signed_side(job);
+	const bool seed_ones = side->sig.seed_ones;
 	const size_t size = job->block_size;
 	const size_t last_lane = size / AES_BLOCK - 1;
-	/* A guard of the output runs one chunk behind. At first it idles on the source. */
-	struct guard guard = { crc_seed(SHCA_SIG_DIF_CRC, seed_ones), job->src.data, false };
-	const bool in_unit = shape != SHAPE_XTS_ALONE && job->field_in_unit;
+	const bool in_unit =
+		(shape == SHAPE_GUARD_INPUT || shape == SHAPE_GUARD_BEHIND) && job->field_in_unit;
+	struct guard guard = guard_new(seed_ones);
+	/* A guard that runs behind idles on the source at first. */
+	struct guarded guarded = { shape == SHAPE_XTS_ALONE    ? GUARD_NOTHING :
+				   shape == SHAPE_GUARD_OUTPUT ? GUARD_RESULT :
+								 GUARD_MEMORY,
+				   job->src.data, false };
 	uint64_t plain_field = 0;
 
 	job->fault.part = SHCA_PART_NONE;
@@ -173,26 +228,29 @@ run_job(struct run *run, struct shca_block_job *job, struct aes aes, enum shape 
 			const union chunk *masks = &run->masks[*turn];
 			bool ends_unit = size - at < CHUNK_BYTES + AES_BLOCK;
 
-			prefetch_chunk(src_ahead + at, dst_ahead + at);
-			if (shape == SHAPE_GUARD_INPUT)
-				guard = (struct guard){ guard.sum, src + at, ends_unit };
+			prefetch_chunk(src_ahead + at);
+			prefetch_chunk(dst_ahead + at);
+			if (shape != SHAPE_GUARD_BEHIND)
+				guarded = (struct guarded){ guarded.what, src + at, ends_unit };
 			xts_chunk(aes, src + at, dst + at, masks, &run->masks[*turn ^ 1],
 				  ends_unit ? tweak : mask_times_x(masks->lanes[0], CHUNK_LANES),
-				  shape == SHAPE_XTS_ALONE ? NULL : &guard);
-			if (shape != SHAPE_GUARD_OUTPUT)
+				  &guard, guarded);
+			if (shape != SHAPE_GUARD_BEHIND)
 				continue;
 			if (at == 0) {
 				if (block > 0)
-					settle_field(job, block - 1, guard.sum,
+					settle_field(job, SHCA_SIG_DIF_CRC, block - 1,
+						     guard_value(guard),
 						     in_unit ? (void *)&plain_field :
-							       field_of(signed_side, block - 1));
-				guard.sum = crc_seed(SHCA_SIG_DIF_CRC, seed_ones);
+							       field_of(side, block - 1));
+				guard = guard_new(seed_ones);
 			}
-			guard = (struct guard){ guard.sum, dst + at, ends_unit };
+			guarded = (struct guarded){ GUARD_MEMORY, dst + at, ends_unit };
 		}
-		if (shape == SHAPE_GUARD_INPUT) {
-			settle_field(job, block, guard.sum, field_of(signed_side, block));
-			guard.sum = crc_seed(SHCA_SIG_DIF_CRC, seed_ones);
+		if (shape == SHAPE_GUARD_INPUT || shape == SHAPE_GUARD_OUTPUT) {
+			settle_field(job, SHCA_SIG_DIF_CRC, block, guard_value(guard),
+				     field_of(side, block));
+			guard = guard_new(seed_ones);
 		}
 		if (shape == SHAPE_XTS_ALONE && size % CHUNK_BYTES != 0) {
 			finish_unit(aes, src, dst, size, &run->masks[*turn]);
@@ -202,8 +260,8 @@ run_job(struct run *run, struct shca_block_job *job, struct aes aes, enum shape 
 			}
 		}
 		if (in_unit || (shape == SHAPE_XTS_ALONE && size % AES_BLOCK != 0)) {
-			void *tail = in_unit ? field_of(signed_side, block) :
-					       dst + size - size % AES_BLOCK;
+			void *tail =
+				in_unit ? field_of(side, block) : dst + size - size % AES_BLOCK;
 
 			if (in_unit && aes.decrypt)
 				tail = memcpy(&plain_field, tail, DIF_SIZE);
@@ -213,13 +271,12 @@ run_job(struct run *run, struct shca_block_job *job, struct aes aes, enum shape 
 				  in_unit ? DIF_SIZE : size % AES_BLOCK);
 		}
 	}
-	if (shape == SHAPE_GUARD_OUTPUT) {
+	if (shape == SHAPE_GUARD_BEHIND) {
 		UNROLLED
-		for (size_t i = 0; i < CHUNK_VECS; i++)
-			guard_add(&guard, i);
-		settle_field(job, job->blocks - 1, guard.sum,
-			     in_unit ? (void *)&plain_field :
-				       field_of(signed_side, job->blocks - 1));
+		for (size_t i = 0; i < CHUNK_VECS; i += 2)
+			guard_read(&guard, i, guarded.chunk, NULL, true);
+		settle_field(job, SHCA_SIG_DIF_CRC, job->blocks - 1, guard_value(guard),
+			     in_unit ? (void *)&plain_field : field_of(side, job->blocks - 1));
 	}
 }
 
@@ -253,6 +310,10 @@ run_fused(struct shca_block_job *jobs, unsigned int count)
 
 	if (shape == SHAPE_NOT_FUSED)
 		return 0;
+	if (shape == SHAPE_SIGNATURE_ALONE) {
+		run_signature(jobs);
+		return 1;
+	}
 	while (alike < count && jobs[alike].key == jobs->key &&
 	       jobs[alike].cipher == jobs->cipher && jobs[alike].block_size == jobs->block_size &&
 	       shape_of(&jobs[alike]) == shape)
@@ -267,8 +328,10 @@ run_fused(struct shca_block_job *jobs, unsigned int count)
 		run_shape(&run, jobs, SHAPE_XTS_ALONE);
 	else if (shape == SHAPE_GUARD_INPUT)
 		run_shape(&run, jobs, SHAPE_GUARD_INPUT);
-	else
+	else if (GUARD_BY_GFNI && shape == SHAPE_GUARD_OUTPUT)
 		run_shape(&run, jobs, SHAPE_GUARD_OUTPUT);
+	else
+		run_shape(&run, jobs, SHAPE_GUARD_BEHIND);
 	return alike;
 }
 

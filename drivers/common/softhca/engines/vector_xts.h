@@ -6,7 +6,8 @@
  * XTS (IEEE 1619) turns the 16 bytes number j of a data unit into AES(P + M) + M, where the mask M
  * is T x^j modulo x^128 + x^7 + x^2 + x + 1, and T is the unit's tweak, encrypted with the second
  * key. Multiplying by x^j is a shift, with the bits that fall off the top multiplied by 0x87 and
- * added at the bottom. So all the masks of a chunk come straight from its first, with no chain.
+ * added at the bottom. So a chunk's first eight masks come straight from its first, with no
+ * chain, and each later one from the eighth before it, by a shift of one byte.
  *
  * A chunk is eight vectors, enough to hide the latency of a round. The rounds leave half of the
  * vector units idle, so the next chunk's masks and a chunk's worth of CRC are done between them.
@@ -16,19 +17,7 @@
  * not two. The masks also go ahead of the CRC, whose input may be the last chunk's output.
  */
 
-#include "vector_crc.h"
-
-#define CHUNK_VECS 8
-#define CHUNK_LANES ((size_t)CHUNK_VECS * LANES)
-#define CHUNK_BYTES (CHUNK_VECS * VEC_BYTES)
-
-/* Keeps the compiler from working out each address of a chunk apart, which one lane cannot afford.
- */
-#define keep_whole(pointer) \
-	do { \
-		if (LANES == 1) \
-			__asm__("" : "+r"(pointer)); \
-	} while (0)
+#include "vector_guard.h"
 
 union chunk {
 	vec vecs[CHUNK_VECS];
@@ -41,21 +30,18 @@ struct aes {
 	bool decrypt;
 };
 
-/* A T10-DIF guard in the making, and the chunk to add to it next. */
-struct guard {
-	vec sum;
-	const uint8_t *chunk;
+/* What goes into the guard while a chunk is in the cipher. */
+struct guarded {
+	enum {
+		GUARD_NOTHING,
+		GUARD_MEMORY,
+		GUARD_RESULT
+	} what;
+	const uint8_t *chunk; /* for GUARD_MEMORY: read before the result is stored */
 	bool ends_block;
 };
 
-#define TWICE(n) n, n
-#define FOUR_LANES(n, step) \
-	TWICE(n), TWICE((n) + (step)), TWICE((n) + 2 * (step)), TWICE((n) + 3 * (step))
-#define TWELVE_LANES(n, step) \
-	FOUR_LANES(n, step), FOUR_LANES((n) + 4 * (step), step), FOUR_LANES((n) + 8 * (step), step)
-#define SHIFTS(n, step) \
-	TWELVE_LANES(n, step), TWELVE_LANES((n) + 12 * (step), step), \
-		TWELVE_LANES((n) + 24 * (step), step)
+#define BYTE_LANES 8 /* a mask times x^8 is that many lanes further on */
 
 static ALWAYS_INLINE __m128i
 swap_halves(__m128i lane)
@@ -63,11 +49,14 @@ swap_halves(__m128i lane)
 	return _mm_shuffle_epi32(lane, 0x4e);
 }
 
-/* Lane l is the mask times x^(power + l). */
+/* Lane l is the mask times x^(power + l), up to x^7. */
 static ALWAYS_INLINE vec
 masks_from(__m128i mask, size_t power)
 {
-	static const _Alignas(64) uint64_t up[] = { SHIFTS(0, 1) }, down[] = { SHIFTS(64, -1) };
+	static const _Alignas(64)
+		uint64_t up[] = { 0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7 };
+	static const _Alignas(64) uint64_t down[] = { 64, 64, 63, 63, 62, 62, 61, 61,
+						      60, 60, 59, 59, 58, 58, 57, 57 };
 	vec swapped = vec_broadcast(swap_halves(mask));
 	vec carries = VEC(srlv_epi64)(swapped, vec_load(&down[2 * power]));
 	/* Adding the carries themselves supplies the low bit of 0x87. */
@@ -75,6 +64,20 @@ masks_from(__m128i mask, size_t power)
 
 	return vec_xor3(VEC(sllv_epi64)(vec_broadcast(mask), vec_load(&up[2 * power])), carries,
 			reduced);
+}
+
+/* Vector i of a chunk's masks, given those before it. */
+static ALWAYS_INLINE vec
+masks_at(__m128i first, const vec *earlier, size_t i)
+{
+	vec base;
+
+	if (i * LANES < BYTE_LANES)
+		return masks_from(first, i * LANES);
+	base = earlier[i - BYTE_LANES / LANES];
+	return vec_xor(VEC_LANES(bslli)(base, 1),
+		       VEC_LANES(clmulepi64)(VEC_LANES(bsrli)(base, AES_BLOCK - 1),
+					     vec_broadcast(_mm_set1_epi64x(0x87)), 0x00));
 }
 
 static ALWAYS_INLINE __m128i
@@ -153,49 +156,16 @@ static void
 fill_masks(union chunk *masks, __m128i first)
 {
 	for (size_t i = 0; i < CHUNK_VECS; i++)
-		masks->vecs[i] = masks_from(first, i * LANES);
+		masks->vecs[i] = masks_at(first, masks->vecs, i);
 }
 
-/*
- * Adds vector i of the guard's chunk. One-lane rounds end too soon for a chain of folds, so there
- * each lane goes straight to the next chunk's first, or to the place past the end.
- */
-static ALWAYS_INLINE void
-guard_add(struct guard *guard, size_t i)
-{
-	const enum shca_sig_kind kind = SHCA_SIG_DIF_CRC;
-	const uint8_t *at = guard->chunk + i * VEC_BYTES;
-
-	if (LANES == 1) {
-		const uint64_t *powers = guard->ends_block ?
-						 crc_powers(kind, CHUNK_LANES * LANE_BITS - 64) :
-						 crc_powers(kind, CHUNK_LANES * LANE_BITS);
-		vec multipliers;
-
-		keep_whole(powers);
-		multipliers = vec_load(powers + 2 * i);
-		guard->sum = i == 0 ? crc_add(kind, guard->sum, at, multipliers) :
-				      vec_xor(guard->sum,
-					      crc_fold(kind, crc_load(kind, at), multipliers));
-	} else {
-		bool last = i == CHUNK_VECS - 1 && guard->ends_block;
-
-		guard->sum =
-			crc_add(kind, guard->sum, at, last ? crc_finish(kind) : crc_skip(kind, 1));
-	}
-	vec_pin(guard->sum);
-}
-
-/*
- * Runs the cipher on a chunk. Meanwhile it fills next_masks, starting with next_first, and adds to
- * the guard if there is one. The guard's chunk is read before dst is written.
- */
+/* Runs the cipher on a chunk. Meanwhile it fills next_masks, starting with next_first. */
 static ALWAYS_INLINE void
 xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, const union chunk *masks,
-	  union chunk *next_masks, __m128i next_first, struct guard *guard)
+	  union chunk *next_masks, __m128i next_first, struct guard *guard, struct guarded guarded)
 {
 	vec key = round_key(aes, 0);
-	vec state[CHUNK_VECS];
+	vec state[CHUNK_VECS], next[CHUNK_VECS];
 
 	keep_whole(src);
 	keep_whole(dst);
@@ -210,10 +180,12 @@ xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, const union chunk *m
 	UNROLLED
 	for (size_t i = 0; i < CHUNK_VECS; i++) {
 		aes_round(aes, state, FIRST_COMMON_ROUND + (int)i);
-		if (guard != NULL)
-			guard_add(guard, i);
-		if (LANES > 1)
-			vec_store(&next_masks->vecs[i], masks_from(next_first, i * LANES));
+		if (guarded.what == GUARD_MEMORY && i % 2 == 0)
+			guard_read(guard, i, guarded.chunk, NULL, guarded.ends_block);
+		if (LANES > 1) {
+			next[i] = masks_at(next_first, next, i);
+			vec_store(&next_masks->vecs[i], next[i]);
+		}
 	}
 	aes_round(aes, state, AES_256_ROUNDS - 1);
 	key = round_key(aes, AES_256_ROUNDS);
@@ -221,8 +193,11 @@ xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, const union chunk *m
 	for (size_t i = 0; i < CHUNK_VECS; i++) {
 		vec last = vec_xor(key, masks->vecs[i]);
 
-		vec_store(dst + i * VEC_BYTES, aes.decrypt ? VEC_LANES(aesdeclast)(state[i], last) :
-							     VEC_LANES(aesenclast)(state[i], last));
+		state[i] = aes.decrypt ? VEC_LANES(aesdeclast)(state[i], last) :
+					 VEC_LANES(aesenclast)(state[i], last);
+		vec_store(dst + i * VEC_BYTES, state[i]);
+		if (guarded.what == GUARD_RESULT && i % 2 == 1)
+			guard_add(guard, i - 1, state[i - 1], state[i], guarded.ends_block);
 	}
 }
 

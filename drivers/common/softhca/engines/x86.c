@@ -28,7 +28,7 @@ test_cpu(void)
 		return;
 	usable[SHCA_PATH_AVX2] = &shca_kernels_avx2;
 	if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-	    __builtin_cpu_supports("avx512vl"))
+	    __builtin_cpu_supports("avx512vl") && (ecx & bit_GFNI))
 		usable[SHCA_PATH_AVX512] = &shca_kernels_avx512;
 }
 
