@@ -11,7 +11,8 @@
 
 #define CALLBACK_NAME "mlx5sig"
 
-static_assert((int)RTE_PMD_MLX5SIG_FAULT_DEATH == PRM_FAULT_DEATH, "the faults are numbered alike");
+static_assert((int)RTE_PMD_MLX5SIG_FAULT_DOORBELL == PRM_FAULT_DOORBELL,
+	      "the faults are numbered alike");
 
 static LIST_HEAD(, mlx5sig_device) devices = LIST_HEAD_INITIALIZER(devices);
 static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;

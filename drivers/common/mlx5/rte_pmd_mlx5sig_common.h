@@ -154,6 +154,8 @@ enum rte_pmd_mlx5sig_fault {
 	/** At a transfer the adapter dies: no WQE runs and commands fail, until this is disarmed.
 	 */
 	RTE_PMD_MLX5SIG_FAULT_DEATH,
+	/** A doorbell is lost. The next one finds its work, and so does softhca's thread. */
+	RTE_PMD_MLX5SIG_FAULT_DOORBELL,
 };
 
 /**

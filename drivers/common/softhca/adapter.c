@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "mkey.h"
+#include "prm_names.h"
 
 void
 shca_explain(const struct softhca *hca, const char *format, ...)
@@ -23,6 +24,36 @@ shca_explain(const struct softhca *hca, const char *format, ...)
 	vsnprintf(reason, sizeof(reason), format, values);
 	va_end(values);
 	hca->config.explain(hca->config.context, reason);
+}
+
+void
+shca_raise(const struct softhca *hca, enum prm_event event, uint32_t number)
+{
+	uint8_t eqe[PRM_EQE_SIZE];
+
+	if (hca->config.event == NULL)
+		return;
+	if (event == PRM_EVENT_CQ_ERROR)
+		PRM_STORE(prm_cq_error_eqe, eqe, .event = event, .cqn = number,
+			  .syndrome = PRM_CQ_ERROR_OVERRUN);
+	else
+		PRM_STORE(prm_eqe, eqe, .event = event, .number = number);
+	shca_trace(hca, NULL, "event of 0x%x: %s", number, prm_event_name(event));
+	hca->config.event(hca->config.context, eqe);
+}
+
+void
+shca_lock(struct softhca *hca)
+{
+	atomic_fetch_add(&hca->lock_requests, 1);
+	pthread_mutex_lock(&hca->lock);
+	atomic_fetch_add(&hca->lock_grants, 1);
+}
+
+void
+shca_unlock(struct softhca *hca)
+{
+	pthread_mutex_unlock(&hca->lock);
 }
 
 /* Writes through the null key vanish, and reads give zeros. */
@@ -56,7 +87,7 @@ softhca_open(const struct softhca_config *config)
 	if (config->kek_size == 0)
 		hca->config.kek_size = SOFTHCA_MAX_KEK_SIZE / 2;
 	hca->path = config->cpu == 0 ? shca_path_best() : config->cpu - 1;
-	pthread_mutex_init(&hca->command_lock, NULL);
+	pthread_mutex_init(&hca->lock, NULL);
 	shca_model_set_caps(hca);
 
 	if (!shca_tables_init(hca) || !make_null_key(hca))
@@ -78,7 +109,7 @@ softhca_close(struct softhca *hca)
 {
 	shca_thread_stop(hca);
 	shca_tables_free(hca);
-	pthread_mutex_destroy(&hca->command_lock);
+	pthread_mutex_destroy(&hca->lock);
 	explicit_bzero(&hca->config, sizeof(hca->config));
 	free(hca);
 }

@@ -3,19 +3,28 @@
 /*
  * The adapter and its table of objects.
  *
- * Commands run under one mutex. Executors take no lock: they find objects through atomic slots,
- * and a destroyed object is freed only when every executor that could have seen it has paused.
+ * Commands, the adapter's thread and QPs that talk to others run under one lock. A private QP,
+ * which has no receive queue and no peer but itself, needs none: its executor finds objects through
+ * atomic slots, and a destroyed object is freed only when every executor that could have seen it
+ * has paused.
  */
 
 #ifndef SHCA_ADAPTER_H
 #define SHCA_ADAPTER_H
 
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
+#include <time.h>
 
 #include "engines/engines.h"
+#include "poller.h"
 #include "prm_cap.h"
+#include "prm_decode.h"
+#include "prm_eqe.h"
+#include "prm_port.h"
 #include "prm_soft.h"
+#include "prm_transport.h"
 #include "softhca.h"
 
 #define SHCA_MIN(a, b) ((a) < (b) ? (a) : (b))
@@ -28,6 +37,8 @@
 /* An object depends only on later types. */
 enum shca_type {
 	SHCA_QP,
+	SHCA_SRQ,
+	SHCA_WQ,
 	SHCA_CQ,
 	SHCA_MKEY,
 	SHCA_PSV,
@@ -35,13 +46,18 @@ enum shca_type {
 	SHCA_LOGIN,
 	SHCA_UMEM,
 	SHCA_UAR,
+	SHCA_COUNTERS,
+	SHCA_XRCD,
 	SHCA_PD,
 	SHCA_TYPE_COUNT,
 };
 
 #define SHCA_LOG_MAX_QUEUES 16
 #define SHCA_LOG_MAX_KEYS 20
-#define SHCA_MAX_NEEDS 6
+#define SHCA_LOG_MAX_COUNTER_SETS 8
+#define SHCA_FIRST_NUMBER 16 /* clear of the reserved QPs, and of the keys 0x100 and 0x400 */
+#define SHCA_MAX_NEEDS 8
+#define SHCA_GIDS 8
 
 struct softhca;
 
@@ -67,31 +83,55 @@ struct shca_fault_plan {
 	atomic_uint period;
 };
 
-struct shca_qp;
+enum shca_counter {
+	SHCA_WRITES_RECEIVED,
+	SHCA_READS_RECEIVED,
+	SHCA_ATOMICS_RECEIVED,
+	SHCA_OUT_OF_BUFFER,
+	SHCA_RNR_NAKS_RECEIVED,
+	SHCA_ACK_TIMEOUTS,
+	SHCA_RESPONDER_ERRORS,
+	SHCA_REQUESTER_ERRORS,
+	SHCA_RESPONDER_FLUSHES,
+	SHCA_REQUESTER_FLUSHES,
+	SHCA_COUNTER_COUNT,
+};
+
+struct shca_counters {
+	struct shca_object object;
+	uint32_t values[SHCA_COUNTER_COUNT];
+};
 
 struct softhca {
 	struct shca_table tables[SHCA_TYPE_COUNT];
 	struct prm_caps caps;
 	struct prm_roce_caps roce_caps;
+	struct prm_atomic_caps atomic_caps;
 	struct prm_crypto_caps crypto_caps;
 	struct prm_soft_caps soft_caps;
 	struct softhca_config config;
 	enum shca_path path;
 	uint32_t null_key_index;
-	_Atomic(struct shca_qp *) qps; /* a list, for the thread and for grace periods */
+	bool has_thread;
 
 	atomic_uint armed_faults; /* a bit for each enum prm_fault */
 	atomic_bool dead;
 	struct shca_fault_plan faults[PRM_FAULT_COUNT];
 
-	_Alignas(SHCA_CACHE_LINE) pthread_mutex_t command_lock;
+	_Alignas(SHCA_CACHE_LINE) pthread_mutex_t lock;
+	/* The thread stands back until those who have asked for the lock have had it. */
+	atomic_uint lock_requests;
+	atomic_uint lock_grants;
+	LIST_HEAD(, shca_qp) qps;
+	struct shca_poller poller;
+	struct prm_roce_address gids[SHCA_GIDS];
+	uint32_t qkey_violations;
 	pthread_t thread;
-	bool has_thread;
 	atomic_bool thread_stops;
-	atomic_uint thread_turns; /* odd while the thread walks the list of QPs */
 };
 
-/* NULL if there is none. Sequentially consistent, to pair with shca_await_turn(). */
+/* NULL if there is none. Sequentially consistent, to pair with the wait in shca_object_destroy().
+ */
 static inline void *
 shca_find(const struct softhca *hca, enum shca_type type, uint32_t number)
 {
@@ -100,7 +140,20 @@ shca_find(const struct softhca *hca, enum shca_type type, uint32_t number)
 	return number < table->size ? atomic_load(&table->slots[number]) : NULL;
 }
 
+/* The free-running clock, in nanoseconds. */
+static inline uint64_t
+shca_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
+}
+
 /* adapter.c */
+void shca_lock(struct softhca *hca);
+void shca_unlock(struct softhca *hca);
+void shca_raise(const struct softhca *hca, enum prm_event event, uint32_t number);
 void shca_explain(const struct softhca *hca, const char *format, ...) SHCA_COLD_PRINTF(2);
 
 /* model.c */
@@ -113,15 +166,33 @@ void shca_tables_free(struct softhca *hca);
 /* A zeroed object with a number, not yet to be found. NULL if memory or numbers have run out. */
 void *shca_object_new(struct softhca *hca, enum shca_type type, size_t size);
 void shca_object_needs(struct shca_object *object, struct shca_object *other);
+/* Either may be NULL. */
+void shca_object_swap_need(struct shca_object *object, struct shca_object *old,
+			   struct shca_object *other);
 void shca_object_publish(struct softhca *hca, struct shca_object *object);
 void shca_object_destroy(struct softhca *hca, struct shca_object *object);
-/* Waits until a counter that is odd during someone's turn shows that this turn has ended. */
-void shca_await_turn(const atomic_uint *turns);
 
 /* faults.c */
 void shca_fault_arm(struct softhca *hca, enum prm_fault fault, uint32_t nth, uint32_t period);
 /* Counts one chance. */
 bool shca_fault_strikes(struct softhca *hca, enum prm_fault fault);
+
+/* guard.c */
+/* For the whole process. It takes the signals of a bad access out of the set. */
+void shca_guard_install(sigset_t *blocked);
+/* False if the function was abandoned at a bad access. */
+bool shca_guarded(void (*run)(void *argument), void *argument);
+
+/* port.c */
+bool shca_is_own_gid(const struct softhca *hca, const uint8_t *gid);
+/* The IP header that a datagram with that many bytes after its DETH would have come with. */
+void shca_grh_build(const struct softhca *hca, const struct prm_datagram *to, uint32_t payload,
+		    uint8_t *grh);
+
+/* trace.c: a heading and, unless it is NULL, an item below it. */
+void shca_print_trace(const struct prm_item *item, const char *format, ...) SHCA_COLD_PRINTF(2);
+#define shca_trace(hca, ...) \
+	(SHCA_UNLIKELY((hca)->config.trace) ? shca_print_trace(__VA_ARGS__) : (void)0)
 
 /* thread.c */
 int shca_thread_start(struct softhca *hca);

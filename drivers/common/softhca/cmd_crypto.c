@@ -60,9 +60,10 @@ static void
 release_dek(struct softhca *hca, struct shca_object *object)
 {
 	struct shca_dek *dek = (struct shca_dek *)object;
+	struct shca_qp *qp;
 
-	for (struct shca_qp *qp = atomic_load(&hca->qps); qp != NULL; qp = atomic_load(&qp->next)) {
-		if (!shca_engines_holds(qp->engines, dek->key))
+	LIST_FOREACH(qp, &hca->qps, link) {
+		if (qp->engines == NULL || !shca_engines_holds(qp->engines, dek->key))
 			continue;
 		shca_qp_claim(qp);
 		shca_engines_forget(qp->engines, dek->key);

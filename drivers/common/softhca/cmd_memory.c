@@ -64,6 +64,14 @@ shca_umem_range(struct shca_command *command, const struct shca_umem *umem, uint
 	return command->status == PRM_STATUS_OK ? umem->memory + offset : NULL;
 }
 
+_Atomic uint32_t *
+shca_umem_record(struct shca_command *command, const struct shca_umem *umem, uint64_t offset,
+		 bool writes)
+{
+	return (_Atomic uint32_t *)shca_umem_range(command, umem, offset, PRM_RECORD_SIZE, writes,
+						   sizeof(uint32_t));
+}
+
 /* The entries themselves are checked when they are used: stock drivers start with zeros. */
 static void
 check_indirect(struct shca_command *command, const struct prm_mkc *mkc, uint32_t entries)

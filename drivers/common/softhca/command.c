@@ -37,6 +37,12 @@ shca_command_find(struct shca_command *command, enum shca_type type, uint32_t nu
 }
 
 void *
+shca_command_subject(struct shca_command *command, enum shca_type type)
+{
+	return shca_command_find(command, type, PRM_GET(prm_in, command->in, number));
+}
+
+void *
 shca_command_new(struct shca_command *command, enum shca_type type, size_t size)
 {
 	void *object;
@@ -73,11 +79,11 @@ shca_command_destroy(struct shca_command *command, enum shca_type type, uint32_t
 		shca_object_destroy(command->hca, object);
 }
 
-/* PDs and UARs are nothing but a number. */
+/* PDs and XRC domains are nothing but a number. */
 static void
 allocate_number(struct shca_command *command)
 {
-	const enum shca_type type = command->opcode == PRM_CMD_ALLOC_PD ? SHCA_PD : SHCA_UAR;
+	const enum shca_type type = command->opcode == PRM_CMD_ALLOC_PD ? SHCA_PD : SHCA_XRCD;
 	struct shca_object *object = shca_command_new(command, type, sizeof(*object));
 
 	if (object != NULL)
@@ -94,6 +100,9 @@ query_caps(struct shca_command *command)
 	switch (PRM_GET(prm_in, command->in, op_mod) / 2) {
 	case PRM_CAP_PAGE_GENERAL:
 		prm_caps_store(page, &hca->caps);
+		break;
+	case PRM_CAP_PAGE_ATOMIC:
+		prm_atomic_caps_store(page, &hca->atomic_caps);
 		break;
 	case PRM_CAP_PAGE_ROCE:
 		prm_roce_caps_store(page, &hca->roce_caps);
@@ -151,19 +160,41 @@ struct handler {
 static const struct handler handlers[] = {
 	{ query_caps, PRM_CMD_QUERY_HCA_CAP, SMALL, SMALL + PRM_CAP_PAGE_SIZE },
 	{ allocate_number, PRM_CMD_ALLOC_PD, SMALL, SMALL },
-	{ allocate_number, PRM_CMD_ALLOC_UAR, SMALL, SMALL },
+	{ allocate_number, PRM_CMD_ALLOC_XRCD, SMALL, SMALL },
+	{ shca_alloc_uar, PRM_CMD_ALLOC_UAR, SMALL, SMALL },
 	{ shca_create_umem, PRM_CMD_CREATE_UMEM, prm_create_umem_size, SMALL },
 	{ shca_create_mkey, PRM_CMD_CREATE_MKEY, LARGE, SMALL },
 	{ shca_create_psv, PRM_CMD_CREATE_PSV, SMALL, prm_create_psv_out_size },
 	{ shca_create_cq, PRM_CMD_CREATE_CQ, LARGE, SMALL },
+	{ shca_modify_cq, PRM_CMD_MODIFY_CQ, LARGE, SMALL },
 	{ shca_query_cq, PRM_CMD_QUERY_CQ, SMALL, LARGE },
 	{ shca_create_qp, PRM_CMD_CREATE_QP, LARGE, SMALL },
 	{ shca_modify_qp, PRM_CMD_RST2INIT_QP, LARGE, SMALL },
 	{ shca_modify_qp, PRM_CMD_INIT2RTR_QP, LARGE, SMALL },
 	{ shca_modify_qp, PRM_CMD_RTR2RTS_QP, LARGE, SMALL },
+	{ shca_modify_qp, PRM_CMD_INIT2INIT_QP, LARGE, SMALL },
+	{ shca_modify_qp, PRM_CMD_RTS2RTS_QP, LARGE, SMALL },
+	{ shca_modify_qp, PRM_CMD_SQERR2RTS_QP, LARGE, SMALL },
+	{ shca_modify_qp, PRM_CMD_SQD2RTS_QP, LARGE, SMALL },
+	{ shca_modify_qp, PRM_CMD_RTS2SQD_QP, SMALL, SMALL },
 	{ shca_modify_qp, PRM_CMD_2ERR_QP, SMALL, SMALL },
 	{ shca_modify_qp, PRM_CMD_2RST_QP, SMALL, SMALL },
 	{ shca_query_qp, PRM_CMD_QUERY_QP, SMALL, LARGE },
+	{ shca_create_rmp, PRM_CMD_CREATE_RMP, LARGE, SMALL },
+	{ shca_set_srq_limit, PRM_CMD_MODIFY_RMP, LARGE, SMALL },
+	{ shca_query_wq, PRM_CMD_QUERY_RMP, SMALL, LARGE },
+	{ shca_create_xrc_srq, PRM_CMD_CREATE_XRC_SRQ, LARGE, SMALL },
+	{ shca_set_srq_limit, PRM_CMD_ARM_XRC_SRQ, SMALL, SMALL },
+	{ shca_query_xrc_srq, PRM_CMD_QUERY_XRC_SRQ, SMALL, LARGE },
+	{ shca_create_rq, PRM_CMD_CREATE_RQ, LARGE, SMALL },
+	{ shca_modify_rq, PRM_CMD_MODIFY_RQ, LARGE, SMALL },
+	{ shca_query_wq, PRM_CMD_QUERY_RQ, SMALL, LARGE },
+	{ shca_set_gid, PRM_CMD_SET_ROCE_ADDRESS, SMALL + prm_roce_address_size, SMALL },
+	{ shca_query_gid, PRM_CMD_QUERY_ROCE_ADDRESS, SMALL, SMALL + prm_roce_address_size },
+	{ shca_query_vport, PRM_CMD_QUERY_VPORT, SMALL, LARGE },
+	{ shca_alloc_counters, PRM_CMD_ALLOC_COUNTERS, SMALL, SMALL },
+	{ shca_query_counters, PRM_CMD_QUERY_COUNTERS, prm_query_counters_size,
+	  SMALL + prm_counters_size },
 	{ shca_create_object, PRM_CMD_CREATE_OBJECT, LARGE, SMALL },
 	{ shca_query_object, PRM_CMD_QUERY_OBJECT, SMALL, LARGE },
 	{ query_null_key, PRM_CMD_QUERY_NULL_KEY, SMALL, SMALL },
@@ -176,6 +207,11 @@ static const struct handler handlers[] = {
 	{ NULL, PRM_CMD_DESTROY_MKEY, SMALL, SMALL, true, SHCA_MKEY },
 	{ NULL, PRM_CMD_DESTROY_PSV, SMALL, SMALL, true, SHCA_PSV },
 	{ NULL, PRM_CMD_DESTROY_CQ, SMALL, SMALL, true, SHCA_CQ },
+	{ NULL, PRM_CMD_DEALLOC_XRCD, SMALL, SMALL, true, SHCA_XRCD },
+	{ NULL, PRM_CMD_DEALLOC_COUNTERS, SMALL, SMALL, true, SHCA_COUNTERS },
+	{ NULL, PRM_CMD_DESTROY_RMP, SMALL, SMALL, true, SHCA_SRQ },
+	{ NULL, PRM_CMD_DESTROY_XRC_SRQ, SMALL, SMALL, true, SHCA_SRQ },
+	{ NULL, PRM_CMD_DESTROY_RQ, SMALL, SMALL, true, SHCA_WQ },
 	{ NULL, PRM_CMD_DESTROY_QP, SMALL, SMALL, true, SHCA_QP },
 };
 
@@ -215,10 +251,16 @@ softhca_command(struct softhca *hca, const void *in, size_t in_len, void *out, s
 		shca_reject(&command, PRM_STATUS_BAD_INPUT_LENGTH, "the input has no whole header");
 	} else {
 		command.opcode = PRM_GET(prm_in, in, opcode);
-		pthread_mutex_lock(&hca->command_lock);
+		shca_trace(hca, &(struct prm_item){ PRM_KIND_COMMAND, in, in_len },
+			   "takes a command");
+		shca_lock(hca);
 		dispatch(&command, out_len);
-		pthread_mutex_unlock(&hca->command_lock);
+		shca_unlock(hca);
 	}
 	PRM_SET(prm_out, out, status, command.status);
+	shca_trace(hca,
+		   &(struct prm_item){ PRM_KIND_REPLY, out, out_len, .command = in,
+				       .command_len = in_len },
+		   "answers it");
 	return command.status;
 }

@@ -25,10 +25,14 @@ void shca_reject(struct shca_command *command, enum prm_status status, const cha
 
 /* These return NULL with the command rejected. */
 void *shca_command_find(struct shca_command *command, enum shca_type type, uint32_t number);
+/* The object whose number is in the header. */
+void *shca_command_subject(struct shca_command *command, enum shca_type type);
 /* Also NULL if the command has been rejected already. */
 void *shca_command_new(struct shca_command *command, enum shca_type type, size_t size);
 uint8_t *shca_umem_range(struct shca_command *command, const struct shca_umem *umem,
 			 uint64_t offset, uint64_t length, bool writes, size_t alignment);
+_Atomic uint32_t *shca_umem_record(struct shca_command *command, const struct shca_umem *umem,
+				   uint64_t offset, bool writes);
 
 /* Publishes the new object, and returns its number in the usual place. */
 void shca_command_created(struct shca_command *command, struct shca_object *object);
@@ -39,12 +43,35 @@ void shca_create_umem(struct shca_command *command);
 void shca_create_mkey(struct shca_command *command);
 void shca_create_psv(struct shca_command *command);
 
-/* cmd_queue.c */
+/* doorbell.c */
+void shca_alloc_uar(struct shca_command *command);
+
+/* cmd_cq.c */
 void shca_create_cq(struct shca_command *command);
+void shca_modify_cq(struct shca_command *command);
 void shca_query_cq(struct shca_command *command);
+
+/* cmd_qp.c and cmd_qp_states.c */
 void shca_create_qp(struct shca_command *command);
-void shca_modify_qp(struct shca_command *command);
 void shca_query_qp(struct shca_command *command);
+void shca_modify_qp(struct shca_command *command);
+
+/* cmd_receive.c */
+void shca_check_end_padding(struct shca_command *command, unsigned int mode);
+void shca_create_rmp(struct shca_command *command);
+void shca_create_xrc_srq(struct shca_command *command);
+void shca_set_srq_limit(struct shca_command *command);
+void shca_query_xrc_srq(struct shca_command *command);
+void shca_query_wq(struct shca_command *command);
+void shca_create_rq(struct shca_command *command);
+void shca_modify_rq(struct shca_command *command);
+
+/* cmd_port.c */
+void shca_set_gid(struct shca_command *command);
+void shca_query_gid(struct shca_command *command);
+void shca_query_vport(struct shca_command *command);
+void shca_alloc_counters(struct shca_command *command);
+void shca_query_counters(struct shca_command *command);
 
 /* cmd_crypto.c */
 void shca_create_object(struct shca_command *command);

@@ -4,43 +4,6 @@
 
 #include "qp.h"
 
-#define OWNERSHIP_BYTE (PRM_CQE_SIZE - 1)
-/* Stock DPDK keeps only 16 bits of the consumer counter. They tell enough about a smaller CQ. */
-#define SHORT_COUNTER_BITS 16
-
-static bool
-has_room(const struct shca_cq *cq, uint32_t producer)
-{
-	/* Acquire pairs with the driver's release once it has read the CQEs. */
-	const uint32_t consumer = be32toh(
-		atomic_load_explicit(&cq->record[PRM_CQ_RECORD_CONSUMER], memory_order_acquire));
-	const uint32_t mask = cq->log_size < SHORT_COUNTER_BITS ? UINT16_MAX : PRM_CQ_COUNTER_MASK;
-
-	return ((producer - consumer) & mask) >> cq->log_size == 0;
-}
-
-static void
-post_cqe(struct shca_qp *qp, struct shca_cq *cq, uint8_t *cqe)
-{
-	const uint32_t producer = atomic_fetch_add_explicit(&cq->producer, 1, memory_order_relaxed);
-	const size_t slot = producer & ((UINT32_C(1) << cq->log_size) - 1);
-	uint8_t *entry = cq->ring + (slot + 1) * cq->entry_size - PRM_CQE_SIZE;
-
-	if (SHCA_UNLIKELY(atomic_load_explicit(&cq->overflowed, memory_order_relaxed) ||
-			  (!cq->ignore_overrun && !has_room(cq, producer)))) {
-		if (!atomic_exchange(&cq->overflowed, true))
-			shca_explain(qp->hca, "CQ 0x%x has overflowed its 2^%u entries",
-				     cq->object.number, cq->log_size);
-		atomic_store(&qp->state, PRM_QP_ERROR);
-		return;
-	}
-	PRM_SET(prm_cqe, cqe, owner, producer >> cq->log_size & 1);
-	memcpy(entry, cqe, OWNERSHIP_BYTE);
-	/* Release pairs with the driver's acquire of this byte, and covers the WQE's output too. */
-	atomic_store_explicit((_Atomic uint8_t *)&entry[OWNERSHIP_BYTE], cqe[OWNERSHIP_BYTE],
-			      memory_order_release);
-}
-
 static void
 post_completion(struct shca_qp *qp, const struct shca_completion *completion)
 {
@@ -50,7 +13,10 @@ post_completion(struct shca_qp *qp, const struct shca_completion *completion)
 		  .byte_count = completion->byte_count, .wqe_opcode = completion->opcode,
 		  .qpn = qp->object.number, .wqe_index = completion->wqe_index,
 		  .opcode = PRM_CQE_REQUESTER);
-	post_cqe(qp, qp->send_cq, cqe);
+	/* Reading the clock would cost a private QP a good part of an op. */
+	if (SHCA_UNLIKELY(qp->is_careful))
+		PRM_SET(prm_cqe, cqe, timestamp, shca_qp_timestamp(qp));
+	shca_qp_post(qp, qp->send_cq, cqe);
 }
 
 void
@@ -83,7 +49,9 @@ shca_report_fault(struct shca_qp *qp, const struct shca_check *check,
 		  .domain = check->domain, .mkey = mkey->key,
 		  .offset = (check->first_block + fault->block + 1) * check->stride - 1,
 		  .qpn = check->qpn, .opcode = PRM_CQE_SIGNATURE_ERROR);
-	post_cqe(qp, check->cq, cqe);
+	shca_qp_post(qp, check->cq, cqe);
+	if (qp->context.drain_sigerr && check->qpn == qp->object.number)
+		shca_qp_drain(qp);
 }
 
 void
@@ -138,10 +106,14 @@ shca_complete_in_error(struct shca_qp *qp, unsigned int opcode)
 	uint8_t cqe[PRM_CQE_SIZE];
 
 	shca_batch_flush(qp);
+	shca_count(qp,
+		   failure->syndrome == PRM_SYNDROME_FLUSHED ? SHCA_REQUESTER_FLUSHES :
+							       SHCA_REQUESTER_ERRORS,
+		   1);
 	PRM_STORE(prm_error_cqe, cqe, .user_index = qp->context.user_index,
 		  .hardware_syndrome = failure->hardware_syndrome,
 		  .vendor_syndrome = failure->vendor_syndrome, .syndrome = failure->syndrome,
 		  .wqe_opcode = opcode, .qpn = qp->object.number, .wqe_index = qp->consumer,
 		  .opcode = PRM_CQE_REQUESTER_ERROR);
-	post_cqe(qp, qp->send_cq, cqe);
+	shca_qp_post(qp, qp->send_cq, cqe);
 }

@@ -2,38 +2,8 @@
 
 /* The send queue's executor: it fetches WQEs, hands them to their handlers, and stops on errors. */
 
-#include <stdarg.h>
-#include <stdio.h>
-
 #include "prm_names.h"
 #include "qp.h"
-
-void
-shca_note_failure(struct shca_qp *qp, const char *format, ...)
-{
-	va_list values;
-
-	qp->failure = (struct shca_failure){ .syndrome = PRM_SYNDROME_LOCAL_QP_OPERATION };
-	va_start(values, format);
-	vsnprintf(qp->failure.reason, sizeof(qp->failure.reason), format, values);
-	va_end(values);
-}
-
-/* Only a command that concerns this very QP can make a doorbell wait here. */
-void
-shca_qp_claim(struct shca_qp *qp)
-{
-	while (atomic_fetch_or(&qp->turns, 1) % 2 == 1)
-		sched_yield();
-}
-
-void
-shca_qp_release(struct shca_qp *qp)
-{
-	const unsigned int turns = atomic_load_explicit(&qp->turns, memory_order_relaxed);
-
-	atomic_store_explicit(&qp->turns, turns + 1, memory_order_release);
-}
 
 /* Copies the next WQE out of the ring. Returns its WQEBBs, or 0 if they were not all posted. */
 static inline unsigned int
@@ -52,71 +22,6 @@ fetch(struct shca_qp *qp, unsigned int posted)
 		       qp->ring + ((qp->consumer + i) & last_slot) * PRM_WQEBB_SIZE,
 		       PRM_WQEBB_SIZE);
 	return wqebbs;
-}
-
-static inline bool
-execute(struct shca_qp *qp, const struct prm_ctrl *ctrl)
-{
-	switch (ctrl->opcode) {
-	case PRM_OPCODE_UMR:
-		return shca_execute_umr(qp, ctrl);
-	case PRM_OPCODE_SET_PSV:
-		return shca_execute_set_psv(qp, ctrl);
-	case PRM_OPCODE_RDMA_WRITE:
-	case PRM_OPCODE_RDMA_READ:
-		return shca_execute_rdma(qp, ctrl);
-	case PRM_OPCODE_MMO:
-		return shca_execute_mmo(qp, ctrl);
-	case PRM_OPCODE_GET_PSV:
-		return shca_execute_get_psv(qp, ctrl);
-	case PRM_OPCODE_NOP:
-		return true;
-	default:
-		return SHCA_REFUSE(qp, "the adapter does not execute opcode 0x%02x", ctrl->opcode);
-	}
-}
-
-/* A WQE that stalls or is flushed counts as not executed, whatever it has written. */
-enum outcome {
-	DONE,
-	FAILED,
-	ABANDONED,
-};
-
-static __attribute__((cold)) enum outcome
-execute_amid_faults(struct shca_qp *qp, const struct prm_ctrl *ctrl)
-{
-	struct softhca *hca = qp->hca;
-	bool strikes[PRM_FAULT_COUNT] = { [PRM_FAULT_WQE] =
-						  shca_fault_strikes(hca, PRM_FAULT_WQE) };
-	bool done = true;
-
-	if (ctrl->opcode == PRM_OPCODE_RDMA_WRITE || ctrl->opcode == PRM_OPCODE_RDMA_READ ||
-	    ctrl->opcode == PRM_OPCODE_MMO)
-		for (enum prm_fault fault = PRM_FAULT_BEFORE_WRITES; fault < PRM_FAULT_COUNT;
-		     fault++)
-			strikes[fault] = shca_fault_strikes(hca, fault);
-
-	if (strikes[PRM_FAULT_DEATH])
-		atomic_store(&hca->dead, true);
-	if (atomic_load(&hca->dead)) {
-		qp->stalled = true;
-		return ABANDONED;
-	}
-	if (!strikes[PRM_FAULT_WQE] && !strikes[PRM_FAULT_BEFORE_WRITES]) {
-		qp->cut_short = strikes[PRM_FAULT_MIDWAY];
-		done = execute(qp, ctrl);
-		qp->cut_short = false;
-	}
-	if (strikes[PRM_FAULT_WQE] || strikes[PRM_FAULT_BEFORE_WRITES] ||
-	    strikes[PRM_FAULT_MIDWAY] || strikes[PRM_FAULT_AFTER_WRITES])
-		done = SHCA_REFUSE(qp, "an injected fault");
-	if (strikes[PRM_FAULT_FLUSH])
-		atomic_store(&qp->state, PRM_QP_ERROR);
-	qp->stalled = strikes[PRM_FAULT_STALL];
-	if (strikes[PRM_FAULT_FLUSH] || strikes[PRM_FAULT_STALL])
-		return ABANDONED;
-	return done ? DONE : FAILED;
 }
 
 static inline bool
@@ -142,8 +47,26 @@ fail(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	if (!qp->failure.is_result)
 		shca_explain(qp->hca, "QP 0x%x, WQE %u (%s): %s", qp->object.number, qp->consumer,
 			     prm_opcode_name(ctrl->opcode), qp->failure.reason);
-	atomic_store(&qp->state, PRM_QP_ERROR);
+	/* UC and UD go on receiving. */
+	if (!shca_qp_is_reliable(qp) && atomic_load(&qp->state) == PRM_QP_RTS)
+		atomic_store(&qp->state, PRM_QP_SQ_ERROR);
+	else
+		shca_qp_break(qp);
 	shca_complete_in_error(qp, ctrl->opcode);
+}
+
+static void
+trace(const struct shca_qp *qp, size_t size)
+{
+	static const enum prm_transport transports[] = {
+		[PRM_SERVICE_UD] = PRM_TRANSPORT_UD,
+		[PRM_SERVICE_XRC] = PRM_TRANSPORT_XRC,
+	};
+
+	shca_trace(
+		qp->hca,
+		&(struct prm_item){ PRM_KIND_WQE, qp->wqe, size, transports[qp->context.service] },
+		"QP 0x%x fetches WQE %u", qp->object.number, qp->consumer);
 }
 
 /* Returns the WQEBBs that were used up. */
@@ -152,9 +75,9 @@ step(struct shca_qp *qp, unsigned int state, unsigned int posted)
 {
 	const unsigned int wqebbs = fetch(qp, posted);
 	const struct prm_ctrl ctrl = prm_ctrl_load(qp->wqe);
-	enum outcome outcome = FAILED;
+	enum shca_outcome outcome = SHCA_FAILED;
 
-	if (SHCA_UNLIKELY(state == PRM_QP_ERROR)) {
+	if (SHCA_UNLIKELY(state == PRM_QP_ERROR || state == PRM_QP_SQ_ERROR)) {
 		qp->failure = (struct shca_failure){ .syndrome = PRM_SYNDROME_FLUSHED };
 		if (ctrl.cqe_mode != PRM_CQE_ON_FIRST_ERROR)
 			shca_complete_in_error(qp, ctrl.opcode);
@@ -164,16 +87,18 @@ step(struct shca_qp *qp, unsigned int state, unsigned int posted)
 		qp->settled = qp->serial;
 	qp->serial++;
 	qp->byte_count = 0;
+	if (SHCA_UNLIKELY(qp->is_careful) && qp->retry.at == 0)
+		trace(qp, wqebbs != 0 ? ctrl.ds_count * PRM_DS_SIZE : PRM_WQEBB_SIZE);
 	if (is_sound(qp, &ctrl, state, wqebbs, posted)) {
-		if (SHCA_UNLIKELY(
-			    atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed)))
-			outcome = execute_amid_faults(qp, &ctrl);
-		else if (execute(qp, &ctrl))
-			outcome = DONE;
+		if (SHCA_UNLIKELY(qp->is_careful || atomic_load_explicit(&qp->hca->armed_faults,
+									 memory_order_relaxed)))
+			outcome = shca_execute_carefully(qp, &ctrl);
+		else
+			outcome = shca_execute(qp, &ctrl);
 	}
-	if (outcome == ABANDONED)
+	if (outcome == SHCA_UNFINISHED)
 		return 0;
-	if (outcome == FAILED) {
+	if (outcome == SHCA_FAILED) {
 		fail(qp, &ctrl);
 		return wqebbs != 0 ? wqebbs : posted;
 	}
@@ -184,37 +109,48 @@ step(struct shca_qp *qp, unsigned int state, unsigned int posted)
 	return wqebbs;
 }
 
+static inline bool
+is_stopped(const struct shca_qp *qp, unsigned int state)
+{
+	return state == PRM_QP_RESET || state == PRM_QP_SQ_DRAINED || qp->stalled;
+}
+
 void
 shca_qp_serve(struct shca_qp *qp)
 {
-	uint16_t producer;
+	const uint16_t producer = shca_qp_producer(qp);
 
-	shca_qp_claim(qp);
-	producer = shca_qp_producer(qp);
-	atomic_store_explicit(&qp->served, producer, memory_order_relaxed);
-	while (qp->consumer != producer && !qp->stalled) {
+	while (qp->consumer != producer) {
 		const unsigned int state = atomic_load_explicit(&qp->state, memory_order_relaxed);
+		unsigned int wqebbs;
 
-		if (state == PRM_QP_RESET)
+		if (SHCA_UNLIKELY(is_stopped(qp, state)))
 			break;
-		qp->consumer += step(qp, state, (uint16_t)(producer - qp->consumer));
+		wqebbs = step(qp, state, (uint16_t)(producer - qp->consumer));
+		if (SHCA_UNLIKELY(wqebbs == 0) && atomic_load(&qp->state) != PRM_QP_ERROR)
+			break;
+		qp->consumer += wqebbs;
 	}
 	shca_batch_flush(qp);
 	/* WQEs of a later doorbell may have been posted after these completions were seen. */
 	if (qp->settled < qp->signalled)
 		qp->settled = qp->signalled;
-	shca_qp_release(qp);
+	if (qp->rq != NULL)
+		shca_qp_flush_receives(qp);
 }
 
-void
-softhca_doorbell(struct softhca *hca, uint32_t uar_page, uint64_t value)
+bool
+shca_qp_poll(void *object)
 {
-	struct shca_qp *qp;
+	struct shca_qp *qp = object;
+	const unsigned int state = atomic_load_explicit(&qp->state, memory_order_relaxed);
 
-	if (hca->has_thread)
-		return;
-	qp = shca_find(hca, SHCA_QP, PRM_GET(prm_ctrl, &value, qpn));
-	/* A card drops a doorbell on another page without a word, too. */
-	if (qp != NULL && qp->context.uar_page == uar_page)
-		shca_qp_serve(qp);
+	if (is_stopped(qp, state))
+		return false;
+	if (shca_qp_producer(qp) == qp->consumer)
+		return state == PRM_QP_ERROR && shca_qp_flush_receives(qp);
+	if (qp->retry.at != 0 && state != PRM_QP_ERROR && shca_now() < qp->retry.at)
+		return false;
+	shca_qp_serve(qp);
+	return true;
 }

@@ -35,7 +35,7 @@ shca_mmo_open(struct shca_qp *qp, const struct prm_ctrl *ctrl, const struct shca
 				  engine->name, engine->log_max_size);
 		return shca_blame(qp, PRM_SYNDROME_LOCAL_LENGTH);
 	}
-	if (!open_metadata(qp, &segment, engine->metadata_size, mmo) ||
+	if (!shca_workspace_equip(qp) || !open_metadata(qp, &segment, engine->metadata_size, mmo) ||
 	    !shca_translate_local(qp, &qp->source, source.lkey, source.address, source.byte_count,
 				  false) ||
 	    !shca_translate_local(qp, &qp->destination, destination.lkey, destination.address,

@@ -5,7 +5,7 @@
  * the limits are our own, since no source gives a card's.
  */
 
-#include "adapter.h"
+#include "receive.h"
 
 /* In the order of SOFTHCA_MODELS. */
 enum model {
@@ -20,8 +20,10 @@ enum model {
 #define LOG_MIN_DEFLATE_BLOCK 4
 
 static const struct prm_caps common_caps = {
+	.log_max_srq_size = PRM_MAX_LOG_SQ_SIZE,
 	.log_max_qp_size = PRM_MAX_LOG_SQ_SIZE,
 	.log_max_qp = SHCA_LOG_MAX_QUEUES,
+	.log_max_srq = SHCA_LOG_MAX_QUEUES,
 	.log_max_cq_size = 22,
 	.log_max_cq = SHCA_LOG_MAX_QUEUES,
 	.relaxed_ordering_write = 1,
@@ -34,20 +36,39 @@ static const struct prm_caps common_caps = {
 	.sig_crc32c = 1,
 	.log_max_reads_requester = 4,
 	.log_max_reads_responder = 4,
+	.end_padding = 1,
+	.max_counter_sets = (1 << SHCA_LOG_MAX_COUNTER_SETS) - SHCA_FIRST_NUMBER,
+	.port_is_ethernet = 1,
+	.ports = 1,
 	.log_max_message = 30,
 	.sig_block_4048 = 1,
 	.cqe_version = 1,
 	.umr_fence = PRM_UMR_FENCE_NONE,
+	.drain_sigerr = 1,
 	.sigerr_cqe = 1,
+	.wqe_signature = 1,
 	.signature_offload = 1,
 	.roce = 1,
+	.atomic = 1,
 	.cq_ignore_overrun = 1,
+	.cq_resize = 1,
+	.xrc = 1,
+	.ud = 1,
+	.uc = 1,
+	.rc = 1,
 	.log_page_size = PRM_LOG_ADAPTER_PAGE,
 	.max_sq_wqe_size = PRM_MAX_WQEBBS * PRM_WQEBB_SIZE,
+	.max_rq_wqe_size = SHCA_MAX_RECV_WQE_SIZE,
+	.log_max_pd = SHCA_LOG_MAX_QUEUES,
+	.log_max_xrcd = SHCA_LOG_MAX_QUEUES,
+	.log_max_rq = SHCA_LOG_MAX_QUEUES,
+	.log_max_rmp = SHCA_LOG_MAX_QUEUES,
+	.log_max_wq_size = PRM_MAX_LOG_SQ_SIZE,
 	.object_types = UINT64_C(1) << PRM_OBJECT_DEK | UINT64_C(1) << PRM_OBJECT_LOGIN |
 			UINT64_C(1) << PRM_OBJECT_SOFT,
 	.crypto = 1,
 	.sigerr_domain_and_sig_type = 1,
+	.clock_khz = 1000000,
 	.log_max_dek = SHCA_LOG_MAX_KEYS,
 };
 
@@ -91,6 +112,16 @@ shca_model_set_caps(struct softhca *hca)
 		.loopback_when_roce_disabled = 1,
 		.loopback_when_roce_enabled = 1,
 		.qp_timestamps = PRM_TIMESTAMPS_FREE_RUNNING,
+		.gids = SHCA_GIDS,
+	};
+	hca->atomic_caps = (struct prm_atomic_caps){
+		.host_order = 1,
+		.can_use_host_order = 1,
+		.masked_fetch_add = 1,
+		.masked_compare_swap = 1,
+		.fetch_add = 1,
+		.compare_swap = 1,
+		.sizes = sizeof(uint32_t) | sizeof(uint64_t),
 	};
 	hca->crypto_caps = (struct prm_crypto_caps){
 		.wrapped_crypto_operational = wrapped,
@@ -113,8 +144,11 @@ shca_model_set_caps(struct softhca *hca)
 		add_compress(caps);
 		add_dma_and_decompress(caps, true);
 		hca->soft_caps.compress_levels = 1;
+		hca->roce_caps.qp_timestamps = PRM_TIMESTAMPS_BOTH;
 		break;
 	case MODEL_CX6DX:
+		/* Our choice, so that a program can be tried on an adapter without it. */
+		caps->end_padding = 0;
 		caps->xts_single_block_le_tweak = 1;
 		break;
 	case MODEL_BF2:

@@ -7,17 +7,22 @@
 #include "adapter.h"
 #include "qp.h"
 
-/* Keeps clear of the reserved QPs and of the keys that act as markers, 0x100 and 0x400. */
-#define FIRST_NUMBER 16
-
 static const struct {
 	const char *name;
 	unsigned int log_size;
 } types[SHCA_TYPE_COUNT] = {
-	[SHCA_QP] = { "QP", SHCA_LOG_MAX_QUEUES },   [SHCA_CQ] = { "CQ", SHCA_LOG_MAX_QUEUES },
-	[SHCA_MKEY] = { "mkey", SHCA_LOG_MAX_KEYS }, [SHCA_PSV] = { "PSV", SHCA_LOG_MAX_KEYS },
-	[SHCA_DEK] = { "DEK", SHCA_LOG_MAX_KEYS },   [SHCA_LOGIN] = { "login", 8 },
-	[SHCA_UMEM] = { "UMEM", SHCA_LOG_MAX_KEYS }, [SHCA_UAR] = { "UAR", SHCA_LOG_MAX_QUEUES },
+	[SHCA_QP] = { "QP", SHCA_LOG_MAX_QUEUES },
+	[SHCA_CQ] = { "CQ", SHCA_LOG_MAX_QUEUES },
+	[SHCA_MKEY] = { "mkey", SHCA_LOG_MAX_KEYS },
+	[SHCA_PSV] = { "PSV", SHCA_LOG_MAX_KEYS },
+	[SHCA_DEK] = { "DEK", SHCA_LOG_MAX_KEYS },
+	[SHCA_LOGIN] = { "login", 8 },
+	[SHCA_UMEM] = { "UMEM", SHCA_LOG_MAX_KEYS },
+	[SHCA_UAR] = { "UAR", SHCA_LOG_MAX_QUEUES },
+	[SHCA_SRQ] = { "SRQ", SHCA_LOG_MAX_QUEUES },
+	[SHCA_WQ] = { "RQ", SHCA_LOG_MAX_QUEUES },
+	[SHCA_COUNTERS] = { "counter set", SHCA_LOG_MAX_COUNTER_SETS },
+	[SHCA_XRCD] = { "XRC domain", SHCA_LOG_MAX_QUEUES },
 	[SHCA_PD] = { "PD", SHCA_LOG_MAX_QUEUES },
 };
 
@@ -34,7 +39,7 @@ shca_tables_init(struct softhca *hca)
 		struct shca_table *table = &hca->tables[type];
 
 		table->size = UINT32_C(1) << types[type].log_size;
-		table->next = FIRST_NUMBER;
+		table->next = SHCA_FIRST_NUMBER;
 		/* Pages that no number has reached take no memory. */
 		table->slots = calloc(table->size, sizeof(*table->slots));
 		if (table->slots == NULL)
@@ -65,7 +70,7 @@ shca_object_new(struct softhca *hca, enum shca_type type, size_t size)
 	struct shca_table *table = &hca->tables[type];
 	struct shca_object *object;
 
-	if (table->count == table->size - FIRST_NUMBER ||
+	if (table->count == table->size - SHCA_FIRST_NUMBER ||
 	    shca_fault_strikes(hca, PRM_FAULT_ALLOCATION))
 		return NULL;
 	/* Whole cache lines: neighbours may be written from different cores. */
@@ -77,7 +82,7 @@ shca_object_new(struct softhca *hca, enum shca_type type, size_t size)
 	object->type = type;
 	do {
 		object->number = table->next;
-		table->next = table->next + 1 == table->size ? FIRST_NUMBER : table->next + 1;
+		table->next = table->next + 1 == table->size ? SHCA_FIRST_NUMBER : table->next + 1;
 	} while (shca_find(hca, type, object->number) != NULL);
 	return object;
 }
@@ -85,12 +90,24 @@ shca_object_new(struct softhca *hca, enum shca_type type, size_t size)
 void
 shca_object_needs(struct shca_object *object, struct shca_object *other)
 {
+	shca_object_swap_need(object, NULL, other);
+}
+
+void
+shca_object_swap_need(struct shca_object *object, struct shca_object *old,
+		      struct shca_object *other)
+{
 	struct shca_object **slot = object->needs;
 
-	while (*slot != NULL)
+	if (old == other)
+		return;
+	while (*slot != old)
 		slot++;
 	*slot = other;
-	other->users++;
+	if (old != NULL)
+		old->users--;
+	if (other != NULL)
+		other->users++;
 }
 
 void
@@ -102,13 +119,18 @@ shca_object_publish(struct softhca *hca, struct shca_object *object)
 	atomic_store(&table->slots[object->number], object);
 }
 
-void
-shca_await_turn(const atomic_uint *turns)
+/* An executor drops every pointer to a looked-up object at the end of its turn. */
+static void
+await_executors(struct softhca *hca)
 {
-	const unsigned int seen = atomic_load(turns);
+	struct shca_qp *qp;
 
-	while (seen % 2 == 1 && atomic_load(turns) == seen)
-		sched_yield();
+	LIST_FOREACH(qp, &hca->qps, link) {
+		const unsigned int seen = atomic_load(&qp->turns);
+
+		while (seen % 2 == 1 && atomic_load(&qp->turns) == seen)
+			sched_yield();
+	}
 }
 
 void
@@ -118,13 +140,12 @@ shca_object_destroy(struct softhca *hca, struct shca_object *object)
 
 	table->count--;
 	atomic_store(&table->slots[object->number], NULL);
-	/* An executor drops every pointer to a looked-up object at the end of its turn. */
-	for (struct shca_qp *qp = atomic_load(&hca->qps); qp != NULL; qp = atomic_load(&qp->next))
-		shca_await_turn(&qp->turns);
-
+	if (!hca->has_thread)
+		await_executors(hca);
 	if (object->release != NULL)
 		object->release(hca, object);
-	for (size_t i = 0; i < SHCA_MAX_NEEDS && object->needs[i] != NULL; i++)
-		object->needs[i]->users--;
+	for (size_t i = 0; i < SHCA_MAX_NEEDS; i++)
+		if (object->needs[i] != NULL)
+			object->needs[i]->users--;
 	free(object);
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Queue pairs, completion queues, and the executor that serves them.
+ * Queue pairs, and the executor that serves them.
  *
  * A function that takes a QP and returns bool fails by returning false with the reason in
  * qp->failure, which becomes the WQE's error CQE.
@@ -12,19 +12,8 @@
 
 #include "engines/codecs.h"
 #include "mkey.h"
-#include "prm_cqe.h"
+#include "receive.h"
 #include "spans.h"
-
-struct shca_cq {
-	struct shca_object object;
-	uint8_t *ring;
-	const _Atomic uint32_t *record;
-	uint32_t entry_size;
-	uint32_t log_size;
-	bool ignore_overrun;
-	atomic_bool overflowed;
-	atomic_uint producer; /* QPs on several cores may share the CQ */
-};
 
 /* Where the faults that a job finds are reported. */
 struct shca_check {
@@ -64,23 +53,48 @@ struct shca_failure {
 	char reason[SHCA_REASON_SIZE];
 };
 
+/* Of a WQE that waits for its peer. */
+struct shca_retry {
+	uint64_t at; /* 0 if none does */
+	uint8_t timeouts;
+	uint8_t rnr_naks;
+};
+
+enum shca_outcome {
+	SHCA_FAILED,
+	SHCA_DONE,
+	SHCA_UNFINISHED, /* it stays at the head of the queue, whatever it has written */
+};
+
 struct shca_qp {
 	struct shca_object object;
 	struct softhca *hca;
-	_Atomic(struct shca_qp *) next;
-	const uint8_t *ring;
+	LIST_ENTRY(shca_qp) link;
+	struct shca_watch watch;
+	const uint8_t *ring; /* NULL if it has no send queue */
 	const _Atomic uint32_t *record;
 	struct shca_cq *send_cq;
 	struct shca_cq *recv_cq;
+	struct shca_rq *rq; /* its own, an RMP, or NULL */
+	struct shca_rq own_rq;
+	struct shca_counters *counters; /* or NULL */
 	uint32_t ring_wqebbs;
 	bool has_mmo;
 	struct prm_qpc context; /* but for the state */
 	atomic_uint state; /* enum prm_qp_state */
+	bool awaits_first_message;
+
+	/* What shca_qp_derive() makes of the context. */
+	uint32_t remote_rights; /* access bits of enum prm_umr_mask */
+	uint32_t max_message;
+	bool peer_is_local;
+	bool is_private;
+	bool is_careful; /* each WQE gets more checks, and finishes before the next starts */
 
 	/* Odd while an executor or a command has claimed the QP, which guards all that follows. */
 	atomic_uint turns;
-	atomic_uint served; /* the record's value that was last looked at */
 	uint16_t consumer;
+	struct shca_retry retry;
 	bool stalled;
 	bool cut_short; /* an injected fault: the transfer is to write only half */
 	/* WQEs are numbered from 1. Those up to settled are behind a fence or a completion. */
@@ -89,6 +103,7 @@ struct shca_qp {
 	uint64_t signalled;
 	uint32_t byte_count; /* of the current WQE, for its CQE */
 
+	bool is_equipped;
 	struct shca_engines *engines;
 	struct shca_codecs *codecs;
 	struct shca_spans source;
@@ -106,6 +121,8 @@ struct shca_qp {
 static inline uint16_t
 shca_qp_producer(const struct shca_qp *qp)
 {
+	if (qp->ring == NULL)
+		return 0;
 	return be32toh(atomic_load_explicit(&qp->record[PRM_QP_RECORD_SEND], memory_order_acquire));
 }
 
@@ -129,13 +146,77 @@ shca_blame(struct shca_qp *qp, enum prm_syndrome syndrome)
 	return false;
 }
 
-/* executor.c */
+static inline bool
+shca_qp_is_reliable(const struct shca_qp *qp)
+{
+	return qp->context.service == PRM_SERVICE_RC || qp->context.service == PRM_SERVICE_XRC;
+}
+
+static inline bool
+shca_qp_may_be_private(const struct shca_qp *qp)
+{
+	return qp->context.service == PRM_SERVICE_RC && qp->context.rq_type == PRM_RQ_NONE;
+}
+
+static inline void
+shca_count(struct shca_qp *qp, enum shca_counter counter, uint32_t amount)
+{
+	if (SHCA_UNLIKELY(qp->counters != NULL))
+		qp->counters->values[counter] += amount;
+}
+
+/* Only a command that concerns this very QP can make a doorbell wait here. */
+static inline void
+shca_qp_claim(struct shca_qp *qp)
+{
+	while (atomic_fetch_or(&qp->turns, 1) % 2 == 1)
+		sched_yield();
+}
+
+static inline void
+shca_qp_release(struct shca_qp *qp)
+{
+	const unsigned int turns = atomic_load_explicit(&qp->turns, memory_order_relaxed);
+
+	atomic_store_explicit(&qp->turns, turns + 1, memory_order_release);
+}
+
+/* qp.c */
 void shca_note_failure(struct shca_qp *qp, const char *format, ...) SHCA_COLD_PRINTF(2);
 #define SHCA_REFUSE(qp, ...) (shca_note_failure(qp, __VA_ARGS__), false)
-void shca_qp_claim(struct shca_qp *qp);
-void shca_qp_release(struct shca_qp *qp);
-/* Executes what the doorbell record announces. */
+/* These change the state, and raise its event. */
+void shca_qp_break(struct shca_qp *qp);
+void shca_qp_drain(struct shca_qp *qp);
+void shca_qp_lose_cq(struct shca_qp *qp);
+/* Only in the error state. Returns whether there were any. */
+bool shca_qp_flush_receives(struct shca_qp *qp);
+uint64_t shca_qp_timestamp(const struct shca_qp *qp);
+
+static inline void
+shca_qp_post(struct shca_qp *qp, struct shca_cq *cq, uint8_t *cqe)
+{
+	if (SHCA_UNLIKELY(!shca_cq_post(cq, cqe)))
+		shca_qp_lose_cq(qp);
+}
+
+/* cmd_qp_states.c */
+void shca_qp_derive(struct shca_qp *qp);
+
+/* workspace.c: only a careful QP can lack its engines and buffers. */
+bool shca_workspace_equip(struct shca_qp *qp);
+void shca_workspace_free(struct shca_qp *qp);
+
+/* guard.c: whether all of the memory is still mapped. */
+bool shca_probe(struct shca_qp *qp, struct shca_spans *spans);
+
+/* executor.c */
+/* Executes what the doorbell record announces. The caller has the claim, or is the thread. */
 void shca_qp_serve(struct shca_qp *qp);
+/* The thread's look at a QP. */
+bool shca_qp_poll(void *object);
+
+/* scrutiny.c: a WQE of a careful QP, or any while faults are armed. */
+enum shca_outcome shca_execute_carefully(struct shca_qp *qp, const struct prm_ctrl *ctrl);
 
 /* completion.c */
 /* Runs the queued jobs, and writes the CQEs that waited for them. */
@@ -149,8 +230,27 @@ void shca_report_fault(struct shca_qp *qp, const struct shca_check *check,
 bool shca_execute_umr(struct shca_qp *qp, const struct prm_ctrl *ctrl);
 bool shca_execute_set_psv(struct shca_qp *qp, const struct prm_ctrl *ctrl);
 bool shca_execute_get_psv(struct shca_qp *qp, const struct prm_ctrl *ctrl);
-bool shca_execute_rdma(struct shca_qp *qp, const struct prm_ctrl *ctrl);
+enum shca_outcome shca_execute_message(struct shca_qp *qp, const struct prm_ctrl *ctrl);
 bool shca_execute_mmo(struct shca_qp *qp, const struct prm_ctrl *ctrl);
+
+static inline enum shca_outcome
+shca_execute(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+{
+	switch (ctrl->opcode) {
+	case PRM_OPCODE_UMR:
+		return shca_execute_umr(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
+	case PRM_OPCODE_SET_PSV:
+		return shca_execute_set_psv(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
+	case PRM_OPCODE_MMO:
+		return shca_execute_mmo(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
+	case PRM_OPCODE_GET_PSV:
+		return shca_execute_get_psv(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
+	case PRM_OPCODE_NOP:
+		return SHCA_DONE;
+	default:
+		return shca_execute_message(qp, ctrl);
+	}
+}
 
 /* Before a WQE changes an mkey or PSV. */
 static inline void

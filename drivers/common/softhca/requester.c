@@ -1,126 +1,163 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The near side of RDMA writes and reads. */
-
-#include <inttypes.h>
+/* The near side of a message: it finds the responder, hands the message over, and tries again. */
 
 #include "responder.h"
+#include "work.h"
 
-#define FIRST_DATA_DS 2
+#define ACK_TIMEOUT_UNIT_NS UINT64_C(4096)
+#define RNR_TIMER_UNIT_NS UINT64_C(10000)
 
-static inline uint32_t
-entry_length(const struct prm_data *entry)
+static const uint8_t syndromes[] = {
+	[SHCA_INVALID_REQUEST] = PRM_SYNDROME_REMOTE_INVALID_REQUEST,
+	[SHCA_ACCESS_ERROR] = PRM_SYNDROME_REMOTE_ACCESS,
+	[SHCA_OPERATION_ERROR] = PRM_SYNDROME_REMOTE_OPERATION,
+};
+
+static enum shca_outcome
+fail_with(struct shca_qp *qp, enum prm_syndrome syndrome)
 {
-	return entry->byte_count == 0 ? PRM_MAX_BYTE_COUNT : entry->byte_count;
+	shca_blame(qp, syndrome);
+	return SHCA_FAILED;
 }
 
-static inline bool
-sum_entries(struct shca_qp *qp, const struct prm_ctrl *ctrl, uint32_t *length)
+/* The codes stand for 1, 2, 3, 4, 6, 8, 12... units, and 0 comes last. */
+static uint64_t
+rnr_delay(unsigned int code)
 {
-	uint64_t sum = 0;
+	const unsigned int step = code == 0 ? 32 : code;
 
-	if (ctrl->ds_count < FIRST_DATA_DS)
-		return SHCA_REFUSE(qp, "it lacks the remote address segment");
-	for (unsigned int ds = FIRST_DATA_DS; ds < ctrl->ds_count; ds++) {
-		const struct prm_data entry = prm_data_load(shca_wqe_segment(qp, ds));
+	return step == 1 ? RNR_TIMER_UNIT_NS : RNR_TIMER_UNIT_NS * (2 + step % 2) << (step / 2 - 1);
+}
 
-		if (entry.is_inline)
-			return SHCA_REFUSE(qp, "the adapter takes no inline data");
-		sum += entry_length(&entry);
+/* Only the thread has a clock. Without it, retries that are limited are all used up at once. */
+static __attribute__((cold)) enum shca_outcome
+await_receiver(struct shca_qp *qp, const struct shca_qp *peer)
+{
+	const unsigned int limit = qp->context.rnr_retry;
+
+	shca_count(qp, SHCA_RNR_NAKS_RECEIVED, 1);
+	if (limit == PRM_RNR_RETRY_FOR_EVER ||
+	    (qp->hca->has_thread && qp->retry.rnr_naks++ < limit)) {
+		qp->retry.at = shca_now() + rnr_delay(peer->context.min_rnr_nak);
+		return SHCA_UNFINISHED;
 	}
-	*length = sum;
-	if (sum <= UINT64_C(1) << qp->context.log_max_message)
-		return true;
-	shca_note_failure(qp, "%" PRIu64 " bytes exceed the QP's 2^%u (a count of 0 means 2 GiB)",
-			  sum, qp->context.log_max_message);
-	return shca_blame(qp, PRM_SYNDROME_LOCAL_LENGTH);
+	shca_note_failure(qp, "the peer, QP 0x%x, has no receive posted", peer->object.number);
+	return fail_with(qp, PRM_SYNDROME_RNR_RETRIES_EXHAUSTED);
 }
 
-static inline bool
-open_entry(const struct shca_access *access, const struct prm_data *entry, struct shca_end *end)
+/* A time-out of 0 never ends: the message is then tried as often as the shortest RNR timer says. */
+static __attribute__((cold)) enum shca_outcome
+await_peer(struct shca_qp *qp)
 {
-	struct shca_mkey *mkey = shca_mkey_check(access, entry->lkey);
+	const struct prm_qpc *context = &qp->context;
 
-	return (mkey != NULL &&
-		shca_end_open(end, access, mkey, entry->address, entry_length(entry))) ||
-	       shca_blame(access->qp, PRM_SYNDROME_LOCAL_PROTECTION);
-}
-
-/* Moves each local entry, through its own BSF, to or from its part of the message. */
-static bool
-move_entries(const struct shca_access *access, const struct prm_ctrl *ctrl, uint8_t *message)
-{
-	struct shca_qp *qp = access->qp;
-
-	for (unsigned int ds = FIRST_DATA_DS; ds < ctrl->ds_count; ds++) {
-		const struct prm_data entry = prm_data_load(shca_wqe_segment(qp, ds));
-		const struct shca_span part = shca_span_of(message, entry_length(&entry));
-		struct shca_end local, wire = { .memory = &part };
-
-		access->spans->count = 0;
-		if (!open_entry(access, &entry, &local) ||
-		    !(shca_access_writes(access) ? shca_move(qp, &local, &wire, part.length) :
-						   shca_move(qp, &wire, &local, part.length)))
-			return false;
-		message += part.length;
+	if (!shca_qp_is_reliable(qp))
+		return SHCA_DONE;
+	if (qp->hca->has_thread && !qp->is_private &&
+	    (context->ack_timeout == 0 || qp->retry.timeouts++ <= context->retry_count)) {
+		shca_count(qp, SHCA_ACK_TIMEOUTS, context->ack_timeout != 0);
+		qp->retry.at = shca_now() + (context->ack_timeout == 0 ?
+						     RNR_TIMER_UNIT_NS :
+						     ACK_TIMEOUT_UNIT_NS << context->ack_timeout);
+		return SHCA_UNFINISHED;
 	}
-	return true;
+	shca_note_failure(qp, "the peer, QP 0x%x, is not ready to receive this QP's PSNs",
+			  context->remote_qpn);
+	return fail_with(qp, PRM_SYNDROME_RETRIES_EXHAUSTED);
 }
 
-/* When several keys of a transfer transform, its wire bytes have to exist somewhere. */
-static bool
-move_through_message(const struct shca_access *access, const struct prm_ctrl *ctrl,
-		     struct shca_end *remote, uint32_t length)
+static struct shca_qp *
+find_datagram_peer(const struct shca_qp *qp, struct shca_work *work)
 {
-	struct shca_qp *qp = access->qp;
-	struct shca_span whole;
-	struct shca_end wire = { .memory = &whole };
+	const struct prm_datagram *to = &work->destination;
+	struct shca_qp *peer = shca_find(qp->hca, SHCA_QP, to->remote_qpn);
 
-	shca_batch_flush(qp);
-	if (!shca_buffer_reserve(&qp->message, length))
-		return SHCA_REFUSE(qp, "no memory for a message of %u bytes", length);
-	whole = shca_span_of(qp->message.memory, length);
-	if (shca_access_writes(access))
-		return shca_move(qp, &wire, remote, length) &&
-		       move_entries(access, ctrl, qp->message.memory);
-	return move_entries(access, ctrl, qp->message.memory) &&
-	       shca_move(qp, remote, &wire, length);
+	if (peer == NULL || peer->context.service != PRM_SERVICE_UD || !shca_is_listening(peer) ||
+	    !(to->force_loopback || shca_is_own_gid(qp->hca, to->remote_gid)))
+		return NULL;
+	shca_grh_build(qp->hca, to,
+		       work->request.length + (work->request.has_immediate ? sizeof(uint32_t) : 0),
+		       work->request.grh);
+	return peer;
 }
 
-bool
-shca_execute_rdma(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+/* Inside the adapter there are no packets, so PSNs stay what they were set to. UC takes any. */
+static inline struct shca_qp *
+find_connected_peer(const struct shca_qp *qp)
 {
-	const bool writes = ctrl->opcode == PRM_OPCODE_RDMA_WRITE;
-	const struct prm_raddr raddr = prm_raddr_load(shca_wqe_segment(qp, 1));
-	const struct shca_access access = {
-		.qp = qp,
-		.owner = qp,
-		.right = writes ? PRM_UMR_LOCAL_READ : PRM_UMR_LOCAL_WRITE,
-		.pd = qp->context.pd,
-		.cq = qp->send_cq,
-		.spans = writes ? &qp->source : &qp->destination,
-	};
-	struct shca_request request = { raddr.address, raddr.rkey, 0, writes };
-	struct shca_end local, remote;
-	bool local_transforms = false;
+	const struct prm_qpc *context = &qp->context;
+	struct shca_qp *peer = shca_find(qp->hca, SHCA_QP, context->remote_qpn);
 
-	if (!sum_entries(qp, ctrl, &request.length))
-		return false;
-	access.spans->count = 0;
-	for (unsigned int ds = FIRST_DATA_DS; ds < ctrl->ds_count; ds++) {
-		const struct prm_data entry = prm_data_load(shca_wqe_segment(qp, ds));
+	if (peer == NULL || !qp->peer_is_local || !shca_is_listening(peer) ||
+	    peer->context.service != context->service)
+		return NULL;
+	if (context->service == PRM_SERVICE_UC)
+		return peer;
+	return peer->context.remote_qpn == qp->object.number &&
+			       peer->context.next_recv_psn == context->next_send_psn ?
+		       peer :
+		       NULL;
+}
 
-		if (!open_entry(&access, &entry, &local))
-			return false;
-		local_transforms |= local.transforms;
+static inline enum shca_outcome
+conclude(const struct shca_delivery *delivery, enum shca_verdict verdict)
+{
+	if (verdict == SHCA_ACCEPTED || verdict == SHCA_DROPPED)
+		return SHCA_DONE;
+	if (verdict == SHCA_NOT_READY)
+		return await_receiver(delivery->worker, delivery->qp);
+	return fail_with(delivery->worker, syndromes[verdict]);
+}
+
+static inline enum shca_outcome
+deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_work *work,
+	struct shca_opening *local)
+{
+	const struct shca_request *request = &work->request;
+	struct shca_delivery delivery;
+	struct shca_opening remote;
+	enum shca_verdict verdict;
+	uint8_t found[sizeof(uint64_t)];
+	bool moved;
+
+	delivery.worker = qp;
+	delivery.qp = peer;
+	delivery.request = request;
+	verdict = shca_responder_begin(&delivery);
+	if (verdict == SHCA_ACCEPTED)
+		verdict = request->action == SHCA_ATOMIC ?
+				  shca_responder_atomic(&delivery, found) :
+				  shca_responder_open(&delivery, 0, request->length, &remote);
+	if (SHCA_UNLIKELY(verdict != SHCA_ACCEPTED))
+		return conclude(&delivery, verdict);
+
+	if (request->action == SHCA_ATOMIC)
+		moved = shca_side_move(&work->local, 0, found, request->length);
+	else if (request->action == SHCA_READ)
+		moved = shca_transfer(local, &remote, request->length);
+	else
+		moved = shca_transfer(&remote, local, request->length);
+	if (SHCA_UNLIKELY(!moved)) {
+		shca_responder_abort(&delivery);
+		return SHCA_FAILED;
 	}
-	if (!shca_respond(qp, &request, &remote))
-		return false;
-	qp->byte_count = request.length;
-	if (request.length == 0)
-		return true;
-	if (local_transforms && (remote.transforms || ctrl->ds_count > FIRST_DATA_DS + 1))
-		return move_through_message(&access, ctrl, &remote, request.length);
-	return writes ? shca_move(qp, &remote, &local, request.length) :
-			shca_move(qp, &local, &remote, request.length);
+	return conclude(&delivery, shca_responder_end(&delivery));
+}
+
+enum shca_outcome
+shca_execute_message(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+{
+	struct shca_opening local;
+	struct shca_work work;
+	struct shca_qp *peer;
+
+	if (!shca_work_parse(qp, ctrl, &work))
+		return SHCA_FAILED;
+	if (!shca_side_open(&work.local, 0, work.request.length, &local))
+		return fail_with(qp, PRM_SYNDROME_LOCAL_PROTECTION);
+	qp->byte_count = work.request.length;
+	peer = qp->context.service == PRM_SERVICE_UD ? find_datagram_peer(qp, &work) :
+						       find_connected_peer(qp);
+	return peer != NULL ? deliver(qp, peer, &work, &local) : await_peer(qp);
 }

@@ -1,21 +1,55 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The far side of an RDMA. This is all that a requester knows of it. */
+/*
+ * The far side of a message. This is all that a requester knows of it: begin, move bytes by offset
+ * and length, end. A step that is not SHCA_ACCEPTED is the last, and has done what the InfiniBand
+ * rules ask of the responder. Its reason is in the worker's failure.
+ */
 
 #ifndef SHCA_RESPONDER_H
 #define SHCA_RESPONDER_H
 
-#include "transform.h"
+#include "request.h"
+#include "side.h"
 
-struct shca_request {
-	uint64_t address;
-	uint32_t rkey;
-	uint32_t length;
-	bool writes;
+enum shca_verdict {
+	SHCA_ACCEPTED,
+	SHCA_DROPPED, /* what UC and UD say in place of all that follows */
+	SHCA_NOT_READY, /* no receive is posted; nothing has changed */
+	SHCA_INVALID_REQUEST,
+	SHCA_ACCESS_ERROR,
+	SHCA_OPERATION_ERROR,
 };
 
-/* Opens the peer's memory for the request, or fails the requester's WQE as the peer's NAK would. */
-bool shca_respond(struct shca_qp *requester, const struct shca_request *request,
-		  struct shca_end *end);
+struct shca_delivery {
+	struct shca_qp *worker; /* whose executor does the work */
+	struct shca_qp *qp;
+	const struct shca_request *request;
+	/* The rest is the responder's. */
+	struct shca_rq *rq; /* NULL if the QP has none */
+	bool has_receive;
+	uint16_t receive_index;
+	struct shca_side memory;
+};
+
+/* Whether the QP's state lets it take messages. */
+static inline bool
+shca_is_listening(const struct shca_qp *qp)
+{
+	const unsigned int state = atomic_load_explicit(&qp->state, memory_order_acquire);
+
+	return state >= PRM_QP_RTR && state != PRM_QP_ERROR;
+}
+
+/* A send's length is not needed before its end. */
+enum shca_verdict shca_responder_begin(struct shca_delivery *delivery);
+/* Checks a range of the message, for shca_transfer(), or for shca_side_move() at its offset. */
+enum shca_verdict shca_responder_open(struct shca_delivery *delivery, uint32_t offset,
+				      uint32_t length, struct shca_opening *opening);
+/* In place of moving bytes. found gets the request's length of them. */
+enum shca_verdict shca_responder_atomic(struct shca_delivery *delivery, void *found);
+enum shca_verdict shca_responder_end(struct shca_delivery *delivery);
+/* In place of the end, when the bytes could not be moved. */
+void shca_responder_abort(struct shca_delivery *delivery);
 
 #endif

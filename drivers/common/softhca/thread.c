@@ -2,32 +2,49 @@
 
 /* exec=thread: a thread that finds work in the doorbell records, as a card would. */
 
-#include <signal.h>
-#include <time.h>
-
 #include "adapter.h"
-#include "qp.h"
 
 /* When idle it spins, then yields, then sleeps a little longer each round. */
 #define SPIN_ROUNDS 200
 #define YIELD_ROUNDS 1000
 #define NAP_STEP_NS 1000
 #define LONGEST_NAP_NS 1000000
+/* The records that a round looks at for no reason. */
+#define BUSY_SWEEP 4
+#define IDLE_SWEEP 1024
+
+struct round {
+	struct shca_poller *poller;
+	unsigned int sweep;
+	bool worked;
+};
+
+static void
+run_round(void *argument)
+{
+	struct round *round = argument;
+
+	round->worked = shca_poller_round(round->poller, round->sweep);
+}
 
 static bool
-serve_queues(struct softhca *hca)
+serve_queues(struct softhca *hca, unsigned int sweep)
 {
-	bool worked = false;
+	const unsigned int requests = atomic_load(&hca->lock_requests);
+	struct round round = { &hca->poller, sweep };
 
-	atomic_fetch_add(&hca->thread_turns, 1);
-	for (struct shca_qp *qp = atomic_load(&hca->qps); qp != NULL; qp = atomic_load(&qp->next)) {
-		if (shca_qp_producer(qp) == atomic_load_explicit(&qp->served, memory_order_relaxed))
-			continue;
-		shca_qp_serve(qp);
-		worked = true;
+	while ((int)(atomic_load(&hca->lock_grants) - requests) < 0)
+		sched_yield();
+	pthread_mutex_lock(&hca->lock);
+	if (!shca_guarded(run_round, &round)) {
+		const struct shca_object *object = hca->poller.current->object;
+
+		shca_explain(hca, "%s 0x%x from now on: its rings have been unmapped",
+			     shca_type_name(object->type), object->number);
+		shca_watch_stop(&hca->poller, hca->poller.current);
 	}
-	atomic_fetch_add(&hca->thread_turns, 1);
-	return worked;
+	pthread_mutex_unlock(&hca->lock);
+	return round.worked;
 }
 
 static void *
@@ -37,7 +54,7 @@ thread_main(void *adapter)
 	long idle = 0;
 
 	while (!atomic_load(&hca->thread_stops)) {
-		if (serve_queues(hca))
+		if (serve_queues(hca, idle > SPIN_ROUNDS ? IDLE_SWEEP : BUSY_SWEEP))
 			idle = 0;
 		else if (idle < YIELD_ROUNDS + LONGEST_NAP_NS / NAP_STEP_NS)
 			idle++;
@@ -60,12 +77,16 @@ shca_thread_start(struct softhca *hca)
 
 	/* The program's signals are for the program's threads. */
 	sigfillset(&all);
+	if (hca->config.guard_memory)
+		shca_guard_install(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
+	hca->has_thread = true;
 	error = pthread_create(&hca->thread, NULL, thread_main, hca);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	if (error != 0)
+	if (error != 0) {
+		hca->has_thread = false;
 		return error;
-	hca->has_thread = true;
+	}
 	pthread_setname_np(hca->thread, "softhca");
 	/* If the set is empty or forbidden, the thread stays where it is. */
 	pthread_setaffinity_np(hca->thread, sizeof(cpu_set_t), &hca->config.thread_cpus);

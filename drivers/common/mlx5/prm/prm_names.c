@@ -3,6 +3,7 @@
 #include "prm_names.h"
 
 #include "prm_cqe.h"
+#include "prm_eqe.h"
 #include "prm_mmo.h"
 #include "prm_soft.h"
 
@@ -211,4 +212,37 @@ prm_qp_state_name(unsigned int state)
 	};
 
 	return find(names, state);
+}
+
+const char *
+prm_service_name(unsigned int service)
+{
+	static const struct name names[] = {
+		{ PRM_SERVICE_RC, "RC" },
+		{ PRM_SERVICE_UC, "UC" },
+		{ PRM_SERVICE_UD, "UD" },
+		{ PRM_SERVICE_XRC, "XRC" },
+		{ 0, NULL },
+	};
+
+	return find(names, service);
+}
+
+const char *
+prm_event_name(unsigned int event)
+{
+	static const struct name names[] = {
+		{ PRM_EVENT_COMPLETION, "completion" },
+		{ PRM_EVENT_ESTABLISHED, "communication established" },
+		{ PRM_EVENT_SQ_DRAINED, "send queue drained" },
+		{ PRM_EVENT_CQ_ERROR, "CQ error" },
+		{ PRM_EVENT_QP_FATAL, "fatal QP error" },
+		{ PRM_EVENT_INVALID_REQUEST, "invalid request" },
+		{ PRM_EVENT_ACCESS_ERROR, "access error" },
+		{ PRM_EVENT_LAST_WQE, "last WQE reached" },
+		{ PRM_EVENT_SRQ_LIMIT, "SRQ limit reached" },
+		{ 0, NULL },
+	};
+
+	return find(names, event);
 }

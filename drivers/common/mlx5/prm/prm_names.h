@@ -16,5 +16,7 @@ const char *prm_error_name(const struct prm_error_cqe *cqe);
 const char *prm_command_name(unsigned int opcode);
 const char *prm_status_name(unsigned int status);
 const char *prm_qp_state_name(unsigned int state);
+const char *prm_service_name(unsigned int service);
+const char *prm_event_name(unsigned int event);
 
 #endif
