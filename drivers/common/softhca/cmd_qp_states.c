@@ -56,6 +56,8 @@ shca_qp_derive(struct shca_qp *qp)
 			 (peer == 0 || peer == qp->object.number);
 	qp->is_careful = !qp->is_private || context->wqe_signature || context->drain_sigerr ||
 			 config->trace || config->guard_memory;
+	qp->loops_back = !qp->is_careful && qp->peer_is_local && peer == qp->object.number &&
+			 context->next_send_psn == context->next_recv_psn;
 }
 
 static void

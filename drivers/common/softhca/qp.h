@@ -90,6 +90,7 @@ struct shca_qp {
 	bool peer_is_local;
 	bool is_private;
 	bool is_careful; /* each WQE gets more checks, and finishes before the next starts */
+	bool loops_back; /* it is not careful, and is its own peer */
 
 	/* Odd while an executor or a command has claimed the QP, which guards all that follows. */
 	atomic_uint turns;
@@ -226,11 +227,12 @@ void shca_complete_in_error(struct shca_qp *qp, unsigned int opcode);
 void shca_report_fault(struct shca_qp *qp, const struct shca_check *check,
 		       const struct shca_sig_fault *fault, enum prm_sig_type type);
 
-/* The WQEs: umr.c, psv.c, requester.c and mmo.c. */
+/* The WQEs: umr.c, psv.c, requester.c, loopback.c and mmo.c. */
 bool shca_execute_umr(struct shca_qp *qp, const struct prm_ctrl *ctrl);
 bool shca_execute_set_psv(struct shca_qp *qp, const struct prm_ctrl *ctrl);
 bool shca_execute_get_psv(struct shca_qp *qp, const struct prm_ctrl *ctrl);
 enum shca_outcome shca_execute_message(struct shca_qp *qp, const struct prm_ctrl *ctrl);
+enum shca_outcome shca_execute_loopback(struct shca_qp *qp, const struct prm_ctrl *ctrl);
 bool shca_execute_mmo(struct shca_qp *qp, const struct prm_ctrl *ctrl);
 
 static inline enum shca_outcome
@@ -241,6 +243,10 @@ shca_execute(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 		return shca_execute_umr(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
 	case PRM_OPCODE_SET_PSV:
 		return shca_execute_set_psv(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
+	case PRM_OPCODE_RDMA_WRITE:
+	case PRM_OPCODE_RDMA_READ:
+		return qp->loops_back ? shca_execute_loopback(qp, ctrl) :
+					shca_execute_message(qp, ctrl);
 	case PRM_OPCODE_MMO:
 		return shca_execute_mmo(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
 	case PRM_OPCODE_GET_PSV:
