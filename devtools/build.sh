@@ -5,10 +5,11 @@ set -euo pipefail
 
 usage() {
 	cat <<END
-Usage: devtools/build.sh [--tests] [--lint] [-DOPTION=VALUE]...
+Usage: devtools/build.sh [--tests] [--bench] [--lint] [-DOPTION=VALUE]...
 Install the Debian packages that are missing, fetch DPDK's driver headers and build.
 
   --tests   also install what the tests and benchmarks need, and build the tests
+  --bench   also install valgrind, for devtools/bench.sh
   --lint    also install the linters
   -D...     an option for meson
 
@@ -71,6 +72,7 @@ for argument; do
 		packages+=("${test_packages[@]}")
 		options+=(-Dtests=true)
 		;;
+	--bench) packages+=(valgrind) ;;
 	--lint) packages+=("${lint_packages[@]}") ;;
 	-D?*) options+=("$argument") ;;
 	-h | --help)

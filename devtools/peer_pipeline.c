@@ -3,9 +3,10 @@
 /*
  * Yardstick: the fastest AES-256-XTS + T10-DIF pipeline that can be put
  * together from stock libraries (OpenSSL or libgcrypt, plus ISA-L), on one core.
+ * Also its parts alone, and memcpy with ISA-L's wider CRCs.
  *
  *   cc -O2 -D_GNU_SOURCE peer_pipeline.c -o peer_pipeline -lcrypto -lgcrypt -lisal
- *   ./peer_pipeline OP_BYTES BLOCK_BYTES [WORKING_SET_MIB [ROUNDS]]
+ *   ./peer_pipeline OP_BYTES BLOCK_BYTES [WORKING_SET_MIB [ROUNDS [FLOW]]]
  *
  * A working set of 0 (the default) is cache-hot; otherwise it counts source
  * plus destination and is walked in address order.  GB/s is 1e9 payload bytes
@@ -14,6 +15,7 @@
 #include <endian.h>
 #include <gcrypt.h>
 #include <isa-l/crc.h>
+#include <isa-l/crc64.h>
 #include <openssl/evp.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -31,6 +33,12 @@ enum flow {
 	XTS_INSERT,
 	STRIP_XTS,
 	INSERT_XTS,
+	ENCRYPT,
+	DECRYPT,
+	CHECK,
+	CRC32,
+	CRC32C,
+	CRC64,
 	FLOWS
 };
 enum lib {
@@ -42,7 +50,9 @@ enum lib {
 /* A variant is a library and a loop order: both steps per block, or per op. */
 #define VARIANTS (2 * LIBS)
 
-static const char *const flow_name[] = { "xts+insert", "strip+xts", "insert+xts" };
+static const char *const flow_name[] = { "xts+insert", "strip+xts", "insert+xts",
+					 "encrypt",    "decrypt",   "check",
+					 "crc32",      "crc32c",    "crc64" };
 static const char *const lib_name[] = { "openssl", "libgcrypt" };
 
 static EVP_CIPHER_CTX *evp[2]; /* indexed by "encrypt" */
@@ -123,12 +133,45 @@ step(enum flow flow, enum lib lib, bool first, uint8_t *dst, const uint8_t *src,
 	}
 }
 
+/* The flows that have no cipher, or nothing else. */
 static void
-run_op(enum flow flow, int variant, uint8_t *dst, const uint8_t *src, uint64_t lba)
+run_part(enum flow flow, enum lib lib, uint8_t *dst, uint8_t *src, uint64_t lba)
+{
+	const size_t field_bytes = flow == CRC64 ? sizeof(uint64_t) : sizeof(uint32_t);
+
+	for (size_t i = 0; i < blocks; i++, lba++, src += block, dst += block) {
+		uint64_t field;
+
+		if (flow == ENCRYPT || flow == DECRYPT) {
+			xts(lib, flow == ENCRYPT, dst, src, block, lba);
+		} else if (flow == CHECK) {
+			field = dif(src, lba);
+			require(!memcmp(src + block, &field, DIF_BYTES), "DIF mismatch");
+			src += DIF_BYTES;
+		} else {
+			memcpy(dst, src, block);
+			field = flow == CRC32  ? crc32_ieee(0, src, block) :
+				flow == CRC32C ? ~crc32_iscsi(src, (int)block, UINT32_MAX) :
+						 crc64_ecma_refl(0, src, block);
+			if (flow == CRC64)
+				memcpy(dst + block, &field, sizeof(uint64_t));
+			else
+				memcpy(dst + block, &field, sizeof(uint32_t));
+			dst += field_bytes;
+		}
+	}
+}
+
+static void
+run_op(enum flow flow, int variant, uint8_t *dst, uint8_t *src, uint64_t lba)
 {
 	const enum lib lib = variant / 2;
 	const bool per_op = variant % 2;
 
+	if (flow > INSERT_XTS) {
+		run_part(flow, lib, dst, src, lba);
+		return;
+	}
 	for (size_t i = 0; i < blocks; i++) {
 		step(flow, lib, true, dst, src, lba, i);
 		if (!per_op)
@@ -186,16 +229,29 @@ number(const char *text, size_t min, size_t max)
 	return value;
 }
 
+static int
+flow_named(const char *name)
+{
+	int flow = 0;
+
+	while (strcmp(flow_name[flow], name) != 0)
+		require(++flow < FLOWS, "no such flow");
+	return flow;
+}
+
 int
 main(int argc, char **argv)
 {
-	require(argc >= 3 && argc <= 5, "usage: OP_BYTES BLOCK_BYTES [WORKING_SET_MIB [ROUNDS]]");
+	require(argc >= 3 && argc <= 6,
+		"usage: OP_BYTES BLOCK_BYTES [WORKING_SET_MIB [ROUNDS [FLOW]]]");
 	const size_t op = number(argv[1], 16, 2 * MIB);
 	block = number(argv[2], 16, op);
 	blocks = op / block;
 	require(op % block == 0, "the op must be a whole number of blocks");
 	const size_t set = argc > 3 ? number(argv[3], 0, 16384) * MIB : 0;
 	const size_t rounds = argc > 4 ? number(argv[4], 1, 100000) : set ? 15 : 200;
+	const int first_flow = argc > 5 ? flow_named(argv[5]) : 0;
+	const int flows = argc > 5 ? 1 : FLOWS;
 
 	const size_t stride = (blocks * (block + DIF_BYTES) + 63) / 64 * 64;
 	const size_t side = set ? set / 2 : 8192;
@@ -219,8 +275,8 @@ main(int argc, char **argv)
 	size_t slot = 0;
 
 	/* Interleave everything, so that noise falls on all variants alike. */
-	for (size_t n = 0; n < rounds * FLOWS * VARIANTS; n++) {
-		const int variant = n % VARIANTS, flow = n / VARIANTS % FLOWS;
+	for (size_t n = 0; n < rounds * flows * VARIANTS; n++) {
+		const int variant = n % VARIANTS, flow = first_flow + (int)(n / VARIANTS % flows);
 		const double start = now_ns();
 
 		for (size_t i = 0; i < ops_per_sample; i++) {
@@ -236,7 +292,7 @@ main(int argc, char **argv)
 			winner[flow] = variant;
 		}
 	}
-	for (int flow = 0; flow < FLOWS; flow++)
+	for (int flow = first_flow; flow < first_flow + flows; flow++)
 		printf("%-10s %6.2f GB/s  %s, %s\n", flow_name[flow], best[flow],
 		       lib_name[winner[flow] / 2], winner[flow] % 2 ? "per op" : "per block");
 

@@ -6,6 +6,10 @@
  */
 
 #include <inttypes.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include <rte_pmd_mlx5sig.h>
 
@@ -19,20 +23,30 @@
 /* Between source and destination, so that loads and stores do not alias. */
 #define HALF_PAGE 2048
 
-/* Ops walk through the slots of two buffers in address order, and wrap around. */
+/* One queue pair's work. Its ops take turns among the regions, and walk each in address order. */
+struct lane {
+	const struct bench *bench;
+	struct pipeline pipeline;
+	uint8_t *regions[MAX_BENCH_OBJECTS]; /* Each has source slots, then destination slots. */
+	size_t next_region;
+	size_t next_slot;
+	pthread_t thread;
+};
+
 struct bench {
 	const struct options *options;
 	struct key key;
 	struct device device;
-	struct pipeline pipeline;
 	size_t op_bytes;
 	uint32_t op_blocks;
 	size_t slot_bytes;
-	size_t slots;
-	size_t next_slot;
-	uint8_t *src;
-	uint8_t *dst;
-	size_t buffer_len;
+	size_t slots; /* On each side of a region. */
+	size_t dst_offset;
+	size_t region_len;
+	int samples;
+	size_t sample_ops;
+	struct lane *lanes;
+	size_t lane_count;
 };
 
 static int
@@ -59,6 +73,21 @@ choose_key(struct bench *bench)
 	return ret;
 }
 
+static void
+plan_samples(struct bench *bench)
+{
+	size_t mib = 32;
+
+	bench->samples = 15;
+	if (bench->options->queue_pairs > 0) {
+		mib = 128; /* Long beside the start of a thread. */
+	} else if (bench->options->working_set_mib == 0) {
+		mib = 2;
+		bench->samples = 200;
+	}
+	bench->sample_ops = RTE_ALIGN_CEIL(mib * MIB / bench->op_bytes, BURST);
+}
+
 static int
 plan(struct bench *bench)
 {
@@ -80,29 +109,42 @@ plan(struct bench *bench)
 	bench->op_blocks = RTE_MAX(bench->op_blocks, 1u);
 	bench->op_bytes = bench->op_blocks * options->block;
 	bench->slot_bytes = RTE_ALIGN_CEIL(bench->op_blocks * signed_block, 64);
-	bench->slots = RTE_MAX(side / bench->op_bytes, (size_t)1);
+	bench->slots = RTE_MAX(side / options->regions / bench->op_bytes, (size_t)1);
+	bench->dst_offset =
+		RTE_ALIGN_CEIL(bench->slots * bench->slot_bytes, 2 * HALF_PAGE) + HALF_PAGE;
+	bench->region_len = bench->dst_offset + bench->slots * bench->slot_bytes;
+	plan_samples(bench);
 	return choose_key(bench);
 }
 
+/* Backwards is from the destination slots to the source slots. */
 static int
-run_ops(struct bench *bench, uint8_t *src, uint8_t *dst, size_t ops)
+run_ops(struct lane *lane, bool backwards, size_t ops)
 {
+	const struct bench *bench = lane->bench;
+	const size_t src_offset = backwards ? bench->dst_offset : 0;
+	const size_t dst_offset = backwards ? 0 : bench->dst_offset;
+
 	for (size_t done = 0; done < ops; done += BURST) {
 		struct extent extents[BURST];
 		int bad_ops;
 
 		for (unsigned int i = 0; i < BURST; i++) {
-			const size_t slot = bench->next_slot;
+			const size_t slot = lane->next_slot;
+			uint8_t *at = lane->regions[lane->next_region] + slot * bench->slot_bytes;
 
 			extents[i] = (struct extent){
-				.src = src + slot * bench->slot_bytes,
-				.dst = dst + slot * bench->slot_bytes,
+				.src = at + src_offset,
+				.dst = at + dst_offset,
 				.first_block = slot * bench->op_blocks,
 				.blocks = bench->op_blocks,
 			};
-			bench->next_slot = slot + 1 == bench->slots ? 0 : slot + 1;
+			if (++lane->next_region == bench->options->regions) {
+				lane->next_region = 0;
+				lane->next_slot = slot + 1 == bench->slots ? 0 : slot + 1;
+			}
 		}
-		bad_ops = pipeline_run(&bench->pipeline, extents, BURST);
+		bad_ops = pipeline_run(&lane->pipeline, extents, BURST);
 		if (bad_ops != 0)
 			return bad_ops < 0 ?
 				       -1 :
@@ -112,53 +154,108 @@ run_ops(struct bench *bench, uint8_t *src, uint8_t *dst, size_t ops)
 }
 
 static int
-turn_pipeline(struct bench *bench, enum direction direction)
+turn_pipeline(struct bench *bench, struct lane *lane, enum direction direction)
 {
-	pipeline_close(&bench->pipeline);
-	return pipeline_open(&bench->pipeline, &bench->device, bench->options, direction,
-			     &bench->key, bench->op_blocks);
+	pipeline_close(&lane->pipeline);
+	return pipeline_open(&lane->pipeline, &bench->device, lane - bench->lanes, bench->options,
+			     direction, &bench->key, bench->op_blocks);
 }
 
 /* Leaves the source full of protected blocks, which protect takes as plain bytes. */
 static int
+fill_lane(struct bench *bench, struct lane *lane)
+{
+	lane->bench = bench;
+	for (size_t i = 0; i < bench->options->regions; i++) {
+		lane->regions[i] = buffer_alloc(bench->region_len);
+		if (lane->regions[i] == NULL)
+			return -1;
+	}
+	if (turn_pipeline(bench, lane, DIRECTION_PROTECT) != 0)
+		return -1;
+	return run_ops(lane, true, bench->slots * bench->options->regions);
+}
+
+static int
 prepare(struct bench *bench)
 {
 	const struct options *options = bench->options;
-	const size_t side_len = RTE_ALIGN_CEIL(bench->slots * bench->slot_bytes, 2 * HALF_PAGE);
+	const size_t lane_count = RTE_MAX(options->queue_pairs, UINT64_C(1));
+	cpu_set_t allowed;
 
 	if (device_open(&bench->device, options) != 0)
 		return -1;
 	if (bench->device.takes_wrapped_keys && options->key_file == NULL &&
 	    options->cipher != CIPHER_NONE)
 		return FAIL("the adapter takes only wrapped keys; give one with --key-file");
-	bench->buffer_len = 2 * side_len + HALF_PAGE;
-	bench->src = buffer_alloc(bench->buffer_len);
-	if (bench->src == NULL)
-		return -1;
-	bench->dst = bench->src + side_len + HALF_PAGE;
-	if (turn_pipeline(bench, DIRECTION_PROTECT) != 0 ||
-	    run_ops(bench, bench->dst, bench->src, bench->slots) != 0)
-		return -1;
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0 &&
+	    (size_t)CPU_COUNT(&allowed) < lane_count)
+		report_warning("%zu queue pairs have to share %d CPUs", lane_count,
+			       CPU_COUNT(&allowed));
+	bench->lanes = calloc(lane_count, sizeof(*bench->lanes));
+	if (bench->lanes == NULL)
+		return FAIL("out of memory");
+	while (bench->lane_count < lane_count)
+		if (fill_lane(bench, &bench->lanes[bench->lane_count++]) != 0)
+			return -1;
 	if (options->direction == DIRECTION_VERIFY && !options->encrypt_sig) {
 		key_wipe(&bench->key);
 		bench->key.name = NULL;
 	}
-	return turn_pipeline(bench, options->direction);
+	for (size_t i = 0; i < lane_count; i++)
+		if (turn_pipeline(bench, &bench->lanes[i], options->direction) != 0)
+			return -1;
+	return 0;
+}
+
+/* Gives the lane back if it failed. */
+static void *
+sample_lane(void *argument)
+{
+	struct lane *lane = argument;
+
+	return run_ops(lane, false, lane->bench->sample_ops) == 0 ? NULL : lane;
+}
+
+/* The first lane runs on this thread. */
+static int
+sample_lanes(struct bench *bench)
+{
+	size_t started = 1;
+	int ret = 0;
+
+	while (ret == 0 && started < bench->lane_count) {
+		struct lane *lane = &bench->lanes[started];
+		const int error = pthread_create(&lane->thread, NULL, sample_lane, lane);
+
+		if (error == 0)
+			started++;
+		else
+			ret = FAIL("cannot start a thread: %s", strerror(error));
+	}
+	if (ret == 0 && sample_lane(bench->lanes) != NULL)
+		ret = -1;
+	while (--started > 0) {
+		void *failed;
+
+		if (pthread_join(bench->lanes[started].thread, &failed) != 0 || failed != NULL)
+			ret = -1;
+	}
+	return ret;
 }
 
 static int
 measure(struct bench *bench, double *gb_per_s)
 {
-	const bool in_cache = bench->options->working_set_mib == 0;
-	const size_t ops = RTE_ALIGN_CEIL((in_cache ? 2 : 32) * MIB / bench->op_bytes, BURST);
+	const size_t bytes = bench->lane_count * bench->sample_ops * bench->op_bytes;
 
-	for (int samples = in_cache ? 200 : 15; samples > 0; samples--) {
+	for (int i = 0; i < bench->samples; i++) {
 		const double start = seconds_now();
 		double rate;
 
-		if (run_ops(bench, bench->src, bench->dst, ops) != 0)
+		if (sample_lanes(bench) != 0)
 			return -1;
-		rate = (double)(ops * bench->op_bytes) / (seconds_now() - start) / 1e9;
+		rate = (double)bytes / (seconds_now() - start) / 1e9;
 		*gb_per_s = RTE_MAX(*gb_per_s, rate);
 	}
 	return 0;
@@ -170,13 +267,17 @@ summarise(const struct bench *bench, double gb_per_s)
 	const struct options *options = bench->options;
 	const enum cipher cipher = key_cipher(&bench->key);
 	const double ns_per_op = (double)bench->op_bytes / gb_per_s;
-	json_t *members = pipeline_describe(&bench->pipeline, cipher);
+	json_t *members = pipeline_describe(&bench->lanes->pipeline, cipher);
 	char where[64] = "in cache";
 
 	json_object_update_new(
 		members, json_pack("{sI sI si sf sf}", "op_size", (json_int_t)bench->op_bytes,
 				   "working_set_mib", (json_int_t)options->working_set_mib, "burst",
 				   BURST, "ns_per_op", ns_per_op, "gb_per_s", gb_per_s));
+	json_object_update_new(members,
+			       json_pack("{si si si si}", "queue_pairs", (int)bench->lane_count,
+					 "descriptors", (int)options->descriptors, "sessions",
+					 (int)options->sessions, "regions", (int)options->regions));
 	if (options->working_set_mib > 0)
 		snprintf(where, sizeof(where), "over %" PRIu64 " MiB", options->working_set_mib);
 	report_result(
@@ -196,7 +297,11 @@ command_bench(const struct options *options)
 	if (plan(&bench) == 0 && prepare(&bench) == 0 && measure(&bench, &gb_per_s) == 0)
 		summarise(&bench, gb_per_s);
 	key_wipe(&bench.key);
-	buffer_free(bench.src, bench.buffer_len);
-	pipeline_close(&bench.pipeline);
+	for (size_t i = 0; i < bench.lane_count; i++) {
+		for (size_t region = 0; region < options->regions; region++)
+			buffer_free(bench.lanes[i].regions[region], bench.region_len);
+		pipeline_close(&bench.lanes[i].pipeline);
+	}
+	free(bench.lanes);
 	device_close(&bench.device);
 }

@@ -55,22 +55,23 @@ find_or_create(const char *driver, bool (*find)(uint8_t *id), uint8_t *id,
 }
 
 static int
-start_crypto(struct device *device)
+start_crypto(struct device *device, const struct options *options)
 {
 	const int socket = (int)rte_socket_id();
-	struct rte_cryptodev_config config = { .socket_id = socket, .nb_queue_pairs = 1 };
-	struct rte_cryptodev_qp_conf queue = { .nb_descriptors = 2 * BURST };
+	const uint16_t queue_pairs = RTE_MAX(options->queue_pairs, UINT64_C(1));
+	struct rte_cryptodev_config config = { .socket_id = socket, .nb_queue_pairs = queue_pairs };
+	struct rte_cryptodev_qp_conf queue = { .nb_descriptors = options->descriptors };
 	int ret;
 
 	device->sessions = rte_cryptodev_sym_session_pool_create(
-		"testsig_sessions", 1, rte_cryptodev_sym_get_private_session_size(device->id), 0, 0,
-		SOCKET_ID_ANY);
+		"testsig_sessions", queue_pairs * options->sessions,
+		rte_cryptodev_sym_get_private_session_size(device->id), 0, 0, SOCKET_ID_ANY);
 	if (device->sessions == NULL)
 		return -rte_errno;
 	queue.mp_session = device->sessions;
 	ret = rte_cryptodev_configure(device->id, &config);
-	if (ret == 0)
-		ret = rte_cryptodev_queue_pair_setup(device->id, 0, &queue, socket);
+	for (uint16_t i = 0; ret == 0 && i < queue_pairs; i++)
+		ret = rte_cryptodev_queue_pair_setup(device->id, i, &queue, socket);
 	return ret == 0 ? rte_cryptodev_start(device->id) : ret;
 }
 
@@ -86,7 +87,7 @@ device_open(struct device *device, const struct options *options)
 	rte_cryptodev_info_get(device->id, &info);
 	device->takes_wrapped_keys =
 		(info.feature_flags & RTE_CRYPTODEV_FF_CIPHER_WRAPPED_KEY) != 0;
-	ret = start_crypto(device);
+	ret = start_crypto(device, options);
 	return ret == 0 ? 0 : eal_fail("cannot start the device", -ret);
 }
 

@@ -12,7 +12,7 @@
 
 #define BURST 32
 
-/* A crypto device, a compress device or both, started with one queue pair. All zeros is neither. */
+/* A crypto device, a compress device or both, started. All zeros is neither. */
 struct device {
 	bool has_crypto;
 	uint8_t id;

@@ -9,6 +9,8 @@
 #include <stdint.h>
 
 #define MAX_FILES 2
+#define MAX_BENCH_QUEUE_PAIRS 16
+#define MAX_BENCH_OBJECTS 1024 /* Sessions, or regions. */
 #define ORDINARY_MAX_MIB 256 /* Of data in a .gz that is not BGZF. */
 #define BLOCK_SIZES "512, 520, 4048, 4096 or 4160"
 
@@ -87,6 +89,10 @@ struct options {
 	uint64_t cipher; /* enum cipher */
 	uint64_t op_size; /* 0 if not given */
 	uint64_t working_set_mib;
+	uint64_t queue_pairs; /* 0 if not given */
+	uint64_t descriptors;
+	uint64_t sessions;
+	uint64_t regions;
 
 	const char *cmdline_file;
 	uint64_t stats_period;

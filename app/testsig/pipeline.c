@@ -55,6 +55,7 @@ create_session(struct pipeline *pipeline, const struct device *device, const str
 		.op_offset = PRIVATE_OFFSET + offsetof(struct op_private, sig),
 		.flags = pipeline->strides.dst == 0 ? RTE_PMD_MLX5SIG_CONF_CHECK_ONLY : 0,
 	};
+	void *session;
 	int ret;
 
 	if (key_cipher(key) != CIPHER_NONE) {
@@ -77,10 +78,11 @@ create_session(struct pipeline *pipeline, const struct device *device, const str
 				 (options->encrypt_sig ? RTE_PMD_MLX5SIG_FORMAT_ENCRYPTED : 0),
 		};
 	}
-	pipeline->session = rte_cryptodev_sym_session_create(device->id, &xform, device->sessions);
-	ret = pipeline->session == NULL ?
-		      -rte_errno :
-		      rte_pmd_mlx5sig_session_set(device->id, pipeline->session, &conf);
+	session = rte_cryptodev_sym_session_create(device->id, &xform, device->sessions);
+	if (session != NULL)
+		pipeline->sessions[pipeline->session_count++] = session;
+	ret = session == NULL ? -rte_errno :
+				rte_pmd_mlx5sig_session_set(device->id, session, &conf);
 	return ret == 0 ? 0 : eal_fail("the driver refused the session", -ret);
 }
 
@@ -90,12 +92,14 @@ create_ops(struct pipeline *pipeline, uint32_t op_blocks)
 	const size_t src_len = op_blocks * pipeline->strides.src;
 	const size_t dst_len = op_blocks * pipeline->strides.dst;
 	const unsigned int segments = chain_segments(src_len) + chain_segments(dst_len);
+	char name[RTE_MEMPOOL_NAMESIZE];
 
-	pipeline->op_pool =
-		rte_crypto_op_pool_create("testsig_ops", RTE_CRYPTO_OP_TYPE_SYMMETRIC, BURST, 0,
-					  sizeof(struct op_private), SOCKET_ID_ANY);
+	snprintf(name, sizeof(name), "testsig_ops_%u", pipeline->queue_pair);
+	pipeline->op_pool = rte_crypto_op_pool_create(name, RTE_CRYPTO_OP_TYPE_SYMMETRIC, BURST, 0,
+						      sizeof(struct op_private), SOCKET_ID_ANY);
+	snprintf(name, sizeof(name), "testsig_mbufs_%u", pipeline->queue_pair);
 	pipeline->mbuf_pool =
-		rte_pktmbuf_pool_create("testsig_mbufs", BURST * segments, 0, 0, 0, SOCKET_ID_ANY);
+		rte_pktmbuf_pool_create(name, BURST * segments, 0, 0, 0, SOCKET_ID_ANY);
 	if (pipeline->op_pool == NULL || pipeline->mbuf_pool == NULL ||
 	    rte_crypto_op_bulk_alloc(pipeline->op_pool, RTE_CRYPTO_OP_TYPE_SYMMETRIC, pipeline->ops,
 				     BURST) == 0)
@@ -103,7 +107,7 @@ create_ops(struct pipeline *pipeline, uint32_t op_blocks)
 	for (unsigned int i = 0; i < BURST; i++) {
 		struct rte_crypto_op *op = pipeline->ops[i];
 
-		rte_crypto_op_attach_sym_session(op, pipeline->session);
+		rte_crypto_op_attach_sym_session(op, pipeline->sessions[0]);
 		op->sym->m_src = chain_alloc(pipeline->mbuf_pool, src_len);
 		op->sym->m_dst = chain_alloc(pipeline->mbuf_pool, dst_len);
 		*private_of(op) = (struct op_private){ 0 };
@@ -112,30 +116,35 @@ create_ops(struct pipeline *pipeline, uint32_t op_blocks)
 }
 
 int
-pipeline_open(struct pipeline *pipeline, const struct device *device, const struct options *options,
-	      enum direction direction, const struct key *key, uint32_t op_blocks)
+pipeline_open(struct pipeline *pipeline, const struct device *device, uint16_t queue_pair,
+	      const struct options *options, enum direction direction, const struct key *key,
+	      uint32_t op_blocks)
 {
 	*pipeline = (struct pipeline){
 		.options = options,
 		.direction = direction,
 		.strides = pipeline_strides(options, direction),
 		.dev_id = device->id,
+		.queue_pair = queue_pair,
 	};
-	return create_session(pipeline, device, key) != 0 ? -1 : create_ops(pipeline, op_blocks);
+	while (pipeline->session_count < options->sessions)
+		if (create_session(pipeline, device, key) != 0)
+			return -1;
+	return create_ops(pipeline, op_blocks);
 }
 
 void
 pipeline_close(struct pipeline *pipeline)
 {
-	if (pipeline->session != NULL)
-		rte_cryptodev_sym_session_free(pipeline->dev_id, pipeline->session);
+	for (size_t i = 0; i < pipeline->session_count; i++)
+		rte_cryptodev_sym_session_free(pipeline->dev_id, pipeline->sessions[i]);
 	rte_mempool_free(pipeline->op_pool);
 	rte_mempool_free(pipeline->mbuf_pool);
 	*pipeline = (struct pipeline){ 0 };
 }
 
 static void
-fill_op(const struct pipeline *pipeline, struct rte_crypto_op *op, const struct extent *extent)
+fill_op(struct pipeline *pipeline, struct rte_crypto_op *op, const struct extent *extent)
 {
 	const struct options *options = pipeline->options;
 	const __uint128_t lba = (__uint128_t)options->lba + extent->first_block;
@@ -145,6 +154,9 @@ fill_op(const struct pipeline *pipeline, struct rte_crypto_op *op, const struct 
 		pipeline->direction == DIRECTION_PROTECT ? &private->sig.dst : &private->sig.src;
 
 	op->status = RTE_CRYPTO_OP_STATUS_NOT_PROCESSED;
+	op->sym->session = pipeline->sessions[pipeline->next_session];
+	if (++pipeline->next_session == pipeline->session_count)
+		pipeline->next_session = 0;
 	op->sym->cipher.data.length = extent->blocks * pipeline->strides.src;
 	chain_point(op->sym->m_src, extent->src, op->sym->cipher.data.length);
 	if (op->sym->m_dst != NULL)
@@ -181,9 +193,10 @@ pipeline_run(struct pipeline *pipeline, const struct extent *extents, unsigned i
 		unsigned int got;
 
 		if (sent < count)
-			sent += rte_cryptodev_enqueue_burst(pipeline->dev_id, 0,
+			sent += rte_cryptodev_enqueue_burst(pipeline->dev_id, pipeline->queue_pair,
 							    pipeline->ops + sent, count - sent);
-		got = rte_cryptodev_dequeue_burst(pipeline->dev_id, 0, done, count - received);
+		got = rte_cryptodev_dequeue_burst(pipeline->dev_id, pipeline->queue_pair, done,
+						  count - received);
 		/* With exec=thread the adapter may be waiting for this very CPU. */
 		if (got == 0)
 			sched_yield();

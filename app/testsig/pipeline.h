@@ -3,7 +3,7 @@
 #ifndef TESTSIG_PIPELINE_H
 #define TESTSIG_PIPELINE_H
 
-/* Blocks in plain memory, through one session of a crypto device, a burst of ops at a time. */
+/* Blocks in plain memory, through one queue pair of a crypto device, a burst of ops at a time. */
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -39,7 +39,10 @@ struct pipeline {
 	enum direction direction;
 	struct strides strides;
 	uint8_t dev_id;
-	void *session;
+	uint16_t queue_pair;
+	void *sessions[MAX_BENCH_OBJECTS]; /* All alike; ops take turns. */
+	size_t session_count;
+	size_t next_session;
 	struct rte_mempool *op_pool;
 	struct rte_mempool *mbuf_pool;
 	struct rte_crypto_op *ops[BURST];
@@ -48,7 +51,7 @@ struct pipeline {
 struct strides pipeline_strides(const struct options *options, enum direction direction);
 
 /* No op may have more than op_blocks blocks. */
-int pipeline_open(struct pipeline *pipeline, const struct device *device,
+int pipeline_open(struct pipeline *pipeline, const struct device *device, uint16_t queue_pair,
 		  const struct options *options, enum direction direction, const struct key *key,
 		  uint32_t op_blocks);
 

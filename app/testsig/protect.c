@@ -133,7 +133,7 @@ open_pipeline(struct job *job)
 	const struct strides *strides = &job->strides;
 
 	if (device_open(&job->device, job->options) != 0 ||
-	    pipeline_open(&job->pipeline, &job->device, job->options, job->direction, &job->key,
+	    pipeline_open(&job->pipeline, &job->device, 0, job->options, job->direction, &job->key,
 			  job->op_blocks) != 0)
 		return -1;
 	key_wipe(&job->key);

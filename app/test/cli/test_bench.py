@@ -15,6 +15,8 @@ from testsig import run, run_json
      {"direction": "verify", "cipher": "none", "op_size": 3640}),
     ("--direction verify --encrypt-sig --key-file key", {"cipher": "aes-256-xts"}),
     ("--sig none --block 4096", {"sig": "none"}),
+    ("--direction recover --sessions 3 --regions 5 --descriptors 100",
+     {"sessions": 3, "regions": 5, "descriptors": 100, "queue_pairs": 1}),
 ])
 def test_result_describes_the_run(options, described):
     result = run_json("bench " + options)
