@@ -33,6 +33,7 @@ static const char usage[] =
 	"                     kek_file=FILE              for wrapped keys (all zeros)\n"
 	"                     credential_file=FILE       for wrapped keys (all zeros)\n"
 	"                     cpu=PATH                   " SOFTHCA_CPU_PATHS " (the best)\n"
+	"                     trace=1                    decode commands, WQEs and CQEs\n"
 	"                     fail_command=N             the Nth command fails\n"
 	"                     fail_allocation=N          the Nth object cannot be made\n"
 	"  --deny WHAT      make opening the device fail for lack of: " SHUV_DENY_PERMISSION
@@ -96,13 +97,13 @@ static uint32_t
 check_devargs(const char *list)
 {
 	struct softhca_config config = { 0 };
-	struct mlx5sig_arg arg;
-	const bool good = shuv_parse_devargs(list, &config, &arg);
+	char problem[MLX5SIG_ARG_PROBLEM_SIZE];
+	const bool good = shuv_parse_devargs(list, &config, problem);
 	const uint32_t model = config.model;
 
 	explicit_bzero(&config, sizeof(config));
 	if (!good)
-		errx(EXIT_TROUBLE, "%s", arg.problem);
+		errx(EXIT_TROUBLE, "%s", problem);
 	return model;
 }
 

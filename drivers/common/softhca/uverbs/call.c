@@ -89,6 +89,12 @@ shuv_number(struct shuv_call *call, unsigned int id)
 	return narrow;
 }
 
+uint64_t
+shuv_number_or_zero(struct shuv_call *call, unsigned int id)
+{
+	return shuv_has(call, id) ? shuv_number(call, id) : 0;
+}
+
 void
 shuv_write(struct shuv_call *call, unsigned int id, const void *value, size_t size)
 {

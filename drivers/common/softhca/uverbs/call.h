@@ -48,6 +48,7 @@ bool shuv_has(const struct shuv_call *call, unsigned int id);
 /* Copies an input. It may be shorter than ours, or longer by zeros. */
 void shuv_read(struct shuv_call *call, unsigned int id, void *value, size_t size);
 uint64_t shuv_number(struct shuv_call *call, unsigned int id);
+uint64_t shuv_number_or_zero(struct shuv_call *call, unsigned int id);
 /* An input or output in place. NULL on failure. */
 const void *shuv_input(struct shuv_call *call, unsigned int id, size_t *size);
 void *shuv_output(struct shuv_call *call, unsigned int id, size_t *size);

@@ -7,7 +7,8 @@
 
 #include "softhca.h"
 
-/* Reads "key=value,...", or NULL, into a zeroed config. On failure arg->problem says why. */
-bool shuv_parse_devargs(const char *list, struct softhca_config *config, struct mlx5sig_arg *arg);
+/* Reads "key=value,...", or NULL, into a zeroed config. */
+bool shuv_parse_devargs(const char *list, struct softhca_config *config,
+			char problem[MLX5SIG_ARG_PROBLEM_SIZE]);
 
 #endif

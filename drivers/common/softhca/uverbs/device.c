@@ -8,12 +8,18 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "devargs.h"
 #include "events.h"
 #include "identity.h"
 #include "node.h"
+#include "port.h"
+
+/* Where libmlx5 looks in the file for what turns timestamps into the time of day. */
+#define CLOCK_INFO_PAGE (MLX5_IB_MMAP_CLOCK_INFO << 8)
+#define NS_PER_SECOND UINT64_C(1000000000)
 
 static struct shuv_device *running;
 /* A child has its parent's adapters without their threads, so it can neither use nor free them. */
@@ -57,40 +63,50 @@ shuv_command(struct shuv_call *call, void *in, size_t in_len, void *out, size_t 
 	call->error = shuv_errno(softhca_command(call->device->hca, in, in_len, out, out_len));
 }
 
-/* Returns 0 or an errno. */
+/* Returns the page, which lies in out. */
+static const uint8_t *
+query_caps(struct shuv_call *call, enum prm_cap_page page, uint8_t *out)
+{
+	uint8_t in[PRM_HEADER_SIZE];
+
+	PRM_STORE(prm_in, in, .opcode = PRM_CMD_QUERY_HCA_CAP, .op_mod = 2 * page + 1);
+	shuv_command(call, in, sizeof(in), out, PRM_HEADER_SIZE + PRM_CAP_PAGE_SIZE);
+	return out + PRM_HEADER_SIZE;
+}
+
+/* What the kernel's driver does when it finds a card. Returns 0 or an errno. */
 static int
-ask_adapter(struct shuv_device *device)
+probe(struct shuv_device *device)
 {
 	struct shuv_call call = { .context = &(struct shuv_context){ 0 }, .device = device };
 	uint8_t in[PRM_HEADER_SIZE], out[PRM_HEADER_SIZE + PRM_CAP_PAGE_SIZE];
 
-	PRM_STORE(prm_in, in, .opcode = PRM_CMD_QUERY_HCA_CAP,
-		  .op_mod = 2 * PRM_CAP_PAGE_GENERAL + 1);
-	shuv_command(&call, in, sizeof(in), out, sizeof(out));
-	device->caps = prm_caps_load(out + PRM_HEADER_SIZE);
-
-	PRM_STORE(prm_in, in, .opcode = PRM_CMD_QUERY_HCA_CAP, .op_mod = 2 * PRM_CAP_PAGE_SOFT + 1);
-	shuv_command(&call, in, sizeof(in), out, sizeof(out));
-	device->soft_caps = prm_soft_caps_load(out + PRM_HEADER_SIZE);
-
+	device->caps = prm_caps_load(query_caps(&call, PRM_CAP_PAGE_GENERAL, out));
+	device->roce_caps = prm_roce_caps_load(query_caps(&call, PRM_CAP_PAGE_ROCE, out));
+	device->soft_caps = prm_soft_caps_load(query_caps(&call, PRM_CAP_PAGE_SOFT, out));
 	PRM_STORE(prm_in, in, .opcode = PRM_CMD_QUERY_NULL_KEY);
 	shuv_command(&call, in, sizeof(in), out, PRM_HEADER_SIZE);
 	device->null_key = PRM_GET(prm_out, out, number) << PRM_KEY_TAG_BITS;
+	shuv_port_start(&call);
+	shuv_routes_start(&call);
 	return call.error;
 }
 
 static int
 open_adapter(struct shuv_device *device)
 {
-	struct softhca_config config = { .explain = explain, .context = device };
-	struct mlx5sig_arg arg;
+	struct softhca_config config = { .guard_memory = true,
+					 .explain = explain,
+					 .event = shuv_route_event,
+					 .context = device };
+	char problem[MLX5SIG_ARG_PROBLEM_SIZE];
 	int error = EINVAL;
 
-	if (shuv_parse_devargs(getenv(SHUV_DEVARGS_VARIABLE), &config, &arg)) {
+	if (shuv_parse_devargs(getenv(SHUV_DEVARGS_VARIABLE), &config, problem)) {
 		device->hca = softhca_open(&config);
 		error = device->hca == NULL ? errno : 0;
 	} else {
-		fprintf(stderr, "softhca: " SHUV_DEVARGS_VARIABLE ": %s\n", arg.problem);
+		fprintf(stderr, "softhca: " SHUV_DEVARGS_VARIABLE ": %s\n", problem);
 	}
 	explicit_bzero(&config, sizeof(config));
 	return error;
@@ -103,6 +119,7 @@ stop_if_unused(void)
 		return;
 	if (running->hca != NULL)
 		softhca_close(running->hca);
+	free(running->routes);
 	free(running);
 	running = NULL;
 }
@@ -117,53 +134,87 @@ start(void)
 		return ENOMEM;
 	error = open_adapter(running);
 	if (error == 0)
-		error = ask_adapter(running);
+		error = probe(running);
 	if (error != 0)
 		stop_if_unused();
 	return error;
 }
 
-struct shuv_context *
-shuv_context_new(void)
+static size_t
+page_offset(size_t page)
 {
-	struct shuv_context *context = calloc(1, sizeof(*context));
-	const int error = context == NULL ? ENOMEM : running == NULL ? start() : 0;
-
-	if (error != 0) {
-		free(context);
-		errno = error;
-		return NULL;
-	}
-	context->device = running;
-	running->context_count++;
-	return context;
+	return page * sysconf(_SC_PAGESIZE);
 }
 
-void
-shuv_context_free(struct shuv_context *context)
+static uint64_t
+nanoseconds(clockid_t clock)
 {
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+/* The adapter's timestamps are nanoseconds of the monotonic clock. */
+static int
+map_pages(struct shuv_context *context, int fd)
+{
+	const size_t size = page_offset(CLOCK_INFO_PAGE + 1);
+	const struct mlx5_ib_clock_info clock = { .nsec = nanoseconds(CLOCK_REALTIME),
+						  .cycles = nanoseconds(CLOCK_MONOTONIC),
+						  .mult = 1,
+						  .mask = UINT64_MAX,
+						  .overflow_period = INT64_MAX };
+	uint8_t *pages;
+
+	if (ftruncate(fd, (off_t)size) != 0)
+		return errno;
+	pages = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	if (pages == MAP_FAILED)
+		return errno;
+	memcpy(pages + page_offset(CLOCK_INFO_PAGE), &clock, sizeof(clock));
+	context->pages = pages;
+	return 0;
+}
+
+static void
+release_file(void *file)
+{
+	struct shuv_context *context = file;
+
 	shuv_objects_free(context);
 	shuv_queues_free(context);
+	if (context->device != NULL) {
+		running->context_count--;
+		stop_if_unused();
+	}
+	if (context->pages != NULL)
+		munmap(context->pages, page_offset(CLOCK_INFO_PAGE + 1));
 	free(context);
-	running->context_count--;
-	stop_if_unused();
 }
 
-/* The file is what the program maps. Every UAR is its first page, which nobody reads. */
 static int
 open_file(void **file)
 {
-	const int fd = memfd_create(SHUV_NODE, MFD_CLOEXEC);
-	int error;
+	struct shuv_context *context = calloc(1, sizeof(*context));
+	int fd, error;
 
-	if (fd < 0)
-		return -errno;
-	*file = ftruncate(fd, sysconf(_SC_PAGESIZE)) == 0 ? shuv_context_new() : NULL;
-	if (*file != NULL)
-		return fd;
-	error = errno;
-	close(fd);
-	return -error;
+	if (context == NULL)
+		return -ENOMEM;
+	fd = memfd_create(SHUV_NODE, MFD_CLOEXEC);
+	error = fd < 0 ? errno : map_pages(context, fd);
+	if (error == 0 && running == NULL)
+		error = start();
+	if (error != 0) {
+		if (fd >= 0)
+			close(fd);
+		release_file(context);
+		return -error;
+	}
+	context->device = running;
+	running->context_count++;
+	*file = context;
+	return fd;
 }
 
 static int
@@ -173,12 +224,6 @@ control_file(void *file, unsigned long request, void *argument)
 	if ((uint32_t)request != RDMA_VERBS_IOCTL)
 		return -ENOTTY;
 	return argument != NULL ? shuv_dispatch(file, argument) : -EFAULT;
-}
-
-static void
-release_file(void *file)
-{
-	shuv_context_free(file);
 }
 
 static void

@@ -9,7 +9,6 @@
 #ifndef SHCA_DEVICE_H
 #define SHCA_DEVICE_H
 
-#include <pthread.h>
 #include <sys/queue.h>
 
 #include "call.h"
@@ -19,25 +18,37 @@
 
 #define SHUV_DIM(array) (sizeof(array) / sizeof((array)[0]))
 #define SHUV_MAX_UNDO 3
-#define SHUV_MAX_NEEDS 2
+#define SHUV_MAX_NEEDS 4
+#define SHUV_MAX_UARS 1024
 #define SHUV_COMP_VECTORS 1
+#define SHUV_LOG_DS_SIZE 4
 
 enum shuv_type {
 	SHUV_ANY,
 	SHUV_PD,
 	SHUV_MR,
+	SHUV_MW,
+	SHUV_AH,
+	SHUV_XRCD,
 	SHUV_UAR,
 	SHUV_UMEM,
 	SHUV_DEVX,
+	SHUV_CQ,
+	SHUV_QP,
+	SHUV_SRQ,
+	SHUV_WQ,
 };
 
 struct shuv_device {
 	struct softhca *hca;
 	struct prm_caps caps;
+	struct prm_roce_caps roce_caps;
 	struct prm_soft_caps soft_caps;
 	uint32_t null_key;
 	uint16_t last_uid;
 	unsigned int context_count;
+	struct shuv_routes *routes;
+	LIST_HEAD(, shuv_shared) shared;
 	struct shuv_device *forked_from;
 };
 
@@ -50,6 +61,19 @@ struct shuv_object {
 	struct shuv_object *needs[SHUV_MAX_NEEDS];
 	unsigned int undo_count;
 	uint8_t undo[SHUV_MAX_UNDO][PRM_HEADER_SIZE]; /* run last to first */
+	struct shuv_shared *shared;
+	/* Optional: called when the adapter's part is gone. */
+	void (*release)(struct shuv_context *context, struct shuv_object *object);
+};
+
+/* An XRC domain or target QP, which several handles of any context may stand for. */
+struct shuv_shared {
+	LIST_ENTRY(shuv_shared) link;
+	enum shuv_type type;
+	uint64_t name[2];
+	uint32_t number;
+	unsigned int handles;
+	uint8_t undo[PRM_HEADER_SIZE];
 };
 
 struct shuv_slot {
@@ -65,12 +89,12 @@ struct shuv_context {
 	uint32_t slot_count;
 	uint32_t first_free; /* slot_count if there is none */
 	LIST_HEAD(, shuv_queue) queues;
+	/* Our view of the file that the program maps. The UARs are its first pages. */
+	uint8_t *pages;
+	bool uar_taken[SHUV_MAX_UARS];
 };
 
 /* device.c */
-/* Starts the adapter if this is the only context. NULL with errno set on failure. */
-struct shuv_context *shuv_context_new(void);
-void shuv_context_free(struct shuv_context *context);
 /* The errno that Linux gives for the status of a command. */
 int shuv_errno(enum prm_status status);
 void shuv_command(struct shuv_call *call, void *in, size_t in_len, void *out, size_t out_len);
@@ -81,15 +105,31 @@ void *shuv_object_new(struct shuv_call *call, enum shuv_type type, size_t size);
 /* NULL on failure. */
 void *shuv_object_find(struct shuv_call *call, enum shuv_type type, uint64_t handle);
 void shuv_object_needs(struct shuv_call *call, struct shuv_object *other);
+/* The call's object needs the one in an attribute. Returns the adapter's number for that. */
+uint32_t shuv_use(struct shuv_call *call, enum shuv_type type, unsigned int id);
 /* Notes how to undo a command that has succeeded, and returns the number of what it made. */
 uint32_t shuv_object_made(struct shuv_object *object, const void *in, const void *out);
 /* Runs a command that makes a part of the call's object, and returns the number of the part. */
 uint32_t shuv_make(struct shuv_call *call, void *in, size_t in_len);
 uint32_t shuv_make_number(struct shuv_call *call, unsigned int opcode);
 uint32_t shuv_make_umem(struct shuv_call *call, uint64_t address, uint64_t length, bool writable);
-/* Returns 0 or an errno. */
+/* Lets other handles find the call's object, which has one part, by this name. */
+void shuv_share(struct shuv_call *call, uint64_t scope, uint64_t name);
+/* Makes the call's object stand for the shared one of its type and this name, if there is one. */
+bool shuv_join(struct shuv_call *call, uint64_t scope, uint64_t name);
+/* Destroys the call's object now. */
+void shuv_discard(struct shuv_call *call);
+/* These return 0 or an errno. The first destroys only the adapter's part. */
+int shuv_object_undo(struct shuv_context *context, struct shuv_object *object);
 int shuv_object_destroy(struct shuv_context *context, struct shuv_object *object);
 void shuv_objects_free(struct shuv_context *context);
+
+/* Rounded up. */
+static inline unsigned int
+shuv_log2(uint64_t count)
+{
+	return count <= 1 ? 0 : 64 - __builtin_clzll(count - 1);
+}
 
 static inline void *
 shuv_object_in(struct shuv_call *call, enum shuv_type type, unsigned int id)

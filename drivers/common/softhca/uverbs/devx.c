@@ -6,6 +6,7 @@
 
 #include "device.h"
 #include "methods.h"
+#include "prm_port.h"
 
 #define FIRST_GENERAL_COMMAND 0xb00
 #define LAST_GENERAL_COMMAND 0xcff
@@ -26,7 +27,14 @@ struct rule {
 
 static const struct rule rules[] = {
 	{ PRM_CMD_QUERY_HCA_CAP, GENERAL },
+	{ PRM_CMD_QUERY_VPORT, GENERAL },
+	{ PRM_CMD_QUERY_ROCE_ADDRESS, GENERAL },
 	{ PRM_CMD_ALLOC_PD, CREATE },
+	{ PRM_CMD_ALLOC_XRCD, CREATE },
+	{ PRM_CMD_ALLOC_COUNTERS, CREATE },
+	{ PRM_CMD_CREATE_RQ, CREATE },
+	{ PRM_CMD_CREATE_RMP, CREATE },
+	{ PRM_CMD_CREATE_XRC_SRQ, CREATE },
 	{ PRM_CMD_CREATE_MKEY, CREATE },
 	{ PRM_CMD_CREATE_PSV, CREATE },
 	{ PRM_CMD_CREATE_CQ, CREATE },
@@ -41,6 +49,14 @@ static const struct rule rules[] = {
 	{ PRM_CMD_2ERR_QP, MODIFY, PRM_CMD_CREATE_QP },
 	{ PRM_CMD_2RST_QP, MODIFY, PRM_CMD_CREATE_QP },
 	{ PRM_CMD_MODIFY_OBJECT, MODIFY, PRM_CMD_CREATE_OBJECT },
+	{ PRM_CMD_MODIFY_CQ, MODIFY, PRM_CMD_CREATE_CQ },
+	{ PRM_CMD_MODIFY_RQ, MODIFY, PRM_CMD_CREATE_RQ },
+	{ PRM_CMD_MODIFY_RMP, MODIFY, PRM_CMD_CREATE_RMP },
+	{ PRM_CMD_ARM_XRC_SRQ, MODIFY, PRM_CMD_CREATE_XRC_SRQ },
+	{ PRM_CMD_QUERY_RQ, QUERY, PRM_CMD_CREATE_RQ },
+	{ PRM_CMD_QUERY_RMP, QUERY, PRM_CMD_CREATE_RMP },
+	{ PRM_CMD_QUERY_XRC_SRQ, QUERY, PRM_CMD_CREATE_XRC_SRQ },
+	{ PRM_CMD_QUERY_COUNTERS, QUERY, PRM_CMD_ALLOC_COUNTERS },
 	{ PRM_CMD_QUERY_MKEY, QUERY, PRM_CMD_CREATE_MKEY },
 	{ PRM_CMD_QUERY_CQ, QUERY, PRM_CMD_CREATE_CQ },
 	{ PRM_CMD_QUERY_QP, QUERY, PRM_CMD_CREATE_QP },
@@ -49,14 +65,10 @@ static const struct rule rules[] = {
 	{ PRM_CMD_ACCESS_REG, KERNEL_ONLY },
 	{ PRM_CMD_ALLOC_UAR, KERNEL_ONLY },
 	{ PRM_CMD_CREATE_UMEM, KERNEL_ONLY },
-	{ PRM_CMD_DEALLOC_PD, KERNEL_ONLY },
+	{ PRM_CMD_RTS2SQD_QP, KERNEL_ONLY },
+	{ PRM_CMD_SET_ROCE_ADDRESS, KERNEL_ONLY },
 	{ PRM_CMD_DEALLOC_UAR, KERNEL_ONLY },
 	{ PRM_CMD_DESTROY_UMEM, KERNEL_ONLY },
-	{ PRM_CMD_DESTROY_MKEY, KERNEL_ONLY },
-	{ PRM_CMD_DESTROY_PSV, KERNEL_ONLY },
-	{ PRM_CMD_DESTROY_CQ, KERNEL_ONLY },
-	{ PRM_CMD_DESTROY_QP, KERNEL_ONLY },
-	{ PRM_CMD_DESTROY_OBJECT, KERNEL_ONLY },
 };
 
 /* The input is our copy, so that it stays as it was checked. */
@@ -72,12 +84,16 @@ static const struct rule *
 rule_for(unsigned int opcode)
 {
 	static const struct rule general = { .channel = GENERAL };
+	static const struct rule destroy = { .channel = KERNEL_ONLY };
 
 	if (opcode >= FIRST_GENERAL_COMMAND && opcode <= LAST_GENERAL_COMMAND)
 		return &general;
-	for (size_t i = 0; i < SHUV_DIM(rules); i++)
+	for (size_t i = 0; i < SHUV_DIM(rules); i++) {
 		if (rules[i].opcode == opcode)
 			return &rules[i];
+		if (rules[i].channel == CREATE && prm_destroy_command(rules[i].opcode) == opcode)
+			return &destroy;
+	}
 	return NULL;
 }
 
@@ -184,6 +200,9 @@ names(const struct mailbox *box, const struct shuv_object *object)
 	undo = prm_object_load(object->undo[object->undo_count - 1]);
 	if (undo.opcode != prm_destroy_command(box->rule->made_by))
 		return false;
+	if (box->rule->made_by == PRM_CMD_ALLOC_COUNTERS)
+		return box->in_len >= prm_query_counters_size &&
+		       PRM_GET(prm_query_counters, box->in, counter_set) == undo.id;
 	if (box->rule->made_by != PRM_CMD_CREATE_OBJECT)
 		return PRM_GET(prm_in, box->in, number) == undo.id;
 	return PRM_GET(prm_object, box->in, type) == undo.type &&

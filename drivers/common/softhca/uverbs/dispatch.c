@@ -5,6 +5,8 @@
 #include "device.h"
 #include "methods.h"
 
+#define EXTENDED(command) (IB_USER_VERBS_CMD_FLAG_EXTENDED | (command))
+
 struct method {
 	uint16_t object;
 	uint16_t id;
@@ -20,6 +22,19 @@ static const struct {
 	{ IB_USER_VERBS_CMD_QUERY_DEVICE, shuv_query_device },
 	{ IB_USER_VERBS_CMD_ALLOC_PD, shuv_alloc_pd },
 	{ IB_USER_VERBS_CMD_REG_MR, shuv_reg_mr },
+	{ IB_USER_VERBS_CMD_REREG_MR, shuv_rereg_mr },
+	{ IB_USER_VERBS_CMD_ALLOC_MW, shuv_alloc_mw },
+	{ IB_USER_VERBS_CMD_CREATE_AH, shuv_create_ah },
+	{ IB_USER_VERBS_CMD_CREATE_COMP_CHANNEL, shuv_create_channel },
+	{ IB_USER_VERBS_CMD_RESIZE_CQ, shuv_resize_cq },
+	{ IB_USER_VERBS_CMD_OPEN_XRCD, shuv_open_xrcd },
+	{ IB_USER_VERBS_CMD_OPEN_QP, shuv_open_qp },
+	{ IB_USER_VERBS_CMD_MODIFY_QP, shuv_modify_qp },
+	{ IB_USER_VERBS_CMD_QUERY_QP, shuv_query_qp },
+	{ IB_USER_VERBS_CMD_MODIFY_SRQ, shuv_modify_srq },
+	{ IB_USER_VERBS_CMD_QUERY_SRQ, shuv_query_srq },
+	{ EXTENDED(IB_USER_VERBS_EX_CMD_QUERY_DEVICE), shuv_query_device },
+	{ EXTENDED(IB_USER_VERBS_EX_CMD_MODIFY_WQ), shuv_modify_wq },
 };
 
 static void
@@ -48,6 +63,10 @@ static const struct method methods[] = {
 	  shuv_query_context },
 	{ UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_PORT, UVERBS_ATTR_QUERY_PORT_RESP,
 	  shuv_query_port },
+	{ UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_GID_ENTRY,
+	  UVERBS_ATTR_QUERY_GID_ENTRY_RESP_ENTRY, shuv_query_gid },
+	{ UVERBS_OBJECT_DEVICE, UVERBS_METHOD_QUERY_GID_TABLE,
+	  UVERBS_ATTR_QUERY_GID_TABLE_RESP_NUM_ENTRIES, shuv_query_gid_table },
 	{ UVERBS_OBJECT_ASYNC_EVENT, UVERBS_METHOD_ASYNC_EVENT_ALLOC,
 	  UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE, shuv_alloc_async_queue },
 	{ UVERBS_OBJECT_PD, MLX5_IB_METHOD_PD_QUERY, MLX5_IB_ATTR_QUERY_PD_RESP_PDN,
@@ -58,6 +77,28 @@ static const struct method methods[] = {
 	  shuv_query_mr },
 	{ UVERBS_OBJECT_MR, UVERBS_METHOD_MR_DESTROY, UVERBS_ATTR_DESTROY_MR_HANDLE, NULL,
 	  SHUV_MR },
+	{ UVERBS_OBJECT_MW, UVERBS_METHOD_MW_DESTROY, UVERBS_ATTR_DESTROY_MW_HANDLE, NULL,
+	  SHUV_MW },
+	{ UVERBS_OBJECT_AH, UVERBS_METHOD_AH_DESTROY, UVERBS_ATTR_DESTROY_AH_HANDLE, NULL,
+	  SHUV_AH },
+	{ UVERBS_OBJECT_XRCD, UVERBS_METHOD_XRCD_DESTROY, UVERBS_ATTR_DESTROY_XRCD_HANDLE, NULL,
+	  SHUV_XRCD },
+	{ UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_CREATE, UVERBS_ATTR_CREATE_CQ_EVENT_FD,
+	  shuv_create_cq },
+	{ UVERBS_OBJECT_CQ, UVERBS_METHOD_CQ_DESTROY, UVERBS_ATTR_DESTROY_CQ_RESP,
+	  shuv_destroy_cq },
+	{ UVERBS_OBJECT_QP, UVERBS_METHOD_QP_CREATE, UVERBS_ATTR_CREATE_QP_RESP_QP_NUM,
+	  shuv_create_qp },
+	{ UVERBS_OBJECT_QP, UVERBS_METHOD_QP_DESTROY, UVERBS_ATTR_DESTROY_QP_RESP,
+	  shuv_destroy_qp },
+	{ UVERBS_OBJECT_SRQ, UVERBS_METHOD_SRQ_CREATE, UVERBS_ATTR_CREATE_SRQ_RESP_SRQ_NUM,
+	  shuv_create_srq },
+	{ UVERBS_OBJECT_SRQ, UVERBS_METHOD_SRQ_DESTROY, UVERBS_ATTR_DESTROY_SRQ_RESP,
+	  shuv_destroy_srq },
+	{ UVERBS_OBJECT_WQ, UVERBS_METHOD_WQ_CREATE, UVERBS_ATTR_CREATE_WQ_RESP_WQ_NUM,
+	  shuv_create_wq },
+	{ UVERBS_OBJECT_WQ, UVERBS_METHOD_WQ_DESTROY, UVERBS_ATTR_DESTROY_WQ_RESP,
+	  shuv_destroy_wq },
 	{ MLX5_IB_OBJECT_UAR, MLX5_IB_METHOD_UAR_OBJ_ALLOC, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID,
 	  shuv_alloc_uar },
 	{ MLX5_IB_OBJECT_UAR, MLX5_IB_METHOD_UAR_OBJ_DESTROY, MLX5_IB_ATTR_UAR_OBJ_DESTROY_HANDLE,
@@ -142,7 +183,7 @@ shuv_dispatch(struct shuv_context *context, struct ib_uverbs_ioctl_hdr *header)
 		method->run(&call);
 	else
 		destroy(&call, method);
-	if (!shuv_good(&call) && call.created != NULL)
-		shuv_object_destroy(context, call.created);
+	if (!shuv_good(&call))
+		shuv_discard(&call);
 	return -call.error;
 }

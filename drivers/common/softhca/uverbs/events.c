@@ -3,19 +3,57 @@
 #include "events.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <infiniband/verbs.h>
+
 #include "methods.h"
+#include "prm_eqe.h"
+
+#define BUCKETS 4096
+
+struct shuv_queue {
+	LIST_ENTRY(shuv_queue) link;
+	int program_fd;
+	int fd; /* ours: both ends, never blocking */
+	ino_t inode;
+	size_t event_size;
+	unsigned int users;
+};
+
+/* The sources by number. The lock is held while an event is written, and never for a command. */
+struct shuv_routes {
+	pthread_mutex_t lock;
+	struct shuv_source *buckets[BUCKETS];
+};
+
+static const struct meaning {
+	enum prm_event event;
+	enum shuv_type type;
+	enum ibv_event_type verbs_event;
+} meanings[] = {
+	{ PRM_EVENT_ESTABLISHED, SHUV_QP, IBV_EVENT_COMM_EST },
+	{ PRM_EVENT_SQ_DRAINED, SHUV_QP, IBV_EVENT_SQ_DRAINED },
+	{ PRM_EVENT_QP_FATAL, SHUV_QP, IBV_EVENT_QP_FATAL },
+	{ PRM_EVENT_INVALID_REQUEST, SHUV_QP, IBV_EVENT_QP_REQ_ERR },
+	{ PRM_EVENT_ACCESS_ERROR, SHUV_QP, IBV_EVENT_QP_ACCESS_ERR },
+	{ PRM_EVENT_LAST_WQE, SHUV_QP, IBV_EVENT_QP_LAST_WQE_REACHED },
+	{ PRM_EVENT_SRQ_LIMIT, SHUV_SRQ, IBV_EVENT_SRQ_LIMIT_REACHED },
+	{ PRM_EVENT_CQ_ERROR, SHUV_CQ, IBV_EVENT_CQ_ERR },
+	{ PRM_EVENT_COMPLETION, SHUV_CQ },
+};
 
 static bool
-program_has(const struct shuv_queue *queue)
+is_at(const struct shuv_queue *queue, int fd)
 {
 	struct stat status;
 
-	return fstat(queue->program_fd, &status) == 0 && status.st_ino == queue->inode;
+	return fstat(fd, &status) == 0 && status.st_ino == queue->inode;
 }
 
 static void
@@ -33,7 +71,7 @@ free_closed_queues(struct shuv_context *context)
 	for (struct shuv_queue *queue = LIST_FIRST(&context->queues), *next; queue != NULL;
 	     queue = next) {
 		next = LIST_NEXT(queue, link);
-		if (queue->users == 0 && !program_has(queue))
+		if (queue->users == 0 && !is_at(queue, queue->program_fd))
 			free_queue(queue);
 	}
 }
@@ -96,4 +134,179 @@ shuv_alloc_async_queue(struct shuv_call *call)
 	shuv_require(call, shuv_has(call, UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE), EINVAL);
 	shuv_write_handle(call, UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE,
 			  new_queue(call, sizeof(struct ib_uverbs_async_event_desc)));
+}
+
+void
+shuv_create_channel(struct shuv_call *call)
+{
+	shuv_output(call, UVERBS_ATTR_CORE_OUT, &(size_t){ 0 });
+	shuv_write_u32(call, UVERBS_ATTR_CORE_OUT,
+		       new_queue(call, sizeof(struct ib_uverbs_comp_event_desc)));
+}
+
+static struct shuv_queue *
+queue_in(struct shuv_call *call, unsigned int id, size_t event_size)
+{
+	struct shuv_queue *queue = LIST_FIRST(&call->context->queues);
+	struct stat status = { 0 };
+
+	fstat((int)shuv_handle(call, id), &status);
+	while (queue != NULL && (queue->inode != status.st_ino || queue->event_size != event_size))
+		queue = LIST_NEXT(queue, link);
+	shuv_require(call, queue != NULL, EBADF);
+	return queue;
+}
+
+struct shuv_queue *
+shuv_async_queue_in(struct shuv_call *call, unsigned int id)
+{
+	return queue_in(call, id, sizeof(struct ib_uverbs_async_event_desc));
+}
+
+struct shuv_queue *
+shuv_channel_in(struct shuv_call *call, unsigned int id)
+{
+	return queue_in(call, id, sizeof(struct ib_uverbs_comp_event_desc));
+}
+
+struct shuv_queue *
+shuv_default_async_queue(const struct shuv_context *context)
+{
+	struct shuv_queue *oldest = NULL;
+
+	for (struct shuv_queue *queue = LIST_FIRST(&context->queues); queue != NULL;
+	     queue = LIST_NEXT(queue, link))
+		if (queue->event_size == sizeof(struct ib_uverbs_async_event_desc))
+			oldest = queue;
+	return oldest;
+}
+
+/* Both kinds of event start with the handle. Returns 0 if the event was lost to a full pipe. */
+static unsigned int
+post(const struct shuv_queue *queue, const struct ib_uverbs_async_event_desc *event)
+{
+	return queue != NULL && write(queue->fd, event, queue->event_size) > 0;
+}
+
+/* Takes back a source's events that the program has not read, and returns how many they were. */
+static unsigned int
+withdraw(struct shuv_queue *queue, uint64_t user_handle)
+{
+	struct ib_uverbs_async_event_desc event;
+	unsigned int count = 0;
+	int bytes = 0;
+
+	if (queue == NULL)
+		return 0;
+	ioctl(queue->fd, FIONREAD, &bytes);
+	for (; bytes > 0 && read(queue->fd, &event, queue->event_size) > 0;
+	     bytes -= (int)queue->event_size) {
+		if (event.element == user_handle)
+			count++;
+		else
+			post(queue, &event);
+	}
+	queue->users--;
+	return count;
+}
+
+static void
+unsubscribe(struct shuv_context *context, struct shuv_object *object)
+{
+	struct shuv_routes *routes = context->device->routes;
+	struct shuv_source *source = (struct shuv_source *)object;
+	struct shuv_source **link = &routes->buckets[object->number % BUCKETS];
+
+	pthread_mutex_lock(&routes->lock);
+	while (*link != source)
+		link = &(*link)->next;
+	*link = source->next;
+	source->async_events -= withdraw(source->async, source->user_handle);
+	source->completion_events -= withdraw(source->channel, source->user_handle);
+	pthread_mutex_unlock(&routes->lock);
+	object->release = NULL;
+}
+
+void
+shuv_subscribe(struct shuv_call *call)
+{
+	struct shuv_routes *routes = call->device->routes;
+	struct shuv_source *source = (struct shuv_source *)call->created;
+	struct shuv_source **bucket = &routes->buckets[source->object.number % BUCKETS];
+
+	if (!shuv_good(call))
+		return;
+	if (source->async != NULL)
+		source->async->users++;
+	if (source->channel != NULL)
+		source->channel->users++;
+	source->object.release = unsubscribe;
+	pthread_mutex_lock(&routes->lock);
+	source->next = *bucket;
+	*bucket = source;
+	pthread_mutex_unlock(&routes->lock);
+}
+
+/* The library waits until the program has acknowledged as many events as we report. */
+void
+shuv_destroy_source(struct shuv_call *call, enum shuv_type type, unsigned int id)
+{
+	struct shuv_source *source = shuv_object_in(call, type, id);
+
+	if (source == NULL)
+		return;
+	call->error = shuv_object_undo(call->context, &source->object);
+	if (!shuv_good(call))
+		return;
+	unsubscribe(call->context, &source->object);
+	if (type == SHUV_CQ)
+		SHUV_WRITE(call, id + 1, struct ib_uverbs_destroy_cq_resp,
+			   .comp_events_reported = source->completion_events,
+			   .async_events_reported = source->async_events);
+	else
+		shuv_write_u32(call, id + 1, source->async_events);
+	shuv_object_destroy(call->context, &source->object);
+}
+
+void
+shuv_routes_start(struct shuv_call *call)
+{
+	struct shuv_routes *routes = calloc(1, sizeof(*routes));
+
+	shuv_require(call, routes != NULL, ENOMEM);
+	if (routes != NULL)
+		pthread_mutex_init(&routes->lock, NULL);
+	call->device->routes = routes;
+}
+
+static void
+deliver(struct shuv_routes *routes, const struct meaning *meaning, uint32_t number)
+{
+	pthread_mutex_lock(&routes->lock);
+	for (struct shuv_source *source = routes->buckets[number % BUCKETS]; source != NULL;
+	     source = source->next) {
+		const struct ib_uverbs_async_event_desc event = { .element = source->user_handle,
+								  .event_type =
+									  meaning->verbs_event };
+
+		if (source->object.type != meaning->type || source->object.number != number)
+			continue;
+		if (meaning->event == PRM_EVENT_COMPLETION)
+			source->completion_events += post(source->channel, &event);
+		else
+			source->async_events += post(source->async, &event);
+	}
+	pthread_mutex_unlock(&routes->lock);
+}
+
+void
+shuv_route_event(void *device, const void *eqe)
+{
+	const unsigned int event = PRM_GET(prm_eqe, eqe, event);
+	const uint32_t number = event == PRM_EVENT_CQ_ERROR ? PRM_GET(prm_cq_error_eqe, eqe, cqn) :
+							      PRM_GET(prm_eqe, eqe, number);
+
+	for (size_t i = 0; i < SHUV_DIM(meanings); i++)
+		if (meanings[i].event == event)
+			deliver(((struct shuv_device *)device)->routes, &meanings[i], number);
 }

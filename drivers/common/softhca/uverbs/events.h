@@ -1,23 +1,38 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The files from which a program reads events. Each is a pipe. */
+/* The way of an event, from the adapter to a file that the program reads. Each file is a pipe. */
 
 #ifndef SHCA_EVENTS_H
 #define SHCA_EVENTS_H
 
-#include <sys/types.h>
-
 #include "device.h"
 
-struct shuv_queue {
-	LIST_ENTRY(shuv_queue) link;
-	int program_fd;
-	int fd; /* ours: both ends, never blocking */
-	ino_t inode;
-	size_t event_size;
-	unsigned int users;
+/* The first member of an object that has events. */
+struct shuv_source {
+	struct shuv_object object;
+	struct shuv_source *next; /* under the same number */
+	uint64_t user_handle;
+	struct shuv_queue *async;
+	struct shuv_queue *channel;
+	uint32_t async_events;
+	uint32_t completion_events;
 };
 
+/* The program's file of asynchronous events or completion channel. NULL on failure. */
+struct shuv_queue *shuv_async_queue_in(struct shuv_call *call, unsigned int id);
+struct shuv_queue *shuv_channel_in(struct shuv_call *call, unsigned int id);
+/* The context's oldest file of asynchronous events, if it has one. */
+struct shuv_queue *shuv_default_async_queue(const struct shuv_context *context);
 void shuv_queues_free(struct shuv_context *context);
+
+/* From now on the events of the call's object, a source, go to its queues. */
+void shuv_subscribe(struct shuv_call *call);
+/* Destroys the source in the attribute id. The next one gets the counts of events that were read.
+ */
+void shuv_destroy_source(struct shuv_call *call, enum shuv_type type, unsigned int id);
+
+void shuv_routes_start(struct shuv_call *call);
+/* The adapter's event callback. */
+void shuv_route_event(void *device, const void *eqe);
 
 #endif

@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Protection domains, memory regions, UMEMs and UARs. */
+/* Protection domains, memory regions and windows, UMEMs and UARs. */
 
 #include <unistd.h>
 
+#include <infiniband/verbs.h>
 #include <rdma/mlx5_user_ioctl_verbs.h>
 
 #include "device.h"
@@ -15,7 +16,12 @@
 
 struct region {
 	struct shuv_object object;
-	uint64_t length;
+	struct ib_uverbs_reg_mr request;
+};
+
+struct uar {
+	struct shuv_object object;
+	unsigned int page;
 };
 
 void
@@ -56,26 +62,25 @@ key_of(const struct shuv_object *object)
 	return object->number << PRM_KEY_TAG_BITS;
 }
 
-void
-shuv_reg_mr(struct shuv_call *call)
+/* Returns NULL if the call has failed. */
+static struct region *
+make_region(struct shuv_call *call, const struct ib_uverbs_reg_mr *request)
 {
+	const uint32_t access = request->access_flags;
 	uint8_t in[PRM_MAILBOX_SIZE];
-	struct ib_uverbs_reg_mr request;
 	struct shuv_object *pd;
 	struct region *region;
-	uint32_t access, umem;
+	uint32_t umem;
 
-	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
-	access = request.access_flags;
-	shuv_require(call, (request.start - request.hca_va) % sysconf(_SC_PAGESIZE) == 0, EINVAL);
+	shuv_require(call, (request->start - request->hca_va) % sysconf(_SC_PAGESIZE) == 0, EINVAL);
 	check_access(call, access);
-	pd = shuv_object_find(call, SHUV_PD, request.pd_handle);
+	pd = shuv_object_find(call, SHUV_PD, request->pd_handle);
 	region = shuv_object_new(call, SHUV_MR, sizeof(*region));
 	if (region == NULL)
-		return;
+		return NULL;
 	shuv_object_needs(call, pd);
-	region->length = request.length;
-	umem = shuv_make_umem(call, request.start, request.length, (access & WRITES) != 0);
+	region->request = *request;
+	umem = shuv_make_umem(call, request->start, request->length, (access & WRITES) != 0);
 	PRM_STORE(prm_create_mkey, in, .opcode = PRM_CMD_CREATE_MKEY, .umem_valid = 1,
 		  .umem = umem);
 	PRM_STORE(prm_mkc, in + PRM_HEADER_SIZE,
@@ -84,11 +89,97 @@ shuv_reg_mr(struct shuv_call *call)
 		  .remote_read = (access & IB_UVERBS_ACCESS_REMOTE_READ) != 0,
 		  .local_write = (access & IB_UVERBS_ACCESS_LOCAL_WRITE) != 0, .local_read = 1,
 		  .access_mode = PRM_ACCESS_MODE_MTT, .qpn = PRM_ANY_QP, .pd = pd->number,
-		  .start_address = request.hca_va, .length = request.length);
+		  .start_address = request->hca_va, .length = request->length);
 	shuv_make(call, in, sizeof(in));
-	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_reg_mr_resp,
-		   .mr_handle = region->object.handle, .lkey = key_of(&region->object),
-		   .rkey = key_of(&region->object));
+	return shuv_good(call) ? region : NULL;
+}
+
+void
+shuv_reg_mr(struct shuv_call *call)
+{
+	struct ib_uverbs_reg_mr request;
+	const struct region *region;
+
+	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
+	region = make_region(call, &request);
+	if (region != NULL)
+		SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_reg_mr_resp,
+			   .mr_handle = region->object.handle, .lkey = key_of(&region->object),
+			   .rkey = key_of(&region->object));
+}
+
+static struct ib_uverbs_reg_mr
+changed(struct ib_uverbs_reg_mr request, const struct ib_uverbs_rereg_mr *change)
+{
+	if (change->flags & IBV_REREG_MR_CHANGE_TRANSLATION) {
+		request.start = change->start;
+		request.length = change->length;
+		request.hca_va = change->hca_va;
+	}
+	if (change->flags & IBV_REREG_MR_CHANGE_PD)
+		request.pd_handle = change->pd_handle;
+	if (change->flags & IBV_REREG_MR_CHANGE_ACCESS)
+		request.access_flags = change->access_flags;
+	return request;
+}
+
+/* As when Linux cannot change an mkey in place: a new one takes its handle, and the keys change. */
+void
+shuv_rereg_mr(struct shuv_call *call)
+{
+	struct ib_uverbs_rereg_mr change;
+	struct ib_uverbs_reg_mr request;
+	struct region *old, *new, spent;
+
+	SHUV_READ(call, UVERBS_ATTR_CORE_IN, change);
+	shuv_require(call, change.flags != 0, EINVAL);
+	shuv_require(call, (change.flags & ~IBV_REREG_MR_FLAGS_SUPPORTED) == 0, EOPNOTSUPP);
+	old = shuv_object_find(call, SHUV_MR, change.mr_handle);
+	if (old == NULL)
+		return;
+	request = changed(old->request, &change);
+	new = make_region(call, &request);
+	if (new == NULL)
+		return;
+	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_rereg_mr_resp,
+		   .lkey = key_of(&new->object), .rkey = key_of(&new->object));
+	if (shuv_good(call))
+		call->error = shuv_object_undo(call->context, &old->object);
+	if (!shuv_good(call))
+		return;
+	spent = *old;
+	spent.object.handle = new->object.handle;
+	new->object.handle = old->object.handle;
+	*old = *new;
+	*new = spent;
+	shuv_discard(call);
+}
+
+/* A window is a free indirect mkey, which the program binds with a UMR. */
+void
+shuv_alloc_mw(struct shuv_call *call)
+{
+	uint8_t in[PRM_MAILBOX_SIZE];
+	struct ib_uverbs_alloc_mw request;
+	struct shuv_object *pd, *window;
+
+	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
+	shuv_require(call, request.mw_type == IBV_MW_TYPE_1 || request.mw_type == IBV_MW_TYPE_2,
+		     EINVAL);
+	pd = shuv_object_find(call, SHUV_PD, request.pd_handle);
+	window = shuv_object_new(call, SHUV_MW, sizeof(*window));
+	if (window == NULL)
+		return;
+	shuv_object_needs(call, pd);
+	PRM_STORE(prm_create_mkey, in, .opcode = PRM_CMD_CREATE_MKEY);
+	PRM_STORE(prm_mkc, in + PRM_HEADER_SIZE, .free = 1,
+		  .relaxed_ordering_write = call->device->caps.mkey_needs_relaxed_ordering,
+		  .umr_enable = 1, .local_read = 1, .access_mode = PRM_ACCESS_MODE_KLM,
+		  .qpn = PRM_ANY_QP, .remote_invalidate = request.mw_type == IBV_MW_TYPE_2,
+		  .pd = pd->number, .translation_octowords = PRM_ENTRY_ALIGN);
+	shuv_make(call, in, sizeof(in));
+	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_alloc_mw_resp,
+		   .mw_handle = window->handle, .rkey = key_of(window));
 }
 
 /* For ibv_import_mr(). */
@@ -101,7 +192,7 @@ shuv_query_mr(struct shuv_call *call)
 		return;
 	shuv_write_u32(call, UVERBS_ATTR_QUERY_MR_RESP_LKEY, key_of(&region->object));
 	shuv_write_u32(call, UVERBS_ATTR_QUERY_MR_RESP_RKEY, key_of(&region->object));
-	SHUV_WRITE(call, UVERBS_ATTR_QUERY_MR_RESP_LENGTH, uint64_t, region->length);
+	SHUV_WRITE(call, UVERBS_ATTR_QUERY_MR_RESP_LENGTH, uint64_t, region->request.length);
 }
 
 void
@@ -128,19 +219,38 @@ shuv_reg_umem(struct shuv_call *call)
 	shuv_write_handle(call, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE, umem->handle);
 }
 
+static void
+release_uar(struct shuv_context *context, struct shuv_object *object)
+{
+	context->uar_taken[((struct uar *)object)->page] = false;
+}
+
 void
 shuv_alloc_uar(struct shuv_call *call)
 {
 	const uint64_t type = shuv_number(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_TYPE);
-	const struct shuv_object *uar;
+	const size_t page_size = sysconf(_SC_PAGESIZE);
+	struct shuv_context *context = call->context;
+	uint8_t in[prm_alloc_uar_size];
+	unsigned int page = 0;
+	struct uar *uar;
 
+	while (page < SHUV_MAX_UARS && context->uar_taken[page])
+		page++;
 	shuv_require(call, type <= MLX5_IB_UAPI_UAR_ALLOC_TYPE_NC, EOPNOTSUPP);
+	shuv_require(call, page < SHUV_MAX_UARS, ENOMEM);
 	uar = shuv_object_new(call, SHUV_UAR, sizeof(*uar));
 	if (uar == NULL)
 		return;
-	shuv_make_number(call, PRM_CMD_ALLOC_UAR);
-	SHUV_WRITE(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET, uint64_t, 0);
-	shuv_write_u32(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH, sysconf(_SC_PAGESIZE));
-	shuv_write_u32(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, uar->number);
-	shuv_write_handle(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE, uar->handle);
+	context->uar_taken[page] = true;
+	uar->page = page;
+	uar->object.release = release_uar;
+	memset(context->pages + page * page_size, 0, page_size);
+	PRM_STORE(prm_alloc_uar, in, .opcode = PRM_CMD_ALLOC_UAR,
+		  .address = (uintptr_t)context->pages + page * page_size);
+	shuv_make(call, in, sizeof(in));
+	SHUV_WRITE(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_OFFSET, uint64_t, page * page_size);
+	shuv_write_u32(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_MMAP_LENGTH, page_size);
+	shuv_write_u32(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, uar->object.number);
+	shuv_write_handle(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE, uar->object.handle);
 }

@@ -7,6 +7,7 @@ uverbs_preload_source = files('preload.c')
 uverbs_sources = uverbs_devargs_source + files(
         'call.c',
         'context.c',
+        'cq.c',
         'device.c',
         'devx.c',
         'dispatch.c',
@@ -14,4 +15,8 @@ uverbs_sources = uverbs_devargs_source + files(
         'memory.c',
         'object.c',
         'port.c',
+        'qp.c',
+        'qp_state.c',
+        'srq.c',
+        'wq.c',
 )

@@ -67,6 +67,17 @@ shuv_object_needs(struct shuv_call *call, struct shuv_object *other)
 }
 
 uint32_t
+shuv_use(struct shuv_call *call, enum shuv_type type, unsigned int id)
+{
+	struct shuv_object *object = shuv_object_in(call, type, id);
+
+	if (object == NULL)
+		return 0;
+	shuv_object_needs(call, object);
+	return object->number;
+}
+
+uint32_t
 shuv_object_made(struct shuv_object *object, const void *in, const void *out)
 {
 	const unsigned int opcode = PRM_GET(prm_in, in, opcode);
@@ -117,8 +128,85 @@ shuv_make_umem(struct shuv_call *call, uint64_t address, uint64_t length, bool w
 }
 
 static void
+refer_to(struct shuv_object *object, struct shuv_shared *shared)
+{
+	object->shared = shared;
+	object->number = shared->number;
+	shared->handles++;
+}
+
+void
+shuv_share(struct shuv_call *call, uint64_t scope, uint64_t name)
+{
+	struct shuv_object *object = call->created;
+	struct shuv_shared *shared = shuv_good(call) ? malloc(sizeof(*shared)) : NULL;
+
+	shuv_require(call, shared != NULL, ENOMEM);
+	if (shared == NULL)
+		return;
+	*shared = (struct shuv_shared){ .type = object->type,
+					.name = { scope, name },
+					.number = object->number };
+	memcpy(shared->undo, object->undo[--object->undo_count], sizeof(shared->undo));
+	LIST_INSERT_HEAD(&call->device->shared, shared, link);
+	refer_to(object, shared);
+}
+
+bool
+shuv_join(struct shuv_call *call, uint64_t scope, uint64_t name)
+{
+	for (struct shuv_shared *shared = LIST_FIRST(&call->device->shared); shared != NULL;
+	     shared = LIST_NEXT(shared, link)) {
+		if (shared->type == call->created->type && shared->name[0] == scope &&
+		    shared->name[1] == name) {
+			refer_to(call->created, shared);
+			return true;
+		}
+	}
+	return false;
+}
+
+static int
+send_undo(const struct shuv_context *context, const uint8_t *undo)
+{
+	uint8_t out[PRM_HEADER_SIZE];
+
+	return shuv_errno(
+		softhca_command(context->device->hca, undo, PRM_HEADER_SIZE, out, sizeof(out)));
+}
+
+static void
+leave_shared(struct shuv_object *object)
+{
+	if (object->shared != NULL && --object->shared->handles == 0) {
+		LIST_REMOVE(object->shared, link);
+		free(object->shared);
+	}
+	object->shared = NULL;
+}
+
+int
+shuv_object_undo(struct shuv_context *context, struct shuv_object *object)
+{
+	int error = object->users > 0 ? EBUSY : 0;
+
+	if (error == 0 && object->shared != NULL && object->shared->handles == 1)
+		error = send_undo(context, object->shared->undo);
+	if (error == 0)
+		leave_shared(object);
+	while (error == 0 && object->undo_count > 0) {
+		error = send_undo(context, object->undo[object->undo_count - 1]);
+		object->undo_count -= error == 0;
+	}
+	return error;
+}
+
+static void
 forget(struct shuv_context *context, struct shuv_object *object)
 {
+	if (object->release != NULL)
+		object->release(context, object);
+	leave_shared(object);
 	context->slots[object->handle] = (struct shuv_slot){ .next_free = context->first_free };
 	context->first_free = object->handle;
 	free(object);
@@ -127,22 +215,22 @@ forget(struct shuv_context *context, struct shuv_object *object)
 int
 shuv_object_destroy(struct shuv_context *context, struct shuv_object *object)
 {
-	uint8_t out[PRM_HEADER_SIZE];
+	const int error = shuv_object_undo(context, object);
 
-	if (object->users > 0)
-		return EBUSY;
-	for (; object->undo_count > 0; object->undo_count--) {
-		const int status =
-			softhca_command(context->device->hca, object->undo[object->undo_count - 1],
-					PRM_HEADER_SIZE, out, sizeof(out));
-
-		if (status != PRM_STATUS_OK)
-			return shuv_errno(status);
-	}
+	if (error != 0)
+		return error;
 	for (size_t i = 0; i < SHUV_MAX_NEEDS && object->needs[i] != NULL; i++)
 		object->needs[i]->users--;
 	forget(context, object);
 	return 0;
+}
+
+void
+shuv_discard(struct shuv_call *call)
+{
+	if (call->created != NULL)
+		shuv_object_destroy(call->context, call->created);
+	call->created = NULL;
 }
 
 static bool

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The one port, which is Ethernet and always up. */
+#include "port.h"
 
 #include <infiniband/verbs.h>
 
 #include "device.h"
 #include "identity.h"
 #include "methods.h"
+#include "prm_port.h"
 
 /* As InfiniBand encodes them: four lanes of 25 Gb/s, and a link that is up. */
 #define WIDTH_4X 2
@@ -14,14 +15,120 @@
 #define PHYSICAL_LINK_UP 5
 
 void
+shuv_port_start(struct shuv_call *call)
+{
+	uint8_t in[PRM_HEADER_SIZE + prm_roce_address_size], out[PRM_HEADER_SIZE];
+
+	PRM_STORE(prm_gid_command, in, .opcode = PRM_CMD_SET_ROCE_ADDRESS, .index = 0,
+		  .port = SHUV_PORT);
+	PRM_STORE(prm_roce_address, in + PRM_HEADER_SIZE,
+		  .gid = { [10] = 0xff, 0xff, 127, 0, 0, 1 }, .roce_version = PRM_ROCE_V2);
+	shuv_command(call, in, sizeof(in), out, sizeof(out));
+}
+
+void
 shuv_query_port(struct shuv_call *call)
 {
+	uint8_t in[PRM_HEADER_SIZE], out[PRM_HEADER_SIZE + prm_vport_size];
+
 	shuv_require(call, shuv_number(call, UVERBS_ATTR_QUERY_PORT_PORT_NUM) == SHUV_PORT, EINVAL);
+	PRM_STORE(prm_in, in, .opcode = PRM_CMD_QUERY_VPORT);
+	shuv_command(call, in, sizeof(in), out, sizeof(out));
 	SHUV_WRITE(call, UVERBS_ATTR_QUERY_PORT_RESP, struct ib_uverbs_query_port_resp,
 		   .port_cap_flags = IB_UVERBS_PCF_IP_BASED_GIDS,
-		   .max_msg_sz = 1U << call->device->caps.log_max_message, .pkey_tbl_len = 1,
+		   .max_msg_sz = 1U << call->device->caps.log_max_message,
+		   .qkey_viol_cntr = PRM_GET(prm_vport, out + PRM_HEADER_SIZE, qkey_violations),
+		   .gid_tbl_len = call->device->roce_caps.gids, .pkey_tbl_len = 1,
 		   .state = IBV_PORT_ACTIVE, .max_mtu = IBV_MTU_4096, .active_mtu = IBV_MTU_4096,
 		   .active_width = WIDTH_4X, .active_speed = SPEED_EDR,
 		   .phys_state = PHYSICAL_LINK_UP, .link_layer = IBV_LINK_LAYER_ETHERNET,
 		   .flags = IB_UVERBS_QPF_GRH_REQUIRED);
+}
+
+/* Returns whether the slot has an address. */
+static bool
+read_gid(struct shuv_call *call, uint64_t index, struct ib_uverbs_gid_entry *entry)
+{
+	uint8_t in[PRM_HEADER_SIZE], out[PRM_HEADER_SIZE + prm_roce_address_size];
+
+	shuv_require(call, index < call->device->roce_caps.gids, EINVAL);
+	PRM_STORE(prm_gid_command, in, .opcode = PRM_CMD_QUERY_ROCE_ADDRESS, .index = index,
+		  .port = SHUV_PORT);
+	shuv_command(call, in, sizeof(in), out, sizeof(out));
+	*entry = (struct ib_uverbs_gid_entry){ .gid_index = index,
+					       .port_num = SHUV_PORT,
+					       .gid_type = IB_UVERBS_GID_TYPE_ROCE_V2 };
+	memcpy(entry->gid, out + PRM_HEADER_SIZE + PRM_OFFSET(prm_roce_address, gid),
+	       sizeof(entry->gid));
+	return entry->gid[0] != 0 || entry->gid[1] != 0;
+}
+
+void
+shuv_query_gid(struct shuv_call *call)
+{
+	struct ib_uverbs_gid_entry entry;
+
+	shuv_require(call,
+		     shuv_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_PORT) == SHUV_PORT &&
+			     shuv_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_FLAGS) == 0,
+		     EINVAL);
+	shuv_require(
+		call,
+		read_gid(call, shuv_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX), &entry),
+		ENODATA);
+	shuv_write(call, UVERBS_ATTR_QUERY_GID_ENTRY_RESP_ENTRY, &entry, sizeof(entry));
+}
+
+void
+shuv_query_gid_table(struct shuv_call *call)
+{
+	const uint64_t stride = shuv_number(call, UVERBS_ATTR_QUERY_GID_TABLE_ENTRY_SIZE);
+	size_t room = 0;
+	uint8_t *next = shuv_output(call, UVERBS_ATTR_QUERY_GID_TABLE_RESP_ENTRIES, &room);
+	struct ib_uverbs_gid_entry entry;
+	uint64_t count = 0;
+
+	shuv_require(call,
+		     stride >= sizeof(entry) &&
+			     shuv_number_or_zero(call, UVERBS_ATTR_QUERY_GID_TABLE_FLAGS) == 0,
+		     EINVAL);
+	for (uint32_t index = 0; index < call->device->roce_caps.gids; index++) {
+		if (!read_gid(call, index, &entry) ||
+		    !shuv_require(call, count < room / stride, EINVAL))
+			continue;
+		memset(next, 0, stride);
+		memcpy(next, &entry, sizeof(entry));
+		next += stride;
+		count++;
+	}
+	shuv_write(call, UVERBS_ATTR_QUERY_GID_TABLE_RESP_NUM_ENTRIES, &count, sizeof(count));
+}
+
+void
+shuv_check_route(struct shuv_call *call, unsigned int port, bool is_global, unsigned int gid_index)
+{
+	struct ib_uverbs_gid_entry entry;
+
+	shuv_require(call, port == SHUV_PORT && is_global, EINVAL);
+	shuv_require(call, read_gid(call, gid_index, &entry), ENODATA);
+}
+
+/* The library puts the address in each WQE. It asks us for the MAC, which the adapter ignores. */
+void
+shuv_create_ah(struct shuv_call *call)
+{
+	struct ib_uverbs_create_ah request;
+	struct shuv_object *pd, *ah;
+
+	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
+	shuv_check_route(call, request.attr.port_num, request.attr.is_global,
+			 request.attr.grh.sgid_index);
+	pd = shuv_object_find(call, SHUV_PD, request.pd_handle);
+	ah = shuv_object_new(call, SHUV_AH, sizeof(*ah));
+	if (ah == NULL)
+		return;
+	shuv_object_needs(call, pd);
+	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_create_ah_resp, ah->handle);
+	SHUV_WRITE(call, UVERBS_ATTR_UHW_OUT, struct mlx5_ib_create_ah_resp,
+		   .response_length = sizeof(struct mlx5_ib_create_ah_resp));
 }

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The one port, which is Ethernet and always up, and the addresses that it has and reaches. */
+
+#ifndef SHCA_PORT_H
+#define SHCA_PORT_H
+
+#include "call.h"
+
+/* Gives the port its address. */
+void shuv_port_start(struct shuv_call *call);
+/* What Linux demands of an address vector. */
+void shuv_check_route(struct shuv_call *call, unsigned int port, bool is_global,
+		      unsigned int gid_index);
+
+#endif
