@@ -19,15 +19,18 @@ CASES = pytest.mark.parametrize("cipher,devargs", [(XTS, ""), (XTS, "bench_sig=t
                                 ids=["xts", "xts+t10dif", "gcm"])
 
 
+def rows_of(output):
+    return [[float(cell) for cell in row.split(",")]
+            for row in re.findall(r"^ *\d+,[\d., ]+$", output, re.MULTILINE)]
+
+
 def perf(devargs, options, *more):
     """Gives the rows of the result, as numbers."""
     common = (f"-- --devtype crypto_mlx5sig --silent --csv-friendly --total-ops {OPS} "
               f"--buffer-sz {SIZE} --burst-sz 32 --pool-sz 4096 {options}")
     status, output = run_stock("dpdk-test-crypto-perf", devargs, [*common.split(), *more])
-    rows = [[float(cell) for cell in row.split(",")]
-            for row in re.findall(r"^ *\d+,[\d., ]+$", output, re.MULTILINE)]
     assert "mlx5sig: " not in output
-    return status, rows
+    return status, rows_of(output)
 
 
 def vectors(cipher):
@@ -43,13 +46,18 @@ def vectors(cipher):
             {"ciphertext": sealed[:SIZE], "digest": sealed[SIZE:]})
 
 
-def failed_ops(tmp_path, devargs, options, given, due):
+def vector_file(tmp_path, given, due):
     def entries(values):
         return "".join(f"{name} =\n{', '.join(f'0x{byte:02x}' for byte in value)}\n"
                        for name, value in values.items())
 
     path = tmp_path / "vectors"
     path.write_text(f"{entries(given)}[case]\n{entries(due)}")
+    return path
+
+
+def failed_ops(tmp_path, devargs, options, given, due):
+    path = vector_file(tmp_path, given, due)
     status, (row,) = perf(devargs, f"--ptest verify {options} --test-name case --test-file", path)
     enqueued, dequeued, _, _, failed = row[3:]
     assert enqueued == dequeued == OPS and (status == 0 or failed > 0)

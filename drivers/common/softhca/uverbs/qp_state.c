@@ -275,7 +275,7 @@ shuv_query_qp(struct shuv_call *call)
 	has_rq = qpc.rq_type == PRM_RQ_OWN;
 	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_query_qp_resp,
 		   .dest = qp->type != IB_UVERBS_QPT_UD ? route_of(&qpc) :
-							  (struct ib_uverbs_qp_dest){ 0 },
+							  (struct ib_uverbs_qp_dest){ .is_global = 0 },
 		   .max_recv_wr = has_rq << qpc.log_rq_size,
 		   .max_recv_sge = has_rq ? (1U << qpc.log_rq_stride) - qpc.wqe_signature : 0,
 		   .qkey = qpc.qkey, .rq_psn = qpc.next_recv_psn, .sq_psn = qpc.next_send_psn,

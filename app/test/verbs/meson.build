@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+verbs_test_deps = [ibverbs, mlx5, cmocka, prm_dep, reference_dep]
+verbs_test_lib = static_library('verbs_test', 'peers.c', dependencies: verbs_test_deps)
+
+foreach subject : ['device', 'mkeys', 'queues']
+    test('verbs_' + subject, softhca_run,
+            args: executable('test_verbs_' + subject, 'test_' + subject + '.c',
+                    link_with: verbs_test_lib,
+                    dependencies: verbs_test_deps),
+            suite: 'verbs',
+            timeout: 300)
+endforeach
+
+verbs_env = stock_env
+verbs_env.set('SOFTHCA_RUN', softhca_run.full_path())
+verbs_env.prepend('PYTHONPATH', meson.current_source_dir() / '../stock')
+foreach name : ['dpdk', 'launcher', 'pyverbs']
+    test('verbs_' + name, python,
+            args: [pytest_args, files('test_' + name + '.py')],
+            env: verbs_env,
+            depends: [softhca_run, crypto_mlx5sig_lib],
+            protocol: 'tap',
+            suite: 'verbs',
+            timeout: 900)
+endforeach
