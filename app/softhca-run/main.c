@@ -22,28 +22,31 @@ struct options {
 	const char *deny;
 };
 
+/* clang-format off */
 static const char usage[] =
 	"Usage: softhca-run [OPTION]... PROGRAM [ARGUMENT]...\n"
-	"Run PROGRAM with a software mlx5 adapter: the verbs device " SHUV_DEVICE
-	", at PCI address\n" SHUV_PCI_ADDRESS ". It needs no card, kernel module or root.\n"
+	"Run PROGRAM with a software mlx5 adapter: the verbs device " SHUV_DEVICE ", at PCI\n"
+	"address " SHUV_PCI_ADDRESS ". It needs no card, kernel module or root.\n"
 	"\n"
-	"  --devargs LIST   the adapter's arguments, as key=value,key=value:\n"
-	"                     model=" SOFTHCA_MODELS "   whose engines and quirks it has (soft)\n"
-	"                     keys=plain|wrapped         how it takes XTS keys (plain)\n"
-	"                     kek_file=FILE              for wrapped keys (all zeros)\n"
-	"                     credential_file=FILE       for wrapped keys (all zeros)\n"
-	"                     cpu=PATH                   " SOFTHCA_CPU_PATHS " (the best)\n"
-	"                     trace=1                    decode commands, WQEs and CQEs\n"
-	"                     fail_command=N             the Nth command fails\n"
-	"                     fail_allocation=N          the Nth object cannot be made\n"
-	"  --deny WHAT      make opening the device fail for lack of: " SHUV_DENY_PERMISSION
-	" or " SHUV_DENY_DEVX "\n"
-	"  -h, --help       show this text\n"
+	"  --devargs LIST  the adapter's arguments, as key=value,key=value\n"
+	"  --deny WHAT     refuse to open the device for lack of WHAT: permission or devx\n"
+	"  -h, --help      show this text\n"
 	"\n"
-	"Signals and the exit status pass through. softhca-run's own are 2 for a bad option,\n"
-	"126 if PROGRAM cannot be run, and 127 if it is not found.\n"
+	"The adapter's arguments (and their defaults):\n"
+	"  model=" SOFTHCA_MODELS "  whose engines and quirks it has (soft)\n"
+	"  keys=plain|wrapped        how it takes XTS keys (plain)\n"
+	"  kek_file=FILE             the KEK for wrapped keys (all zeros)\n"
+	"  credential_file=FILE      the credential for wrapped keys (all zeros)\n"
+	"  cpu=PATH                  " SOFTHCA_CPU_PATHS " (the best)\n"
+	"  trace=1                   decode commands, WQEs and CQEs onto standard error\n"
+	"  fail_command=N            the Nth command fails\n"
+	"  fail_allocation=N         the Nth object cannot be made\n"
+	"\n"
+	"Signals and the exit status pass through. softhca-run itself exits with 2 for a\n"
+	"bad option, 126 if PROGRAM cannot be run, and 127 if it is not found.\n"
 	"\n"
 	"Example: softhca-run --devargs model=bf2 ibv_devinfo -v\n";
+/* clang-format on */
 
 static _Noreturn void
 point_to_help(void)

@@ -124,8 +124,10 @@ short_mailboxes_are_refused(void **state __rte_unused)
 		in.length = cases[i].length;
 		rig_command_refused(in, PRM_STATUS_BAD_INPUT_LENGTH, cases[i].words);
 	}
-	rig_command_refused(rig_header_mailbox(PRM_CMD_QUERY_HCA_CAP, 0),
-			    PRM_STATUS_BAD_OUTPUT_LENGTH, "272 bytes, not 4112");
+	assert_int_equal(softhca_command(rig.hca, rig_header_mailbox(PRM_CMD_QUERY_HCA_CAP, 0).in,
+					 PRM_HEADER_SIZE, (uint8_t[PRM_HEADER_SIZE]){ 0 },
+					 PRM_HEADER_SIZE),
+			 PRM_STATUS_BAD_OUTPUT_LENGTH);
 }
 
 #define SPOIL(command, at, layout, field) PRM_CMD_##command, at, &layout##_map.field

@@ -211,7 +211,7 @@ a_region_can_move_and_lose_its_rights(void **state __attribute__((unused)))
 }
 
 static void
-memory_that_has_gone_gives_an_error_completion(void **state __attribute__((unused)))
+use_memory_that_has_gone(void)
 {
 	const struct ibv_sge good = all_of(new_region(4096, ALL_ACCESS));
 	const struct peer peers[] = { new_loop(), new_loop(), new_loop(), new_loop() };
@@ -227,6 +227,14 @@ memory_that_has_gone_gives_an_error_completion(void **state __attribute__((unuse
 			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0),
 			 mr->addr);
 	assert_copies(peers[3]);
+}
+
+/* The adapter's handler of faults must come after the one that cmocka installs for each test. */
+static void
+memory_that_has_gone_gives_an_error_completion(void **state __attribute__((unused)))
+{
+	restart("");
+	use_memory_that_has_gone();
 }
 
 static void

@@ -60,8 +60,9 @@ def test_compress_perf_gets_its_data_back(tmp_path, codes):
     """It reports a level only if the data came back unchanged."""
     text = b"".join(file.read_bytes() for file in sorted(Path(__file__).parent.glob("*.c")))
     (tmp_path / "text").write_bytes(text)
+    # With a region for each pool, the stock driver takes the wrong key where two share a page.
     status, output = run_on_stock_driver(
-        tmp_path, "dpdk-test-compress-perf", "compress",
+        tmp_path, "dpdk-test-compress-perf", "compress,mr_mempool_reg_en=0",
         "--driver-name mlx5_pci --input-file text --seg-sz 8192 --max-num-sgl-segs 1 "
         f"--compress-level 1 --num-iter 3 --huffman-enc {codes} --window-sz 15 --pool-sz 1024")
     (size,) = re.findall(r"^ +\d+ +1 +(\d+)(?: +[\d.]+){3}$", output, re.MULTILINE)

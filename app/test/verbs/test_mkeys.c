@@ -462,8 +462,9 @@ mkey_check_names_a_damaged_field(void **state __attribute__((unused)))
 		move(peer, WRITE, (struct ibv_sge){ 0, data->length, mkey->lkey }, all_of(data));
 		error = error_of(mkey);
 		assert_int_equal(error.err_type, fault->type);
-		assert_int_equal(error.err.sig.actual_value, right);
-		assert_int_equal(error.err.sig.expected_value, right ^ 1);
+		/* As ibverbs-tests expects of a card. The manual page says the reverse. */
+		assert_int_equal(error.err.sig.actual_value, right ^ 1);
+		assert_int_equal(error.err.sig.expected_value, right);
 		assert_int_equal(error_of(mkey).err_type, MLX5DV_MKEY_NO_ERR);
 	}
 }

@@ -4,7 +4,11 @@
 
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/ioctl.h>
 #include <time.h>
+
+#include <rdma/ib_user_ioctl_cmds.h>
+#include <rdma/rdma_user_ioctl_cmds.h>
 
 #include "peers.h"
 
@@ -187,28 +191,25 @@ a_resized_cq_keeps_its_completions(void **state __attribute__((unused)))
 static void
 a_timestamp_turns_into_the_time_of_day(void **state __attribute__((unused)))
 {
-	static const char *const models[] = { "model=soft", "model=bf3" };
+	struct ibv_cq_init_attr_ex wishes = {
+		.cqe = 1, .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK
+	};
+	struct ibv_cq_ex *cq = KEEP(ibv_create_cq_ex(context, &wishes), ibv_destroy_cq);
+	struct ibv_qp *qp = new_peer(qp_wishes(IBV_QPT_UC, ibv_cq_ex_to_cq(cq))).qp;
+	const time_t before = time(NULL);
+	uint64_t stamp;
 
-	FOR_EACH(model, models) {
-		struct ibv_cq_init_attr_ex wishes = {
-			.cqe = 1, .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK
-		};
-		const time_t before = time(NULL);
-		struct ibv_cq_ex *cq;
-		struct ibv_qp *qp;
-		uint64_t stamp;
+	bring_up(qp, qp->qp_num);
+	post_send(qp, plain_send, all_of(new_region(8, 0)));
+	while (ibv_start_poll(cq, &(struct ibv_poll_cq_attr){ 0 }) != 0)
+		assert_in_range(time(NULL), before, before + LONG_WAIT_MS / 1000);
+	stamp = ibv_wc_read_completion_wallclock_ns(cq);
+	ibv_end_poll(cq);
+	assert_in_range(stamp / 1000000000, before - 1, time(NULL) + 1);
 
-		restart(*model);
-		cq = KEEP(ibv_create_cq_ex(context, &wishes), ibv_destroy_cq);
-		qp = new_peer(qp_wishes(IBV_QPT_UC, ibv_cq_ex_to_cq(cq))).qp;
-		bring_up(qp, qp->qp_num);
-		post_send(qp, plain_send, all_of(new_region(8, 0)));
-		while (ibv_start_poll(cq, &(struct ibv_poll_cq_attr){ 0 }) != 0)
-			assert_in_range(time(NULL), before, before + LONG_WAIT_MS / 1000);
-		stamp = ibv_wc_read_completion_wallclock_ns(cq);
-		ibv_end_poll(cq);
-		assert_in_range(stamp / 1000000000, before - 1, time(NULL) + 1);
-	}
+	restart("model=bf3");
+	assert_refused(ibv_create_cq_ex(context, &wishes), EOPNOTSUPP);
+	new_loop();
 }
 
 static void
@@ -301,6 +302,25 @@ open_xrcd(FILE *file, int flags)
 							   .oflags = flags });
 }
 
+/* ibv_destroy_qp() of libmlx5 44 frees a doorbell record that an opened QP never had, and aborts.
+ */
+static int
+close_qp(struct ibv_qp *qp)
+{
+	const size_t size = sizeof(struct ib_uverbs_ioctl_hdr) + 2 * sizeof(struct ib_uverbs_attr);
+	struct ib_uverbs_ioctl_hdr *call = alloca(size);
+	uint32_t events;
+
+	*call = (struct ib_uverbs_ioctl_hdr){ size, UVERBS_OBJECT_QP, UVERBS_METHOD_QP_DESTROY, 2,
+					      .driver_id = RDMA_DRIVER_MLX5 };
+	call->attrs[0] =
+		(struct ib_uverbs_attr){ UVERBS_ATTR_DESTROY_QP_HANDLE, .data = qp->handle };
+	call->attrs[1] = (struct ib_uverbs_attr){ UVERBS_ATTR_DESTROY_QP_RESP, sizeof(events),
+						  .data = (uintptr_t)&events };
+	free(qp);
+	return ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, call);
+}
+
 static void
 an_xrc_domain_and_its_target_last_as_long_as_any_handle(void **state __attribute__((unused)))
 {
@@ -328,7 +348,7 @@ an_xrc_domain_and_its_target_last_as_long_as_any_handle(void **state __attribute
 							      .qp_num = made->qp_num,
 							      .xrcd = second,
 							      .qp_type = IBV_QPT_XRC_RECV }),
-		      ibv_destroy_qp);
+		      close_qp);
 	assert_int_equal(drop(first), EBUSY);
 	assert_int_equal(drop(made), 0);
 	assert_int_equal(drop(first), 0);

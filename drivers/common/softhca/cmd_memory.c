@@ -113,6 +113,8 @@ shca_create_mkey(struct shca_command *command)
 {
 	const struct prm_create_mkey request = prm_create_mkey_load(command->in);
 	const struct prm_mkc mkc = prm_mkc_load(command->in + PRM_HEADER_SIZE);
+	/* A region that is registered anew keeps its index. */
+	const uint32_t index = PRM_GET(prm_in, command->in, number);
 	const bool direct = mkc.access_mode == PRM_ACCESS_MODE_MTT;
 	const uint32_t capacity = direct ? 0 : mkc.translation_octowords;
 	struct shca_object *pd = shca_command_find(command, SHCA_PD, mkc.pd);
@@ -137,10 +139,16 @@ shca_create_mkey(struct shca_command *command)
 	} else {
 		check_indirect(command, &mkc, request.entries);
 	}
+	SHCA_REQUIRE(command,
+		     index == 0 || (index >= SHCA_FIRST_NUMBER && index >> SHCA_LOG_MAX_KEYS == 0 &&
+				    shca_find(command->hca, SHCA_MKEY, index) == NULL),
+		     "mkey index 0x%x is not free; give 0 for any", index);
 	mkey = shca_command_new(command, SHCA_MKEY, sizeof(*mkey) + (size_t)capacity * PRM_DS_SIZE);
 	if (mkey == NULL)
 		return;
 
+	if (index != 0)
+		mkey->object.number = index;
 	mkey->key = mkey->object.number << PRM_KEY_TAG_BITS | mkc.key_tag;
 	mkey->flags = shca_mkey_flags(&mkc);
 	mkey->pd = mkc.pd;

@@ -44,7 +44,7 @@ describe_context(struct shuv_call *call, unsigned int id)
 		.cqe_version = caps->cqe_version,
 		.cmds_supp_uhw =
 			MLX5_USER_CMDS_SUPP_UHW_QUERY_DEVICE | MLX5_USER_CMDS_SUPP_UHW_CREATE_AH,
-		.clock_info_versions = 1 << MLX5_IB_CLOCK_INFO_V1,
+		.clock_info_versions = shuv_has_clock(call->device) << MLX5_IB_CLOCK_INFO_V1,
 		.log_uar_size = __builtin_ctzl(sysconf(_SC_PAGESIZE)), .num_uars_per_page = 1,
 		.dump_fill_mkey = call->device->null_key);
 }
@@ -141,8 +141,8 @@ shuv_query_device(struct shuv_call *call)
 	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_ex_query_device_resp,
 		   .base = basic_attributes(call->device),
 		   .response_length = sizeof(struct ib_uverbs_ex_query_device_resp),
-		   .timestamp_mask = UINT64_MAX, .hca_core_clock = caps->clock_khz,
-		   .device_cap_flags_ex = device_flags(caps),
+		   .timestamp_mask = shuv_has_clock(call->device) ? UINT64_MAX : 0,
+		   .hca_core_clock = caps->clock_khz, .device_cap_flags_ex = device_flags(caps),
 		   .max_wq_type_rq = 1U << caps->log_max_rq);
 	if (shuv_has(call, UVERBS_ATTR_UHW_OUT))
 		SHUV_WRITE(call, UVERBS_ATTR_UHW_OUT, struct mlx5_ib_query_device_resp,

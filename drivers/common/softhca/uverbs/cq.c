@@ -6,7 +6,6 @@
 #include "methods.h"
 #include "prm_cqe.h"
 
-#define KNOWN_FLAGS (IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION | IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN)
 /* Which of a CQ's commands of undoing destroys the UMEM of its ring. */
 #define RING_PART 0
 
@@ -26,6 +25,9 @@ shuv_create_cq(struct shuv_call *call)
 {
 	const unsigned int log_size = shuv_log2(shuv_number(call, UVERBS_ATTR_CREATE_CQ_CQE) + 1);
 	const uint64_t flags = shuv_number_or_zero(call, UVERBS_ATTR_CREATE_CQ_FLAGS);
+	const uint64_t known =
+		IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN |
+		(shuv_has_clock(call->device) ? IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION : 0);
 	struct mlx5_ib_create_cq request;
 	uint8_t in[PRM_MAILBOX_SIZE];
 	struct shuv_source *cq;
@@ -35,7 +37,7 @@ shuv_create_cq(struct shuv_call *call)
 	shuv_require(call, shuv_number(call, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR) < SHUV_COMP_VECTORS,
 		     EINVAL);
 	shuv_require(call,
-		     (flags & ~KNOWN_FLAGS) == 0 && request.cqe_comp_en == 0 &&
+		     (flags & ~known) == 0 && request.cqe_comp_en == 0 &&
 			     request.flags == MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX,
 		     EOPNOTSUPP);
 	cq = shuv_object_new(call, SHUV_CQ, sizeof(*cq));

@@ -25,10 +25,14 @@ static struct shuv_device *running;
 /* A child has its parent's adapters without their threads, so it can neither use nor free them. */
 static struct shuv_device *inherited;
 
+/* Closing a context tries its objects until each is free, and that is nobody's mistake. */
+static _Thread_local bool closing;
+
 static void
 explain(void *context __attribute__((unused)), const char *reason)
 {
-	fprintf(stderr, "softhca refuses %s\n", reason);
+	if (!closing)
+		fprintf(stderr, "softhca refuses %s\n", reason);
 }
 
 int
@@ -182,7 +186,9 @@ release_file(void *file)
 {
 	struct shuv_context *context = file;
 
+	closing = true;
 	shuv_objects_free(context);
+	closing = false;
 	shuv_queues_free(context);
 	if (context->device != NULL) {
 		running->context_count--;

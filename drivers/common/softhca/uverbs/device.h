@@ -124,6 +124,13 @@ int shuv_object_undo(struct shuv_context *context, struct shuv_object *object);
 int shuv_object_destroy(struct shuv_context *context, struct shuv_object *object);
 void shuv_objects_free(struct shuv_context *context);
 
+/* Timestamps are offered where they count nanoseconds, and not in the real-time format. */
+static inline bool
+shuv_has_clock(const struct shuv_device *device)
+{
+	return device->roce_caps.qp_timestamps != PRM_TIMESTAMPS_REAL_TIME;
+}
+
 /* Rounded up. */
 static inline unsigned int
 shuv_log2(uint64_t count)

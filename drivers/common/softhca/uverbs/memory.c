@@ -62,9 +62,9 @@ key_of(const struct shuv_object *object)
 	return object->number << PRM_KEY_TAG_BITS;
 }
 
-/* Returns NULL if the call has failed. */
+/* It takes the place and the keys of the old one, if any. Returns NULL if the call has failed. */
 static struct region *
-make_region(struct shuv_call *call, const struct ib_uverbs_reg_mr *request)
+make_region(struct shuv_call *call, const struct ib_uverbs_reg_mr *request, struct shuv_object *old)
 {
 	const uint32_t access = request->access_flags;
 	uint8_t in[PRM_MAILBOX_SIZE];
@@ -83,6 +83,10 @@ make_region(struct shuv_call *call, const struct ib_uverbs_reg_mr *request)
 	umem = shuv_make_umem(call, request->start, request->length, (access & WRITES) != 0);
 	PRM_STORE(prm_create_mkey, in, .opcode = PRM_CMD_CREATE_MKEY, .umem_valid = 1,
 		  .umem = umem);
+	if (old != NULL && shuv_good(call)) {
+		call->error = shuv_object_undo(call->context, old);
+		PRM_SET(prm_in, in, number, old->number);
+	}
 	PRM_STORE(prm_mkc, in + PRM_HEADER_SIZE,
 		  .atomic = (access & IB_UVERBS_ACCESS_REMOTE_ATOMIC) != 0,
 		  .remote_write = (access & IB_UVERBS_ACCESS_REMOTE_WRITE) != 0,
@@ -101,7 +105,7 @@ shuv_reg_mr(struct shuv_call *call)
 	const struct region *region;
 
 	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
-	region = make_region(call, &request);
+	region = make_region(call, &request, NULL);
 	if (region != NULL)
 		SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_reg_mr_resp,
 			   .mr_handle = region->object.handle, .lkey = key_of(&region->object),
@@ -123,7 +127,7 @@ changed(struct ib_uverbs_reg_mr request, const struct ib_uverbs_rereg_mr *change
 	return request;
 }
 
-/* As when Linux cannot change an mkey in place: a new one takes its handle, and the keys change. */
+/* A new mkey takes over the handle and the keys. */
 void
 shuv_rereg_mr(struct shuv_call *call)
 {
@@ -138,15 +142,11 @@ shuv_rereg_mr(struct shuv_call *call)
 	if (old == NULL)
 		return;
 	request = changed(old->request, &change);
-	new = make_region(call, &request);
+	new = make_region(call, &request, &old->object);
 	if (new == NULL)
 		return;
 	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_rereg_mr_resp,
 		   .lkey = key_of(&new->object), .rkey = key_of(&new->object));
-	if (shuv_good(call))
-		call->error = shuv_object_undo(call->context, &old->object);
-	if (!shuv_good(call))
-		return;
 	spent = *old;
 	spent.object.handle = new->object.handle;
 	new->object.handle = old->object.handle;

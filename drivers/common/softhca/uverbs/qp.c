@@ -34,12 +34,16 @@ service_of(struct shuv_call *call, uint64_t type)
 	}
 }
 
+/* There is no multicast, so its loopback is blocked already. */
 static void
 take_flags(struct shuv_call *call, uint64_t flags, uint32_t driver_flags, struct prm_qpc *qpc)
 {
 	const struct prm_caps *caps = &call->device->caps;
-	const uint64_t known = IB_UVERBS_QP_CREATE_SQ_SIG_ALL |
-			       (caps->end_padding ? IB_UVERBS_QP_CREATE_PCI_WRITE_END_PADDING : 0);
+	const uint64_t known =
+		IB_UVERBS_QP_CREATE_SQ_SIG_ALL |
+		(qpc->service == PRM_SERVICE_UD ? IB_UVERBS_QP_CREATE_BLOCK_MULTICAST_LOOPBACK :
+						  0) |
+		(caps->end_padding ? IB_UVERBS_QP_CREATE_PCI_WRITE_END_PADDING : 0);
 	const uint32_t known_to_driver =
 		PLAIN_DRIVER_FLAGS | (caps->wqe_signature ? MLX5_QP_FLAG_SIGNATURE : 0);
 
@@ -65,6 +69,7 @@ take_rings(struct shuv_call *call, const struct mlx5_ib_create_qp *request, stru
 {
 	const struct prm_caps *caps = &call->device->caps;
 	uint64_t size = (uint64_t)request->sq_wqe_count * PRM_WQEBB_SIZE;
+	uint64_t start = request->buf_addr, rq_size = 0;
 
 	shuv_require(call,
 		     fits_ring(request->sq_wqe_count, caps->log_max_qp_size) &&
@@ -74,17 +79,22 @@ take_rings(struct shuv_call *call, const struct mlx5_ib_create_qp *request, stru
 	qpc->log_sq_size = shuv_log2(request->sq_wqe_count);
 	if (request->rq_wqe_count > 0 &&
 	    shuv_require(call,
-			 qpc->rq_type == PRM_RQ_NONE && request->rq_wqe_shift >= SHUV_LOG_DS_SIZE &&
+			 request->rq_wqe_shift >= SHUV_LOG_DS_SIZE &&
 				 request->rq_wqe_shift <= shuv_log2(caps->max_rq_wqe_size),
-			 EINVAL)) {
+			 EINVAL))
+		rq_size = (uint64_t)request->rq_wqe_count << request->rq_wqe_shift;
+	/* The library makes a receive ring if asked, even for a QP that can have none. */
+	if (rq_size > 0 && qpc->rq_type == PRM_RQ_NONE && qpc->service != PRM_SERVICE_XRC) {
 		qpc->rq_type = PRM_RQ_OWN;
 		qpc->log_rq_size = shuv_log2(request->rq_wqe_count);
 		qpc->log_rq_stride = request->rq_wqe_shift - SHUV_LOG_DS_SIZE;
-		size += (uint64_t)request->rq_wqe_count << request->rq_wqe_shift;
+		size += rq_size;
+	} else {
+		start += rq_size;
 	}
 	qpc->record_umem_valid = 1;
 	qpc->record_umem = shuv_make_umem(call, request->db_addr, PRM_RECORD_SIZE, true);
-	return size > 0 ? shuv_make_umem(call, request->buf_addr, size, false) : 0;
+	return size > 0 ? shuv_make_umem(call, start, size, false) : 0;
 }
 
 static void
@@ -134,7 +144,7 @@ shuv_create_qp(struct shuv_call *call)
 	}
 	qpc.uar_page = request.bfreg_index;
 	qpc.user_index = request.uidx;
-	if (call->device->roce_caps.qp_timestamps != PRM_TIMESTAMPS_FREE_RUNNING)
+	if (!shuv_has_clock(call->device))
 		qpc.timestamp_format = PRM_TIMESTAMP_DEFAULT;
 	PRM_STORE(prm_create_qp, in, .opcode = PRM_CMD_CREATE_QP, .umem = rings, .umem_valid = 1);
 	prm_qpc_store(in + PRM_QPC_OFFSET, &qpc);

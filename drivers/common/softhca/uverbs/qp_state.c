@@ -273,23 +273,23 @@ shuv_query_qp(struct shuv_call *call)
 		return;
 	qpc = query_context(call, qp);
 	has_rq = qpc.rq_type == PRM_RQ_OWN;
-	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_query_qp_resp,
-		   .dest = qp->type != IB_UVERBS_QPT_UD ? route_of(&qpc) :
-							  (struct ib_uverbs_qp_dest){ .is_global = 0 },
-		   .max_recv_wr = has_rq << qpc.log_rq_size,
-		   .max_recv_sge = has_rq ? (1U << qpc.log_rq_stride) - qpc.wqe_signature : 0,
-		   .qkey = qpc.qkey, .rq_psn = qpc.next_recv_psn, .sq_psn = qpc.next_send_psn,
-		   .dest_qp_num = qpc.remote_qpn,
-		   .qp_access_flags = (qpc.remote_read ? IBV_ACCESS_REMOTE_READ : 0) |
-				      (qpc.remote_write ? IBV_ACCESS_REMOTE_WRITE : 0) |
-				      (qpc.remote_atomic ? IBV_ACCESS_REMOTE_ATOMIC : 0),
-		   .pkey_index = qpc.pkey_index, .qp_state = verbs_state(qpc.state),
-		   .cur_qp_state = verbs_state(qpc.state), .path_mtu = qpc.mtu,
-		   .path_mig_state = IBV_MIG_MIGRATED,
-		   .sq_draining = qpc.state == PRM_QP_SQ_DRAINING,
-		   .max_rd_atomic = 1U << qpc.log_reads_requester,
-		   .max_dest_rd_atomic = 1U << qpc.log_reads_responder,
-		   .min_rnr_timer = qpc.min_rnr_nak, .port_num = qpc.port,
-		   .timeout = qpc.ack_timeout, .retry_cnt = qpc.retry_count,
-		   .rnr_retry = qpc.rnr_retry, .sq_sig_all = qp->signals_all);
+	SHUV_WRITE(
+		call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_query_qp_resp,
+		.dest = qp->type != IB_UVERBS_QPT_UD ? route_of(&qpc) :
+						       (struct ib_uverbs_qp_dest){ .is_global = 0 },
+		.max_recv_wr = has_rq << qpc.log_rq_size,
+		.max_recv_sge = has_rq ? (1U << qpc.log_rq_stride) - qpc.wqe_signature : 0,
+		.qkey = qpc.qkey, .rq_psn = qpc.next_recv_psn, .sq_psn = qpc.next_send_psn,
+		.dest_qp_num = qpc.remote_qpn,
+		.qp_access_flags = (qpc.remote_read ? IBV_ACCESS_REMOTE_READ : 0) |
+				   (qpc.remote_write ? IBV_ACCESS_REMOTE_WRITE : 0) |
+				   (qpc.remote_atomic ? IBV_ACCESS_REMOTE_ATOMIC : 0),
+		.pkey_index = qpc.pkey_index, .qp_state = verbs_state(qpc.state),
+		.cur_qp_state = verbs_state(qpc.state), .path_mtu = qpc.mtu,
+		.path_mig_state = IBV_MIG_MIGRATED, .sq_draining = qpc.state == PRM_QP_SQ_DRAINING,
+		.max_rd_atomic = 1U << qpc.log_reads_requester,
+		.max_dest_rd_atomic = 1U << qpc.log_reads_responder,
+		.min_rnr_timer = qpc.min_rnr_nak, .port_num = qpc.port, .timeout = qpc.ack_timeout,
+		.retry_cnt = qpc.retry_count, .rnr_retry = qpc.rnr_retry,
+		.sq_sig_all = qp->signals_all);
 }
