@@ -309,6 +309,7 @@ close_qp(struct ibv_qp *qp)
 {
 	const size_t size = sizeof(struct ib_uverbs_ioctl_hdr) + 2 * sizeof(struct ib_uverbs_attr);
 	struct ib_uverbs_ioctl_hdr *call = alloca(size);
+	static struct ibv_qp *volatile never_freed __attribute__((used));
 	uint32_t events;
 
 	*call = (struct ib_uverbs_ioctl_hdr){ size, UVERBS_OBJECT_QP, UVERBS_METHOD_QP_DESTROY, 2,
@@ -317,7 +318,7 @@ close_qp(struct ibv_qp *qp)
 		(struct ib_uverbs_attr){ UVERBS_ATTR_DESTROY_QP_HANDLE, .data = qp->handle };
 	call->attrs[1] = (struct ib_uverbs_attr){ UVERBS_ATTR_DESTROY_QP_RESP, sizeof(events),
 						  .data = (uintptr_t)&events };
-	free(qp);
+	never_freed = qp;
 	return ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, call);
 }
 
