@@ -80,14 +80,13 @@ def guard_tables(poly: int) -> list[str]:
     for bit in range(16):
         seed ^= divide(chunk_bits + bit, poly)[1]
     lines = [
-        "/* The T10-DIF guard by GFNI. The first index is 0 for low bytes, 1 for high ones. */",
+        "/* The T10-DIF guard by GFNI. Matrices for low bytes come first, then for high ones. */",
         f"#define GUARD_SEED_ONES UINT64_C(0x{seed:04x}) /* one chunk further on */",
-        f"static const _Alignas(64) uint64_t guard_matrices[2][{CHUNK_WORDS}] = {{",
+        f"static const _Alignas(64) uint64_t guard_matrices[2 * {CHUNK_WORDS}] = {{",
     ]
     for half in range(2):
         words = [matrix(64 * n + 16, poly, half) for n in reversed(range(CHUNK_WORDS))]
-        rows = [f"\t\t{row(words[at:at + 4])}," for at in range(0, CHUNK_WORDS, 4)]
-        lines += ["\t{", *rows, "\t},"]
+        lines += [f"\t{row(words[at:at + 4])}," for at in range(0, CHUNK_WORDS, 4)]
     lines += ["};", "static const uint64_t guard_skip_matrices[2][2] = {"]
     for half in range(2):
         lines.append(f"\t{{ {row([matrix(chunk_bits + n, poly, half) for n in (0, 8)])} }},")

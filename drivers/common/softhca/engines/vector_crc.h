@@ -23,6 +23,8 @@
 #define VEC_BYTES ((size_t)LANES * AES_BLOCK)
 #define LANE_BITS ((size_t)128)
 #define CRC_STREAMS 4
+#define CACHE_LINE 64
+#define PREFETCH_BYTES 2048
 
 /* Under a sanitizer or an emulation, the unrolled kernels would take a minute to compile. */
 #ifdef SHCA_SMALL_KERNELS
@@ -43,6 +45,14 @@ static ALWAYS_INLINE bool
 crc_reflected(enum shca_sig_kind kind)
 {
 	return kind == SHCA_SIG_CRC32C || kind == SHCA_SIG_CRC64;
+}
+
+static ALWAYS_INLINE void
+prefetch(const uint8_t *data, size_t len)
+{
+	UNROLLED
+	for (size_t at = 0; at < len; at += CACHE_LINE)
+		__builtin_prefetch(data + at);
 }
 
 /* Loads a vector of a block, and stores it in the block's copy unless that is NULL. */

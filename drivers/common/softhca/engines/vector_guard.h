@@ -34,6 +34,7 @@
 
 struct guard {
 	vec low, high;
+	const uint64_t *matrices;
 };
 
 static ALWAYS_INLINE struct guard
@@ -43,7 +44,15 @@ guard_new(bool seed_ones)
 		[true] = { { (GUARD_SEED_ONES & 0xff) << 56 }, { GUARD_SEED_ONES >> 8 << 56 } },
 	};
 
-	return (struct guard){ vec_load(seeds[seed_ones][0]), vec_load(seeds[seed_ones][1]) };
+	return (struct guard){ vec_load(seeds[seed_ones][0]), vec_load(seeds[seed_ones][1]),
+			       guard_matrices };
+}
+
+/* Else the compiler keeps all the matrices in registers, and spills the cipher's state. */
+static ALWAYS_INLINE void
+guard_spare_registers(struct guard *guard)
+{
+	__asm__ volatile("" : "+r"(guard->matrices));
 }
 
 /* The low or the high bytes of the sums, one chunk further on. */
@@ -54,22 +63,21 @@ guard_skip(struct guard guard, size_t half)
 		       vec_affine(guard.high, vec_repeat(guard_skip_matrices[half][1])));
 }
 
-static ALWAYS_INLINE vec
-guard_term(vec data, size_t half, size_t i)
-{
-	return vec_affine(data, vec_load(&guard_matrices[half][i * 2 * LANES]));
-}
-
 /* Adds vectors i and i + 1 of a chunk. */
 static ALWAYS_INLINE void
 guard_add(struct guard *guard, size_t i, vec first, vec second, bool ends_block)
 {
-	guard->low = vec_xor3(guard->low, guard_term(first, 0, i), guard_term(second, 0, i + 1));
-	guard->high = vec_xor3(guard->high, guard_term(first, 1, i), guard_term(second, 1, i + 1));
+	const uint64_t *low = guard->matrices + i * 2 * LANES, *high = low + CHUNK_BYTES / 8;
+
+	guard->low = vec_xor3(guard->low, vec_affine(first, vec_load(low)),
+			      vec_affine(second, vec_load(low + 2 * LANES)));
+	guard->high = vec_xor3(guard->high, vec_affine(first, vec_load(high)),
+			       vec_affine(second, vec_load(high + 2 * LANES)));
 	vec_pin(guard->low);
 	vec_pin(guard->high);
 	if (i + 2 == CHUNK_VECS && !ends_block)
-		*guard = (struct guard){ guard_skip(*guard, 0), guard_skip(*guard, 1) };
+		*guard = (struct guard){ guard_skip(*guard, 0), guard_skip(*guard, 1),
+					 guard->matrices };
 }
 
 static ALWAYS_INLINE uint64_t
@@ -88,6 +96,7 @@ guard_value(struct guard guard)
 #else
 
 #define GUARD_BY_GFNI false
+#define guard_spare_registers(guard) (void)(guard)
 
 struct guard {
 	vec sum;

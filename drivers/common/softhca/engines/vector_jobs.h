@@ -10,11 +10,10 @@
  * output is complete before the next job's data is read.
  */
 
+#include <sys/param.h>
+
 #include "vector_sig.h"
 #include "vector_xts.h"
-
-#define CACHE_LINE 64
-#define PREFETCH_BYTES 4096
 
 enum shape {
 	SHAPE_SIGNATURE_ALONE,
@@ -87,22 +86,30 @@ advance(const struct run *run, struct cursor *cursor)
 		*cursor = (struct cursor){ cursor->job + 1, 0 };
 }
 
+/* Lanes past the run's end keep old values, whose masks are never used. */
 static void
 refill_tweaks(struct run *run)
 {
-	struct cursor cursor = run->tweaked;
+	const struct shca_block_job *job = run->tweaked.job;
+	uint32_t block = run->tweaked.block;
 
-	for (size_t i = 0; i < CHUNK_LANES; i++) {
-		uint64_t tweak[2] = { cursor.job->tweak[0], cursor.job->tweak[1] };
+	for (size_t i = 0; i < CHUNK_LANES && job < run->end;) {
+		const size_t count = MIN(CHUNK_LANES - i, job->blocks - block);
+		uint64_t tweak[2] = { job->tweak[0], job->tweak[1] };
 
-		tweak_add(tweak, cursor.block);
-		memcpy(&run->tweaks.lanes[i], &tweak[0], sizeof(tweak[0]));
-		memcpy((uint8_t *)&run->tweaks.lanes[i] + sizeof(tweak[0]), &tweak[1],
-		       sizeof(tweak[1]));
-		advance(run, &cursor);
+		tweak_add(tweak, block);
+		for (size_t end = i + count; i < end; i++, tweak_add(tweak, 1)) {
+			run->tweaks.words[2 * i] = tweak[0];
+			run->tweaks.words[2 * i + 1] = tweak[1];
+		}
+		block += count;
+		if (block == job->blocks) {
+			job++;
+			block = 0;
+		}
 	}
-	encrypt_tweaks(cursor.job->key, &run->tweaks);
-	run->tweaked = cursor;
+	encrypt_tweaks(run->end[-1].key, &run->tweaks);
+	run->tweaked = (struct cursor){ job, block };
 	run->tweaks_used = 0;
 }
 
@@ -124,14 +131,6 @@ static ALWAYS_INLINE uint8_t *
 field_of(const struct shca_blocks *side, size_t block)
 {
 	return side->fields + block * side->field_stride;
-}
-
-static ALWAYS_INLINE void
-prefetch_chunk(const uint8_t *chunk)
-{
-	UNROLLED
-	for (size_t at = 0; at < CHUNK_BYTES; at += CACHE_LINE)
-		__builtin_prefetch(chunk + at);
 }
 
 /* Checks the field at the given place or makes it, whichever the job asks for. */
@@ -228,8 +227,8 @@ run_job(struct run *run, struct shca_block_job *job, struct aes aes, enum shape 
 			const union chunk *masks = &run->masks[*turn];
 			bool ends_unit = size - at < CHUNK_BYTES + AES_BLOCK;
 
-			prefetch_chunk(src_ahead + at);
-			prefetch_chunk(dst_ahead + at);
+			prefetch(src_ahead + at, CHUNK_BYTES);
+			prefetch(dst_ahead + at, CHUNK_BYTES);
 			if (shape != SHAPE_GUARD_BEHIND)
 				guarded = (struct guarded){ guarded.what, src + at, ends_unit };
 			xts_chunk(aes, src + at, dst + at, masks, &run->masks[*turn ^ 1],
@@ -322,6 +321,7 @@ run_fused(struct shca_block_job *jobs, unsigned int count)
 	run.tweaked = run.prefetched = (struct cursor){ jobs, 0 };
 	for (size_t ahead = 0; ahead < PREFETCH_BYTES; ahead += jobs->block_size)
 		advance(&run, &run.prefetched);
+	FOR_EACH_VEC(run.tweaks.vecs[i] = vec_broadcast(_mm_setzero_si128()));
 	refill_tweaks(&run);
 	fill_masks(&run.masks[0], next_tweak(&run));
 	if (shape == SHAPE_XTS_ALONE)

@@ -12,6 +12,7 @@ guard_block(bool seed_ones, const uint8_t *data, uint8_t *copy, size_t len)
 	struct guard guard = guard_new(seed_ones);
 
 	for (size_t at = 0; at < len; at += CHUNK_BYTES) {
+		prefetch(data + at + PREFETCH_BYTES, CHUNK_BYTES);
 		UNROLLED
 		for (size_t i = 0; i < CHUNK_VECS; i += 2)
 			guard_read(&guard, i, data + at, copy != NULL ? copy + at : NULL,

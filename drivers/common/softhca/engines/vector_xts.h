@@ -19,9 +19,28 @@
 
 #include "vector_guard.h"
 
+/* gcc unrolls a loop too late to keep an array in registers, so this spells one out. */
+#ifdef SHCA_SMALL_KERNELS
+#define FOR_EACH_VEC(...) \
+	for (size_t i = 0; i < CHUNK_VECS; i++) { \
+		__VA_ARGS__; \
+	}
+#else
+#define FOR_VEC(n, ...) \
+	{ \
+		const size_t i = n; \
+		__VA_ARGS__; \
+	}
+#define FOR_PAIR(n, ...) FOR_VEC(n, __VA_ARGS__) FOR_VEC((n) + 1, __VA_ARGS__)
+#define FOR_EACH_VEC(...) \
+	FOR_PAIR(0, __VA_ARGS__) \
+	FOR_PAIR(2, __VA_ARGS__) FOR_PAIR(4, __VA_ARGS__) FOR_PAIR(6, __VA_ARGS__)
+#endif
+
 union chunk {
 	vec vecs[CHUNK_VECS];
 	__m128i lanes[CHUNK_LANES];
+	uint64_t words[2 * CHUNK_LANES];
 };
 
 struct aes {
@@ -118,12 +137,11 @@ aes_round(struct aes aes, vec *state, int round)
 {
 	vec key = round_key(aes, round);
 
-	UNROLLED
-	for (int i = 0; i < CHUNK_VECS; i++) {
+	FOR_EACH_VEC({
 		state[i] = aes.decrypt ? VEC_LANES(aesdec)(state[i], key) :
 					 VEC_LANES(aesenc)(state[i], key);
 		vec_pin(state[i]);
-	}
+	});
 }
 
 static ALWAYS_INLINE void
@@ -142,14 +160,11 @@ encrypt_tweaks(const struct shca_key *key, union chunk *tweaks)
 	struct aes aes = { &key->tweak, key->aes256, false };
 	vec state[CHUNK_VECS];
 
-	UNROLLED
-	for (int i = 0; i < CHUNK_VECS; i++)
-		state[i] = vec_xor(tweaks->vecs[i], round_key(aes, 0));
+	FOR_EACH_VEC(state[i] = vec_xor(tweaks->vecs[i], round_key(aes, 0)));
 	for (int round = aes.aes256 ? 1 : FIRST_COMMON_ROUND; round < AES_256_ROUNDS; round++)
 		aes_round(aes, state, round);
-	UNROLLED
-	for (int i = 0; i < CHUNK_VECS; i++)
-		tweaks->vecs[i] = VEC_LANES(aesenclast)(state[i], round_key(aes, AES_256_ROUNDS));
+	FOR_EACH_VEC(tweaks->vecs[i] =
+			     VEC_LANES(aesenclast)(state[i], round_key(aes, AES_256_ROUNDS)));
 }
 
 static void
@@ -167,18 +182,16 @@ xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, const union chunk *m
 	vec key = round_key(aes, 0);
 	vec state[CHUNK_VECS], next[CHUNK_VECS];
 
+	guard_spare_registers(guard);
 	keep_whole(src);
 	keep_whole(dst);
 	keep_whole(masks);
 	keep_whole(next_masks);
-	UNROLLED
-	for (size_t i = 0; i < CHUNK_VECS; i++)
-		state[i] = vec_xor3(vec_load(src + i * VEC_BYTES), masks->vecs[i], key);
+	FOR_EACH_VEC(state[i] = vec_xor3(vec_load(src + i * VEC_BYTES), masks->vecs[i], key));
 	aes_extra_rounds(aes, state);
 	if (LANES == 1)
 		fill_by_doubling(next_masks, next_first);
-	UNROLLED
-	for (size_t i = 0; i < CHUNK_VECS; i++) {
+	FOR_EACH_VEC({
 		aes_round(aes, state, FIRST_COMMON_ROUND + (int)i);
 		if (guarded.what == GUARD_MEMORY && i % 2 == 0)
 			guard_read(guard, i, guarded.chunk, NULL, guarded.ends_block);
@@ -186,11 +199,10 @@ xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, const union chunk *m
 			next[i] = masks_at(next_first, next, i);
 			vec_store(&next_masks->vecs[i], next[i]);
 		}
-	}
+	});
 	aes_round(aes, state, AES_256_ROUNDS - 1);
 	key = round_key(aes, AES_256_ROUNDS);
-	UNROLLED
-	for (size_t i = 0; i < CHUNK_VECS; i++) {
+	FOR_EACH_VEC({
 		vec last = vec_xor(key, masks->vecs[i]);
 
 		state[i] = aes.decrypt ? VEC_LANES(aesdeclast)(state[i], last) :
@@ -198,7 +210,7 @@ xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, const union chunk *m
 		vec_store(dst + i * VEC_BYTES, state[i]);
 		if (guarded.what == GUARD_RESULT && i % 2 == 1)
 			guard_add(guard, i - 1, state[i - 1], state[i], guarded.ends_block);
-	}
+	});
 }
 
 static ALWAYS_INLINE __m128i
