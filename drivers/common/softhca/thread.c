@@ -4,9 +4,11 @@
 
 #include "adapter.h"
 
-/* When idle it spins, then yields, then sleeps a little longer each round. */
+/*
+ * When idle it spins, then sleeps a little longer each round. It never yields: on a busy CPU that
+ * costs a whole time slice, while a thread that wakes goes first.
+ */
 #define SPIN_ROUNDS 200
-#define YIELD_ROUNDS 1000
 #define NAP_STEP_NS 1000
 #define LONGEST_NAP_NS 1000000
 /* The records that a round looks at for no reason. */
@@ -56,15 +58,13 @@ thread_main(void *adapter)
 	while (!atomic_load(&hca->thread_stops)) {
 		if (serve_queues(hca, idle > SPIN_ROUNDS ? IDLE_SWEEP : BUSY_SWEEP))
 			idle = 0;
-		else if (idle < YIELD_ROUNDS + LONGEST_NAP_NS / NAP_STEP_NS)
+		else if (idle < SPIN_ROUNDS + LONGEST_NAP_NS / NAP_STEP_NS)
 			idle++;
 
-		if (idle > YIELD_ROUNDS)
-			nanosleep(&(struct timespec){ .tv_nsec =
-							      (idle - YIELD_ROUNDS) * NAP_STEP_NS },
-				  NULL);
-		else if (idle > SPIN_ROUNDS)
-			sched_yield();
+		if (idle > SPIN_ROUNDS)
+			nanosleep(
+				&(struct timespec){ .tv_nsec = (idle - SPIN_ROUNDS) * NAP_STEP_NS },
+				NULL);
 	}
 	return NULL;
 }
