@@ -136,10 +136,11 @@ static void
 adapter_with_dma_alone_copies(void **state __rte_unused)
 {
 	struct compressor *dev = compressor_probe("model=bf2");
-	struct prm_caps *caps =
-		&mlx5sig_compress_of(rte_compressdev_pmd_get_named_dev(dev->name))->device->caps;
+	struct mlx5sig_device *device =
+		mlx5sig_compress_of(rte_compressdev_pmd_get_named_dev(dev->name))->device;
 
-	caps->compress_mmo_qp = caps->decompress_deflate_v1 = 0;
+	device->caps.compress_mmo_qp = device->caps.decompress_deflate_v1 = 0;
+	device->info.engines = RTE_BIT32(RTE_PMD_MLX5SIG_ENGINE_DMA);
 	assert_int_equal(compressor_start(dev, 1, 8), 0);
 	assert_null(xform_try(dev, XFORM(DEFLATE)));
 	assert_null(xform_try(dev, XFORM(INFLATE)));

@@ -82,16 +82,13 @@ mlx5sig_range_holds(const struct mlx5sig_range *range, uintptr_t start, size_t l
 	return start >= range->start && start < range->end && len <= range->end - start;
 }
 
-static inline bool
-mlx5sig_cache_find_recent(const struct mlx5sig_memory_cache *cache, uintptr_t start, size_t len,
-			  uint32_t *lkey)
+/* NULL unless a range that was used lately holds the bytes. */
+static inline const struct mlx5sig_range *
+mlx5sig_cache_find_recent(const struct mlx5sig_memory_cache *cache, uintptr_t start, size_t len)
 {
-	if (likely(mlx5sig_range_holds(&cache->recent[0], start, len))) {
-		*lkey = cache->recent[0].lkey;
-		return true;
-	}
-	*lkey = cache->recent[1].lkey;
-	return mlx5sig_range_holds(&cache->recent[1], start, len);
+	if (likely(mlx5sig_range_holds(&cache->recent[0], start, len)))
+		return &cache->recent[0];
+	return mlx5sig_range_holds(&cache->recent[1], start, len) ? &cache->recent[1] : NULL;
 }
 
 #endif

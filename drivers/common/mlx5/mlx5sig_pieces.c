@@ -94,12 +94,16 @@ bool
 mlx5sig_pieces_find_keys(struct mlx5sig_queue *queue, struct mlx5sig_piece *pieces, uint32_t count)
 {
 	for (struct mlx5sig_piece *piece = pieces; piece < pieces + count; piece++) {
-		const int ret = mlx5sig_cache_find_recent(&queue->cache, piece->address,
-							  piece->length, &piece->lkey) ?
-					0 :
-					mlx5sig_cache_search(&queue->cache, piece->address,
-							     piece->length, &piece->lkey);
+		const struct mlx5sig_range *recent =
+			mlx5sig_cache_find_recent(&queue->cache, piece->address, piece->length);
+		int ret;
 
+		if (likely(recent != NULL)) {
+			piece->lkey = recent->lkey;
+			continue;
+		}
+		ret = mlx5sig_cache_search(&queue->cache, piece->address, piece->length,
+					   &piece->lkey);
 		if (likely(ret == 0))
 			continue;
 		/* Only a bad address is the op's own fault. */

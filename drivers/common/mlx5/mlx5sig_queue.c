@@ -137,6 +137,10 @@ retire_before(struct mlx5sig_queue *queue, uint16_t wqe_index)
 
 	if (position - queue->wqe_tail >= queue->rings.sq.head - queue->wqe_tail)
 		return false;
+	/* As a rule the CQE is for the whole of the last burst. */
+	if (queue->group_tail - queue->group_head > 1 &&
+	    (int32_t)(group_at(queue, queue->group_tail - 2)->wqe_end - position) <= 0)
+		queue->group_head = queue->group_tail - 2;
 	while ((int32_t)(group_at(queue, queue->group_head)->wqe_end - position) <= 0)
 		retire_oldest(queue);
 	return true;
@@ -329,10 +333,15 @@ mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t c
 {
 	const uint32_t tail = queue->op_tail, mask = queue->op_mask;
 	void **const ring = queue->ops;
+	uint32_t straight;
 
 	count = RTE_MIN(count, mask + 1 - (tail - queue->op_head));
-	for (uint32_t i = 0; i < count; i++)
-		ring[(tail + i) & mask] = ops[i];
+	if (unlikely(count == 0))
+		return 0;
+	straight = RTE_MIN((uint32_t)count, mask + 1 - (tail & mask));
+	memcpy(&ring[tail & mask], ops, straight * sizeof(*ops));
+	if (straight < count)
+		memcpy(ring, ops + straight, (count - straight) * sizeof(*ops));
 	queue->op_tail += count;
 	queue->stats.enqueued += count;
 	post_waiting(queue);

@@ -170,18 +170,68 @@ mlx5sig_queue_slot_op(const struct mlx5sig_queue *queue, uint32_t slot)
 }
 
 /*
+ * A run is a series of ops, from op_posted on, with one group of the same size each. This gives the
+ * most that fit before any of the rings ends, so that pointers need only move on: at least one.
+ */
+static __rte_always_inline uint32_t
+mlx5sig_queue_begin_run(struct mlx5sig_queue *queue, uint32_t group_wqebbs)
+{
+	struct mlx5sig_sq *sq = &queue->rings.sq;
+	const uint32_t ring_wqebbs = sq->offset_mask / PRM_WQEBB_SIZE + 1;
+	const uint32_t ops = RTE_MIN(queue->op_tail - queue->op_posted,
+				     queue->op_mask + 1 - (queue->op_posted & queue->op_mask));
+	const uint32_t slots =
+		queue->slot_mask + 1 -
+		RTE_MAX(queue->group_tail - queue->group_head, mlx5sig_queue_next_slot(queue));
+	uint32_t wqebbs = ring_wqebbs - (sq->head & (ring_wqebbs - 1));
+	uint32_t groups;
+
+	if (unlikely(wqebbs < group_wqebbs)) {
+		mlx5sig_wqe_nop(sq, MLX5SIG_UNFENCED, wqebbs * PRM_DS_PER_WQEBB);
+		wqebbs = ring_wqebbs;
+	}
+	groups = RTE_MIN(wqebbs, ring_wqebbs - (sq->head - queue->wqe_tail)) / group_wqebbs;
+	groups = RTE_MIN(groups, slots);
+	return RTE_MIN(groups, ops);
+}
+
+/* After a run, each of whose groups ends in a WQE of one WQEBB. */
+static __rte_always_inline void
+mlx5sig_queue_end_run(struct mlx5sig_queue *queue, uint32_t count, uint32_t group_wqebbs)
+{
+	struct mlx5sig_group *const groups = &queue->groups[mlx5sig_queue_next_slot(queue)];
+	struct mlx5sig_sq *sq = &queue->rings.sq;
+	struct mlx5sig_group group = { queue->op_posted, sq->head + group_wqebbs };
+
+#pragma GCC unroll 4
+	for (uint32_t i = 0; i < count; i++, group.op++, group.wqe_end += group_wqebbs)
+		groups[i] = group;
+	memset(&queue->outcomes[queue->op_posted & queue->op_mask], MLX5SIG_SUCCEEDED, count);
+	sq->last_wqe = mlx5sig_wqe_segment(sq, (count * group_wqebbs - 1) * PRM_DS_PER_WQEBB);
+	sq->head += count * group_wqebbs;
+	queue->group_tail += count;
+	queue->op_posted += count;
+}
+
+/*
  * A post function is called with room for one group, and adds groups while there is more.
  * It returns MLX5SIG_PENDING to be called again for the same op, then with begun set.
  */
 typedef enum mlx5sig_outcome mlx5sig_post_t(struct mlx5sig_queue *queue, void *op, bool begun);
+/* Optional, and tried first: posts a run that starts with ops[0], or returns false. */
+typedef bool mlx5sig_post_run_t(struct mlx5sig_queue *queue, void *const ops[]);
 
 static __rte_always_inline void
-mlx5sig_queue_post_each(struct mlx5sig_queue *queue, mlx5sig_post_t *post)
+mlx5sig_queue_post_each(struct mlx5sig_queue *queue, mlx5sig_post_t *post,
+			mlx5sig_post_run_t *post_run)
 {
 	while (queue->op_posted != queue->op_tail && mlx5sig_queue_has_room(queue)) {
 		const uint32_t index = queue->op_posted & queue->op_mask;
 		enum mlx5sig_outcome outcome;
 
+		if (post_run != NULL &&
+		    likely(!queue->op_begun && post_run(queue, &queue->ops[index])))
+			continue;
 		/* Otherwise a check may have failed in the groups posted earlier. */
 		if (likely(!queue->op_begun))
 			queue->outcomes[index] = MLX5SIG_SUCCEEDED;
@@ -203,23 +253,31 @@ mlx5sig_queue_dequeue(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted,
 		      void (*finish)(void *op, enum mlx5sig_outcome outcome))
 {
 	const uint16_t count = RTE_MIN(mlx5sig_queue_progress(queue), wanted);
-	void *const *const ring = queue->ops;
-	const uint8_t *const outcomes = queue->outcomes;
-	const uint32_t head = queue->op_head, mask = queue->op_mask;
 
-	for (uint32_t i = 0; i < count; i++) {
-		const enum mlx5sig_outcome outcome = outcomes[(head + i) & mask];
+	/* Up to the ring's end, and then from its start. */
+	for (uint32_t left = count; left > 0;) {
+		const uint32_t first = queue->op_head & queue->op_mask;
+		const size_t straight = RTE_MIN(left, queue->op_mask + 1 - first);
+		const uint8_t *const outcomes = &queue->outcomes[first];
+		void *const *const ring = &queue->ops[first];
 
-		ops[i] = ring[(head + i) & mask];
-		if (likely(outcome == MLX5SIG_SUCCEEDED)) {
-			finish(ops[i], MLX5SIG_SUCCEEDED);
-			continue;
+#pragma GCC unroll 4
+		for (size_t i = 0; i < straight; i++) {
+			void *const op = ring[i];
+
+			ops[i] = op;
+			if (likely(outcomes[i] == MLX5SIG_SUCCEEDED)) {
+				finish(op, MLX5SIG_SUCCEEDED);
+				continue;
+			}
+			finish(op, outcomes[i]);
+			queue->stats.refused += outcomes[i] == MLX5SIG_REFUSED;
+			queue->stats.failed += outcomes[i] != MLX5SIG_REFUSED;
 		}
-		finish(ops[i], outcome);
-		queue->stats.refused += outcome == MLX5SIG_REFUSED;
-		queue->stats.failed += outcome != MLX5SIG_REFUSED;
+		ops += straight;
+		left -= straight;
+		queue->op_head += straight;
 	}
-	queue->op_head += count;
 	queue->stats.dequeued += count;
 	return count;
 }

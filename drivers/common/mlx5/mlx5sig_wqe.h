@@ -20,12 +20,28 @@ struct mlx5sig_sq {
 	uint32_t offset_mask; /* the ring's bytes, less one */
 	uint32_t qpn;
 	uint32_t head; /* counts WQEBBs; the adapter sees its low 16 bits */
+	uint32_t origin; /* a value of head that stands for the ring's start */
 };
+
+/*
+ * The ring from one place on, for WQEs that are known not to meet its end. To the compiler, their
+ * segments then lie at constant offsets.
+ */
+static __rte_always_inline struct mlx5sig_sq
+mlx5sig_sq_stretch(uint8_t *place, uint32_t qpn, uint32_t head)
+{
+	return (struct mlx5sig_sq){
+		.ring = place, .offset_mask = UINT32_MAX, .qpn = qpn, .head = head, .origin = head
+	};
+}
 
 struct mlx5sig_wqe_flags {
 	enum prm_fence fence;
 	enum prm_cqe_mode cqe_mode;
 };
+
+#define MLX5SIG_UNFENCED ((struct mlx5sig_wqe_flags){ PRM_FENCE_NONE, PRM_CQE_ON_FIRST_ERROR })
+#define MLX5SIG_FENCED ((struct mlx5sig_wqe_flags){ PRM_FENCE_SMALL, PRM_CQE_ON_FIRST_ERROR })
 
 /* Contiguous bytes under one key. */
 struct mlx5sig_piece {
@@ -49,7 +65,8 @@ struct mlx5sig_layout {
 static __rte_always_inline uint8_t *
 mlx5sig_wqe_segment(const struct mlx5sig_sq *sq, uint32_t ds)
 {
-	return sq->ring + ((sq->head * PRM_WQEBB_SIZE + ds * PRM_DS_SIZE) & sq->offset_mask);
+	return sq->ring +
+	       (((sq->head - sq->origin) * PRM_WQEBB_SIZE + ds * PRM_DS_SIZE) & sq->offset_mask);
 }
 
 /* Writes the control segment, and moves the head past the WQE. */
@@ -59,9 +76,11 @@ mlx5sig_wqe_finish(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum p
 {
 	uint8_t *wqe = mlx5sig_wqe_segment(sq, 0);
 
-	PRM_STORE(prm_ctrl, wqe, .opmod = opmod, .wqe_index = sq->head, .opcode = opcode,
-		  .qpn = sq->qpn, .ds_count = ds_count, .fence = flags.fence,
-		  .cqe_mode = flags.cqe_mode, .operand = operand);
+	PRM_STORE(prm_ctrl, wqe, .opmod = opmod, .opcode = opcode, .qpn = sq->qpn,
+		  .ds_count = ds_count, .fence = flags.fence, .cqe_mode = flags.cqe_mode);
+	/* Apart from the rest, which a loop over like WQEs then works out only once. */
+	PRM_SET(prm_ctrl, wqe, wqe_index, sq->head);
+	PRM_SET(prm_ctrl, wqe, operand, operand);
 	sq->last_wqe = wqe;
 	sq->head += prm_wqebbs(ds_count);
 }

@@ -4,6 +4,7 @@ crypto_sources = files(
         'mlx5sig_crypto.c',
         'mlx5sig_crypto_blocks.c',
         'mlx5sig_crypto_burst.c',
+        'mlx5sig_crypto_flat.c',
         'mlx5sig_crypto_gcm.c',
         'mlx5sig_crypto_keys.c',
         'mlx5sig_crypto_plan.c',

@@ -81,6 +81,7 @@ struct mlx5sig_recipe {
 	struct mlx5sig_format formats[MLX5SIG_SIDES];
 	enum mlx5sig_side mkey_side;
 	enum mlx5sig_bsfs bsfs;
+	unsigned int signed_sides; /* a bit for each side that has fields */
 	/* The data bytes that cannot be split between groups; 0 if the op is one data unit. */
 	uint32_t grain;
 	uint32_t group_data; /* the most in one group */
@@ -88,7 +89,7 @@ struct mlx5sig_recipe {
 	uint32_t op_offset; /* of struct rte_pmd_mlx5sig_op; 0 if ops have none */
 	uint32_t strides[MLX5SIG_SIDES]; /* of a grain with its field */
 	bool big_endian_tweak;
-	bool may_be_flat; /* see mlx5sig_crypto_flat.h */
+	bool may_be_flat; /* see mlx5sig_crypto_flat.c */
 	bool has_blocks;
 	bool has_message;
 	bool check_only;
@@ -173,6 +174,12 @@ mlx5sig_crypto_of(const struct rte_cryptodev *dev)
 	return *(struct mlx5sig_crypto **)dev->data->dev_private;
 }
 
+static inline struct mlx5sig_crypto_qp *
+mlx5sig_crypto_qp_of(struct mlx5sig_queue *queue)
+{
+	return container_of(queue, struct mlx5sig_crypto_qp, queue);
+}
+
 #define SESSION_FAIL(session, error, format, ...) \
 	MLX5SIG_FAIL(error, "%s: session refused: " format, (session)->crypto->device->name, \
 		     ##__VA_ARGS__)
@@ -204,6 +211,9 @@ int mlx5sig_qp_release(struct rte_cryptodev *dev, uint16_t id);
 extern const struct mlx5sig_queue_ops mlx5sig_crypto_hooks;
 uint16_t mlx5sig_enqueue_burst(void *qp, struct rte_crypto_op **ops, uint16_t count);
 uint16_t mlx5sig_dequeue_burst(void *qp, struct rte_crypto_op **ops, uint16_t count);
+
+/* mlx5sig_crypto_flat.c */
+mlx5sig_post_run_t mlx5sig_post_flat;
 
 /* mlx5sig_crypto_plan.c: checks an op for XTS or the NULL cipher, and sets qp->plan. */
 bool mlx5sig_plan_op(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,

@@ -162,7 +162,8 @@ post_mkey(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recipe, str
 
 	slot->data_before = qp->plan.data_done;
 	if (recipe->has_blocks)
-		mlx5sig_post_psvs(sq, recipe, recipe->mkey_side, slot, first, signature_bsf);
+		mlx5sig_post_psvs(sq, recipe, recipe->mkey_side, recipe->signed_sides, slot, first,
+				  signature_bsf);
 	else if (recipe->has_message)
 		start_message(qp, recipe, share, signature_bsf);
 	first->tweak[1] += __builtin_add_overflow(first->tweak[0], step, &first->tweak[0]);

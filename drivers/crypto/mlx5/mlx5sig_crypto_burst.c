@@ -2,39 +2,20 @@
 
 /* The burst calls, and what the adapter's errors mean for an op. */
 
-#include "mlx5sig_crypto_flat.h"
-
-static inline struct mlx5sig_crypto_qp *
-qp_of(struct mlx5sig_queue *queue)
-{
-	return container_of(queue, struct mlx5sig_crypto_qp, queue);
-}
-
-static inline bool
-has_our_session(const struct rte_crypto_op *op)
-{
-	const struct rte_cryptodev_sym_session *session;
-
-	if (op->type != RTE_CRYPTO_OP_TYPE_SYMMETRIC || op->sess_type != RTE_CRYPTO_OP_WITH_SESSION)
-		return false;
-	session = op->sym->session;
-	return session != NULL && session->driver_id == mlx5sig_crypto_driver_id;
-}
+#include "mlx5sig_crypto_op.h"
 
 static __rte_always_inline enum mlx5sig_outcome
 post_op(struct mlx5sig_queue *queue, void *generic, bool begun)
 {
-	struct mlx5sig_crypto_qp *qp = qp_of(queue);
+	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
 	struct rte_crypto_op *op = generic;
 	const struct mlx5sig_session *session;
 
-	if (unlikely(!has_our_session(op) || mlx5sig_session_of(op)->crypto != qp->crypto)) {
+	if (unlikely(!mlx5sig_op_has_session(op) || mlx5sig_session_of(op)->crypto != qp->crypto)) {
 		mlx5sig_queue_log_refusal(queue, "it needs a symmetric session of this device");
 		return MLX5SIG_REFUSED;
 	}
 	session = mlx5sig_session_of(op);
-	if (likely(!begun && session->recipe.may_be_flat && mlx5sig_post_flat(qp, op, session)))
-		return MLX5SIG_SUCCEEDED;
 	if (session->algorithm == MLX5SIG_GCM)
 		return mlx5sig_post_gcm(qp, op, session, begun);
 	if (!begun && !mlx5sig_plan_op(qp, op, session))
@@ -45,7 +26,7 @@ post_op(struct mlx5sig_queue *queue, void *generic, bool begun)
 static void
 post(struct mlx5sig_queue *queue)
 {
-	mlx5sig_queue_post_each(queue, post_op);
+	mlx5sig_queue_post_each(queue, post_op, mlx5sig_post_flat);
 }
 
 /* The number in one part of a field that the CQE gives as two words in stream order. */
@@ -100,7 +81,7 @@ signature_error(struct mlx5sig_queue *queue, const struct prm_sig_error_cqe *cqe
 	/* From the oldest group on, which is the likeliest. */
 	for (uint32_t i = 0; i <= queue->slot_mask; i++) {
 		const uint32_t number = (queue->group_head + i) & queue->slot_mask;
-		struct mlx5sig_crypto_slot *slot = &qp_of(queue)->slots[number];
+		struct mlx5sig_crypto_slot *slot = &mlx5sig_crypto_qp_of(queue)->slots[number];
 		struct mlx5sig_transform_mkey *mkey = find_mkey(slot, cqe->mkey);
 		const uint32_t index = mlx5sig_queue_slot_op(queue, number);
 
@@ -119,7 +100,7 @@ signature_error(struct mlx5sig_queue *queue, const struct prm_sig_error_cqe *cqe
 static enum mlx5sig_outcome
 judge(struct mlx5sig_queue *queue, uint32_t slot, const struct prm_error_cqe *cqe)
 {
-	const uint8_t *metadata = mlx5sig_mmo_metadata(&qp_of(queue)->maps, slot);
+	const uint8_t *metadata = mlx5sig_mmo_metadata(&mlx5sig_crypto_qp_of(queue)->maps, slot);
 
 	if (cqe->wqe_opcode == PRM_OPCODE_MMO &&
 	    PRM_GET(prm_gcm_metadata, metadata, syndrome) == PRM_GCM_SYNDROME_BAD_TAG)
@@ -137,7 +118,7 @@ static __rte_cold void
 clear_results(struct rte_crypto_op *op)
 {
 	const struct mlx5sig_recipe *recipe =
-		has_our_session(op) ? &mlx5sig_session_of(op)->recipe : NULL;
+		mlx5sig_op_has_session(op) ? &mlx5sig_session_of(op)->recipe : NULL;
 
 	if (recipe == NULL || recipe->op_offset == 0 || !mlx5sig_op_has_values(op, recipe))
 		return;

@@ -7,10 +7,10 @@
 
 #include "mlx5sig_crypto.h"
 
-#define MLX5SIG_UNFENCED ((struct mlx5sig_wqe_flags){ PRM_FENCE_NONE, PRM_CQE_ON_FIRST_ERROR })
-#define MLX5SIG_FENCED ((struct mlx5sig_wqe_flags){ PRM_FENCE_SMALL, PRM_CQE_ON_FIRST_ERROR })
-
-/* bsfs is the recipe's, given apart so that it can be a constant. Gives the first BSF's place. */
+/*
+ * Here and below, what is given beside the recipe is the recipe's own, but can be a constant.
+ * Gives the first BSF's place.
+ */
 static __rte_always_inline uint8_t *
 mlx5sig_post_umr(struct mlx5sig_sq *sq, const struct mlx5sig_recipe *recipe, enum mlx5sig_bsfs bsfs,
 		 const struct mlx5sig_crypto_slot *slot, const struct mlx5sig_layout *layout,
@@ -48,23 +48,25 @@ mlx5sig_post_psv(struct mlx5sig_sq *sq, const struct mlx5sig_recipe *recipe, enu
 {
 	const uint32_t psv = slot->psvs[side].number;
 
-	if (recipe->formats[side].field_size != 0)
-		mlx5sig_wqe_set_psv(
-			sq, MLX5SIG_FENCED, psv,
-			mlx5sig_bsf_start_blocks(bsf, domain, &recipe->formats[side].signature, psv,
-						 first->app_tags[side], first->ref_tags[side]));
+	mlx5sig_wqe_set_psv(sq, MLX5SIG_FENCED, psv,
+			    mlx5sig_bsf_start_blocks(bsf, domain, &recipe->formats[side].signature,
+						     psv, first->app_tags[side],
+						     first->ref_tags[side]));
 }
 
 /* Completes a block signature's BSF. The SET_PSVs also end a PSV's error state. */
 static __rte_always_inline void
 mlx5sig_post_psvs(struct mlx5sig_sq *sq, const struct mlx5sig_recipe *recipe,
-		  enum mlx5sig_side mkey_side, const struct mlx5sig_crypto_slot *slot,
-		  const struct mlx5sig_first_block *first, uint8_t *bsf)
+		  enum mlx5sig_side mkey_side, unsigned int signed_sides,
+		  const struct mlx5sig_crypto_slot *slot, const struct mlx5sig_first_block *first,
+		  uint8_t *bsf)
 {
 	if (first->selector != 0)
 		PRM_SET(prm_sig_bsf, bsf, mem_selector, first->selector);
-	mlx5sig_post_psv(sq, recipe, mkey_side, PRM_DOMAIN_MEMORY, slot, first, bsf);
-	mlx5sig_post_psv(sq, recipe, !mkey_side, PRM_DOMAIN_WIRE, slot, first, bsf);
+	if (signed_sides & RTE_BIT32(mkey_side))
+		mlx5sig_post_psv(sq, recipe, mkey_side, PRM_DOMAIN_MEMORY, slot, first, bsf);
+	if (signed_sides & RTE_BIT32(!mkey_side))
+		mlx5sig_post_psv(sq, recipe, !mkey_side, PRM_DOMAIN_WIRE, slot, first, bsf);
 }
 
 #endif

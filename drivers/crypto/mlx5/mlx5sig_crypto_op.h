@@ -7,6 +7,23 @@
 
 #include "mlx5sig_crypto.h"
 
+static inline bool
+mlx5sig_op_is_symmetric(const struct rte_crypto_op *op)
+{
+	return op->type == RTE_CRYPTO_OP_TYPE_SYMMETRIC &&
+	       op->sess_type == RTE_CRYPTO_OP_WITH_SESSION;
+}
+
+/* Whether it has a session of this driver's. */
+static inline bool
+mlx5sig_op_has_session(const struct rte_crypto_op *op)
+{
+	const struct rte_cryptodev_sym_session *session =
+		mlx5sig_op_is_symmetric(op) ? op->sym->session : NULL;
+
+	return session != NULL && session->driver_id == mlx5sig_crypto_driver_id;
+}
+
 static inline struct mlx5sig_session *
 mlx5sig_session_of(const struct rte_crypto_op *op)
 {

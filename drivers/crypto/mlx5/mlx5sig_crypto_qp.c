@@ -77,7 +77,7 @@ mlx5sig_qp_setup(struct rte_cryptodev *dev, uint16_t id, const struct rte_crypto
 
 	if (ret != 0)
 		return ret;
-	qp = container_of(queue, struct mlx5sig_crypto_qp, queue);
+	qp = mlx5sig_crypto_qp_of(queue);
 	qp->crypto = crypto;
 	ret = mlx5sig_maps_create(queue, &qp->maps, prm_gcm_metadata_size, socket);
 	for (uint32_t slot = 0; slot <= queue->slot_mask && ret == 0; slot++)

@@ -289,6 +289,7 @@ mlx5sig_recipe_build(struct mlx5sig_session *session, const struct rte_pmd_mlx5s
 		if (ret != 0)
 			return ret;
 		recipe.formats[side] = translate_format(conf, side);
+		recipe.signed_sides |= kind != RTE_PMD_MLX5SIG_NONE ? RTE_BIT32(side) : 0;
 		recipe.has_message |= kind == RTE_PMD_MLX5SIG_MESSAGE_CRC32C;
 		recipe.has_blocks |=
 			kind != RTE_PMD_MLX5SIG_MESSAGE_CRC32C && kind != RTE_PMD_MLX5SIG_NONE;
@@ -303,7 +304,7 @@ mlx5sig_recipe_build(struct mlx5sig_session *session, const struct rte_pmd_mlx5s
 		return ret;
 
 	recipe.mkey_side = choose_mkey_side(&recipe);
-	recipe.bsfs = (recipe.has_blocks || recipe.has_message ? MLX5SIG_BSF_SIGNATURE : 0) |
+	recipe.bsfs = (recipe.signed_sides != 0 ? MLX5SIG_BSF_SIGNATURE : 0) |
 		      (is_xts ? MLX5SIG_BSF_CIPHER : 0);
 	size_groups(session, conf, &recipe);
 	build_bsfs(session, conf, unit, &recipe);

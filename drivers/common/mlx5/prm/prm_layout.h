@@ -69,6 +69,12 @@ prm_set(void *layout, struct prm_position field, uint64_t value)
 		memcpy(at, &value, sizeof(value));
 		return;
 	}
+	if (field.at % 8 == 0 && (field.width == 8 || field.width == 16)) {
+		const uint16_t half = htobe16(value << (16 - field.width));
+
+		memcpy((uint8_t *)layout + field.at / 8, &half, field.width / 8);
+		return;
+	}
 	shift = 32 - field.at % 32 - field.width;
 	mask = htobe32(prm_mask(field.width) << shift);
 	memcpy(&word, at, sizeof(word));
@@ -92,9 +98,16 @@ prm_store_quads(void *layout, const uint64_t *quads, unsigned int count)
 {
 #pragma GCC unroll 8
 	for (unsigned int i = 0; i < count; i++) {
+		const unsigned int twin = (i ^ 1) < count ? i ^ 1 : i;
 		const uint64_t quad = htobe64(quads[i]);
+		uint8_t *at = (uint8_t *)layout + i * sizeof(quad);
 
-		memcpy((uint8_t *)layout + i * sizeof(quad), &quad, sizeof(quad));
+		/* Much of a WQE is zeros, which can go 16 bytes at a time. */
+		if (!__builtin_constant_p(quad | quads[twin]) || (quad | quads[twin]) != 0 ||
+		    twin == i)
+			memcpy(at, &quad, sizeof(quad));
+		else if (twin > i)
+			memset(at, 0, 2 * sizeof(quad));
 	}
 }
 
