@@ -10,9 +10,16 @@ build=${BUILD_DIR:-$root/build}
 log=$build/meson-logs/testlog.json
 
 if [[ ${1-} == -h || ${1-} == --help ]]; then
-	echo "Usage: devtools/test.sh [-DOPTION=VALUE]..."
+	echo "Usage: devtools/test.sh [--card IBDEV] [-DOPTION=VALUE]..."
 	echo "Install what is missing, build into BUILD_DIR (default: build/) and run all tests."
+	echo "With --card, run the drivers' tests on that RDMA device, such as mlx5_0."
 	exit
+fi
+selection=()
+if [[ ${1-} == --card ]]; then
+	export MLX5SIG_TEST_IBDEV=${2:?give the name of an RDMA device after --card}
+	selection=(--suite crypto --suite compress)
+	shift 2
 fi
 
 rm -f "$log"
@@ -22,6 +29,6 @@ if ! "$root/devtools/build.sh" --tests "$@"; then
 	exit 1
 fi
 status=0
-meson test -C "$build" --print-errorlogs || status=$?
+meson test -C "$build" --print-errorlogs "${selection[@]}" || status=$?
 python3 "$root/devtools/count_tests.py" "$log"
 exit "$status"

@@ -131,7 +131,8 @@ xform_try(struct compressor *dev, struct rte_comp_xform xform)
 	void *made = NULL;
 
 	assert_true(dev->xform_count < MAX_XFORMS);
-	if (rte_compressdev_private_xform_create(dev->id, &xform, &made) != 0)
+	rte_errno = -rte_compressdev_private_xform_create(dev->id, &xform, &made);
+	if (rte_errno != 0)
 		return NULL;
 	assert_non_null(made);
 	dev->xforms[dev->xform_count++] = made;
@@ -143,6 +144,7 @@ xform_new(struct compressor *dev, struct rte_comp_xform xform)
 {
 	void *made = xform_try(dev, xform);
 
+	harness_skip_if_card_lacks(made == NULL && rte_errno == ENOTSUP, log_text());
 	if (made == NULL)
 		fail_msg("no xform:\n%s", log_text());
 	return made;

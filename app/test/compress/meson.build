@@ -15,10 +15,10 @@ foreach subject, needs : {
             dependencies: wqe_test_deps),
     'xforms': deflate_parser_dep,
 }
-    test('compress_' + subject,
-            executable('test_' + subject, 'test_' + subject + '.c',
-                    link_with: compress_test_lib,
-                    dependencies: [compress_test_deps, needs]),
-            suite: 'compress',
+    program = executable('test_' + subject, 'test_' + subject + '.c',
+            link_with: compress_test_lib,
+            dependencies: [compress_test_deps, needs])
+    test('compress_' + subject, program, suite: 'compress', timeout: 300)
+    test('devx_compress_' + subject, softhca_run, args: program, env: devx_env, suite: 'devx',
             timeout: 300)
 endforeach

@@ -21,6 +21,7 @@ bad_argument_is_named_and_leaves_no_device(void **state __rte_unused)
 		{ "model=cx6dx", "no DMA, compress or decompress engine" },
 	};
 
+	harness_need_own_adapters("give it bad arguments");
 	FOR_EACH(c, cases) {
 		if (compressor_probe((*c)[0]) != NULL)
 			fail_msg("%s was accepted", (*c)[0]);
@@ -100,6 +101,7 @@ hundred_device_lives_leak_nothing(void **state __rte_unused)
 			if (adapter_can(args, *way))
 				RUN_TASK(dev, *way, 1000, .dst_cuts = CUTS(100));
 		}
+		harness_skip_if_card_lacks(objects == 0, "a count of its objects");
 		assert_true(compressor_counters(dev).adapter_objects > objects);
 		assert_close_leaves(dev, objects);
 		compressor_remove(dev);
@@ -285,7 +287,8 @@ crypto_and_compress_devices_share_buffers_and_outlive_each_other(void **state __
 		assert_int_equal(device_counters(cipher).keys, 1);
 
 		/* A fault that is staged for one does not strike the other. */
-		device_inject(cipher, RTE_PMD_MLX5SIG_FAULT_WQE, 1, 0);
+		if (harness_owns_adapters())
+			device_inject(cipher, RTE_PMD_MLX5SIG_FAULT_WQE, 1, 0);
 		RUN_TASK(dev, DEFLATE, 4096);
 		device_remove(cipher);
 		task = RUN_TASK(dev, INFLATE, 512);

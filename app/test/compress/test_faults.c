@@ -17,7 +17,10 @@ static void
 inject(const struct compressor *dev, enum rte_pmd_mlx5sig_fault fault, uint32_t nth,
        uint32_t period)
 {
-	assert_int_equal(rte_pmd_mlx5sig_fault_inject(dev->name, fault, nth, period), 0);
+	const int ret = rte_pmd_mlx5sig_fault_inject(dev->name, fault, nth, period);
+
+	harness_skip_if_card_lacks(ret == -ENOTSUP, "fault injection");
+	assert_int_equal(ret, 0);
 }
 
 /* Each op is either right or an ERROR. Returns how many are the latter. */

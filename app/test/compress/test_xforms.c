@@ -175,11 +175,13 @@ static void
 higher_level_is_smaller_on_the_soft_model_and_the_same_on_a_card(void **state __rte_unused)
 {
 	struct compressor *soft = compressor_open("model=soft", 8);
-	struct compressor *card = compressor_open("model=bf2", 8);
 	const uint8_t *plain = prose(60000);
+	struct compressor *card;
 
 	assert_true(size_at_level(soft, plain, 9) < size_at_level(soft, plain, 1) * 0.95);
 	assert_true(size_at_level(soft, plain, 9) <= size_at_level(soft, plain, 6));
+	compressor_remove(soft);
+	card = compressor_open("model=bf2", 8);
 	assert_int_equal(size_at_level(card, plain, 9), size_at_level(card, plain, 1));
 }
 
@@ -341,8 +343,8 @@ full_flush_ends_the_stream_as_a_final_one_does(void **state __rte_unused)
 static void
 xform_of_another_device_makes_an_op_invalid(void **state __rte_unused)
 {
-	void *xform = xform_new(compressor_open("model=soft", 8), XFORM(DEFLATE));
-	struct task *task = TASK(compressor_open("model=bf3", 8), DEFLATE, 100, .xform = xform);
+	void *xform = xform_new(compressor_open("", 8), XFORM(DEFLATE));
+	struct task *task = TASK(compressor_open("", 8), DEFLATE, 100, .xform = xform);
 
 	task_pump(task);
 	task_check_failed(task, STATUS(INVALID_ARGS));

@@ -130,7 +130,10 @@ void
 device_inject(const struct device *dev, enum rte_pmd_mlx5sig_fault fault, uint32_t nth,
 	      uint32_t period)
 {
-	assert_int_equal(rte_pmd_mlx5sig_fault_inject(dev->name, fault, nth, period), 0);
+	const int ret = rte_pmd_mlx5sig_fault_inject(dev->name, fault, nth, period);
+
+	harness_skip_if_card_lacks(ret == -ENOTSUP, "fault injection");
+	assert_int_equal(ret, 0);
 }
 
 struct rte_crypto_sym_xform
@@ -179,6 +182,7 @@ session_new(struct device *dev, struct rte_crypto_sym_xform xform)
 {
 	void *session = session_try(dev, xform);
 
+	harness_skip_if_card_lacks(session == NULL && rte_errno == ENOTSUP, log_text());
 	if (session == NULL)
 		fail_msg("no session:\n%s", log_text());
 	return session;

@@ -6,17 +6,26 @@ crypto_test_lib = static_library('crypto_test', 'device.c', 'model.c', 'trial.c'
 
 foreach subject : ['devices', 'faults', 'fips', 'firmware', 'gcm', 'keys', 'matrix', 'memory',
                    'queues', 'regions', 'sessions', 'signatures', 'spdk', 'trace', 'wiping', 'xts']
-    test(subject,
-            executable('test_' + subject, 'test_' + subject + '.c',
-                    subject == 'devices' ? allocation_watch : [],
-                    export_dynamic: subject == 'firmware',
-                    link_with: crypto_test_lib,
-                    dependencies: crypto_test_deps +
-                            (subject == 'firmware' ? [softhca_dep, prm_dep, args_dep] : [])),
-            env: subject == 'fips' ? ['LIBGCRYPT_FORCE_FIPS_MODE=1'] : [],
-            suite: 'crypto',
-            timeout: 300)
+    program = executable('test_' + subject, 'test_' + subject + '.c',
+            subject == 'devices' ? allocation_watch : [],
+            export_dynamic: subject == 'firmware',
+            link_with: crypto_test_lib,
+            dependencies: crypto_test_deps +
+                    (subject == 'firmware' ? [softhca_dep, prm_dep, args_dep] : []))
+    # These two reach into the driver's own softhca.
+    if subject in ['fips', 'firmware']
+        test(subject, program, env: subject == 'fips' ? ['LIBGCRYPT_FORCE_FIPS_MODE=1'] : [],
+                suite: 'softhca', timeout: 300)
+    else
+        test(subject, program, suite: 'crypto', timeout: 300)
+        test('devx_' + subject, softhca_run, args: program, env: devx_env, suite: 'devx',
+                timeout: 300)
+    endif
 endforeach
+
+test('card', softhca_run, args: executable('test_card', 'test_card.c', link_with: crypto_test_lib,
+                dependencies: [crypto_test_deps, ibverbs]),
+        suite: 'devx')
 
 test('example',
         executable('protect_blocks', meson.project_source_root() / 'examples/protect_blocks.c',

@@ -28,6 +28,7 @@ bad_argument_is_named_and_leaves_no_device(void **state __rte_unused)
 		{ "keys=wrapped,wcs_file=/proc/self/absent", "/proc/self/absent" },
 	};
 
+	harness_need_own_adapters("give it bad arguments");
 	FOR_EACH(c, cases) {
 		if (device_probe((*c)[0]) != NULL)
 			fail_msg("%s was accepted", (*c)[0]);
@@ -110,6 +111,7 @@ advertised_key_sizes_are_exactly_those_accepted(void **state __rte_unused)
 					 valid);
 			assert_int_equal(session_try(dev, xts_xform(key, len, 0)) != NULL, valid);
 		}
+		device_remove(dev);
 	}
 }
 
@@ -137,6 +139,7 @@ hundred_device_lives_leak_nothing(void **state __rte_unused)
 
 		assert_int_equal(device_start(dev, 2, 64), 0);
 		RUN(dev, PROTECT_JOB, .len = 1024);
+		harness_skip_if_card_lacks(objects == 0, "a count of its objects");
 		assert_true(device_counters(dev).adapter_objects > objects);
 		assert_close_leaves(dev, objects);
 		device_remove(dev);

@@ -126,16 +126,19 @@ nist_key_wrap_vectors_pass(void **state __rte_unused)
 static void
 mixed_up_key_modes_are_refused_with_the_mode_and_its_sizes(void **state __rte_unused)
 {
-	struct device *wrapped = device_open("keys=wrapped", 8);
-	struct device *plain = device_open("keys=plain", 8);
+	struct device *dev = device_open("keys=wrapped", 8);
 
-	assert_null(session_try(wrapped, xts_xform(counting_key, 32, 512)));
+	assert_null(session_try(dev, xts_xform(counting_key, 32, 512)));
 	assert_logged("wrapped", "48", "80");
-	assert_null(session_try(plain, wrapped_xform(zeros, 16, counting_key, 32, zeros)));
-	assert_logged("plain", "32", "64");
-	assert_null(session_try(wrapped, wrapped_xform(counting_key, 16, counting_key, 32, zeros)));
+	assert_null(session_try(dev, wrapped_xform(counting_key, 16, counting_key, 32, zeros)));
 	assert_logged("KEK");
-	assert_int_equal(device_counters(wrapped).keys + device_counters(plain).keys, 0);
+	assert_int_equal(device_counters(dev).keys, 0);
+	device_remove(dev);
+
+	dev = device_open("keys=plain", 8);
+	assert_null(session_try(dev, wrapped_xform(zeros, 16, counting_key, 32, zeros)));
+	assert_logged("plain", "32", "64");
+	assert_int_equal(device_counters(dev).keys, 0);
 }
 
 static void
@@ -158,7 +161,9 @@ uncommissioned_adapter_warns_and_takes_the_zero_kek(void **state __rte_unused)
 	/* DPDK's own vectors have equal halves, too. */
 	const uint8_t *key = filled(0x11, 32);
 
-	assert_logged("zero");
+	/* softhca-run's adapter warns on standard error. */
+	if (harness_owns_adapters())
+		assert_logged("zero");
 	assert_int_equal(device_start(dev, 1, 8), 0);
 	RUN(dev, XTS_JOB, .key = key, .len = 512,
 	    .session = session_new(dev, wrapped_xform(zeros, 16, key, 32, zeros)));
@@ -204,7 +209,8 @@ bad_login_is_refused_and_shows_no_secret(void **state __rte_unused)
 		{ commissioned(counting_key, 16, credential, login + 2), "48" },
 		{ commissioned(counting_key, 16, credential, text("%s00", login)), "48" },
 		{ commissioned(counting_key, 16, credential, text("zz%s", login + 2)), "hex" },
-		{ commissioned(counting_key, 20, credential, login), "kek_file" },
+		{ commissioned(counting_key, 20, credential, login),
+		  harness_owns_adapters() ? "kek_file" : "cannot open" },
 		{ commissioned(counting_key + 1, 16, credential, login), "log" },
 		{ commissioned(counting_key, 16, zeros, login), "log" },
 		{ text("%s,credential_id=1", commissioned(counting_key, 16, credential, login)),
@@ -248,6 +254,7 @@ sessions_with_one_key_share_it_until_the_last_is_freed(void **state __rte_unused
 		session_free_last(dev);
 		assert_int_equal(device_counters(dev).keys, 0);
 		assert_int_equal(device_counters(dev).adapter_objects, objects - 1);
+		device_remove(dev);
 	}
 }
 
@@ -291,6 +298,7 @@ slip_in_hex_text_is_not_taken_for_a_raw_secret(void **state __rte_unused)
 		{ "wcs_file", "00:01:02:03:04:05:06:07:08:09:0a:0b:0c:0d:0e:0f\n" },
 	};
 
+	harness_need_own_adapters("give it bad arguments");
 	FOR_EACH(c, cases) {
 		assert_null(
 			device_probe(text("keys=wrapped,%s=%s", (*c)[0], file_of_text((*c)[1]))));

@@ -114,8 +114,9 @@ static void
 assert_regions(const struct device *dev, struct rte_pmd_mlx5sig_counters baseline, uint64_t count)
 {
 	assert_int_equal(regions(dev) - baseline.regions, count);
-	assert_int_equal(device_counters(dev).adapter_objects - baseline.adapter_objects,
-			 2 * count);
+	if (baseline.adapter_objects != 0) /* a card does not count them */
+		assert_int_equal(device_counters(dev).adapter_objects - baseline.adapter_objects,
+				 2 * count);
 }
 
 static struct rte_mempool *
@@ -308,6 +309,7 @@ memory_that_leaves_a_heap_loses_its_key_on_every_device(void **state __rte_unuse
 							device_counters(devs[1]) };
 	uint8_t *memory = NULL;
 
+	harness_need_own_adapters("count objects for each device");
 	assert_int_equal(rte_malloc_heap_create("outside"), 0);
 	for (unsigned int life = 0; life < 3; life++) {
 		void *buffer;
@@ -359,26 +361,25 @@ registering_beforehand_makes_one_region_on_every_device(void **state __rte_unuse
 static void
 thousands_of_regions_stay_registered_side_by_side(void **state __rte_unused)
 {
-	enum {
-		COUNT = 3000
-	};
+	/* With DPDK's settings, libibverbs reads all of /proc/self/smaps for each region. */
+	const size_t count = harness_owns_adapters() ? 3000 : 100;
 	struct device *dev = open_with_no_region("");
 	struct rte_pmd_mlx5sig_counters baseline = device_counters(dev);
-	uint8_t *memory = map_at(NULL, 2 * COUNT * PAGE);
+	uint8_t *memory = map_at(NULL, 2 * count * PAGE);
 
 	/* Every other page, in a scattered order, twice. */
-	for (unsigned int i = 0; i < 2 * COUNT; i++)
-		encrypt_at(dev, memory + i * 1237 % COUNT * 2 * PAGE, 16);
-	assert_regions(dev, baseline, COUNT);
-	assert_int_equal(rte_pmd_mlx5sig_memory_unregister(memory, COUNT * PAGE), 0);
-	assert_regions(dev, baseline, COUNT / 2);
-	for (unsigned int i = 0; i < COUNT; i++)
+	for (unsigned int i = 0; i < 2 * count; i++)
+		encrypt_at(dev, memory + i * 1237 % count * 2 * PAGE, 16);
+	assert_regions(dev, baseline, count);
+	assert_int_equal(rte_pmd_mlx5sig_memory_unregister(memory, count * PAGE), 0);
+	assert_regions(dev, baseline, count / 2);
+	for (unsigned int i = 0; i < count; i++)
 		encrypt_at(dev, memory + i * 2 * PAGE, 16);
-	assert_regions(dev, baseline, COUNT);
-	assert_int_equal(rte_pmd_mlx5sig_memory_unregister(memory, 2 * COUNT * PAGE), 0);
+	assert_regions(dev, baseline, count);
+	assert_int_equal(rte_pmd_mlx5sig_memory_unregister(memory, 2 * count * PAGE), 0);
 	assert_regions(dev, baseline, 0);
 	assert_int_equal(device_counters(dev).recoveries, 0);
-	munmap(memory, 2 * COUNT * PAGE);
+	munmap(memory, 2 * count * PAGE);
 }
 
 static const struct CMUnitTest tests[] = {

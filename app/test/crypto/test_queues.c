@@ -89,6 +89,7 @@ dequeue_gives_no_more_than_asked(void **state __rte_unused)
 	struct batch batch = BATCH(dev, 5, XTS_JOB, .len = 512);
 	struct rte_crypto_op **back = scratch_alloc(2 * sizeof(void *));
 
+	harness_need_own_adapters("have ops done when the enqueue returns");
 	ops_enqueue(dev, batch_ops(batch), 5);
 	assert_int_equal(rte_cryptodev_dequeue_burst(dev->id, 0, back, 0), 0);
 	assert_int_equal(rte_cryptodev_dequeue_burst(dev->id, 0, back, 2), 2);
@@ -164,7 +165,7 @@ bad_op_comes_back_in_its_turn_and_harms_no_other(void **state __rte_unused)
 
 	FOR_EACH(args, every_adapter) {
 		struct device *dev = device_open(*args, 8);
-		struct device *other = device_open("", 8);
+		struct device *other = device_open(*args, 8);
 		void *foreign = job_session(other, &(struct job){ XTS_JOB });
 
 		for (unsigned int turn = 0; turn < 3 * FLAW_COUNT; turn++) {

@@ -4,6 +4,8 @@
 
 #include <rte_lcore.h>
 
+#include <sched.h>
+
 #include "trial.h"
 
 #define DEPTH 512
@@ -112,6 +114,8 @@ submit(struct module *module, void *session, uint8_t *src, uint8_t *dst, uint32_
 		if (sent < BLOCKS)
 			assert_int_equal(ops[sent]->status, NOT_PROCESSED);
 		got = rte_cryptodev_dequeue_burst(module->dev->id, queue, back, DEQUEUE_BURST);
+		if (got == 0)
+			sched_yield();
 		for (unsigned int i = 0; i < got; i++) {
 			struct rte_mbuf *mbuf = back[i]->sym->m_src;
 

@@ -44,13 +44,17 @@ trace_is_switched_while_the_device_runs(void **state __rte_unused)
 	assert_int_equal(rte_pmd_mlx5sig_trace_set(NULL, true), -ENODEV);
 }
 
-/* The reference tag is in the WQE's last WQEBBs, so it shows only if a wrapped WQE is rejoined. */
+/*
+ * The WQEs of chained ops wrap. The reference tag is in the last WQEBBs, so it shows only if such a
+ * WQE is rejoined.
+ */
 static void
 every_wqe_and_cqe_is_traced_as_the_rings_wrap(void **state __rte_unused)
 {
 	FOR_EACH(args, every_exec_mode) {
 		struct device *dev = device_open(text("%s,trace=1,cqe_size=128", *args), 1);
-		struct batch batch = BATCH(dev, 130, PROTECT_JOB, .len = 512);
+		struct batch batch =
+			BATCH(dev, 130, PROTECT_JOB, .len = 512, .src_cuts = CUTS(100));
 		unsigned int mentions = 0;
 
 		for (unsigned int i = 0; i < batch.count; i++) {

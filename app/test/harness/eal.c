@@ -1,9 +1,5 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include <stdio.h>
-#include <stdlib.h>
-
-#include <rte_bus_vdev.h>
 #include <rte_eal.h>
 #include <rte_lcore.h>
 #include <rte_malloc.h>
@@ -51,20 +47,6 @@ harness_stop(void **state __rte_unused)
 	scratch_stop();
 	log_capture_stop();
 	return rte_eal_cleanup();
-}
-
-int
-harness_vdev_init(const char *name, const char *args)
-{
-	const char *extra = getenv("MLX5SIG_TEST_DEVARGS");
-	char all[1024];
-
-	if (extra == NULL || *extra == '\0')
-		return rte_vdev_init(name, args);
-	if (args == NULL || *args == '\0')
-		return rte_vdev_init(name, extra);
-	snprintf(all, sizeof(all), "%s,%s", extra, args);
-	return rte_vdev_init(name, all);
 }
 
 size_t

@@ -13,6 +13,7 @@
 
 #include <cmocka.h>
 
+#include <rte_errno.h>
 #include <rte_mbuf.h>
 
 /* A cmocka group's set-up and tear-down. The EAL needs no root and no hugepages. */
@@ -21,10 +22,16 @@ int harness_start_with_telemetry(void **state);
 int harness_stop(void **state);
 
 /*
- * Creates a virtual device, as rte_vdev_init() does. The arguments in the environment variable
- * MLX5SIG_TEST_DEVARGS are added, so that a whole suite can be run on another kind of adapter.
+ * Creates a virtual device, as rte_vdev_init() does. With MLX5SIG_TEST_IBDEV in the environment, it
+ * is on that RDMA device, and the test is skipped if the device cannot be what the arguments ask.
  */
 int harness_vdev_init(const char *name, const char *args);
+/* Whether each device has a softhca of its own, in this process's drivers. */
+bool harness_owns_adapters(void);
+/* Ends the test as skipped unless that is so. */
+void harness_need_own_adapters(const char *why);
+/* Ends the test as skipped if it runs on a card, and that lacks something. */
+void harness_skip_if_card_lacks(bool lacks, const char *what);
 
 /* Bytes in use on DPDK's heaps. */
 size_t harness_heap_bytes(void);

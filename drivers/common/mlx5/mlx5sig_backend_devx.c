@@ -6,6 +6,8 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <infiniband/mlx5dv.h>
 
@@ -191,8 +193,14 @@ static int
 devx_register_region(void *context __rte_unused, const struct mlx5sig_object *pd, void *addr,
 		     size_t len, bool writable, struct mlx5sig_object *region)
 {
-	return wrap_region(ibv_reg_mr(unwrap(pd), addr, len, writable ? IBV_ACCESS_LOCAL_WRITE : 0),
-			   region);
+	const int ret = wrap_region(
+		ibv_reg_mr(unwrap(pd), addr, len, writable ? IBV_ACCESS_LOCAL_WRITE : 0), region);
+	void *const first = RTE_PTR_ALIGN_FLOOR(addr, (uintptr_t)getpagesize());
+
+	/* After ibv_fork_init(), which DPDK's drivers call, a hole gives madvise()'s ENOMEM. */
+	if (ret == -ENOMEM && msync(first, RTE_PTR_DIFF(addr, first) + len, MS_ASYNC) != 0)
+		return -EFAULT;
+	return ret;
 }
 
 static int
