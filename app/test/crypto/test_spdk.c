@@ -147,6 +147,9 @@ write_and_read_back(struct module *module, uint32_t block_size)
 		ref_xts(true, counting_key, 64, tweak, plain + i * block_size, due + i * block_size,
 			block_size);
 	}
+	/* Through libibverbs, registering page by page takes milliseconds each. */
+	if (!harness_owns_adapters())
+		assert_int_equal(rte_pmd_mlx5sig_memory_register(disk, len), 0);
 	assert_int_equal(submit(module, module->encrypt, plain, disk, block_size), BLOCKS);
 	assert_true(memcmp(disk, due, len) == 0);
 	assert_int_equal(submit(module, module->decrypt, disk, NULL, block_size), BLOCKS);

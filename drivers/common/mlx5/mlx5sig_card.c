@@ -100,6 +100,7 @@ open_with_devx(struct ibv_device *device, const char *device_name)
 {
 	struct mlx5dv_context_attr attributes = { .flags = MLX5DV_CONTEXT_FLAGS_DEVX };
 	struct ibv_context *context;
+	char node[PATH_MAX];
 	int error;
 
 	if (!mlx5dv_is_supported(device))
@@ -118,13 +119,15 @@ open_with_devx(struct ibv_device *device, const char *device_name)
 			device_name, device->name, strerror(error));
 	}
 	error = errno;
-	if (error == EACCES || error == EPERM)
+	/* libibverbs tries a second path, so its errno may not be about this one. */
+	snprintf(node, sizeof(node), "/dev/infiniband/%s", device->dev_name);
+	if (access(node, R_OK | W_OK) != 0 && (errno == EACCES || errno == EPERM))
 		return FAIL(
-			error,
-			"%s: no permission to open %s; give this user read and write access to /dev/infiniband/%s",
-			device_name, device->name, device->dev_name);
-	return FAIL(error, "%s: cannot open %s by /dev/infiniband/%s: %s", device_name,
-		    device->name, device->dev_name, strerror(error));
+			EACCES,
+			"%s: no permission to open %s; give this user read and write access to %s",
+			device_name, device->name, node);
+	return FAIL(error, "%s: cannot open %s by %s: %s", device_name, device->name, node,
+		    strerror(error));
 }
 
 /* The context closes its descriptor, so it gets a copy of the application's. */
