@@ -5,7 +5,7 @@ import random
 import textwrap
 
 import pytest
-from decoded import decode, expect_one, segments
+from decoded import decode, expect_one, expect, segments
 from testsig import refused, run, write
 
 
@@ -128,6 +128,29 @@ def test_secrets_can_be_hidden():
     assert b"5a5a" in run("decode", input=command.encode()).stdout
     assert b"5a5a" not in run("decode --hide-secrets", input=command.encode()).stdout
     assert segments(decode(command, "--hide-secrets")[0], "dek")[0]["key"] is None
+
+
+def mailbox(size, words):
+    """Zeros, but for the hex at each byte offset."""
+    text = bytearray(size)
+    for at, word in words.items():
+        text[at:at + len(word) // 2] = bytes.fromhex(word)
+    return text.hex()
+
+
+def test_mailboxes_of_verbs_objects():
+    cases = [
+        (272, {0: "0403", 6: "0001", 9: "000021", 28: "0a"}, "cqc", dict(log_size=10)),
+        (272, {0: "0908", 33: "10", 41: "000021"}, "rqc", dict(state=1, cqn=0x21)),
+        (272, {0: "090c", 86: "0005", 113: "06"}, "wqc", dict(limit=5, log_stride=6)),
+        (272, {0: "090d", 8: "10000011", 23: "01"}, "header", dict(number=0x11, field_mask=1)),
+        (272, {0: "0705", 16: "07", 21: "000012"}, "xrc_srqc", dict(log_size=7, xrcd=0x12)),
+        (16, {0: "0708", 9: "000013", 14: "0009"}, "header", dict(srqn=0x13, limit=9)),
+        (48, {0: "0761", 16: "fe80", 43: "02"}, "roce_address", dict(roce_version=2)),
+        (32, {0: "0773", 24: "80", 31: "14"}, "header", dict(clear=1, counter_set=0x14)),
+    ]
+    for size, words, segment, fields in cases:
+        expect(segments(decode(mailbox(size, words))[0], segment)[0], **fields)
 
 
 def chunks(text, digits):

@@ -127,10 +127,8 @@ def check_verbs_op(op, inputs, wqes):
         check_cipher(op["crypto"], inputs, first)
 
 
-@pytest.mark.parametrize("name, count", [("wqes-rdma-core.jsonl", 88),
-                                         ("wqes-rdma-core-other.jsonl", 18)])
-def test_wqes_of_libmlx5(name, count):
-    cases = load(name, count)
+def test_wqes_of_libmlx5():
+    cases = load("wqes-rdma-core.jsonl", 106)
     for case, (inputs, wqes) in zip(cases, with_items(cases, lambda case: case["wqes"])):
         index = inputs["pi"]
         for wqe in wqes:

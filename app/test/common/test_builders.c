@@ -6,7 +6,7 @@
  */
 
 #include "mlx5sig_bsf.h"
-#include "mlx5sig_wqe.h"
+#include "mlx5sig_message.h"
 #include "reference.h"
 #include "vectors.h"
 
@@ -23,6 +23,7 @@ struct replay {
 	struct mlx5sig_sq sq;
 	bool fence_due;
 	bool armed;
+	bool as_pmds;
 };
 
 static struct mlx5sig_wqe_flags
@@ -213,25 +214,96 @@ configure(struct replay *replay, const json_t *op)
 		build_signature(replay, op, bsfs[0], encrypts);
 }
 
-/* False if we have no builder for it. */
-static bool
+static uint64_t
+number_or_zero(const json_t *op, const char *key)
+{
+	return vector_optional(op, key) != NULL ? vector_number(op, key) : 0;
+}
+
+static enum prm_opcode
+opcode_of(const json_t *op)
+{
+	static const char *const names[] = {
+		[PRM_OPCODE_SEND] = "send",
+		[PRM_OPCODE_SEND_IMMEDIATE] = "send_imm",
+		[PRM_OPCODE_SEND_INVALIDATE] = "send_inv",
+		[PRM_OPCODE_RDMA_WRITE] = "rdma_write",
+		[PRM_OPCODE_RDMA_WRITE_IMMEDIATE] = "rdma_write_imm",
+		[PRM_OPCODE_RDMA_READ] = "rdma_read",
+		[PRM_OPCODE_COMPARE_SWAP] = "cmp_swap",
+		[PRM_OPCODE_FETCH_ADD] = "fetch_add",
+	};
+	enum prm_opcode opcode = 0;
+
+	while (names[opcode] == NULL || !vector_has(op, "op", names[opcode]))
+		assert_true(++opcode < RTE_DIM(names));
+	return opcode;
+}
+
+static void
+post_message(struct replay *replay, const json_t *op)
+{
+	const struct mlx5sig_wqe_flags flags = flags_of(replay, op, true);
+	const uint32_t head = replay->sq.head;
+	struct mlx5sig_piece pieces[MAX_PIECES] = { 0 };
+	uint8_t data[PRM_MAX_DS * PRM_DS_SIZE];
+	struct mlx5sig_message message = {
+		.opcode = opcode_of(op),
+		.solicited = vector_has(op, "flags", "solicited"),
+		.operand = number_or_zero(op, "imm") | number_or_zero(op, "invalidate_rkey"),
+		.rkey = number_or_zero(op, "rkey"),
+		.remote_address = number_or_zero(op, "remote_addr"),
+		.atomic = { number_or_zero(op, "swap") | number_or_zero(op, "add"),
+			    number_or_zero(op, "compare") },
+		.pieces = pieces,
+		.count = read_pieces(vector_optional(op, "sge"), "length", pieces),
+		.inline_data = data,
+	};
+
+	if (vector_optional(op, "data") != NULL)
+		message.inline_length = ref_from_hex(vector_text(op, "data"), data, sizeof(data));
+	/* The PMDs have a builder of their own for these. */
+	if ((message.opcode == PRM_OPCODE_RDMA_WRITE || message.opcode == PRM_OPCODE_RDMA_READ) &&
+	    message.inline_length == 0 && replay->as_pmds)
+		mlx5sig_wqe_rdma(&replay->sq, flags, message.opcode, message.rkey,
+				 message.remote_address, pieces, message.count);
+	else
+		mlx5sig_wqe_message(&replay->sq, flags, &message);
+	assert_int_equal(replay->sq.head - head, prm_wqebbs(mlx5sig_message_ds(&message)));
+}
+
+static void
+post_memcpy(struct replay *replay, const json_t *op)
+{
+	const json_t *scratch = vector_optional(replay->inputs, "memcpy_scratch");
+	const uint32_t length = vector_number(op, "length");
+
+	mlx5sig_wqe_mmo(&replay->sq, flags_of(replay, op, true), PRM_MMO_DMA, (uint8_t[8]){ 0 },
+			&(struct mlx5sig_piece){ vector_number(scratch, "addr"), 0,
+						 vector_number(scratch, "lkey") },
+			&(struct mlx5sig_piece){ vector_number(op, "src_addr"), length,
+						 vector_number(op, "src_lkey") },
+			&(struct mlx5sig_piece){ vector_number(op, "dest_addr"), length,
+						 vector_number(op, "dest_lkey") });
+}
+
+static void
 post(struct replay *replay, const json_t *op)
 {
-	const bool writes = vector_has(op, "op", "rdma_write");
-	const bool is_rdma = writes || vector_has(op, "op", "rdma_read");
-	struct mlx5sig_piece pieces[MAX_PIECES] = { 0 };
+	const bool invalidates = vector_has(op, "op", "local_inv");
 
 	if (vector_has(op, "op", "mkey_configure")) {
 		configure(replay, op);
-		return true;
+		return;
 	}
-	if (is_rdma)
-		mlx5sig_wqe_rdma(&replay->sq, flags_of(replay, op, true),
-				 writes ? PRM_OPCODE_RDMA_WRITE : PRM_OPCODE_RDMA_READ,
-				 vector_number(op, "rkey"), vector_number(op, "remote_addr"),
-				 pieces, read_pieces(vector_optional(op, "sge"), "length", pieces));
-	replay->fence_due = false;
-	return is_rdma;
+	if (invalidates)
+		mlx5sig_wqe_invalidate(&replay->sq, flags_of(replay, op, true),
+				       vector_number(op, "invalidate_rkey"));
+	else if (vector_has(op, "op", "memcpy"))
+		post_memcpy(replay, op);
+	else
+		post_message(replay, op);
+	replay->fence_due = invalidates;
 }
 
 static size_t
@@ -251,18 +323,22 @@ is_comparable(const struct replay *replay, size_t wqe, size_t at)
 		if (integer_at(run, 0) == wqe && at - integer_at(run, 1) < integer_at(run, 2))
 			return false;
 	}
-	return at != PRM_OFFSET(prm_ctrl, signature) || !vector_number(replay->inputs, "wq_sig");
+	return true;
 }
 
 /* Wipes what it has compared, so that any byte left over is a stray write. Returns the WQEBBs. */
 static uint32_t
-take_wqe(const struct replay *replay, size_t wqe, uint32_t start, bool was_built)
+take_wqe(const struct replay *replay, size_t wqe, uint32_t start)
 {
 	const json_t *hex = json_array_get(vector_optional(replay->vector, "wqes"), wqe);
 	uint8_t expected[PRM_MAX_DS * PRM_DS_SIZE];
 	const size_t size = ref_from_hex(json_string_value(hex), expected, sizeof(expected));
+	struct mlx5sig_sq signer = replay->sq;
 
-	for (size_t at = 0; was_built && at < size; at++) {
+	signer.last_wqe = &signer.ring[start * PRM_WQEBB_SIZE % RING_SIZE];
+	if (vector_number(replay->inputs, "wq_sig"))
+		mlx5sig_wqe_sign(&signer);
+	for (size_t at = 0; at < size; at++) {
 		uint8_t *byte = &replay->sq.ring[(start * PRM_WQEBB_SIZE + at) % RING_SIZE];
 
 		if (*byte != expected[at] && is_comparable(replay, wqe, at))
@@ -275,7 +351,7 @@ take_wqe(const struct replay *replay, size_t wqe, uint32_t start, bool was_built
 
 /* Returns how many WQEs were compared. */
 static size_t
-replay_case(const json_t *vector)
+replay_case(const json_t *vector, bool as_pmds)
 {
 	const json_t *inputs = vector_optional(vector, "inputs");
 	const json_t *ops = vector_optional(inputs, "ops");
@@ -283,34 +359,31 @@ replay_case(const json_t *vector)
 	struct replay replay = {
 		.vector = vector,
 		.inputs = inputs,
+		.as_pmds = as_pmds,
 		.mkey = vector_optional(inputs, "mkey"),
 		.sq = { .ring = memory + GUARD_SIZE,
 			.offset_mask = RING_SIZE - 1,
 			.qpn = vector_number(inputs, "qpn"),
 			.head = vector_number(inputs, "pi") },
 	};
-	size_t wqe = 0, compared = 0;
+	size_t wqe = 0;
 
 	assert_int_equal(vector_number(inputs, "sq_wqebbs") * PRM_WQEBB_SIZE, RING_SIZE);
 	memset(memory, STALE, sizeof(memory));
 	for (size_t i = 0; i < json_array_size(ops); i++) {
 		const size_t count = integer_at(vector_optional(vector, "wqes_per_op"), i);
 		uint32_t next = replay.sq.head;
-		const bool was_built = post(&replay, json_array_get(ops, i));
 
+		post(&replay, json_array_get(ops, i));
 		for (size_t k = 0; k < count; k++)
-			next += take_wqe(&replay, wqe++, next, was_built);
-		if (was_built)
-			compared += count;
-		else
-			replay.sq.head = next;
+			next += take_wqe(&replay, wqe++, next);
 	}
 	assert_int_equal(replay.sq.head & UINT16_MAX, vector_number(vector, "dbrec"));
 	for (size_t at = 0; at < sizeof(memory); at++)
 		if (memory[at] != STALE)
 			fail_msg("%s: a stray write at byte %zd of the ring",
 				 vector_text(vector, "name"), (ssize_t)at - GUARD_SIZE);
-	return compared;
+	return wqe;
 }
 
 static void
@@ -320,9 +393,10 @@ builders_write_what_libmlx5_writes(void **state __rte_unused)
 	size_t compared = 0;
 
 	for (size_t i = 0; i < json_array_size(vectors); i++)
-		compared += replay_case(json_array_get(vectors, i));
-	assert_int_equal(json_array_size(vectors), 88);
-	assert_int_equal(compared, 229);
+		compared += replay_case(json_array_get(vectors, i), false) +
+			    replay_case(json_array_get(vectors, i), true);
+	assert_int_equal(json_array_size(vectors), 106);
+	assert_int_equal(compared, 2 * 288);
 	json_decref(vectors);
 }
 

@@ -11,6 +11,7 @@ common_sources = files(
         'mlx5sig_info.c',
         'mlx5sig_log.c',
         'mlx5sig_memory.c',
+        'mlx5sig_message.c',
         'mlx5sig_mmo.c',
         'mlx5sig_pieces.c',
         'mlx5sig_queue.c',

@@ -197,33 +197,47 @@ mlx5sig_create_cq(struct mlx5sig_device *device, const struct mlx5sig_ring_spec 
 
 int
 mlx5sig_create_qp(struct mlx5sig_device *device, const struct mlx5sig_ring_spec *ring, uint32_t cqn,
-		  bool mmo, struct mlx5sig_object *qp)
+		  const struct mlx5sig_qp_spec *spec, struct mlx5sig_object *qp)
 {
 	const bool free_running = device->roce_caps.qp_timestamps == PRM_TIMESTAMPS_FREE_RUNNING;
 	uint8_t in[prm_create_qp_size];
 
-	PRM_STORE(prm_create_qp, in, .opcode = PRM_CMD_CREATE_QP, .has_extension = mmo,
-		  .umem_offset = ring->offset, .umem = ring->umem, .umem_valid = 1, .mmo = mmo);
+	if (spec->end_padding && !device->caps.end_padding)
+		return MLX5SIG_FAIL(EOPNOTSUPP, "%s: the adapter has no end padding; do without",
+				    device->name);
+	if (spec->atomics && !device->caps.atomic)
+		return MLX5SIG_FAIL(EOPNOTSUPP, "%s: the adapter has no atomics; do without",
+				    device->name);
+	PRM_STORE(prm_create_qp, in, .opcode = PRM_CMD_CREATE_QP, .has_extension = spec->mmo,
+		  .umem_offset = ring->offset, .umem = ring->umem, .umem_valid = 1,
+		  .mmo = spec->mmo);
 	/* The receive CQ gets the signature errors of an mkey that is the target of an RDMA. */
 	PRM_STORE(prm_qpc, in + PRM_QPC_OFFSET, .service = PRM_SERVICE_RC,
 		  .path_migration = PRM_PATH_MIGRATED, .pd = device->pd.number,
+		  .end_padding = spec->end_padding ? PRM_END_PADDING_ALIGN : 0,
+		  .log_rq_size = rte_log2_u32(spec->receives),
+		  .log_rq_stride = spec->receives != 0 ? rte_log2_u32(MLX5SIG_RECV_WQE_DS) : 0,
 		  .log_sq_size = ring->log_size,
 		  .timestamp_format =
 			  free_running ? PRM_TIMESTAMP_FREE_RUNNING : PRM_TIMESTAMP_DEFAULT,
 		  .uar_page = device->uar.number, .log_page_size = log_page_size(), .send_cqn = cqn,
-		  .recv_cqn = cqn, .record_offset = ring->record_offset, .rq_type = PRM_RQ_NONE,
-		  .record_umem_valid = 1, .record_umem = ring->umem);
+		  .recv_cqn = cqn, .record_offset = ring->record_offset,
+		  .rq_type = spec->receives != 0 ? PRM_RQ_OWN : PRM_RQ_NONE, .record_umem_valid = 1,
+		  .record_umem = ring->umem);
 	return create(device, in, sizeof(in), qp);
 }
 
 int
-mlx5sig_connect_qp(struct mlx5sig_device *device, const struct mlx5sig_object *qp)
+mlx5sig_connect_qp(struct mlx5sig_device *device, const struct mlx5sig_qp_spec *spec,
+		   const struct mlx5sig_object *qp)
 {
 	const struct prm_qpc steps[] = {
 		{ .path_migration = PRM_PATH_MIGRATED,
 		  .port = PORT,
 		  .remote_read = 1,
-		  .remote_write = 1 },
+		  .remote_write = 1,
+		  .atomic_mode = spec->atomics ? PRM_ATOMIC_MODE_8_BYTES : 0,
+		  .remote_atomic = spec->atomics },
 		{ .mtu = PRM_MTU_4096,
 		  .log_max_message = LOG_MAX_MESSAGE,
 		  .remote_qpn = qp->number,

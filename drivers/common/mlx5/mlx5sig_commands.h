@@ -35,11 +35,23 @@ struct mlx5sig_ring_spec {
 
 int mlx5sig_create_cq(struct mlx5sig_device *device, const struct mlx5sig_ring_spec *ring,
 		      struct mlx5sig_object *cq);
-/* An RC QP without a receive queue. */
+
+#define MLX5SIG_RECV_WQE_DS 4
+
+/* An RC QP. Its receive ring, if it has one, lies before its send ring. */
+struct mlx5sig_qp_spec {
+	uint32_t receives; /* 0, or a power of two */
+	bool end_padding; /* zeros fill the last cache line of a receive */
+	bool mmo;
+	bool atomics;
+};
+
+/* -EOPNOTSUPP if the adapter lacks end padding or atomics, and they are asked for. */
 int mlx5sig_create_qp(struct mlx5sig_device *device, const struct mlx5sig_ring_spec *ring,
-		      uint32_t cqn, bool mmo, struct mlx5sig_object *qp);
+		      uint32_t cqn, const struct mlx5sig_qp_spec *spec, struct mlx5sig_object *qp);
 /* From RESET to RTS, with itself as its peer. */
-int mlx5sig_connect_qp(struct mlx5sig_device *device, const struct mlx5sig_object *qp);
+int mlx5sig_connect_qp(struct mlx5sig_device *device, const struct mlx5sig_qp_spec *spec,
+		       const struct mlx5sig_object *qp);
 /* PRM_CMD_2ERR_QP or PRM_CMD_2RST_QP. */
 int mlx5sig_halt_qp(struct mlx5sig_device *device, const struct mlx5sig_object *qp,
 		    enum prm_command opcode);

@@ -66,8 +66,9 @@ mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_c
 
 	ret = mlx5sig_pieces_alloc(queue);
 	if (ret == 0)
-		ret = mlx5sig_rings_create(&queue->rings, device, slots * WQEBBS_PER_SLOT,
-					   slots * CQES_PER_SLOT, conf->mmo, conf->socket);
+		ret = mlx5sig_rings_create(
+			&queue->rings, device, slots * WQEBBS_PER_SLOT, slots * CQES_PER_SLOT,
+			&(struct mlx5sig_qp_spec){ .mmo = conf->mmo }, conf->socket);
 	if (ret != 0) {
 		mlx5sig_queue_destroy(queue);
 		return ret;

@@ -9,7 +9,7 @@
 #include <rte_bitops.h>
 
 #include "mlx5sig_commands.h"
-#include "mlx5sig_wqe.h"
+#include "mlx5sig_message.h"
 #include "prm_cqe.h"
 
 struct mlx5sig_cq {
@@ -29,12 +29,14 @@ struct mlx5sig_rings {
 	struct mlx5sig_object cq_object;
 	struct mlx5sig_object qp_object;
 	struct mlx5sig_ring_spec sq_spec;
-	bool mmo;
+	struct mlx5sig_qp_spec qp_spec;
+	struct mlx5sig_rq rq; /* if the spec asks for receives */
 };
 
 /* Sizes are powers of two. The QP is ready to send afterwards. */
 int mlx5sig_rings_create(struct mlx5sig_rings *rings, struct mlx5sig_device *device,
-			 uint32_t wqebbs, uint32_t cqes, bool mmo, int socket);
+			 uint32_t wqebbs, uint32_t cqes, const struct mlx5sig_qp_spec *qp_spec,
+			 int socket);
 /* Also after a failed create. */
 void mlx5sig_rings_destroy(struct mlx5sig_rings *rings);
 

@@ -4,6 +4,8 @@
 
 #include "decode_walk.h"
 #include "prm_admin.h"
+#include "prm_port.h"
+#include "prm_receive.h"
 #include "prm_soft.h"
 
 struct part {
@@ -65,6 +67,8 @@ cap_layout(const uint8_t *command)
 	switch (PRM_GET(prm_in, command, op_mod) >> 1) {
 	case PRM_CAP_PAGE_GENERAL:
 		return &prm_caps_layout;
+	case PRM_CAP_PAGE_ATOMIC:
+		return &prm_atomic_caps_layout;
 	case PRM_CAP_PAGE_ROCE:
 		return &prm_roce_caps_layout;
 	case PRM_CAP_PAGE_CRYPTO:
@@ -93,6 +97,14 @@ add_register(struct shape *shape, const uint8_t *command)
 	add_body(shape, &prm_key_handle_layout, shape->size);
 }
 
+static void
+add_work_queue(struct shape *shape, unsigned int opcode)
+{
+	add_context(shape, opcode < PRM_CMD_CREATE_RMP ? &prm_rqc_layout : &prm_rmpc_layout,
+		    PRM_RQC_OFFSET);
+	add_body(shape, &prm_wqc_layout, PRM_WQC_OFFSET);
+}
+
 /* The command has at least its header. */
 static struct shape
 command_shape(const uint8_t *in, size_t len)
@@ -112,7 +124,9 @@ command_shape(const uint8_t *in, size_t len)
 		}
 		break;
 	case PRM_CMD_CREATE_CQ:
-		shape.header = &prm_create_cq_layout;
+	case PRM_CMD_MODIFY_CQ:
+		shape.header =
+			opcode == PRM_CMD_CREATE_CQ ? &prm_create_cq_layout : &prm_modify_cq_layout;
 		add_context(&shape, &prm_cqc_layout, PRM_HEADER_SIZE);
 		break;
 	case PRM_CMD_CREATE_QP:
@@ -129,8 +143,33 @@ command_shape(const uint8_t *in, size_t len)
 		if (PRM_GET(prm_create_qp, in, has_extension))
 			shape.size = prm_create_qp_size;
 		break;
+	case PRM_CMD_MODIFY_RQ:
+	case PRM_CMD_MODIFY_RMP:
+		shape.header = &prm_modify_wq_layout;
+		/* fall through */
 	case PRM_CMD_CREATE_RQ:
-		add_context(&shape, &prm_wqc_layout, PRM_WQC_OFFSET);
+	case PRM_CMD_CREATE_RMP:
+		add_work_queue(&shape, opcode);
+		break;
+	case PRM_CMD_CREATE_XRC_SRQ:
+		shape.header = &prm_create_xrc_srq_layout;
+		add_context(&shape, &prm_xrc_srqc_layout, PRM_HEADER_SIZE);
+		break;
+	case PRM_CMD_ARM_XRC_SRQ:
+		shape.header = &prm_arm_xrc_srq_layout;
+		break;
+	case PRM_CMD_SET_ROCE_ADDRESS:
+		add_body(&shape, &prm_roce_address_layout, PRM_HEADER_SIZE);
+		/* fall through */
+	case PRM_CMD_QUERY_ROCE_ADDRESS:
+		shape.header = &prm_gid_command_layout;
+		break;
+	case PRM_CMD_QUERY_COUNTERS:
+		shape.header = &prm_query_counters_layout;
+		shape.size = prm_query_counters_size;
+		break;
+	case PRM_CMD_ALLOC_UAR:
+		shape.header = &prm_alloc_uar_layout;
 		break;
 	case PRM_CMD_CREATE_PSV:
 		shape.header = &prm_create_psv_layout;
@@ -193,6 +232,22 @@ reply_shape(const struct prm_item *reply)
 		break;
 	case PRM_CMD_QUERY_QP:
 		add_context(&shape, &prm_qpc_layout, PRM_QPC_OFFSET);
+		break;
+	case PRM_CMD_QUERY_RQ:
+	case PRM_CMD_QUERY_RMP:
+		add_work_queue(&shape, opcode_of(reply->command, reply->command_len));
+		break;
+	case PRM_CMD_QUERY_XRC_SRQ:
+		add_context(&shape, &prm_xrc_srqc_layout, PRM_HEADER_SIZE);
+		break;
+	case PRM_CMD_QUERY_ROCE_ADDRESS:
+		add_body(&shape, &prm_roce_address_layout, PRM_HEADER_SIZE);
+		break;
+	case PRM_CMD_QUERY_VPORT:
+		add_body(&shape, &prm_vport_layout, PRM_HEADER_SIZE);
+		break;
+	case PRM_CMD_QUERY_COUNTERS:
+		add_body(&shape, &prm_counters_layout, PRM_HEADER_SIZE);
 		break;
 	case PRM_CMD_CREATE_PSV:
 		shape.header = &prm_create_psv_out_layout;

@@ -6,6 +6,7 @@
 #include "prm_admin.h"
 #include "prm_bsf.h"
 #include "prm_mmo.h"
+#include "prm_receive.h"
 
 struct word {
 	uint64_t value;
@@ -62,7 +63,10 @@ static const struct word bsf_sizes[] = {
 static const struct word key_sizes[] = {
 	{ PRM_KEY_128, "128 bits" }, { PRM_KEY_256, "256 bits" }, { 0, NULL },
 };
-static const struct word end_paddings[] = { { 1, "to a cache line" }, { 0, NULL } };
+static const struct word end_paddings[] = { { PRM_END_PADDING_ALIGN, "to a cache line" }, { 0, NULL } };
+static const struct word rq_states[] = {
+	{ PRM_RQ_RESET, "reset" }, { PRM_RQ_READY, "ready" }, { PRM_RQ_ERROR, "error" }, { 0, NULL },
+};
 static const struct word cqe_formats[] = {
 	{ PRM_CQE_FORMAT_DATA_32, "holds up to 32 bytes of data" },
 	{ PRM_CQE_FORMAT_DATA_64, "follows up to 64 bytes of data" },
@@ -124,14 +128,29 @@ static const struct meaning {
 	{ FIELD(prm_cqc, status), .words = LIST(
 		{ PRM_CQ_STATUS_OVERFLOW, "overflow" }, { 10, "write failure" }) },
 	{ FIELD(prm_qpc, state), .name = prm_qp_state_name },
-	{ FIELD(prm_qpc, service), .words = LIST({ PRM_SERVICE_RC, "RC" }) },
+	{ FIELD(prm_qpc, service), .name = prm_service_name },
 	{ FIELD(prm_qpc, path_migration), .words = LIST({ PRM_PATH_MIGRATED, "migrated" }) },
 	{ FIELD(prm_qpc, end_padding), .words = end_paddings },
 	{ FIELD(prm_wqc, end_padding), .words = end_paddings },
+	{ FIELD(prm_wqc, type), .words = LIST(
+		{ PRM_WQ_LINKED_LIST, "linked list" }, { PRM_WQ_CYCLIC, "ring" }) },
+	{ FIELD(prm_rqc, state), .words = rq_states },
+	{ FIELD(prm_rmpc, state), .words = rq_states },
+	{ FIELD(prm_modify_cq, change), .words = LIST(
+		{ PRM_CQ_MODERATE, "moderation" }, { PRM_CQ_RESIZE, "size" }) },
+	{ FIELD(prm_modify_qp, optional_mask), .is_set = true, .words = LIST(
+		{ PRM_QP_OPTION_REMOTE_READ, "remote_read" },
+		{ PRM_QP_OPTION_REMOTE_ATOMIC, "remote_atomic" },
+		{ PRM_QP_OPTION_REMOTE_WRITE, "remote_write" },
+		{ PRM_QP_OPTION_PKEY_INDEX, "pkey_index" }, { PRM_QP_OPTION_QKEY, "qkey" },
+		{ PRM_QP_OPTION_MIN_RNR_NAK, "min_rnr_nak" },
+		{ PRM_QP_OPTION_PATH_MIGRATION, "path_migration" },
+		{ PRM_QP_OPTION_DRAIN_SIGERR, "drain_sigerr" }, { PRM_QP_OPTION_PORT, "port" },
+		{ PRM_QP_OPTION_COUNTER_SET, "counter_set" }) },
 	{ FIELD(prm_qpc, mtu), .words = LIST(
 		{ PRM_MTU_256, "256 bytes" }, { 2, "512 bytes" }, { 3, "1024 bytes" },
 		{ 4, "2048 bytes" }, { PRM_MTU_4096, "4096 bytes" }, { 6, "8192 bytes" }) },
-	{ FIELD(prm_qpc, rq_type), .words = LIST({ 1, "SRQ" }, { PRM_RQ_NONE, "none" }) },
+	{ FIELD(prm_qpc, rq_type), .words = LIST({ PRM_RQ_SHARED, "SRQ" }, { PRM_RQ_NONE, "none" }) },
 	{ FIELD(prm_object, type), .words = LIST(
 		{ PRM_OBJECT_DEK, "DEK" }, { PRM_OBJECT_IMPORT_KEK, "import KEK" },
 		{ PRM_OBJECT_CREDENTIAL, "credential" }, { PRM_OBJECT_LOGIN, "login" }) },

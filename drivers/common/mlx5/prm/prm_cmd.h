@@ -228,6 +228,7 @@ enum prm_qp_option {
 
 #define PRM_QP_OPTION_HIGH_MMO 0x8
 #define PRM_END_PADDING_ALIGN 1
+#define PRM_ATOMIC_MODE_8_BYTES 3
 #define PRM_RNR_RETRY_FOR_EVER 7
 #define PRM_PATH_MIGRATED 3
 #define PRM_MTU_256 1
