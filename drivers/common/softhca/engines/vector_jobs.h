@@ -161,6 +161,7 @@ sign_blocks(struct shca_block_job *job, enum shca_sig_kind kind, bool copies)
 	for (uint32_t block = 0; block < job->blocks; block++) {
 		uint8_t *copy = copies ? data_of(&dst, block) : NULL;
 
+		/* Spares each store a test. */
 		if (copies && copy == NULL)
 			__builtin_unreachable();
 		settle_field(job, kind, block,
@@ -195,11 +196,11 @@ finish_unit(struct aes aes, const uint8_t *src, uint8_t *dst, size_t size, const
 
 /* masks[*turn] is ready for the job's first chunk, and is left ready for the next job's. */
 static ALWAYS_INLINE void
-run_job(struct run *run, struct shca_block_job *job, struct aes aes, enum shape shape, size_t *turn)
+run_job(struct run *run, struct shca_block_job *job, struct aes aes, enum shape shape, size_t size,
+	size_t *turn)
 {
 	const struct shca_blocks *side = signed_side(job);
 	const bool seed_ones = side->sig.seed_ones;
-	const size_t size = job->block_size;
 	const size_t last_lane = size / AES_BLOCK - 1;
 	const bool in_unit =
 		(shape == SHAPE_GUARD_INPUT || shape == SHAPE_GUARD_BEHIND) && job->field_in_unit;
@@ -286,8 +287,12 @@ run_jobs(struct run *run, struct shca_block_job *job, bool decrypt, enum shape s
 			   decrypt };
 	size_t turn = 0;
 
+	/* Blocks of one chunk get a copy without the inner loop. */
+	if (GUARD_BY_GFNI && shape != SHAPE_XTS_ALONE && job->block_size == CHUNK_BYTES)
+		for (; job < run->end; job++)
+			run_job(run, job, aes, shape, CHUNK_BYTES, &turn);
 	for (; job < run->end; job++)
-		run_job(run, job, aes, shape, &turn);
+		run_job(run, job, aes, shape, job->block_size, &turn);
 }
 
 /* One copy of the loops for each direction and shape. */

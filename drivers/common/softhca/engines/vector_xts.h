@@ -31,10 +31,9 @@
 		const size_t i = n; \
 		__VA_ARGS__; \
 	}
-#define FOR_PAIR(n, ...) FOR_VEC(n, __VA_ARGS__) FOR_VEC((n) + 1, __VA_ARGS__)
-#define FOR_EACH_VEC(...) \
-	FOR_PAIR(0, __VA_ARGS__) \
-	FOR_PAIR(2, __VA_ARGS__) FOR_PAIR(4, __VA_ARGS__) FOR_PAIR(6, __VA_ARGS__)
+#define FOR_TWO(n, ...) FOR_VEC(n, __VA_ARGS__) FOR_VEC((n) + 1, __VA_ARGS__)
+#define FOR_FOUR(n, ...) FOR_TWO(n, __VA_ARGS__) FOR_TWO((n) + 2, __VA_ARGS__)
+#define FOR_EACH_VEC(...) FOR_FOUR(0, __VA_ARGS__) FOR_FOUR(4, __VA_ARGS__)
 #endif
 
 union chunk {
