@@ -294,6 +294,76 @@ queues_reach_the_advertised_sizes_and_no_further(void **state __attribute__((unu
 }
 
 static void
+there_are_as_many_pds_as_advertised(void **state __attribute__((unused)))
+{
+	struct ibv_device_attr most;
+
+	assert_int_equal(ibv_query_device(context, &most), 0);
+	for (int count = 1; count < most.max_pd; count++)
+		KEEP(ibv_alloc_pd(context), ibv_dealloc_pd);
+	assert_refused(ibv_alloc_pd(context), ENOMEM);
+}
+
+static void
+a_thousand_qps_work_among_many_regions(void **state __attribute__((unused)))
+{
+	const struct ibv_mr *to = new_region(1000, ALL_ACCESS);
+	uint8_t *from = new_region(to->length, 0)->addr;
+	struct ibv_cq *cq = new_cq(NULL);
+
+	for (size_t i = 0; i < to->length; i++) {
+		const struct peer peer = new_peer(qp_wishes(IBV_QPT_RC, cq));
+		const struct ibv_mr *byte = NULL;
+
+		for (int copies = 0; copies < 100; copies++)
+			byte = KEEP(ibv_reg_mr(pd, from + i, 1, 0), ibv_dereg_mr);
+		from[i] = i;
+		bring_up(peer.qp, peer.qp->qp_num);
+		assert_int_equal(rdma(peer, IBV_WR_RDMA_WRITE, all_of(byte),
+				      (struct ibv_sge){ (uintptr_t)to->addr + i, 1, to->rkey }),
+				 IBV_WC_SUCCESS);
+	}
+	assert_memory_equal(to->addr, from, to->length);
+}
+
+static void
+fail_nth_command(uint32_t nth)
+{
+	uint8_t in[PRM_HEADER_SIZE], out[PRM_HEADER_SIZE];
+
+	PRM_STORE(prm_inject_fault, in, .opcode = PRM_CMD_INJECT_FAULT, .fault = PRM_FAULT_COMMAND,
+		  .nth = nth);
+	assert_int_equal(mlx5dv_devx_general_cmd(context, in, sizeof(in), out, sizeof(out)), 0);
+}
+
+/* Lets each of the call's commands fail in turn, and then none. */
+#define SWEEP(commands, call, destroy) \
+	do { \
+		const unsigned int before = adapter_objects(); \
+		for (uint32_t nth = 1; nth <= (commands); nth++) { \
+			fail_nth_command(nth); \
+			assert_refused(call, EIO); \
+			assert_int_equal(adapter_objects(), before); \
+		} \
+		KEEP(call, destroy); \
+	} while (0)
+
+static void
+a_call_that_fails_half_way_leaves_nothing(void **state __attribute__((unused)))
+{
+	struct ibv_qp_init_attr_ex wishes = qp_wishes(IBV_QPT_RC, new_loop().cq);
+	struct ibv_srq_init_attr sizes = { .attr = { DEPTH, 1 } };
+	static char byte;
+
+	SWEEP(1, ibv_alloc_pd(context), ibv_dealloc_pd);
+	SWEEP(1, ibv_alloc_mw(pd, IBV_MW_TYPE_2), ibv_dealloc_mw);
+	SWEEP(2, ibv_reg_mr(pd, &byte, 1, 0), ibv_dereg_mr);
+	SWEEP(3, ibv_create_cq(context, 1, NULL, NULL, 0), ibv_destroy_cq);
+	SWEEP(3, ibv_create_qp_ex(context, &wishes), ibv_destroy_qp);
+	SWEEP(3, ibv_create_srq(pd, &sizes), ibv_destroy_srq);
+}
+
+static void
 devx_lets_through_only_what_linux_does(void **state __attribute__((unused)))
 {
 	static const unsigned int never[] = { PRM_CMD_ACCESS_REG,      PRM_CMD_ALLOC_UAR,
@@ -377,6 +447,9 @@ static const struct CMUnitTest tests[] = {
 	TEST(the_null_region_swallows_a_read),
 	TEST(what_is_not_modelled_is_neither_offered_nor_accepted),
 	TEST(queues_reach_the_advertised_sizes_and_no_further),
+	TEST(there_are_as_many_pds_as_advertised),
+	TEST(a_thousand_qps_work_among_many_regions),
+	TEST(a_call_that_fails_half_way_leaves_nothing),
 	TEST(devx_lets_through_only_what_linux_does),
 	TEST(a_counter_set_counts_for_a_verbs_qp),
 	TEST(a_context_without_devx_still_does_verbs),

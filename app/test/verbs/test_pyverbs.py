@@ -17,6 +17,9 @@ from cryptography.hazmat.primitives.keywrap import aes_key_wrap
 from launcher import run
 
 SHIPPED = Path("/usr/share/doc/rdma-core/tests")
+# What the adapter says of a refusal may come between a test's name and its result.
+RESULT = re.compile(r"^(test_\w+) \(tests\.(\w+)\.(\w+).*?(?:\.\.\. |^)(ok|skipped|FAIL|ERROR)\b",
+                    re.MULTILINE | re.DOTALL)
 UNIT = 512
 KEK, CREDENTIAL, KEY_128, KEY_256 = map(random.Random(1).randbytes, [32, 40, 32, 64])
 
@@ -58,13 +61,12 @@ def folder(tmp_path_factory):
 
 
 def outcomes(folder, devargs, *selection, details=DETAILS):
-    """Gives "ok", "skipped", "FAIL" or "ERROR" for each (module, test)."""
+    """Gives "ok", "skipped", "FAIL" or "ERROR" for each (module, class, test)."""
     (folder / "details").write_text(json.dumps([details]))
     _, output = run("--devargs", devargs, sys.executable, "tests/run_tests.py", "--dev", "mlx5_0",
                     "-v", *selection, cwd=folder, MLX5_CRYPTO_TEST_INFO=folder / "details")
     progress = re.split(r"^(?:={70}|-{70})$", output, flags=re.MULTILINE)[0]
-    results = re.findall(r"^(test_\w+) \(tests\.(\w+)\.(\w+).*?(?:\.\.\. |^)(ok|skipped|FAIL|ERROR)\b",
-                         progress, re.MULTILINE | re.DOTALL)
+    results = RESULT.findall(progress)
     assert f"Ran {len(results)} test" in output
     return {(module, group, test): result for test, module, group, result in results}
 

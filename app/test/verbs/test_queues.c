@@ -147,6 +147,25 @@ unread_events_go_with_their_cq(void **state __attribute__((unused)))
 	assert_false(is_readable(channel->fd));
 }
 
+/* More than a new pipe holds. */
+static void
+thousands_of_unread_events_are_all_kept(void **state __attribute__((unused)))
+{
+	struct ibv_qp_init_attr_ex wishes = qp_wishes(IBV_QPT_UD, new_cq(NULL));
+	struct ibv_qp *qp;
+
+	wishes.srq = KEEP(ibv_create_srq(pd, &(struct ibv_srq_init_attr){ .attr = { DEPTH, 1 } }),
+			  ibv_destroy_srq);
+	qp = new_peer(wishes).qp;
+	for (int i = 0; i < 5000; i++) {
+		assert_int_equal(step_to(qp, IBV_QPS_INIT, 0, 0), 0);
+		assert_int_equal(step_to(qp, IBV_QPS_ERR, 0, 0), 0);
+		assert_int_equal(step_to(qp, IBV_QPS_RESET, 0, 0), 0);
+	}
+	for (int i = 0; i < 5000; i++)
+		expect_event(IBV_EVENT_QP_LAST_WQE_REACHED, qp);
+}
+
 static void
 an_overrun_cq_says_so(void **state __attribute__((unused)))
 {
@@ -450,6 +469,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(a_query_returns_what_was_set),
 	TEST(an_armed_cq_wakes_its_channel_once),
 	TEST(unread_events_go_with_their_cq),
+	TEST(thousands_of_unread_events_are_all_kept),
 	TEST(an_overrun_cq_says_so),
 	TEST(a_resized_cq_keeps_its_completions),
 	TEST(a_timestamp_turns_into_the_time_of_day),

@@ -55,7 +55,8 @@ enum shca_type {
 #define SHCA_LOG_MAX_QUEUES 16
 #define SHCA_LOG_MAX_KEYS 20
 #define SHCA_LOG_MAX_COUNTER_SETS 8
-#define SHCA_FIRST_NUMBER 16 /* clear of the reserved QPs, and of the keys 0x100 and 0x400 */
+#define SHCA_FIRST_NUMBER \
+	PRM_RESERVED_NUMBERS /* clear of the reserved QPs, and of the keys 0x100 and 0x400 */
 #define SHCA_MAX_NEEDS 8
 #define SHCA_GIDS 8
 

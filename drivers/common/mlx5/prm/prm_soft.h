@@ -18,6 +18,9 @@
 	F(cpu_path, 0x28, 8)
 PRM_LAYOUT(prm_soft_caps, 8, PRM_SOFT_CAPS);
 
+/* The lowest numbers of each kind of object are never given out. */
+#define PRM_RESERVED_NUMBERS 16
+
 enum prm_soft_command {
 	PRM_CMD_INJECT_FAULT = 0xcf0,
 	PRM_CMD_COUNT_OBJECTS = 0xcf1, /* the count is the output's number */

@@ -84,6 +84,12 @@ shuv_query_context(struct shuv_call *call)
 	describe_context(call, MLX5_IB_ATTR_QUERY_CONTEXT_RESP_UCTX);
 }
 
+static uint32_t
+most_objects(unsigned int log_numbers)
+{
+	return (1U << log_numbers) - PRM_RESERVED_NUMBERS;
+}
+
 static uint64_t
 device_flags(const struct prm_caps *caps)
 {
@@ -100,6 +106,7 @@ basic_attributes(const struct shuv_device *device)
 	const struct prm_caps *caps = &device->caps;
 	const uint32_t send_sges = caps->max_sq_wqe_size / PRM_DS_SIZE - RDMA_HEADER_DS;
 	const uint32_t recv_sges = caps->max_rq_wqe_size / PRM_DS_SIZE;
+	const uint32_t keys = most_objects(caps->log_max_mkey) - 1; /* one is the null key */
 	const uint32_t sges = send_sges < recv_sges ? send_sges : recv_sges;
 
 	return (struct ib_uverbs_query_device_resp){
@@ -109,22 +116,22 @@ basic_attributes(const struct shuv_device *device)
 		.page_size_cap = ~prm_mask(caps->log_page_size),
 		.vendor_id = IEEE_VENDOR,
 		.vendor_part_id = shuv_pci_device(device->soft_caps.model),
-		.max_qp = 1U << caps->log_max_qp,
+		.max_qp = most_objects(caps->log_max_qp),
 		.max_qp_wr = 1U << caps->log_max_qp_size,
 		.device_cap_flags = (uint32_t)device_flags(caps),
 		.max_sge = sges,
 		.max_sge_rd = sges,
-		.max_cq = 1U << caps->log_max_cq,
+		.max_cq = most_objects(caps->log_max_cq),
 		.max_cqe = (1U << caps->log_max_cq_size) - 1,
-		.max_mr = 1U << caps->log_max_mkey,
-		.max_pd = 1U << caps->log_max_pd,
+		.max_mr = keys,
+		.max_pd = most_objects(caps->log_max_pd),
 		.max_qp_rd_atom = 1U << caps->log_max_reads_responder,
 		.max_res_rd_atom = 1U << (caps->log_max_reads_responder + caps->log_max_qp),
 		.max_qp_init_rd_atom = 1U << caps->log_max_reads_requester,
 		.atomic_cap = caps->atomic ? IBV_ATOMIC_HCA : IBV_ATOMIC_NONE,
-		.max_mw = 1U << caps->log_max_mkey,
+		.max_mw = keys,
 		.max_ah = INT32_MAX,
-		.max_srq = 1U << caps->log_max_srq,
+		.max_srq = most_objects(caps->log_max_srq),
 		.max_srq_wr = (1U << caps->log_max_srq_size) - 1,
 		.max_srq_sge = recv_sges - 1, /* the first segment links the list */
 		.max_pkeys = 1,
@@ -143,7 +150,7 @@ shuv_query_device(struct shuv_call *call)
 		   .response_length = sizeof(struct ib_uverbs_ex_query_device_resp),
 		   .timestamp_mask = shuv_has_clock(call->device) ? UINT64_MAX : 0,
 		   .hca_core_clock = caps->clock_khz, .device_cap_flags_ex = device_flags(caps),
-		   .max_wq_type_rq = 1U << caps->log_max_rq);
+		   .max_wq_type_rq = most_objects(caps->log_max_rq));
 	if (shuv_has(call, UVERBS_ATTR_UHW_OUT))
 		SHUV_WRITE(call, UVERBS_ATTR_UHW_OUT, struct mlx5_ib_query_device_resp,
 			   .response_length = sizeof(struct mlx5_ib_query_device_resp));

@@ -181,11 +181,17 @@ shuv_default_async_queue(const struct shuv_context *context)
 	return oldest;
 }
 
-/* Both kinds of event start with the handle. Returns 0 if the event was lost to a full pipe. */
+/* Both kinds of event start with the handle. Returns 0 if the pipe can grow no more. */
 static unsigned int
 post(const struct shuv_queue *queue, const struct ib_uverbs_async_event_desc *event)
 {
-	return queue != NULL && write(queue->fd, event, queue->event_size) > 0;
+	if (queue == NULL)
+		return 0;
+	while (write(queue->fd, event, queue->event_size) < 0)
+		if (errno != EAGAIN ||
+		    fcntl(queue->fd, F_SETPIPE_SZ, 2 * fcntl(queue->fd, F_GETPIPE_SZ)) < 0)
+			return 0;
+	return 1;
 }
 
 /* Takes back a source's events that the program has not read, and returns how many they were. */

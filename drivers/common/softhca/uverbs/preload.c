@@ -55,6 +55,22 @@ struct file {
 static struct file files[MAX_FILES];
 static atomic_uint files_used;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static int cancel_state; /* of the thread that has the lock */
+
+/* Like a system call, ours must not be cancelled half-way. */
+static void
+enter(void)
+{
+	pthread_mutex_lock(&lock);
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+}
+
+static void
+leave(void)
+{
+	pthread_setcancelstate(cancel_state, NULL);
+	pthread_mutex_unlock(&lock);
+}
 
 static int
 result_of(int status)
@@ -142,7 +158,7 @@ open_node(const struct shuv_node *node)
 
 	if (is_denied())
 		return result_of(-EACCES);
-	pthread_mutex_lock(&lock);
+	enter();
 	while (file < files + MAX_FILES && file->inode != 0)
 		file++;
 	fd = file < files + MAX_FILES ? node->open(&file->state) : -ENFILE;
@@ -155,7 +171,7 @@ open_node(const struct shuv_node *node)
 		if (file == files + files_used)
 			files_used++;
 	}
-	pthread_mutex_unlock(&lock);
+	leave();
 	return result_of(fd);
 }
 
@@ -245,14 +261,14 @@ ioctl(int fd, unsigned long request, ...)
 	va_end(more);
 	if (file == NULL)
 		return NEXT(ioctl)(fd, request, argument);
-	pthread_mutex_lock(&lock);
+	enter();
 	if (file_of(fd) != file)
 		status = -EBADF;
 	else if (file->owner != getpid())
 		status = -EIO; /* as for a device that was unplugged */
 	else
 		status = file->node->ioctl(file->state, request, argument);
-	pthread_mutex_unlock(&lock);
+	leave();
 	return result_of(status);
 }
 
@@ -265,13 +281,13 @@ close(int fd)
 	/* After vfork() the child shares our memory, but the files are still the parent's. */
 	if (file == NULL || file->owner != getpid())
 		return NEXT(close)(fd);
-	pthread_mutex_lock(&lock);
+	enter();
 	result = NEXT(close)(fd);
 	if (result == 0 && !has_descriptor(file)) {
 		file->inode = 0;
 		file->node->release(file->state);
 	}
-	pthread_mutex_unlock(&lock);
+	leave();
 	return result;
 }
 
@@ -297,27 +313,15 @@ __asan_default_options(void)
 }
 
 static void
-before_fork(void)
-{
-	pthread_mutex_lock(&lock);
-}
-
-static void
-in_parent(void)
-{
-	pthread_mutex_unlock(&lock);
-}
-
-static void
 in_child(void)
 {
 	for (const struct shuv_node *const *node = nodes; *node != NULL; node++)
 		(*node)->forked();
-	pthread_mutex_unlock(&lock);
+	leave();
 }
 
 static __attribute__((constructor)) void
 watch_forks(void)
 {
-	pthread_atfork(before_fork, in_parent, in_child);
+	pthread_atfork(enter, leave, in_child);
 }
