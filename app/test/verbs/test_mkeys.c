@@ -469,12 +469,34 @@ mkey_check_names_a_damaged_field(void **state __attribute__((unused)))
 	}
 }
 
+static void
+each_context_logs_in_for_itself(void **state __attribute__((unused)))
+{
+	static const uint8_t kek[16], credential[40];
+	struct mlx5dv_dek_init_attr wishes = { .key_purpose = MLX5DV_CRYPTO_KEY_PURPOSE_AES_XTS };
+	struct mlx5dv_crypto_login_attr login = { 0 };
+
+	restart("keys=wrapped");
+	ref_random_fill(&random_state, key, sizeof(key));
+	ref_key_wrap(kek, sizeof(kek), credential, sizeof(credential), (uint8_t *)login.credential);
+	ref_key_wrap(kek, sizeof(kek), key, 32, (uint8_t *)wishes.key);
+	for (int i = 0; i < 2; i++) {
+		struct ibv_context *own = KEEP(open_device(), ibv_close_device);
+
+		wishes.pd = KEEP(ibv_alloc_pd(own), ibv_dealloc_pd);
+		assert_int_equal(mlx5dv_crypto_login(own, &login), 0);
+		KEEP(mlx5dv_dek_create(own, &wishes), mlx5dv_dek_destroy);
+		keep(own, (int (*)(void *))mlx5dv_crypto_logout);
+	}
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(each_kind_is_inserted_and_stripped_at_each_block_size),
 	TEST(each_kind_works_in_each_layout_and_turns_into_another),
 	TEST(xts_alone_works_both_ways_at_each_unit_size),
 	TEST(each_order_of_cipher_and_signature_works_in_each_layout),
 	TEST(mkey_check_names_a_damaged_field),
+	TEST(each_context_logs_in_for_itself),
 };
 
 TEST_MAIN(tests)

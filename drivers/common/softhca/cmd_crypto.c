@@ -10,6 +10,24 @@
 
 #define BODY(mailbox) ((mailbox) + PRM_HEADER_SIZE)
 
+struct login {
+	struct shca_object object;
+	uint32_t uid;
+};
+
+/* Each device context logs in for itself. */
+static bool
+is_logged_in(const struct shca_command *command)
+{
+	for (uint32_t number = 0; number < command->hca->tables[SHCA_LOGIN].size; number++) {
+		const struct login *login = shca_find(command->hca, SHCA_LOGIN, number);
+
+		if (login != NULL && login->uid == PRM_GET(prm_in, command->in, uid))
+			return true;
+	}
+	return false;
+}
+
 static bool
 unwrap(const struct softhca *hca, const uint8_t *wrapped, size_t plain_size, uint8_t *plain)
 {
@@ -23,13 +41,13 @@ create_login(struct shca_command *command)
 	const struct softhca *hca = command->hca;
 	const uint8_t *body = BODY(command->in);
 	uint8_t credential[PRM_CREDENTIAL_SIZE];
-	struct shca_object *login;
+	struct login *login;
 	uint8_t difference;
 
 	if (!hca->crypto_caps.wrapped_crypto_operational)
 		shca_reject(command, PRM_STATUS_BAD_SYSTEM_STATE,
 			    "an adapter that takes plain keys has no login");
-	if (hca->tables[SHCA_LOGIN].count > 0)
+	if (is_logged_in(command))
 		shca_reject(command, PRM_STATUS_RESOURCE_BUSY, "there is a login already");
 	if (PRM_GET(prm_login, body, credential_id) != 0 || PRM_GET(prm_login, body, kek_id) != 0)
 		shca_reject(command, PRM_STATUS_BAD_RESOURCE,
@@ -44,14 +62,16 @@ create_login(struct shca_command *command)
 		     "this is not the adapter's credential, wrapped under its KEK");
 
 	login = shca_command_new(command, SHCA_LOGIN, sizeof(*login));
-	if (login != NULL)
-		shca_command_created(command, login);
+	if (login == NULL)
+		return;
+	login->uid = PRM_GET(prm_in, command->in, uid);
+	shca_command_created(command, &login->object);
 }
 
 static void
 require_login(struct shca_command *command)
 {
-	if (command->hca->config.wrapped_keys && command->hca->tables[SHCA_LOGIN].count == 0)
+	if (command->hca->config.wrapped_keys && !is_logged_in(command))
 		shca_reject(command, PRM_STATUS_BAD_SYSTEM_STATE,
 			    "wrapped keys need a login first");
 }
