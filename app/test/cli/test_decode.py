@@ -5,7 +5,7 @@ import random
 import textwrap
 
 import pytest
-from decoded import decode, expect_one, expect, segments
+from decoded import decode, expect, expect_one, segments
 from testsig import refused, run, write
 
 

@@ -18,7 +18,8 @@
 #define RIG_RING_SIZE (PRM_WQEBB_SIZE << RIG_LOG_RING)
 #define RIG_BUFFER_SIZE 32768
 #define RIG_ALL_RIGHTS \
-	(PRM_UMR_LOCAL_READ | PRM_UMR_LOCAL_WRITE | PRM_UMR_REMOTE_READ | PRM_UMR_REMOTE_WRITE)
+	(PRM_UMR_LOCAL_READ | PRM_UMR_LOCAL_WRITE | PRM_UMR_REMOTE_READ | PRM_UMR_REMOTE_WRITE | \
+	 PRM_UMR_ATOMIC)
 #define RIG_APP_TAG 0x5678
 #define RIG_REF_TAG 0xf0debc9a
 #define RIG_TWEAK 0x1ff
@@ -37,6 +38,9 @@ struct rig_options {
 	bool wrapped_keys; /* under an all-zero KEK and credential */
 	bool mmo;
 	bool ignore_overrun;
+	bool thread; /* with the guard; a doorbell then returns at once */
+	bool trace;
+	void (*event)(void *context, const void *eqe);
 };
 
 struct rig_rings {
@@ -96,6 +100,7 @@ uint32_t rig_command(struct rig_mailbox mailbox);
 /* It must fail with that status, for a reason with those words, and leave the objects alone. */
 void rig_command_refused(struct rig_mailbox mailbox, enum prm_status status, const char *words);
 
+uint32_t rig_umem(void *memory, size_t length);
 /* A direct key. rights has bits of enum prm_umr_mask. */
 uint32_t rig_register(void *memory, size_t length, uint32_t pd, uint32_t rights);
 enum prm_qp_state rig_qp_state(void);

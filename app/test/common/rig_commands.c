@@ -155,8 +155,8 @@ rig_command_refused(struct rig_mailbox mailbox, enum prm_status status, const ch
 	assert_int_equal(rig_qp_state(), state);
 }
 
-static uint32_t
-create_umem(void *memory, size_t length)
+uint32_t
+rig_umem(void *memory, size_t length)
 {
 	struct rig_mailbox mailbox = { .length = prm_create_umem_size };
 
@@ -171,8 +171,9 @@ rig_register(void *memory, size_t length, uint32_t pd, uint32_t rights)
 	struct rig_mailbox mailbox = { .length = PRM_MAILBOX_SIZE };
 
 	PRM_STORE(prm_create_mkey, mailbox.in, .opcode = PRM_CMD_CREATE_MKEY, .umem_valid = 1,
-		  .umem = create_umem(memory, length));
+		  .umem = rig_umem(memory, length));
 	PRM_STORE(prm_mkc, BODY(mailbox), .access_mode = PRM_ACCESS_MODE_MTT, .qpn = PRM_ANY_QP,
+		  .atomic = !!(rights & PRM_UMR_ATOMIC),
 		  .remote_write = !!(rights & PRM_UMR_REMOTE_WRITE),
 		  .remote_read = !!(rights & PRM_UMR_REMOTE_READ),
 		  .local_write = !!(rights & PRM_UMR_LOCAL_WRITE),
@@ -212,6 +213,10 @@ void
 rig_open(const struct rig_options *options)
 {
 	struct softhca_config config = { .wrapped_keys = options->wrapped_keys,
+					 .exec_on_thread = options->thread,
+					 .guard_memory = options->thread,
+					 .trace = options->trace,
+					 .event = options->event,
 					 .explain = note_reason };
 	struct mlx5sig_arg model = { "model", options->model != NULL ? options->model : "soft" };
 	uint64_t seed = 1;
@@ -229,7 +234,7 @@ rig_open(const struct rig_options *options)
 
 	rig.pd = rig_command(rig_header_mailbox(PRM_CMD_ALLOC_PD, 0));
 	rig.uar = rig_command(rig_header_mailbox(PRM_CMD_ALLOC_UAR, 0));
-	rig.rings_umem = create_umem(&rig.rings, sizeof(rig.rings));
+	rig.rings_umem = rig_umem(&rig.rings, sizeof(rig.rings));
 	rig.key = rig_register(&rig.data, sizeof(rig.data), rig.pd, RIG_ALL_RIGHTS);
 	rig.cqn = rig_command(rig_cq_mailbox());
 	rig.cq = (struct mlx5sig_cq){ .first_cqe = rig.rings.cq,

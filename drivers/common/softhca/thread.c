@@ -11,9 +11,8 @@
 #define SPIN_ROUNDS 200
 #define NAP_STEP_NS 1000
 #define LONGEST_NAP_NS 1000000
-/* The records that a round looks at for no reason. */
-#define BUSY_SWEEP 4
-#define IDLE_SWEEP 1024
+/* The records that a round looks at for no reason; after a nap, one more for each step of it. */
+#define SWEEP 4
 
 struct round {
 	struct shca_poller *poller;
@@ -56,7 +55,7 @@ thread_main(void *adapter)
 	long idle = 0;
 
 	while (!atomic_load(&hca->thread_stops)) {
-		if (serve_queues(hca, idle > SPIN_ROUNDS ? IDLE_SWEEP : BUSY_SWEEP))
+		if (serve_queues(hca, SWEEP + (idle > SPIN_ROUNDS ? idle - SPIN_ROUNDS : 0)))
 			idle = 0;
 		else if (idle < SPIN_ROUNDS + LONGEST_NAP_NS / NAP_STEP_NS)
 			idle++;

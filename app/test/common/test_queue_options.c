@@ -1,0 +1,91 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The common layer's rings, with what only a program's own work requests need of them. */
+
+#include <errno.h>
+
+#include <bus_vdev_driver.h>
+#include <rte_devargs.h>
+
+#include "harness.h"
+#include "mlx5sig_rings.h"
+
+#define RING 16
+#define SIGNALLED ((struct mlx5sig_wqe_flags){ .cqe_mode = PRM_CQE_ALWAYS })
+
+static struct mlx5sig_device *
+open_device(const char *args)
+{
+	static struct rte_devargs devargs;
+	static struct rte_vdev_device vdev = { .device = { .name = "rings", .devargs = &devargs } };
+	struct mlx5sig_device *device;
+
+	devargs.args = args;
+	assert_int_equal(mlx5sig_device_open(&vdev, &(struct mlx5sig_pmd_args){ 0 }, &device), 0);
+	return device;
+}
+
+static void
+expect_cqe(struct mlx5sig_rings *rings, enum prm_cqe_opcode opcode)
+{
+	const uint8_t *cqe = mlx5sig_cq_next(&rings->cq);
+
+	assert_non_null(cqe);
+	assert_int_equal(PRM_GET(prm_cqe, cqe, opcode), opcode);
+}
+
+static void
+rings_take_padded_receives_and_atomics(void **state __rte_unused)
+{
+	const struct mlx5sig_qp_spec spec = { .receives = RING,
+					      .end_padding = true,
+					      .atomics = true };
+	struct mlx5sig_device *device = open_device("model=soft");
+	uint8_t expected[65] = "hello";
+	struct mlx5sig_rings rings;
+	struct mlx5sig_area area;
+
+	assert_int_equal(mlx5sig_area_alloc(device, 128, SOCKET_ID_ANY, MLX5SIG_AREA_DATA, &area),
+			 0);
+	assert_int_equal(mlx5sig_rings_create(&rings, device, RING, RING, &spec, SOCKET_ID_ANY), 0);
+	memset(area.memory, expected[64] = 0xee, 128);
+	mlx5sig_rq_post(&rings.rq,
+			&(struct mlx5sig_piece){ (uintptr_t)area.memory, 128, area.object.number },
+			1);
+	mlx5sig_wqe_message(&rings.sq, SIGNALLED,
+			    &(struct mlx5sig_message){ .opcode = PRM_OPCODE_SEND,
+						       .inline_data = "hello",
+						       .inline_length = 5 });
+	mlx5sig_rings_doorbell(&rings);
+	expect_cqe(&rings, PRM_CQE_SEND);
+	expect_cqe(&rings, PRM_CQE_REQUESTER);
+	assert_memory_equal(area.memory, expected, sizeof(expected));
+	mlx5sig_rings_destroy(&rings);
+	mlx5sig_area_free(device, &area);
+	mlx5sig_device_close(device);
+}
+
+static void
+end_padding_is_refused_where_the_adapter_lacks_it(void **state __rte_unused)
+{
+	const struct mlx5sig_qp_spec spec = { .receives = RING, .end_padding = true };
+	struct mlx5sig_device *device = open_device("model=cx6dx");
+	struct mlx5sig_rings rings;
+
+	assert_int_equal(mlx5sig_rings_create(&rings, device, RING, RING, &spec, SOCKET_ID_ANY),
+			 -EOPNOTSUPP);
+	assert_logged("no end padding");
+	mlx5sig_rings_destroy(&rings);
+	mlx5sig_device_close(device);
+}
+
+int
+main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(rings_take_padded_receives_and_atomics),
+		cmocka_unit_test(end_padding_is_refused_where_the_adapter_lacks_it),
+	};
+
+	return cmocka_run_group_tests(tests, harness_start, harness_stop);
+}
