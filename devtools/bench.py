@@ -14,7 +14,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from bench_rows import BUILD, Row, all_rows, peer_libraries, run, take_turn
+from devtools.bench_rows import BUILD, Row, all_rows, peer_libraries, run, take_turn
 
 DOC = Path(__file__).resolve().parent.parent / "doc"
 TABLE_START, TABLE_END = "<!-- bench.sh -->", "<!-- end -->"

@@ -9,7 +9,7 @@ root=$(dirname "$(dirname "$(realpath "$0")")")
 build=$(realpath -m "${BUILD_DIR:-$root/build}")
 prefix=${OPENSSL_PREFIX:-}
 peer=$build/peer_pipeline
-bench=(python3 -B "$root/devtools/bench.py")
+bench=(env PYTHONPATH="$root" python3 -B "$root/devtools/bench.py")
 
 "${bench[@]}" --check-arguments "$@"
 [[ " $* " != *" --help "* && " $* " != *" -h "* ]] || exit 0

@@ -129,10 +129,12 @@ def file_seconds(work: Path, *command: object) -> float:
         (work / "key").write_bytes(os.urandom(64))
         with source.open("wb") as file:
             file.writelines([os.urandom(1 << 20)] * 1024)
-    start = time.perf_counter()
-    run(*command, source, output)
-    seconds = time.perf_counter() - start
-    output.unlink()
+    # The first run may have to wait for pages, which a virtual machine gives back when idle.
+    for _ in range(2):
+        start = time.perf_counter()
+        run(*command, source, output)
+        seconds = time.perf_counter() - start
+        output.unlink()
     return seconds
 
 
@@ -149,7 +151,7 @@ def system_rows(work: Path) -> Iterator[Row]:
     yield Row("file", "dpdk-testsig protect, 1 GiB in memory", "cp", 2,
               partial(file_seconds, work, BUILD / "dpdk-testsig", "protect", "--key-file",
                       work / "key"),
-              partial(file_seconds, work, "cp"), "s", less_is_better=True, most_turns=5)
+              partial(file_seconds, work, "cp"), "s", less_is_better=True, most_turns=4)
     for name, usual, options in [("descriptors", 256, ""), ("sessions", 32, ""),
                                  ("regions", 8, "--working-set 1")]:
         options += f" --op-size 512 --{name}"

@@ -81,6 +81,7 @@ plan_samples(struct bench *bench)
 	bench->samples = 15;
 	if (bench->options->queue_pairs > 0) {
 		mib = 128; /* Long beside the start of a thread. */
+		bench->samples = 6;
 	} else if (bench->options->working_set_mib == 0) {
 		mib = 2;
 		bench->samples = 200;

@@ -17,6 +17,7 @@ from testsig import run, run_json
     ("--sig none --block 4096", {"sig": "none"}),
     ("--direction recover --sessions 3 --regions 5 --descriptors 100",
      {"sessions": 3, "regions": 5, "descriptors": 100, "queue_pairs": 1}),
+    ("--queue-pairs 2 --direction verify --sig t10dif-ip --op-size 65536", {"queue_pairs": 2}),
 ])
 def test_result_describes_the_run(options, described):
     result = run_json("bench " + options)

@@ -39,18 +39,6 @@ struct run {
 	const struct shca_block_job *end;
 };
 
-static ALWAYS_INLINE bool
-checks(const struct shca_block_job *job)
-{
-	return job->src.sig.kind != SHCA_SIG_NONE;
-}
-
-static ALWAYS_INLINE const struct shca_blocks *
-signed_side(const struct shca_block_job *job)
-{
-	return checks(job) ? &job->src : &job->dst;
-}
-
 static ALWAYS_INLINE enum shape
 shape_of(const struct shca_block_job *job)
 {
@@ -119,66 +107,6 @@ next_tweak(struct run *run)
 	if (run->tweaks_used == CHUNK_LANES)
 		refill_tweaks(run);
 	return run->tweaks.lanes[run->tweaks_used++];
-}
-
-static ALWAYS_INLINE uint8_t *
-data_of(const struct shca_blocks *side, size_t block)
-{
-	return side->data + block * side->data_stride;
-}
-
-static ALWAYS_INLINE uint8_t *
-field_of(const struct shca_blocks *side, size_t block)
-{
-	return side->fields + block * side->field_stride;
-}
-
-/* Checks the field at the given place or makes it, whichever the job asks for. */
-static ALWAYS_INLINE void
-settle_field(struct shca_block_job *job, enum shca_sig_kind kind, uint32_t block, uint64_t sum,
-	     void *field)
-{
-	struct shca_sig sig = signed_side(job)->sig;
-	uint64_t computed, stored;
-
-	sig.kind = kind;
-	computed = field_make(&sig, block, sum);
-	if (!checks(job)) {
-		field_store(&sig, field, computed);
-		return;
-	}
-	stored = field_load(&sig, field);
-	if (__builtin_expect(stored != computed, 0))
-		shca_field_mismatch(job, block, stored, computed);
-}
-
-static ALWAYS_INLINE void
-sign_blocks(struct shca_block_job *job, enum shca_sig_kind kind, bool copies)
-{
-	const struct shca_blocks side = *signed_side(job), src = job->src, dst = job->dst;
-	const size_t size = job->block_size;
-
-	for (uint32_t block = 0; block < job->blocks; block++) {
-		uint8_t *copy = copies ? data_of(&dst, block) : NULL;
-
-		/* Spares each store a test. */
-		if (copies && copy == NULL)
-			__builtin_unreachable();
-		settle_field(job, kind, block,
-			     sum_block(kind, side.sig.seed_ones, data_of(&src, block), copy, size),
-			     field_of(&side, block));
-	}
-}
-
-static void
-run_signature(struct shca_block_job *job)
-{
-	job->fault.part = SHCA_PART_NONE;
-	if (job->dst.data != NULL && job->dst.data != job->src.data) {
-		FOR_KIND(signed_side(job)->sig.kind, sign_blocks(job, KIND, true));
-	} else {
-		FOR_KIND(signed_side(job)->sig.kind, sign_blocks(job, KIND, false));
-	}
 }
 
 /* What whole chunks leave of a unit: lanes, and a tail. */
