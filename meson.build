@@ -41,6 +41,7 @@ if get_option('tests')
     libraries += [
         ['cmocka', 'cmocka', 'libcmocka-dev'],
         ['openssl', 'libcrypto', 'libssl-dev'],
+        ['rdmacm', 'librdmacm', 'librdmacm-dev'],
     ]
 endif
 missing = []

@@ -56,7 +56,7 @@ subdir('common/softhca/uverbs')
 uverbs_dep = declare_dependency(
         include_directories: [uverbs_includes, include_directories('common/softhca')],
         link_with: static_library('uverbs', uverbs_sources,
-                include_directories: 'common/softhca',
+                include_directories: ['common/softhca', uverbs_includes],
                 dependencies: [prm_dep, args_dep, ibverbs.partial_dependency(compile_args: true)],
                 link_with: softhca_static_lib,
                 pic: true),

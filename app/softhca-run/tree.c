@@ -17,6 +17,7 @@
 
 #include <rdma/ib_user_verbs.h>
 #include <rdma/mlx5-abi.h>
+#include <rdma/rdma_user_cm.h>
 
 #include "identity.h"
 
@@ -179,6 +180,8 @@ tree_fill(uint32_t model, const char *library)
 	put(VERBS "/" SHUV_NODE "/ibdev", SHUV_DEVICE);
 	put(VERBS "/" SHUV_NODE "/dev", "%d:%d", SHUV_MAJOR, SHUV_MINOR);
 	link_to(VERBS "/" SHUV_NODE "/device", "../../../" PCI);
+
+	put("class/misc/" SHUV_CM_NODE "/abi_version", "%d", RDMA_USER_CM_ABI_VERSION);
 
 	put(DEVICE "/node_type", "1: CA");
 	put(DEVICE "/board_id", "softhca");

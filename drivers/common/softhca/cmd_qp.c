@@ -31,8 +31,13 @@ check_context(struct shca_command *command, const struct prm_qpc *qpc)
 	const unsigned int timestamps = hca->roce_caps.qp_timestamps;
 	const bool free_running = qpc->timestamp_format == PRM_TIMESTAMP_FREE_RUNNING;
 
-	SHCA_REQUIRE(command, qpc->service <= PRM_SERVICE_XRC,
-		     "service type %u: the adapter has RC, UC, UD and XRC (0 to 3)", qpc->service);
+	SHCA_REQUIRE(command, qpc->service <= PRM_SERVICE_XRC || qpc->service == PRM_SERVICE_GSI,
+		     "service type %u: the adapter has RC, UC, UD, XRC (0 to 3) and GSI (8)",
+		     qpc->service);
+	SHCA_REQUIRE(command,
+		     qpc->service != PRM_SERVICE_GSI ||
+			     shca_find(command->hca, SHCA_QP, PRM_GSI_QPN) == NULL,
+		     "the port has its GSI QP already");
 	SHCA_REQUIRE(command, qpc->rq_type <= PRM_RQ_SHARED || qpc->rq_type == PRM_RQ_NONE,
 		     "receive queue type %u: give 0, 1 or 3", qpc->rq_type);
 	SHCA_REQUIRE(command, qpc->service != PRM_SERVICE_XRC || qpc->rq_type != PRM_RQ_OWN,
@@ -162,6 +167,10 @@ shca_create_qp(struct shca_command *command)
 	qp->hca = hca;
 	qp->context = qpc;
 	qp->context.counter_set = 0;
+	if (qpc.service == PRM_SERVICE_GSI) {
+		qp->object.number = PRM_GSI_QPN;
+		qp->context.service = PRM_SERVICE_UD;
+	}
 	qp->has_mmo = extended && PRM_GET(prm_create_qp, command->in, mmo);
 	/* A QP that may become private is there to transform, and must not allocate as it does. */
 	if (shca_qp_may_be_private(qp) && !shca_workspace_equip(qp)) {
@@ -189,6 +198,8 @@ shca_query_qp(struct shca_command *command)
 		return;
 	shca_qp_claim(qp);
 	context = qp->context;
+	if (qp->object.number == PRM_GSI_QPN)
+		context.service = PRM_SERVICE_GSI;
 	context.state = atomic_load(&qp->state);
 	context.hw_sq_counter = qp->consumer;
 	context.sw_sq_counter = shca_qp_producer(qp);

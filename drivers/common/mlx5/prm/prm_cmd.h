@@ -203,7 +203,10 @@ enum prm_service {
 	PRM_SERVICE_UC,
 	PRM_SERVICE_UD,
 	PRM_SERVICE_XRC,
+	PRM_SERVICE_GSI = 8, /* the UD QP for management datagrams, whose number is fixed */
 };
+
+#define PRM_GSI_QPN 1
 
 /* A QP's own receive ring lies before its send ring. */
 enum prm_rq_type {

@@ -222,6 +222,7 @@ prm_service_name(unsigned int service)
 		{ PRM_SERVICE_UC, "UC" },
 		{ PRM_SERVICE_UD, "UD" },
 		{ PRM_SERVICE_XRC, "XRC" },
+		{ PRM_SERVICE_GSI, "GSI" },
 		{ 0, NULL },
 	};
 

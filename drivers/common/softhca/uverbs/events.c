@@ -144,6 +144,16 @@ shuv_create_channel(struct shuv_call *call)
 		       new_queue(call, sizeof(struct ib_uverbs_comp_event_desc)));
 }
 
+int
+shuv_open_channel(struct shuv_call *call)
+{
+	const int fd = new_queue(call, sizeof(struct ib_uverbs_comp_event_desc));
+
+	if (fd >= 0)
+		((struct shuv_source *)call->created)->channel = LIST_FIRST(&call->context->queues);
+	return fd;
+}
+
 static struct shuv_queue *
 queue_in(struct shuv_call *call, unsigned int id, size_t event_size)
 {

@@ -23,6 +23,8 @@ struct shuv_queue *shuv_async_queue_in(struct shuv_call *call, unsigned int id);
 struct shuv_queue *shuv_channel_in(struct shuv_call *call, unsigned int id);
 /* The context's oldest file of asynchronous events, if it has one. */
 struct shuv_queue *shuv_default_async_queue(const struct shuv_context *context);
+/* Gives the call's object, a CQ, a completion channel of its own. Returns the descriptor, or -1. */
+int shuv_open_channel(struct shuv_call *call);
 void shuv_queues_free(struct shuv_context *context);
 
 /* From now on the events of the call's object, a source, go to its queues. */

@@ -19,6 +19,9 @@
 #define SHUV_NODE "uverbs0"
 #define SHUV_MAJOR 231
 #define SHUV_MINOR 192
+#define SHUV_CM_NODE "rdma_cm"
+#define SHUV_CM_MAJOR 10
+#define SHUV_CM_MINOR 122
 #define SHUV_PORT 1
 #define SHUV_PKEY 0xffff
 /* A locally administered EUI-64. */

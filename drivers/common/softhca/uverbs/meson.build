@@ -6,6 +6,14 @@ uverbs_version_map = meson.current_source_dir() / 'version.map'
 uverbs_preload_source = files('preload.c')
 uverbs_sources = uverbs_devargs_source + files(
         'call.c',
+        'cm/addresses.c',
+        'cm/channel.c',
+        'cm/connect.c',
+        'cm/gsi.c',
+        'cm/inbound.c',
+        'cm/manager.c',
+        'cm/parameters.c',
+        'cm/ucma.c',
         'context.c',
         'cq.c',
         'device.c',

@@ -8,20 +8,29 @@
 #ifndef SHCA_NODE_H
 #define SHCA_NODE_H
 
+#include <stddef.h>
+
 struct shuv_node {
 	const char *name;
 	unsigned int major;
 	unsigned int minor;
 	/* Returns a descriptor with an inode of its own, or a negative errno. */
 	int (*open)(void **file);
-	/* Returns 0 or a negative errno. */
+	/*
+	 * These two may be NULL. They return 0 or a negative errno. After -EAGAIN the write is
+	 * tried again once the descriptor, a socket, is readable, unless it is non-blocking.
+	 */
 	int (*ioctl)(void *file, unsigned long request, void *argument);
+	int (*write)(void *file, int fd, const void *bytes, size_t size);
 	/* After the last descriptor of a file was closed. */
 	void (*release)(void *file);
 	/* In the child of a fork. The files that were open get no more calls. */
 	void (*forked)(void);
+	/* May be NULL. The process is exiting, and its files will get no release. */
+	void (*exiting)(void);
 };
 
 extern const struct shuv_node shuv_uverbs_node;
+extern const struct shuv_node shuv_cm_node;
 
 #endif

@@ -45,9 +45,8 @@ shuv_query_port(struct shuv_call *call)
 		   .flags = IB_UVERBS_QPF_GRH_REQUIRED);
 }
 
-/* Returns whether the slot has an address. */
-static bool
-read_gid(struct shuv_call *call, uint64_t index, struct ib_uverbs_gid_entry *entry)
+bool
+shuv_read_gid(struct shuv_call *call, uint64_t index, struct ib_uverbs_gid_entry *entry)
 {
 	uint8_t in[PRM_HEADER_SIZE], out[PRM_HEADER_SIZE + prm_roce_address_size];
 
@@ -72,10 +71,10 @@ shuv_query_gid(struct shuv_call *call)
 		     shuv_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_PORT) == SHUV_PORT &&
 			     shuv_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_FLAGS) == 0,
 		     EINVAL);
-	shuv_require(
-		call,
-		read_gid(call, shuv_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX), &entry),
-		ENODATA);
+	shuv_require(call,
+		     shuv_read_gid(call, shuv_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX),
+				   &entry),
+		     ENODATA);
 	shuv_write(call, UVERBS_ATTR_QUERY_GID_ENTRY_RESP_ENTRY, &entry, sizeof(entry));
 }
 
@@ -93,7 +92,7 @@ shuv_query_gid_table(struct shuv_call *call)
 			     shuv_number_or_zero(call, UVERBS_ATTR_QUERY_GID_TABLE_FLAGS) == 0,
 		     EINVAL);
 	for (uint32_t index = 0; index < call->device->roce_caps.gids; index++) {
-		if (!read_gid(call, index, &entry) ||
+		if (!shuv_read_gid(call, index, &entry) ||
 		    !shuv_require(call, count < room / stride, EINVAL))
 			continue;
 		memset(next, 0, stride);
@@ -110,7 +109,7 @@ shuv_check_route(struct shuv_call *call, unsigned int port, bool is_global, unsi
 	struct ib_uverbs_gid_entry entry;
 
 	shuv_require(call, port == SHUV_PORT && is_global, EINVAL);
-	shuv_require(call, read_gid(call, gid_index, &entry), ENODATA);
+	shuv_require(call, shuv_read_gid(call, gid_index, &entry), ENODATA);
 }
 
 /* The library puts the address in each WQE. It asks us for the MAC, which the adapter ignores. */

@@ -41,7 +41,7 @@
 		(__typeof__(&(function)))next; \
 	})
 
-static const struct shuv_node *const nodes[] = { &shuv_uverbs_node, NULL };
+static const struct shuv_node *const nodes[] = { &shuv_uverbs_node, &shuv_cm_node, NULL };
 
 /* A file is known by its inode, since a program may duplicate the descriptor. */
 struct file {
@@ -183,6 +183,30 @@ describe(const struct shuv_node *node, struct stat *status)
 				 .st_rdev = makedev(node->major, node->minor) };
 }
 
+/* With the lock. Returns 0 or a negative errno. */
+static int
+check_file(const struct file *file, int fd)
+{
+	if (file_of(fd) != file)
+		return -EBADF;
+	return file->owner == getpid() ? 0 : -EIO; /* as for a device that was unplugged */
+}
+
+static int
+write_file(struct file *file, int fd, const void *bytes, size_t size)
+{
+	int status, cancellation;
+
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+	pthread_mutex_lock(&lock);
+	status = check_file(file, fd);
+	if (status == 0)
+		status = file->node->write(file->state, fd, bytes, size);
+	pthread_mutex_unlock(&lock);
+	pthread_setcancelstate(cancellation, NULL);
+	return status;
+}
+
 /* The C library names its parameters with words that are reserved to it. */
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
@@ -259,17 +283,29 @@ ioctl(int fd, unsigned long request, ...)
 	va_start(more, request);
 	argument = va_arg(more, void *);
 	va_end(more);
-	if (file == NULL)
+	if (file == NULL || file->node->ioctl == NULL)
 		return NEXT(ioctl)(fd, request, argument);
 	enter();
-	if (file_of(fd) != file)
-		status = -EBADF;
-	else if (file->owner != getpid())
-		status = -EIO; /* as for a device that was unplugged */
-	else
+	status = check_file(file, fd);
+	if (status == 0)
 		status = file->node->ioctl(file->state, request, argument);
 	leave();
 	return result_of(status);
+}
+
+/* Peeking waits as the kernel would: it heeds O_NONBLOCK, SA_RESTART and cancellation. */
+ssize_t
+write(int fd, const void *bytes, size_t size)
+{
+	struct file *file = file_of(fd);
+	int status;
+
+	if (file == NULL || file->node->write == NULL)
+		return NEXT(write)(fd, bytes, size);
+	while ((status = write_file(file, fd, bytes, size)) == -EAGAIN)
+		if (recv(fd, &(char){ 0 }, 1, MSG_PEEK) < 0)
+			return -1;
+	return status == 0 ? (ssize_t)size : result_of(status);
 }
 
 int
@@ -324,4 +360,16 @@ static __attribute__((constructor)) void
 watch_forks(void)
 {
 	pthread_atfork(enter, leave, in_child);
+}
+
+/* If the lock is taken, exit() may have been called from a signal handler that interrupted us. */
+static __attribute__((destructor)) void
+announce_exit(void)
+{
+	if (pthread_mutex_trylock(&lock) != 0)
+		return;
+	for (const struct shuv_node *const *node = nodes; *node != NULL; node++)
+		if ((*node)->exiting != NULL)
+			(*node)->exiting();
+	pthread_mutex_unlock(&lock);
 }

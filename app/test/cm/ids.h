@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A librdmacm program's everyday steps. Each test has one event channel, and its ids go with it. */
+
+#ifndef IDS_H
+#define IDS_H
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+#include <rdma/rdma_verbs.h>
+
+#define DIM(array) (sizeof(array) / sizeof((array)[0]))
+#define LONG_WAIT_MS 60000
+#define PORT 7174
+
+extern struct rdma_event_channel *channel;
+extern struct in_addr own_address;
+
+/* An event that has been acknowledged, with a copy of its private data. */
+struct event {
+	struct rdma_cm_event content;
+	uint8_t data[UINT8_MAX];
+};
+
+int ids_setup(void **state);
+int ids_teardown(void **state);
+#define TEST(name) cmocka_unit_test_setup_teardown(name, ids_setup, ids_teardown)
+#define TEST_MAIN(tests) \
+	int main(int argc, char **argv) \
+	{ \
+		cmocka_set_test_filter(argc > 1 ? argv[1] : "*"); \
+		return cmocka_run_group_tests(tests, NULL, NULL) != 0; \
+	}
+
+#define assert_ok(call) assert_int_equal((call) == 0 ? 0 : errno, 0)
+#define assert_fails(call, error) assert_int_equal((call) == 0 ? 0 : errno, error)
+#define ADDRESS(host, port) ((struct sockaddr *)&(struct sockaddr_in){ AF_INET, htons(port), host })
+#define ANY ((struct in_addr){ INADDR_ANY })
+
+struct rdma_cm_id *new_id(enum rdma_port_space space);
+void destroy(struct rdma_cm_id *id);
+struct rdma_cm_id *listener(enum rdma_port_space space, int backlog);
+/* Ready to connect to PORT. */
+struct rdma_cm_id *resolved(enum rdma_port_space space, struct in_addr peer);
+struct rdma_cm_id *with_qp(struct rdma_cm_id *id);
+bool is_readable(int fd, int wait_ms);
+/* The next event. The end of a time-wait comes when it likes, so it is passed over unless asked
+ * for. */
+struct event expect(enum rdma_cm_event_type type, int status);
+struct ibv_qp_attr attributes_for(struct rdma_cm_id *id, enum ibv_qp_state state);
+
+#endif

@@ -1,0 +1,263 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Ports, listeners and routes. The adapter has one address, and its ports are its own. */
+
+#include <arpa/inet.h>
+#include <netinet/ip.h>
+#include <netinet/ip6.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cm.h"
+
+#define FIRST_FREE_PORT 32768
+#define FREE_PORTS 28232
+#define MAX_BACKLOG 1024
+#define ROCE_PORT 4791
+/* UDP, BTH, the longest other headers of a full packet (XRC, RDMA, immediate), and the ICRC. */
+#define PACKET_OVERHEAD (8 + 12 + 4 + 16 + 4 + 4)
+#define MTU_UNIT 128
+
+static int
+parse(const struct sockaddr_in6 *given, struct shcm_address *address)
+{
+	struct sockaddr_in v4;
+
+	memcpy(&v4, given, sizeof(v4));
+	*address = (struct shcm_address){ given->sin6_family, be16toh(given->sin6_port) };
+	if (address->family == AF_INET6)
+		address->gid = given->sin6_addr;
+	else if (address->family != AF_INET)
+		return EINVAL;
+	else if (v4.sin_addr.s_addr != INADDR_ANY)
+		address->gid = shcm_gid_of_ipv4(v4.sin_addr.s_addr);
+	return 0;
+}
+
+struct sockaddr_in6
+shcm_socket_address(const struct shcm_address *address)
+{
+	const struct sockaddr_in v4 = { address->family,
+					htobe16(address->port),
+					{ address->gid.s6_addr32[3] } };
+	struct sockaddr_in6 result = { address->family, htobe16(address->port) };
+
+	if (address->family == AF_INET)
+		memcpy(&result, &v4, sizeof(v4));
+	else
+		result.sin6_addr = address->gid;
+	return result;
+}
+
+static const char *
+text_of(const struct in6_addr *gid, char text[INET6_ADDRSTRLEN])
+{
+	const sa_family_t family = shcm_family(gid);
+
+	return inet_ntop(family, &gid->s6_addr32[family == AF_INET ? 3 : 0], text,
+			 INET6_ADDRSTRLEN);
+}
+
+static bool
+holds_port(const struct shcm_id *id)
+{
+	return id->channel != NULL && id->state != SHCM_IDLE && !id->is_passive;
+}
+
+static bool
+is_port_taken(const struct shcm_id *id, uint16_t port, bool may_share)
+{
+	const struct shcm_id *other;
+
+	LIST_FOREACH(other, &id->manager->ids, link) {
+		if (other == id || !holds_port(other) || other->port_space != id->port_space ||
+		    other->local.port != port)
+			continue;
+		if (id->one_family && other->one_family && id->local.family != other->local.family)
+			continue;
+		if (!may_share || !other->reuses_address || other->state == SHCM_LISTENING)
+			return true;
+	}
+	return false;
+}
+
+static int
+take_port(struct shcm_id *id)
+{
+	const unsigned int start = arc4random_uniform(FREE_PORTS);
+
+	if (id->local.port != 0)
+		return is_port_taken(id, id->local.port, id->reuses_address) ? EADDRINUSE : 0;
+	for (unsigned int i = 0; i < FREE_PORTS; i++) {
+		id->local.port = FIRST_FREE_PORT + (start + i) % FREE_PORTS;
+		if (!is_port_taken(id, id->local.port, false))
+			return 0;
+	}
+	return EADDRNOTAVAIL;
+}
+
+static int
+check_own(const struct shcm_manager *manager, const struct in6_addr *gid)
+{
+	const struct in6_addr *own = shcm_gsi_gid(manager->gsi);
+	char wanted[INET6_ADDRSTRLEN], present[INET6_ADDRSTRLEN];
+
+	if (IN6_IS_ADDR_UNSPECIFIED(gid) || IN6_ARE_ADDR_EQUAL(gid, own))
+		return 0;
+	fprintf(stderr,
+		"softhca cannot bind to %s: its address is %s; give softhca-run --addr %s\n",
+		text_of(gid, wanted), text_of(own, present), wanted);
+	return EADDRNOTAVAIL;
+}
+
+static int
+bind_to(struct shcm_id *id, const struct shcm_address *address)
+{
+	int error = id->state == SHCM_IDLE ? shcm_manager_start(id->manager) : EINVAL;
+
+	if (error == 0)
+		error = check_own(id->manager, &address->gid);
+	if (error != 0)
+		return error;
+	id->local = *address;
+	id->one_family |= address->family == AF_INET;
+	error = take_port(id);
+	if (error == 0)
+		id->state = SHCM_BOUND;
+	else
+		id->local = (struct shcm_address){ 0 };
+	return error;
+}
+
+int
+shcm_bind(struct shcm_id *id, const struct sockaddr_in6 *address)
+{
+	struct shcm_address local;
+	const int error = parse(address, &local);
+
+	return error != 0 ? error : bind_to(id, &local);
+}
+
+int
+shcm_listen(struct shcm_id *id, int backlog)
+{
+	const int error =
+		id->state == SHCM_IDLE ? bind_to(id, &(struct shcm_address){ AF_INET }) : 0;
+
+	if (error != 0)
+		return error;
+	if (id->state != SHCM_BOUND)
+		return EINVAL;
+	if (is_port_taken(id, id->local.port, false))
+		return EADDRINUSE;
+	id->backlog = backlog > 0 && backlog < MAX_BACKLOG ? backlog : MAX_BACKLOG;
+	id->state = SHCM_LISTENING;
+	return 0;
+}
+
+struct shcm_id *
+shcm_find_listener(const struct shcm_manager *manager, uint64_t service)
+{
+	const sa_family_t family = shcm_family(shcm_gsi_gid(manager->gsi));
+	struct shcm_id *id;
+
+	LIST_FOREACH(id, &manager->ids, link)
+		if (id->state == SHCM_LISTENING && id->port_space == service >> MAD_PORT_BITS &&
+		    id->local.port == (uint16_t)service &&
+		    (id->local.family == family ||
+		     (id->local.family == AF_INET6 && !id->one_family)))
+			break;
+	return id;
+}
+
+/* Connecting a UDP socket looks the route up, and sends nothing. */
+static int
+ask_route(const struct in6_addr *own, const struct in6_addr *peer, int *payload)
+{
+	const sa_family_t family = shcm_family(own);
+	const struct sockaddr_in6 from =
+		shcm_socket_address(&(struct shcm_address){ family, 0, *own });
+	const struct sockaddr_in6 to =
+		shcm_socket_address(&(struct shcm_address){ family, ROCE_PORT, *peer });
+	const int fd = socket(family, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	int error = 0;
+
+	if (fd < 0)
+		return errno;
+	if (bind(fd, (const struct sockaddr *)&from, sizeof(from)) != 0 ||
+	    connect(fd, (const struct sockaddr *)&to, sizeof(to)) != 0 ||
+	    getsockopt(fd, family == AF_INET ? SOL_IP : SOL_IPV6,
+		       family == AF_INET ? IP_MTU : IPV6_MTU, payload,
+		       &(socklen_t){ sizeof(*payload) }) != 0)
+		error = errno == EINVAL ? ENETUNREACH : errno; /* from loopback to elsewhere */
+	close(fd);
+	*payload -= PACKET_OVERHEAD +
+		    (int)(family == AF_INET ? sizeof(struct iphdr) : sizeof(struct ip6_hdr));
+	return error;
+}
+
+int
+shcm_path_mtu(const struct shcm_manager *manager, const struct in6_addr *peer, uint8_t *mtu)
+{
+	const struct in6_addr *own = shcm_gsi_gid(manager->gsi);
+	int payload = 0, error;
+
+	*mtu = IBV_MTU_4096;
+	if (IN6_ARE_ADDR_EQUAL(peer, own))
+		return 0;
+	error = shcm_family(peer) == shcm_family(own) ? ask_route(own, peer, &payload) :
+							ENETUNREACH;
+	while (*mtu > IBV_MTU_256 && MTU_UNIT << *mtu > payload)
+		--*mtu;
+	return error;
+}
+
+/* Nothing asks whether the peer is there: if it is not, a request ends in a time-out. */
+int
+shcm_resolve_address(struct shcm_id *id, const struct sockaddr_in6 *source,
+		     const struct sockaddr_in6 *destination)
+{
+	char peer_text[INET6_ADDRSTRLEN], own_text[INET6_ADDRSTRLEN];
+	const struct in6_addr *own;
+	struct shcm_address peer;
+	int error = parse(destination, &peer);
+
+	if (error == 0 && id->state == SHCM_IDLE)
+		error = source->sin6_family != AF_UNSPEC ?
+				shcm_bind(id, source) :
+				bind_to(id, &(struct shcm_address){ peer.family });
+	if (error != 0)
+		return error;
+	if (id->state != SHCM_BOUND || id->local.family != peer.family)
+		return EINVAL;
+	own = shcm_gsi_gid(id->manager->gsi);
+	if (IN6_IS_ADDR_UNSPECIFIED(&peer.gid) &&
+	    (peer.family == AF_INET6 || shcm_family(own) == AF_INET))
+		peer.gid = *own;
+	error = peer.family == AF_INET && shcm_family(own) != AF_INET ?
+			ENETUNREACH :
+			shcm_path_mtu(id->manager, &peer.gid, &id->terms.mtu);
+	if (error != 0) {
+		fprintf(stderr,
+			"softhca cannot reach %s from its address %s: %s; see softhca-run --addr\n",
+			text_of(&peer.gid, peer_text), text_of(own, own_text), strerror(error));
+		shcm_report(id, SHCM_EVENT_ADDRESS_ERROR, -error);
+		return 0;
+	}
+	id->local.gid = *own;
+	id->peer = peer;
+	id->state = SHCM_ADDRESS_RESOLVED;
+	shcm_report(id, SHCM_EVENT_ADDRESS_RESOLVED, 0);
+	return 0;
+}
+
+int
+shcm_resolve_route(struct shcm_id *id)
+{
+	if (id->state != SHCM_ADDRESS_RESOLVED)
+		return EINVAL;
+	id->state = SHCM_ROUTE_RESOLVED;
+	shcm_report(id, SHCM_EVENT_ROUTE_RESOLVED, 0);
+	return 0;
+}

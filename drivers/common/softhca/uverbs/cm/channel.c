@@ -1,0 +1,116 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The events that wait for a program, and the descriptor that is readable while there are any. */
+
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "cm.h"
+
+static void
+enqueue(struct shcm_channel *channel, struct shcm_event *event)
+{
+	if (TAILQ_EMPTY(&channel->events))
+		send(channel->fd, "", 1, MSG_NOSIGNAL);
+	TAILQ_INSERT_TAIL(&channel->events, event, link);
+}
+
+static void
+dequeue(struct shcm_channel *channel, int fd, struct shcm_event *event)
+{
+	TAILQ_REMOVE(&channel->events, event, link);
+	if (TAILQ_EMPTY(&channel->events))
+		recv(fd, &(char){ 0 }, 1, MSG_DONTWAIT);
+}
+
+/* As in Linux, a request that has not been accepted has no events of its own. */
+bool
+shcm_post(struct shcm_id *id, struct shcm_id *request, const struct rdma_ucm_event_resp *content)
+{
+	struct shcm_event *event;
+
+	if (id->channel == NULL || id->user_handle == 0)
+		return true;
+	event = malloc(sizeof(*event));
+	if (event == NULL)
+		return false;
+	*event = (struct shcm_event){ .id = id, .request = request, .content = *content };
+	event->content.uid = id->user_handle;
+	event->content.id = shcm_handle(request != NULL ? request : id);
+	id->backlog -= request != NULL;
+	enqueue(id->channel, event);
+	return true;
+}
+
+void
+shcm_report(struct shcm_id *id, enum shcm_event_type type, int status)
+{
+	shcm_post(id, NULL, &(struct rdma_ucm_event_resp){ .event = type, .status = status });
+}
+
+int
+shcm_fetch(struct shcm_channel *channel, int fd, struct rdma_ucm_event_resp *content)
+{
+	struct shcm_event *event = TAILQ_FIRST(&channel->events);
+
+	if (event == NULL)
+		return EAGAIN;
+	dequeue(channel, fd, event);
+	event->id->events_reported++;
+	event->id->backlog += event->request != NULL;
+	*content = event->content;
+	free(event);
+	return 0;
+}
+
+void
+shcm_withdraw(struct shcm_id *id, int fd)
+{
+	for (struct shcm_event *event = TAILQ_FIRST(&id->channel->events), *next; event != NULL;
+	     event = next) {
+		next = TAILQ_NEXT(event, link);
+		if (event->id != id && event->request != id)
+			continue;
+		dequeue(id->channel, fd, event);
+		event->id->backlog += event->request != NULL;
+		if (event->request != NULL && event->request != id)
+			shcm_id_destroy(event->request);
+		free(event);
+	}
+}
+
+void
+shcm_migrate(struct shcm_id *id, int fd, struct shcm_channel *to)
+{
+	struct shcm_channel *from = id->channel;
+
+	if (from == to)
+		return;
+	for (struct shcm_event *event = TAILQ_FIRST(&from->events), *next; event != NULL;
+	     event = next) {
+		next = TAILQ_NEXT(event, link);
+		if (event->id != id)
+			continue;
+		dequeue(from, fd, event);
+		enqueue(to, event);
+		if (event->request != NULL)
+			event->request->channel = to;
+	}
+	id->channel = to;
+}
+
+void
+shcm_channel_clear(struct shcm_channel *channel)
+{
+	for (struct shcm_event *event = TAILQ_FIRST(&channel->events), *next; event != NULL;
+	     event = next) {
+		next = TAILQ_NEXT(event, link);
+		free(event);
+	}
+	for (struct shcm_id *id = LIST_FIRST(&channel->manager->ids), *next; id != NULL;
+	     id = next) {
+		next = LIST_NEXT(id, link);
+		if (id->channel == channel)
+			shcm_id_destroy(id);
+	}
+}

@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The ids, their timers, and the thread that serves QP 1. */
+
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "cm.h"
+
+#define NS_PER_SECOND UINT64_C(1000000000)
+#define TIME_UNIT_NS UINT64_C(4096)
+#define NEVER UINT64_MAX
+#define LOCAL_EUI (UINT64_C(2) << 56)
+
+static uint64_t
+now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
+static void
+wake_by(struct shcm_manager *manager, uint64_t deadline)
+{
+	const struct itimerspec time = { .it_value = { (time_t)(deadline / NS_PER_SECOND),
+						       (long)(deadline % NS_PER_SECOND) } };
+
+	if (deadline >= manager->next_deadline)
+		return;
+	manager->next_deadline = deadline;
+	timerfd_settime(manager->timer, TFD_TIMER_ABSTIME, &time, NULL);
+}
+
+void
+shcm_set_timer(struct shcm_id *id, unsigned int exponent)
+{
+	id->deadline = now() + (TIME_UNIT_NS << exponent);
+	wake_by(id->manager, id->deadline);
+}
+
+struct shcm_id *
+shcm_id_new(struct shcm_channel *channel, uint16_t port_space, bool is_datagram)
+{
+	struct shcm_manager *manager = channel->manager;
+	unsigned int tried = 0;
+	struct shcm_id *id;
+
+	while (manager->by_handle[++manager->next_handle % SHCM_MAX_IDS] != NULL)
+		if (++tried == SHCM_MAX_IDS)
+			return NULL;
+	id = malloc(sizeof(*id));
+	if (id == NULL)
+		return NULL;
+	/* The random part keeps an earlier process's messages from matching. It is never 0. */
+	*id = (struct shcm_id){
+		.manager = manager,
+		.channel = channel,
+		.number = (1 + arc4random_uniform(UINT16_MAX)) * SHCM_MAX_IDS +
+			  manager->next_handle % SHCM_MAX_IDS,
+		.port_space = port_space,
+		.is_datagram = is_datagram,
+		.terms = { .receive_psn = arc4random() & prm_mask(mad_req_map.psn.width),
+			   .ack_timeout = SHCM_ACK_TIMEOUT },
+		.response_time = SHCM_RESPONSE_TIME,
+		.max_retries = SHCM_RETRIES,
+	};
+	manager->by_handle[shcm_handle(id)] = id;
+	LIST_INSERT_HEAD(&manager->ids, id, link);
+	return id;
+}
+
+static void
+free_id(struct shcm_id *id)
+{
+	id->manager->by_handle[shcm_handle(id)] = NULL;
+	LIST_REMOVE(id, link);
+	free(id);
+}
+
+void
+shcm_id_destroy(struct shcm_id *id)
+{
+	id->channel = NULL;
+	shcm_take_leave(id);
+	if (id->deadline == 0)
+		free_id(id);
+}
+
+static void
+run_timers(struct shcm_manager *manager)
+{
+	const uint64_t time = now();
+	uint64_t expirations;
+
+	if (read(manager->timer, &expirations, sizeof(expirations)) < 0)
+		return;
+	manager->next_deadline = NEVER;
+	for (struct shcm_id *id = LIST_FIRST(&manager->ids), *next; id != NULL; id = next) {
+		next = LIST_NEXT(id, link);
+		if (id->deadline != 0 && id->deadline <= time) {
+			id->deadline = 0;
+			shcm_time_out(id);
+		}
+		if (id->deadline != 0)
+			wake_by(manager, id->deadline);
+		else if (id->channel == NULL)
+			free_id(id);
+	}
+}
+
+/* One datagram a turn, so that a flood of them keeps out neither commands nor timers. */
+static void *
+serve(void *argument)
+{
+	struct shcm_manager *manager = argument;
+	struct pollfd sources[] = { { shcm_gsi_fd(manager->gsi), POLLIN },
+				    { manager->timer, POLLIN } };
+	uint8_t mad[MAD_SIZE];
+	struct in6_addr from;
+	bool stops = false;
+
+	while (!stops) {
+		poll(sources, sizeof(sources) / sizeof(sources[0]), -1);
+		pthread_mutex_lock(&manager->lock);
+		if (shcm_gsi_receive(manager->gsi, &from, mad))
+			shcm_receive(manager, &from, mad);
+		run_timers(manager);
+		stops = manager->stops;
+		pthread_mutex_unlock(&manager->lock);
+	}
+	return NULL;
+}
+
+/*
+ * Linux takes a GUID and a QP number that it has just seen for a stale connection. Every softhca
+ * has the same node GUID and counts QPs alike, so the GUID in our messages is random.
+ */
+struct shcm_manager *
+shcm_manager_new(void)
+{
+	struct shcm_manager *manager = calloc(1, sizeof(*manager));
+
+	if (manager == NULL)
+		return NULL;
+	pthread_mutex_init(&manager->lock, NULL);
+	manager->next_deadline = NEVER;
+	manager->guid = LOCAL_EUI | (uint64_t)arc4random_uniform(UINT16_MAX) << 32 | arc4random();
+	return manager;
+}
+
+/* The program's signals are for the program's threads. */
+static int
+start_thread(struct shcm_manager *manager)
+{
+	sigset_t all, before;
+	int error;
+
+	sigfillset(&all);
+	pthread_sigmask(SIG_SETMASK, &all, &before);
+	error = pthread_create(&manager->thread, NULL, serve, manager);
+	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	if (error == 0)
+		pthread_setname_np(manager->thread, "softhca-cm");
+	/* EAGAIN would make the command wait for an event. */
+	return error == 0 ? 0 : ENOMEM;
+}
+
+static void
+disconnect_from_adapter(struct shcm_manager *manager)
+{
+	if (manager->gsi != NULL)
+		shcm_gsi_close(manager->gsi);
+	manager->gsi = NULL;
+	close(manager->timer);
+}
+
+int
+shcm_manager_start(struct shcm_manager *manager)
+{
+	int error;
+
+	if (manager->gsi != NULL)
+		return 0;
+	manager->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+	if (manager->timer < 0)
+		return errno;
+	error = shcm_gsi_open(&manager->gsi);
+	if (error == 0)
+		error = start_thread(manager);
+	if (error != 0)
+		disconnect_from_adapter(manager);
+	return error;
+}
+
+void
+shcm_manager_free(struct shcm_manager *manager)
+{
+	if (manager->gsi != NULL) {
+		pthread_mutex_lock(&manager->lock);
+		manager->stops = true;
+		wake_by(manager, now());
+		pthread_mutex_unlock(&manager->lock);
+		pthread_join(manager->thread, NULL);
+		disconnect_from_adapter(manager);
+	}
+	for (struct shcm_id *id = LIST_FIRST(&manager->ids), *next; id != NULL; id = next) {
+		next = LIST_NEXT(id, link);
+		free(id);
+	}
+	free(manager);
+}

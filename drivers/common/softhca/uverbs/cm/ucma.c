@@ -1,0 +1,301 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The rdma_cm node: from a program's write() to the command that it holds. */
+
+#include <stdlib.h>
+#include <sys/param.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "cm.h"
+#include "identity.h"
+#include "node.h"
+
+#define NO_FIELD UINT16_MAX
+
+union request {
+	struct rdma_ucm_create_id create_id;
+	struct rdma_ucm_destroy_id destroy_id;
+	struct rdma_ucm_bind_ip bind_ip;
+	struct rdma_ucm_resolve_ip resolve_ip;
+	struct rdma_ucm_resolve_route resolve_route;
+	struct rdma_ucm_query query;
+	struct rdma_ucm_connect connect;
+	struct rdma_ucm_listen listen;
+	struct rdma_ucm_accept accept;
+	struct rdma_ucm_reject reject;
+	struct rdma_ucm_disconnect disconnect;
+	struct rdma_ucm_init_qp_attr init_qp_attr;
+	struct rdma_ucm_get_event get_event;
+	struct rdma_ucm_set_option set_option;
+	struct rdma_ucm_notify notify;
+	struct rdma_ucm_migrate_id migrate_id;
+};
+
+union response {
+	struct rdma_ucm_event_resp event;
+	struct rdma_ucm_query_route_resp route;
+	struct ib_uverbs_qp_attr attributes;
+	uint32_t number;
+};
+
+/* Where a command has the id that it is about, and the address for its response. */
+#define ID(name) offsetof(struct rdma_ucm_##name, id)
+#define RESPONSE(name, member) \
+	offsetof(struct rdma_ucm_##name, response), sizeof(((union response *)NULL)->member)
+
+/* librdmacm uses the commands for AF_INET and AF_INET6 once it has found that BIND is missing. */
+static const struct shape {
+	uint32_t command;
+	uint16_t id;
+	uint16_t response;
+	uint16_t response_size;
+} shapes[] = {
+	{ RDMA_USER_CM_CMD_CREATE_ID, NO_FIELD, RESPONSE(create_id, number) },
+	{ RDMA_USER_CM_CMD_DESTROY_ID, ID(destroy_id), RESPONSE(destroy_id, number) },
+	{ RDMA_USER_CM_CMD_BIND_IP, ID(bind_ip) },
+	{ RDMA_USER_CM_CMD_RESOLVE_IP, ID(resolve_ip) },
+	{ RDMA_USER_CM_CMD_RESOLVE_ROUTE, ID(resolve_route) },
+	{ RDMA_USER_CM_CMD_QUERY_ROUTE, ID(query), RESPONSE(query, route) },
+	{ RDMA_USER_CM_CMD_CONNECT, ID(connect) },
+	{ RDMA_USER_CM_CMD_LISTEN, ID(listen) },
+	{ RDMA_USER_CM_CMD_ACCEPT, ID(accept) },
+	{ RDMA_USER_CM_CMD_REJECT, ID(reject) },
+	{ RDMA_USER_CM_CMD_DISCONNECT, ID(disconnect) },
+	{ RDMA_USER_CM_CMD_INIT_QP_ATTR, ID(init_qp_attr), RESPONSE(init_qp_attr, attributes) },
+	{ RDMA_USER_CM_CMD_GET_EVENT, NO_FIELD, RESPONSE(get_event, event) },
+	{ RDMA_USER_CM_CMD_SET_OPTION, ID(set_option) },
+	{ RDMA_USER_CM_CMD_NOTIFY, ID(notify) },
+	{ RDMA_USER_CM_CMD_MIGRATE_ID, ID(migrate_id), RESPONSE(migrate_id, number) },
+};
+
+static struct shcm_manager *running;
+/* A child has its parent's manager without the thread, so it can neither use nor free it. */
+static struct shcm_manager *inherited;
+
+static int
+create_id(struct shcm_channel *channel, const struct rdma_ucm_create_id *request, uint32_t *handle)
+{
+	const bool is_datagram = request->ps == RDMA_PS_UDP ||
+				 (request->ps == RDMA_PS_IB && request->qp_type == IBV_QPT_UD);
+	const bool is_reliable = request->ps == RDMA_PS_TCP ||
+				 (request->ps == RDMA_PS_IB && request->qp_type == IBV_QPT_RC);
+	struct shcm_id *id;
+
+	if (!is_datagram && !is_reliable)
+		return EOPNOTSUPP;
+	id = shcm_id_new(channel, request->ps, is_datagram);
+	if (id == NULL)
+		return ENOMEM;
+	id->user_handle = request->uid;
+	*handle = shcm_handle(id);
+	return 0;
+}
+
+static int
+accept_id(struct shcm_id *id, const struct rdma_ucm_accept *request)
+{
+	const int error = shcm_accept(id, &request->conn_param);
+
+	if (error == 0 && request->conn_param.valid)
+		id->user_handle = request->uid;
+	return error;
+}
+
+static int
+reject_id(struct shcm_id *id, const struct rdma_ucm_reject *request)
+{
+	const unsigned int reason = request->reason != 0 ? request->reason : MAD_REJ_CONSUMER;
+
+	if (reason != MAD_REJ_CONSUMER && reason != MAD_REJ_VENDOR_OPTION)
+		return EINVAL;
+	return shcm_reject(id, reason, request->private_data, request->private_data_len);
+}
+
+static int
+run_on_id(struct shcm_id *id, int fd, uint32_t command, const union request *in,
+	  union response *out)
+{
+	switch (command) {
+	case RDMA_USER_CM_CMD_DESTROY_ID:
+		out->number = id->events_reported;
+		shcm_withdraw(id, fd);
+		shcm_id_destroy(id);
+		return 0;
+	case RDMA_USER_CM_CMD_BIND_IP:
+		return shcm_bind(id, &in->bind_ip.addr);
+	case RDMA_USER_CM_CMD_RESOLVE_IP:
+		return shcm_resolve_address(id, &in->resolve_ip.src_addr, &in->resolve_ip.dst_addr);
+	case RDMA_USER_CM_CMD_RESOLVE_ROUTE:
+		return shcm_resolve_route(id);
+	case RDMA_USER_CM_CMD_QUERY_ROUTE:
+		shcm_query_route(id, &out->route);
+		return 0;
+	case RDMA_USER_CM_CMD_CONNECT:
+		return shcm_connect(id, &in->connect.conn_param);
+	case RDMA_USER_CM_CMD_LISTEN:
+		return shcm_listen(id, (int)in->listen.backlog);
+	case RDMA_USER_CM_CMD_ACCEPT:
+		return accept_id(id, &in->accept);
+	case RDMA_USER_CM_CMD_REJECT:
+		return reject_id(id, &in->reject);
+	case RDMA_USER_CM_CMD_DISCONNECT:
+		return shcm_disconnect(id);
+	case RDMA_USER_CM_CMD_INIT_QP_ATTR:
+		return shcm_qp_attributes(id, in->init_qp_attr.qp_state, &out->attributes);
+	case RDMA_USER_CM_CMD_SET_OPTION:
+		return shcm_set_option(id, &in->set_option);
+	default:
+		return shcm_notify(id, in->notify.event);
+	}
+}
+
+static int
+run(struct shcm_channel *channel, int fd, const struct shape *shape, const union request *in,
+    union response *out)
+{
+	struct shcm_id *id;
+	uint32_t handle;
+
+	if (shape->command == RDMA_USER_CM_CMD_CREATE_ID)
+		return create_id(channel, &in->create_id, &out->number);
+	if (shape->command == RDMA_USER_CM_CMD_GET_EVENT)
+		return shcm_fetch(channel, fd, &out->event);
+	memcpy(&handle, (const uint8_t *)in + shape->id, sizeof(handle));
+	id = handle < SHCM_MAX_IDS ? channel->manager->by_handle[handle] : NULL;
+	if (id == NULL || id->channel == NULL)
+		return ENOENT;
+	if (shape->command != RDMA_USER_CM_CMD_MIGRATE_ID)
+		return id->channel == channel ? run_on_id(id, fd, shape->command, in, out) : EINVAL;
+	out->number = id->events_reported;
+	shcm_migrate(id, (int)in->migrate_id.fd, channel);
+	return 0;
+}
+
+static const struct shape *
+shape_of(uint32_t command)
+{
+	for (size_t i = 0; i < sizeof(shapes) / sizeof(shapes[0]); i++)
+		if (shapes[i].command == command)
+			return &shapes[i];
+	return NULL;
+}
+
+/* Structures have grown over the years, so either side's may be the shorter. */
+static int
+write_command(void *file, int fd, const void *bytes, size_t size)
+{
+	struct shcm_channel *channel = file;
+	struct rdma_ucm_cmd_hdr header;
+	const struct shape *shape;
+	union response out;
+	union request in;
+	uint64_t response = 0;
+	int error;
+
+	if (size < sizeof(header))
+		return -EINVAL;
+	memcpy(&header, bytes, sizeof(header));
+	shape = shape_of(header.cmd);
+	if (shape == NULL)
+		return -EOPNOTSUPP;
+	if (sizeof(header) + header.in > size ||
+	    (shape->id != NO_FIELD && header.in < shape->id + sizeof(uint32_t)))
+		return -EINVAL;
+	memset(&in, 0, sizeof(in));
+	memset(&out, 0, sizeof(out));
+	memcpy(&in, (const uint8_t *)bytes + sizeof(header), MIN(header.in, sizeof(in)));
+	memcpy(&response, (const uint8_t *)&in + shape->response, sizeof(response));
+	if (shape->response_size > 0 && response == 0)
+		return -EFAULT;
+
+	pthread_mutex_lock(&channel->manager->lock);
+	error = run(channel, fd, shape, &in, &out);
+	pthread_mutex_unlock(&channel->manager->lock);
+	if (error == 0 && shape->response_size > 0)
+		memcpy((void *)(uintptr_t)response, &out, MIN(header.out, shape->response_size));
+	return -error;
+}
+
+static void
+stop_if_unused(void)
+{
+	if (running->channel_count > 0)
+		return;
+	shcm_manager_free(running);
+	running = NULL;
+}
+
+static int
+open_channel(void **file)
+{
+	struct shcm_channel *channel;
+	int ends[2];
+
+	if (running == NULL)
+		running = shcm_manager_new();
+	if (running == NULL)
+		return -ENOMEM;
+	channel = malloc(sizeof(*channel));
+	if (channel == NULL || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
+		const int error = errno;
+
+		free(channel);
+		stop_if_unused();
+		return -error;
+	}
+	*channel = (struct shcm_channel){ .manager = running, .fd = ends[1] };
+	TAILQ_INIT(&channel->events);
+	running->channel_count++;
+	*file = channel;
+	return ends[0];
+}
+
+static void
+release_channel(void *file)
+{
+	struct shcm_channel *channel = file;
+
+	pthread_mutex_lock(&running->lock);
+	shcm_channel_clear(channel);
+	pthread_mutex_unlock(&running->lock);
+	close(channel->fd);
+	free(channel);
+	running->channel_count--;
+	stop_if_unused();
+}
+
+static void
+disown_manager(void)
+{
+	if (running == NULL)
+		return;
+	running->forked_from = inherited;
+	inherited = running;
+	running = NULL;
+}
+
+/* Linux does this when it closes a dead process's files. */
+static void
+take_leave_of_peers(void)
+{
+	struct shcm_id *id;
+
+	if (running == NULL)
+		return;
+	pthread_mutex_lock(&running->lock);
+	LIST_FOREACH(id, &running->ids, link)
+		shcm_take_leave(id);
+	pthread_mutex_unlock(&running->lock);
+}
+
+const struct shuv_node shuv_cm_node = {
+	.name = SHUV_CM_NODE,
+	.major = SHUV_CM_MAJOR,
+	.minor = SHUV_CM_MINOR,
+	.open = open_channel,
+	.write = write_command,
+	.release = release_channel,
+	.forked = disown_manager,
+	.exiting = take_leave_of_peers,
+};
