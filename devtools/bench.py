@@ -8,6 +8,8 @@ OpenSSL older than 3.5 gives way to conda-forge's if micromamba is on the PATH.
 
 import argparse
 import html
+import math
+import os
 import re
 import sys
 import tempfile
@@ -27,7 +29,7 @@ def best(row: Row) -> tuple[float, float]:
 
 def ratio(row: Row) -> float:
     ours, peer = best(row)
-    return ours / peer
+    return ours / peer if peer > 0 else math.inf
 
 
 def is_met(row: Row) -> bool:
@@ -74,12 +76,12 @@ def plot(rows: list[Row]) -> str:
     return "\n".join(lines + ["</svg>", ""])
 
 
-def setting(turns: int) -> str:
+def setting(turns: int, load: float) -> str:
     cpu = dict(re.findall(r"^([^:\n]+): +(.*)", run("lscpu"), re.MULTILINE))
     isal = run("pkg-config", "--modversion", "libisal").strip()
     return (f"{cpu.get('Model name')} (family {cpu.get('CPU family')}, model {cpu.get('Model')}), "
             f"{cpu['CPU(s)']} CPUs. Peers: {peer_libraries()}, ISA-L {isal}. "
-            f"Best of up to {turns} turns.")
+            f"Best of up to {turns} turns; the load average was {load:.1f} at the start.")
 
 
 def parse_arguments(names: list[str]) -> argparse.Namespace:
@@ -114,14 +116,14 @@ def main() -> int:
             return 0
         rows = [row for row in rows if is_picked(row.name, arguments.rows)]
         deadline = time.monotonic() + arguments.seconds
-        turns, failed = 0, False
+        turns, failed, load = 0, False, os.getloadavg()[0]
         while turns == 0 or (time.monotonic() < deadline and turns < 30):
             turns += 1
             print(f"turn {turns}", file=sys.stderr)
             for name, failure in take_turn(rows).items():
                 print(f"bench.sh: {name}: {failure}", file=sys.stderr)
                 failed = True
-    text = f"{setting(turns)}\n\n{table(rows)}\n"
+    text = f"{setting(turns, load)}\n\n{table(rows)}\n"
     print(text)
     svg = (DOC if arguments.update_doc else BUILD) / "performance.svg"
     svg.write_text(plot(rows))
