@@ -25,7 +25,7 @@ def environment(**variables):
 def run(*arguments, cwd=None, **variables):
     """Gives the exit status and all output."""
     result = subprocess.run([SOFTHCA_RUN, *arguments], env=environment(**variables), cwd=cwd,
-                            timeout=800, text=True, errors="replace", stdin=subprocess.DEVNULL,
+                            timeout=280, text=True, errors="replace", stdin=subprocess.DEVNULL,
                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     print(result.stdout[-30000:])
     return result.returncode, result.stdout

@@ -3,7 +3,8 @@
 /* The device as a process sees it: its life, its memory, its limits, and what DevX lets through. */
 
 #include <dirent.h>
-#include <fcntl.h>
+#include <glob.h>
+#include <sched.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -215,17 +216,16 @@ use_memory_that_has_gone(void)
 {
 	const struct ibv_sge good = all_of(new_region(4096, ALL_ACCESS));
 	const struct peer peers[] = { new_loop(), new_loop(), new_loop(), new_loop() };
-	const struct ibv_mr *mr = new_region(4096, ALL_ACCESS);
-	const struct ibv_sge gone = all_of(mr);
+	/* Far from where the next mapping would go. */
+	void *page = mmap((void *)(good.addr / 2 / 4096 * 4096), 4096, PROT_READ | PROT_WRITE,
+			  MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	const struct ibv_sge gone =
+		all_of(KEEP(ibv_reg_mr(pd, page, 4096, ALL_ACCESS), ibv_dereg_mr));
 
-	assert_int_equal(munmap(mr->addr, mr->length), 0);
+	assert_int_equal(munmap(page, 4096), 0);
 	assert_int_equal(rdma(peers[0], IBV_WR_RDMA_WRITE, gone, good), IBV_WC_LOC_PROT_ERR);
 	assert_int_equal(rdma(peers[1], IBV_WR_RDMA_READ, gone, good), IBV_WC_LOC_PROT_ERR);
 	assert_int_not_equal(rdma(peers[2], IBV_WR_RDMA_WRITE, good, gone), IBV_WC_SUCCESS);
-	/* So that the region's own end unmaps nobody else's page. */
-	assert_ptr_equal(mmap(mr->addr, mr->length, PROT_NONE,
-			      MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0),
-			 mr->addr);
 	assert_copies(peers[3]);
 }
 
@@ -364,6 +364,27 @@ a_call_that_fails_half_way_leaves_nothing(void **state __attribute__((unused)))
 }
 
 static void
+the_adapters_thread_may_use_more_cpus_than_a_pinned_opener(void **state __attribute__((unused)))
+{
+	cpu_set_t all, one, adapters;
+	glob_t threads;
+
+	assert_int_equal(sched_getaffinity(0, sizeof(all), &all), 0);
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	assert_int_equal(sched_setaffinity(0, sizeof(one), &one), 0);
+	restart("");
+	assert_int_equal(sched_setaffinity(0, sizeof(all), &all), 0);
+	assert_int_equal(glob("/proc/self/task/*", 0, NULL, &threads), 0);
+	assert_true(threads.gl_pathc > 1);
+	for (size_t i = 0; i < threads.gl_pathc; i++)
+		if (sched_getaffinity((pid_t)strtol(basename(threads.gl_pathv[i]), NULL, 10),
+				      sizeof(adapters), &adapters) == 0)
+			assert_true(CPU_EQUAL(&adapters, &all));
+	globfree(&threads);
+}
+
+static void
 devx_lets_through_only_what_linux_does(void **state __attribute__((unused)))
 {
 	static const unsigned int never[] = { PRM_CMD_ACCESS_REG,      PRM_CMD_ALLOC_UAR,
@@ -450,6 +471,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(there_are_as_many_pds_as_advertised),
 	TEST(a_thousand_qps_work_among_many_regions),
 	TEST(a_call_that_fails_half_way_leaves_nothing),
+	TEST(the_adapters_thread_may_use_more_cpus_than_a_pinned_opener),
 	TEST(devx_lets_through_only_what_linux_does),
 	TEST(a_counter_set_counts_for_a_verbs_qp),
 	TEST(a_context_without_devx_still_does_verbs),

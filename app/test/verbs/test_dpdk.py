@@ -22,13 +22,13 @@ def run_on_stock_driver(tmp_path, program, device_class, options):
     return status, output
 
 
-def crypto_perf(tmp_path, options):
+def crypto_perf(tmp_path, options, ops=OPS):
     status, output = run_on_stock_driver(
         tmp_path, "dpdk-test-crypto-perf", "crypto",
-        f"--devtype mlx5_pci --silent --csv-friendly --total-ops {OPS} --buffer-sz 512 "
+        f"--devtype mlx5_pci --silent --csv-friendly --total-ops {ops} --buffer-sz 512 "
         f"--pool-sz 4096 --desc-nb 256 {options}")
     (row,) = rows_of(output)
-    assert row[3:5] == [OPS, OPS]
+    assert row[3:5] == [ops, ops]
     return status, row
 
 
@@ -39,8 +39,9 @@ def failed_stock_ops(tmp_path, options, given, due):
     return row[-1]
 
 
-def test_crypto_perf_finishes(tmp_path):
-    status, _ = crypto_perf(tmp_path, f"--ptest throughput {XTS} encrypt")
+def test_crypto_perf_finishes_on_a_full_ring(tmp_path):
+    """The driver overwrites the NOP after a WQE as soon as that WQE has completed."""
+    status, _ = crypto_perf(tmp_path, f"--ptest throughput {XTS} encrypt", ops=100_000)
     assert status == 0
 
 

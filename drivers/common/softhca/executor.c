@@ -14,6 +14,10 @@ fetch(struct shca_qp *qp, unsigned int posted)
 
 	memcpy(qp->wqe, qp->ring + (size_t)(qp->consumer & last_slot) * PRM_WQEBB_SIZE,
 	       PRM_WQEBB_SIZE);
+	if (SHCA_UNLIKELY(qp->has_next_nop)) {
+		memcpy(qp->wqe, qp->next_nop, sizeof(qp->next_nop));
+		qp->has_next_nop = false;
+	}
 	wqebbs = prm_wqebbs(PRM_GET(prm_ctrl, qp->wqe, ds_count));
 	if (SHCA_UNLIKELY(wqebbs > posted || posted > qp->ring_wqebbs))
 		return 0;
@@ -22,6 +26,21 @@ fetch(struct shca_qp *qp, unsigned int posted)
 		       qp->ring + ((qp->consumer + i) & last_slot) * PRM_WQEBB_SIZE,
 		       PRM_WQEBB_SIZE);
 	return wqebbs;
+}
+
+/*
+ * A card has fetched ahead by the time it completes a WQE. DPDK's crypto driver counts on that: on
+ * a completion it reuses the whole slot, the NOP that pads it included.
+ */
+static inline void
+fetch_next_nop(struct shca_qp *qp, unsigned int wqebbs)
+{
+	const uint8_t *next = qp->ring + (size_t)((qp->consumer + wqebbs) & (qp->ring_wqebbs - 1)) *
+						 PRM_WQEBB_SIZE;
+
+	qp->has_next_nop = PRM_GET(prm_ctrl, next, opcode) == PRM_OPCODE_NOP;
+	if (SHCA_UNLIKELY(qp->has_next_nop))
+		memcpy(qp->next_nop, next, sizeof(qp->next_nop));
 }
 
 static inline bool
@@ -103,6 +122,8 @@ step(struct shca_qp *qp, unsigned int state, unsigned int posted)
 		return wqebbs != 0 ? wqebbs : posted;
 	}
 	if (ctrl.cqe_mode >= PRM_CQE_ALWAYS) {
+		if (posted > wqebbs)
+			fetch_next_nop(qp, wqebbs);
 		qp->signalled = qp->serial;
 		shca_complete(qp, ctrl.opcode);
 	}
@@ -120,6 +141,7 @@ shca_qp_serve(struct shca_qp *qp)
 {
 	const uint16_t producer = shca_qp_producer(qp);
 
+	qp->has_next_nop = false;
 	while (qp->consumer != producer) {
 		const unsigned int state = atomic_load_explicit(&qp->state, memory_order_relaxed);
 		unsigned int wqebbs;

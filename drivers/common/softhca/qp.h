@@ -114,6 +114,8 @@ struct shca_qp {
 	struct shca_buffer message; /* wire bytes between two keys that both transform */
 	/* The current WQE, copied so that the driver cannot change it once it is checked. */
 	_Alignas(SHCA_CACHE_LINE) uint8_t wqe[PRM_MAX_WQEBBS * PRM_WQEBB_SIZE];
+	uint8_t next_nop[prm_ctrl_size];
+	bool has_next_nop;
 	struct shca_batch batch;
 	struct shca_failure failure;
 };

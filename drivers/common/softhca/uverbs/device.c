@@ -96,10 +96,21 @@ probe(struct shuv_device *device)
 	return call.error;
 }
 
+/* DPDK pins the thread that opens the device, and the adapter's would have to share that one CPU.
+ */
+static cpu_set_t first_cpus;
+
+static __attribute__((constructor)) void
+note_cpus(void)
+{
+	sched_getaffinity(0, sizeof(first_cpus), &first_cpus);
+}
+
 static int
 open_adapter(struct shuv_device *device)
 {
 	struct softhca_config config = { .guard_memory = true,
+					 .thread_cpus = first_cpus,
 					 .explain = explain,
 					 .event = shuv_route_event,
 					 .context = device };
