@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <err.h>
+#include <errno.h>
 #include <getopt.h>
 #include <libgen.h>
 #include <limits.h>
@@ -11,6 +12,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "address.h"
 #include "devargs.h"
 #include "identity.h"
 #include "soft_args.h"
@@ -20,6 +22,9 @@
 struct options {
 	const char *devargs;
 	const char *deny;
+	const char *address;
+	const char *capture;
+	bool counters;
 };
 
 /* clang-format off */
@@ -28,6 +33,10 @@ static const char usage[] =
 	"Run PROGRAM with a software mlx5 adapter: the verbs device " SHUV_DEVICE ", at PCI\n"
 	"address " SHUV_PCI_ADDRESS ". It needs no card, kernel module or root.\n"
 	"\n"
+	"  --addr IP       the adapter's address for RoCEv2, which has no authentication\n"
+	"                  (a free loopback address, which only this machine reaches)\n"
+	"  --capture FILE  write the packets that it sends and receives to a pcap file\n"
+	"  --counters      print its counts of packets and drops when it closes\n"
 	"  --devargs LIST  the adapter's arguments, as key=value,key=value\n"
 	"  --deny WHAT     refuse to open the device for lack of WHAT: permission or devx\n"
 	"  -h, --help      show this text\n"
@@ -60,6 +69,9 @@ parse_options(int argc, char *argv[])
 {
 	static const struct option known[] = {
 		{ "devargs", required_argument, NULL, 'a' },
+		{ "addr", required_argument, NULL, 'i' },
+		{ "capture", required_argument, NULL, 'p' },
+		{ "counters", no_argument, NULL, 'c' },
 		{ "deny", required_argument, NULL, 'd' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
@@ -80,6 +92,17 @@ parse_options(int argc, char *argv[])
 				     "--deny %s: give " SHUV_DENY_PERMISSION " or " SHUV_DENY_DEVX,
 				     optarg);
 			options.deny = optarg;
+			break;
+		case 'i':
+			if (options.address != NULL)
+				errx(EXIT_TROUBLE, "give --addr once: the adapter has one address");
+			options.address = optarg;
+			break;
+		case 'p':
+			options.capture = optarg;
+			break;
+		case 'c':
+			options.counters = true;
 			break;
 		case 'h':
 			fputs(usage, stdout);
@@ -108,6 +131,35 @@ check_devargs(const char *list)
 	if (!good)
 		errx(EXIT_TROUBLE, "%s", problem);
 	return model;
+}
+
+/* The program would only say that it cannot open the device. */
+static void
+check_address(const char *text)
+{
+	struct softhca_plug plug = { 0 };
+	const char *problem = shuv_address_parse(text, &plug.address);
+	struct softhca *hca;
+	int error;
+
+	if (problem != NULL)
+		errx(EXIT_TROUBLE, "--addr %s: %s", text, problem);
+	hca = softhca_open(&(struct softhca_config){ .exec_on_thread = 1 });
+	if (hca == NULL)
+		err(EXIT_TROUBLE, "cannot start an adapter");
+	error = softhca_plug(hca, &plug);
+	softhca_close(hca);
+	if (error != 0)
+		errx(EXIT_TROUBLE, "--addr %s: %s", text, shuv_address_problem(error));
+}
+
+/* The path is absolute, since the program may change its folder. */
+static void
+start_capture(const char *name, char path[PATH_MAX])
+{
+	errno = softhca_capture_create(name);
+	if (errno != 0 || realpath(name, path) == NULL)
+		err(EXIT_TROUBLE, "--capture %s", name);
 }
 
 /* It lies beside libsofthca, in the build folder and when installed. */
@@ -142,9 +194,13 @@ main(int argc, char *argv[])
 	const struct options options = parse_options(argc, argv);
 	const uint32_t model = check_devargs(options.devargs);
 	const char *preloaded = getenv("LD_PRELOAD");
-	char library[PATH_MAX];
+	char library[PATH_MAX], capture[PATH_MAX] = "";
 	const char *root;
 
+	if (options.address != NULL)
+		check_address(options.address);
+	if (options.capture != NULL)
+		start_capture(options.capture, capture);
 	find_library(library);
 	hold_signals();
 	root = tree_make();
@@ -156,5 +212,8 @@ main(int argc, char *argv[])
 	export("SYSFS_PCI_DEVICES", "%s/" TREE_PCI_DEVICES, root);
 	export(SHUV_DEVARGS_VARIABLE, "%s", options.devargs);
 	export(SHUV_DENY_VARIABLE, "%s", options.deny);
+	export(SHUV_ADDRESS_VARIABLE, "%s", options.address != NULL ? options.address : "");
+	export(SHUV_CAPTURE_VARIABLE, "%s", capture);
+	export(SHUV_COUNTERS_VARIABLE, "%s", options.counters ? "1" : "");
 	supervise(argv + optind);
 }

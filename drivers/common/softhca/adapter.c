@@ -11,6 +11,7 @@
 
 #include "mkey.h"
 #include "prm_names.h"
+#include "roce/roce.h"
 
 void
 shca_explain(const struct softhca *hca, const char *format, ...)
@@ -109,6 +110,7 @@ softhca_close(struct softhca *hca)
 {
 	shca_thread_stop(hca);
 	shca_tables_free(hca);
+	shca_wire_free(hca->wire);
 	pthread_mutex_destroy(&hca->lock);
 	explicit_bzero(&hca->config, sizeof(hca->config));
 	free(hca);

@@ -127,6 +127,7 @@ struct softhca {
 	struct shca_poller poller;
 	struct prm_roce_address gids[SHCA_GIDS];
 	uint32_t qkey_violations;
+	struct shca_wire *wire; /* NULL unless it is plugged in */
 	pthread_t thread;
 	atomic_bool thread_stops;
 };

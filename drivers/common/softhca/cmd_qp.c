@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "command.h"
-#include "qp.h"
+#include "roce/roce.h"
 
 #define LOG_DS_SIZE 4
 
@@ -145,6 +145,7 @@ release_qp(struct softhca *hca, struct shca_object *object)
 
 	LIST_REMOVE(qp, link);
 	shca_watch_stop(&hca->poller, &qp->watch);
+	shca_connection_free(qp->connection);
 	shca_workspace_free(qp);
 }
 
@@ -201,6 +202,8 @@ shca_query_qp(struct shca_command *command)
 	if (qp->object.number == PRM_GSI_QPN)
 		context.service = PRM_SERVICE_GSI;
 	context.state = atomic_load(&qp->state);
+	if (context.state == PRM_QP_SQ_DRAINED && shca_sender_is_busy(qp->connection))
+		context.state = PRM_QP_SQ_DRAINING;
 	context.hw_sq_counter = qp->consumer;
 	context.sw_sq_counter = shca_qp_producer(qp);
 	context.hw_rq_counter = qp->own_rq.consumer;

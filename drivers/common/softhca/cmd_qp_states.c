@@ -4,7 +4,7 @@
 
 #include "command.h"
 #include "prm_names.h"
-#include "qp.h"
+#include "roce/roce.h"
 
 #define RIGHTS \
 	(PRM_QP_OPTION_REMOTE_READ | PRM_QP_OPTION_REMOTE_WRITE | PRM_QP_OPTION_REMOTE_ATOMIC)
@@ -15,7 +15,6 @@
 	(RIGHTS | PRM_QP_OPTION_QKEY | PRM_QP_OPTION_MIN_RNR_NAK | PRM_QP_OPTION_PATH_MIGRATION | \
 	 PRM_QP_OPTION_COUNTER_SET)
 #define ANY_STATE UINT8_MAX
-#define MTU_UNIT 128
 
 static const struct transition {
 	uint16_t opcode;
@@ -37,6 +36,12 @@ static const struct transition {
 	{ PRM_CMD_2RST_QP, ANY_STATE, PRM_QP_RESET },
 };
 
+static bool
+is_peer_local(const struct softhca *hca, const struct prm_qpc *context)
+{
+	return context->force_loopback || shca_is_own_gid(hca, context->remote_gid);
+}
+
 void
 shca_qp_derive(struct shca_qp *qp)
 {
@@ -48,12 +53,11 @@ shca_qp_derive(struct shca_qp *qp)
 			    context->remote_write * PRM_UMR_REMOTE_WRITE |
 			    context->remote_atomic * PRM_UMR_ATOMIC;
 	qp->max_message = context->service == PRM_SERVICE_UD ?
-				  (uint32_t)MTU_UNIT << context->mtu :
+				  shca_mtu_bytes(context->mtu) :
 				  UINT32_C(1) << context->log_max_message;
-	qp->peer_is_local =
-		context->force_loopback || shca_is_own_gid(qp->hca, context->remote_gid);
+	qp->peer_is_local = is_peer_local(qp->hca, context);
 	qp->is_private = shca_qp_may_be_private(qp) && qp->counters == NULL &&
-			 (peer == 0 || peer == qp->object.number);
+			 qp->connection == NULL && (peer == 0 || peer == qp->object.number);
 	qp->is_careful = !qp->is_private || context->wqe_signature || context->drain_sigerr ||
 			 config->trace || config->guard_memory;
 	qp->loops_back = !qp->is_careful && qp->peer_is_local && peer == qp->object.number &&
@@ -140,6 +144,17 @@ asks_for_mmo(struct shca_command *command)
 	       PRM_GET(prm_modify_qp, command->in, mmo);
 }
 
+static void
+connect_qp(struct shca_command *command, struct shca_qp *qp, const struct prm_qpc *context)
+{
+	if (qp->hca->wire == NULL || context->service == PRM_SERVICE_UD ||
+	    is_peer_local(qp->hca, context))
+		return;
+	qp->connection = shca_connection_new(qp, context);
+	if (qp->connection == NULL)
+		shca_reject(command, PRM_STATUS_NO_RESOURCES, "no memory for a connection");
+}
+
 /* Each transition carries its own fields of the context, and zeros for the others. */
 static void
 take_context(struct shca_command *command, const struct transition *transition, struct shca_qp *qp)
@@ -161,6 +176,8 @@ take_context(struct shca_command *command, const struct transition *transition, 
 		take_requester_fields(&given, &context);
 	if (context.counter_set != 0)
 		counters = shca_command_find(command, SHCA_COUNTERS, context.counter_set);
+	if (command->status == PRM_STATUS_OK && command->opcode == PRM_CMD_INIT2RTR_QP)
+		connect_qp(command, qp, &context);
 	if (command->status != PRM_STATUS_OK)
 		return;
 	shca_object_swap_need(&qp->object, (struct shca_object *)qp->counters,
@@ -169,6 +186,8 @@ take_context(struct shca_command *command, const struct transition *transition, 
 	qp->context = context;
 	qp->has_mmo |= mmo;
 	shca_qp_derive(qp);
+	if (qp->connection != NULL && command->opcode == PRM_CMD_RTR2RTS_QP)
+		shca_sender_start(qp->connection);
 }
 
 static void
@@ -182,6 +201,8 @@ enter(struct shca_qp *qp, enum prm_qp_state state)
 	if (state == PRM_QP_RESET) {
 		qp->consumer = qp->own_rq.consumer = qp->own_rq.signed_with = 0;
 		qp->settled = qp->serial;
+		shca_connection_free(qp->connection);
+		qp->connection = NULL;
 	}
 	if (state == PRM_QP_ERROR)
 		shca_qp_break(qp);

@@ -198,6 +198,7 @@ static const struct handler handlers[] = {
 	{ shca_create_object, PRM_CMD_CREATE_OBJECT, LARGE, SMALL },
 	{ shca_query_object, PRM_CMD_QUERY_OBJECT, SMALL, LARGE },
 	{ query_null_key, PRM_CMD_QUERY_NULL_KEY, SMALL, SMALL },
+	{ shca_query_wire, PRM_CMD_QUERY_WIRE, SMALL, SMALL + prm_wire_counters_size },
 	{ count_objects, PRM_CMD_COUNT_OBJECTS, SMALL, SMALL, true },
 	{ inject_fault, PRM_CMD_INJECT_FAULT, SMALL, SMALL, true },
 	{ shca_destroy_object, PRM_CMD_DESTROY_OBJECT, SMALL, SMALL, true },

@@ -4,8 +4,8 @@
 
 #include "qp.h"
 
-static void
-post_completion(struct shca_qp *qp, const struct shca_completion *completion)
+void
+shca_post_completion(struct shca_qp *qp, const struct shca_completion *completion)
 {
 	uint8_t cqe[PRM_CQE_SIZE];
 
@@ -74,7 +74,7 @@ shca_batch_flush(struct shca_qp *qp)
 		}
 		while (posted < batch->completion_count &&
 		       batch->completions[posted].jobs_before == i + 1)
-			post_completion(qp, &batch->completions[posted++]);
+			shca_post_completion(qp, &batch->completions[posted++]);
 	}
 	batch->job_count = 0;
 	batch->completion_count = 0;
@@ -94,18 +94,17 @@ shca_complete(struct shca_qp *qp, unsigned int opcode)
 	if (batch->completion_count == SHCA_DIM(batch->completions))
 		shca_batch_flush(qp);
 	if (batch->job_count == 0)
-		post_completion(qp, &completion);
+		shca_post_completion(qp, &completion);
 	else
 		batch->completions[batch->completion_count++] = completion;
 }
 
 void
-shca_complete_in_error(struct shca_qp *qp, unsigned int opcode)
+shca_post_error(struct shca_qp *qp, const struct shca_failure *failure, uint16_t wqe_index,
+		unsigned int opcode)
 {
-	const struct shca_failure *failure = &qp->failure;
 	uint8_t cqe[PRM_CQE_SIZE];
 
-	shca_batch_flush(qp);
 	shca_count(qp,
 		   failure->syndrome == PRM_SYNDROME_FLUSHED ? SHCA_REQUESTER_FLUSHES :
 							       SHCA_REQUESTER_ERRORS,
@@ -113,7 +112,14 @@ shca_complete_in_error(struct shca_qp *qp, unsigned int opcode)
 	PRM_STORE(prm_error_cqe, cqe, .user_index = qp->context.user_index,
 		  .hardware_syndrome = failure->hardware_syndrome,
 		  .vendor_syndrome = failure->vendor_syndrome, .syndrome = failure->syndrome,
-		  .wqe_opcode = opcode, .qpn = qp->object.number, .wqe_index = qp->consumer,
+		  .wqe_opcode = opcode, .qpn = qp->object.number, .wqe_index = wqe_index,
 		  .opcode = PRM_CQE_REQUESTER_ERROR);
 	shca_qp_post(qp, qp->send_cq, cqe);
+}
+
+void
+shca_complete_in_error(struct shca_qp *qp, unsigned int opcode)
+{
+	shca_batch_flush(qp);
+	shca_post_error(qp, &qp->failure, qp->consumer, opcode);
 }

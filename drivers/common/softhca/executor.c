@@ -3,7 +3,7 @@
 /* The send queue's executor: it fetches WQEs, hands them to their handlers, and stops on errors. */
 
 #include "prm_names.h"
-#include "qp.h"
+#include "roce/roce.h"
 
 /* Copies the next WQE out of the ring. Returns its WQEBBs, or 0 if they were not all posted. */
 static inline unsigned int
@@ -117,7 +117,11 @@ step(struct shca_qp *qp, unsigned int state, unsigned int posted)
 	}
 	if (outcome == SHCA_UNFINISHED)
 		return 0;
+	if (outcome == SHCA_SENT)
+		return wqebbs;
 	if (outcome == SHCA_FAILED) {
+		if (shca_sender_holds_back(qp->connection))
+			return 0;
 		fail(qp, &ctrl);
 		return wqebbs != 0 ? wqebbs : posted;
 	}

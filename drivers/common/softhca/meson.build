@@ -7,3 +7,4 @@ softhca_sources = files(
 	'mmo_codec.c', 'mmo_gcm.c', 'model.c', 'objects.c', 'poller.c', 'port.c', 'psv.c', 'qp.c',
 	'range.c', 'receive.c', 'requester.c', 'responder.c', 'scrutiny.c', 'side.c', 'spans.c',
 	'thread.c', 'trace.c', 'transform.c', 'translate.c', 'umr.c', 'work.c', 'workspace.c', )
+subdir('roce')

@@ -3,6 +3,7 @@
 /* Numbers, dependencies and safe destruction of the adapter's objects. */
 
 #include <stdlib.h>
+#include <sys/random.h>
 
 #include "adapter.h"
 #include "qp.h"
@@ -69,6 +70,7 @@ shca_object_new(struct softhca *hca, enum shca_type type, size_t size)
 {
 	struct shca_table *table = &hca->tables[type];
 	struct shca_object *object;
+	uint32_t draw;
 
 	if (table->count == table->size - SHCA_FIRST_NUMBER ||
 	    shca_fault_strikes(hca, PRM_FAULT_ALLOCATION))
@@ -80,6 +82,9 @@ shca_object_new(struct softhca *hca, enum shca_type type, size_t size)
 		return NULL;
 	memset(object, 0, size);
 	object->type = type;
+	/* A peer must not be able to tell one remote key from another that it was given. */
+	if (type == SHCA_MKEY && hca->wire != NULL && getrandom(&draw, sizeof(draw), 0) > 0)
+		table->next = SHCA_FIRST_NUMBER + draw % (table->size - SHCA_FIRST_NUMBER);
 	do {
 		object->number = table->next;
 		table->next = table->next + 1 == table->size ? SHCA_FIRST_NUMBER : table->next + 1;

@@ -7,6 +7,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "roce/roce.h"
+
 void
 shca_note_failure(struct shca_qp *qp, const char *format, ...)
 {
@@ -21,8 +23,11 @@ shca_note_failure(struct shca_qp *qp, const char *format, ...)
 void
 shca_qp_break(struct shca_qp *qp)
 {
-	if (atomic_exchange(&qp->state, PRM_QP_ERROR) != PRM_QP_ERROR &&
-	    qp->context.rq_type == PRM_RQ_SHARED)
+	if (atomic_exchange(&qp->state, PRM_QP_ERROR) == PRM_QP_ERROR)
+		return;
+	if (qp->connection != NULL)
+		shca_connection_flush(qp->connection);
+	if (qp->context.rq_type == PRM_RQ_SHARED)
 		shca_raise(qp->hca, PRM_EVENT_LAST_WQE, qp->object.number);
 }
 
@@ -31,7 +36,9 @@ shca_qp_drain(struct shca_qp *qp)
 {
 	unsigned int sending = PRM_QP_RTS;
 
-	if (atomic_compare_exchange_strong(&qp->state, &sending, PRM_QP_SQ_DRAINED))
+	/* A connection raises the event when its last message is complete. */
+	if (atomic_compare_exchange_strong(&qp->state, &sending, PRM_QP_SQ_DRAINED) &&
+	    !shca_sender_is_busy(qp->connection))
 		shca_raise(qp->hca, PRM_EVENT_SQ_DRAINED, qp->object.number);
 }
 

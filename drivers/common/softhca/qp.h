@@ -60,10 +60,30 @@ struct shca_retry {
 	uint8_t rnr_naks;
 };
 
+#define SHCA_ACK_TIMEOUT_UNIT_NS UINT64_C(4096)
+#define SHCA_RNR_TIMER_UNIT_NS UINT64_C(10000)
+
+/* The codes stand for 1, 2, 3, 4, 6, 8, 12... units, and 0 comes last. */
+static inline uint64_t
+shca_rnr_delay(unsigned int code)
+{
+	const unsigned int step = code == 0 ? 32 : code;
+
+	return step == 1 ? SHCA_RNR_TIMER_UNIT_NS :
+			   SHCA_RNR_TIMER_UNIT_NS * (2 + step % 2) << (step / 2 - 1);
+}
+
+static inline uint32_t
+shca_mtu_bytes(unsigned int mtu)
+{
+	return UINT32_C(128) << mtu;
+}
+
 enum shca_outcome {
 	SHCA_FAILED,
 	SHCA_DONE,
 	SHCA_UNFINISHED, /* it stays at the head of the queue, whatever it has written */
+	SHCA_SENT, /* its QP's connection has taken it, and will complete it */
 };
 
 struct shca_qp {
@@ -78,6 +98,7 @@ struct shca_qp {
 	struct shca_rq *rq; /* its own, an RMP, or NULL */
 	struct shca_rq own_rq;
 	struct shca_counters *counters; /* or NULL */
+	struct shca_connection *connection; /* NULL unless its peer is another adapter's */
 	uint32_t ring_wqebbs;
 	bool has_mmo;
 	struct prm_qpc context; /* but for the state */
@@ -226,6 +247,10 @@ enum shca_outcome shca_execute_carefully(struct shca_qp *qp, const struct prm_ct
 void shca_batch_flush(struct shca_qp *qp);
 void shca_complete(struct shca_qp *qp, unsigned int opcode);
 void shca_complete_in_error(struct shca_qp *qp, unsigned int opcode);
+/* The same for an earlier WQE than the current one, while no job is queued. */
+void shca_post_completion(struct shca_qp *qp, const struct shca_completion *completion);
+void shca_post_error(struct shca_qp *qp, const struct shca_failure *failure, uint16_t wqe_index,
+		     unsigned int opcode);
 void shca_report_fault(struct shca_qp *qp, const struct shca_check *check,
 		       const struct shca_sig_fault *fault, enum prm_sig_type type);
 

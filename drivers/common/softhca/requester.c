@@ -3,10 +3,7 @@
 /* The near side of a message: it finds the responder, hands the message over, and tries again. */
 
 #include "responder.h"
-#include "work.h"
-
-#define ACK_TIMEOUT_UNIT_NS UINT64_C(4096)
-#define RNR_TIMER_UNIT_NS UINT64_C(10000)
+#include "roce/roce.h"
 
 static const uint8_t syndromes[] = {
 	[SHCA_INVALID_REQUEST] = PRM_SYNDROME_REMOTE_INVALID_REQUEST,
@@ -21,15 +18,6 @@ fail_with(struct shca_qp *qp, enum prm_syndrome syndrome)
 	return SHCA_FAILED;
 }
 
-/* The codes stand for 1, 2, 3, 4, 6, 8, 12... units, and 0 comes last. */
-static uint64_t
-rnr_delay(unsigned int code)
-{
-	const unsigned int step = code == 0 ? 32 : code;
-
-	return step == 1 ? RNR_TIMER_UNIT_NS : RNR_TIMER_UNIT_NS * (2 + step % 2) << (step / 2 - 1);
-}
-
 /* Only the thread has a clock. Without it, retries that are limited are all used up at once. */
 static __attribute__((cold)) enum shca_outcome
 await_receiver(struct shca_qp *qp, const struct shca_qp *peer)
@@ -39,7 +27,7 @@ await_receiver(struct shca_qp *qp, const struct shca_qp *peer)
 	shca_count(qp, SHCA_RNR_NAKS_RECEIVED, 1);
 	if (limit == PRM_RNR_RETRY_FOR_EVER ||
 	    (qp->hca->has_thread && qp->retry.rnr_naks++ < limit)) {
-		qp->retry.at = shca_now() + rnr_delay(peer->context.min_rnr_nak);
+		qp->retry.at = shca_now() + shca_rnr_delay(peer->context.min_rnr_nak);
 		return SHCA_UNFINISHED;
 	}
 	shca_note_failure(qp, "the peer, QP 0x%x, has no receive posted", peer->object.number);
@@ -57,14 +45,21 @@ await_peer(struct shca_qp *qp)
 	if (qp->hca->has_thread && !qp->is_private &&
 	    (context->ack_timeout == 0 || qp->retry.timeouts++ <= context->retry_count)) {
 		shca_count(qp, SHCA_ACK_TIMEOUTS, context->ack_timeout != 0);
-		qp->retry.at = shca_now() + (context->ack_timeout == 0 ?
-						     RNR_TIMER_UNIT_NS :
-						     ACK_TIMEOUT_UNIT_NS << context->ack_timeout);
+		qp->retry.at =
+			shca_now() + (context->ack_timeout == 0 ?
+					      SHCA_RNR_TIMER_UNIT_NS :
+					      SHCA_ACK_TIMEOUT_UNIT_NS << context->ack_timeout);
 		return SHCA_UNFINISHED;
 	}
 	shca_note_failure(qp, "the peer, QP 0x%x, is not ready to receive this QP's PSNs",
 			  context->remote_qpn);
 	return fail_with(qp, PRM_SYNDROME_RETRIES_EXHAUSTED);
+}
+
+static bool
+is_for_here(const struct softhca *hca, const struct prm_datagram *to)
+{
+	return to->force_loopback || shca_is_own_gid(hca, to->remote_gid);
 }
 
 static struct shca_qp *
@@ -74,7 +69,7 @@ find_datagram_peer(const struct shca_qp *qp, struct shca_work *work)
 	struct shca_qp *peer = shca_find(qp->hca, SHCA_QP, to->remote_qpn);
 
 	if (peer == NULL || peer->context.service != PRM_SERVICE_UD || !shca_is_listening(peer) ||
-	    !(to->force_loopback || shca_is_own_gid(qp->hca, to->remote_gid)))
+	    !is_for_here(qp->hca, to))
 		return NULL;
 	shca_grh_build(qp->hca, to,
 		       work->request.length + (work->request.has_immediate ? sizeof(uint32_t) : 0),
@@ -157,6 +152,11 @@ shca_execute_message(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	if (!shca_side_open(&work.local, 0, work.request.length, &local))
 		return fail_with(qp, PRM_SYNDROME_LOCAL_PROTECTION);
 	qp->byte_count = work.request.length;
+	if (qp->connection != NULL)
+		return shca_sender_post(qp->connection, ctrl, &work, local.transforms);
+	if (qp->context.service == PRM_SERVICE_UD && qp->hca->wire != NULL &&
+	    !is_for_here(qp->hca, &work.destination))
+		return shca_datagram_send(qp, &work);
 	peer = qp->context.service == PRM_SERVICE_UD ? find_datagram_peer(qp, &work) :
 						       find_connected_peer(qp);
 	return peer != NULL ? deliver(qp, peer, &work, &local) : await_peer(qp);

@@ -43,7 +43,10 @@ fail_receive(struct shca_delivery *delivery, enum prm_syndrome syndrome)
 	PRM_STORE(prm_error_cqe, cqe, .user_index = user_index_of(delivery), .syndrome = syndrome,
 		  .qpn = delivery->qp->object.number, .wqe_index = delivery->receive_index,
 		  .opcode = PRM_CQE_RESPONDER_ERROR);
-	shca_count(delivery->qp, SHCA_RESPONDER_ERRORS, 1);
+	shca_count(delivery->qp,
+		   syndrome == PRM_SYNDROME_FLUSHED ? SHCA_RESPONDER_FLUSHES :
+						      SHCA_RESPONDER_ERRORS,
+		   1);
 	shca_qp_post(delivery->qp, cq_of(delivery), cqe);
 }
 
@@ -82,8 +85,8 @@ refuse(struct shca_delivery *delivery, enum shca_verdict verdict, enum prm_syndr
 #define REFUSE_REQUEST(delivery, ...) \
 	REFUSE(delivery, SHCA_INVALID_REQUEST, PRM_SYNDROME_NONE, __VA_ARGS__)
 
-static enum shca_verdict
-await_receive(struct shca_delivery *delivery)
+enum shca_verdict
+shca_responder_await_receive(struct shca_delivery *delivery)
 {
 	struct shca_qp *qp = delivery->qp;
 
@@ -99,7 +102,7 @@ await_receive(struct shca_delivery *delivery)
 static enum shca_verdict
 take_receive(struct shca_delivery *delivery, struct shca_receive *receive)
 {
-	const enum shca_verdict verdict = await_receive(delivery);
+	const enum shca_verdict verdict = shca_responder_await_receive(delivery);
 	bool is_good;
 
 	if (verdict != SHCA_ACCEPTED)
@@ -168,7 +171,7 @@ begin_access(struct shca_delivery *delivery, uint32_t pd)
 				      qp->object.number, accesses[request->action].name);
 	shca_side_init(&delivery->memory, delivery->worker, qp, right, pd, cq_of(delivery));
 	shca_side_add(&delivery->memory, request->rkey, request->address, request->length);
-	return request->has_immediate ? await_receive(delivery) : SHCA_ACCEPTED;
+	return request->has_immediate ? shca_responder_await_receive(delivery) : SHCA_ACCEPTED;
 }
 
 enum shca_verdict
@@ -228,6 +231,19 @@ shca_responder_open(struct shca_delivery *delivery, uint32_t offset, uint32_t le
 	if (SHCA_UNLIKELY(!shca_side_open(&delivery->memory, offset, length, opening)))
 		return refuse(delivery, SHCA_ACCESS_ERROR, PRM_SYNDROME_NONE);
 	return SHCA_ACCEPTED;
+}
+
+enum shca_verdict
+shca_responder_move(struct shca_delivery *delivery, uint32_t offset, uint8_t *bytes,
+		    uint32_t length)
+{
+	struct shca_opening opening;
+	const enum shca_verdict verdict = shca_responder_open(delivery, offset, length, &opening);
+
+	if (verdict != SHCA_ACCEPTED ||
+	    shca_side_move(&delivery->memory, opening.offset, bytes, length))
+		return verdict;
+	return refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_LOCAL_PROTECTION);
 }
 
 enum shca_verdict
@@ -317,7 +333,8 @@ static enum shca_verdict
 end_write_with_immediate(struct shca_delivery *delivery)
 {
 	struct shca_receive receive;
-	const enum shca_verdict verdict = take_receive(delivery, &receive);
+	const enum shca_verdict verdict =
+		delivery->has_receive ? SHCA_ACCEPTED : take_receive(delivery, &receive);
 
 	if (verdict != SHCA_ACCEPTED)
 		return verdict;
@@ -342,4 +359,19 @@ shca_responder_abort(struct shca_delivery *delivery)
 {
 	if (delivery->has_receive)
 		refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_REMOTE_ABORTED);
+}
+
+enum shca_verdict
+shca_responder_reject(struct shca_delivery *delivery, enum shca_verdict verdict)
+{
+	return refuse(delivery, verdict,
+		      verdict == SHCA_INVALID_REQUEST ? PRM_SYNDROME_REMOTE_INVALID_REQUEST :
+							PRM_SYNDROME_LOCAL_QP_OPERATION);
+}
+
+void
+shca_responder_flush(struct shca_delivery *delivery)
+{
+	if (delivery->has_receive)
+		fail_receive(delivery, PRM_SYNDROME_FLUSHED);
 }

@@ -46,10 +46,19 @@ enum shca_verdict shca_responder_begin(struct shca_delivery *delivery);
 /* Checks a range of the message, for shca_transfer(), or for shca_side_move() at its offset. */
 enum shca_verdict shca_responder_open(struct shca_delivery *delivery, uint32_t offset,
 				      uint32_t length, struct shca_opening *opening);
+/* Opens a range, and moves it from or to flat memory. */
+enum shca_verdict shca_responder_move(struct shca_delivery *delivery, uint32_t offset,
+				      uint8_t *bytes, uint32_t length);
+/* Whether a receive is posted, for a write that turns out to have immediate data. */
+enum shca_verdict shca_responder_await_receive(struct shca_delivery *delivery);
 /* In place of moving bytes. found gets the request's length of them. */
 enum shca_verdict shca_responder_atomic(struct shca_delivery *delivery, void *found);
 enum shca_verdict shca_responder_end(struct shca_delivery *delivery);
 /* In place of the end, when the bytes could not be moved. */
 void shca_responder_abort(struct shca_delivery *delivery);
+/* In place of any step, for a fault that the caller has found and noted. */
+enum shca_verdict shca_responder_reject(struct shca_delivery *delivery, enum shca_verdict verdict);
+/* In place of the end, when the QP has broken between two steps. */
+void shca_responder_flush(struct shca_delivery *delivery);
 
 #endif

@@ -2,7 +2,7 @@
 
 /* The slow way to execute a WQE: with its signature byte, injected faults and the guard. */
 
-#include "qp.h"
+#include "roce/roce.h"
 
 struct attempt {
 	struct shca_qp *qp;
@@ -33,6 +33,14 @@ is_transfer(unsigned int opcode)
 	       opcode != PRM_OPCODE_SET_PSV && opcode != PRM_OPCODE_GET_PSV;
 }
 
+/* Only a message that is to suffer no fault may be executed while others are on the wire. */
+static bool
+must_run_alone(const struct shca_qp *qp, unsigned int opcode)
+{
+	return !is_transfer(opcode) || opcode == PRM_OPCODE_MMO ||
+	       atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed) != 0;
+}
+
 static enum shca_outcome
 execute_amid_faults(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
@@ -56,6 +64,14 @@ execute_amid_faults(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 		qp->cut_short = strikes[PRM_FAULT_MIDWAY];
 		outcome = shca_execute(qp, ctrl);
 		qp->cut_short = false;
+	}
+	if (outcome == SHCA_SENT) {
+		/* The faults that come after a WQE's start can only break its connection. */
+		if (strikes[PRM_FAULT_MIDWAY] || strikes[PRM_FAULT_AFTER_WRITES] ||
+		    strikes[PRM_FAULT_FLUSH])
+			shca_qp_break(qp);
+		qp->stalled = strikes[PRM_FAULT_STALL];
+		return outcome;
 	}
 	if (strikes[PRM_FAULT_WQE] || strikes[PRM_FAULT_BEFORE_WRITES] ||
 	    strikes[PRM_FAULT_MIDWAY] || strikes[PRM_FAULT_AFTER_WRITES]) {
@@ -86,6 +102,8 @@ shca_execute_carefully(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
 	struct attempt attempt = { qp, ctrl, SHCA_FAILED };
 
+	if (must_run_alone(qp, ctrl->opcode) && shca_sender_holds_back(qp->connection))
+		return SHCA_UNFINISHED;
 	if (qp->context.wqe_signature && !has_good_signature(qp, ctrl))
 		return SHCA_FAILED;
 	if (!qp->hca->config.guard_memory) {

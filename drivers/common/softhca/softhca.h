@@ -8,6 +8,7 @@
 #ifndef SOFTHCA_H
 #define SOFTHCA_H
 
+#include <netinet/in.h>
 #include <sched.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -57,6 +58,23 @@ struct softhca;
 struct softhca *softhca_open(const struct softhca_config *config);
 /* Destroys the objects that are left, too. */
 void softhca_close(struct softhca *hca);
+
+struct softhca_plug {
+	struct in6_addr address; /* ::ffff:a.b.c.d for IPv4 */
+	bool may_move; /* the address is in 127/8: if it is taken, it becomes a free one there */
+	const char *capture; /* NULL, or a file from softhca_capture_create() to add packets to */
+	uint8_t mtu; /* a result: the code of the largest path MTU that its interface carries */
+};
+
+/*
+ * Opens UDP port 4791 of the address, for RoCEv2 with other adapters. Without this call there is no
+ * socket. It needs exec_on_thread, and comes before any QP. Returns 0 or an errno.
+ */
+int softhca_plug(struct softhca *hca, struct softhca_plug *plug);
+/* All that a child may do with its parent's adapter: it closes the inherited socket. */
+void softhca_disown(struct softhca *hca);
+/* An empty pcap file. Returns 0 or an errno. */
+int softhca_capture_create(const char *path);
 
 /* Runs a command, and returns the status that it also puts in the output. Thread safe. */
 int softhca_command(struct softhca *hca, const void *in, size_t in_len, void *out, size_t out_len);

@@ -125,6 +125,7 @@ shca_buffer_free(struct shca_buffer *buffer)
 	if (buffer->memory != NULL)
 		explicit_bzero(buffer->memory, buffer->size);
 	free(buffer->memory);
+	*buffer = (struct shca_buffer){ 0 };
 }
 
 bool

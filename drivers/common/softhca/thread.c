@@ -2,15 +2,24 @@
 
 /* exec=thread: a thread that finds work in the doorbell records, as a card would. */
 
-#include "adapter.h"
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "roce/roce.h"
 
 /*
  * When idle it spins, then sleeps a little longer each round. It never yields: on a busy CPU that
  * costs a whole time slice, while a thread that wakes goes first.
  */
 #define SPIN_ROUNDS 200
+/* A round then has a system call, and the peer may be waiting for this very CPU. */
+#define SPIN_ROUNDS_ON_WIRE 16
 #define NAP_STEP_NS 1000
-#define LONGEST_NAP_NS 1000000
+#define SHORTEST_NAP_STEPS 10
+#define LONGEST_NAP_STEPS 1000
+#define SHORTEST_SLICE_NS 100000
 /* The records that a round looks at for no reason; after a nap, one more for each step of it. */
 #define SWEEP 4
 
@@ -18,6 +27,7 @@ struct round {
 	struct shca_poller *poller;
 	unsigned int sweep;
 	bool worked;
+	struct shca_wire *wire;
 };
 
 static void
@@ -28,7 +38,7 @@ run_round(void *argument)
 	round->worked = shca_poller_round(round->poller, round->sweep);
 }
 
-static bool
+static struct round
 serve_queues(struct softhca *hca, unsigned int sweep)
 {
 	const unsigned int requests = atomic_load(&hca->lock_requests);
@@ -44,26 +54,55 @@ serve_queues(struct softhca *hca, unsigned int sweep)
 			     shca_type_name(object->type), object->number);
 		shca_watch_stop(&hca->poller, hca->poller.current);
 	}
+	round.wire = hca->wire;
+	if (round.wire != NULL)
+		round.worked |= shca_wire_round(round.wire);
 	pthread_mutex_unlock(&hca->lock);
-	return round.worked;
+	return round;
+}
+
+/*
+ * Since Linux 6.12 a waking thread with a short time slice need not wait for the end of a spinning
+ * one's. Its share of the CPU stays the same, and older kernels ignore the request.
+ */
+static void
+ask_for_prompt_wakeups(void)
+{
+	struct {
+		uint32_t size, policy;
+		uint64_t flags;
+		int32_t nice;
+		uint32_t priority;
+		uint64_t slice, unused[2];
+	} request = { sizeof(request), SCHED_OTHER, .nice = getpriority(PRIO_PROCESS, 0),
+		      .slice = SHORTEST_SLICE_NS };
+
+	prctl(PR_SET_TIMERSLACK, NAP_STEP_NS);
+	if (sched_getscheduler(0) == SCHED_OTHER)
+		syscall(SYS_sched_setattr, 0, &request, 0);
 }
 
 static void *
 thread_main(void *adapter)
 {
 	struct softhca *hca = adapter;
-	long idle = 0;
+	long idle = 0, nap = 0;
 
+	ask_for_prompt_wakeups();
 	while (!atomic_load(&hca->thread_stops)) {
-		if (serve_queues(hca, SWEEP + (idle > SPIN_ROUNDS ? idle - SPIN_ROUNDS : 0)))
-			idle = 0;
-		else if (idle < SPIN_ROUNDS + LONGEST_NAP_NS / NAP_STEP_NS)
-			idle++;
+		const struct round round = serve_queues(hca, SWEEP + nap);
 
-		if (idle > SPIN_ROUNDS)
-			nanosleep(
-				&(struct timespec){ .tv_nsec = (idle - SPIN_ROUNDS) * NAP_STEP_NS },
-				NULL);
+		if (round.worked)
+			idle = nap = 0;
+		if (round.worked ||
+		    ++idle <= (round.wire != NULL ? SPIN_ROUNDS_ON_WIRE : SPIN_ROUNDS))
+			continue;
+		nap = nap == 0 ? SHORTEST_NAP_STEPS :
+				 SHCA_MIN(nap + 1 + nap / 32, LONGEST_NAP_STEPS);
+		if (round.wire != NULL)
+			shca_wire_await(round.wire, nap * NAP_STEP_NS);
+		else
+			nanosleep(&(struct timespec){ .tv_nsec = nap * NAP_STEP_NS }, NULL);
 	}
 	return NULL;
 }

@@ -163,6 +163,7 @@ prm_command_name(unsigned int opcode)
 		{ PRM_CMD_INJECT_FAULT, "INJECT_FAULT" },
 		{ PRM_CMD_COUNT_OBJECTS, "COUNT_OBJECTS" },
 		{ PRM_CMD_QUERY_NULL_KEY, "QUERY_NULL_KEY" },
+		{ PRM_CMD_QUERY_WIRE, "QUERY_WIRE" },
 		{ 0, NULL },
 	};
 

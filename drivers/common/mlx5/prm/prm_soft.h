@@ -25,6 +25,7 @@ enum prm_soft_command {
 	PRM_CMD_INJECT_FAULT = 0xcf0,
 	PRM_CMD_COUNT_OBJECTS = 0xcf1, /* the count is the output's number */
 	PRM_CMD_QUERY_NULL_KEY = 0xcf2, /* the key's index is the output's number */
+	PRM_CMD_QUERY_WIRE = 0xcf3,
 };
 
 /* As enum rte_pmd_mlx5sig_fault describes them. */
@@ -62,6 +63,33 @@ PRM_LAYOUT(prm_create_umem, 32, PRM_CREATE_UMEM);
 	PRM_COMMAND(F) \
 	F(address, 0x40, 64)
 PRM_LAYOUT(prm_alloc_uar, PRM_HEADER_SIZE, PRM_ALLOC_UAR);
+
+/* It follows the header of QUERY_WIRE's output. doc/roce.md says what each counts. */
+#define PRM_WIRE_COUNTERS(F) \
+	F(sent, 0x00, 64) \
+	F(received, 0x40, 64) \
+	F(resent, 0x80, 64) \
+	F(timeouts, 0xc0, 64) \
+	F(naks_sent, 0x100, 64) \
+	F(naks_received, 0x140, 64) \
+	F(unsent, 0x180, 64) \
+	F(overruns, 0x1c0, 64) \
+	F(bad_length, 0x200, 64) \
+	F(bad_opcode, 0x240, 64) \
+	F(bad_icrc, 0x280, 64) \
+	F(bad_pkey, 0x2c0, 64) \
+	F(bad_qp, 0x300, 64) \
+	F(bad_source, 0x340, 64) \
+	F(bad_qkey, 0x380, 64) \
+	F(duplicates, 0x3c0, 64) \
+	F(out_of_sequence, 0x400, 64) \
+	F(not_ready, 0x440, 64) \
+	F(undelivered, 0x480, 64) \
+	F(invalid_requests, 0x4c0, 64) \
+	F(access_errors, 0x500, 64) \
+	F(operation_errors, 0x540, 64) \
+	F(bad_responses, 0x580, 64)
+PRM_LAYOUT(prm_wire_counters, 184, PRM_WIRE_COUNTERS);
 
 /* What GET_PSV writes for each PSV. No source gives a card's format. */
 #define PRM_PSV_STATE(F) \

@@ -67,6 +67,8 @@ struct shca_sums {
 };
 
 struct shca_sums shca_sum(const struct shca_codecs *codecs, const uint8_t *data, size_t len);
+/* zlib's, going on from an earlier result or from 0. */
+uint32_t shca_crc32(uint32_t crc, const uint8_t *data, size_t len);
 uint32_t shca_xxhash32(const uint8_t *data, size_t len);
 
 #endif

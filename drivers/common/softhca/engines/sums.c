@@ -32,6 +32,14 @@ shca_sum(const struct shca_codecs *codecs __attribute__((unused)), const uint8_t
 }
 
 uint32_t
+shca_crc32(uint32_t crc, const uint8_t *data, size_t len)
+{
+	crc = crc32_gzip_refl(crc, data, len);
+	leave_isal();
+	return crc;
+}
+
+uint32_t
 shca_xxhash32(const uint8_t *data, size_t len)
 {
 	return XXH32(data, len, 0);

@@ -14,6 +14,7 @@
 #include "devargs.h"
 #include "events.h"
 #include "identity.h"
+#include "network.h"
 #include "node.h"
 #include "port.h"
 
@@ -132,8 +133,10 @@ stop_if_unused(void)
 {
 	if (running->context_count > 0)
 		return;
-	if (running->hca != NULL)
+	if (running->hca != NULL) {
+		shuv_network_report(running);
 		softhca_close(running->hca);
+	}
 	free(running->routes);
 	free(running);
 	running = NULL;
@@ -148,6 +151,8 @@ start(void)
 	if (running == NULL)
 		return ENOMEM;
 	error = open_adapter(running);
+	if (error == 0)
+		error = shuv_network_join(running);
 	if (error == 0)
 		error = probe(running);
 	if (error != 0)
@@ -248,9 +253,17 @@ disown_adapter(void)
 {
 	if (running == NULL)
 		return;
+	softhca_disown(running->hca);
 	running->forked_from = inherited;
 	inherited = running;
 	running = NULL;
+}
+
+static __attribute__((destructor)) void
+report_at_exit(void)
+{
+	if (running != NULL)
+		shuv_network_report(running);
 }
 
 const struct shuv_node shuv_uverbs_node = {

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 uverbs_includes = include_directories('.')
-uverbs_devargs_source = files('devargs.c')
+uverbs_devargs_source = files('address.c', 'devargs.c')
 uverbs_version_map = meson.current_source_dir() / 'version.map'
 uverbs_preload_source = files('preload.c')
 uverbs_sources = uverbs_devargs_source + files(
@@ -21,6 +21,7 @@ uverbs_sources = uverbs_devargs_source + files(
         'dispatch.c',
         'events.c',
         'memory.c',
+        'network.c',
         'object.c',
         'port.c',
         'qp.c',

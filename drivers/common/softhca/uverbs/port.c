@@ -17,12 +17,15 @@
 void
 shuv_port_start(struct shuv_call *call)
 {
+	const struct in6_addr *gid = &call->device->plug.address;
+	struct prm_roce_address address = { .is_ipv6 = !IN6_IS_ADDR_V4MAPPED(gid),
+					    .roce_version = PRM_ROCE_V2 };
 	uint8_t in[PRM_HEADER_SIZE + prm_roce_address_size], out[PRM_HEADER_SIZE];
 
 	PRM_STORE(prm_gid_command, in, .opcode = PRM_CMD_SET_ROCE_ADDRESS, .index = 0,
 		  .port = SHUV_PORT);
-	PRM_STORE(prm_roce_address, in + PRM_HEADER_SIZE,
-		  .gid = { [10] = 0xff, 0xff, 127, 0, 0, 1 }, .roce_version = PRM_ROCE_V2);
+	memcpy(address.gid, gid, PRM_GID_SIZE);
+	prm_roce_address_store(in + PRM_HEADER_SIZE, &address);
 	shuv_command(call, in, sizeof(in), out, sizeof(out));
 }
 
@@ -39,10 +42,10 @@ shuv_query_port(struct shuv_call *call)
 		   .max_msg_sz = 1U << call->device->caps.log_max_message,
 		   .qkey_viol_cntr = PRM_GET(prm_vport, out + PRM_HEADER_SIZE, qkey_violations),
 		   .gid_tbl_len = call->device->roce_caps.gids, .pkey_tbl_len = 1,
-		   .state = IBV_PORT_ACTIVE, .max_mtu = IBV_MTU_4096, .active_mtu = IBV_MTU_4096,
-		   .active_width = WIDTH_4X, .active_speed = SPEED_EDR,
-		   .phys_state = PHYSICAL_LINK_UP, .link_layer = IBV_LINK_LAYER_ETHERNET,
-		   .flags = IB_UVERBS_QPF_GRH_REQUIRED);
+		   .state = IBV_PORT_ACTIVE, .max_mtu = IBV_MTU_4096,
+		   .active_mtu = call->device->plug.mtu, .active_width = WIDTH_4X,
+		   .active_speed = SPEED_EDR, .phys_state = PHYSICAL_LINK_UP,
+		   .link_layer = IBV_LINK_LAYER_ETHERNET, .flags = IB_UVERBS_QPF_GRH_REQUIRED);
 }
 
 bool

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A connection's life, and its turns on the wire. */
+
+#include "connection.h"
+
+#include <stdlib.h>
+
+#define MOST_MESSAGES 128
+
+struct shca_connection *
+shca_connection_new(struct shca_qp *qp, const struct prm_qpc *context)
+{
+	const uint32_t capacity = SHCA_MIN(qp->ring_wqebbs, MOST_MESSAGES);
+	struct shca_connection *connection =
+		calloc(1, sizeof(*connection) + capacity * sizeof(struct shca_message));
+	struct shca_receiver *receiver;
+
+	if (connection == NULL)
+		return NULL;
+	connection->qp = qp;
+	connection->wire = qp->hca->wire;
+	connection->route = shca_wire_route(connection->wire, context->remote_gid,
+					    context->traffic_class, context->hop_limit);
+	connection->mtu = shca_mtu_bytes(context->mtu);
+	connection->sender.messages = (struct shca_message *)(connection + 1);
+	connection->sender.capacity = capacity;
+	receiver = &connection->receiver;
+	receiver->expected_psn = shca_first_psn(context->next_recv_psn);
+	receiver->delivery.worker = receiver->delivery.qp = qp;
+	receiver->delivery.request = &receiver->request;
+	return connection;
+}
+
+static void
+rest(struct shca_connection *connection)
+{
+	if (connection->is_busy)
+		TAILQ_REMOVE(&connection->wire->busy, connection, link);
+	connection->is_busy = false;
+}
+
+void
+shca_connection_free(struct shca_connection *connection)
+{
+	if (connection == NULL)
+		return;
+	rest(connection);
+	for (uint32_t i = 0; i < connection->sender.capacity; i++)
+		shca_buffer_free(&connection->sender.messages[i].staged);
+	for (uint32_t i = 0; i < SHCA_ANSWERS; i++)
+		shca_buffer_free(&connection->receiver.answers[i].staged);
+	shca_buffer_free(&connection->receiver.staged);
+	free(connection);
+}
+
+/* It frees nothing: a QP can break in the middle of a move, when a CQ overflows. */
+void
+shca_connection_flush(struct shca_connection *connection)
+{
+	shca_sender_flush(connection);
+	shca_receiver_flush(connection);
+}
+
+void
+shca_connection_wake(struct shca_connection *connection)
+{
+	if (!connection->is_busy)
+		TAILQ_INSERT_TAIL(&connection->wire->busy, connection, link);
+	connection->is_busy = true;
+}
+
+bool
+shca_connection_turn(struct shca_connection *connection)
+{
+	const struct shca_receiver *receiver = &connection->receiver;
+	/* Requests first: an ACK is shorter, and so can end their train. */
+	bool worked = !shca_connection_is_broken(connection) && shca_sender_turn(connection);
+
+	if (!shca_connection_is_broken(connection))
+		worked |= shca_answers_turn(connection);
+	if (shca_connection_is_broken(connection) ||
+	    (!shca_sender_is_busy(connection) && receiver->answering == receiver->answer_count))
+		rest(connection);
+	return worked;
+}
+
+uint8_t *
+shca_connection_draft(struct shca_connection *connection, struct shca_packet *packet)
+{
+	packet->service = connection->qp->context.service;
+	packet->qpn = connection->qp->context.remote_qpn;
+	return shca_wire_draft(connection->wire, &connection->route, packet);
+}

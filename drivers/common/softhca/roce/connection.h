@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * An RC, UC or XRC QP's two halves on the wire: the sender of its own requests, and the receiver of
+ * its peer's. PSNs are kept in 64 bits, so they never wrap; packets carry the low 24.
+ */
+
+#ifndef SHCA_CONNECTION_H
+#define SHCA_CONNECTION_H
+
+#include "responder.h"
+#include "wire.h"
+
+#define SHCA_SMALLEST_WINDOW 8
+/* The packets that a connection sends before the others get their turn. */
+#define SHCA_BURST 64
+/* The most reads and atomics that the capabilities let a peer have outstanding. */
+#define SHCA_ANSWERS 16
+
+/* A WQE that has left the send queue. */
+struct shca_message {
+	struct shca_work work;
+	/* If a key transforms, all its wire bytes: blocks straddle packets, and are checked once.
+	 */
+	struct shca_buffer staged;
+	uint64_t psn;
+	uint64_t end_psn; /* a read takes one PSN for each packet of its response */
+	uint64_t serial;
+	uint16_t wqe_index;
+	uint8_t opcode;
+	uint8_t cqe_mode;
+	uint8_t syndrome; /* enum prm_syndrome, once it has failed */
+};
+
+struct shca_sender {
+	struct shca_message *messages; /* a ring, with these three counters */
+	uint32_t capacity;
+	uint32_t oldest;
+	uint32_t current; /* which has next_psn */
+	uint32_t end;
+	uint32_t reads; /* and atomics, in the ring */
+
+	/* Each is the first PSN that is not yet... */
+	uint64_t acked_psn;
+	uint64_t next_psn; /* sent since the last time that the sender went back */
+	uint64_t sent_psn; /* sent at all */
+	uint64_t end_psn; /* given to a message */
+
+	uint32_t window; /* halved by a loss, and opened by acknowledgements */
+	uint32_t window_credit;
+	uint64_t deadline; /* 0 if there is none */
+	bool is_paused; /* by an RNR NAK, until the deadline */
+	bool has_gone_back; /* and nothing has been acknowledged since */
+	uint8_t timeouts;
+	uint8_t rnr_naks;
+};
+
+/* The response to a read or an atomic, kept in case the request comes again. */
+struct shca_answer {
+	struct shca_request request;
+	struct shca_buffer staged;
+	bool is_staged;
+	bool was_sent; /* to its end, once */
+	uint64_t found;
+	uint32_t msn;
+	uint64_t psn;
+	uint64_t end_psn;
+	/* What is being sent, in packets from psn on. */
+	uint32_t first;
+	uint32_t next;
+	uint32_t end;
+};
+
+struct shca_receiver {
+	uint64_t expected_psn;
+	uint32_t msn; /* the messages that are complete */
+	bool has_sent_nak; /* for the expected PSN */
+	bool owes_reply;
+	struct prm_aeth reply;
+
+	/* The send or write that is arriving. */
+	bool is_in_message;
+	bool is_staged;
+	uint32_t received;
+	struct shca_request request;
+	struct shca_delivery delivery;
+	struct shca_buffer staged;
+	bool is_delivering;
+	bool has_spare_receive;
+	struct shca_delivery spare;
+
+	struct shca_answer answers[SHCA_ANSWERS]; /* a ring */
+	uint32_t answer_count;
+	uint32_t answering; /* those before it have nothing to send */
+};
+
+struct shca_connection {
+	struct shca_qp *qp;
+	struct shca_wire *wire;
+	struct shca_route route;
+	uint32_t mtu;
+	bool is_busy;
+	TAILQ_ENTRY(shca_connection) link;
+	struct shca_sender sender;
+	struct shca_receiver receiver;
+};
+
+static inline bool
+shca_connection_is_broken(const struct shca_connection *connection)
+{
+	return atomic_load_explicit(&connection->qp->state, memory_order_relaxed) == PRM_QP_ERROR;
+}
+
+/* An empty message has one too. */
+static inline uint32_t
+shca_packets_in(const struct shca_connection *connection, uint32_t length)
+{
+	return length == 0 ? 1 : (length - 1) / connection->mtu + 1;
+}
+
+/* The bytes that a message has in its packet of that index. */
+static inline uint32_t
+shca_payload_of(const struct shca_connection *connection, uint32_t length, uint32_t index)
+{
+	return SHCA_MIN(length - index * connection->mtu, connection->mtu);
+}
+
+/* The PSN with those low bits that is nearest to a known one. */
+static inline uint64_t
+shca_psn_near(uint64_t known, uint32_t psn)
+{
+	const uint32_t half = (SHCA_PSN_MASK + 1) / 2;
+
+	return known + ((psn - known + half) & SHCA_PSN_MASK) - half;
+}
+
+/* So that the PSNs before a connection's first are positive too. */
+static inline uint64_t
+shca_first_psn(uint32_t psn)
+{
+	return psn + SHCA_PSN_MASK + 1;
+}
+
+static inline struct shca_message *
+shca_message_at(const struct shca_sender *sender, uint32_t counter)
+{
+	return &sender->messages[counter & (sender->capacity - 1)];
+}
+
+/* Whether it is a read or an atomic. */
+static inline bool
+shca_message_fetches(const struct shca_message *message)
+{
+	return message->work.request.action >= SHCA_READ;
+}
+
+/* connection.c */
+/* Gets it a turn in each round, until it has nothing left to do. */
+void shca_connection_wake(struct shca_connection *connection);
+/* Returns whether it sent anything. */
+bool shca_connection_turn(struct shca_connection *connection);
+/* Addresses the packet to the peer, and drafts it. */
+uint8_t *shca_connection_draft(struct shca_connection *connection, struct shca_packet *packet);
+
+/* sender.c */
+bool shca_sender_turn(struct shca_connection *connection);
+/* Makes a PSN that is not acknowledged the next to be sent. */
+void shca_sender_seek(struct shca_sender *sender, uint64_t psn);
+/* Completes the oldest message. */
+void shca_sender_retire(struct shca_connection *connection);
+/* Breaks the QP, with the reason in its failure. */
+void shca_sender_fail(struct shca_connection *connection, struct shca_message *message,
+		      enum prm_syndrome syndrome);
+void shca_sender_flush(struct shca_connection *connection);
+
+/* recovery.c */
+void shca_sender_receive(struct shca_connection *connection, const struct shca_packet *packet);
+void shca_sender_restart_timer(struct shca_connection *connection);
+void shca_sender_expire(struct shca_connection *connection);
+
+/* receiver.c */
+void shca_receiver_receive(struct shca_connection *connection, const struct shca_packet *packet);
+void shca_receiver_flush(struct shca_connection *connection);
+
+/* answers.c */
+/* Owes the peer an ACK of all that has arrived, or a NAK of the expected PSN. */
+void shca_reply(struct shca_connection *connection, enum shca_ack_kind kind, unsigned int code);
+/* Tells the peer of a verdict that has broken the QP. */
+void shca_reply_refusal(struct shca_connection *connection, enum shca_verdict verdict,
+			uint64_t psn);
+/* For the read or atomic that the receiver has begun to deliver, at the expected PSN. */
+enum shca_verdict shca_answer(struct shca_connection *connection);
+/* Only if the packet repeats a request that is still known, or asks for the rest of it. */
+void shca_answer_again(struct shca_connection *connection, const struct shca_packet *packet,
+		       uint64_t psn);
+bool shca_answers_turn(struct shca_connection *connection);
+
+#endif

@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The ICRC is zlib's CRC-32 of the whole IP packet, with ones in the fields that routers change.
+ *
+ * It covers the IPv4 id, which a UDP socket does not show. But a CRC is linear: the received ICRC
+ * differs from the one computed with an id of 0 by the id and flags times x^8n, where n counts the
+ * bytes from the id on. Dividing by that gives both back. The flags must be as expected, so 16 bits
+ * of the check are left.
+ */
+
+#include "icrc.h"
+
+#include <netinet/ip.h>
+#include <pthread.h>
+
+#include "engines/codecs.h"
+#include "packet.h"
+
+/* Where InfiniBand has its local route header. */
+#define LEADING_ONES 8
+#define FLOW_LABEL_MASK 0xfffff
+/* Bit 31 is the coefficient of x^0. */
+#define ONE UINT32_C(0x80000000)
+#define POLYNOMIAL UINT32_C(0xedb88320)
+#define HEADERS_FROM_ID (sizeof(struct iphdr) - offsetof(struct iphdr, id) + SHCA_UDP_SIZE)
+
+/* x^-32i */
+static uint32_t inverses[(HEADERS_FROM_ID + SHCA_MAX_PACKET) / sizeof(uint32_t)];
+
+static void
+compute_inverses(void)
+{
+	uint32_t power = ONE;
+
+	for (size_t i = 0; i < sizeof(inverses) / sizeof(inverses[0]); i++) {
+		inverses[i] = power;
+		for (int bit = 0; bit < 32; bit++)
+			power = power & ONE ? (power ^ POLYNOMIAL) << 1 | 1 : power << 1;
+	}
+}
+
+static uint32_t
+multiply(uint32_t a, uint32_t b)
+{
+	uint32_t product = 0;
+
+	for (; a != 0; a <<= 1) {
+		product ^= b & -(a >> 31);
+		b = b >> 1 ^ (POLYNOMIAL & -(b & 1));
+	}
+	return product;
+}
+
+static uint32_t
+compute(struct shca_route route, const uint8_t *packet, size_t size)
+{
+	uint8_t masked[LEADING_ONES + SHCA_MAX_ROUTE_SIZE + SHCA_BTH_SIZE];
+	uint8_t *const ip = masked + LEADING_ONES;
+	uint8_t *bth;
+
+	route.traffic_class = route.hop_limit = UINT8_MAX;
+	route.flow_label = FLOW_LABEL_MASK;
+	memset(masked, UINT8_MAX, LEADING_ONES);
+	bth = ip + shca_route_headers(&route, size, ip);
+	if (shca_route_is_ipv4(&route))
+		memset(ip + offsetof(struct iphdr, check), UINT8_MAX, sizeof(uint16_t));
+	memset(bth - sizeof(uint16_t), UINT8_MAX, sizeof(uint16_t)); /* UDP's checksum */
+	memcpy(bth, packet, SHCA_BTH_SIZE);
+	PRM_SET(prm_bth, bth, congestion, UINT8_MAX);
+	return shca_crc32(shca_crc32(0, masked, bth + SHCA_BTH_SIZE - masked),
+			  packet + SHCA_BTH_SIZE, size - SHCA_BTH_SIZE - SHCA_ICRC_SIZE);
+}
+
+void
+shca_icrc_seal(const struct shca_route *route, uint8_t *packet, size_t size)
+{
+	const uint32_t icrc = htole32(compute(*route, packet, size));
+
+	memcpy(packet + size - SHCA_ICRC_SIZE, &icrc, sizeof(icrc));
+}
+
+bool
+shca_icrc_check(struct shca_route *route, const uint8_t *packet, size_t size)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	uint32_t difference;
+
+	route->ip_id = 0;
+	memcpy(&difference, packet + size - SHCA_ICRC_SIZE, sizeof(difference));
+	difference = le32toh(difference) ^ compute(*route, packet, size);
+	if (difference == 0 || !shca_route_is_ipv4(route))
+		return difference == 0;
+	pthread_once(&once, compute_inverses);
+	difference = multiply(
+		difference, inverses[(HEADERS_FROM_ID + size - SHCA_ICRC_SIZE) / sizeof(uint32_t)]);
+	if (difference > UINT16_MAX)
+		return false;
+	route->ip_id = __builtin_bswap16(difference);
+	return true;
+}

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The invariant CRC that ends a packet. Sizes include it, and are ones that the parser takes. */
+
+#ifndef SHCA_ICRC_H
+#define SHCA_ICRC_H
+
+#include "route.h"
+
+void shca_icrc_seal(const struct shca_route *route, uint8_t *packet, size_t size);
+/* On IPv4 it also finds the id, and puts it in the route. */
+bool shca_icrc_check(struct shca_route *route, const uint8_t *packet, size_t size);
+
+#endif

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * RoCEv2: what the rest of the adapter calls. All of it runs under the adapter's lock.
+ *
+ * An adapter that is plugged in has a wire. A QP whose peer is another adapter's has a connection
+ * from RTR on, which holds the messages that have left the send queue and are not acknowledged.
+ */
+
+#ifndef SHCA_ROCE_H
+#define SHCA_ROCE_H
+
+#include "route.h"
+#include "work.h"
+
+/* wire.c */
+/* A wire without a socket, on which nothing can be sent. NULL if memory has run out. */
+struct shca_wire *shca_wire_new(struct softhca *hca, const struct in6_addr *address);
+void shca_wire_free(struct shca_wire *wire);
+/* Handles the payload of one UDP datagram. What it causes is sent by the next round. */
+void shca_wire_receive(struct shca_wire *wire, struct shca_route *route, uint8_t *bytes,
+		       size_t size);
+/* Receives, sends and watches the clock. Returns whether there was work. */
+bool shca_wire_round(struct shca_wire *wire);
+/* Sleeps until a packet comes, or for less than a second. The lock is not held. */
+void shca_wire_await(const struct shca_wire *wire, long nanoseconds);
+struct prm_wire_counters shca_wire_counters(const struct shca_wire *wire);
+
+/* datagram.c */
+enum shca_outcome shca_datagram_send(struct shca_qp *qp, struct shca_work *work);
+
+/* connection.c: from a context that is ready to receive. NULL if memory has run out. */
+struct shca_connection *shca_connection_new(struct shca_qp *qp, const struct prm_qpc *context);
+void shca_connection_free(struct shca_connection *connection);
+/* On entering the error state: completes the WQEs that the connection holds. */
+void shca_connection_flush(struct shca_connection *connection);
+
+/* sender.c */
+void shca_sender_start(struct shca_connection *connection);
+bool shca_sender_is_busy(const struct shca_connection *connection);
+/* Whether the current WQE must wait to keep completions in order. It is then tried again. */
+bool shca_sender_holds_back(struct shca_connection *connection);
+enum shca_outcome shca_sender_post(struct shca_connection *connection, const struct prm_ctrl *ctrl,
+				   struct shca_work *work, bool transforms);
+
+#endif

@@ -1,0 +1,226 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "udp.h"
+
+#include <errno.h>
+#include <ifaddrs.h>
+#include <linux/sock_diag.h>
+#include <net/if.h>
+#include <netinet/udp.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* The kernel lowers it to net.core.rmem_max and wmem_max. */
+#define BUFFER_SIZE (4 << 20)
+
+union address {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+};
+
+/* Room for the packet size, the traffic class and the hop limit. */
+struct control {
+	_Alignas(struct cmsghdr) uint8_t bytes[3 * CMSG_SPACE(sizeof(int))];
+};
+
+static const struct {
+	int family; /* or AF_UNSPEC for both */
+	int level, name, value;
+} options[] = {
+	{ AF_UNSPEC, SOL_SOCKET, SO_RCVBUF, BUFFER_SIZE },
+	{ AF_UNSPEC, SOL_SOCKET, SO_SNDBUF, BUFFER_SIZE },
+	{ AF_UNSPEC, SOL_UDP, UDP_GRO, 1 },
+	/* On a socket that is not connected this makes the id 0, and the ICRC must know the id. */
+	{ AF_INET, SOL_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO },
+	{ AF_INET, SOL_IP, IP_RECVTOS, 1 },
+	{ AF_INET, SOL_IP, IP_RECVTTL, 1 },
+	{ AF_INET6, SOL_IPV6, IPV6_V6ONLY, 1 },
+	{ AF_INET6, SOL_IPV6, IPV6_MTU_DISCOVER, IPV6_PMTUDISC_DO },
+	{ AF_INET6, SOL_IPV6, IPV6_RECVTCLASS, 1 },
+	{ AF_INET6, SOL_IPV6, IPV6_RECVHOPLIMIT, 1 },
+	/* Other RoCE devices send no UDP checksum. */
+	{ AF_INET6, SOL_UDP, UDP_NO_CHECK6_RX, 1 },
+};
+
+static union address
+address_of(const struct in6_addr *gid)
+{
+	union address address = { .v6 = { .sin6_family = AF_INET6,
+					  .sin6_port = htons(SHCA_ROCE_PORT),
+					  .sin6_addr = *gid } };
+
+	if (IN6_IS_ADDR_V4MAPPED(gid))
+		address.v4 = (struct sockaddr_in){ .sin_family = AF_INET,
+						   .sin_port = htons(SHCA_ROCE_PORT),
+						   .sin_addr = { gid->s6_addr32[3] } };
+	return address;
+}
+
+static struct in6_addr
+gid_of(const union address *address)
+{
+	if (address->any.sa_family == AF_INET6)
+		return address->v6.sin6_addr;
+	return (struct in6_addr){ .s6_addr32 = { 0, 0, htonl(UINT16_MAX),
+						 address->v4.sin_addr.s_addr } };
+}
+
+int
+shca_udp_open(const struct in6_addr *address)
+{
+	const union address own = address_of(address);
+	const int fd = socket(own.any.sa_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+	bool good = true;
+	int error;
+
+	if (fd < 0)
+		return -errno;
+	for (size_t i = 0; good && i < sizeof(options) / sizeof(options[0]); i++)
+		if (options[i].family == AF_UNSPEC || options[i].family == own.any.sa_family)
+			good = setsockopt(fd, options[i].level, options[i].name, &options[i].value,
+					  sizeof(options[i].value)) == 0;
+	if (good && bind(fd, &own.any, sizeof(own)) == 0)
+		return fd;
+	error = errno;
+	close(fd);
+	return -error;
+}
+
+static void
+add_control(struct msghdr *message, int level, int type, const void *value, size_t size)
+{
+	struct cmsghdr *control =
+		(struct cmsghdr *)((uint8_t *)message->msg_control + message->msg_controllen);
+
+	control->cmsg_len = CMSG_LEN(size);
+	control->cmsg_level = level;
+	control->cmsg_type = type;
+	memcpy(CMSG_DATA(control), value, size);
+	message->msg_controllen += CMSG_SPACE(size);
+}
+
+int
+shca_udp_send(int fd, struct shca_train *train)
+{
+	const bool is_ipv4 = shca_route_is_ipv4(&train->route);
+	const int level = is_ipv4 ? SOL_IP : SOL_IPV6;
+	const int traffic_class = train->route.traffic_class, hop_limit = train->route.hop_limit;
+	const uint16_t packet_size = train->packet_size;
+	union address to = address_of(&train->route.destination);
+	struct control control = { 0 };
+	struct msghdr message = { .msg_name = &to,
+				  .msg_namelen = sizeof(to),
+				  .msg_iov = &(struct iovec){ train->bytes, train->size },
+				  .msg_iovlen = 1,
+				  .msg_control = control.bytes };
+
+	if (is_ipv4 != IN6_IS_ADDR_V4MAPPED(&train->route.source))
+		return -EAFNOSUPPORT;
+	/* Linux would take these for this machine. */
+	if (is_ipv4 ? to.v4.sin_addr.s_addr == 0 : IN6_IS_ADDR_UNSPECIFIED(&to.v6.sin6_addr))
+		return -EDESTADDRREQ;
+	if (train->size > packet_size)
+		add_control(&message, SOL_UDP, UDP_SEGMENT, &packet_size, sizeof(packet_size));
+	add_control(&message, level, is_ipv4 ? IP_TOS : IPV6_TCLASS, &traffic_class, sizeof(int));
+	add_control(&message, level, is_ipv4 ? IP_TTL : IPV6_HOPLIMIT, &hop_limit, sizeof(int));
+	return sendmsg(fd, &message, 0) < 0 ? -errno : 0;
+}
+
+static void
+read_control(struct shca_train *train, const struct cmsghdr *control)
+{
+	const int level = control->cmsg_level, type = control->cmsg_type;
+	int value;
+
+	if (level == SOL_IP && type == IP_TOS) {
+		train->route.traffic_class = *CMSG_DATA(control);
+		return;
+	}
+	memcpy(&value, CMSG_DATA(control), sizeof(value));
+	if (level == SOL_UDP)
+		train->packet_size = value;
+	else if (level == SOL_IPV6 && type == IPV6_TCLASS)
+		train->route.traffic_class = value;
+	else
+		train->route.hop_limit = value;
+}
+
+int
+shca_udp_receive(int fd, struct shca_train *train)
+{
+	union address from;
+	struct control control;
+	struct msghdr message = { .msg_name = &from,
+				  .msg_namelen = sizeof(from),
+				  .msg_iov = &(struct iovec){ train->bytes, sizeof(train->bytes) },
+				  .msg_iovlen = 1,
+				  .msg_control = control.bytes,
+				  .msg_controllen = sizeof(control.bytes) };
+	const ssize_t size = recvmsg(fd, &message, 0);
+
+	if (size < 0)
+		return -errno;
+	train->size = train->packet_size = size;
+	train->route.source = gid_of(&from);
+	train->route.source_port = ntohs(from.v4.sin_port);
+	for (struct cmsghdr *at = CMSG_FIRSTHDR(&message); at != NULL;
+	     at = CMSG_NXTHDR(&message, at))
+		read_control(train, at);
+	return 0;
+}
+
+static uint32_t
+memory_figure(int fd, unsigned int which)
+{
+	uint32_t figures[SK_MEMINFO_VARS] = { 0 };
+
+	getsockopt(fd, SOL_SOCKET, SO_MEMINFO, figures, &(socklen_t){ sizeof(figures) });
+	return figures[which];
+}
+
+size_t
+shca_udp_buffer_size(int fd)
+{
+	return memory_figure(fd, SK_MEMINFO_RCVBUF);
+}
+
+uint32_t
+shca_udp_overruns(int fd)
+{
+	return memory_figure(fd, SK_MEMINFO_DROPS);
+}
+
+static bool
+has_address(const struct ifaddrs *interface, const struct in6_addr *address)
+{
+	const union address *own = (const union address *)interface->ifa_addr;
+	struct in6_addr gid;
+
+	if (own == NULL || (own->any.sa_family != AF_INET && own->any.sa_family != AF_INET6))
+		return false;
+	gid = gid_of(own);
+	return IN6_ARE_ADDR_EQUAL(&gid, address);
+}
+
+unsigned int
+shca_udp_link_mtu(int fd, const struct in6_addr *address)
+{
+	struct ifreq request = { 0 };
+	struct ifaddrs *all;
+
+	if (getifaddrs(&all) != 0)
+		return 0;
+	for (const struct ifaddrs *interface = all; interface != NULL;
+	     interface = interface->ifa_next)
+		if (has_address(interface, address))
+			snprintf(request.ifr_name, sizeof(request.ifr_name), "%s",
+				 interface->ifa_name);
+	freeifaddrs(all);
+	return request.ifr_name[0] != '\0' && ioctl(fd, SIOCGIFMTU, &request) == 0 ?
+		       request.ifr_mtu :
+		       0;
+}

@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The UDP socket. One call sends or receives a train: packets of one size, but for the last. */
+
+#ifndef SHCA_UDP_H
+#define SHCA_UDP_H
+
+#include <sys/types.h>
+
+#include "route.h"
+
+/* What one IPv4 datagram holds, and what every kernel with UDP_SEGMENT cuts it into. */
+#define SHCA_TRAIN_BYTES 65507
+#define SHCA_TRAIN_PACKETS 64
+
+struct shca_train {
+	struct shca_route route;
+	size_t size;
+	size_t packet_size;
+	_Alignas(64) uint8_t bytes[UINT16_MAX + 1];
+};
+
+/* These return a negative errno on failure. None of them waits. */
+int shca_udp_open(const struct in6_addr *address);
+/* On IPv4, Linux numbers the ids of a train's packets from 0. */
+int shca_udp_send(int fd, struct shca_train *train);
+/* It leaves the route's destination alone. */
+int shca_udp_receive(int fd, struct shca_train *train);
+
+/* The bytes that may wait to be received, with the kernel's overhead. */
+size_t shca_udp_buffer_size(int fd);
+/* The datagrams that found it full. */
+uint32_t shca_udp_overruns(int fd);
+/* Of the interface that has the address; 0 if none has exactly that one. */
+unsigned int shca_udp_link_mtu(int fd, const struct in6_addr *address);
+
+#endif

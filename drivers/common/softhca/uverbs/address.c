@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "address.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+static bool
+is_unicast(const struct in6_addr *address)
+{
+	const in_addr_t v4 = ntohl(address->s6_addr32[3]);
+
+	if (IN6_IS_ADDR_V4MAPPED(address))
+		return v4 != INADDR_ANY && v4 != INADDR_BROADCAST && !IN_MULTICAST(v4);
+	return !IN6_IS_ADDR_UNSPECIFIED(address) && !IN6_IS_ADDR_MULTICAST(address);
+}
+
+const char *
+shuv_address_parse(const char *text, struct in6_addr *address)
+{
+	*address = (struct in6_addr){ .s6_addr32 = { [2] = htonl(UINT16_MAX) } };
+	if (inet_pton(AF_INET, text, &address->s6_addr32[3]) != 1 &&
+	    inet_pton(AF_INET6, text, address) != 1)
+		return "give an IPv4 or IPv6 address in numbers, such as 127.0.0.2";
+	if (!is_unicast(address))
+		return "it becomes the adapter's GID, so give one address of this machine";
+	if (IN6_IS_ADDR_LINKLOCAL(address))
+		return "a link-local address names no interface; give another";
+	return NULL;
+}
+
+const char *
+shuv_address_problem(int error)
+{
+	if (error == EADDRINUSE)
+		return "its UDP port 4791 is taken; each process needs an address of its own";
+	if (error == EADDRNOTAVAIL)
+		return "this machine has no such address; 'ip address' lists those it has";
+	return strerror(error);
+}

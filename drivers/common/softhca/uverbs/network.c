@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "network.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "address.h"
+#include "identity.h"
+
+#define FIRST_CHOICE "127.0.0.1"
+
+/* NULL if it is empty. */
+static const char *
+setting(const char *name)
+{
+	const char *value = getenv(name);
+
+	return value != NULL && value[0] != '\0' ? value : NULL;
+}
+
+/* A program that talks only to itself needs no socket, so it may go on without one. */
+static void
+join_anywhere(struct shuv_device *device)
+{
+	/* A program may close the device, open it again, and go on using its GID. */
+	static struct in6_addr last;
+	int error;
+
+	if (IN6_IS_ADDR_UNSPECIFIED(&last))
+		shuv_address_parse(FIRST_CHOICE, &last);
+	device->plug.address = last;
+	device->plug.may_move = true;
+	error = softhca_plug(device->hca, &device->plug);
+	if (error != 0)
+		fprintf(stderr,
+			"softhca: no loopback address has UDP port 4791 free (%s): this process's QPs reach only each other\n",
+			strerror(error));
+	last = device->plug.address;
+}
+
+int
+shuv_network_join(struct shuv_device *device)
+{
+	const char *address = setting(SHUV_ADDRESS_VARIABLE);
+	const char *problem;
+	int error;
+
+	device->plug = (struct softhca_plug){ .capture = setting(SHUV_CAPTURE_VARIABLE),
+					      .mtu = PRM_MTU_4096 };
+	if (address == NULL) {
+		join_anywhere(device);
+		return 0;
+	}
+	problem = shuv_address_parse(address, &device->plug.address);
+	error = problem != NULL ? EINVAL : softhca_plug(device->hca, &device->plug);
+	if (error != 0)
+		fprintf(stderr, "softhca: --addr %s: %s\n", address,
+			problem != NULL ? problem : shuv_address_problem(error));
+	return error;
+}
+
+void
+shuv_network_report(const struct shuv_device *device)
+{
+	uint8_t in[PRM_HEADER_SIZE], out[PRM_HEADER_SIZE + prm_wire_counters_size];
+	char address[INET6_ADDRSTRLEN];
+
+	if (setting(SHUV_COUNTERS_VARIABLE) == NULL)
+		return;
+	PRM_STORE(prm_in, in, .opcode = PRM_CMD_QUERY_WIRE);
+	if (softhca_command(device->hca, in, sizeof(in), out, sizeof(out)) != PRM_STATUS_OK)
+		return;
+	inet_ntop(AF_INET6, &device->plug.address, address, sizeof(address));
+	flockfile(stderr);
+	fprintf(stderr, "softhca %s:", address);
+	for (const struct prm_field *field = prm_wire_counters_fields; field->name != NULL;
+	     field++) {
+		const uint64_t count = prm_get(out + PRM_HEADER_SIZE, field->position);
+
+		if (count != 0 || field == prm_wire_counters_fields)
+			fprintf(stderr, " %s=%" PRIu64, field->name, count);
+	}
+	fputc('\n', stderr);
+	funlockfile(stderr);
+}
