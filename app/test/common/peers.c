@@ -155,10 +155,10 @@ peer_connect(struct peer *peer, const struct peer *other)
 }
 
 void
-peers_connect(struct peer *one, struct peer *other)
+peers_connect(struct peer *a, struct peer *b)
 {
-	peer_connect(one, other);
-	peer_connect(other, one);
+	peer_connect(a, b);
+	peer_connect(b, a);
 }
 
 enum prm_qp_state
@@ -239,9 +239,9 @@ peer_cqe(struct peer *peer, enum prm_cqe_opcode opcode)
 	const time_t start = time(NULL);
 	const uint8_t *cqe;
 
-	while ((cqe = mlx5sig_cq_next(&peer->cq)) == NULL && may_wait(start))
-		;
-	assert_non_null(cqe);
+	while ((cqe = mlx5sig_cq_next(&peer->cq)) == NULL)
+		if (!may_wait(start))
+			fail_msg("no CQE; the reason is \"%s\"", rig.reason);
 	if (PRM_GET(prm_cqe, cqe, opcode) != opcode)
 		fail_msg("a CQE of kind %u, not %u; the reason is \"%s\"", prm_cqe_load(cqe).opcode,
 			 opcode, rig.reason);

@@ -48,7 +48,7 @@ struct rig_mailbox peer_qp_mailbox(const struct peer *peer);
 struct rig_mailbox peer_transition_mailbox(const struct peer *peer, enum prm_command opcode);
 void peer_move(const struct peer *peer, enum prm_command opcode);
 void peer_connect(struct peer *peer, const struct peer *other);
-void peers_connect(struct peer *one, struct peer *other);
+void peers_connect(struct peer *a, struct peer *b);
 /* Makes a new client and server alike, and connects them. */
 #define PEERS_PAIR(...) \
 	peers_connect(client = PEER_NEW(__VA_ARGS__), server = PEER_NEW(__VA_ARGS__))

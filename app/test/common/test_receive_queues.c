@@ -37,7 +37,7 @@ create_xrc_srq(uint32_t xrcd, uint32_t pd)
 	PRM_STORE(prm_create_xrc_srq, mailbox.in, .opcode = PRM_CMD_CREATE_XRC_SRQ,
 		  .umem = lender->umem, .umem_valid = 1);
 	PRM_STORE(prm_xrc_srqc, mailbox.in + PRM_HEADER_SIZE, .log_size = RIG_LOG_RING,
-		  .log_rq_stride = LOG_STRIDE - 4, .xrcd = xrcd, .cqn = lender->cqn,
+		  .log_rq_stride = LOG_STRIDE - PRM_LOG_DS_SIZE, .xrcd = xrcd, .cqn = lender->cqn,
 		  .record_umem = lender->umem, .user_index = USER_INDEX, .pd = pd,
 		  .record_offset = offsetof(struct peer_rings, qp_record));
 	return rig_command(mailbox);

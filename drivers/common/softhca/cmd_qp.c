@@ -7,8 +7,6 @@
 #include "command.h"
 #include "roce/roce.h"
 
-#define LOG_DS_SIZE 4
-
 /* What a new QP names. A QP has only those that its queues need. */
 struct parts {
 	struct shca_object *pd;
@@ -129,7 +127,7 @@ assemble(struct shca_qp *qp, const struct parts *parts)
 			.record = parts->record,
 			.pd = qpc->pd,
 			.log_size = qpc->log_rq_size,
-			.log_stride = LOG_DS_SIZE + qpc->log_rq_stride,
+			.log_stride = PRM_LOG_DS_SIZE + qpc->log_rq_stride,
 			.has_signatures = qpc->wqe_signature,
 			.number = qp->object.number,
 			.cq = parts->recv_cq,

@@ -6,8 +6,6 @@
 #include "prm_receive.h"
 #include "receive.h"
 
-#define LOG_DS_SIZE 4
-
 void
 shca_check_end_padding(struct shca_command *command, unsigned int mode)
 {
@@ -47,7 +45,7 @@ new_queue(struct shca_command *command, enum shca_type type, const struct prm_wq
 	SHCA_REQUIRE(command, wqc->log_size <= log_max_size, "2^%u WQEs: the most is 2^%u",
 		     wqc->log_size, log_max_size);
 	SHCA_REQUIRE(command,
-		     wqc->log_stride >= LOG_DS_SIZE &&
+		     wqc->log_stride >= PRM_LOG_DS_SIZE &&
 			     1u << wqc->log_stride <= SHCA_MAX_RECV_WQE_SIZE,
 		     "WQEs of 2^%u bytes: give 16 to %u", wqc->log_stride, SHCA_MAX_RECV_WQE_SIZE);
 	check_limit(command, wqc->limit, wqc->log_size);
@@ -108,7 +106,7 @@ shca_create_xrc_srq(struct shca_command *command)
 		.limit = context.limit,
 		.pd = context.pd,
 		.record_offset = context.record_offset,
-		.log_stride = LOG_DS_SIZE + context.log_rq_stride,
+		.log_stride = PRM_LOG_DS_SIZE + context.log_rq_stride,
 		.log_size = context.log_size,
 		.record_umem = context.record_umem,
 		.umem = request.umem,
@@ -153,7 +151,7 @@ shca_query_xrc_srq(struct shca_command *command)
 	if (queue == NULL)
 		return;
 	PRM_STORE(prm_xrc_srqc, command->out + PRM_HEADER_SIZE, .log_size = queue->rq.log_size,
-		  .log_rq_stride = queue->rq.log_stride - LOG_DS_SIZE, .xrcd = queue->xrcd,
+		  .log_rq_stride = queue->rq.log_stride - PRM_LOG_DS_SIZE, .xrcd = queue->xrcd,
 		  .cqn = queue->rq.cq != NULL ? queue->rq.cq->object.number : 0,
 		  .user_index = queue->rq.user_index, .pd = queue->rq.pd, .limit = queue->rq.limit,
 		  .wqe_count = shca_rq_posted(&queue->rq));

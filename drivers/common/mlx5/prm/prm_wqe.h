@@ -8,6 +8,7 @@
 #include "prm_layout.h"
 
 #define PRM_DS_SIZE 16 /* the unit of a WQE's size, also called an octoword */
+#define PRM_LOG_DS_SIZE 4
 #define PRM_WQEBB_SIZE 64 /* the unit of the ring */
 #define PRM_DS_PER_WQEBB (PRM_WQEBB_SIZE / PRM_DS_SIZE)
 #define PRM_MAX_DS 63
