@@ -169,7 +169,6 @@ read_cipher(const struct shca_access *access, const uint8_t *bytes, unsigned int
 	struct shca_block_job *job = &transform->job;
 	struct shca_qp *qp = access->qp;
 	const struct shca_dek *dek;
-	uint64_t halves[2];
 	bool ciphertext_in_memory;
 
 	if (bsf.type != PRM_BSF_CRYPTO || bsf.size != size)
@@ -192,14 +191,7 @@ read_cipher(const struct shca_access *access, const uint8_t *bytes, unsigned int
 	job->cipher = ciphertext_in_memory == transform->to_memory ? SHCA_CIPHER_ENCRYPT :
 								     SHCA_CIPHER_DECRYPT;
 	job->key = dek->key;
-	memcpy(halves, bytes + PRM_OFFSET(prm_crypto_bsf, tweak), sizeof(halves));
-	if (qp->hca->caps.xts_multi_block_be_tweak) {
-		job->tweak[0] = be64toh(halves[1]);
-		job->tweak[1] = be64toh(halves[0]);
-	} else {
-		job->tweak[0] = le64toh(halves[0]);
-		job->tweak[1] = le64toh(halves[1]);
-	}
+	shca_read_tweak(qp->hca, bytes, job);
 	return true;
 }
 

@@ -4,6 +4,7 @@
 
 #include "prm_names.h"
 #include "roce/roce.h"
+#include "series.h"
 
 /* Copies the next WQE out of the ring. Returns its WQEBBs, or 0 if they were not all posted. */
 static inline unsigned int
@@ -144,8 +145,10 @@ void
 shca_qp_serve(struct shca_qp *qp)
 {
 	const uint16_t producer = shca_qp_producer(qp);
+	struct shca_group group;
 
 	qp->has_next_nop = false;
+	group.wqebbs = 0;
 	while (qp->consumer != producer) {
 		const unsigned int state = atomic_load_explicit(&qp->state, memory_order_relaxed);
 		unsigned int wqebbs;
@@ -156,6 +159,8 @@ shca_qp_serve(struct shca_qp *qp)
 		if (SHCA_UNLIKELY(wqebbs == 0) && atomic_load(&qp->state) != PRM_QP_ERROR)
 			break;
 		qp->consumer += wqebbs;
+		if (qp->loops_back)
+			shca_series_follow(qp, &group, wqebbs, producer);
 	}
 	shca_batch_flush(qp);
 	/* WQEs of a later doorbell may have been posted after these completions were seen. */

@@ -49,7 +49,7 @@ struct shca_mkey {
 	/* Flips with each reported error. Errors are reported while the driver expects the other.
 	 */
 	bool error_parity;
-	uint8_t bsf[2 * PRM_BSF_SIZE];
+	_Alignas(SHCA_CACHE_LINE) uint8_t bsf[2 * PRM_BSF_SIZE];
 	uint8_t entries[][PRM_DS_SIZE];
 };
 

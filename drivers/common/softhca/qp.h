@@ -156,6 +156,16 @@ shca_wqe_segment(const struct shca_qp *qp, unsigned int ds)
 	return qp->wqe + (size_t)ds * PRM_DS_SIZE;
 }
 
+/* There are mostly one or two, and then this beats calling memcpy(). */
+static inline void
+shca_copy_wqebbs(uint8_t *to, const uint8_t *from, size_t count)
+{
+	for (size_t at = 0; at < count * PRM_WQEBB_SIZE; at += PRM_WQEBB_SIZE) {
+		memcpy(to + at, from + at, PRM_WQEBB_SIZE);
+		atomic_signal_fence(memory_order_acq_rel); /* or the compiler makes that call */
+	}
+}
+
 static inline bool
 shca_is_unfenced(const struct shca_qp *qp, const struct shca_change *change)
 {

@@ -66,6 +66,21 @@ shca_job_advance_tweak(struct shca_block_job *job, uint64_t units)
 	job->tweak[1] += __builtin_add_overflow(job->tweak[0], units, &job->tweak[0]);
 }
 
+static inline __attribute__((always_inline)) void
+shca_read_tweak(const struct softhca *hca, const uint8_t *crypto_bsf, struct shca_block_job *job)
+{
+	uint64_t halves[2];
+
+	memcpy(halves, crypto_bsf + PRM_OFFSET(prm_crypto_bsf, tweak), sizeof(halves));
+	if (hca->caps.xts_multi_block_be_tweak) {
+		job->tweak[0] = be64toh(halves[1]);
+		job->tweak[1] = be64toh(halves[0]);
+	} else {
+		job->tweak[0] = le64toh(halves[0]);
+		job->tweak[1] = le64toh(halves[1]);
+	}
+}
+
 /* bsf.c: what the mkey's BSFs say, for a range at offset 0. */
 bool shca_bsf_read(const struct shca_access *access, struct shca_mkey *mkey,
 		   struct shca_transform *transform);

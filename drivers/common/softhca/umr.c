@@ -64,16 +64,6 @@ fetch_entries(struct shca_qp *qp, struct shca_mkey *mkey, const struct prm_umr_c
 	return true;
 }
 
-/* Entries and BSFs come in whole WQEBBs, and mostly in one or two: that beats calling memcpy(). */
-static inline void
-copy_wqebbs(uint8_t *to, const uint8_t *from, size_t octowords)
-{
-	for (size_t at = 0; at < octowords * PRM_DS_SIZE; at += PRM_WQEBB_SIZE) {
-		memcpy(to + at, from + at, PRM_WQEBB_SIZE);
-		atomic_signal_fence(memory_order_acq_rel); /* or the compiler makes that call */
-	}
-}
-
 static inline void
 apply_context(struct shca_mkey *mkey, const struct prm_mkc *mkc, uint64_t mask)
 {
@@ -105,15 +95,16 @@ shca_execute_umr(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	if (!may_change(qp, mkey, ctrl->operand, &umr))
 		return shca_blame(qp, PRM_SYNDROME_BIND);
 	if (umr.is_inline)
-		copy_wqebbs(mkey->entries[0], shca_wqe_segment(qp, PRM_UMR_HEADER_DS), entries);
+		shca_copy_wqebbs(mkey->entries[0], shca_wqe_segment(qp, PRM_UMR_HEADER_DS),
+				 entries / PRM_DS_PER_WQEBB);
 	else if (!fetch_entries(qp, mkey, &umr))
 		return false;
 	shca_note_change(qp, &mkey->change);
 	if (entries != 0)
 		mkey->entry_count = entries;
 	if (umr.bsf_octowords != 0) {
-		copy_wqebbs(mkey->bsf, shca_wqe_segment(qp, PRM_UMR_HEADER_DS + entries),
-			    umr.bsf_octowords);
+		shca_copy_wqebbs(mkey->bsf, shca_wqe_segment(qp, PRM_UMR_HEADER_DS + entries),
+				 umr.bsf_octowords / PRM_DS_PER_WQEBB);
 		mkey->bsf_octowords = umr.bsf_octowords;
 	}
 	apply_context(mkey, &mkc, umr.mask);
