@@ -35,6 +35,7 @@
 
 struct rig_options {
 	const char *model; /* NULL for the default */
+	const char *cpu; /* likewise */
 	bool wrapped_keys; /* under an all-zero KEK and credential */
 	bool mmo;
 	bool ignore_overrun;

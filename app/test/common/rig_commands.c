@@ -219,10 +219,12 @@ rig_open(const struct rig_options *options)
 					 .event = options->event,
 					 .explain = note_reason };
 	struct mlx5sig_arg model = { "model", options->model != NULL ? options->model : "soft" };
+	struct mlx5sig_arg cpu = { "cpu", options->cpu != NULL ? options->cpu : "auto" };
 	uint64_t seed = 1;
 
 	rig_teardown(NULL);
 	assert_int_equal(softhca_config_set(&config, &model), 0);
+	assert_int_equal(softhca_config_set(&config, &cpu), 0);
 	rig.options = *options;
 	rig.hca = softhca_open(&config);
 	assert_non_null(rig.hca);

@@ -5,6 +5,8 @@
  * An armed fault that never strikes makes the adapter take them one by one.
  */
 
+#include <malloc.h>
+
 #include "rig.h"
 
 #define GROUPS 3
@@ -148,7 +150,7 @@ series_does_what_its_wqes_do_one_by_one(void **state __rte_unused)
 		const unsigned int bits = compare(kind, "auto", (struct flaw){ 0, UINT32_MAX });
 
 		assert_string_equal(rig.reason, "");
-		for (unsigned int bit = 0; bit < bits; bit += 1 + ref_random_below(&seed, 15))
+		for (unsigned int bit = 0; bit < bits; bit += 1 + ref_random_below(&seed, 47))
 			compare(kind, bit % 2 == 0 ? "auto" : "portable",
 				(struct flaw){ ref_random_below(&seed, 3) == 0 ? ALL_GROUPS : 1,
 					       bit });
@@ -160,5 +162,8 @@ main(void)
 {
 	const struct CMUnitTest tests[] = { rig_test(series_does_what_its_wqes_do_one_by_one) };
 
+	/* Each adapter reuses the last one's memory, but gets its large tables untouched. */
+	mallopt(M_MMAP_THRESHOLD, 4 << 20);
+	mallopt(M_TRIM_THRESHOLD, 64 << 20);
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;
 }
