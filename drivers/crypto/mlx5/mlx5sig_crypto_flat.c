@@ -13,10 +13,12 @@
 #define SIGNED_SOURCE RTE_BIT32(MLX5SIG_SOURCE)
 #define SIGNED_DESTINATION RTE_BIT32(MLX5SIG_DESTINATION)
 
-/* What the ops of a run share. The first two are constants, so each pair gets a loop of its own. */
+/* What the ops of a run share. The first three are constants, so each set gets a loop of its own.
+ */
 struct run {
 	enum mlx5sig_bsfs bsfs;
 	unsigned int signed_sides;
+	bool lacks_m_dst; /* if false, an op may have one or not */
 	const struct mlx5sig_session *session;
 	uint32_t length;
 	uint32_t output;
@@ -73,6 +75,8 @@ locate(const struct run *run, struct rte_crypto_op *op, struct mlx5sig_piece *so
 	    unlikely(!mlx5sig_op_has_values(op, recipe) || !mlx5sig_reserved_is_zero(values)))
 		return false;
 	destination->address = source->address = address_in(sym->m_src, offset, source->length);
+	if (run->lacks_m_dst)
+		return sym->m_dst == NULL;
 	if (sym->m_dst != NULL)
 		destination->address =
 			address_in(sym->m_dst, run->signed_sides != 0 ? values->dst_offset : offset,
@@ -142,10 +146,10 @@ group_wqebbs(const struct run *run)
 
 static __rte_always_inline bool
 post_run(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *const ops[], enum mlx5sig_bsfs bsfs,
-	 unsigned int signed_sides)
+	 unsigned int signed_sides, bool lacks_m_dst)
 {
 	struct mlx5sig_queue *queue = &qp->queue;
-	struct run run = { bsfs, signed_sides, mlx5sig_session_of(ops[0]),
+	struct run run = { bsfs, signed_sides, lacks_m_dst, mlx5sig_session_of(ops[0]),
 			   ops[0]->sym->cipher.data.length };
 	struct mlx5sig_crypto_slot *slot = &qp->slots[mlx5sig_queue_next_slot(queue)];
 	const uint32_t qpn = queue->rings.sq.qpn;
@@ -165,6 +169,8 @@ post_run(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *const ops[], enum m
 		     !find_key(queue, &source, &source_reach) ||
 		     !find_key(queue, &destination, &destination_reach)))
 		return false;
+	if (lacks_m_dst)
+		destination = source;
 	end = ops + mlx5sig_queue_begin_run(queue, group_wqebbs(&run));
 	place = mlx5sig_wqe_segment(&queue->rings.sq, 0);
 	head = queue->rings.sq.head;
@@ -181,7 +187,7 @@ post_run(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *const ops[], enum m
 			op->sym->cipher.data.length == run.length &&
 			locate(&run, op, &source, &destination) &&
 			is_within(source_reach, &source) &&
-			is_within(destination_reach, &destination)));
+			(lacks_m_dst || is_within(destination_reach, &destination))));
 	mlx5sig_queue_end_run(queue, next - ops, group_wqebbs(&run));
 	return true;
 }
@@ -191,10 +197,10 @@ post_signed_run(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *const ops[],
 		enum mlx5sig_bsfs bsfs, unsigned int signed_sides)
 {
 	if (signed_sides == SIGNED_DESTINATION)
-		return post_run(qp, ops, bsfs, SIGNED_DESTINATION);
+		return post_run(qp, ops, bsfs, SIGNED_DESTINATION, false);
 	if (signed_sides == SIGNED_SOURCE)
-		return post_run(qp, ops, bsfs, SIGNED_SOURCE);
-	return post_run(qp, ops, bsfs, SIGNED_SOURCE | SIGNED_DESTINATION);
+		return post_run(qp, ops, bsfs, SIGNED_SOURCE, false);
+	return post_run(qp, ops, bsfs, SIGNED_SOURCE | SIGNED_DESTINATION, false);
 }
 
 bool
@@ -211,7 +217,8 @@ mlx5sig_post_flat(struct mlx5sig_queue *queue, void *const generic[])
 	if (!recipe->may_be_flat)
 		return false;
 	if (recipe->bsfs == MLX5SIG_BSF_CIPHER)
-		return post_run(qp, ops, MLX5SIG_BSF_CIPHER, 0);
+		return ops[0]->sym->m_dst == NULL ? post_run(qp, ops, MLX5SIG_BSF_CIPHER, 0, true) :
+						    post_run(qp, ops, MLX5SIG_BSF_CIPHER, 0, false);
 	if (recipe->bsfs == MLX5SIG_BSF_BOTH)
 		return post_signed_run(qp, ops, MLX5SIG_BSF_BOTH, recipe->signed_sides);
 	return post_signed_run(qp, ops, MLX5SIG_BSF_SIGNATURE, recipe->signed_sides);
