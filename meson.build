@@ -95,6 +95,7 @@ softhca_run = executable('softhca-run', softhca_run_sources, uverbs_devargs_sour
 
 if get_option('tests')
     executable('peer_pipeline', 'devtools/peer_pipeline.c', dependencies: [openssl, gcrypt, isal])
+    executable('peer_udp', 'devtools/peer_udp.c')
     executable('host_cost', 'devtools/host_cost.c', dependencies: dpdk)
 
     # Debian's python3-* packages belong to the system's interpreter.

@@ -8,8 +8,9 @@ stock_env = environment()
 stock_env.prepend('LD_LIBRARY_PATH', drivers_build_dir, meson.current_build_dir())
 if get_option('b_sanitize').contains('address')
     # The stock programs were built without it, and it must be the first library.
-    stock_env.set('SANITIZER_RUNTIME',
-            run_command(cc.cmd_array(), '-print-file-name=libasan.so', check: true).stdout().strip())
+    sanitizer_runtime = run_command(cc.cmd_array(), '-print-file-name=libasan.so',
+            check: true).stdout().strip()
+    stock_env.set('SANITIZER_RUNTIME', sanitizer_runtime)
 endif
 
 busy_device = executable('busy_device', 'busy_device.c',

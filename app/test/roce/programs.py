@@ -1,0 +1,62 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Programs in processes of their own, each under its own softhca-run."""
+
+import contextlib
+import socket
+import subprocess
+import time
+
+from launcher import SOFTHCA_RUN, environment
+
+
+@contextlib.contextmanager
+def started(*arguments):
+    process = subprocess.Popen([SOFTHCA_RUN, *map(str, arguments)], env=environment(), text=True,
+                               stdin=subprocess.PIPE, stdout=subprocess.PIPE,
+                               stderr=subprocess.STDOUT)
+    with process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def finish(process, status=0):
+    output = process.communicate(timeout=300)[0]
+    print(output)
+    assert process.returncode == status
+    return output
+
+
+def free_tcp_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def await_listener(server, port, address=""):
+    """Without connecting, as these servers take one client."""
+    local = f"{socket.inet_aton(address)[::-1].hex().upper() if address else ''}:{port:04X}"
+    while True:
+        for table in "tcp", "tcp6":
+            with contextlib.suppress(FileNotFoundError), open(f"/proc/net/{table}") as lines:
+                if any(row[1].endswith(local) and row[3] == "0A" for row in map(str.split, lines)):
+                    return
+        assert server.poll() is None, server.stdout.read()
+        time.sleep(0.01)
+
+
+def counters_in(output):
+    line = next(line for line in output.splitlines() if " sent=" in line)
+    return {name: int(count) for name, _, count in
+            (word.partition("=") for word in line.split()) if count}
+
+
+def run_pair(command, server_options=(), client_options=()):
+    """Gives the client's output."""
+    port = free_tcp_port()
+    with started(*server_options, *command, "-p", port) as server:
+        await_listener(server, port)
+        with started("--counters", *client_options, *command, "-p", port, "127.0.0.1") as client:
+            output = finish(client)
+        finish(server)
+    return output
