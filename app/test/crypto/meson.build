@@ -4,8 +4,9 @@ crypto_test_deps = [crypto_mlx5sig_dep, harness_dep, reference_dep, threads]
 crypto_test_lib = static_library('crypto_test', 'device.c', 'model.c', 'trial.c',
         dependencies: crypto_test_deps)
 
-foreach subject : ['devices', 'faults', 'fips', 'firmware', 'gcm', 'keys', 'matrix', 'memory',
-                   'queues', 'regions', 'sessions', 'signatures', 'spdk', 'trace', 'wiping', 'xts']
+foreach subject : ['bursts', 'devices', 'faults', 'fips', 'firmware', 'gcm', 'keys', 'matrix',
+                   'memory', 'queues', 'regions', 'sessions', 'signatures', 'spdk', 'trace',
+                   'wiping', 'xts']
     program = executable('test_' + subject, 'test_' + subject + '.c',
             subject == 'devices' ? allocation_watch : [],
             export_dynamic: subject == 'firmware',

@@ -12,12 +12,6 @@
 	((const uint32_t[]){ \
 		__VA_ARGS__ })[random_below(RTE_DIM(((const uint32_t[]){ __VA_ARGS__ })))]
 
-static bool
-one_in(uint32_t n)
-{
-	return random_below(n) == 0;
-}
-
 static struct rte_pmd_mlx5sig_format
 draw_format(uint8_t kind)
 {

@@ -35,6 +35,13 @@ void test_defer(void (*cleanup)(void));
 	}
 
 uint32_t random_below(uint32_t limit);
+
+static inline bool
+one_in(uint32_t n)
+{
+	return random_below(n) == 0;
+}
+
 /* These return scratch memory. */
 uint8_t *random_bytes(size_t len);
 uint8_t *filled(uint8_t value, size_t len);
