@@ -10,112 +10,96 @@
 #include "eal.h"
 #include "report.h"
 
-#define CRYPTO_DRIVER "crypto_mlx5sig"
-#define COMPRESS_DRIVER "compress_mlx5sig"
-
-static bool
-find_crypto(uint8_t *id)
+bool
+device_find(bool is_compress, uint8_t *id)
 {
-	const int driver = rte_cryptodev_driver_id_get(CRYPTO_DRIVER);
-	struct rte_cryptodev_info info;
-
-	for (*id = 0; *id < RTE_CRYPTO_MAX_DEVS; ++*id) {
-		if (!rte_cryptodev_is_valid_dev(*id))
-			continue;
-		rte_cryptodev_info_get(*id, &info);
-		if (info.driver_id == driver)
-			return true;
-	}
-	return false;
+	return is_compress ? rte_compressdev_devices_get(COMPRESS_DRIVER, id, 1) > 0 :
+			     rte_cryptodev_devices_get(CRYPTO_DRIVER, id, 1) > 0;
 }
 
-static bool
-find_compress(uint8_t *id)
+int
+device_find_or_create(bool is_compress, const char *devargs, uint8_t *id)
 {
-	return rte_compressdev_devices_get(COMPRESS_DRIVER, id, 1) == 1;
-}
-
-static int
-find_or_create(const char *driver, bool (*find)(uint8_t *id), uint8_t *id,
-	       const struct options *options)
-{
-	const char *devargs = options->devargs;
 	int ret;
 
-	if (eal_start(options) != 0)
-		return -1;
-	if (find(id))
+	if (device_find(is_compress, id))
 		return devargs == NULL ?
 			       0 :
 			       FAIL("--devargs cannot change the device that --vdev made; add them to --vdev");
-	ret = rte_vdev_init(driver, devargs);
-	if (ret != 0 || !find(id))
+	ret = rte_vdev_init(is_compress ? COMPRESS_DRIVER : CRYPTO_DRIVER, devargs);
+	if (ret != 0 || !device_find(is_compress, id))
 		return eal_fail("cannot create the device", ret < 0 ? -ret : ENODEV);
 	return 0;
 }
 
-static int
-start_crypto(struct device *device, const struct options *options)
+int
+device_start_crypto(uint8_t id, struct device_size size, struct rte_mempool **session_pool)
 {
 	const int socket = (int)rte_socket_id();
-	const uint16_t queue_pairs = RTE_MAX(options->queue_pairs, UINT64_C(1));
-	struct rte_cryptodev_config config = { .socket_id = socket, .nb_queue_pairs = queue_pairs };
-	struct rte_cryptodev_qp_conf queue = { .nb_descriptors = options->descriptors };
-	int ret;
+	struct rte_cryptodev_config config = { .socket_id = socket, .nb_queue_pairs = size.queues };
+	struct rte_cryptodev_qp_conf conf = { .nb_descriptors = size.depth };
+	int ret = rte_cryptodev_configure(id, &config);
 
-	device->sessions = rte_cryptodev_sym_session_pool_create(
-		"testsig_sessions", queue_pairs * options->sessions,
-		rte_cryptodev_sym_get_private_session_size(device->id), 0, 0, SOCKET_ID_ANY);
-	if (device->sessions == NULL)
+	if (ret != 0)
+		return ret;
+	/* Not sooner: the size of a session may depend on the number of queue pairs. */
+	*session_pool = conf.mp_session = rte_cryptodev_sym_session_pool_create(
+		"testsig_sessions", size.sessions, rte_cryptodev_sym_get_private_session_size(id),
+		0, 0, SOCKET_ID_ANY);
+	if (*session_pool == NULL)
 		return -rte_errno;
-	queue.mp_session = device->sessions;
-	ret = rte_cryptodev_configure(device->id, &config);
-	for (uint16_t i = 0; ret == 0 && i < queue_pairs; i++)
-		ret = rte_cryptodev_queue_pair_setup(device->id, i, &queue, socket);
-	return ret == 0 ? rte_cryptodev_start(device->id) : ret;
+	for (uint16_t queue = 0; ret == 0 && queue < size.queues; queue++)
+		ret = rte_cryptodev_queue_pair_setup(id, queue, &conf, socket);
+	return ret == 0 ? rte_cryptodev_start(id) : ret;
+}
+
+int
+device_start_compress(uint8_t id, struct device_size size)
+{
+	const int socket = (int)rte_socket_id();
+	struct rte_compressdev_config config = {
+		.socket_id = socket,
+		.nb_queue_pairs = size.queues,
+		.max_nb_priv_xforms = size.sessions,
+	};
+	int ret = rte_compressdev_configure(id, &config);
+
+	for (uint16_t queue = 0; ret == 0 && queue < size.queues; queue++)
+		ret = rte_compressdev_queue_pair_setup(id, queue, size.depth, socket);
+	return ret == 0 ? rte_compressdev_start(id) : ret;
 }
 
 int
 device_open(struct device *device, const struct options *options)
 {
+	const uint16_t queues = RTE_MAX(options->queue_pairs, UINT64_C(1));
+	const struct device_size size = { queues, options->descriptors,
+					  queues * options->sessions };
 	struct rte_cryptodev_info info;
 	int ret;
 
-	if (find_or_create(CRYPTO_DRIVER, find_crypto, &device->id, options) != 0)
+	if (eal_start(options) != 0 ||
+	    device_find_or_create(false, options->devargs, &device->id) != 0)
 		return -1;
 	device->has_crypto = true;
 	rte_cryptodev_info_get(device->id, &info);
 	device->takes_wrapped_keys =
 		(info.feature_flags & RTE_CRYPTODEV_FF_CIPHER_WRAPPED_KEY) != 0;
-	ret = start_crypto(device, options);
+	ret = device_start_crypto(device->id, size, &device->sessions);
 	return ret == 0 ? 0 : eal_fail("cannot start the device", -ret);
-}
-
-static int
-start_compress(uint8_t id)
-{
-	const int socket = (int)rte_socket_id();
-	struct rte_compressdev_config config = {
-		.socket_id = socket,
-		.nb_queue_pairs = 1,
-		.max_nb_priv_xforms = 1,
-	};
-	int ret = rte_compressdev_configure(id, &config);
-
-	if (ret == 0)
-		ret = rte_compressdev_queue_pair_setup(id, 0, 2 * BURST, socket);
-	return ret == 0 ? rte_compressdev_start(id) : ret;
 }
 
 int
 device_open_compress(struct device *device, const struct options *options)
 {
+	const struct device_size size = { .queues = 1, .depth = 2 * BURST, .sessions = 1 };
 	int ret;
 
-	if (find_or_create(COMPRESS_DRIVER, find_compress, &device->compress_id, options) != 0)
+	if (eal_start(options) != 0 ||
+	    device_find_or_create(true, options->devargs, &device->compress_id) != 0)
 		return -1;
 	device->has_compress = true;
-	ret = start_compress(device->compress_id);
+	ret = device_start_compress(device->compress_id, size);
 	return ret == 0 ? 0 : eal_fail("cannot start the device", -ret);
 }
 

@@ -12,6 +12,7 @@
 
 #include "cards.h"
 #include "commands.h"
+#include "device.h"
 #include "eal.h"
 #include "report.h"
 
@@ -24,7 +25,7 @@ struct findings {
 	unsigned int cards;
 };
 
-static const char *const drivers[] = { "crypto_mlx5sig", "compress_mlx5sig" };
+static const char *const drivers[] = { CRYPTO_DRIVER, COMPRESS_DRIVER };
 
 static const char *const card_advice[] = {
 	[RTE_PMD_MLX5SIG_ENGINE_AES_XTS] =
@@ -82,16 +83,12 @@ list_signatures(struct findings *findings, const char *name,
 	json_t *list = json_array();
 
 	for (unsigned int kind = RTE_PMD_MLX5SIG_T10DIF; kind <= RTE_PMD_MLX5SIG_MESSAGE_CRC32C;
-	     kind++) {
-		const char *word =
-			kind == RTE_PMD_MLX5SIG_MESSAGE_CRC32C ? "message-crc32c" : sig_names[kind];
-
+	     kind++)
 		if (info->signatures & RTE_BIT32(kind))
-			json_array_append_new(list, json_string(word));
+			json_array_append_new(list, json_string(sig_names[kind]));
 		else
-			add_missing(findings, name, word,
+			add_missing(findings, name, sig_names[kind],
 				    "update the firmware, or use a later card");
-	}
 	return list;
 }
 

@@ -2,8 +2,9 @@
 
 testsig_sources = files(
         'bench.c',
-        'cards.c',
+        'block_op.c',
         'buffer.c',
+        'cards.c',
         'codec.c',
         'compress.c',
         'decode.c',
@@ -15,6 +16,7 @@ testsig_sources = files(
         'file.c',
         'gzip.c',
         'gzip_job.c',
+        'help.c',
         'hex_line.c',
         'key.c',
         'main.c',

@@ -16,6 +16,7 @@
 #include <rte_pmd_mlx5sig.h>
 #include <rte_version.h>
 
+#include "help.h"
 #include "report.h"
 
 #define FIRST_OPTION_CODE 256 /* Past every short option. */
@@ -33,9 +34,13 @@ const char *const cipher_names[] = {
 };
 
 const char *const sig_names[] = {
-	[RTE_PMD_MLX5SIG_NONE] = "none",	   [RTE_PMD_MLX5SIG_T10DIF] = "t10dif",
-	[RTE_PMD_MLX5SIG_T10DIF_IP] = "t10dif-ip", [RTE_PMD_MLX5SIG_CRC32] = "crc32",
-	[RTE_PMD_MLX5SIG_CRC32C] = "crc32c",	   [RTE_PMD_MLX5SIG_CRC64] = "crc64",
+	[RTE_PMD_MLX5SIG_NONE] = "none",
+	[RTE_PMD_MLX5SIG_T10DIF] = "t10dif",
+	[RTE_PMD_MLX5SIG_T10DIF_IP] = "t10dif-ip",
+	[RTE_PMD_MLX5SIG_CRC32] = "crc32",
+	[RTE_PMD_MLX5SIG_CRC32C] = "crc32c",
+	[RTE_PMD_MLX5SIG_CRC64] = "crc64",
+	[RTE_PMD_MLX5SIG_MESSAGE_CRC32C] = "message-crc32c", /* Shown, but not a choice. */
 };
 
 static const char *const seed_names[] = {
@@ -62,18 +67,6 @@ static const char *const transport_names[] = {
 };
 
 static const uint64_t block_sizes[] = { 512, 520, 4048, 4096, 4160 };
-#define ORDINARY_MAX RTE_STR(ORDINARY_MAX_MIB) " MiB"
-
-struct option_spec {
-	enum option_group group;
-	const char *name;
-	const char *argument; /* As the help shows it; NULL for a flag. */
-	size_t offset; /* Of its member in struct options. */
-	int (*parse)(const struct option_spec *spec, const char *text, void *member);
-	uint64_t min, max;
-	const char *const *words;
-	const char *help;
-};
 
 static int
 parse_flag(const struct option_spec *spec __rte_unused, const char *text __rte_unused, void *member)
@@ -157,8 +150,8 @@ static const struct option_spec specs[] = {
 		  "48 or 80 if the adapter takes wrapped keys\n(none: signatures only;\nbench and shell have a built-in one)" },
 	{ OPTIONS_BLOCK, "block", "N", MEMBER(block), parse_block_size,
 	  .help = "data bytes in a block: " BLOCK_SIZES " (512)" },
-	{ OPTIONS_BLOCK, "sig", "KIND", WORD(sig, sig_names, 0),
-	  .help = "t10dif, t10dif-ip, crc32, crc32c, crc64 or none (t10dif)" },
+	{ OPTIONS_BLOCK, "sig", "KIND", MEMBER(sig), parse_word, 0, RTE_PMD_MLX5SIG_CRC64,
+	  sig_names, .help = "t10dif, t10dif-ip, crc32, crc32c, crc64 or none (t10dif)" },
 	{ OPTIONS_BLOCK, "seed", "0|ones", WORD(seed, seed_names, RTE_PMD_MLX5SIG_SEED_ZERO),
 	  .help = "start of the checksum (0 for T10-DIF, ones for the CRCs)" },
 	{ OPTIONS_BLOCK, "lba", "N", NUMBER(lba, 0, UINT64_MAX),
@@ -217,82 +210,6 @@ static const struct option_spec specs[] = {
 	{ OPTIONS_GENERAL, "version", FLAG(version), .help = "print the version" },
 	{ OPTIONS_GENERAL, "help", FLAG(help), .help = "print this help" },
 };
-
-static const struct {
-	enum option_group group;
-	const char *title;
-} groups[] = {
-	{ OPTIONS_BLOCK, "Block options (no header records them: repeat them to recover)" },
-	{ OPTIONS_FILE, "Options of protect, recover and verify" },
-	{ OPTIONS_COMPRESS, "Options of compress" },
-	{ OPTIONS_DECODE, "Options of decode" },
-	{ OPTIONS_BENCH, "Options of bench" },
-	{ OPTIONS_SHELL, "Options of shell (type help there for its commands)" },
-	{ OPTIONS_GENERAL, "General options" },
-};
-
-/* The end of the help of the commands that name the group. */
-static const struct {
-	enum option_group group;
-	const char *text;
-} notes[] = {
-	{ OPTIONS_FILE,
-	  "A signature over ciphertext cannot detect a wrong key: recover then succeeds and\n"
-	  "writes noise. With --encrypt-sig a wrong key fails the check. Example:\n"
-	  "  head -c 64 /dev/urandom > key\n"
-	  "  dpdk-testsig protect --key-file key disk.img disk.sig\n"
-	  "  dpdk-testsig recover --key-file key disk.sig copy.img" },
-	{ OPTIONS_GZIP,
-	  "BGZF is gzip in members of at most 64 KiB; it streams, at any size. An ordinary\n"
-	  ".gz is held in memory: it must be one member, with at most " ORDINARY_MAX " of data.\n"
-	  "Example:\n"
-	  "  dpdk-testsig compress disk.img disk.img.gz\n"
-	  "  dpdk-testsig decompress disk.img.gz copy.img" },
-	{ OPTIONS_DECODE,
-	  "decode takes one item a line, or a log with the dumps that DPDK's mlx5 drivers\n"
-	  "and libmlx5 print on an error. Without FILE it reads standard input. Example:\n"
-	  "  echo 0000010a 00123402 00000008 00000000 80000002 68690000 00000000 00000000 |\n"
-	  "    dpdk-testsig decode" },
-	{ OPTIONS_GENERAL,
-	  "'-' is standard input or output. A regular OUT is replaced only once complete.\n"
-	  "Exit status: 0 done, 1 the data failed a check, 2 anything else." },
-};
-
-static void
-print_help_row(const char *prefix, const char *name, const char *argument, const char *help)
-{
-	const int help_column = 21;
-	int column = printf("  %s%s %s", prefix, name, argument != NULL ? argument : "");
-
-	for (const char *end = help; *end != '\0'; help = end + 1, column = 0) {
-		end = strchrnul(help, '\n');
-		printf("%*s%.*s\n", help_column - column, "", (int)(end - help), help);
-	}
-}
-
-/* For one command, or for all if it is NULL. */
-static void
-print_help(const struct command *commands, const struct command *only)
-{
-	puts("Usage: dpdk-testsig [EAL options --] COMMAND [options] [files]\n"
-	     "Encrypt, sign and compress data with the mlx5sig drivers. Without EAL options it\n"
-	     "needs no root, hugepages or card. Defaults are in brackets.\n");
-	for (const struct command *command = commands; command->name != NULL; command++)
-		if (only == NULL || command == only)
-			print_help_row("", command->name, command->files, command->help);
-	for (size_t g = 0; g < RTE_DIM(groups); g++) {
-		if (only != NULL && (only->groups & groups[g].group) == 0)
-			continue;
-		printf("\n%s:\n", groups[g].title);
-		for (size_t i = 0; i < RTE_DIM(specs); i++)
-			if (specs[i].group & groups[g].group)
-				print_help_row("--", specs[i].name, specs[i].argument,
-					       specs[i].help);
-	}
-	for (size_t n = 0; n < RTE_DIM(notes); n++)
-		if (only == NULL || (only->groups & notes[n].group) != 0)
-			printf("\n%s\n", notes[n].text);
-}
 
 static const struct command *
 find_command(const struct command *commands, const char *name)
@@ -423,7 +340,7 @@ options_parse(struct options *options, const struct command *commands, int argc,
 	if (operands.count > 0)
 		command = find_command(commands, operands.words[0]);
 	if (ret == 0 && options->help) {
-		print_help(commands, command);
+		help_print(commands, command, specs, RTE_DIM(specs));
 		return NULL;
 	}
 	if (ret == 0 && options->version) {

@@ -3,9 +3,10 @@
 #ifndef TESTSIG_OPTIONS_H
 #define TESTSIG_OPTIONS_H
 
-/* The command line: commands, their options, and the help that follows from both. */
+/* The command line: commands and their options. */
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define MAX_FILES 2
@@ -96,6 +97,17 @@ struct options {
 
 	const char *cmdline_file;
 	uint64_t stats_period;
+};
+
+struct option_spec {
+	enum option_group group;
+	const char *name;
+	const char *argument; /* As the help shows it; NULL for a flag. */
+	size_t offset; /* Of its member in struct options. */
+	int (*parse)(const struct option_spec *spec, const char *text, void *member);
+	uint64_t min, max;
+	const char *const *words;
+	const char *help;
 };
 
 struct command {

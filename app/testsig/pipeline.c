@@ -5,26 +5,12 @@
 #include <inttypes.h>
 #include <sched.h>
 
-#include <rte_byteorder.h>
 #include <rte_cryptodev.h>
 #include <rte_errno.h>
-#include <rte_pmd_mlx5sig.h>
 
+#include "block_op.h"
 #include "buffer.h"
 #include "eal.h"
-
-struct op_private {
-	rte_le64_t tweak[2];
-	struct rte_pmd_mlx5sig_op sig;
-};
-
-#define PRIVATE_OFFSET (sizeof(struct rte_crypto_op) + sizeof(struct rte_crypto_sym_op))
-
-static struct op_private *
-private_of(struct rte_crypto_op *op)
-{
-	return RTE_PTR_ADD(op, PRIVATE_OFFSET);
-}
 
 struct strides
 pipeline_strides(const struct options *options, enum direction direction)
@@ -40,50 +26,20 @@ pipeline_strides(const struct options *options, enum direction direction)
 }
 
 static int
-create_session(struct pipeline *pipeline, const struct device *device, const struct key *key)
+create_sessions(struct pipeline *pipeline, const struct device *device, const struct key *key)
 {
-	const struct options *options = pipeline->options;
-	const bool protects = pipeline->direction == DIRECTION_PROTECT;
-	const bool signs = options->sig != RTE_PMD_MLX5SIG_NONE;
-	struct rte_crypto_sym_xform xform = {
-		.type = RTE_CRYPTO_SYM_XFORM_CIPHER,
-		.cipher.algo = RTE_CRYPTO_CIPHER_NULL,
-		.cipher.op = protects ? RTE_CRYPTO_CIPHER_OP_ENCRYPT : RTE_CRYPTO_CIPHER_OP_DECRYPT,
-	};
-	struct rte_pmd_mlx5sig_conf conf = {
-		RTE_PMD_MLX5SIG_CONF_INIT,
-		.op_offset = PRIVATE_OFFSET + offsetof(struct op_private, sig),
-		.flags = pipeline->strides.dst == 0 ? RTE_PMD_MLX5SIG_CONF_CHECK_ONLY : 0,
-	};
-	void *session;
-	int ret;
+	const struct block_session_spec spec = { pipeline->options, pipeline->direction, key };
 
-	if (key_cipher(key) != CIPHER_NONE) {
-		if (key_check(key, device->takes_wrapped_keys) != 0)
-			return -1;
-		xform.cipher.algo = RTE_CRYPTO_CIPHER_AES_XTS;
-		xform.cipher.key.data = key->bytes;
-		xform.cipher.key.length = key->len;
-		xform.cipher.iv.offset = PRIVATE_OFFSET + offsetof(struct op_private, tweak);
-		xform.cipher.iv.length = RTE_SIZEOF_FIELD(struct op_private, tweak);
-		xform.cipher.dataunit_len = signs ? 0 : options->block;
-		conf.tweak_step = options->tweak_step;
+	if (key_cipher(key) != CIPHER_NONE && key_check(key, device->takes_wrapped_keys) != 0)
+		return -1;
+	for (; pipeline->session_count < pipeline->options->sessions; pipeline->session_count++) {
+		const int ret = block_session_create(device->id, device->sessions, &spec,
+						     &pipeline->sessions[pipeline->session_count]);
+
+		if (ret != 0)
+			return eal_fail("the driver refused the session", -ret);
 	}
-	if (signs) {
-		conf.block_size = options->block;
-		*(protects ? &conf.dst : &conf.src) = (struct rte_pmd_mlx5sig_format){
-			.kind = options->sig,
-			.seed = options->seed,
-			.flags = (options->pi_file != NULL ? RTE_PMD_MLX5SIG_FORMAT_SEPARATE : 0) |
-				 (options->encrypt_sig ? RTE_PMD_MLX5SIG_FORMAT_ENCRYPTED : 0),
-		};
-	}
-	session = rte_cryptodev_sym_session_create(device->id, &xform, device->sessions);
-	if (session != NULL)
-		pipeline->sessions[pipeline->session_count++] = session;
-	ret = session == NULL ? -rte_errno :
-				rte_pmd_mlx5sig_session_set(device->id, session, &conf);
-	return ret == 0 ? 0 : eal_fail("the driver refused the session", -ret);
+	return 0;
 }
 
 static int
@@ -96,7 +52,7 @@ create_ops(struct pipeline *pipeline, uint32_t op_blocks)
 
 	snprintf(name, sizeof(name), "testsig_ops_%u", pipeline->queue_pair);
 	pipeline->op_pool = rte_crypto_op_pool_create(name, RTE_CRYPTO_OP_TYPE_SYMMETRIC, BURST, 0,
-						      sizeof(struct op_private), SOCKET_ID_ANY);
+						      sizeof(struct block_op), SOCKET_ID_ANY);
 	snprintf(name, sizeof(name), "testsig_mbufs_%u", pipeline->queue_pair);
 	pipeline->mbuf_pool =
 		rte_pktmbuf_pool_create(name, BURST * segments, 0, 0, 0, SOCKET_ID_ANY);
@@ -110,7 +66,7 @@ create_ops(struct pipeline *pipeline, uint32_t op_blocks)
 		rte_crypto_op_attach_sym_session(op, pipeline->sessions[0]);
 		op->sym->m_src = chain_alloc(pipeline->mbuf_pool, src_len);
 		op->sym->m_dst = chain_alloc(pipeline->mbuf_pool, dst_len);
-		*private_of(op) = (struct op_private){ 0 };
+		*block_op_of(op) = (struct block_op){ 0 };
 	}
 	return 0;
 }
@@ -127,10 +83,7 @@ pipeline_open(struct pipeline *pipeline, const struct device *device, uint16_t q
 		.dev_id = device->id,
 		.queue_pair = queue_pair,
 	};
-	while (pipeline->session_count < options->sessions)
-		if (create_session(pipeline, device, key) != 0)
-			return -1;
-	return create_ops(pipeline, op_blocks);
+	return create_sessions(pipeline, device, key) != 0 ? -1 : create_ops(pipeline, op_blocks);
 }
 
 void
@@ -146,12 +99,9 @@ pipeline_close(struct pipeline *pipeline)
 static void
 fill_op(struct pipeline *pipeline, struct rte_crypto_op *op, const struct extent *extent)
 {
-	const struct options *options = pipeline->options;
-	const __uint128_t lba = (__uint128_t)options->lba + extent->first_block;
-	const __uint128_t tweak = lba * options->tweak_step;
-	struct op_private *private = private_of(op);
 	struct rte_pmd_mlx5sig_side *side =
-		pipeline->direction == DIRECTION_PROTECT ? &private->sig.dst : &private->sig.src;
+		block_op_place(block_op_of(op), pipeline->options,
+			       pipeline->direction == DIRECTION_PROTECT, extent->first_block);
 
 	op->status = RTE_CRYPTO_OP_STATUS_NOT_PROCESSED;
 	op->sym->session = pipeline->sessions[pipeline->next_session];
@@ -161,12 +111,8 @@ fill_op(struct pipeline *pipeline, struct rte_crypto_op *op, const struct extent
 	chain_point(op->sym->m_src, extent->src, op->sym->cipher.data.length);
 	if (op->sym->m_dst != NULL)
 		chain_point(op->sym->m_dst, extent->dst, extent->blocks * pipeline->strides.dst);
-	private->tweak[0] = rte_cpu_to_le_64((uint64_t)tweak);
-	private->tweak[1] = rte_cpu_to_le_64((uint64_t)(tweak >> 64));
 	side->fields = extent->fields;
 	side->fields_len = extent->blocks * pipeline->strides.fields;
-	side->ref_tag = (uint32_t)lba;
-	side->app_tag = options->app_tag;
 }
 
 static int
@@ -214,20 +160,9 @@ pipeline_run(struct pipeline *pipeline, const struct extent *extents, unsigned i
 bool
 pipeline_bad_block(const struct pipeline *pipeline, unsigned int op, struct bad_block *bad)
 {
-	const struct rte_pmd_mlx5sig_error *error = &private_of(pipeline->ops[op])->sig.error;
-	const struct options *options = pipeline->options;
-
 	if (pipeline->ops[op]->status != RTE_CRYPTO_OP_STATUS_AUTH_FAILED)
 		return false;
-	*bad = (struct bad_block){ error->block, "guard", 2, error->stored, error->computed };
-	if (error->field == RTE_PMD_MLX5SIG_FIELD_APP_TAG) {
-		bad->field = "app_tag";
-	} else if (error->field == RTE_PMD_MLX5SIG_FIELD_REF_TAG) {
-		bad->field = "ref_tag";
-		bad->field_bytes = 4;
-	} else if (!options_have_tags(options)) {
-		bad->field_bytes = (int)rte_pmd_mlx5sig_field_size(options->sig);
-	}
+	*bad = block_op_fault(block_op_of(pipeline->ops[op]), pipeline->options);
 	return true;
 }
 

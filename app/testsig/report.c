@@ -187,10 +187,7 @@ report_bad_block(const char *file, const struct bad_block *bad)
 	if (first)
 		report.first_bad = *bad;
 	if (!report.json) {
-		print_message("%s: block %" PRIu64 ": bad %s: stored 0x%0*" PRIx64
-			      ", computed 0x%0*" PRIx64,
-			      file, bad->block, bad->field, 2 * bad->field_bytes, bad->stored,
-			      2 * bad->field_bytes, bad->computed);
+		print_message("%s: " BAD_BLOCK_FORMAT, file, BAD_BLOCK_VALUES(bad));
 		return 0;
 	}
 	erase_progress();

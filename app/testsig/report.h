@@ -5,6 +5,7 @@
 
 /* All that the program tells its user: errors, progress, and the result as text or JSON. */
 
+#include <inttypes.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -24,6 +25,12 @@ struct bad_block {
 	uint64_t stored;
 	uint64_t computed;
 };
+
+/* For printf(): a bad block in words. */
+#define BAD_BLOCK_FORMAT "block %" PRIu64 ": bad %s: stored 0x%0*" PRIx64 ", computed 0x%0*" PRIx64
+#define BAD_BLOCK_VALUES(bad) \
+	(bad)->block, (bad)->field, 2 * (bad)->field_bytes, (bad)->stored, 2 * (bad)->field_bytes, \
+		(bad)->computed
 
 void report_init(void);
 void report_use_json(void);

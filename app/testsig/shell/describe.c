@@ -111,10 +111,7 @@ signature_name(uint64_t flag)
 {
 	const uint32_t kind = rte_bsf64(flag);
 
-	if (kind == RTE_PMD_MLX5SIG_MESSAGE_CRC32C)
-		return "message-crc32c";
-	return kind > RTE_PMD_MLX5SIG_NONE && kind <= RTE_PMD_MLX5SIG_CRC64 ? sig_names[kind] :
-									      NULL;
+	return kind <= RTE_PMD_MLX5SIG_MESSAGE_CRC32C ? sig_names[kind] : NULL;
 }
 
 void

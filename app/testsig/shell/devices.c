@@ -7,14 +7,11 @@
 #include <rte_bus_vdev.h>
 #include <rte_compressdev.h>
 #include <rte_cryptodev.h>
-#include <rte_errno.h>
 
+#include "../device.h"
 #include "../eal.h"
 #include "../report.h"
 #include "refusal.h"
-
-#define CRYPTO_DRIVER "crypto_mlx5sig"
-#define COMPRESS_DRIVER "compress_mlx5sig"
 
 const char *device_names[1 + MAX_DEVICES] = { [DEVICE_AUTO] = "auto" };
 
@@ -37,20 +34,15 @@ static int
 create_ours(const char *devargs)
 {
 	uint8_t id;
-	const bool has_crypto = rte_cryptodev_devices_get(CRYPTO_DRIVER, &id, 1) > 0;
-	const bool has_compress = rte_compressdev_devices_get(COMPRESS_DRIVER, &id, 1) > 0;
-	int ret;
+	const bool has_compress = device_find(true, &id);
 
-	if (has_crypto || has_compress)
-		return devargs == NULL ?
-			       0 :
-			       FAIL("--devargs cannot change the device that --vdev made; add them to --vdev");
-	ret = rte_vdev_init(CRYPTO_DRIVER, devargs);
-	if (ret != 0)
-		return eal_fail("cannot create the device", ret < 0 ? -ret : ENODEV);
+	if (has_compress || device_find(false, &id))
+		return device_find_or_create(has_compress, devargs, &id);
+	if (device_find_or_create(false, devargs, &id) != 0)
+		return -1;
 	/* Not every adapter has the engines, and not every argument suits both drivers. */
 	if (rte_vdev_init(COMPRESS_DRIVER, devargs) != 0)
-		report_warning("no " COMPRESS_DRIVER ": %s", eal_reason(ENODEV));
+		report_warning("modes compress and dma have no device: %s", eal_reason(ENODEV));
 	return 0;
 }
 
@@ -102,50 +94,14 @@ devices_default(bool is_compress)
 	return first;
 }
 
-static int
-start_crypto(uint8_t id, uint16_t queues, uint32_t ring_size, struct rte_mempool **session_pool)
-{
-	const int socket = (int)rte_socket_id();
-	struct rte_cryptodev_config config = { .socket_id = socket, .nb_queue_pairs = queues };
-	struct rte_cryptodev_qp_conf conf = { .nb_descriptors = ring_size };
-	int ret = rte_cryptodev_configure(id, &config);
-
-	if (ret != 0)
-		return ret;
-	/* Not sooner: the size of a session may depend on the number of queue pairs. */
-	*session_pool = conf.mp_session = rte_cryptodev_sym_session_pool_create(
-		"shell_sessions", 2 * queues, rte_cryptodev_sym_get_private_session_size(id), 0, 0,
-		SOCKET_ID_ANY);
-	if (*session_pool == NULL)
-		return -rte_errno;
-	for (uint16_t queue = 0; ret == 0 && queue < queues; queue++)
-		ret = rte_cryptodev_queue_pair_setup(id, queue, &conf, socket);
-	return ret == 0 ? rte_cryptodev_start(id) : ret;
-}
-
-static int
-start_compress(uint8_t id, uint16_t queues, uint32_t ring_size)
-{
-	const int socket = (int)rte_socket_id();
-	struct rte_compressdev_config config = {
-		.socket_id = socket,
-		.nb_queue_pairs = queues,
-		.max_nb_priv_xforms = 2 * MAX_CORES, /* Stock drivers keep their first pool. */
-	};
-	int ret = rte_compressdev_configure(id, &config);
-
-	for (uint16_t queue = 0; ret == 0 && queue < queues; queue++)
-		ret = rte_compressdev_queue_pair_setup(id, queue, ring_size, socket);
-	return ret == 0 ? rte_compressdev_start(id) : ret;
-}
-
 int
 devices_start(const struct listed_device *device, uint16_t queues, uint32_t ring_size,
 	      struct rte_mempool **session_pool)
 {
-	const int ret = device->is_compress ?
-				start_compress(device->id, queues, ring_size) :
-				start_crypto(device->id, queues, ring_size, session_pool);
+	/* Sessions for the most cores: stock compress drivers keep their first pool. */
+	const struct device_size size = { queues, ring_size, 2 * MAX_CORES };
+	const int ret = device->is_compress ? device_start_compress(device->id, size) :
+					      device_start_crypto(device->id, size, session_pool);
 
 	if (ret != 0)
 		return refuse_call("cannot start the device", -ret);

@@ -154,10 +154,8 @@ print_failure(unsigned int queue, const struct failure *failure)
 	const struct bad_block *bad = &failure->bad;
 
 	if (bad->field != NULL)
-		printf("queue %u: op at LBA %" PRIu64 ": block %" PRIu64
-		       ": bad %s: stored 0x%0*" PRIx64 ", computed 0x%0*" PRIx64 "\n",
-		       queue, failure->lba, bad->block, bad->field, 2 * bad->field_bytes,
-		       bad->stored, 2 * bad->field_bytes, bad->computed);
+		printf("queue %u: op at LBA %" PRIu64 ": " BAD_BLOCK_FORMAT "\n", queue,
+		       failure->lba, BAD_BLOCK_VALUES(bad));
 	else
 		printf("queue %u: %s\n", queue, failure_texts[failure->outcome]);
 }

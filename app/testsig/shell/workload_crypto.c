@@ -7,8 +7,8 @@
 
 #include <rte_cryptodev.h>
 #include <rte_errno.h>
-#include <rte_pmd_mlx5sig.h>
 
+#include "../block_op.h"
 #include "workload.h"
 
 #define GCM_IV_BYTES 12
@@ -17,10 +17,7 @@
 
 struct op_private {
 	union {
-		struct {
-			rte_le64_t tweak[2];
-			struct rte_pmd_mlx5sig_op sig;
-		} blocks;
+		struct block_op blocks;
 		struct {
 			uint64_t iv[2];
 			uint8_t aad[GCM_AAD_BYTES];
@@ -30,7 +27,6 @@ struct op_private {
 	struct slot slot;
 };
 
-#define OP_PRIVATE_OFFSET (sizeof(struct rte_crypto_op) + sizeof(struct rte_crypto_sym_op))
 #define OFFSET_OF(member) (OP_PRIVATE_OFFSET + offsetof(struct op_private, member))
 
 /* The traffic is no secret. The shortest keys are the first bytes. */
@@ -137,63 +133,32 @@ create_ops(struct lane *lane, const char *pool_name)
 }
 
 static int
-create_session(struct lane *lane, bool back, struct rte_crypto_sym_xform *xform)
-{
-	lane->sessions[back] =
-		rte_cryptodev_sym_session_create(lane->plan->device->id, xform, lane->session_pool);
-	return lane->sessions[back] != NULL ?
-		       0 :
-		       refuse_call("the driver refused the session", rte_errno);
-}
-
-static struct rte_crypto_sym_xform
-block_xform(const struct plan *plan, bool back)
-{
-	const enum cipher cipher = plan->settings.options.cipher;
-	const struct key *key = plan->key_file;
-	struct rte_crypto_sym_xform xform = {
-		.type = RTE_CRYPTO_SYM_XFORM_CIPHER,
-		.cipher.algo = RTE_CRYPTO_CIPHER_NULL,
-		.cipher.op = back ? RTE_CRYPTO_CIPHER_OP_DECRYPT : RTE_CRYPTO_CIPHER_OP_ENCRYPT,
-	};
-
-	if (cipher == CIPHER_NONE)
-		return xform;
-	xform.cipher.algo = RTE_CRYPTO_CIPHER_AES_XTS;
-	xform.cipher.key.data = key != NULL ? key->bytes : built_in_key;
-	xform.cipher.key.length =
-		key != NULL ? key->len :
-			      sizeof(built_in_key) / (cipher == CIPHER_AES_128_XTS ? 2 : 1);
-	xform.cipher.iv.offset = OFFSET_OF(blocks.tweak);
-	xform.cipher.iv.length = RTE_SIZEOF_FIELD(struct op_private, blocks.tweak);
-	xform.cipher.dataunit_len = plan->field_len == 0 && plan->blocks > 1 ? plan->block_len : 0;
-	return xform;
-}
-
-static int
-add_signature(const struct lane *lane, bool back)
-{
-	struct rte_pmd_mlx5sig_conf conf = {
-		RTE_PMD_MLX5SIG_CONF_INIT,
-		.op_offset = OFFSET_OF(blocks.sig),
-		.block_size = lane->plan->block_len,
-	};
-	int ret;
-
-	(back ? &conf.src : &conf.dst)->kind = lane->plan->settings.options.sig;
-	ret = rte_pmd_mlx5sig_session_set(lane->plan->device->id, lane->sessions[back], &conf);
-	return ret == 0 ? 0 : refuse_call("the driver refused the signature", -ret);
-}
-
-static int
 open_blocks(struct lane *lane, const char *pool_name)
 {
-	for (int back = 0; back < 2; back++) {
-		struct rte_crypto_sym_xform xform = block_xform(lane->plan, back);
+	const struct plan *plan = lane->plan;
+	const enum cipher cipher = plan->settings.options.cipher;
+	struct key own_key = { 0 };
+	struct block_session_spec spec = {
+		.options = &plan->settings.options,
+		.key = &own_key,
+		.has_one_block = plan->blocks == 1,
+	};
 
-		if (create_session(lane, back, &xform) != 0 ||
-		    (lane->plan->field_len > 0 && add_signature(lane, back) != 0))
-			return -1;
+	if (cipher != CIPHER_NONE && plan->key_file != NULL) {
+		spec.key = plan->key_file;
+	} else if (cipher != CIPHER_NONE) {
+		own_key.name = "built-in";
+		own_key.len = sizeof(built_in_key) / (cipher == CIPHER_AES_128_XTS ? 2 : 1);
+		memcpy(own_key.bytes, built_in_key, own_key.len);
+	}
+	for (int back = 0; back < 2; back++) {
+		int ret;
+
+		spec.direction = back ? DIRECTION_RECOVER : DIRECTION_PROTECT;
+		ret = block_session_create(plan->device->id, lane->session_pool, &spec,
+					   &lane->sessions[back]);
+		if (ret != 0)
+			return refuse_call("the driver refused the session", -ret);
 	}
 	return create_ops(lane, pool_name);
 }
@@ -212,8 +177,10 @@ open_gcm(struct lane *lane, const char *pool_name)
 			.aead.aad_length = GCM_AAD_BYTES,
 		};
 
-		if (create_session(lane, back, &xform) != 0)
-			return -1;
+		lane->sessions[back] = rte_cryptodev_sym_session_create(lane->plan->device->id,
+									&xform, lane->session_pool);
+		if (lane->sessions[back] == NULL)
+			return refuse_call("the driver refused the session", rte_errno);
 	}
 	return create_ops(lane, pool_name);
 }
@@ -252,11 +219,10 @@ static void
 fill_blocks(const struct lane *lane, struct slot *slot)
 {
 	struct rte_crypto_sym_op *sym = begin_op(lane, slot);
-	struct op_private *private = private_of(slot);
 
 	sym->cipher.data.length = sym->m_src->pkt_len;
-	private->blocks.tweak[0] = rte_cpu_to_le_64(slot->first_block);
-	private->blocks.sig.src.ref_tag = private->blocks.sig.dst.ref_tag = slot->first_block;
+	block_op_place(block_op_of(slot->op), &lane->plan->settings.options, !slot->goes_back,
+		       slot->first_block);
 }
 
 static void
@@ -315,26 +281,16 @@ status_outcome(const struct lane *lane __rte_unused, struct slot *slot,
 static enum outcome
 blocks_outcome(const struct lane *lane, struct slot *slot, struct bad_block *bad)
 {
-	const struct rte_pmd_mlx5sig_error *error = &private_of(slot)->blocks.sig.error;
+	const struct block_op *op = block_op_of(slot->op);
 	const enum outcome outcome = status_outcome(lane, slot, bad);
 
 	if (outcome != OUTCOME_AUTH)
 		return outcome;
-	*bad = (struct bad_block){ error->block, "guard", sizeof(uint16_t), error->stored,
-				   error->computed };
-	switch (error->field) {
-	case RTE_PMD_MLX5SIG_FIELD_APP_TAG:
-		bad->field = "app_tag";
+	*bad = block_op_fault(op, &lane->plan->settings.options);
+	if (op->sig.error.field == RTE_PMD_MLX5SIG_FIELD_APP_TAG)
 		return OUTCOME_APP_TAG;
-	case RTE_PMD_MLX5SIG_FIELD_REF_TAG:
-		bad->field = "ref_tag";
-		bad->field_bytes = sizeof(uint32_t);
-		return OUTCOME_REF_TAG;
-	default:
-		if (!options_have_tags(&lane->plan->settings.options))
-			bad->field_bytes = (int)lane->plan->field_len;
-		return OUTCOME_GUARD;
-	}
+	return op->sig.error.field == RTE_PMD_MLX5SIG_FIELD_REF_TAG ? OUTCOME_REF_TAG :
+								      OUTCOME_GUARD;
 }
 
 #define ON_CRYPTODEV \
