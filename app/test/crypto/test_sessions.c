@@ -30,6 +30,12 @@ bad_xform_is_refused_by_value_and_leaves_no_key(void **state __rte_unused)
 	assert_xform_refused(dev, xts_xform(counting_key, 32, 4104), "4104");
 	assert_xform_refused(dev, xts_xform(counting_key, 16, 512), "16");
 	assert_xform_refused(dev, xts_xform(NULL, 32, 512), "key");
+	harness_skip_if_card_lacks(rte_cryptodev_sym_capability_get(
+					   dev->id,
+					   &(struct rte_cryptodev_sym_capability_idx){
+						   .type = RTE_CRYPTO_SYM_XFORM_AEAD,
+						   .algo.aead = RTE_CRYPTO_AEAD_AES_GCM }) == NULL,
+				   "AES-GCM");
 	assert_xform_refused(dev, gcm_xform(counting_key, 24, 0, 16), "24");
 	assert_xform_refused(dev, gcm_xform(counting_key, 16, 0, 8), "8");
 
