@@ -246,6 +246,7 @@ def test_random_packets_touch_nothing(adapter, peer):
         if endpoint is None or endpoint.state() == e.IBV_QPS_ERR:
             endpoint = Endpoint(adapter, size=4096).connect(peer.address, 1)
             peer.qpn = endpoint.qp.qp_num
-        peer.send(rng.randrange(32), rng.randrange(2), rng.randbytes(rng.choice([0, 4, 16, 28, 40])))
+        body = rng.randbytes(rng.choice([0, 4, 16, 28, 40]))
+        peer.send(rng.randrange(32), rng.randrange(2), body)
         until(lambda: adapter.counters()["received"] == count)
         assert untouched(endpoint)

@@ -240,8 +240,7 @@ shca_responder_move(struct shca_delivery *delivery, uint32_t offset, uint8_t *by
 	struct shca_opening opening;
 	const enum shca_verdict verdict = shca_responder_open(delivery, offset, length, &opening);
 
-	if (verdict != SHCA_ACCEPTED ||
-	    shca_side_move(&delivery->memory, opening.offset, bytes, length))
+	if (verdict != SHCA_ACCEPTED || shca_opening_move(&opening, bytes, length))
 		return verdict;
 	return refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_LOCAL_PROTECTION);
 }

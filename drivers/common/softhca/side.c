@@ -61,28 +61,46 @@ shca_side_open(struct shca_side *side, uint32_t offset, uint32_t length,
 	       (!worker->hca->config.guard_memory || shca_probe(worker, side->access.spans));
 }
 
+static bool
+move_opened(struct shca_opening *memory, uint8_t *bytes, uint32_t length)
+{
+	const struct shca_access *access = &memory->side->access;
+	const struct shca_span span = shca_span_of(bytes, length);
+	struct shca_end wire;
+
+	/* Zeroing its unused transform would cost a packet as much as its checks. */
+	wire.memory = &span;
+	wire.transforms = false;
+	if (!(shca_access_writes(access) ? shca_move(access->qp, &memory->end, &wire, length) :
+					   shca_move(access->qp, &wire, &memory->end, length)))
+		return false;
+	shca_batch_flush(access->qp);
+	return true;
+}
+
 bool
 shca_side_move(struct shca_side *side, uint32_t offset, uint8_t *bytes, uint32_t length)
 {
-	struct shca_qp *worker = side->access.qp;
 	struct walk walk = { side->places, offset, length };
 
 	while (walk.left > 0) {
 		const uint32_t done = length - walk.left;
 		const uint32_t part = side->is_inline ? walk.left : next_part(&walk).length;
-		const struct shca_span span = shca_span_of(bytes + done, part);
-		struct shca_end wire = { .memory = &span };
 		struct shca_opening memory;
 
 		if (!shca_side_open(side, offset + done, part, &memory) ||
-		    !(shca_access_writes(&side->access) ?
-			      shca_move(worker, &memory.end, &wire, part) :
-			      shca_move(worker, &wire, &memory.end, part)))
+		    !move_opened(&memory, bytes + done, part))
 			return false;
-		shca_batch_flush(worker);
 		walk.left = length - done - part;
 	}
 	return true;
+}
+
+bool
+shca_opening_move(struct shca_opening *opening, uint8_t *bytes, uint32_t length)
+{
+	return opening->places == 1 ? move_opened(opening, bytes, length) :
+				      shca_side_move(opening->side, opening->offset, bytes, length);
 }
 
 /* When several keys of a transfer transform, its wire bytes have to exist somewhere. */

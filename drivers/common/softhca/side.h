@@ -71,6 +71,8 @@ bool shca_side_open(struct shca_side *side, uint32_t offset, uint32_t length,
 		    struct shca_opening *opening);
 /* Moves a range into or out of the side, as its right says. No job is left queued. */
 bool shca_side_move(struct shca_side *side, uint32_t offset, uint8_t *bytes, uint32_t length);
+/* The same for the range that was opened last. */
+bool shca_opening_move(struct shca_opening *opening, uint8_t *bytes, uint32_t length);
 /* From one side straight to another with the same worker. Jobs may be left queued. */
 bool shca_transfer(struct shca_opening *to, struct shca_opening *from, uint32_t length);
 /* Zeroes from the end of a message to the next cache line, within the place that it ends in. */

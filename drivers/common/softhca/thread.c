@@ -15,10 +15,12 @@
  */
 #define SPIN_ROUNDS 200
 /* A round then has a system call, and the peer may be waiting for this very CPU. */
-#define SPIN_ROUNDS_ON_WIRE 16
+#define SPIN_ROUNDS_ON_WIRE 4
 #define NAP_STEP_NS 1000
 #define SHORTEST_NAP_STEPS 10
 #define LONGEST_NAP_STEPS 1000
+/* A program that lets so many arrivals pass without a doorbell only receives: naps may be long. */
+#define STREAM_WAKEUPS 16
 #define SHORTEST_SLICE_NS 100000
 /* The records that a round looks at for no reason; after a nap, one more for each step of it. */
 #define SWEEP 4
@@ -28,6 +30,14 @@ struct round {
 	unsigned int sweep;
 	bool worked;
 	struct shca_wire *wire;
+	bool wire_worked;
+	bool awaits_answer;
+};
+
+struct pacing {
+	long idle; /* rounds */
+	long nap;
+	unsigned int unanswered; /* the times that packets woke it since the last doorbell */
 };
 
 static void
@@ -55,8 +65,10 @@ serve_queues(struct softhca *hca, unsigned int sweep)
 		shca_watch_stop(&hca->poller, hca->poller.current);
 	}
 	round.wire = hca->wire;
-	if (round.wire != NULL)
-		round.worked |= shca_wire_round(round.wire);
+	if (round.wire != NULL) {
+		round.wire_worked = shca_wire_round(round.wire);
+		round.awaits_answer = shca_wire_is_busy(round.wire);
+	}
 	pthread_mutex_unlock(&hca->lock);
 	return round;
 }
@@ -82,26 +94,44 @@ ask_for_prompt_wakeups(void)
 		syscall(SYS_sched_setattr, 0, &request, 0);
 }
 
+/* Returns the steps to sleep for after a round; 0 to go on at once. */
+static long
+pace(struct pacing *pacing, const struct round *round)
+{
+	const long spin = round->wire != NULL ? SPIN_ROUNDS_ON_WIRE : SPIN_ROUNDS;
+
+	if (round->worked)
+		pacing->unanswered = 0;
+	else if (round->wire_worked && pacing->idle > spin && pacing->unanswered < STREAM_WAKEUPS)
+		pacing->unanswered++;
+	if (round->worked || round->wire_worked) {
+		pacing->idle = 0;
+		pacing->nap = pacing->unanswered < STREAM_WAKEUPS ? SHORTEST_NAP_STEPS :
+								    LONGEST_NAP_STEPS;
+		return 0;
+	}
+	if (++pacing->idle <= spin)
+		return 0;
+	pacing->nap = SHCA_MIN(pacing->nap + 1 + pacing->nap / 32, LONGEST_NAP_STEPS);
+	/* An answer ends the nap itself, and each timer that fires takes CPU time from the peer. */
+	return round->awaits_answer ? LONGEST_NAP_STEPS : pacing->nap;
+}
+
 static void *
 thread_main(void *adapter)
 {
 	struct softhca *hca = adapter;
-	long idle = 0, nap = 0;
+	struct pacing pacing = { 0 };
+	long nap = 0;
 
 	ask_for_prompt_wakeups();
 	while (!atomic_load(&hca->thread_stops)) {
 		const struct round round = serve_queues(hca, SWEEP + nap);
 
-		if (round.worked)
-			idle = nap = 0;
-		if (round.worked ||
-		    ++idle <= (round.wire != NULL ? SPIN_ROUNDS_ON_WIRE : SPIN_ROUNDS))
-			continue;
-		nap = nap == 0 ? SHORTEST_NAP_STEPS :
-				 SHCA_MIN(nap + 1 + nap / 32, LONGEST_NAP_STEPS);
-		if (round.wire != NULL)
+		nap = pace(&pacing, &round);
+		if (nap != 0 && round.wire != NULL)
 			shca_wire_await(round.wire, nap * NAP_STEP_NS);
-		else
+		else if (nap != 0)
 			nanosleep(&(struct timespec){ .tv_nsec = nap * NAP_STEP_NS }, NULL);
 	}
 	return NULL;

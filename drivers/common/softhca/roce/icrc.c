@@ -4,9 +4,9 @@
  * The ICRC is zlib's CRC-32 of the whole IP packet, with ones in the fields that routers change.
  *
  * It covers the IPv4 id, which a UDP socket does not show. But a CRC is linear: the received ICRC
- * differs from the one computed with an id of 0 by the id and flags times x^8n, where n counts the
- * bytes from the id on. Dividing by that gives both back. The flags must be as expected, so 16 bits
- * of the check are left.
+ * differs from the one computed with a guessed id by the error in id and flags times x^8n, where n
+ * counts the bytes from the id on. Dividing by that gives both back. The flags must be as expected,
+ * so 16 bits of the check are left.
  */
 
 #include "icrc.h"
@@ -86,7 +86,6 @@ shca_icrc_check(struct shca_route *route, const uint8_t *packet, size_t size)
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	uint32_t difference;
 
-	route->ip_id = 0;
 	memcpy(&difference, packet + size - SHCA_ICRC_SIZE, sizeof(difference));
 	difference = le32toh(difference) ^ compute(*route, packet, size);
 	if (difference == 0 || !shca_route_is_ipv4(route))
@@ -96,6 +95,6 @@ shca_icrc_check(struct shca_route *route, const uint8_t *packet, size_t size)
 		difference, inverses[(HEADERS_FROM_ID + size - SHCA_ICRC_SIZE) / sizeof(uint32_t)]);
 	if (difference > UINT16_MAX)
 		return false;
-	route->ip_id = __builtin_bswap16(difference);
+	route->ip_id ^= __builtin_bswap16(difference);
 	return true;
 }

@@ -8,7 +8,7 @@
 #include "route.h"
 
 void shca_icrc_seal(const struct shca_route *route, uint8_t *packet, size_t size);
-/* On IPv4 it also finds the id, and puts it in the route. */
+/* On IPv4 the route's id is a guess, which it corrects. */
 bool shca_icrc_check(struct shca_route *route, const uint8_t *packet, size_t size);
 
 #endif

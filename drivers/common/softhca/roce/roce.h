@@ -22,6 +22,8 @@ void shca_wire_receive(struct shca_wire *wire, struct shca_route *route, uint8_t
 		       size_t size);
 /* Receives, sends and watches the clock. Returns whether there was work. */
 bool shca_wire_round(struct shca_wire *wire);
+/* After a round without work: whether an answer is awaited. */
+bool shca_wire_is_busy(const struct shca_wire *wire);
 /* Sleeps until a packet comes, or for less than a second. The lock is not held. */
 void shca_wire_await(const struct shca_wire *wire, long nanoseconds);
 struct prm_wire_counters shca_wire_counters(const struct shca_wire *wire);

@@ -26,7 +26,7 @@ add_words(uint32_t sum, const void *bytes, size_t size)
 static size_t
 put_ipv4(const struct shca_route *route, size_t length, uint8_t *header)
 {
-	struct iphdr ip = {
+	const struct iphdr ip = {
 		.version = IPVERSION,
 		.ihl = sizeof(ip) / sizeof(uint32_t),
 		.tos = route->traffic_class,
@@ -39,9 +39,16 @@ put_ipv4(const struct shca_route *route, size_t length, uint8_t *header)
 		.daddr = route->destination.s6_addr32[3],
 	};
 
-	ip.check = ~add_words(0, &ip, sizeof(ip));
 	memcpy(header, &ip, sizeof(ip));
 	return sizeof(ip);
+}
+
+static void
+put_ipv4_checksum(uint8_t *header)
+{
+	const uint16_t sum = ~add_words(0, header, sizeof(struct iphdr));
+
+	memcpy(header + offsetof(struct iphdr, check), &sum, sizeof(sum));
 }
 
 static size_t
@@ -91,6 +98,8 @@ shca_route_summed_headers(const struct shca_route *route, const uint8_t *packet,
 	if (sum != UINT16_MAX)
 		sum = ~sum;
 	memcpy(headers + end - sizeof(sum), &sum, sizeof(sum));
+	if (shca_route_is_ipv4(route))
+		put_ipv4_checksum(headers);
 	return end;
 }
 
@@ -101,8 +110,11 @@ shca_route_grh(const struct shca_route *route, uint32_t payload, uint8_t *grh)
 			      ((payload + 3) & ~UINT32_C(3)) + SHCA_ICRC_SIZE;
 
 	memset(grh, 0, PRM_GRH_SIZE);
-	if (shca_route_is_ipv4(route))
-		put_ipv4(route, length, grh + PRM_GRH_SIZE - sizeof(struct iphdr));
-	else
+	if (shca_route_is_ipv4(route)) {
+		grh += PRM_GRH_SIZE - sizeof(struct iphdr);
+		put_ipv4(route, length, grh);
+		put_ipv4_checksum(grh);
+	} else {
 		put_ipv6(route, length, grh);
+	}
 }

@@ -31,9 +31,9 @@ shca_route_is_ipv4(const struct shca_route *route)
 	return IN6_IS_ADDR_V4MAPPED(&route->destination);
 }
 
-/* Of a packet of that size, with a UDP checksum of 0. Returns the size of the two headers. */
+/* Of a packet of that size, with checksums of 0. Returns the size of the two headers. */
 size_t shca_route_headers(const struct shca_route *route, size_t size, uint8_t *headers);
-/* The same, with the UDP checksum. */
+/* The same, with the checksums. */
 size_t shca_route_summed_headers(const struct shca_route *route, const uint8_t *packet, size_t size,
 				 uint8_t *headers);
 /* What a UD receive gets before a datagram that has that many bytes after its DETH. */

@@ -118,10 +118,8 @@ void
 shca_wire_receive(struct shca_wire *wire, struct shca_route *route, uint8_t *bytes, size_t size)
 {
 	struct arrival arrival = { .route = route };
-	uint64_t *dropped;
+	uint64_t *dropped = screen(wire, route, bytes, size, &arrival);
 
-	route->ip_id = 0;
-	dropped = screen(wire, route, bytes, size, &arrival);
 	wire->counters.received++;
 	if (wire->capture >= 0)
 		shca_capture(wire, route, bytes, size);
@@ -139,10 +137,12 @@ receive_train(struct shca_wire *wire)
 
 	if (shca_udp_receive(wire->socket, train) != 0)
 		return false;
+	train->route.ip_id = 0;
 	do {
 		shca_wire_receive(wire, &train->route, train->bytes + at,
 				  SHCA_MIN(train->packet_size, train->size - at));
 		at += train->packet_size;
+		train->route.ip_id++;
 	} while (at < train->size);
 	return true;
 }
@@ -172,6 +172,12 @@ shca_wire_round(struct shca_wire *wire)
 	}
 	shca_wire_flush(wire);
 	return turn.worked;
+}
+
+bool
+shca_wire_is_busy(const struct shca_wire *wire)
+{
+	return !TAILQ_EMPTY(&wire->busy);
 }
 
 void
