@@ -8,7 +8,6 @@ project('mlx5sig', 'c',
             'c_std=c11',
             'warning_level=2',
             'buildtype=debugoptimized',
-            'default_library=both',
         ])
 
 cc = meson.get_compiler('c')
@@ -92,6 +91,7 @@ softhca_run = executable('softhca-run', softhca_run_sources, uverbs_devargs_sour
         dependencies: [softhca_dep, prm_dep, args_dep],
         install: true,
         install_rpath: get_option('prefix') / get_option('libdir'))
+subdir('install')
 
 if get_option('tests')
     executable('peer_pipeline', 'devtools/peer_pipeline.c', dependencies: [openssl, gcrypt, isal])
@@ -102,4 +102,6 @@ if get_option('tests')
     python = find_program('/usr/bin/python3', 'python3')
     pytest_args = ['-B', files('devtools/pytest_tap.py')]
     subdir('app/test')
+    test('exported symbols', python, args: [files('devtools/check-symbols.py'), symbol_checks],
+            suite: 'install')
 endif

@@ -5,12 +5,15 @@ set -euo pipefail
 
 usage() {
 	cat <<END
-Usage: devtools/build.sh [--tests] [--bench] [--lint] [-DOPTION=VALUE]...
+Usage: devtools/build.sh [--tests] [--bench] [--lint] [--emulate] [--packages-only] [-DOPTION=VALUE]...
 Install the Debian packages that are missing, fetch DPDK's driver headers and build.
 
   --tests   also install what the tests and benchmarks need, and build the tests
   --bench   also install valgrind, for devtools/bench.sh
   --lint    also install the linters
+  --emulate also install qemu and the compiler for Arm, for devtools/emulate.sh
+  --packages-only
+            stop before building
   -D...     an option for meson
 
 BUILD_DIR names the build folder (default: build/ in the source tree).
@@ -19,7 +22,7 @@ END
 
 build_packages=(gcc libc6-dev meson ninja-build pkgconf xz-utils libdpdk-dev libisal-dev
 	libgcrypt20-dev libjansson-dev libdeflate-dev liblz4-dev libxxhash-dev zlib1g-dev
-	libibverbs-dev e2fsprogs)
+	libibverbs-dev e2fsprogs help2man)
 if [[ $(uname -m) == x86_64 ]]; then
 	build_packages+=(libipsec-mb-dev)
 fi
@@ -67,6 +70,7 @@ root=$(dirname "$(dirname "$(realpath "$0")")")
 build=${BUILD_DIR:-$root/build}
 packages=("${build_packages[@]}")
 options=()
+builds=true
 for argument; do
 	case $argument in
 	--tests)
@@ -74,6 +78,8 @@ for argument; do
 		options+=(-Dtests=true)
 		;;
 	--bench) packages+=(valgrind) ;;
+	--emulate) packages+=(qemu-user-static gcc-aarch64-linux-gnu libc6-dev-arm64-cross) ;;
+	--packages-only) builds=false ;;
 	--lint) packages+=("${lint_packages[@]}") ;;
 	-D?*) options+=("$argument") ;;
 	-h | --help)
@@ -89,6 +95,7 @@ done
 
 install_missing "${packages[@]}"
 "$root/devtools/fetch-dpdk-headers.sh"
+$builds || exit 0
 if [[ ! -f $build/build.ninja ]]; then
 	if [[ -n $(missing_among "${test_packages[@]}") && ${options[*]} != *-Dtests=* ]]; then
 		options+=(-Dtests=false)

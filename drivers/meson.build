@@ -19,6 +19,8 @@ subdir('common/mlx5')
 subdir('compress/mlx5')
 subdir('crypto/mlx5')
 
+symbol_checks = []
+
 # Each row: variable prefix, library name, folder, sources, and the dependencies by variable name.
 foreach row : [
     ['softhca', 'softhca', 'common/softhca', softhca_sources,
@@ -35,7 +37,7 @@ foreach row : [
         needs += get_variable(name)
     endforeach
     version_map = meson.current_source_dir() / row[2] / 'version.map'
-    built = both_libraries(row[1], row[3],
+    shared = shared_library(row[1], row[3],
             c_args: ['-fno-semantic-interposition', '-DMLX5SIG_LOGTYPE=@0@_logtype'.format(row[0])],
             include_directories: row[2],
             dependencies: needs,
@@ -44,10 +46,16 @@ foreach row : [
             soversion: 0,
             install: true,
             install_rpath: '$ORIGIN')
-    set_variable(row[0] + '_lib', built.get_shared_lib())
-    set_variable(row[0] + '_static_lib', built.get_static_lib())
+    # The archives are linked whole, so only one of them may take in the shared parts.
+    archive = static_library(row[1],
+            objects: shared.extract_all_objects(recursive: false),
+            dependencies: row[0] == 'softhca' ? needs : [],
+            install: true)
+    set_variable(row[0] + '_lib', shared)
+    set_variable(row[0] + '_static_lib', archive)
+    symbol_checks += [shared, version_map]
     set_variable(row[0] + '_dep', declare_dependency(
-            link_with: built.get_shared_lib(),
+            link_with: shared,
             include_directories: row[2]))
 endforeach
 
@@ -66,6 +74,7 @@ uverbs_lib = shared_library('softhca-uverbs', uverbs_preload_source,
         link_args: '-Wl,--version-script=' + uverbs_version_map,
         link_depends: uverbs_version_map,
         install: true)
+symbol_checks += [uverbs_lib, uverbs_version_map]
 
 # For programs. A PMD registers itself when it is loaded, so it must stay linked though unnamed.
 foreach pmd : ['compress_mlx5sig', 'crypto_mlx5sig']

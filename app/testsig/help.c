@@ -30,15 +30,15 @@ static const struct {
 	{ OPTIONS_FILE,
 	  "A signature over ciphertext cannot detect a wrong key: recover then succeeds and\n"
 	  "writes noise. With --encrypt-sig a wrong key fails the check. Example:\n"
-	  "  head -c 64 /dev/urandom > key\n"
-	  "  dpdk-testsig protect --key-file key disk.img disk.sig\n"
-	  "  dpdk-testsig recover --key-file key disk.sig copy.img" },
+	  "  $ head -c 64 /dev/urandom > key\n"
+	  "  $ dpdk-testsig protect --key-file key disk.img disk.sig\n"
+	  "  $ dpdk-testsig recover --key-file key disk.sig copy.img" },
 	{ OPTIONS_GZIP,
 	  "BGZF is gzip in members of at most 64 KiB; it streams, at any size. An ordinary\n"
 	  ".gz is held in memory: it must be one member, with at most " ORDINARY_MAX " of data.\n"
 	  "Example:\n"
-	  "  dpdk-testsig compress disk.img disk.img.gz\n"
-	  "  dpdk-testsig decompress disk.img.gz copy.img" },
+	  "  $ dpdk-testsig compress disk.img disk.img.gz\n"
+	  "  $ dpdk-testsig decompress disk.img.gz copy.img" },
 	{ OPTIONS_DECODE,
 	  "decode takes one item a line, or a log with the dumps that DPDK's mlx5 drivers\n"
 	  "and libmlx5 print on an error. Without FILE it reads standard input. Example:\n"

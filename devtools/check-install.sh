@@ -1,0 +1,90 @@
+#!/bin/bash
+# SPDX-License-Identifier: BSD-3-Clause
+#
+# Install the last commit from a git URL and from a release tarball, outside the checkout. With the
+# sources and builds gone, use each installation as an ordinary user.
+
+set -euo pipefail
+
+root=$(dirname "$(dirname "$(realpath "$0")")")
+"$root/devtools/build.sh" --packages-only
+sdk=$root/.dpdk-sdk/$(pkg-config --modversion libdpdk)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+trap 'echo "check-install.sh: line $LINENO failed: $BASH_COMMAND" >&2' ERR
+set -E
+umask 022
+chmod 755 "$work"
+cd "$work"
+
+quietly() {
+	"$@" &>"$work/log" || { cat "$work/log" && false; }
+}
+
+# install_from SOURCE PREFIX
+install_from() {
+	echo "== Install $1 into $2"
+	quietly meson setup --prefix "$2" --libdir lib -Dtests=false -Ddpdk_sdk="$sdk" \
+		-Doptimization=0 -Ddebug=false "$1/build" "$1"
+	quietly meson install -C "$1/build"
+}
+
+# Only staged: the machine's own DPDK stays as it is.
+check_dpdk_prefix() {
+	local drivers driver
+	echo "== Stage $1 for DPDK's own prefix"
+	# shellcheck disable=SC2046 # pkg-config gives several words.
+	drivers=$(cc -E -P $(pkg-config --cflags libdpdk) - <<<RTE_EAL_PMD_PATH | tail -n 1 | tr -d '"')
+	quietly meson configure --prefix "$(pkg-config --variable=prefix libdpdk)" "$1/build"
+	quietly meson install -C "$1/build" --destdir "$work/staged"
+	for driver in crypto compress; do
+		test -f "staged$(readlink "staged$drivers/librte_${driver}_mlx5sig.so")"
+	done
+}
+
+use() {
+	local prefix=$1 program eal=(--no-huge -m 128 --no-pci --no-shconf --no-telemetry)
+	echo "== Use $prefix as $(id -un)"
+	export PATH=$prefix/bin:/usr/bin:/bin PKG_CONFIG_PATH=$prefix/lib/pkgconfig:${PKG_CONFIG_PATH-}
+	head -c 64 /dev/urandom >key
+	head -c 1M /dev/urandom >plain
+	dpdk-testsig protect --key-file key plain protected
+	softhca-run dpdk-testsig recover --devargs ibdev=mlx5_0 --key-file key protected recovered
+	cmp plain recovered
+	dpdk-testsig compress plain plain.gz
+	gzip -dc plain.gz | cmp plain -
+
+	for program in dpdk-testsig softhca-run; do
+		grep -q '\\-devargs' "$prefix/share/man/man1/$program.1"
+	done
+
+	# The example never calls the compress driver, which must be there all the same.
+	eal+=(--vdev crypto_mlx5sig --vdev compress_mlx5sig)
+	# shellcheck disable=SC2046 # pkg-config gives several words.
+	{
+		cc ../protect_blocks.c -o shared $(pkg-config --cflags --libs libmlx5sig)
+		cc ../protect_blocks.c -o static $(pkg-config --static --cflags --libs libmlx5sig)
+	}
+	LD_LIBRARY_PATH=$prefix/lib:${LD_LIBRARY_PATH-} ./shared "${eal[@]}"
+	./static "${eal[@]}"
+	[[ $(readelf -d static) != *@(librte_|libsofthca)* ]]
+}
+
+git clone -q "file://$root" clone
+install_from clone "$work/from-git"
+quietly meson dist -C clone/build --no-tests --formats gztar
+mkdir tarball
+tar -xf clone/build/meson-dist/*.tar.gz -C tarball --strip-components 1
+install_from tarball "$work/from-tarball"
+check_dpdk_prefix tarball
+cp tarball/examples/protect_blocks.c .
+rm -rf clone tarball
+
+as_user=()
+((EUID != 0)) || as_user=(setpriv --reuid nobody --regid nogroup --clear-groups)
+for source in git tarball; do
+	mkdir -m 777 "use-$source"
+	env -C "use-$source" TMPDIR="$work/use-$source" "${as_user[@]}" \
+		bash -euo pipefail -c "$(declare -f use); use \"\$1\"" - "$work/from-$source"
+done
+echo "Both installations work."

@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+# What an installation has beside the libraries, headers and programs.
+
+# A PMD registers itself when it is loaded, so it must stay linked though no call names it. With
+# --static, the first file's -Bstatic comes before the second's list and makes it take the archives.
+pkgconfig = import('pkgconfig')
+pkgconfig.generate(name: 'libmlx5sig',
+        description: 'DPDK crypto and compress drivers for mlx5 adapters and softhca',
+        requires: 'libmlx5sig-libs',
+        libraries_private: '-Wl,-Bstatic')
+pkgconfig.generate(name: 'libmlx5sig-libs',
+        description: 'A part of libmlx5sig: ask for that instead',
+        libraries: ['-L${libdir}', ','.join('-Wl,--push-state,--no-as-needed,--whole-archive',
+                '-lrte_crypto_mlx5sig,-lrte_compress_mlx5sig,-lrte_common_mlx5sig,-lsofthca',
+                '--pop-state,-Bdynamic')],
+        requires: 'libdpdk',
+        libraries_private: [engines_deps, ibverbs, mlx5])
+
+# EAL loads every library in its driver folder.
+if get_option('prefix') == dpdk.get_variable(pkgconfig: 'prefix')
+    eal_drivers = cc.get_define('RTE_EAL_PMD_PATH', dependencies: dpdk).strip('"')
+    foreach name : ['librte_compress_mlx5sig.so', 'librte_crypto_mlx5sig.so']
+        install_symlink(name,
+                install_dir: eal_drivers,
+                pointing_to: get_option('prefix') / get_option('libdir') / name + '.0')
+    endforeach
+endif
+
+# The manual pages are made from --help, which a cross build cannot run.
+help2man = find_program('help2man', required: false)
+if help2man.found() and not meson.is_cross_build()
+    foreach page : [
+        [testsig, 'encrypt, sign and compress data with the mlx5sig drivers'],
+        [softhca_run, 'run a program with a software mlx5 adapter'],
+    ]
+        custom_target(output: page[0].name() + '.1',
+                command: [help2man, '--no-info', '--name', page[1], '--source', 'mlx5sig',
+                          '--version-string', meson.project_version(), '--output', '@OUTPUT@',
+                          page[0]],
+                install: true,
+                install_dir: get_option('mandir') / 'man1')
+    endforeach
+endif
