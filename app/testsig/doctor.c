@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <mlx5sig_compat.h>
 #include <rte_bitops.h>
 #include <rte_bus_vdev.h>
 #include <rte_pmd_mlx5sig_common.h>
@@ -255,7 +256,7 @@ examine_machine(struct findings *findings)
 		add_missing(
 			findings, "this machine", "an mlx5 card",
 			"softhca needs none; if there is one, pass it through to this virtual machine or container");
-#if RTE_VERSION < RTE_VERSION_NUM(23, 3, 0, 0)
+#if !MLX5SIG_HAS_LZ4
 	add_missing(findings, "DPDK", "LZ4 in compressdev", "build with DPDK 23.03 or later");
 #endif
 }

@@ -11,6 +11,7 @@ foreach subject, needs : {
     'devices': declare_dependency(sources: allocation_watch, link_with: crypto_test_lib,
             include_directories: '../crypto', dependencies: crypto_test_deps),
     'faults': [],
+    'lz4': lz4,
     'wqes': declare_dependency(link_with: wqe_test_lib, include_directories: '../common',
             dependencies: wqe_test_deps),
     'xforms': deflate_parser_dep,

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "deflate_parser.h"
+#include "mlx5sig_compat.h"
 #include "task.h"
 
 static const int levels[] = { RTE_COMP_LEVEL_PMD_DEFAULT, 1, 2, 3, 4, 5, 6, 7, 8, 9 };
@@ -100,6 +101,9 @@ decompress_xform_is_judged_by_its_own_half_of_the_union(void **state __rte_unuse
 		xform.decompress.chksum = BOTH_SUMS;
 		xform.decompress.window_size = 15;
 		xform.decompress.hash_algo = RTE_COMP_HASH_ALGO_NONE;
+#if MLX5SIG_HAS_DICTIONARIES
+		xform.decompress.inflate = (struct rte_comp_inflate_params){ 0 };
+#endif
 		RUN_TASK(dev, INFLATE, 1000, .sum = BOTH_SUMS, .xform = xform_new(dev, xform));
 		xform.decompress.hash_algo = RTE_COMP_HASH_ALGO_SHA1;
 		assert_refused(dev, xform, ENOTSUP, "hash");
@@ -125,6 +129,20 @@ bad_member_of_an_xform_is_named(void **state __rte_unused)
 	xform.type = 2;
 	assert_refused(dev, xform, EINVAL, "type is 2");
 }
+
+#if MLX5SIG_HAS_DICTIONARIES
+static void
+dictionary_is_refused_rather_than_ignored(void **state __rte_unused)
+{
+	struct compressor *dev = compressor_open("", 8);
+	struct rte_comp_xform deflating = XFORM(DEFLATE), inflating = XFORM(INFLATE);
+
+	deflating.compress.deflate = (struct rte_comp_deflate_params){ FIXED, prose(100), 100 };
+	assert_refused(dev, deflating, ENOTSUP, "dictionary");
+	inflating.decompress.inflate = (struct rte_comp_inflate_params){ prose(100), 100 };
+	assert_refused(dev, inflating, ENOTSUP, "dictionary");
+}
+#endif
 
 static void
 copy_works_at_level_0_either_way_and_without_a_compress_engine(void **state __rte_unused)
@@ -356,6 +374,9 @@ static const struct CMUnitTest tests[] = {
 	TEST(advertised_windows_are_exactly_those_accepted),
 	TEST(decompress_xform_is_judged_by_its_own_half_of_the_union),
 	TEST(bad_member_of_an_xform_is_named),
+#if MLX5SIG_HAS_DICTIONARIES
+	TEST(dictionary_is_refused_rather_than_ignored),
+#endif
 	TEST(copy_works_at_level_0_either_way_and_without_a_compress_engine),
 	TEST(every_level_is_accepted_and_none_sets_the_block_size),
 	TEST(higher_level_is_smaller_on_the_soft_model_and_the_same_on_a_card),

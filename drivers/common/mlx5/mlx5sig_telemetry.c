@@ -5,13 +5,9 @@
 #include <errno.h>
 
 #include <rte_telemetry.h>
-#include <rte_version.h>
 
+#include "mlx5sig_compat.h"
 #include "mlx5sig_registry.h"
-
-#if RTE_VERSION < RTE_VERSION_NUM(23, 3, 0, 0)
-#define rte_tel_data_add_dict_uint rte_tel_data_add_dict_u64
-#endif
 
 struct queue_request {
 	uint32_t id;

@@ -6,12 +6,9 @@
 #define MLX5SIG_COMPRESS_H
 
 #include <rte_compressdev_pmd.h>
-#include <rte_version.h>
 
+#include "mlx5sig_compat.h"
 #include "mlx5sig_mmo.h"
-
-/* The names are enumerators, so only the version tells. */
-#define MLX5SIG_HAS_LZ4 (RTE_VERSION >= RTE_VERSION_NUM(23, 3, 0, 0))
 
 struct mlx5sig_compress {
 	struct mlx5sig_device *device;

@@ -174,6 +174,13 @@ translate(struct mlx5sig_xform *xform, const struct rte_comp_xform *wanted)
 		return use_engine(xform, PRM_MMO_DMA,
 				  MLX5SIG_HAS_ENGINE(xform->compress->device, DMA), "copy",
 				  caps->log_dma_mmo_size);
+#if MLX5SIG_HAS_DICTIONARIES
+	if (algo == RTE_COMP_ALGO_DEFLATE &&
+	    (compresses ? wanted->compress.deflate.dictionary_len :
+			  wanted->decompress.inflate.dictionary_len) != 0)
+		return REFUSE(xform, ENOTSUP, "the adapter cannot %s with a dictionary; give none",
+			      compresses ? "compress" : "decompress");
+#endif
 	if (algo == RTE_COMP_ALGO_DEFLATE)
 		return compresses ? set_deflate(xform, &wanted->compress) :
 				    set_inflate(xform, &wanted->decompress);
