@@ -134,7 +134,7 @@ file_of(int fd)
 }
 
 static bool
-has_descriptor(const struct file *file)
+has_other_descriptor(const struct file *file, int fd)
 {
 	DIR *descriptors = opendir("/proc/self/fd");
 	const struct dirent *entry;
@@ -142,9 +142,11 @@ has_descriptor(const struct file *file)
 
 	if (descriptors == NULL)
 		return false;
-	while (!found && (entry = readdir(descriptors)) != NULL)
-		found = entry->d_name[0] != '.' &&
-			file_of((int)strtol(entry->d_name, NULL, 10)) == file;
+	while (!found && (entry = readdir(descriptors)) != NULL) {
+		const int other = (int)strtol(entry->d_name, NULL, 10);
+
+		found = entry->d_name[0] != '.' && other != fd && file_of(other) == file;
+	}
 	closedir(descriptors);
 	return found;
 }
@@ -195,15 +197,13 @@ check_file(const struct file *file, int fd)
 static int
 write_file(struct file *file, int fd, const void *bytes, size_t size)
 {
-	int status, cancellation;
+	int status;
 
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-	pthread_mutex_lock(&lock);
+	enter();
 	status = check_file(file, fd);
 	if (status == 0)
 		status = file->node->write(file->state, fd, bytes, size);
-	pthread_mutex_unlock(&lock);
-	pthread_setcancelstate(cancellation, NULL);
+	leave();
 	return status;
 }
 
@@ -298,13 +298,19 @@ ssize_t
 write(int fd, const void *bytes, size_t size)
 {
 	struct file *file = file_of(fd);
+	bool blocks;
 	int status;
 
 	if (file == NULL || file->node->write == NULL)
 		return NEXT(write)(fd, bytes, size);
+	blocks = (fcntl(fd, F_GETFL) & O_NONBLOCK) == 0;
 	while ((status = write_file(file, fd, bytes, size)) == -EAGAIN)
-		if (recv(fd, &(char){ 0 }, 1, MSG_PEEK) < 0)
+		if (recv(fd, &(char){ 0 }, 1, MSG_PEEK) < 0 && errno != EBADF)
 			return -1;
+	/* A wait outlasts the closing of its file, and programs such as rping exit in that state.
+	 */
+	if (status == -EBADF && blocks)
+		return pause();
 	return status == 0 ? (ssize_t)size : result_of(status);
 }
 
@@ -312,17 +318,21 @@ int
 close(int fd)
 {
 	struct file *file = file_of(fd);
+	bool is_last;
 	int result;
 
 	/* After vfork() the child shares our memory, but the files are still the parent's. */
 	if (file == NULL || file->owner != getpid())
 		return NEXT(close)(fd);
 	enter();
-	result = NEXT(close)(fd);
-	if (result == 0 && !has_descriptor(file)) {
-		file->inode = 0;
+	/* The descriptor goes last, so that another thread's write() in the meantime is still ours.
+	 */
+	is_last = file_of(fd) == file && !has_other_descriptor(file, fd);
+	if (is_last)
 		file->node->release(file->state);
-	}
+	result = NEXT(close)(fd);
+	if (is_last)
+		file->inode = 0;
 	leave();
 	return result;
 }

@@ -9,6 +9,10 @@
 
 /* What we ask of a peer whose message the program has not answered yet: 69 s, as Linux does. */
 #define SERVICE_TIME 24
+/* For a port without a listener: the first wait is 17 ms, each is twice the last, and all take 1 s.
+ */
+#define FIRST_GRACE_TIME 12
+#define GRACE_RETRIES 6
 
 struct message {
 	struct shcm_manager *manager;
@@ -279,6 +283,21 @@ take_mra(const struct message *message)
 		shcm_set_timer(id, mra.service_time);
 }
 
+/*
+ * perftest connects while its server is still on the way to listen. It counts on the milliseconds
+ * that a card takes to make a QP, and we take none.
+ */
+static bool
+waits_for_listener(struct shcm_id *id)
+{
+	const unsigned int retries = id->max_retries - id->retries_left;
+
+	if (id->state != SHCM_REQ_SENT || retries >= GRACE_RETRIES)
+		return false;
+	shcm_set_timer(id, FIRST_GRACE_TIME + retries);
+	return true;
+}
+
 /* A peer that gives up before our answer does not know our number. */
 static void
 take_rej(const struct message *message)
@@ -288,7 +307,8 @@ take_rej(const struct message *message)
 	struct rdma_ucm_event_resp event = { .event = SHCM_EVENT_REJECTED,
 					     .status = PRM_GET(mad_rej, message->mad, reason) };
 
-	if (id == NULL || id->state > SHCM_DREQ_SENT)
+	if (id == NULL || id->state > SHCM_DREQ_SENT ||
+	    (event.status == MAD_REJ_INVALID_SERVICE && waits_for_listener(id)))
 		return;
 	shcm_enter(id, SHCM_CLOSED);
 	TAKE_PRIVATE_DATA(event.param.conn, message, MAD_PRIVATE(mad_rej));
