@@ -1,9 +1,21 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-foreach subject : ['ids']
+foreach subject : ['ids', 'messages']
     test('cm_' + subject, softhca_run,
             args: executable('test_cm_' + subject, 'test_' + subject + '.c', 'ids.c',
                     dependencies: [rdmacm, ibverbs, cmocka, zlib]),
             suite: 'cm',
             timeout: 300)
 endforeach
+
+exchange = executable('exchange', 'exchange.c', dependencies: [rdmacm, ibverbs])
+cm_env = verbs_env
+cm_env.set('EXCHANGE', exchange.full_path())
+cm_env.prepend('PYTHONPATH', meson.current_source_dir() / '../verbs')
+test('cm_programs', python,
+        args: [pytest_args, files('test_programs.py')],
+        env: cm_env,
+        depends: [softhca_run, exchange],
+        protocol: 'tap',
+        suite: 'cm',
+        timeout: 900)

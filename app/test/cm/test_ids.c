@@ -3,7 +3,9 @@
 /* Stock librdmacm, with both ends of a connection in one process. */
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
+#include <stdio.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -349,6 +351,48 @@ waiting_for_an_event_heeds_signals_and_o_nonblock(void **state __attribute__((un
 	assert_fails(rdma_get_cm_event(channel, &event), EAGAIN);
 }
 
+static _Atomic pid_t waiter;
+
+static void *
+wait_for_event(void *doomed)
+{
+	struct rdma_cm_event *event;
+
+	waiter = gettid();
+	rdma_get_cm_event(doomed, &event);
+	return (void *)(intptr_t)errno;
+}
+
+static bool
+is_asleep(pid_t thread)
+{
+	char path[64], status[256] = "";
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/self/task/%d/stat", thread);
+	fd = open(path, O_RDONLY);
+	assert_true(read(fd, status, sizeof(status) - 1) > 0);
+	close(fd);
+	return strstr(status, ") S ") != NULL;
+}
+
+static void
+closing_a_channel_does_not_fail_a_thread_that_waits_on_it(void **state __attribute__((unused)))
+{
+	struct rdma_event_channel *doomed = rdma_create_event_channel();
+	pthread_t thread;
+	void *error;
+
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = ignore }, NULL);
+	pthread_create(&thread, NULL, wait_for_event, doomed);
+	while (waiter == 0 || !is_asleep(waiter))
+		usleep(1000);
+	rdma_destroy_event_channel(doomed);
+	for (usleep(50000); pthread_tryjoin_np(thread, &error) != 0; usleep(1000))
+		pthread_kill(thread, SIGALRM);
+	assert_int_equal((intptr_t)error, EINTR);
+}
+
 static void
 a_child_of_fork_leaves_the_connections_alone(void **state __attribute__((unused)))
 {
@@ -400,6 +444,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(options_reach_the_qps_of_both_sides),
 	TEST(what_is_out_of_turn_or_missing_is_refused),
 	TEST(waiting_for_an_event_heeds_signals_and_o_nonblock),
+	TEST(closing_a_channel_does_not_fail_a_thread_that_waits_on_it),
 	TEST(a_child_of_fork_leaves_the_connections_alone),
 	TEST(hundreds_of_connections_stand_at_once),
 };

@@ -93,6 +93,21 @@ a_datagram_comes_after_its_ip_header(void **state __rte_unused)
 }
 
 static void
+the_port_has_one_gsi_qp_and_its_number_is_1(void **state __rte_unused)
+{
+	struct prm_datagram address;
+
+	peers_connect(client = PEER_NEW(.service = PRM_SERVICE_UD),
+		      server = PEER_NEW(.service = 8));
+	assert_int_equal(server->qpn, 1);
+	rig_command_refused(peer_qp_mailbox(server), PRM_STATUS_BAD_PARAMETER, "GSI QP already");
+	address = peer_address(server);
+	peer_receive(server, rig_piece(rig.data.dst, PRM_GRH_SIZE + 256));
+	peer_run(client, MESSAGE(SEND, .destination = &address, FROM_SRC(256)));
+	assert_int_equal(PRM_GET(prm_cqe, peer_cqe(server, PRM_CQE_SEND), qpn), 1);
+}
+
+static void
 end_padding_fills_the_last_line_inside_the_buffer(void **state __rte_unused)
 {
 	static const struct {
@@ -330,6 +345,7 @@ main(void)
 		peers_test(inline_data_of_every_length_arrives_across_the_rings_end),
 		peers_test(only_a_write_with_immediate_takes_a_receive),
 		peers_test(a_datagram_comes_after_its_ip_header),
+		peers_test(the_port_has_one_gsi_qp_and_its_number_is_1),
 		peers_test(end_padding_fills_the_last_line_inside_the_buffer),
 		peers_test(end_padding_is_chosen_at_creation_if_the_model_has_it),
 		peers_test(a_wrong_signature_byte_fails_a_send_or_a_receive),

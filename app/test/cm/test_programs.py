@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: BSD-3-Clause
+"""Unmodified librdmacm programs, each under a softhca-run of its own."""
+
+import os
+import re
+import secrets
+import subprocess
+import tempfile
+import time
+
+import pytest
+
+from launcher import SOFTHCA_RUN, environment, need, run
+
+EXCHANGE = os.environ["EXCHANGE"]
+# What a program says when it finds no listener, as its server is still starting.
+TOO_EARLY = re.compile(r"REJECTED, error:? 8|UNREACHABLE, error: 1|blka 8|Connection refused")
+
+
+def loopback_address():
+    return f"127.65.{secrets.randbelow(256)}.{1 + secrets.randbelow(254)}"
+
+
+def pair(server, client):
+    """Runs two commands, in which {} is the server's address. Gives the output of both."""
+    address = loopback_address()
+    server, client = ([word.format(address) for word in words] for words in (server, client))
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        process = subprocess.Popen([SOFTHCA_RUN, "--addr", address, *server], env=environment(),
+                                   stdout=log, stderr=log)
+        try:
+            for _ in range(100):
+                status, output = run("timeout", "120", *client)
+                if status == 0 or not TOO_EARLY.search(output):
+                    break
+                time.sleep(0.1)
+            assert status == 0
+            process.wait(timeout=120)
+        finally:
+            process.terminate()
+        log.seek(0)
+        served = log.read()
+    print(served[-3000:])
+    assert process.returncode == 0
+    return served, output
+
+
+def test_rping_validates_its_data():
+    need("rping", "rdmacm-utils")
+    options = ["-a", "{}", "-V", "-v", "-C", "20", "-S", "9000"]
+    served, output = pair(["rping", "-s", *options], ["rping", "-c", *options])
+    assert served.count("rdma-ping-") == output.count("rdma-ping-") == 20
+
+
+def test_ib_write_bw_connects_by_rdma_cm():
+    need("ib_write_bw", "perftest")
+    command = ["ib_write_bw", "-R", "-F", "-n", "100"]
+    _, output = pair(command, [*command, "{}"])
+    assert re.search(r"rdma_cm QPs\s*: ON", output) and re.search(r"^ 65536 +100 ", output, re.M)
+
+
+def test_ucmatose_makes_many_connections_and_migrates_them():
+    need("ucmatose", "rdmacm-utils")
+    command = ["ucmatose", "-c", "20", "-m"]
+    for output in pair(command, [*command, "-s", "{}"]):
+        assert "data transfers complete" in output and "return status 0" in output
+
+
+def test_udaddy_finds_a_datagram_service():
+    need("udaddy", "rdmacm-utils")
+    for output in pair(["udaddy"], ["udaddy", "-s", "{}"]):
+        assert "data transfers complete" in output and "return status 0" in output
+
+
+def test_every_operation_has_the_right_result_and_exiting_disconnects():
+    for output in pair([EXCHANGE, "--server", "{}"], [EXCHANGE, "--client", "{}"]):
+        assert "all results are right" in output
+
+
+def test_two_ipv6_adapters_connect():
+    """Loopback has one IPv6 address, so this takes a network namespace."""
+    need("ip", "iproute2")
+    unshare = ["unshare", "--map-root-user", "--net"]
+    if subprocess.run([*unshare, "true"]).returncode != 0:
+        pytest.skip("this system allows no network namespace")
+    script = """ip link set lo up mtu 1500
+        for host in 1 2; do ip address add fd77::$host dev lo nodad; done
+        "$1" --addr fd77::1 timeout 120 "$2" --server fd77::1 &
+        for try in $(seq 100); do
+            "$1" --addr fd77::2 "$2" --client fd77::1 || [ $? != 3 ] && break
+            sleep 0.1
+        done
+        wait"""
+    result = subprocess.run([*unshare, "sh", "-ec", script, "sh", SOFTHCA_RUN, EXCHANGE],
+                            env=environment(), text=True, stdout=subprocess.PIPE, timeout=200)
+    assert result.stdout.count("all results are right") == 2
