@@ -79,16 +79,16 @@ modify(struct mlx5sig_device *device, const struct mlx5sig_object *object, const
 }
 
 void
-mlx5sig_destroy(struct mlx5sig_device *device, struct mlx5sig_object *object)
+mlx5sig_destroy(struct mlx5sig_device *device, const char *kind, struct mlx5sig_object *object)
 {
 	int ret;
 
 	if (object->handle == NULL)
 		return;
 	ret = device->backend->destroy(device->context, object);
-	mlx5sig_trace_call(device, ret, "destroy object 0x%x", object->number);
+	mlx5sig_trace_call(device, ret, "destroy %s 0x%x", kind, object->number);
 	if (ret != 0)
-		MLX5SIG_LOG(ERR, "%s: cannot destroy the adapter's object 0x%x: %s", device->name,
+		MLX5SIG_LOG(ERR, "%s: cannot destroy the adapter's %s 0x%x: %s", device->name, kind,
 			    object->number, strerror(-ret));
 	object->handle = NULL;
 }

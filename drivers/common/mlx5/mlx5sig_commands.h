@@ -10,7 +10,8 @@
 int mlx5sig_query_caps(struct mlx5sig_device *device);
 
 /* Does nothing if the object does not exist, and leaves it so. */
-void mlx5sig_destroy(struct mlx5sig_device *device, struct mlx5sig_object *object);
+void mlx5sig_destroy(struct mlx5sig_device *device, const char *kind,
+		     struct mlx5sig_object *object);
 
 /* An indirect mkey that starts at address 0. */
 struct mlx5sig_mkey_spec {

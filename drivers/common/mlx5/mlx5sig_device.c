@@ -31,6 +31,7 @@ mlx5sig_area_alloc(struct mlx5sig_device *device, size_t size, int socket,
 		.memory = device->args.system_memory ?
 				  aligned_alloc(page, size) :
 				  rte_zmalloc_socket("mlx5sig", size, page, socket),
+		.kind = use == MLX5SIG_AREA_RINGS ? "UMEM" : "region",
 	};
 	if (area->memory == NULL)
 		return MLX5SIG_FAIL(
@@ -45,7 +46,7 @@ mlx5sig_area_alloc(struct mlx5sig_device *device, size_t size, int socket,
 		ret = device->backend->register_region(device->context, &device->pd, area->memory,
 						       size, true, &area->object);
 	mlx5sig_trace_call(device, ret, "register %zu bytes at %p as %s 0x%x", size, area->memory,
-			   use == MLX5SIG_AREA_RINGS ? "UMEM" : "region", area->object.number);
+			   area->kind, area->object.number);
 	if (ret == 0)
 		return 0;
 	mlx5sig_area_free(device, area);
@@ -56,7 +57,7 @@ mlx5sig_area_alloc(struct mlx5sig_device *device, size_t size, int socket,
 void
 mlx5sig_area_free(struct mlx5sig_device *device, struct mlx5sig_area *area)
 {
-	mlx5sig_destroy(device, &area->object);
+	mlx5sig_destroy(device, area->kind, &area->object);
 	if (device->args.system_memory)
 		free(area->memory);
 	else
@@ -159,10 +160,10 @@ mlx5sig_device_close(struct mlx5sig_device *device)
 		return;
 	mlx5sig_registry_remove(device);
 	mlx5sig_memory_fini(device);
-	mlx5sig_destroy(device, &device->sink);
+	mlx5sig_destroy(device, "sink key", &device->sink);
 	mlx5sig_area_free(device, &device->sink_area);
-	mlx5sig_destroy(device, &device->uar);
-	mlx5sig_destroy(device, &device->pd);
+	mlx5sig_destroy(device, "UAR", &device->uar);
+	mlx5sig_destroy(device, "PD", &device->pd);
 	if (device->backend != NULL)
 		device->backend->close(device->context);
 	free(device);

@@ -43,7 +43,8 @@ struct mlx5sig_pmd_args {
 /* Zeroed, page-aligned memory of the driver's that the adapter can reach. */
 struct mlx5sig_area {
 	uint8_t *memory;
-	struct mlx5sig_object object; /* its UMEM or its region */
+	struct mlx5sig_object object;
+	const char *kind; /* of the object: "UMEM" or "region" */
 };
 
 struct mlx5sig_queue;

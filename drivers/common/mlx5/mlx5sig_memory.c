@@ -101,7 +101,7 @@ release_region(struct mlx5sig_device *device, struct mlx5sig_region *region)
 {
 	if (--region->ranges > 0)
 		return;
-	mlx5sig_destroy(device, &region->object);
+	mlx5sig_destroy(device, "region", &region->object);
 	free(region);
 	__atomic_fetch_sub(&device->memory.region_count, 1, __ATOMIC_RELAXED);
 }

@@ -45,9 +45,9 @@ void
 mlx5sig_maps_destroy(struct mlx5sig_queue *queue, struct mlx5sig_maps *maps)
 {
 	for (size_t side = 0; side < MLX5SIG_SIDES; side++) {
-		mlx5sig_destroy(queue->device, &maps->long_mkeys[side]);
+		mlx5sig_destroy(queue->device, "mkey", &maps->long_mkeys[side]);
 		for (size_t slot = 0; slot < RTE_DIM(maps->mkeys); slot++)
-			mlx5sig_destroy(queue->device, &maps->mkeys[slot][side]);
+			mlx5sig_destroy(queue->device, "mkey", &maps->mkeys[slot][side]);
 	}
 	mlx5sig_area_free(queue->device, &maps->area);
 }

@@ -80,7 +80,7 @@ mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_c
 void
 mlx5sig_queue_halt(struct mlx5sig_queue *queue)
 {
-	mlx5sig_destroy(queue->device, &queue->rings.qp_object);
+	mlx5sig_destroy(queue->device, "QP", &queue->rings.qp_object);
 }
 
 void

@@ -64,8 +64,8 @@ mlx5sig_rings_destroy(struct mlx5sig_rings *rings)
 {
 	if (rings->device == NULL)
 		return;
-	mlx5sig_destroy(rings->device, &rings->qp_object);
-	mlx5sig_destroy(rings->device, &rings->cq_object);
+	mlx5sig_destroy(rings->device, "QP", &rings->qp_object);
+	mlx5sig_destroy(rings->device, "CQ", &rings->cq_object);
 	/* Old UMRs hold key tags. */
 	if (rings->area.memory != NULL)
 		explicit_bzero(rings->sq.ring, rings->sq.offset_mask + 1);
@@ -77,7 +77,7 @@ mlx5sig_rings_halt(struct mlx5sig_rings *rings, enum prm_command opcode)
 {
 	if (rings->qp_object.handle != NULL &&
 	    mlx5sig_halt_qp(rings->device, &rings->qp_object, opcode) != 0)
-		mlx5sig_destroy(rings->device, &rings->qp_object);
+		mlx5sig_destroy(rings->device, "QP", &rings->qp_object);
 }
 
 int
@@ -94,7 +94,7 @@ mlx5sig_rings_start(struct mlx5sig_rings *rings)
 	if (ret == 0)
 		ret = mlx5sig_connect_qp(rings->device, &rings->qp_spec, &rings->qp_object);
 	if (ret != 0)
-		mlx5sig_destroy(rings->device, &rings->qp_object);
+		mlx5sig_destroy(rings->device, "QP", &rings->qp_object);
 	rings->sq.qpn = rings->rq.qpn = rings->qp_object.number;
 	return ret;
 }

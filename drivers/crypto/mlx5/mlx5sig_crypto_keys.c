@@ -131,7 +131,7 @@ static void
 destroy_key(struct mlx5sig_crypto *crypto, struct mlx5sig_key *key)
 {
 	LIST_REMOVE(key, link);
-	mlx5sig_destroy(crypto->device, &key->dek);
+	mlx5sig_destroy(crypto->device, "DEK", &key->dek);
 	__atomic_fetch_sub(&crypto->device->key_count, 1, __ATOMIC_RELAXED);
 	free_key(key);
 }
@@ -158,5 +158,5 @@ mlx5sig_keys_destroy(struct mlx5sig_crypto *crypto)
 			key = next;
 		}
 	}
-	mlx5sig_destroy(crypto->device, &crypto->login);
+	mlx5sig_destroy(crypto->device, "login", &crypto->login);
 }

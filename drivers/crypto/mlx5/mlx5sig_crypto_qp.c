@@ -38,10 +38,10 @@ destroy_qp(struct mlx5sig_crypto_qp *qp)
 	for (struct mlx5sig_crypto_slot *slot = qp->slots; slot < qp->slots + RTE_DIM(qp->slots);
 	     slot++) {
 		for (size_t i = 0; i < RTE_DIM(slot->mkeys); i++)
-			mlx5sig_destroy(device, &slot->mkeys[i].object);
+			mlx5sig_destroy(device, "mkey", &slot->mkeys[i].object);
 		for (size_t side = 0; side < MLX5SIG_SIDES; side++)
-			mlx5sig_destroy(device, &slot->psvs[side]);
-		mlx5sig_destroy(device, &slot->message_psv);
+			mlx5sig_destroy(device, "PSV", &slot->psvs[side]);
+		mlx5sig_destroy(device, "PSV", &slot->message_psv);
 	}
 	mlx5sig_maps_destroy(&qp->queue, &qp->maps);
 	mlx5sig_area_free(device, &qp->bench_fields);
