@@ -8,6 +8,7 @@
 #include <mlx5sig_compat.h>
 #include <rte_bitops.h>
 #include <rte_bus_vdev.h>
+#include <rte_kvargs.h>
 #include <rte_pmd_mlx5sig_common.h>
 #include <rte_version.h>
 
@@ -24,6 +25,7 @@ struct findings {
 	json_t *adapters;
 	json_t *missing;
 	unsigned int cards;
+	const char *named_card; /* By --devargs, which makes it the first adapter; or NULL. */
 };
 
 static const char *const drivers[] = { CRYPTO_DRIVER, COMPRESS_DRIVER };
@@ -163,20 +165,35 @@ add_adapter(struct findings *findings, const char *name)
 	return adapter;
 }
 
+/* A PCI address may be given without its domain. */
+static bool
+is_named(const struct card *card, const char *name)
+{
+	const char *after_domain = strchr(card->pci, ':');
+
+	return name != NULL &&
+	       (strcmp(card->ibdev, name) == 0 || strcasecmp(card->pci, name) == 0 ||
+		(after_domain != NULL && strcasecmp(after_domain + 1, name) == 0));
+}
+
 static void
 examine_card(const struct card *card, void *context)
 {
 	struct findings *findings = context;
 	const char *name = card->ibdev[0] != '\0' ? card->ibdev : card->pci;
-	json_t *adapter = add_adapter(findings, name);
+	const bool is_probed = is_named(card, findings->named_card);
+	json_t *adapter =
+		is_probed ? json_array_get(findings->adapters, 0) : add_adapter(findings, name);
 	char devargs[sizeof(card->ibdev) + 32];
 	const char *reason;
 
 	findings->cards++;
-	set_text(adapter, "kind", "card");
 	set_text(adapter, "pci", card->pci);
 	set_text(adapter, "kernel_driver", card->kernel_driver);
 	set_text(adapter, "firmware", card->firmware);
+	if (is_probed)
+		return;
+	set_text(adapter, "kind", "card");
 	if (card->ibdev[0] == '\0') {
 		add_missing(findings, name, "an RDMA device",
 			    strcmp(card->kernel_driver, "mlx5_core") == 0 ?
@@ -191,16 +208,31 @@ examine_card(const struct card *card, void *context)
 }
 
 static int
-examine_default(struct findings *findings, const char *user_args)
+examine_first(struct findings *findings, const char *user_args)
 {
+	const char *name = findings->named_card != NULL ? findings->named_card : "softhca";
 	const char *reason;
 	char *devargs;
 
-	if (asprintf(&devargs, "%s,name=" PROBE_NAME, user_args != NULL ? user_args : "") < 0)
+	if (asprintf(&devargs, "%s,name=" PROBE_NAME, user_args) < 0)
 		return FAIL("out of memory");
-	reason = probe(findings, add_adapter(findings, "softhca"), "softhca", devargs);
+	reason = probe(findings, add_adapter(findings, name), name, devargs);
 	free(devargs);
 	return reason == NULL ? 0 : FAIL("cannot create the device: %s", reason);
+}
+
+static const char *
+card_named_by(const struct rte_kvargs *args)
+{
+	const char *ibdev = rte_kvargs_get(args, "ibdev");
+
+	return ibdev != NULL ? ibdev : rte_kvargs_get(args, "pci");
+}
+
+static const char *
+text_of(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
 }
 
 static void
@@ -220,12 +252,6 @@ print_member(const char *key, json_t *value)
 	json_array_foreach(value, i, item)
 		printf("%s%s", i == 0 ? "" : " ", json_string_value(item));
 	putchar('\n');
-}
-
-static const char *
-text_of(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
 }
 
 static void
@@ -264,9 +290,12 @@ examine_machine(struct findings *findings)
 void
 command_doctor(const struct options *options)
 {
-	struct findings findings = { json_array(), json_array() };
+	const char *devargs = options->devargs != NULL ? options->devargs : "";
+	struct rte_kvargs *args = rte_kvargs_parse(devargs, NULL);
+	struct findings findings = { json_array(), json_array(),
+				     .named_card = card_named_by(args) };
 
-	if (eal_start(options) == 0 && examine_default(&findings, options->devargs) == 0) {
+	if (eal_start(options) == 0 && examine_first(&findings, devargs) == 0) {
 		examine_machine(&findings);
 		if (!options->json)
 			print_findings(&findings);
@@ -278,6 +307,7 @@ command_doctor(const struct options *options)
 			      json_array_size(findings.missing));
 	}
 	eal_stop();
+	rte_kvargs_free(args);
 	json_decref(findings.adapters);
 	json_decref(findings.missing);
 }

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-foreach name : ['bad_data', 'bad_input', 'bench', 'cryptsetup', 'decode', 'decode_vectors',
-        'doctor', 'files', 'formats', 'gzip', 'gzip_bad', 'running', 'shell', 'shell_terminal',
-        'trace']
+foreach name : ['bad_data', 'bad_input', 'bench', 'card', 'cryptsetup', 'decode',
+        'decode_vectors', 'doctor', 'files', 'formats', 'gzip', 'gzip_bad', 'running', 'shell',
+        'shell_terminal', 'trace']
     test('cli_' + name, python,
             args: [pytest_args, files('test_' + name + '.py')],
-            env: {'TESTSIG': testsig.full_path()},
-            depends: testsig,
+            env: {'TESTSIG': testsig.full_path(), 'SOFTHCA_RUN': softhca_run.full_path()},
+            depends: [testsig, softhca_run],
             protocol: 'tap',
             suite: 'cli',
             timeout: 600)
