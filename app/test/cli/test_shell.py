@@ -64,6 +64,21 @@ def test_a_flipped_bit_is_caught_without_a_signature(settings, kind):
     assert final_counts(out)[1] == {kind: 1}
 
 
+def test_a_bit_past_the_end_of_a_compressed_stream_still_hits_it():
+    flips = "; ".join(f"inject data 0 {bit}" for bit in range(32000, 32008))
+    out, _ = shell(f"set mode compress; set check on; set queue-depth 2; start; {flips}; stop")
+    assert final_counts(out)[0]["failed"] > 0
+
+
+def test_all_names_every_device_as_in_testpmd():
+    for line in ("show device info", "show device caps", "start 1; wait; show device stats"):
+        out, _ = shell(f"{line}; {line.split('; ')[-1]} all")
+        _, plain, with_all = re.split(r"testsig> show .*\n", out)
+        assert plain == with_all != ""
+    out, _ = shell("start 5; wait; clear device stats all; show stats")
+    assert [ops["ok"] for ops in rows(out, "ops")] == [10, 0]
+
+
 @pytest.mark.parametrize("mode", ["round-trip", "gcm", "dma"])
 def test_traffic_recovers_from_a_failed_wqe_and_a_flush(mode):
     out, log = shell(f"set mode {mode}; start; inject wqe; inject flush; stop")

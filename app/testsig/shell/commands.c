@@ -198,7 +198,7 @@ run_trace(struct shell *shell __rte_unused, const struct call *call)
 	{ \
 		name, first, last, words \
 	}
-#define DEVICE(first) WORD("NAME", device_names, first, MAX_DEVICES)
+#define DEVICE(names) WORD("NAME", names, 0, MAX_DEVICES)
 #define SWITCH WORD("on|off", switch_names, 0, 1)
 #define BLOCK NUMBER("BLOCK", 0, UINT32_MAX)
 #define BIT NUMBER("BIT", 0, UINT32_MAX)
@@ -216,14 +216,19 @@ const struct shell_command shell_commands[] = {
 	{ "help", "list the commands", run_help },
 	{ "show config", "the settings", show_config },
 	{ "show device info", "each device's driver and adapter", show_info },
-	{ "show device info", "the same for one device", show_info, 0, { DEVICE(1) } },
+	{ "show device info", "the same for one device", show_info, 0,
+	  { DEVICE(all_or_device) } },
 	{ "show device caps", "each device's features and algorithms", show_caps },
-	{ "show device caps", "the same for one device", show_caps, 0, { DEVICE(1) } },
+	{ "show device caps", "the same for one device", show_caps, 0,
+	  { DEVICE(all_or_device) } },
 	{ "show device stats", "rates, errors and latency of the latest run", show_stats },
+	{ "show device stats all", "the same", show_stats },
 	{ "show stats", "the same", show_stats },
 	{ "clear stats", "count from now on", clear_stats },
+	{ "clear device stats all", "the same", clear_stats },
 
-	{ "set device", "where traffic runs; auto is ours", SETTING(device), { DEVICE(DEVICE_AUTO) } },
+	{ "set device", "where traffic runs; auto is ours", SETTING(device),
+	  { DEVICE(auto_or_device) } },
 	{ "set mode", "what the ops do", SETTING(mode),
 	  { WORD("MODE", mode_names, 0, MODE_COUNT - 1) } },
 	{ "set cipher", "for protect, recover and round-trip", SETTING(options.cipher),

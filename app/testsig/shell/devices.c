@@ -13,7 +13,8 @@
 #include "../report.h"
 #include "refusal.h"
 
-const char *device_names[1 + MAX_DEVICES] = { [DEVICE_AUTO] = "auto" };
+const char *auto_or_device[1 + MAX_DEVICES] = { [DEVICE_AUTO] = "auto" };
+const char *all_or_device[1 + MAX_DEVICES] = { "all" };
 
 static struct listed_device devices[1 + MAX_DEVICES];
 static unsigned int device_count;
@@ -27,7 +28,7 @@ add(struct listed_device device)
 	device.is_ours =
 		strcmp(device.driver, device.is_compress ? COMPRESS_DRIVER : CRYPTO_DRIVER) == 0;
 	devices[++device_count] = device;
-	device_names[device_count] = device.name;
+	auto_or_device[device_count] = all_or_device[device_count] = device.name;
 }
 
 static int

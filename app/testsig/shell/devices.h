@@ -26,8 +26,9 @@ struct listed_device {
 	unsigned int max_queues; /* 0 for no limit. */
 };
 
-/* By a device's number, which starts at 1. The first name is that of DEVICE_AUTO. */
-extern const char *device_names[1 + MAX_DEVICES];
+/* The words for an argument: that one for 0, then each device's name at its number. */
+extern const char *auto_or_device[1 + MAX_DEVICES];
+extern const char *all_or_device[1 + MAX_DEVICES];
 
 /* Starts DPDK, and makes our two devices unless the EAL options made either. */
 int devices_probe(const struct options *options);

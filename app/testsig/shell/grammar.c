@@ -15,7 +15,7 @@
 #include "../options.h"
 #include "refusal.h"
 
-#define MAX_KEYWORDS 3
+#define MAX_KEYWORDS 4
 #define MAX_TOKENS (MAX_KEYWORDS + MAX_ARGUMENTS)
 #define MAX_RULES 64
 #define BLANKS " \t"

@@ -125,7 +125,8 @@ void
 slot_flip_sealed(struct slot *slot, uint32_t bit)
 {
 	struct rte_mbuf *mbuf = slot->sealed;
-	uint32_t byte = bit / CHAR_BIT;
+	/* A compressed stream is shorter than its room. */
+	uint32_t byte = bit / CHAR_BIT % slot->sealed_len;
 
 	for (; byte >= mbuf->data_len; mbuf = mbuf->next)
 		byte -= mbuf->data_len;
