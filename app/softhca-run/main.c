@@ -24,6 +24,7 @@ struct options {
 	const char *deny;
 	const char *address;
 	const char *capture;
+	bool has_address;
 	bool counters;
 };
 
@@ -76,7 +77,7 @@ parse_options(int argc, char *argv[])
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	struct options options = { .devargs = "", .deny = "" };
+	struct options options = { .devargs = "", .deny = "", .address = "" };
 
 	for (int option; (option = getopt_long(argc, argv, "+h", known, NULL)) != -1;) {
 		switch (option) {
@@ -94,8 +95,9 @@ parse_options(int argc, char *argv[])
 			options.deny = optarg;
 			break;
 		case 'i':
-			if (options.address != NULL)
+			if (options.has_address)
 				errx(EXIT_TROUBLE, "give --addr once: the adapter has one address");
+			options.has_address = true;
 			options.address = optarg;
 			break;
 		case 'p':
@@ -197,7 +199,7 @@ main(int argc, char *argv[])
 	char library[PATH_MAX], capture[PATH_MAX] = "";
 	const char *root;
 
-	if (options.address != NULL)
+	if (options.has_address)
 		check_address(options.address);
 	if (options.capture != NULL)
 		start_capture(options.capture, capture);
@@ -212,7 +214,7 @@ main(int argc, char *argv[])
 	export("SYSFS_PCI_DEVICES", "%s/" TREE_PCI_DEVICES, root);
 	export(SHUV_DEVARGS_VARIABLE, "%s", options.devargs);
 	export(SHUV_DENY_VARIABLE, "%s", options.deny);
-	export(SHUV_ADDRESS_VARIABLE, "%s", options.address != NULL ? options.address : "");
+	export(SHUV_ADDRESS_VARIABLE, "%s", options.address);
 	export(SHUV_CAPTURE_VARIABLE, "%s", capture);
 	export(SHUV_COUNTERS_VARIABLE, "%s", options.counters ? "1" : "");
 	supervise(argv + optind);

@@ -62,7 +62,7 @@ class Endpoint:
         self.adapter, self.kind = adapter, kind
         self.memory = mmap.mmap(-1, size)
         self.base = ctypes.addressof(ctypes.c_char.from_buffer(self.memory))
-        self.mr = MR(adapter.pd, size, ACCESS, address=self.base)
+        self.mr = MR(adapter.pd, size, ACCESS | e.IBV_ACCESS_MW_BIND, address=self.base)
         self.cq = CQ(adapter.context, 2 * DEPTH)
         cap = QPCap(DEPTH, DEPTH, 1, 1, 512)
         if kind != e.IBV_QPT_RC:

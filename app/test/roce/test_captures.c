@@ -117,7 +117,8 @@ every_icrc_is_accepted_and_gives_the_ip_id(void **state __attribute__((unused)))
 	{
 		struct shca_route route = sample->route;
 
-		route.ip_id = 0xdead;
+		if (shca_route_is_ipv4(&route))
+			route.ip_id = 0xdead;
 		assert_true(shca_icrc_check(&route, sample->bytes, sample->size));
 		assert_int_equal(route.ip_id, sample->route.ip_id);
 	}
@@ -166,7 +167,7 @@ first_with(const char *file, unsigned int traits)
 	if (strcmp(sample->file, file) == 0 && parsed(sample).traits == traits)
 		return parsed(sample);
 	fail_msg("%s has no such packet", file);
-	return (struct shca_packet){ 0 };
+	return parsed(samples);
 }
 
 static void

@@ -51,6 +51,12 @@ def test_protected_blocks_are_the_same_when_sent_again(peer, connect):
     assert b"".join(peer.receive().body for _ in range(2)) == wire[MTU:]
 
 
+def test_a_send_names_the_key_to_invalidate(peer, connect):
+    endpoint = connect()
+    endpoint.post(e.IBV_WR_SEND_WITH_INV, 1, immediate=0x12343412)
+    assert peer.receive() == (p.SEND_ONLY_INVALIDATE, 0, b"\x12\x34\x34\x12\0")
+
+
 def test_silence_uses_up_the_retries(adapter, peer, connect):
     endpoint = connect(timeout=14, retry_cnt=2)
     for tag in range(2):

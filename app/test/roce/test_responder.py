@@ -9,8 +9,9 @@ import struct
 
 import pytest
 import pyverbs.enums as e
-from pyverbs.mr import MR
+from pyverbs.mr import MR, MW, MWBindInfo
 from pyverbs.qp import QPAttr
+from pyverbs.wr import SendWR
 
 import packets as p
 from endpoint import ACCESS, QKEY, Endpoint, until
@@ -133,8 +134,27 @@ def test_a_half_received_send_is_flushed_first(peer, connect):
 def test_memory_that_became_read_only_breaks_only_the_qp(peer, connect):
     endpoint = connect()
     ctypes.CDLL(None).mprotect(ctypes.c_void_p(endpoint.base), mmap.PAGESIZE, mmap.PROT_READ)
-    peer.send(p.WRITE_ONLY, 0, p.reth(endpoint.place(), 4) + b"data")
-    until(lambda: endpoint.state() == e.IBV_QPS_ERR)
+    endpoint.expect(4)
+    peer.send(p.SEND_ONLY, 0, b"data")
+    assert endpoint.completion().status == e.IBV_WC_WR_FLUSH_ERR
+    assert endpoint.state() == e.IBV_QPS_ERR
+
+
+def test_a_send_invalidates_a_window(adapter, peer, connect):
+    endpoint, window = connect(), MW(adapter.pd, e.IBV_MW_TYPE_2)
+    bind = SendWR(opcode=e.IBV_WR_BIND_MW)
+    bind.set_bind_wr(window, MWBindInfo(endpoint.mr, endpoint.base, 4,
+                                        e.IBV_ACCESS_REMOTE_WRITE))
+    endpoint.qp.post_send(bind)
+    endpoint.succeed()
+    endpoint.expect(0x100)
+    write = p.reth((endpoint.base, bind.rkey), 4)
+    peer.send(p.WRITE_ONLY, 0, write + b"good")
+    assert peer.reply() == (p.ACK, 0)
+    peer.send(p.SEND_ONLY_INVALIDATE, 1, struct.pack(">I", bind.rkey))
+    assert peer.reply() == (p.ACK, 1) and endpoint.succeed().wc_flags & e.IBV_WC_WITH_INV
+    peer.send(p.WRITE_ONLY, 2, write + b"late")
+    assert peer.reply() == (p.ACCESS_NAK, 2) and endpoint.memory[:4] == b"good"
 
 
 def test_a_gap_gets_one_nak_and_psns_wrap(adapter, peer, connect):

@@ -55,8 +55,13 @@ shca_wire_free(struct shca_wire *wire)
 }
 
 static void
-break_qp(void *qp)
+break_qp(void *argument)
 {
+	struct shca_qp *qp = argument;
+
+	/* The responder was abandoned, and will not complete the receive WQE that it held. */
+	if (qp->connection != NULL)
+		qp->connection->receiver.is_delivering = false;
 	shca_qp_break(qp);
 }
 
