@@ -7,7 +7,7 @@
 set -euo pipefail
 
 root=$(dirname "$(dirname "$(realpath "$0")")")
-"$root/devtools/build.sh" --packages-only
+"$root/devtools/build.sh" --tests --packages-only
 sdk=$root/.dpdk-sdk/$(pkg-config --modversion libdpdk)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -62,8 +62,8 @@ use() {
 	eal+=(--vdev crypto_mlx5sig --vdev compress_mlx5sig)
 	# shellcheck disable=SC2046 # pkg-config gives several words.
 	{
-		cc ../protect_blocks.c -o shared $(pkg-config --cflags --libs libmlx5sig)
-		cc ../protect_blocks.c -o static $(pkg-config --static --cflags --libs libmlx5sig)
+		cc -DALLOW_EXPERIMENTAL_API ../protect_blocks.c -o shared $(pkg-config --cflags --libs libmlx5sig)
+		cc -DALLOW_EXPERIMENTAL_API ../protect_blocks.c -o static $(pkg-config --static --cflags --libs libmlx5sig)
 	}
 	LD_LIBRARY_PATH=$prefix/lib:${LD_LIBRARY_PATH-} ./shared "${eal[@]}"
 	./static "${eal[@]}"
