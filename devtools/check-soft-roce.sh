@@ -130,7 +130,7 @@ start_guest() {
 	coproc guest {
 		exec qemu-system-x86_64 -accel tcg -cpu max -m 512 -nodefaults -display none \
 			-no-reboot -serial stdio -kernel "$work/debian/vmlinuz" -initrd "$work/initrd" \
-			-append "console=ttyS0 quiet panic=-1 mitigations=off" \
+			-append "console=ttyS0 quiet panic=-1 mitigations=off no_timer_check" \
 			-netdev tap,id=net,ifname=tap0,script=no,downscript=no \
 			-device virtio-net-pci,netdev=net,romfile= 2>"$work/qemu.log"
 	}
