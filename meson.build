@@ -104,4 +104,8 @@ if get_option('tests')
     subdir('app/test')
     test('exported symbols', python, args: [files('devtools/check-symbols.py'), symbol_checks],
             suite: 'install')
+    executable('verbs_cost', 'devtools/verbs_cost.c',
+            include_directories: 'app/test/verbs',
+            link_with: verbs_test_lib,
+            dependencies: [verbs_test_deps, cc.find_library('m')])
 endif

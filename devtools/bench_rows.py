@@ -138,6 +138,19 @@ def file_seconds(work: Path, *command: object) -> float:
     return seconds
 
 
+def verbs_cost(counts: str) -> float:
+    return figure(r"([\d.]+) ns", run(BUILD / "softhca-run", BUILD / "verbs_cost", *counts.split()))
+
+
+def verbs_rows() -> Iterator[Row]:
+    for name, among, counts in [("idle", "beside 1,000 QPs and 100,000 mkeys", "1000 100000 1 1"),
+                                ("qps", "1,000 QPs in turn", "1000 1 1000 1"),
+                                ("mkeys", "100,000 mkeys in turn", "1 100000 1 100000")]:
+        yield Row(f"verbs/{name}", f"CPU time an RDMA write, {among}", "one of each", 1.1,
+                  partial(verbs_cost, counts), partial(verbs_cost, "1 1 1 1"), "ns",
+                  less_is_better=True, most_turns=5)
+
+
 def system_rows(work: Path) -> Iterator[Row]:
     yield Row("gcm", "AES-GCM, 4 KiB, in dpdk-test-crypto-perf", "crypto_aesni_gcm", 0.9,
               partial(gcm, "crypto_mlx5sig"), partial(gcm, "crypto_aesni_gcm"))
@@ -199,7 +212,7 @@ def compress_rows(work: Path) -> Iterator[Row]:
 
 
 def all_rows(work: Path) -> list[Row]:
-    return [*block_rows(), *system_rows(work), *compress_rows(work)]
+    return [*block_rows(), *system_rows(work), *verbs_rows(), *compress_rows(work)]
 
 
 def take_turn(rows: list[Row]) -> dict[str, Failure]:
