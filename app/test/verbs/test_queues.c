@@ -231,6 +231,47 @@ a_timestamp_turns_into_the_time_of_day(void **state __attribute__((unused)))
 	new_loop();
 }
 
+static uint64_t
+raw_clock(void)
+{
+	struct ibv_values_ex values = { .comp_mask = IBV_VALUES_MASK_RAW_CLOCK };
+
+	assert_int_equal(ibv_query_rt_values_ex(context, &values), 0);
+	return values.raw_clock.tv_nsec;
+}
+
+static void
+the_clock_runs_and_a_timestamp_lies_between_two_readings(void **state __attribute__((unused)))
+{
+	struct ibv_cq_init_attr_ex wishes = { .cqe = 1,
+					      .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP };
+	struct ibv_cq_ex *cq = KEEP(ibv_create_cq_ex(context, &wishes), ibv_destroy_cq);
+	struct ibv_qp *qp = new_peer(qp_wishes(IBV_QPT_UC, ibv_cq_ex_to_cq(cq))).qp;
+	const time_t start = time(NULL);
+	const uint64_t before = raw_clock();
+
+	while (raw_clock() == before)
+		assert_in_range(time(NULL), start, start + LONG_WAIT_MS / 1000);
+	bring_up(qp, qp->qp_num);
+	post_send(qp, plain_send, all_of(new_region(8, 0)));
+	while (ibv_start_poll(cq, &(struct ibv_poll_cq_attr){ 0 }) != 0)
+		assert_in_range(time(NULL), start, start + LONG_WAIT_MS / 1000);
+	assert_in_range(ibv_wc_read_completion_ts(cq), before + 1, raw_clock());
+	ibv_end_poll(cq);
+}
+
+static void
+a_drained_qp_says_so_only_if_asked(void **state __attribute__((unused)))
+{
+	struct ibv_qp_attr drain = { .qp_state = IBV_QPS_SQD, .en_sqd_async_notify = 1 };
+	struct ibv_qp *quiet = new_loop().qp, *loud = new_loop().qp;
+
+	assert_int_equal(ibv_modify_qp(quiet, &drain, IBV_QP_STATE), 0);
+	assert_int_equal(ibv_modify_qp(loud, &drain, IBV_QP_STATE | IBV_QP_EN_SQD_ASYNC_NOTIFY), 0);
+	assert_int_equal(state_of(quiet), IBV_QPS_SQD);
+	expect_event(IBV_EVENT_SQ_DRAINED, loud);
+}
+
 static void
 post_shared(struct ibv_srq *srq, struct ibv_sge into)
 {
@@ -256,7 +297,7 @@ an_srq_reports_its_limit_and_its_qp_the_last_wqe(void **state __attribute__((unu
 	join(sender, receiver);
 	for (int i = 0; i < 3; i++)
 		post_shared(srq, buffer);
-	assert_int_equal(ibv_modify_srq(srq, &limit, IBV_SRQ_MAX_WR), EOPNOTSUPP);
+	assert_int_equal(ibv_modify_srq(srq, &limit, IBV_SRQ_MAX_WR), EINVAL);
 	assert_int_equal(ibv_modify_srq(srq, &limit, IBV_SRQ_LIMIT), 0);
 	for (int i = 0; i < 2; i++) {
 		assert_int_equal(ibv_query_srq(srq, &limit), 0);
@@ -473,6 +514,8 @@ static const struct CMUnitTest tests[] = {
 	TEST(an_overrun_cq_says_so),
 	TEST(a_resized_cq_keeps_its_completions),
 	TEST(a_timestamp_turns_into_the_time_of_day),
+	TEST(the_clock_runs_and_a_timestamp_lies_between_two_readings),
+	TEST(a_drained_qp_says_so_only_if_asked),
 	TEST(an_srq_reports_its_limit_and_its_qp_the_last_wqe),
 	TEST(a_wrong_remote_key_is_an_event_for_the_responder),
 	TEST(the_port_counts_datagrams_with_a_wrong_qkey),

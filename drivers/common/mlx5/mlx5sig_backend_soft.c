@@ -10,7 +10,7 @@
 
 #include <rte_lcore.h>
 
-#include "prm_soft.h"
+#include "prm_kernel.h"
 
 /* The commands that undo an object, in order. A region takes two, and the null key none. */
 struct soft_handle {
@@ -37,7 +37,6 @@ soft_object_command(void *hca, const struct mlx5sig_object *object __rte_unused,
 static int
 soft_create(void *hca, const struct mlx5sig_mailbox *mailbox, struct mlx5sig_object *object)
 {
-	const unsigned int opcode = PRM_GET(prm_in, mailbox->in, opcode);
 	struct soft_handle *handle = calloc(1, sizeof(*handle));
 	int ret = handle == NULL ? -ENOMEM : soft_command(hca, mailbox);
 
@@ -46,11 +45,7 @@ soft_create(void *hca, const struct mlx5sig_mailbox *mailbox, struct mlx5sig_obj
 		return ret;
 	}
 	object->handle = handle;
-	object->number = opcode == PRM_CMD_CREATE_PSV ?
-				 PRM_GET(prm_create_psv_out, mailbox->out, psv) :
-				 PRM_GET(prm_out, mailbox->out, number);
-	PRM_STORE(prm_object, handle->undo[handle->count++], .opcode = prm_destroy_command(opcode),
-		  .type = PRM_GET(prm_object, mailbox->in, type), .id = object->number);
+	object->number = prm_store_undo(handle->undo[handle->count++], mailbox->in, mailbox->out);
 	return 0;
 }
 
@@ -143,11 +138,11 @@ soft_register_region(void *hca, const struct mlx5sig_object *pd, void *addr, siz
 
 	if (ret != 0)
 		return ret;
-	PRM_STORE(prm_create_mkey, in, .opcode = PRM_CMD_CREATE_MKEY, .umem_valid = 1,
-		  .umem = umem.number);
-	PRM_STORE(prm_mkc, in + PRM_HEADER_SIZE, .local_write = writable, .local_read = 1,
-		  .access_mode = PRM_ACCESS_MODE_MTT, .qpn = PRM_ANY_QP, .pd = pd->number,
-		  .start_address = (uintptr_t)addr, .length = len);
+	prm_store_region(in, umem.number,
+			 (struct prm_mkc){ .local_write = writable,
+					   .pd = pd->number,
+					   .start_address = (uintptr_t)addr,
+					   .length = len });
 	ret = create_quietly(hca, in, sizeof(in), region);
 	if (ret != 0) {
 		soft_destroy(hca, &umem);

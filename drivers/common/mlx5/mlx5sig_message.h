@@ -8,8 +8,7 @@
 #include "mlx5sig_wqe.h"
 #include "prm_transport.h"
 
-/* Its width is that of the message's one piece, which gets the old value. Masked ones may have 4.
- */
+/* The message's one piece gets the old value, and gives the width: 8 bytes, or 4 if masked. */
 struct mlx5sig_atomic {
 	uint64_t swap_or_add;
 	uint64_t compare;

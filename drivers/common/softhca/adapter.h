@@ -124,6 +124,7 @@ struct softhca {
 	atomic_uint lock_requests;
 	atomic_uint lock_grants;
 	LIST_HEAD(, shca_qp) qps;
+	LIST_HEAD(, softhca_clock) clocks;
 	struct shca_poller poller;
 	struct prm_roce_address gids[SHCA_GIDS];
 	uint32_t qkey_violations;
@@ -132,8 +133,7 @@ struct softhca {
 	atomic_bool thread_stops;
 };
 
-/* NULL if there is none. Sequentially consistent, to pair with the wait in shca_object_destroy().
- */
+/* NULL if there is none. Sequentially consistent, to pair with shca_object_destroy()'s wait. */
 static inline void *
 shca_find(const struct softhca *hca, enum shca_type type, uint32_t number)
 {
@@ -157,6 +157,9 @@ void shca_lock(struct softhca *hca);
 void shca_unlock(struct softhca *hca);
 void shca_raise(const struct softhca *hca, enum prm_event event, uint32_t number);
 void shca_explain(const struct softhca *hca, const char *format, ...) SHCA_COLD_PRINTF(2);
+
+/* clock.c: shca_now(), which the programs then see too. */
+uint64_t shca_clock_tick(const struct softhca *hca);
 
 /* model.c */
 void shca_model_set_caps(struct softhca *hca);

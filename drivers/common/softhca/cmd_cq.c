@@ -48,8 +48,11 @@ shca_create_cq(struct shca_command *command)
 	_Atomic uint32_t *record =
 		shca_umem_record(command, record_umem, cqc.record_offset, has_events);
 	uint8_t *ring = find_ring(command, &cqc, ring_umem, request.umem_offset);
-	struct shca_cq *cq = shca_command_new(command, SHCA_CQ, sizeof(*cq));
+	struct shca_cq *cq;
 
+	if (has_events && command->status == PRM_STATUS_OK)
+		shca_cq_disarm(record);
+	cq = shca_command_new(command, SHCA_CQ, sizeof(*cq));
 	if (cq == NULL)
 		return;
 	cq->hca = hca;
@@ -75,16 +78,40 @@ for_each_user(struct shca_cq *cq, void (*action)(struct shca_qp *qp))
 			action(qp);
 }
 
+struct resize {
+	struct shca_command *command;
+	struct shca_cq *cq;
+	unsigned int log_size;
+};
+
 /* A last entry in the old ring tells the driver to move those before it to the new one. */
+static void
+close_ring(void *argument)
+{
+	const struct resize *resize = argument;
+	struct shca_cq *cq = resize->cq;
+	const uint32_t backlog = shca_cq_backlog(cq, atomic_load(&cq->producer));
+	uint8_t cqe[PRM_CQE_SIZE];
+
+	if (atomic_load(&cq->overflowed) ||
+	    backlog >> SHCA_MIN(cq->log_size, resize->log_size) != 0) {
+		shca_reject(
+			resize->command, PRM_STATUS_BAD_CQ_SIZE,
+			"CQ 0x%x has %u entries, and needs room for one more in both rings; poll it first",
+			cq->object.number, backlog);
+		return;
+	}
+	PRM_STORE(prm_cqe, cqe, .opcode = PRM_CQE_RESIZE);
+	shca_cq_post(cq, cqe);
+}
+
 void
 shca_modify_cq(struct shca_command *command)
 {
 	const struct prm_modify_cq request = prm_modify_cq_load(command->in);
 	const struct prm_cqc cqc = prm_cqc_load(command->in + PRM_HEADER_SIZE);
 	struct shca_cq *cq = shca_command_find(command, SHCA_CQ, request.cqn);
-	uint8_t cqe[PRM_CQE_SIZE];
 	struct shca_umem *umem;
-	uint32_t backlog;
 	uint8_t *ring;
 
 	SHCA_REQUIRE(command,
@@ -96,17 +123,10 @@ shca_modify_cq(struct shca_command *command)
 	if (command->status != PRM_STATUS_OK)
 		return;
 	for_each_user(cq, shca_qp_claim);
-	backlog = shca_cq_backlog(cq, atomic_load(&cq->producer));
-	if (atomic_load(&cq->overflowed) || backlog >> SHCA_MIN(cq->log_size, cqc.log_size) != 0) {
-		shca_reject(
-			command, PRM_STATUS_BAD_CQ_SIZE,
-			"CQ 0x%x has %u entries, and needs room for one more in both rings; poll it first",
-			request.cqn, backlog);
-	} else {
-		PRM_STORE(prm_cqe, cqe, .opcode = PRM_CQE_RESIZE);
-		shca_cq_post(cq, cqe);
+	if (!shca_guarded(close_ring, &(struct resize){ command, cq, cqc.log_size }))
+		shca_reject_unmapped(command);
+	if (command->status == PRM_STATUS_OK)
 		set_ring(cq, &cqc, umem, ring);
-	}
 	for_each_user(cq, shca_qp_release);
 }
 

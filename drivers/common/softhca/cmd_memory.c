@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "command.h"
+#include "qp.h"
 
 #define WRITE_RIGHTS (PRM_UMR_LOCAL_WRITE | PRM_UMR_REMOTE_WRITE | PRM_UMR_ATOMIC)
 
@@ -99,13 +100,13 @@ check_indirect(struct shca_command *command, const struct prm_mkc *mkc, uint32_t
 		     "this adapter needs relaxed_ordering_write in a new mkey");
 }
 
-/* A crypto BSF holds a key tag. */
 static void
-release_mkey(struct softhca *hca __attribute__((unused)), struct shca_object *object)
+release_mkey(struct softhca *hca, struct shca_object *object)
 {
 	struct shca_mkey *mkey = (struct shca_mkey *)object;
 
-	explicit_bzero(mkey->bsf, sizeof(mkey->bsf));
+	shca_window_let_go(hca, mkey);
+	explicit_bzero(mkey->bsf, sizeof(mkey->bsf)); /* a crypto BSF holds a key tag */
 }
 
 void
@@ -113,8 +114,8 @@ shca_create_mkey(struct shca_command *command)
 {
 	const struct prm_create_mkey request = prm_create_mkey_load(command->in);
 	const struct prm_mkc mkc = prm_mkc_load(command->in + PRM_HEADER_SIZE);
-	/* A region that is registered anew keeps its index. */
-	const uint32_t index = PRM_GET(prm_in, command->in, number);
+	const struct prm_soft_mkey soft = prm_soft_mkey_load(command->in);
+	const uint32_t index = soft.index;
 	const bool direct = mkc.access_mode == PRM_ACCESS_MODE_MTT;
 	const uint32_t capacity = direct ? 0 : mkc.translation_octowords;
 	struct shca_object *pd = shca_command_find(command, SHCA_PD, mkc.pd);
@@ -128,6 +129,9 @@ shca_create_mkey(struct shca_command *command)
 		     "access mode %u: the adapter has MTT (1) and KLM (2)",
 		     mkc.access_mode_high << 2 | mkc.access_mode);
 	SHCA_REQUIRE(command, !mkc.length64, "an mkey cannot span all addresses");
+	/* Binding counts a region's users, which a doorbell may not do without the lock. */
+	SHCA_REQUIRE(command, !soft.is_window || command->hca->has_thread,
+		     "a window needs exec=thread");
 	if (direct) {
 		SHCA_REQUIRE(command,
 			     request.umem_valid && !mkc.umr_enable && !mkc.bsf_enable &&
@@ -159,10 +163,12 @@ shca_create_mkey(struct shca_command *command)
 	if (direct) {
 		mkey->kind = SHCA_MKEY_DIRECT;
 		mkey->memory = memory;
+		mkey->takes_windows = soft.takes_windows;
 		shca_object_needs(&mkey->object, &umem->object);
 	} else {
 		mkey->object.release = release_mkey;
 		mkey->kind = SHCA_MKEY_INDIRECT;
+		mkey->is_window = soft.is_window;
 		mkey->umr_enabled = mkc.umr_enable;
 		mkey->crypto_enabled = mkc.crypto_enable;
 		mkey->bsf_capacity = mkc.bsf_octowords;

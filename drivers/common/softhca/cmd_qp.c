@@ -187,6 +187,16 @@ shca_create_qp(struct shca_command *command)
 	shca_command_created(command, &qp->object);
 }
 
+static void
+note_posted(void *argument)
+{
+	struct shca_qp *qp = argument;
+
+	qp->context.sw_sq_counter = shca_qp_producer(qp);
+	if (qp->rq == &qp->own_rq)
+		qp->context.sw_rq_counter = (uint16_t)(qp->rq->consumer + shca_rq_posted(qp->rq));
+}
+
 void
 shca_query_qp(struct shca_command *command)
 {
@@ -196,6 +206,7 @@ shca_query_qp(struct shca_command *command)
 	if (qp == NULL)
 		return;
 	shca_qp_claim(qp);
+	shca_guarded(note_posted, qp); /* without its record, a QP tells what it last saw there */
 	context = qp->context;
 	if (qp->object.number == PRM_GSI_QPN)
 		context.service = PRM_SERVICE_GSI;
@@ -203,10 +214,7 @@ shca_query_qp(struct shca_command *command)
 	if (context.state == PRM_QP_SQ_DRAINED && shca_sender_is_busy(qp->connection))
 		context.state = PRM_QP_SQ_DRAINING;
 	context.hw_sq_counter = qp->consumer;
-	context.sw_sq_counter = shca_qp_producer(qp);
 	context.hw_rq_counter = qp->own_rq.consumer;
-	if (qp->rq == &qp->own_rq)
-		context.sw_rq_counter = (uint16_t)(qp->rq->consumer + shca_rq_posted(qp->rq));
 	shca_qp_release(qp);
 	prm_qpc_store(command->out + PRM_QPC_OFFSET, &context);
 }

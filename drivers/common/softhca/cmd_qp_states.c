@@ -190,9 +190,18 @@ take_context(struct shca_command *command, const struct transition *transition, 
 		shca_sender_start(qp->connection);
 }
 
+struct move {
+	struct shca_qp *qp;
+	enum prm_qp_state from, to;
+};
+
 static void
-enter(struct shca_qp *qp, enum prm_qp_state state)
+enter(void *argument)
 {
+	const struct move *move = argument;
+	const enum prm_qp_state state = move->to;
+	struct shca_qp *qp = move->qp;
+
 	qp->awaits_first_message = state == PRM_QP_RTR && qp->context.service != PRM_SERVICE_UD;
 	if (state == PRM_QP_RESET || state == PRM_QP_ERROR) {
 		qp->stalled = false;
@@ -210,6 +219,9 @@ enter(struct shca_qp *qp, enum prm_qp_state state)
 		shca_qp_drain(qp);
 	else
 		atomic_store(&qp->state, state);
+	/* No doorbell will announce what is waiting now. The thread needs none. */
+	if (state == PRM_QP_ERROR || (move->from == PRM_QP_SQ_DRAINED && !qp->hca->has_thread))
+		shca_qp_serve(qp);
 }
 
 void
@@ -232,12 +244,8 @@ shca_modify_qp(struct shca_command *command)
 			    prm_qp_state_name(transition->from));
 	if (transition->options != 0)
 		take_context(command, transition, qp);
-	if (command->status == PRM_STATUS_OK) {
-		enter(qp, transition->to);
-		/* No doorbell will announce what is waiting now. The thread needs none. */
-		if (transition->to == PRM_QP_ERROR ||
-		    (state == PRM_QP_SQ_DRAINED && !qp->hca->has_thread))
-			shca_qp_serve(qp);
-	}
+	/* With unmapped rings the state changes all the same, and nothing is flushed. */
+	if (command->status == PRM_STATUS_OK)
+		shca_guarded(enter, &(struct move){ qp, state, transition->to });
 	shca_qp_release(qp);
 }

@@ -54,8 +54,7 @@ new_queue(struct shca_command *command, enum shca_type type, const struct prm_wq
 	queue = shca_command_new(command, type, sizeof(*queue));
 	if (queue == NULL)
 		return NULL;
-	/* wqe_signature has no effect: libmlx5 may ask for it on an SRQ, but signs none of its
-	 * WQEs. */
+	/* wqe_signature has no effect: libmlx5 may ask for it on an SRQ, but signs no WQE. */
 	queue->rq = (struct shca_rq){
 		.ring = ring,
 		.record = record,

@@ -25,6 +25,12 @@ shca_reject(struct shca_command *command, enum prm_status status, const char *fo
 		     prm_command_name(command->opcode), reason);
 }
 
+void
+shca_reject_unmapped(struct shca_command *command)
+{
+	shca_reject(command, PRM_STATUS_BAD_RESOURCE_STATE, "the queue's rings have been unmapped");
+}
+
 void *
 shca_command_find(struct shca_command *command, enum shca_type type, uint32_t number)
 {
@@ -217,8 +223,9 @@ static const struct handler handlers[] = {
 };
 
 static void
-dispatch(struct shca_command *command, size_t out_len)
+dispatch(void *argument)
 {
+	struct shca_command *command = argument;
 	const struct handler *handler = handlers;
 
 	while (handler < handlers + SHCA_DIM(handlers) && handler->opcode != command->opcode)
@@ -228,9 +235,9 @@ dispatch(struct shca_command *command, size_t out_len)
 	else if (command->in_len < handler->in_len)
 		shca_reject(command, PRM_STATUS_BAD_INPUT_LENGTH, "the input has %zu bytes, not %u",
 			    command->in_len, handler->in_len);
-	else if (out_len < handler->out_len)
+	else if (command->out_len < handler->out_len)
 		shca_reject(command, PRM_STATUS_BAD_OUTPUT_LENGTH,
-			    "the output has %zu bytes, not %u", out_len, handler->out_len);
+			    "the output has %zu bytes, not %u", command->out_len, handler->out_len);
 	else if (!handler->never_fails && (atomic_load(&command->hca->dead) ||
 					   shca_fault_strikes(command->hca, PRM_FAULT_COMMAND)))
 		shca_reject(command, PRM_STATUS_INTERNAL, "an injected fault");
@@ -243,7 +250,9 @@ dispatch(struct shca_command *command, size_t out_len)
 int
 softhca_command(struct softhca *hca, const void *in, size_t in_len, void *out, size_t out_len)
 {
-	struct shca_command command = { .hca = hca, .in = in, .out = out, .in_len = in_len };
+	struct shca_command command = {
+		.hca = hca, .in = in, .out = out, .in_len = in_len, .out_len = out_len
+	};
 
 	if (out_len < PRM_HEADER_SIZE)
 		return PRM_STATUS_BAD_OUTPUT_LENGTH;
@@ -255,7 +264,8 @@ softhca_command(struct softhca *hca, const void *in, size_t in_len, void *out, s
 		shca_trace(hca, &(struct prm_item){ PRM_KIND_COMMAND, in, in_len },
 			   "takes a command");
 		shca_lock(hca);
-		dispatch(&command, out_len);
+		if (!shca_guarded(dispatch, &command))
+			shca_reject_unmapped(&command);
 		shca_unlock(hca);
 	}
 	PRM_SET(prm_out, out, status, command.status);

@@ -12,12 +12,12 @@ struct shca_command {
 	const uint8_t *in;
 	uint8_t *out;
 	size_t in_len;
+	size_t out_len;
 	unsigned int opcode;
 	enum prm_status status;
 };
 
-/* Fails the command. Only the first reason counts, so a handler may make several checks in a row.
- */
+/* Fails the command. The first reason counts, so a handler may make several checks in a row. */
 void shca_reject(struct shca_command *command, enum prm_status status, const char *format, ...)
 	SHCA_COLD_PRINTF(3);
 #define SHCA_REQUIRE(command, condition, ...) \
@@ -33,6 +33,12 @@ uint8_t *shca_umem_range(struct shca_command *command, const struct shca_umem *u
 			 uint64_t offset, uint64_t length, bool writes, size_t alignment);
 _Atomic uint32_t *shca_umem_record(struct shca_command *command, const struct shca_umem *umem,
 				   uint64_t offset, bool writes);
+
+/*
+ * A handler that touches rings which the program has unmapped is abandoned there, and its command
+ * fails. One that has claimed a QP must get to release it, and so runs that part by shca_guarded().
+ */
+void shca_reject_unmapped(struct shca_command *command);
 
 /* Publishes the new object, and returns its number in the usual place. */
 void shca_command_created(struct shca_command *command, struct shca_object *object);

@@ -39,8 +39,8 @@ shca_report_fault(struct shca_qp *qp, const struct shca_check *check,
 	mkey->error_parity = !mkey->error_parity;
 	if (check->cq == NULL) {
 		shca_explain(qp->hca,
-			     "QP 0x%x has no receive CQ for the signature error of mkey 0x%x",
-			     check->qpn, mkey->key);
+			     "to report a signature error of mkey 0x%x: QP 0x%x has no receive CQ",
+			     mkey->key, check->qpn);
 		return;
 	}
 	PRM_STORE(prm_sig_error_cqe, cqe, .computed_high = fault->computed >> 32,

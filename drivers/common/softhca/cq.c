@@ -14,8 +14,8 @@ shca_cq_overflow(struct shca_cq *cq)
 {
 	if (atomic_exchange(&cq->overflowed, true))
 		return;
-	shca_explain(cq->hca, "CQ 0x%x has overflowed its 2^%u entries", cq->object.number,
-		     cq->log_size);
+	shca_explain(cq->hca, "more entries for CQ 0x%x: it has overflowed its 2^%u",
+		     cq->object.number, cq->log_size);
 	shca_raise(cq->hca, PRM_EVENT_CQ_ERROR, cq->object.number);
 }
 
@@ -54,8 +54,13 @@ shca_cq_announce(struct shca_cq *cq, const uint8_t *cqe, uint32_t position)
 }
 
 void
+shca_cq_disarm(_Atomic uint32_t *record)
+{
+	atomic_store(&record[PRM_CQ_RECORD_ARM], NOT_ARMED);
+}
+
+void
 shca_cq_watch(struct shca_cq *cq)
 {
-	atomic_store(&cq->record[PRM_CQ_RECORD_ARM], NOT_ARMED);
 	shca_watch_start(&cq->hca->poller.records, &cq->watch, &cq->object, fire_if_armed);
 }

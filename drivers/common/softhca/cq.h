@@ -30,7 +30,8 @@ struct shca_cq {
 /* cq.c */
 void shca_cq_overflow(struct shca_cq *cq) __attribute__((cold));
 void shca_cq_announce(struct shca_cq *cq, const uint8_t *cqe, uint32_t position);
-/* From now on an armed CQ gives events. */
+void shca_cq_disarm(_Atomic uint32_t *record);
+/* From now on a CQ whose record was disarmed gives an event when it is armed. */
 void shca_cq_watch(struct shca_cq *cq);
 
 /* The entries before that position which the driver has not taken yet. */

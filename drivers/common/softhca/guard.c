@@ -23,7 +23,8 @@ on_fault(int number, siginfo_t *info, void *context)
 	const struct sigaction *program = &programs[number == signals[1]];
 	const bool was_sent = info->si_code <= 0;
 
-	if (way_out != NULL && !was_sent)
+	/* A null pointer is nobody's registered memory, but a bug that should show. */
+	if (way_out != NULL && !was_sent && (uintptr_t)info->si_addr >= SMALLEST_PAGE)
 		siglongjmp(*way_out, 1);
 	if (program->sa_handler == SIG_IGN && was_sent)
 		return;

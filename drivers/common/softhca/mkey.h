@@ -41,13 +41,15 @@ struct shca_mkey {
 	struct shca_change change;
 	uint32_t entry_count;
 	uint32_t entry_capacity;
+	uint32_t region; /* the index of the one that a window is bound to, or 0 */
 	uint8_t kind; /* enum shca_mkey_kind */
 	uint8_t bsf_octowords;
 	uint8_t bsf_capacity;
 	bool umr_enabled;
 	bool crypto_enabled;
-	/* Flips with each reported error. Errors are reported while the driver expects the other.
-	 */
+	bool takes_windows;
+	bool is_window;
+	/* Flips with each reported error, which hides more until the driver expects them. */
 	bool error_parity;
 	_Alignas(SHCA_CACHE_LINE) uint8_t bsf[2 * PRM_BSF_SIZE];
 	uint8_t entries[][PRM_DS_SIZE];
@@ -62,6 +64,12 @@ shca_mkey_flags(const struct prm_mkc *mkc)
 	       mkc->local_write * PRM_UMR_LOCAL_WRITE | mkc->remote_read * PRM_UMR_REMOTE_READ |
 	       mkc->remote_write * PRM_UMR_REMOTE_WRITE | mkc->atomic * PRM_UMR_ATOMIC |
 	       mkc->free * PRM_UMR_FREE;
+}
+
+static inline bool
+shca_mkey_has_range(const struct shca_mkey *mkey, uint64_t offset, uint64_t length)
+{
+	return offset <= mkey->length && length <= mkey->length - offset;
 }
 
 /* Whether its bytes change on their way in or out. */

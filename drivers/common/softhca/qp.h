@@ -240,6 +240,13 @@ void shca_qp_derive(struct shca_qp *qp);
 bool shca_workspace_equip(struct shca_qp *qp);
 void shca_workspace_free(struct shca_qp *qp);
 
+/* window.c */
+/* Takes the current WQE, a UMR that leaves the window with these flags. */
+bool shca_window_bind(struct shca_qp *qp, struct shca_mkey *window, const struct prm_umr_ctrl *umr,
+		      uint32_t flags);
+/* Does nothing to an mkey that is no bound window. */
+void shca_window_let_go(const struct softhca *hca, struct shca_mkey *window);
+
 /* guard.c: whether all of the memory is still mapped. */
 bool shca_probe(struct shca_qp *qp, struct shca_spans *spans);
 

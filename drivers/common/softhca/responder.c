@@ -314,6 +314,7 @@ end_send(struct shca_delivery *delivery)
 		if (verdict != SHCA_ACCEPTED)
 			return verdict;
 		mkey->flags |= PRM_UMR_FREE;
+		shca_window_let_go(delivery->qp->hca, mkey);
 	}
 	if (is_datagram(delivery)) {
 		memcpy(grh, request->grh, sizeof(grh));

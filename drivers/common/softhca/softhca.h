@@ -13,6 +13,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/queue.h>
 
 #include "arg_values.h"
 #include "prm_cmd.h"
@@ -75,6 +76,16 @@ int softhca_plug(struct softhca *hca, struct softhca_plug *plug);
 void softhca_disown(struct softhca *hca);
 /* An empty pcap file. Returns 0 or an errno. */
 int softhca_capture_create(const char *path);
+
+/* A program's mapping of the clock register. */
+struct softhca_clock {
+	_Atomic uint64_t *time; /* big-endian */
+	LIST_ENTRY(softhca_clock) link;
+};
+
+/* With exec_on_thread. Until it is hidden, it is set at each round and with each timestamp. */
+void softhca_clock_show(struct softhca *hca, struct softhca_clock *clock);
+void softhca_clock_hide(struct softhca *hca, struct softhca_clock *clock);
 
 /* Runs a command, and returns the status that it also puts in the output. Thread safe. */
 int softhca_command(struct softhca *hca, const void *in, size_t in_len, void *out, size_t out_len);

@@ -57,6 +57,8 @@ serve_queues(struct softhca *hca, unsigned int sweep)
 	while ((int)(atomic_load(&hca->lock_grants) - requests) < 0)
 		sched_yield();
 	pthread_mutex_lock(&hca->lock);
+	if (!LIST_EMPTY(&hca->clocks))
+		shca_clock_tick(hca);
 	if (!shca_guarded(run_round, &round)) {
 		const struct shca_object *object = hca->poller.current->object;
 

@@ -80,7 +80,7 @@ static inline bool
 is_inside(const struct shca_access *access, const struct shca_mkey *mkey, uint64_t offset,
 	  uint64_t length)
 {
-	return (offset <= mkey->length && length <= mkey->length - offset) ||
+	return shca_mkey_has_range(mkey, offset, length) ||
 	       SHCA_REFUSE(access->qp,
 			   "%" PRIu64 " bytes at 0x%" PRIx64
 			   " are outside mkey 0x%x, which has %" PRIu64 " at 0x%" PRIx64,

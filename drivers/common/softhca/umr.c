@@ -64,12 +64,18 @@ fetch_entries(struct shca_qp *qp, struct shca_mkey *mkey, const struct prm_umr_c
 	return true;
 }
 
-static inline void
-apply_context(struct shca_mkey *mkey, const struct prm_mkc *mkc, uint64_t mask)
+static inline uint32_t
+next_flags(const struct shca_mkey *mkey, const struct prm_mkc *mkc, uint64_t mask)
 {
 	const uint32_t changed = mask & FLAG_BITS;
 
-	mkey->flags = (mkey->flags & ~changed) | (shca_mkey_flags(mkc) & changed);
+	return (mkey->flags & ~changed) | (shca_mkey_flags(mkc) & changed);
+}
+
+static inline void
+apply_context(struct shca_mkey *mkey, const struct prm_mkc *mkc, uint64_t mask)
+{
+	mkey->flags = next_flags(mkey, mkc, mask);
 	if (mask & PRM_UMR_LENGTH)
 		mkey->length = mkc->length;
 	if (mask & PRM_UMR_START_ADDRESS)
@@ -92,7 +98,9 @@ shca_execute_umr(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	if (ctrl->ds_count != PRM_UMR_HEADER_DS + body)
 		return SHCA_REFUSE(qp, "it has %u segments, which does not suit its header",
 				   ctrl->ds_count);
-	if (!may_change(qp, mkey, ctrl->operand, &umr))
+	if (!may_change(qp, mkey, ctrl->operand, &umr) ||
+	    (SHCA_UNLIKELY(mkey->is_window) &&
+	     !shca_window_bind(qp, mkey, &umr, next_flags(mkey, &mkc, umr.mask))))
 		return shca_blame(qp, PRM_SYNDROME_BIND);
 	if (umr.is_inline)
 		shca_copy_wqebbs(mkey->entries[0], shca_wqe_segment(qp, PRM_UMR_HEADER_DS),

@@ -407,24 +407,4 @@ PRM_LAYOUT(prm_dek, 256, PRM_DEK);
 	F(credential, 0x200, 384)
 PRM_LAYOUT(prm_login, 256, PRM_LOGIN);
 
-/* The command that destroys what a command made. The kernel sends it for a DevX program. */
-PRM_INLINE unsigned int
-prm_destroy_command(unsigned int create)
-{
-	switch (create) {
-	case PRM_CMD_CREATE_MKEY:
-		return PRM_CMD_DESTROY_MKEY;
-	case PRM_CMD_CREATE_OBJECT:
-		return PRM_CMD_DESTROY_OBJECT;
-	case PRM_CMD_CREATE_UMEM:
-		return PRM_CMD_DESTROY_UMEM;
-	case PRM_CMD_CREATE_RQ:
-		return PRM_CMD_DESTROY_RQ;
-	case PRM_CMD_CREATE_RMP:
-		return PRM_CMD_DESTROY_RMP;
-	default:
-		return create + 1;
-	}
-}
-
 #endif

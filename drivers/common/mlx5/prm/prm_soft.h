@@ -58,6 +58,13 @@ PRM_LAYOUT(prm_inject_fault, PRM_HEADER_SIZE, PRM_INJECT_FAULT);
 	F(length, 0xc0, 64)
 PRM_LAYOUT(prm_create_umem, 32, PRM_CREATE_UMEM);
 
+/* More of CREATE_MKEY's header. A region that is registered anew keeps its index; 0 means any. */
+#define PRM_SOFT_MKEY(F) \
+	F(index, 0x48, 24) \
+	F(takes_windows, 0x7e, 1) \
+	F(is_window, 0x7f, 1)
+PRM_LAYOUT(prm_soft_mkey, PRM_HEADER_SIZE, PRM_SOFT_MKEY);
+
 /* The page where the program's stores to the UAR can be read, or 0 if it rings by a call. */
 #define PRM_ALLOC_UAR(F) \
 	PRM_COMMAND(F) \

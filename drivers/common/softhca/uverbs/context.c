@@ -39,6 +39,9 @@ describe_context(struct shuv_call *call, unsigned int id)
 		.max_srq_recv_wr = 1U << caps->log_max_srq_size, .num_ports = 1,
 		.comp_mask = MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_DUMP_FILL_MKEY |
 			     (caps->drain_sigerr ? MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_SQD2RTS : 0) |
+			     (shuv_has_clock(call->device) ?
+				      MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_CORE_CLOCK_OFFSET :
+				      0) |
 			     MLX5_IB_ALLOC_UCONTEXT_RESP_MASK_MKEY_UPDATE_TAG,
 		.response_length = sizeof(struct mlx5_ib_alloc_ucontext_resp),
 		.cqe_version = caps->cqe_version,

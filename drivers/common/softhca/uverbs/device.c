@@ -18,7 +18,8 @@
 #include "node.h"
 #include "port.h"
 
-/* Where libmlx5 looks in the file for what turns timestamps into the time of day. */
+/* Where libmlx5 looks in the file for the clock, and for what turns it into the time of day. */
+#define CLOCK_PAGE (MLX5_IB_MMAP_CORE_CLOCK << 8)
 #define CLOCK_INFO_PAGE (MLX5_IB_MMAP_CLOCK_INFO << 8)
 #define NS_PER_SECOND UINT64_C(1000000000)
 
@@ -97,8 +98,7 @@ probe(struct shuv_device *device)
 	return call.error;
 }
 
-/* DPDK pins the thread that opens the device, and the adapter's would have to share that one CPU.
- */
+/* DPDK pins the thread that opens the device, and the adapter's would share that one CPU. */
 static cpu_set_t first_cpus;
 
 static __attribute__((constructor)) void
@@ -194,6 +194,7 @@ map_pages(struct shuv_context *context, int fd)
 		return errno;
 	memcpy(pages + page_offset(CLOCK_INFO_PAGE), &clock, sizeof(clock));
 	context->pages = pages;
+	context->clock.time = (_Atomic uint64_t *)(pages + page_offset(CLOCK_PAGE));
 	return 0;
 }
 
@@ -207,6 +208,7 @@ release_file(void *file)
 	closing = false;
 	shuv_queues_free(context);
 	if (context->device != NULL) {
+		softhca_clock_hide(running->hca, &context->clock);
 		running->context_count--;
 		stop_if_unused();
 	}
@@ -235,6 +237,7 @@ open_file(void **file)
 	}
 	context->device = running;
 	running->context_count++;
+	softhca_clock_show(running->hca, &context->clock);
 	*file = context;
 	return fd;
 }

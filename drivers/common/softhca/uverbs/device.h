@@ -13,7 +13,7 @@
 
 #include "call.h"
 #include "prm_cap.h"
-#include "prm_soft.h"
+#include "prm_kernel.h"
 #include "softhca.h"
 
 #define SHUV_DIM(array) (sizeof(array) / sizeof((array)[0]))
@@ -21,7 +21,6 @@
 #define SHUV_MAX_NEEDS 4
 #define SHUV_MAX_UARS 1024
 #define SHUV_COMP_VECTORS 1
-#define SHUV_LOG_DS_SIZE 4
 
 enum shuv_type {
 	SHUV_ANY,
@@ -92,11 +91,12 @@ struct shuv_context {
 	LIST_HEAD(, shuv_queue) queues;
 	/* Our view of the file that the program maps. The UARs are its first pages. */
 	uint8_t *pages;
+	struct softhca_clock clock;
 	bool uar_taken[SHUV_MAX_UARS];
 };
 
 /* device.c */
-/* The errno that Linux gives for the status of a command. */
+/* What a verbs call returns for the status of a command. */
 int shuv_errno(enum prm_status status);
 void shuv_command(struct shuv_call *call, void *in, size_t in_len, void *out, size_t out_len);
 
@@ -108,8 +108,8 @@ void *shuv_object_find(struct shuv_call *call, enum shuv_type type, uint64_t han
 void shuv_object_needs(struct shuv_call *call, struct shuv_object *other);
 /* The call's object needs the one in an attribute. Returns the adapter's number for that. */
 uint32_t shuv_use(struct shuv_call *call, enum shuv_type type, unsigned int id);
-/* Notes how to undo a command that has succeeded, and returns the number of what it made. */
-uint32_t shuv_object_made(struct shuv_object *object, const void *in, const void *out);
+/* Notes how to undo a command that has succeeded, and the number of what it made. */
+void shuv_object_made(struct shuv_object *object, const void *in, const void *out);
 /* Runs a command that makes a part of the call's object, and returns the number of the part. */
 uint32_t shuv_make(struct shuv_call *call, void *in, size_t in_len);
 uint32_t shuv_make_number(struct shuv_call *call, unsigned int opcode);

@@ -150,7 +150,7 @@ shuv_devx_general(struct shuv_call *call)
 	close_mailbox(&box);
 }
 
-/* A program may name memory only by UMEM, whatever its mailbox says. */
+/* As Linux does, we see to it that a direct mkey names its memory by UMEM. */
 static void
 restrict_create(struct shuv_call *call, const struct mailbox *box)
 {
@@ -158,18 +158,9 @@ restrict_create(struct shuv_call *call, const struct mailbox *box)
 
 	if (box->rule->opcode == PRM_CMD_CREATE_PSV)
 		shuv_require(call, PRM_GET(prm_create_psv, in, count) == 1, EINVAL);
-	if (box->in_len < PRM_MAILBOX_SIZE)
-		return;
-	if (box->rule->opcode == PRM_CMD_CREATE_CQ) {
-		PRM_SET(prm_create_cq, in, umem_valid, 1);
-		PRM_SET(prm_cqc, in + PRM_HEADER_SIZE, record_umem_valid, 1);
-	} else if (box->rule->opcode == PRM_CMD_CREATE_QP) {
-		PRM_SET(prm_create_qp, in, umem_valid, 1);
-		PRM_SET(prm_qpc, in + PRM_QPC_OFFSET, record_umem_valid, 1);
-	} else if (box->rule->opcode == PRM_CMD_CREATE_MKEY) {
+	if (box->rule->opcode == PRM_CMD_CREATE_MKEY && box->in_len >= PRM_MAILBOX_SIZE)
 		PRM_SET(prm_create_mkey, in, umem_valid,
 			PRM_GET(prm_mkc, in + PRM_HEADER_SIZE, access_mode) == PRM_ACCESS_MODE_MTT);
-	}
 }
 
 void

@@ -305,7 +305,8 @@ deliver(struct shuv_routes *routes, const struct meaning *meaning, uint32_t numb
 								  .event_type =
 									  meaning->verbs_event };
 
-		if (source->object.type != meaning->type || source->object.number != number)
+		if (source->object.type != meaning->type || source->object.number != number ||
+		    (meaning->event == PRM_EVENT_SQ_DRAINED && source->drains_quietly))
 			continue;
 		if (meaning->event == PRM_EVENT_COMPLETION)
 			source->completion_events += post(source->channel, &event);

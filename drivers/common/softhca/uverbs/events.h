@@ -16,6 +16,7 @@ struct shuv_source {
 	struct shuv_queue *channel;
 	uint32_t async_events;
 	uint32_t completion_events;
+	_Atomic bool drains_quietly; /* a QP that was told to drain, and not to say when it has */
 };
 
 /* The program's file of asynchronous events or completion channel. NULL on failure. */
@@ -29,8 +30,7 @@ void shuv_queues_free(struct shuv_context *context);
 
 /* From now on the events of the call's object, a source, go to its queues. */
 void shuv_subscribe(struct shuv_call *call);
-/* Destroys the source in the attribute id. The next one gets the counts of events that were read.
- */
+/* Destroys the source in the attribute id. The next gets the counts of events that were read. */
 void shuv_destroy_source(struct shuv_call *call, enum shuv_type type, unsigned int id);
 
 void shuv_routes_start(struct shuv_call *call);

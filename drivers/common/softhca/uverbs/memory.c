@@ -81,19 +81,20 @@ make_region(struct shuv_call *call, const struct ib_uverbs_reg_mr *request, stru
 	shuv_object_needs(call, pd);
 	region->request = *request;
 	umem = shuv_make_umem(call, request->start, request->length, (access & WRITES) != 0);
-	PRM_STORE(prm_create_mkey, in, .opcode = PRM_CMD_CREATE_MKEY, .umem_valid = 1,
-		  .umem = umem);
+	prm_store_region(
+		in, umem,
+		(struct prm_mkc){ .atomic = (access & IB_UVERBS_ACCESS_REMOTE_ATOMIC) != 0,
+				  .remote_write = (access & IB_UVERBS_ACCESS_REMOTE_WRITE) != 0,
+				  .remote_read = (access & IB_UVERBS_ACCESS_REMOTE_READ) != 0,
+				  .local_write = (access & IB_UVERBS_ACCESS_LOCAL_WRITE) != 0,
+				  .pd = pd->number,
+				  .start_address = request->hca_va,
+				  .length = request->length });
+	PRM_SET(prm_soft_mkey, in, takes_windows, (access & IB_UVERBS_ACCESS_MW_BIND) != 0);
 	if (old != NULL && shuv_good(call)) {
 		call->error = shuv_object_undo(call->context, old);
-		PRM_SET(prm_in, in, number, old->number);
+		PRM_SET(prm_soft_mkey, in, index, old->number);
 	}
-	PRM_STORE(prm_mkc, in + PRM_HEADER_SIZE,
-		  .atomic = (access & IB_UVERBS_ACCESS_REMOTE_ATOMIC) != 0,
-		  .remote_write = (access & IB_UVERBS_ACCESS_REMOTE_WRITE) != 0,
-		  .remote_read = (access & IB_UVERBS_ACCESS_REMOTE_READ) != 0,
-		  .local_write = (access & IB_UVERBS_ACCESS_LOCAL_WRITE) != 0, .local_read = 1,
-		  .access_mode = PRM_ACCESS_MODE_MTT, .qpn = PRM_ANY_QP, .pd = pd->number,
-		  .start_address = request->hca_va, .length = request->length);
 	shuv_make(call, in, sizeof(in));
 	return shuv_good(call) ? region : NULL;
 }
@@ -172,6 +173,7 @@ shuv_alloc_mw(struct shuv_call *call)
 		return;
 	shuv_object_needs(call, pd);
 	PRM_STORE(prm_create_mkey, in, .opcode = PRM_CMD_CREATE_MKEY);
+	PRM_SET(prm_soft_mkey, in, is_window, 1);
 	PRM_STORE(prm_mkc, in + PRM_HEADER_SIZE, .free = 1,
 		  .relaxed_ordering_write = call->device->caps.mkey_needs_relaxed_ordering,
 		  .umr_enable = 1, .local_read = 1, .access_mode = PRM_ACCESS_MODE_KLM,

@@ -77,20 +77,10 @@ shuv_use(struct shuv_call *call, enum shuv_type type, unsigned int id)
 	return object->number;
 }
 
-uint32_t
+void
 shuv_object_made(struct shuv_object *object, const void *in, const void *out)
 {
-	const unsigned int opcode = PRM_GET(prm_in, in, opcode);
-	const uint32_t number = opcode == PRM_CMD_CREATE_PSV ?
-					PRM_GET(prm_create_psv_out, out, psv) :
-					PRM_GET(prm_out, out, number);
-
-	PRM_STORE(prm_object, object->undo[object->undo_count++],
-		  .opcode = prm_destroy_command(opcode), .uid = PRM_GET(prm_in, in, uid),
-		  .type = opcode == PRM_CMD_CREATE_OBJECT ? PRM_GET(prm_object, in, type) : 0,
-		  .id = number);
-	object->number = number;
-	return number;
+	object->number = prm_store_undo(object->undo[object->undo_count++], in, out);
 }
 
 uint32_t
@@ -99,7 +89,10 @@ shuv_make(struct shuv_call *call, void *in, size_t in_len)
 	uint8_t out[PRM_HEADER_SIZE];
 
 	shuv_command(call, in, in_len, out, sizeof(out));
-	return shuv_good(call) ? shuv_object_made(call->created, in, out) : 0;
+	if (!shuv_good(call))
+		return 0;
+	shuv_object_made(call->created, in, out);
+	return call->created->number;
 }
 
 uint32_t

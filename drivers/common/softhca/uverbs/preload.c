@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The libc calls by which rdma-core reaches the kernel. What is not for our nodes passes through.
- */
+/* The libc calls by which rdma-core reaches the kernel. Those for other files pass through. */
 
 /* Both would turn the functions that are defined here into others. */
 #undef _FILE_OFFSET_BITS
@@ -348,8 +347,7 @@ socket(int domain, int type, int protocol)
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
-/* AddressSanitizer refuses to start behind another library, though we hide nothing that it needs.
- */
+/* AddressSanitizer would not start behind another library, though we hide nothing of its. */
 const char *__asan_default_options(void);
 
 __attribute__((no_sanitize("address", "undefined"))) const char *

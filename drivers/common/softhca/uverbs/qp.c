@@ -79,7 +79,7 @@ take_rings(struct shuv_call *call, const struct mlx5_ib_create_qp *request, stru
 	qpc->log_sq_size = shuv_log2(request->sq_wqe_count);
 	if (request->rq_wqe_count > 0 &&
 	    shuv_require(call,
-			 request->rq_wqe_shift >= SHUV_LOG_DS_SIZE &&
+			 request->rq_wqe_shift >= PRM_LOG_DS_SIZE &&
 				 request->rq_wqe_shift <= shuv_log2(caps->max_rq_wqe_size),
 			 EINVAL))
 		rq_size = (uint64_t)request->rq_wqe_count << request->rq_wqe_shift;
@@ -87,7 +87,7 @@ take_rings(struct shuv_call *call, const struct mlx5_ib_create_qp *request, stru
 	if (rq_size > 0 && qpc->rq_type == PRM_RQ_NONE && qpc->service != PRM_SERVICE_XRC) {
 		qpc->rq_type = PRM_RQ_OWN;
 		qpc->log_rq_size = shuv_log2(request->rq_wqe_count);
-		qpc->log_rq_stride = request->rq_wqe_shift - SHUV_LOG_DS_SIZE;
+		qpc->log_rq_stride = request->rq_wqe_shift - PRM_LOG_DS_SIZE;
 		size += rq_size;
 	} else {
 		start += rq_size;

@@ -9,7 +9,6 @@
 #include "qp.h"
 
 #define LAST_MASK_BIT IBV_QP_DEST_QPN
-#define ATOMIC_MODE_8_BYTES 3
 
 #define PLACE (IBV_QP_PKEY_INDEX | IBV_QP_PORT)
 #define RIGHTS (IBV_QP_ACCESS_FLAGS | IBV_QP_QKEY)
@@ -135,8 +134,7 @@ check_values(struct shuv_call *call, const struct ib_uverbs_modify_qp *request)
 				 request->dest.sgid_index);
 }
 
-/* The adapter takes a transition's own fields and those in the optional mask, and ignores the rest.
- */
+/* The adapter takes only a transition's own fields, and those in the optional mask. */
 static struct prm_qpc
 context_for(const struct shuv_call *call, const struct shuv_qp *qp,
 	    const struct ib_uverbs_modify_qp *request)
@@ -162,7 +160,8 @@ context_for(const struct shuv_call *call, const struct shuv_qp *qp,
 		.rnr_retry = request->rnr_retry,
 		.next_send_psn = request->sq_psn,
 		.log_reads_responder = shuv_log2(request->max_dest_rd_atomic),
-		.atomic_mode = (access & IBV_ACCESS_REMOTE_ATOMIC) != 0 ? ATOMIC_MODE_8_BYTES : 0,
+		.atomic_mode =
+			(access & IBV_ACCESS_REMOTE_ATOMIC) != 0 ? PRM_ATOMIC_MODE_8_BYTES : 0,
 		.remote_read = (access & IBV_ACCESS_REMOTE_READ) != 0,
 		.remote_write = (access & IBV_ACCESS_REMOTE_WRITE) != 0,
 		.remote_atomic = (access & IBV_ACCESS_REMOTE_ATOMIC) != 0,
@@ -204,6 +203,10 @@ change_state(struct shuv_call *call, struct shuv_qp *qp, const struct ib_uverbs_
 		next.answers_no_reads = request->max_dest_rd_atomic == 0;
 	else if (transition->opcode == PRM_CMD_2RST_QP)
 		next.answers_no_reads = false;
+	if (shuv_good(call))
+		qp->source.drains_quietly = transition->opcode == PRM_CMD_RTS2SQD_QP &&
+					    !((request->attr_mask & IBV_QP_EN_SQD_ASYNC_NOTIFY) &&
+					      request->en_sqd_async_notify);
 	qpc = context_for(call, &next, request);
 	PRM_STORE(prm_modify_qp, in, .opcode = transition->opcode, .qpn = qp->source.object.number,
 		  .optional_mask = optional_mask(request->attr_mask, transition));

@@ -14,7 +14,7 @@
 
 #define NO_FILE UINT32_MAX
 /* A WQE has the link to the next one, and at least one data segment. */
-#define LEAST_LOG_STRIDE (SHUV_LOG_DS_SIZE + 1)
+#define LEAST_LOG_STRIDE (PRM_LOG_DS_SIZE + 1)
 
 struct srq {
 	struct shuv_source source;
@@ -58,7 +58,7 @@ most_requests(const struct srq *srq)
 static uint32_t
 most_segments(const struct srq *srq)
 {
-	return prm_mask(srq->log_stride - SHUV_LOG_DS_SIZE);
+	return prm_mask(srq->log_stride - PRM_LOG_DS_SIZE);
 }
 
 /* As Linux does, we work the shape of the program's ring out from the sizes that it asks for. */
@@ -76,7 +76,7 @@ take_shape(struct shuv_call *call, struct srq *srq)
 		return;
 	srq->log_size = shuv_log2(requests + 1);
 	if (segments > 1)
-		srq->log_stride = SHUV_LOG_DS_SIZE + shuv_log2(segments + 1);
+		srq->log_stride = PRM_LOG_DS_SIZE + shuv_log2(segments + 1);
 }
 
 static void
@@ -97,7 +97,7 @@ make_queue(struct shuv_call *call, const struct srq *srq, const struct mlx5_ib_c
 			  .umem_valid = 1);
 		PRM_STORE(prm_xrc_srqc, in + PRM_HEADER_SIZE, .log_size = srq->log_size,
 			  .wqe_signature = signature,
-			  .log_rq_stride = srq->log_stride - SHUV_LOG_DS_SIZE, .xrcd = xrcd,
+			  .log_rq_stride = srq->log_stride - PRM_LOG_DS_SIZE, .xrcd = xrcd,
 			  .record_umem_valid = 1, .cqn = cqn, .record_umem = record,
 			  .user_index = request->uidx, .pd = pd);
 	} else {
@@ -140,7 +140,7 @@ shuv_create_srq(struct shuv_call *call)
 	shuv_write_handle(call, UVERBS_ATTR_CREATE_SRQ_HANDLE, srq->source.object.handle);
 }
 
-/* The limit can change, and the size cannot. */
+/* The limit can change. To a new size Linux says EINVAL, for every mlx5 card. */
 void
 shuv_modify_srq(struct shuv_call *call)
 {
@@ -149,7 +149,7 @@ shuv_modify_srq(struct shuv_call *call)
 	const struct srq *srq;
 
 	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
-	shuv_require(call, (request.attr_mask & ~IBV_SRQ_LIMIT) == 0, EOPNOTSUPP);
+	shuv_require(call, (request.attr_mask & ~IBV_SRQ_LIMIT) == 0, EINVAL);
 	srq = shuv_object_find(call, SHUV_SRQ, request.srq_handle);
 	if (srq == NULL || request.attr_mask == 0)
 		return;
