@@ -102,17 +102,18 @@ close_a_context_that_has_objects(void)
 	struct ibv_context *watcher = context = open_device();
 	const unsigned int before = adapter_objects();
 
+	dup2(memfd_create("complaints", 0), STDERR_FILENO);
 	context = open_device();
 	pd = ibv_alloc_pd(context);
 	assert_copies(new_loop());
 	assert_true(adapter_objects() > before);
 	ibv_close_device(context);
 	context = watcher;
-	return adapter_objects() == before;
+	return adapter_objects() == before && lseek(STDERR_FILENO, 0, SEEK_END) == 0;
 }
 
 static void
-closing_a_context_destroys_its_objects(void **state __attribute__((unused)))
+closing_a_context_destroys_its_objects_in_silence(void **state __attribute__((unused)))
 {
 	assert_int_equal(in_child(close_a_context_that_has_objects), 0);
 }
@@ -458,7 +459,7 @@ a_context_without_devx_still_does_verbs(void **state __attribute__((unused)))
 
 static const struct CMUnitTest tests[] = {
 	TEST(each_start_reads_the_arguments_and_each_end_leaves_no_file),
-	TEST(closing_a_context_destroys_its_objects),
+	TEST(closing_a_context_destroys_its_objects_in_silence),
 	TEST(a_child_gets_its_own_adapter_and_leaves_the_parents_alone),
 	TEST(an_imported_context_shares_objects_and_can_close_first),
 	TEST(an_object_in_use_cannot_be_destroyed),

@@ -27,13 +27,23 @@ static struct shuv_device *running;
 /* A child has its parent's adapters without their threads, so it can neither use nor free them. */
 static struct shuv_device *inherited;
 
-/* Closing a context tries its objects until each is free, and that is nobody's mistake. */
-static _Thread_local bool closing;
+static _Thread_local bool hushed;
+
+int
+shuv_object_try_destroy(struct shuv_context *context, struct shuv_object *object)
+{
+	int error;
+
+	hushed = true;
+	error = shuv_object_destroy(context, object);
+	hushed = false;
+	return error;
+}
 
 static void
 explain(void *context __attribute__((unused)), const char *reason)
 {
-	if (!closing)
+	if (!hushed)
 		fprintf(stderr, "softhca refuses %s\n", reason);
 }
 
@@ -203,9 +213,7 @@ release_file(void *file)
 {
 	struct shuv_context *context = file;
 
-	closing = true;
 	shuv_objects_free(context);
-	closing = false;
 	shuv_queues_free(context);
 	if (context->device != NULL) {
 		softhca_clock_hide(running->hca, &context->clock);

@@ -99,6 +99,8 @@ struct shuv_context {
 /* What a verbs call returns for the status of a command. */
 int shuv_errno(enum prm_status status);
 void shuv_command(struct shuv_call *call, void *in, size_t in_len, void *out, size_t out_len);
+/* shuv_object_destroy() for an object that may be in use by nobody's mistake: it prints nothing. */
+int shuv_object_try_destroy(struct shuv_context *context, struct shuv_object *object);
 
 /* object.c */
 /* A zeroed object, which becomes the call's. NULL on failure. */

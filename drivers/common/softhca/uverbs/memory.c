@@ -256,3 +256,14 @@ shuv_alloc_uar(struct shuv_call *call)
 	shuv_write_u32(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_PAGE_ID, uar->object.number);
 	shuv_write_handle(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE, uar->object.handle);
 }
+
+/* The library frees its UARs first when it closes with queues alive. They then go with the file. */
+void
+shuv_free_uar(struct shuv_call *call)
+{
+	struct shuv_object *uar =
+		shuv_object_in(call, SHUV_UAR, MLX5_IB_ATTR_UAR_OBJ_DESTROY_HANDLE);
+
+	if (uar != NULL)
+		shuv_object_try_destroy(call->context, uar);
+}

@@ -57,6 +57,7 @@ void shuv_query_mr(struct shuv_call *call);
 void shuv_alloc_mw(struct shuv_call *call);
 void shuv_reg_umem(struct shuv_call *call);
 void shuv_alloc_uar(struct shuv_call *call);
+void shuv_free_uar(struct shuv_call *call);
 
 /* devx.c */
 void shuv_devx_general(struct shuv_call *call);

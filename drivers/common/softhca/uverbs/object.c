@@ -234,7 +234,7 @@ destroy_what_is_free(struct shuv_context *context)
 	for (uint32_t handle = context->slot_count; handle-- > 0;) {
 		struct shuv_object *object = context->slots[handle].object;
 
-		if (object != NULL && shuv_object_destroy(context, object) == 0)
+		if (object != NULL && shuv_object_try_destroy(context, object) == 0)
 			progress = true;
 	}
 	return progress;
