@@ -11,7 +11,7 @@
 
 #define SIZE 64
 #define SAMPLES 20
-#define BURSTS 1000 /* of DEPTH writes, all posted before any is awaited */
+#define BURSTS 500 /* of DEPTH writes, all posted before any is awaited */
 
 struct load {
 	struct ibv_cq *cq;
