@@ -6,7 +6,7 @@
  * or past the end of a ring, gives wrong bytes.
  */
 
-#include <sched.h>
+#include <rte_cycles.h>
 
 #include "trial.h"
 
@@ -114,8 +114,9 @@ pump_unevenly(struct round *round)
 						  random_below(LONGEST_BURST));
 		for (unsigned int i = 0; i < got; i++)
 			assert_ptr_equal(back[i], round->ops[done++]);
+		/* On a busy machine a yield to the adapter's thread costs a whole time slice. */
 		if (got == 0)
-			sched_yield();
+			rte_delay_us_sleep(20);
 	}
 }
 

@@ -17,7 +17,7 @@
 
 struct op_private {
 	union {
-		struct block_op blocks;
+		struct block_op blocks; /* First, where block_op_of() looks. */
 		struct {
 			uint64_t iv[2];
 			uint8_t aad[GCM_AAD_BYTES];
