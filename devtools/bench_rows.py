@@ -139,7 +139,9 @@ def file_seconds(work: Path, *command: object) -> float:
 
 
 def verbs_cost(counts: str) -> float:
-    return figure(r"([\d.]+) ns", run(BUILD / "softhca-run", BUILD / "verbs_cost", *counts.split()))
+    """On one CPU: on two, the figure depends on where the scheduler puts the adapter's thread."""
+    return figure(r"([\d.]+) ns", run("taskset", "-c", CPUS[-1], BUILD / "softhca-run",
+                                      BUILD / "verbs_cost", *counts.split()))
 
 
 def verbs_rows() -> Iterator[Row]:
