@@ -29,7 +29,7 @@ fi
 test_packages=(libsystemd-dev dpdk-dev libcmocka-dev libssl-dev libsimde-dev python3-cryptography
 	python3-cryptography-vectors python3-pyelftools python3-pytest cryptsetup-bin tabix time tmux
 	ibverbs-utils python3-pyverbs python3-scapy librdmacm-dev rdmacm-utils perftest tshark iproute2)
-lint_packages=(git clang clang-format clang-tidy shellcheck flake8 mypy)
+lint_packages=(git ccache clang clang-format clang-tidy shellcheck flake8 mypy)
 
 missing_among() {
 	local package

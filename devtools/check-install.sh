@@ -16,6 +16,8 @@ set -E
 umask 022
 chmod 755 "$work"
 cd "$work"
+# Meson finds ccache by itself, and the second build is then quick.
+export CCACHE_DIR=$work/cache
 
 quietly() {
 	"$@" &>"$work/log" || { cat "$work/log" && false; }
