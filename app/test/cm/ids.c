@@ -9,7 +9,7 @@
 struct rdma_event_channel *channel;
 struct in_addr own_address;
 
-static struct rdma_cm_id *ids[2048];
+static struct rdma_cm_id *ids[1 << 15];
 static size_t id_count;
 
 int

@@ -275,6 +275,22 @@ a_port_has_one_owner_unless_all_agree_to_share(void **state __attribute__((unuse
 	assert_ok(rdma_listen(first, 0));
 }
 
+/* As many as Linux has by default, 32768 to 60999. */
+static void
+free_ports_run_out_and_come_back(void **state __attribute__((unused)))
+{
+	struct rdma_cm_id *last = NULL, *late;
+	uint16_t port;
+
+	for (unsigned int i = 0; i < 28232; i++)
+		assert_ok(rdma_bind_addr(last = new_id(RDMA_PS_TCP), ADDRESS(ANY, 0)));
+	assert_fails(rdma_bind_addr(late = new_id(RDMA_PS_TCP), ADDRESS(ANY, 0)), EADDRNOTAVAIL);
+	port = rdma_get_src_port(last);
+	destroy(last);
+	assert_ok(rdma_bind_addr(late, ADDRESS(ANY, 0)));
+	assert_int_equal(rdma_get_src_port(late), port);
+}
+
 static void
 an_ipv6_listener_on_any_address_takes_ipv4(void **state __attribute__((unused)))
 {
@@ -440,6 +456,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(a_migrating_listener_takes_its_requests_along),
 	TEST(a_datagram_service_is_found_by_its_port),
 	TEST(a_port_has_one_owner_unless_all_agree_to_share),
+	TEST(free_ports_run_out_and_come_back),
 	TEST(an_ipv6_listener_on_any_address_takes_ipv4),
 	TEST(options_reach_the_qps_of_both_sides),
 	TEST(what_is_out_of_turn_or_missing_is_refused),

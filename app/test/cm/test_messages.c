@@ -78,7 +78,7 @@ open_peer(void)
 	struct peer opened = { socket(AF_INET, SOCK_DGRAM, 0) };
 
 	do
-		opened.address.s_addr = htonl(0x7f400000 + arc4random_uniform(0x10000));
+		opened.address.s_addr = htonl(0x7f430000 + arc4random_uniform(0x10000));
 	while (bind(opened.fd, ADDRESS(opened.address, ROCE_PORT), sizeof(struct sockaddr_in)) !=
 		       0 &&
 	       errno == EADDRINUSE);
@@ -349,6 +349,25 @@ a_server_that_listens_a_moment_late_is_still_found(void **state __attribute__((u
 	expect(RDMA_CM_EVENT_CONNECT_RESPONSE, 0);
 }
 
+/* The first one would give up at the seventh rejection. */
+static void
+a_second_connection_waits_longer_for_its_listener(void **state __attribute__((unused)))
+{
+	struct rdma_cm_id *first = resolved(RDMA_PS_TCP, peer.address),
+			  *second = resolved(RDMA_PS_TCP, peer.address);
+
+	assert_ok(rdma_connect(first, &terms));
+	say(answering(linux_says(REP), hear(REQ)));
+	expect(RDMA_CM_EVENT_CONNECT_RESPONSE, 0);
+	assert_ok(rdma_establish(first));
+	hear(RTU);
+	assert_ok(rdma_connect(second, &terms));
+	for (int i = 0; i < 7; i++)
+		say(answering(with(with(linux_says(DREP), KIND, REJ), REASON, 8), hear(REQ)));
+	say(answering(linux_says(REP), hear(REQ)));
+	expect(RDMA_CM_EVENT_CONNECT_RESPONSE, 0);
+}
+
 static void
 a_client_that_dies_before_its_rtu_is_unreachable(void **state __attribute__((unused)))
 {
@@ -458,6 +477,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(a_repeated_request_is_answered_and_reported_once),
 	TEST(what_is_lost_is_sent_again),
 	TEST(a_server_that_listens_a_moment_late_is_still_found),
+	TEST(a_second_connection_waits_longer_for_its_listener),
 	TEST(a_client_that_dies_before_its_rtu_is_unreachable),
 	TEST(a_dead_peer_ends_a_request_and_a_disconnection_in_a_time_out),
 	TEST(a_request_that_we_cannot_serve_is_rejected_with_the_reason),

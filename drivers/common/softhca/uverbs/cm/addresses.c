@@ -60,19 +60,12 @@ text_of(const struct in6_addr *gid, char text[INET6_ADDRSTRLEN])
 }
 
 static bool
-holds_port(const struct shcm_id *id)
-{
-	return id->channel != NULL && id->state != SHCM_IDLE && !id->is_passive;
-}
-
-static bool
 is_port_taken(const struct shcm_id *id, uint16_t port, bool may_share)
 {
 	const struct shcm_id *other;
 
-	LIST_FOREACH(other, &id->manager->ids, link) {
-		if (other == id || !holds_port(other) || other->port_space != id->port_space ||
-		    other->local.port != port)
+	LIST_FOREACH(other, &id->manager->by_port[port], alike) {
+		if (other == id || other->channel == NULL || other->port_space != id->port_space)
 			continue;
 		if (id->one_family && other->one_family && id->local.family != other->local.family)
 			continue;
@@ -123,11 +116,13 @@ bind_to(struct shcm_id *id, const struct shcm_address *address)
 	id->local = *address;
 	id->one_family |= address->family == AF_INET;
 	error = take_port(id);
-	if (error == 0)
-		id->state = SHCM_BOUND;
-	else
+	if (error != 0) {
 		id->local = (struct shcm_address){ 0 };
-	return error;
+		return error;
+	}
+	id->state = SHCM_BOUND;
+	LIST_INSERT_HEAD(&id->manager->by_port[id->local.port], id, alike);
+	return 0;
 }
 
 int
@@ -162,9 +157,8 @@ shcm_find_listener(const struct shcm_manager *manager, uint64_t service)
 	const sa_family_t family = shcm_family(shcm_gsi_gid(manager->gsi));
 	struct shcm_id *id;
 
-	LIST_FOREACH(id, &manager->ids, link)
+	LIST_FOREACH(id, &manager->by_port[(uint16_t)service], alike)
 		if (id->state == SHCM_LISTENING && id->port_space == service >> MAD_PORT_BITS &&
-		    id->local.port == (uint16_t)service &&
 		    (id->local.family == family ||
 		     (id->local.family == AF_INET6 && !id->one_family)))
 			break;

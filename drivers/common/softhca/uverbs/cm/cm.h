@@ -81,6 +81,8 @@ struct shcm_terms {
 
 struct shcm_id {
 	LIST_ENTRY(shcm_id) link;
+	LIST_ENTRY(shcm_id)
+	alike; /* in by_peer_number if it is passive; else, once bound, by_port */
 	struct shcm_manager *manager;
 	/* NULL once destroyed: it then stays for as long as it has a timer. */
 	struct shcm_channel *channel;
@@ -118,6 +120,8 @@ struct shcm_channel {
 	TAILQ_HEAD(, shcm_event) events;
 };
 
+LIST_HEAD(shcm_ids, shcm_id);
+
 struct shcm_manager {
 	pthread_mutex_t lock;
 	unsigned int channel_count;
@@ -129,7 +133,9 @@ struct shcm_manager {
 	uint64_t guid;
 	uint32_t next_handle;
 	struct shcm_manager *forked_from;
-	LIST_HEAD(, shcm_id) ids;
+	struct shcm_ids ids;
+	struct shcm_ids by_port[UINT16_MAX + 1];
+	struct shcm_ids by_peer_number[UINT16_MAX + 1];
 	struct shcm_id *by_handle[SHCM_MAX_IDS];
 };
 

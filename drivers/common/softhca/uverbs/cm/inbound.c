@@ -9,8 +9,7 @@
 
 /* What we ask of a peer whose message the program has not answered yet: 69 s, as Linux does. */
 #define SERVICE_TIME 24
-/* For a port without a listener: the first wait is 17 ms, each is twice the last, and all take 1 s.
- */
+/* For a port without a listener: the first wait is 17 ms, each twice the last; in all 1 s. */
 #define FIRST_GRACE_TIME 12
 #define GRACE_RETRIES 6
 
@@ -50,14 +49,22 @@ find_receiver(const struct message *message)
 		       NULL;
 }
 
+/* Both halves of the number count: every softhca starts with the same low one. */
+static struct shcm_ids *
+requests_like(const struct message *message)
+{
+	return &message->manager
+			->by_peer_number[(uint16_t)(message->sender_id ^ message->sender_id >> 16)];
+}
+
 static struct shcm_id *
 find_request(const struct message *message, bool is_datagram)
 {
 	struct shcm_id *id;
 
-	LIST_FOREACH(id, &message->manager->ids, link)
-		if (id->is_passive && id->is_datagram == is_datagram &&
-		    id->peer_number == message->sender_id && is_from_peer(message, id))
+	LIST_FOREACH(id, requests_like(message), alike)
+		if (id->is_datagram == is_datagram && id->peer_number == message->sender_id &&
+		    is_from_peer(message, id))
 			break;
 	return id;
 }
@@ -126,6 +133,7 @@ admit(const struct message *message, struct shcm_id *listener, size_t ip_header,
 	}
 	id->is_passive = true;
 	id->peer_number = message->sender_id;
+	LIST_INSERT_HEAD(requests_like(message), id, alike);
 	id->transaction = PRM_GET(mad_header, message->mad, transaction);
 	id->local = (struct shcm_address){ family, listener->local.port,
 					   *shcm_gsi_gid(message->manager->gsi) };
@@ -283,17 +291,31 @@ take_mra(const struct message *message)
 		shcm_set_timer(id, mra.service_time);
 }
 
+static bool
+is_second_connection(const struct shcm_id *id)
+{
+	const struct shcm_id *other;
+
+	LIST_FOREACH(other, &id->manager->ids, link)
+		if (other->state == SHCM_ESTABLISHED && other->peer.port == id->peer.port &&
+		    IN6_ARE_ADDR_EQUAL(&other->peer.gid, &id->peer.gid))
+			return true;
+	return false;
+}
+
 /*
- * perftest connects while its server is still on the way to listen. It counts on the milliseconds
- * that a card takes to make a QP, and we take none.
+ * perftest makes its second connection while its server is still on the way to listen again. It
+ * counts on the milliseconds that a card takes to make a QP, and we take none.
  */
 static bool
 waits_for_listener(struct shcm_id *id)
 {
 	const unsigned int retries = id->max_retries - id->retries_left;
 
-	if (id->state != SHCM_REQ_SENT || retries >= GRACE_RETRIES)
+	if (id->state != SHCM_REQ_SENT)
 		return false;
+	if (retries >= GRACE_RETRIES)
+		return id->retries_left > 0 && is_second_connection(id);
 	shcm_set_timer(id, FIRST_GRACE_TIME + retries);
 	return true;
 }

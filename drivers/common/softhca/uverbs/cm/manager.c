@@ -79,6 +79,8 @@ free_id(struct shcm_id *id)
 {
 	id->manager->by_handle[shcm_handle(id)] = NULL;
 	LIST_REMOVE(id, link);
+	if (id->state != SHCM_IDLE)
+		LIST_REMOVE(id, alike);
 	free(id);
 }
 
