@@ -11,7 +11,8 @@ endforeach
 exchange = executable('exchange', 'exchange.c', dependencies: [rdmacm, ibverbs])
 cm_env = verbs_env
 cm_env.set('EXCHANGE', exchange.full_path())
-cm_env.prepend('PYTHONPATH', meson.current_source_dir() / '../verbs')
+cm_env.prepend('PYTHONPATH', meson.current_source_dir() / '../verbs',
+        meson.current_source_dir() / '../roce')
 test('cm_programs', python,
         args: [pytest_args, files('test_programs.py')],
         env: cm_env,

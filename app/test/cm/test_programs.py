@@ -3,7 +3,6 @@
 
 import os
 import re
-import secrets
 import subprocess
 import tempfile
 import time
@@ -11,19 +10,16 @@ import time
 import pytest
 
 from launcher import SOFTHCA_RUN, environment, need, run
+from packets import own_address
 
 EXCHANGE = os.environ["EXCHANGE"]
 # What a program says when it finds no listener, as its server is still starting.
 TOO_EARLY = re.compile(r"REJECTED, error:? 8|UNREACHABLE, error: 1|blka 8|Connection refused")
 
 
-def loopback_address():
-    return f"127.65.{secrets.randbelow(256)}.{1 + secrets.randbelow(254)}"
-
-
 def pair(server, client):
     """Runs two commands, in which {} is the server's address. Gives the output of both."""
-    address = loopback_address()
+    address = own_address(0)
     server, client = ([word.format(address) for word in words] for words in (server, client))
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         process = subprocess.Popen([SOFTHCA_RUN, "--addr", address, *server], env=environment(),
@@ -83,6 +79,8 @@ def test_two_ipv6_adapters_connect():
     unshare = ["unshare", "--map-root-user", "--net"]
     if subprocess.run([*unshare, "true"]).returncode != 0:
         pytest.skip("this system allows no network namespace")
+    if not os.path.exists("/proc/net/if_inet6"):
+        pytest.skip("this system has no IPv6")
     script = """ip link set lo up mtu 1500
         for host in 1 2; do ip address add fd77::$host dev lo nodad; done
         "$1" --addr fd77::1 timeout 120 "$2" --server fd77::1 &

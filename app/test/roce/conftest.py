@@ -22,7 +22,9 @@ class Peer(Port):
 
 
 @pytest.fixture
-def adapter():
+def adapter(monkeypatch):
+    """Not at 127.0.0.1, where late packets for other tests' programs would be counted."""
+    monkeypatch.setenv("SOFTHCA_ADDR", own_address(2))
     opened = Adapter()
     yield opened
     opened.context.close()

@@ -56,9 +56,14 @@ class Adapter:
                                               16 + 8 * len(COUNTERS))
         return dict(zip(COUNTERS, struct.unpack_from(f">{len(COUNTERS)}Q", reply, 16)))
 
+    def next_event(self):
+        event = self.context.get_async_event()
+        event.ack()
+        return event.event_type
+
 
 class Endpoint:
-    def __init__(self, adapter, kind=e.IBV_QPT_RC, size=1 << 16):
+    def __init__(self, adapter, kind=e.IBV_QPT_RC, size=1 << 16, create_flags=0):
         self.adapter, self.kind = adapter, kind
         self.memory = mmap.mmap(-1, size)
         self.base = ctypes.addressof(ctypes.c_char.from_buffer(self.memory))
@@ -72,7 +77,9 @@ class Endpoint:
             adapter.context,
             QPInitAttrEx(kind, scq=self.cq, rcq=self.cq, cap=cap, pd=adapter.pd,
                          comp_mask=e.IBV_QP_INIT_ATTR_PD | e.IBV_QP_INIT_ATTR_SEND_OPS_FLAGS),
-            mlx5dv.Mlx5DVQPInitAttr(comp_mask=dve.MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS,
+            mlx5dv.Mlx5DVQPInitAttr(comp_mask=dve.MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS
+                                    | dve.MLX5DV_QP_INIT_ATTR_MASK_QP_CREATE_FLAGS,
+                                    create_flags=create_flags,
                                     send_ops_flags=dve.MLX5DV_QP_EX_WITH_MKEY_CONFIGURE))
 
     def connect(self, address, qpn, psn=0, **changes):
@@ -118,28 +125,34 @@ class Endpoint:
     def state(self):
         return self.qp.query(e.IBV_QP_STATE)[0].qp_state
 
-    def protecting_key(self, key, offset, length):
-        """Plain blocks in memory; on the wire, encrypted and each with a T10-DIF field."""
-        pd = self.adapter.pd
-        self.dek = mlx5dv_crypto.Mlx5DEK(self.adapter.context, mlx5dv_crypto.Mlx5DEKInitAttr(
-            pd, dve.MLX5DV_CRYPTO_KEY_SIZE_256, opaque=bytes(8), key=key.ljust(128, b"\0"),
-            comp_mask=dve.MLX5DV_DEK_INIT_ATTR_CRYPTO_LOGIN))
-        mkey = mlx5dv_mkey.Mlx5Mkey(pd, dve.MLX5DV_MKEY_INIT_ATTR_FLAGS_INDIRECT
-                                    | dve.MLX5DV_MKEY_INIT_ATTR_FLAGS_BLOCK_SIGNATURE
-                                    | dve.MLX5DV_MKEY_INIT_ATTR_FLAGS_CRYPTO, 1)
+    def signing_key(self, offset, length, domain, cipher=None):
+        """The domain, "mem" or "wire", has a T10-DIF field after each block."""
+        mkey = mlx5dv_mkey.Mlx5Mkey(
+            self.adapter.pd, dve.MLX5DV_MKEY_INIT_ATTR_FLAGS_INDIRECT
+            | dve.MLX5DV_MKEY_INIT_ATTR_FLAGS_BLOCK_SIGNATURE
+            | (dve.MLX5DV_MKEY_INIT_ATTR_FLAGS_CRYPTO if cipher else 0), 1)
         dif = mlx5dv_mkey.Mlx5SigT10Dif(dve.MLX5DV_SIG_T10DIF_CRC, 0, 0, 0,
                                         dve.MLX5DV_SIG_T10DIF_FLAG_REF_REMAP)
-        wire = mlx5dv_mkey.Mlx5SigBlockDomain(dve.MLX5DV_SIG_TYPE_T10DIF, dif=dif,
-                                              block_size=dve.MLX5DV_BLOCK_SIZE_512)
+        blocks = mlx5dv_mkey.Mlx5SigBlockDomain(dve.MLX5DV_SIG_TYPE_T10DIF, dif=dif,
+                                                block_size=dve.MLX5DV_BLOCK_SIZE_512)
         self.qp.wr_start()
         self.qp.wr_flags = e.IBV_SEND_SIGNALED | e.IBV_SEND_INLINE
-        self.qp.wr_mkey_configure(mkey, 4, mlx5dv_mkey.Mlx5MkeyConfAttr())
+        self.qp.wr_mkey_configure(mkey, 4 if cipher else 3, mlx5dv_mkey.Mlx5MkeyConfAttr())
         self.qp.wr_set_mkey_access_flags(ACCESS & ~e.IBV_ACCESS_REMOTE_ATOMIC)
         self.qp.wr_set_mkey_layout_list([SGE(self.base + offset, length, self.mr.lkey)])
-        self.qp.wr_set_mkey_sig_block(mlx5dv_mkey.Mlx5SigBlockAttr(wire=wire, check_mask=0xFF))
-        self.qp.wr_set_mkey_crypto(mlx5dv_crypto.Mlx5CryptoAttr(
+        self.qp.wr_set_mkey_sig_block(
+            mlx5dv_mkey.Mlx5SigBlockAttr(**{domain: blocks}, check_mask=0xFF))
+        if cipher:
+            self.qp.wr_set_mkey_crypto(cipher)
+        self.qp.wr_complete()
+        return mkey
+
+    def protecting_key(self, key, offset, length):
+        """Plain blocks in memory; on the wire, encrypted and each with a T10-DIF field."""
+        self.dek = mlx5dv_crypto.Mlx5DEK(self.adapter.context, mlx5dv_crypto.Mlx5DEKInitAttr(
+            self.adapter.pd, dve.MLX5DV_CRYPTO_KEY_SIZE_256, opaque=bytes(8),
+            key=key.ljust(128, b"\0"), comp_mask=dve.MLX5DV_DEK_INIT_ATTR_CRYPTO_LOGIN))
+        return self.signing_key(offset, length, "wire", mlx5dv_crypto.Mlx5CryptoAttr(
             dve.MLX5DV_CRYPTO_STANDARD_AES_XTS, True,
             dve.MLX5DV_SIGNATURE_CRYPTO_ORDER_SIGNATURE_AFTER_CRYPTO_ON_TX,
             dve.MLX5DV_BLOCK_SIZE_512, bytes(16), self.dek, bytes(8)))
-        self.qp.wr_complete()
-        return mkey

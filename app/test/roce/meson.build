@@ -8,6 +8,14 @@ test('roce_captures',
         workdir: meson.current_source_dir(),
         suite: 'roce')
 
+test('roce_wiping',
+        executable('test_roce_wiping', 'test_wiping.c',
+                include_directories: '../../../drivers/common/softhca',
+                link_with: softhca_static_lib,
+                link_args: '-Wl,--wrap=free',
+                dependencies: [cmocka, prm_dep, args_dep]),
+        suite: 'roce')
+
 rdma_protect = executable('rdma_protect', meson.project_source_root() / 'examples/rdma_protect.c',
         dependencies: [ibverbs, mlx5])
 

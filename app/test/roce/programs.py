@@ -28,9 +28,13 @@ def finish(process, status=0):
     return output
 
 
-def free_tcp_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
+@contextlib.contextmanager
+def reserved_tcp_port():
+    """The kernel gives it to nobody else, and a server with SO_REUSEADDR may listen on it."""
+    with socket.socket() as holder:
+        holder.bind(("127.0.0.1", 0))
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        yield holder.getsockname()[1]
 
 
 def await_listener(server, port, address=""):
@@ -51,12 +55,11 @@ def counters_in(output):
             (word.partition("=") for word in line.split()) if count}
 
 
-def run_pair(command, server_options=(), client_options=()):
+def run_pair(command):
     """Gives the client's output."""
-    port = free_tcp_port()
-    with started(*server_options, *command, "-p", port) as server:
+    with reserved_tcp_port() as port, started(*command, "-p", port) as server:
         await_listener(server, port)
-        with started("--counters", *client_options, *command, "-p", port, "127.0.0.1") as client:
+        with started("--counters", *command, "-p", port, "127.0.0.1") as client:
             output = finish(client)
-        finish(server)
+        assert "refuses" not in output + finish(server)
     return output

@@ -2,6 +2,8 @@
 """Stock programs and the example between two processes, and softhca-run's options for that."""
 
 import contextlib
+import fcntl
+import mmap
 import os
 import random
 import socket
@@ -12,8 +14,8 @@ import time
 import pytest
 
 from launcher import need, run
-from packets import PORT, own_address
-from programs import await_listener, counters_in, finish, free_tcp_port, run_pair, started
+from packets import ACKNOWLEDGE, PORT, SEND_ONLY, Port, build, own_address
+from programs import await_listener, counters_in, finish, reserved_tcp_port, run_pair, started
 
 ROUNDS = 20
 # Prints its GID, and keeps the device open until its input ends.
@@ -23,6 +25,17 @@ def hold():
     context = Context(name="mlx5_0")
     print(context.query_gid(1, 0).gid, flush=True)
     return context
+"""
+# Receives one message and exits at once, with its QP alive.
+LEAVER = f"""import ctypes, os, sys
+sys.path.append({os.path.dirname(__file__)!r})
+from endpoint import Adapter, Endpoint
+os.environ["SOFTHCA_CAPTURE"] = sys.argv[2]
+endpoint = Endpoint(Adapter()).connect(sys.argv[1], 1)
+endpoint.expect(4)
+print(endpoint.qp.qp_num, flush=True)
+print(endpoint.succeed().byte_len, flush=True)
+ctypes.CDLL(None).exit(0)
 """
 
 
@@ -51,17 +64,36 @@ def test_xrc():
 
 
 def test_a_peer_that_dies_ends_in_retry_exceeded(tmp_path):
-    need("ib_write_bw", "perftest")
-    port, capture = free_tcp_port(), tmp_path / "server.pcap"
-    command = ["ib_write_bw", "-F", "-s", 64, "-t", 1, "-n", 10000000, "-N", "-p", port]
-    with started("--addr", own_address(0), "--capture", capture, *command) as server:
+    need("ib_read_bw", "perftest")
+    capture = tmp_path / "server.pcap"
+    command = ["ib_read_bw", "-F", "-e", "-s", 64, "-t", 1, "-n", 10000000, "-N", "-p"]
+    with (reserved_tcp_port() as port,
+          started("--addr", own_address(0), "--capture", capture, *command, port) as server):
         await_listener(server, port)
-        with started(*command, "127.0.0.1") as client:
+        with started(*command, port, "127.0.0.1") as client:
             while capture.stat().st_size < 1000 and client.poll() is None:
                 time.sleep(0.01)
             server.kill()
             output = finish(client, 1)
     assert "does not answer" in output and "Failed status 12" in output
+
+
+def test_a_program_that_exits_on_a_completion_still_acknowledges_the_message(tmp_path):
+    """The message all but fills a pipe for the capture, which holds the adapter up at its ACK."""
+    os.mkfifo(path := tmp_path / "capture")
+    peer = Port(own_address(1), own_address(0))
+    with peer.socket, open(path, "r+b", buffering=0) as capture:
+        fcntl.fcntl(capture, fcntl.F_SETPIPE_SZ, mmap.PAGESIZE)
+        capture.write(bytes(mmap.PAGESIZE - 100))
+        with started("--addr", own_address(0), sys.executable, "-B", "-c", LEAVER, peer.address,
+                     path) as leaver:
+            peer.put(peer.seal(build(SEND_ONLY, int(leaver.stdout.readline()), 0, b"last")))
+            assert leaver.stdout.readline() == "4\n"
+            with pytest.raises(subprocess.TimeoutExpired):
+                leaver.wait(0.3)
+            capture.read(mmap.PAGESIZE)
+            finish(leaver)
+        assert peer.receive().opcode == ACKNOWLEDGE
 
 
 def test_the_example_stores_what_protect_gives(tmp_path):

@@ -3,9 +3,11 @@
 
 import random
 import struct
+import time
 
 import pytest
 import pyverbs.enums as e
+from pyverbs.providers.mlx5.mlx5_enums import MLX5DV_QP_CREATE_SIG_PIPELINING
 from pyverbs.qp import QPAttr
 
 import packets as p
@@ -51,6 +53,31 @@ def test_protected_blocks_are_the_same_when_sent_again(peer, connect):
     assert b"".join(peer.receive().body for _ in range(2)) == wire[MTU:]
 
 
+@pytest.mark.parametrize("opcode", [e.IBV_WR_RDMA_WRITE, e.IBV_WR_RDMA_READ], ids=["write", "read"])
+def test_a_bad_block_stops_a_pipeline_once(adapter, peer, opcode):
+    endpoint = Endpoint(adapter, create_flags=MLX5DV_QP_CREATE_SIG_PIPELINING)
+    endpoint.connect(peer.address, 1)
+    peer.qpn = endpoint.qp.qp_num
+    endpoint.memory[:520] = DATA[:520]
+    writes = opcode == e.IBV_WR_RDMA_WRITE
+    mkey = endpoint.signing_key(0, 520, "mem") if writes else endpoint.signing_key(0, 512, "wire")
+    endpoint.succeed()
+    endpoint.post(opcode, 512 if writes else 520, (0, mkey.lkey), FAR)
+    endpoint.post(e.IBV_WR_SEND, 4, flags=e.IBV_SEND_FENCE)
+    request = peer.receive()
+    peer.send(p.ACKNOWLEDGE, 0, p.aeth(p.SEQUENCE_NAK))
+    assert peer.receive() == request
+    if writes:
+        peer.send(p.ACKNOWLEDGE, 0, p.aeth(p.ACK))
+    else:
+        peer.send(p.RESPONSE_ONLY, 0, p.aeth(p.ACK) + DATA[:520])
+    endpoint.succeed()
+    assert mkey.mkey_check().err_type != 0 and adapter.next_event() == e.IBV_EVENT_SQ_DRAINED
+    # Neither the fenced send nor a second event comes before the results of this.
+    peer.send(p.READ, 0, p.reth(FAR, 4))
+    assert peer.reply() == (p.ACCESS_NAK, 0) and adapter.next_event() == e.IBV_EVENT_QP_ACCESS_ERR
+
+
 def test_a_send_names_the_key_to_invalidate(peer, connect):
     endpoint = connect()
     endpoint.post(e.IBV_WR_SEND_WITH_INV, 1, immediate=0x12343412)
@@ -64,6 +91,13 @@ def test_silence_uses_up_the_retries(adapter, peer, connect):
     assert statuses(endpoint, 2) == [e.IBV_WC_RETRY_EXC_ERR, FLUSHED]
     until(lambda: adapter.counters()["timeouts"] == 3)
     assert [peer.receive().psn for _ in range(adapter.counters()["sent"])].count(0) == 3
+
+
+def test_each_try_gives_a_busy_peer_three_times_as_long(connect):
+    endpoint, start = connect(timeout=1, retry_cnt=4), time.monotonic()
+    endpoint.post(e.IBV_WR_SEND, 4)
+    assert statuses(endpoint, 1) == [e.IBV_WC_RETRY_EXC_ERR]
+    assert time.monotonic() - start >= 0.002 + 0.006 + 0.018 + 0.054 + 0.162
 
 
 def test_rnr_naks_use_up_their_own_retries(peer, connect):

@@ -157,6 +157,18 @@ def test_a_send_invalidates_a_window(adapter, peer, connect):
     assert peer.reply() == (p.ACCESS_NAK, 2) and endpoint.memory[:4] == b"good"
 
 
+@pytest.mark.parametrize("psn, opcode", enumerate([p.SEND_ONLY_INVALIDATE, p.SEND_LAST_INVALIDATE]))
+def test_a_packet_that_may_not_invalidate_its_key_touches_nothing(peer, connect, psn, opcode):
+    endpoint = connect()
+    endpoint.expect(2 * MTU)
+    if opcode == p.SEND_LAST_INVALIDATE:
+        peer.send(p.SEND_FIRST, 0, bytes(MTU))
+        peer.reply()
+    peer.send(opcode, psn, struct.pack(">I", endpoint.mr.rkey) + b"data")
+    assert peer.reply() == (p.ACCESS_NAK, psn) and untouched(endpoint)
+    assert endpoint.completion().status == e.IBV_WC_LOC_ACCESS_ERR
+
+
 def test_a_gap_gets_one_nak_and_psns_wrap(adapter, peer, connect):
     endpoint = connect(psn=0xFFFFFF)
     for psn in 0, 1:
@@ -195,6 +207,18 @@ def test_the_rest_of_a_read_can_be_asked_for_again(peer, connect):
     peer.send(p.READ, 1, p.reth(endpoint.place(MTU), 4 * MTU))  # more than it was: no answer
     peer.send(p.READ, 2, p.reth(endpoint.place(2 * MTU), 5))
     assert peer.receive() == (p.RESPONSE_ONLY, 2, ack + DATA[2 * MTU:2 * MTU + 5])
+
+
+def test_a_late_copy_of_a_read_whose_key_is_gone_is_dropped(adapter, peer, connect):
+    endpoint = connect()
+    read = p.READ, 0, p.reth(endpoint.place(), 4)
+    peer.send(*read)
+    assert peer.receive().opcode == p.RESPONSE_ONLY
+    endpoint.mr.close()
+    peer.send(*read)
+    assert counted(adapter, 2) == {"duplicates": 1}
+    peer.send(p.WRITE_ONLY, 1, p.reth((0, 0), 0))
+    assert peer.reply() == (p.ACK, 1) and endpoint.state() == e.IBV_QPS_RTS
 
 
 @pytest.mark.parametrize("opcode", [p.SEND_ONLY_IMMEDIATE, p.WRITE_ONLY_IMMEDIATE])

@@ -36,9 +36,11 @@ shca_qp_drain(struct shca_qp *qp)
 {
 	unsigned int sending = PRM_QP_RTS;
 
-	/* A connection raises the event when its last message is complete. */
-	if (atomic_compare_exchange_strong(&qp->state, &sending, PRM_QP_SQ_DRAINED) &&
-	    !shca_sender_is_busy(qp->connection))
+	if (!atomic_compare_exchange_strong(&qp->state, &sending, PRM_QP_SQ_DRAINED))
+		return;
+	if (qp->connection != NULL)
+		shca_sender_drain(qp->connection);
+	else
 		shca_raise(qp->hca, PRM_EVENT_SQ_DRAINED, qp->object.number);
 }
 

@@ -132,6 +132,14 @@ find_key_to_invalidate(struct shca_delivery *delivery, struct shca_mkey **found)
 		      delivery->qp->object.number, key);
 }
 
+enum shca_verdict
+shca_responder_may_invalidate(struct shca_delivery *delivery)
+{
+	struct shca_mkey *mkey;
+
+	return find_key_to_invalidate(delivery, &mkey);
+}
+
 static enum shca_verdict
 begin_send(struct shca_delivery *delivery)
 {
@@ -139,7 +147,6 @@ begin_send(struct shca_delivery *delivery)
 	struct shca_qp *qp = delivery->qp;
 	struct shca_receive receive;
 	enum shca_verdict verdict;
-	struct shca_mkey *mkey;
 
 	if (is_datagram(delivery) && request->qkey != qp->context.qkey) {
 		qp->hca->qkey_violations++;
@@ -156,7 +163,7 @@ begin_send(struct shca_delivery *delivery)
 
 		shca_side_add_pointer(&delivery->memory, &pointer);
 	}
-	return request->invalidates ? find_key_to_invalidate(delivery, &mkey) : SHCA_ACCEPTED;
+	return request->invalidates ? shca_responder_may_invalidate(delivery) : SHCA_ACCEPTED;
 }
 
 static inline enum shca_verdict

@@ -51,6 +51,8 @@ enum shca_verdict shca_responder_move(struct shca_delivery *delivery, uint32_t o
 				      uint8_t *bytes, uint32_t length);
 /* Whether a receive is posted, for a write that turns out to have immediate data. */
 enum shca_verdict shca_responder_await_receive(struct shca_delivery *delivery);
+/* Whether the key may be invalidated, for a send that turns out to name one. */
+enum shca_verdict shca_responder_may_invalidate(struct shca_delivery *delivery);
 /* In place of moving bytes. found gets the request's length of them. */
 enum shca_verdict shca_responder_atomic(struct shca_delivery *delivery, void *found);
 enum shca_verdict shca_responder_end(struct shca_delivery *delivery);

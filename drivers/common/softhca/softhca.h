@@ -72,6 +72,8 @@ struct softhca_plug {
  * socket. It needs exec_on_thread, and comes before any QP. Returns 0 or an errno.
  */
 int softhca_plug(struct softhca *hca, struct softhca_plug *plug);
+/* Before the process exits: waits until the messages that have completed here are acknowledged. */
+void softhca_settle(struct softhca *hca);
 /* All that a child may do with its parent's adapter: it closes the inherited socket. */
 void softhca_disown(struct softhca *hca);
 /* An empty pcap file. Returns 0 or an errno. */

@@ -55,12 +55,16 @@ shca_reply_refusal(struct shca_connection *connection, enum shca_verdict verdict
 	send_ack(connection, (struct prm_aeth){ SHCA_NAK, codes[verdict] }, psn);
 }
 
-/* Plain memory is read as each packet is sent, with its key checked anew. */
+/*
+ * Plain memory is read as each packet is sent, with its key checked anew. A copy of a request may
+ * come when the read is long complete and its key has gone on to other uses. That is no error.
+ */
 static enum shca_verdict
 fetch(struct shca_connection *connection, struct shca_answer *answer, uint32_t offset,
       uint8_t *bytes, uint32_t length)
 {
 	struct shca_delivery delivery;
+	struct shca_opening opening;
 	enum shca_verdict verdict;
 
 	if (answer->is_staged) {
@@ -70,8 +74,12 @@ fetch(struct shca_connection *connection, struct shca_answer *answer, uint32_t o
 	delivery.worker = delivery.qp = connection->qp;
 	delivery.request = &answer->request;
 	verdict = shca_responder_begin(&delivery);
-	return verdict == SHCA_ACCEPTED ? shca_responder_move(&delivery, offset, bytes, length) :
-					  verdict;
+	if (verdict != SHCA_ACCEPTED)
+		return verdict;
+	if (answer->was_sent &&
+	    (!shca_side_open(&delivery.memory, offset, length, &opening) || opening.transforms))
+		return SHCA_DROPPED;
+	return shca_responder_move(&delivery, offset, bytes, length);
 }
 
 static void
@@ -94,13 +102,15 @@ send_response(struct shca_connection *connection, struct shca_answer *answer)
 			fetch(connection, answer, index * connection->mtu, payload, packet.length) :
 			SHCA_ACCEPTED;
 
-	if (verdict != SHCA_ACCEPTED) {
+	if (verdict == SHCA_DROPPED) {
+		answer->next = answer->end;
+	} else if (verdict != SHCA_ACCEPTED) {
 		shca_reply_refusal(connection, verdict, packet.psn);
-		return;
+	} else {
+		shca_wire_commit(connection->wire);
+		connection->wire->counters.resent += answer->was_sent;
+		answer->was_sent |= answer->next == answer->end;
 	}
-	shca_wire_commit(connection->wire);
-	connection->wire->counters.resent += answer->was_sent;
-	answer->was_sent |= answer->next == answer->end;
 }
 
 static bool

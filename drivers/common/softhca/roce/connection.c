@@ -46,8 +46,12 @@ shca_connection_free(struct shca_connection *connection)
 	if (connection == NULL)
 		return;
 	rest(connection);
-	for (uint32_t i = 0; i < connection->sender.capacity; i++)
-		shca_buffer_free(&connection->sender.messages[i].staged);
+	for (uint32_t i = 0; i < connection->sender.capacity; i++) {
+		struct shca_message *message = &connection->sender.messages[i];
+
+		shca_buffer_free(&message->staged);
+		explicit_bzero(&message->work.local, sizeof(message->work.local)); /* inline data */
+	}
 	for (uint32_t i = 0; i < SHCA_ANSWERS; i++)
 		shca_buffer_free(&connection->receiver.answers[i].staged);
 	shca_buffer_free(&connection->receiver.staged);
@@ -80,7 +84,8 @@ shca_connection_turn(struct shca_connection *connection)
 	if (!shca_connection_is_broken(connection))
 		worked |= shca_answers_turn(connection);
 	if (shca_connection_is_broken(connection) ||
-	    (!shca_sender_is_busy(connection) && receiver->answering == receiver->answer_count))
+	    (!shca_sender_is_busy(connection) && !connection->sender.is_draining &&
+	     receiver->answering == receiver->answer_count))
 		rest(connection);
 	return worked;
 }

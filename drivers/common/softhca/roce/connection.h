@@ -20,8 +20,7 @@
 /* A WQE that has left the send queue. */
 struct shca_message {
 	struct shca_work work;
-	/* If a key transforms, all its wire bytes: blocks straddle packets, and are checked once.
-	 */
+	/* If a key transforms, the wire bytes: blocks straddle packets, and are checked once. */
 	struct shca_buffer staged;
 	uint64_t psn;
 	uint64_t end_psn; /* a read takes one PSN for each packet of its response */
@@ -51,6 +50,7 @@ struct shca_sender {
 	uint64_t deadline; /* 0 if there is none */
 	bool is_paused; /* by an RNR NAK, until the deadline */
 	bool has_gone_back; /* and nothing has been acknowledged since */
+	bool is_draining;
 	uint8_t timeouts;
 	uint8_t rnr_naks;
 };

@@ -80,6 +80,14 @@ softhca_plug(struct softhca *hca, struct softhca_plug *plug)
 	return 0;
 }
 
+/* A round writes CQEs first, and sends their ACKs at its end. */
+void
+softhca_settle(struct softhca *hca)
+{
+	shca_lock(hca);
+	shca_unlock(hca);
+}
+
 void
 softhca_disown(struct softhca *hca)
 {

@@ -152,7 +152,6 @@ end(struct shca_receiver *receiver, const struct shca_packet *packet)
 	request->has_immediate = packet->traits & SHCA_WITH_IMMEDIATE;
 	request->invalidates = packet->traits & SHCA_WITH_INVALIDATE;
 	request->solicited = packet->solicited;
-	request->operand = packet->operand;
 	receiver->msn++;
 	return shca_responder_end(&receiver->delivery);
 }
@@ -164,8 +163,11 @@ take_payload(struct shca_connection *connection, const struct shca_packet *packe
 	struct shca_receiver *receiver = &connection->receiver;
 	enum shca_verdict verdict = SHCA_ACCEPTED;
 
+	receiver->request.operand = packet->operand;
 	if ((packet->traits & SHCA_ONLY) == SHCA_STARTS)
 		verdict = prepare(connection);
+	else if (packet->traits & SHCA_WITH_INVALIDATE)
+		verdict = shca_responder_may_invalidate(&receiver->delivery);
 	else if ((packet->traits & SHCA_IS_WRITE) && (packet->traits & SHCA_WITH_IMMEDIATE))
 		verdict = find_receive_for_immediate(receiver);
 	if (verdict == SHCA_ACCEPTED)

@@ -7,8 +7,8 @@
 #include "connection.h"
 
 /*
- * The peer is a thread that may have to wait for a CPU. So a time-out is at least this long, and
- * doubles with each retry until it is the QP's own.
+ * The peer is a thread that may have to wait for a CPU, or be transforming a long message. So a
+ * time-out is at least this long, and that triples with each retry: seven retries last 6.6 s.
  */
 #define SHORTEST_TIMEOUT_NS UINT64_C(2000000)
 
@@ -45,8 +45,10 @@ shca_sender_restart_timer(struct shca_connection *connection)
 	struct shca_sender *sender = &connection->sender;
 	const unsigned int code = connection->qp->context.ack_timeout;
 	const uint64_t own = SHCA_ACK_TIMEOUT_UNIT_NS << code;
-	const uint64_t shortest = SHORTEST_TIMEOUT_NS << sender->timeouts;
+	uint64_t shortest = SHORTEST_TIMEOUT_NS;
 
+	for (unsigned int i = 0; i < sender->timeouts; i++)
+		shortest *= 3;
 	sender->is_paused = false;
 	sender->deadline = code == 0 || sender->acked_psn == sender->next_psn ?
 				   0 :

@@ -40,6 +40,8 @@ void shca_connection_flush(struct shca_connection *connection);
 /* sender.c */
 void shca_sender_start(struct shca_connection *connection);
 bool shca_sender_is_busy(const struct shca_connection *connection);
+/* Raises SQ_DRAINED once all messages are complete, the one that is being posted included. */
+void shca_sender_drain(struct shca_connection *connection);
 /* Whether the current WQE must wait to keep completions in order. It is then tried again. */
 bool shca_sender_holds_back(struct shca_connection *connection);
 enum shca_outcome shca_sender_post(struct shca_connection *connection, const struct prm_ctrl *ctrl,

@@ -25,6 +25,13 @@ shca_sender_is_busy(const struct shca_connection *connection)
 	return connection != NULL && connection->sender.oldest != connection->sender.end;
 }
 
+void
+shca_sender_drain(struct shca_connection *connection)
+{
+	connection->sender.is_draining = true;
+	shca_connection_wake(connection);
+}
+
 bool
 shca_sender_holds_back(struct shca_connection *connection)
 {
@@ -125,8 +132,6 @@ shca_sender_retire(struct shca_connection *connection)
 						       .wqe_index = message->wqe_index,
 						       .opcode = message->opcode });
 	}
-	if (!shca_sender_is_busy(connection) && atomic_load(&qp->state) == PRM_QP_SQ_DRAINED)
-		shca_raise(qp->hca, PRM_EVENT_SQ_DRAINED, qp->object.number);
 }
 
 static void
@@ -260,6 +265,16 @@ retire_unreliable(struct shca_connection *connection)
 		shca_sender_retire(connection);
 }
 
+static void
+finish_draining(struct shca_connection *connection)
+{
+	struct shca_qp *qp = connection->qp;
+
+	connection->sender.is_draining = false;
+	if (atomic_load(&qp->state) == PRM_QP_SQ_DRAINED)
+		shca_raise(qp->hca, PRM_EVENT_SQ_DRAINED, qp->object.number);
+}
+
 bool
 shca_sender_turn(struct shca_connection *connection)
 {
@@ -275,6 +290,8 @@ shca_sender_turn(struct shca_connection *connection)
 		retire_unreliable(connection);
 	else if (sent != 0 && sender->deadline == 0)
 		shca_sender_restart_timer(connection);
+	if (sender->is_draining && !shca_sender_is_busy(connection))
+		finish_draining(connection);
 	if (qp->retry.at == WOKEN)
 		return shca_watch_visit(&qp->hca->poller, &qp->watch) || sent != 0;
 	return sent != 0;

@@ -51,6 +51,7 @@ shca_wire_free(struct shca_wire *wire)
 		close(wire->socket);
 	if (wire->capture >= 0)
 		close(wire->capture);
+	explicit_bzero(wire, sizeof(*wire)); /* the last trains may be plaintext */
 	free(wire);
 }
 

@@ -270,11 +270,13 @@ disown_adapter(void)
 	running = NULL;
 }
 
-static __attribute__((destructor)) void
-report_at_exit(void)
+static void
+leave_network(void)
 {
-	if (running != NULL)
-		shuv_network_report(running);
+	if (running == NULL)
+		return;
+	softhca_settle(running->hca);
+	shuv_network_report(running);
 }
 
 const struct shuv_node shuv_uverbs_node = {
@@ -285,4 +287,5 @@ const struct shuv_node shuv_uverbs_node = {
 	.ioctl = control_file,
 	.release = release_file,
 	.forked = disown_adapter,
+	.exiting = leave_network,
 };

@@ -26,7 +26,7 @@ struct shuv_node {
 	void (*release)(void *file);
 	/* In the child of a fork. The files that were open get no more calls. */
 	void (*forked)(void);
-	/* May be NULL. The process is exiting, and its files will get no release. */
+	/* The process is exiting, and its files will get no release. */
 	void (*exiting)(void);
 };
 

@@ -377,7 +377,6 @@ announce_exit(void)
 	if (pthread_mutex_trylock(&lock) != 0)
 		return;
 	for (const struct shuv_node *const *node = nodes; *node != NULL; node++)
-		if ((*node)->exiting != NULL)
-			(*node)->exiting();
+		(*node)->exiting();
 	pthread_mutex_unlock(&lock);
 }
