@@ -4,7 +4,18 @@
 
 #include "transform.h"
 
+#ifndef __has_feature
+#define __has_feature(feature) 0
+#endif
+/* A copy of the loop for each shape takes a sanitizer's compiler most of a minute. */
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || \
+	__has_feature(address_sanitizer)
+#define INLINE static inline
+#define FLAT
+#else
 #define INLINE static inline __attribute__((always_inline))
+#define FLAT __attribute__((flatten, hot))
+#endif
 /* Firmly: at the usual odds, gcc takes the loop for cold and makes it small. */
 #define LIKELY(condition) __builtin_expect_with_probability(!!(condition), 1, 0.999)
 
@@ -66,11 +77,11 @@ struct series {
 	const uint8_t *first;
 	struct shca_block_job job;
 	struct shca_check check;
-	struct shca_mkey mkey; /* as the first UMR has left its own */
 	uint32_t changed_flags;
 	struct window source;
 	struct window destination;
 	const struct shca_dek *dek;
+	struct shca_mkey mkey; /* as the first UMR has left its own */
 };
 
 INLINE size_t
@@ -492,13 +503,13 @@ run_any(struct shca_qp *qp, const struct shca_group *first, uint16_t producer, b
 #ifdef __x86_64__
 __attribute__((target("avx512f,bmi2,movbe")))
 #endif
-static __attribute__((flatten, hot)) void
+static FLAT void
 run_wide(struct shca_qp *qp, const struct shca_group *first, uint16_t producer)
 {
 	run_any(qp, first, producer, true);
 }
 
-__attribute__((flatten, hot)) void
+FLAT void
 shca_series_run(struct shca_qp *qp, const struct shca_group *group, uint16_t producer)
 {
 	if (qp->batch.job_count == 0 || (uint16_t)(producer - qp->consumer) > qp->ring_wqebbs ||
