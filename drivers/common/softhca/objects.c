@@ -3,7 +3,9 @@
 /* Numbers, dependencies and safe destruction of the adapter's objects. */
 
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/random.h>
+#include <unistd.h>
 
 #include "adapter.h"
 #include "qp.h"
@@ -138,6 +140,22 @@ await_executors(struct softhca *hca)
 	}
 }
 
+/* As numbers go round, they would otherwise leave more and more of the table resident. */
+static void
+release_empty_page(const struct shca_table *table, uint32_t number)
+{
+	const uint32_t slots = getpagesize() / sizeof(*table->slots);
+	const uint32_t first =
+		number - (uintptr_t)&table->slots[number] / sizeof(*table->slots) % slots;
+
+	if (first > number || first + slots > table->size || table->next - first < slots)
+		return;
+	for (uint32_t i = first; i < first + slots; i++)
+		if (atomic_load_explicit(&table->slots[i], memory_order_relaxed) != NULL)
+			return;
+	madvise(&table->slots[first], getpagesize(), MADV_DONTNEED);
+}
+
 void
 shca_object_destroy(struct softhca *hca, struct shca_object *object)
 {
@@ -145,6 +163,7 @@ shca_object_destroy(struct softhca *hca, struct shca_object *object)
 
 	table->count--;
 	atomic_store(&table->slots[object->number], NULL);
+	release_empty_page(table, object->number);
 	if (!hca->has_thread)
 		await_executors(hca);
 	if (object->release != NULL)
