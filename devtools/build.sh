@@ -5,7 +5,8 @@ set -euo pipefail
 
 usage() {
 	cat <<END
-Usage: devtools/build.sh [--tests] [--bench] [--lint] [--emulate] [--packages-only] [-DOPTION=VALUE]...
+Usage: devtools/build.sh [--tests] [--bench] [--lint] [--emulate] [--fuzz]
+                         [--target=NAME]... [--packages-only] [-DOPTION=VALUE]...
 Install the Debian packages that are missing, fetch DPDK's driver headers and build.
 
   --tests   also install what the tests and benchmarks need, and build the tests
@@ -14,6 +15,8 @@ Install the Debian packages that are missing, fetch DPDK's driver headers and bu
   --emulate also install qemu and the compiler for Arm, for devtools/emulate.sh
   --packages-only
             stop before building
+  --fuzz    also install clang and libFuzzer, for devtools/fuzz.sh
+  --target= build only that, not everything
   -D...     an option for meson
 
 BUILD_DIR names the build folder (default: build/ in the source tree).
@@ -71,6 +74,7 @@ build=${BUILD_DIR:-$root/build}
 packages=("${build_packages[@]}")
 options=()
 builds=true
+targets=()
 for argument; do
 	case $argument in
 	--tests)
@@ -81,6 +85,8 @@ for argument; do
 	--emulate) packages+=(qemu-user-static gcc-aarch64-linux-gnu libc6-dev-arm64-cross) ;;
 	--packages-only) builds=false ;;
 	--lint) packages+=("${lint_packages[@]}") ;;
+	--fuzz) packages+=(clang libclang-rt-dev llvm) ;;
+	--target=?*) targets+=("${argument#*=}") ;;
 	-D?*) options+=("$argument") ;;
 	-h | --help)
 		usage
@@ -104,4 +110,4 @@ if [[ ! -f $build/build.ninja ]]; then
 elif ((${#options[@]} > 0)); then
 	meson configure "${options[@]}" "$build"
 fi
-ninja -C "$build"
+ninja -C "$build" "${targets[@]}"

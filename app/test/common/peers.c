@@ -5,6 +5,8 @@
 #include <stdatomic.h>
 #include <time.h>
 
+#include "prm_receive.h"
+
 #define PATIENCE_S 60
 #define MAX_EVENTS 16
 #define PSN 0x4242
@@ -81,10 +83,11 @@ create_cq(struct peer *peer)
 struct rig_mailbox
 peer_qp_mailbox(const struct peer *peer)
 {
-	struct rig_mailbox mailbox = { .length = PRM_MAILBOX_SIZE };
+	const bool mmo = rig.options.mmo;
+	struct rig_mailbox mailbox = { .length = mmo ? prm_create_qp_size : PRM_MAILBOX_SIZE };
 
-	PRM_STORE(prm_create_qp, mailbox.in, .opcode = PRM_CMD_CREATE_QP, .umem = peer->umem,
-		  .umem_valid = 1,
+	PRM_STORE(prm_create_qp, mailbox.in, .opcode = PRM_CMD_CREATE_QP, .has_extension = mmo,
+		  .mmo = mmo, .umem = peer->umem, .umem_valid = 1,
 		  .umem_offset = peer->context.rq_type == PRM_RQ_OWN ?
 					 0 :
 					 offsetof(struct peer_rings, sq));
@@ -172,6 +175,49 @@ void
 peer_receive(struct peer *peer, struct mlx5sig_piece piece)
 {
 	mlx5sig_rq_post(&peer->rq, &piece, 1);
+}
+
+struct rig_mailbox
+peer_wq_mailbox(const struct peer *lender, enum prm_command opcode)
+{
+	const bool is_rmp = opcode == PRM_CMD_CREATE_RMP;
+	struct rig_mailbox mailbox = rig_header_mailbox(opcode, 0);
+
+	mailbox.length = PRM_MAILBOX_SIZE;
+	PRM_STORE(prm_rqc, mailbox.in + PRM_RQC_OFFSET,
+		  .state = is_rmp ? PRM_RQ_READY : PRM_RQ_RESET, .cqn = is_rmp ? 0 : lender->cqn);
+	PRM_STORE(prm_wqc, mailbox.in + PRM_WQC_OFFSET,
+		  .type = is_rmp ? PRM_WQ_LINKED_LIST : PRM_WQ_CYCLIC, .end_padding = !is_rmp,
+		  .pd = rig.pd, .record_offset = offsetof(struct peer_rings, qp_record),
+		  .log_stride = PEER_LOG_RECV_WQE, .log_size = RIG_LOG_RING,
+		  .record_umem = lender->umem, .umem = lender->umem);
+	return mailbox;
+}
+
+struct rig_mailbox
+peer_xrc_srq_mailbox(const struct peer *lender, uint32_t xrcd, uint32_t pd, uint32_t user_index)
+{
+	struct rig_mailbox mailbox = { .length = PRM_MAILBOX_SIZE };
+
+	PRM_STORE(prm_create_xrc_srq, mailbox.in, .opcode = PRM_CMD_CREATE_XRC_SRQ,
+		  .umem = lender->umem, .umem_valid = 1);
+	PRM_STORE(prm_xrc_srqc, mailbox.in + PRM_HEADER_SIZE, .log_size = RIG_LOG_RING,
+		  .log_rq_stride = PEER_LOG_RECV_WQE - PRM_LOG_DS_SIZE, .xrcd = xrcd,
+		  .cqn = lender->cqn, .record_umem = lender->umem, .user_index = user_index,
+		  .pd = pd, .record_offset = offsetof(struct peer_rings, qp_record));
+	return mailbox;
+}
+
+void
+peer_post_to_list(struct peer *lender, uint16_t index, uint16_t next, struct mlx5sig_piece piece)
+{
+	uint8_t *wqe = lender->rings.rq + ((size_t)index << PEER_LOG_RECV_WQE);
+
+	PRM_STORE(prm_recv_header, wqe, .next_wqe_index = next);
+	mlx5sig_store_pointer(wqe + prm_recv_header_size, &piece);
+	PRM_STORE(prm_data, wqe + prm_recv_header_size + prm_data_size,
+		  .lkey = PRM_LKEY_END_OF_LIST);
+	lender->rings.qp_record[PRM_QP_RECORD_RECV] = htobe32(++lender->rq.head);
 }
 
 uint64_t

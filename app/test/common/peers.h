@@ -11,6 +11,7 @@
 
 #define PEER_QKEY 0x1234
 #define PEER_RECV_WQE_DS 4
+#define PEER_LOG_RECV_WQE 6
 
 struct peer_rings {
 	_Alignas(PRM_WQEBB_SIZE) uint8_t rq[RIG_RING_SIZE];
@@ -63,6 +64,12 @@ enum prm_qp_state peer_state(const struct peer *peer);
 	(&(const struct mlx5sig_message){ .opcode = PRM_OPCODE_##kind, __VA_ARGS__ })
 
 void peer_receive(struct peer *peer, struct mlx5sig_piece piece);
+/* An RMP, an RQ or an XRC SRQ in the receive ring of a QP that stays in RESET. */
+struct rig_mailbox peer_wq_mailbox(const struct peer *lender, enum prm_command opcode);
+struct rig_mailbox peer_xrc_srq_mailbox(const struct peer *lender, uint32_t xrcd, uint32_t pd,
+					uint32_t user_index);
+void peer_post_to_list(struct peer *lender, uint16_t index, uint16_t next,
+		       struct mlx5sig_piece piece);
 /* Writes the doorbell record, and returns what belongs in the UAR. */
 uint64_t peer_announce(struct peer *peer);
 /* That, and the doorbell. Like the rig's, it notes the data first. */

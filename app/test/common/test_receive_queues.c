@@ -5,7 +5,6 @@
 #include "peers.h"
 #include "prm_receive.h"
 
-#define LOG_STRIDE 6
 #define USER_INDEX 0x77
 
 static struct peer *lender;
@@ -13,46 +12,15 @@ static struct peer *lender;
 static struct rig_mailbox
 wq_mailbox(enum prm_command opcode)
 {
-	const bool is_rmp = opcode == PRM_CMD_CREATE_RMP;
-	struct rig_mailbox mailbox = rig_header_mailbox(opcode, 0);
-
 	lender = PEER_NEW(0);
-	mailbox.length = PRM_MAILBOX_SIZE;
-	PRM_STORE(prm_rqc, mailbox.in + PRM_RQC_OFFSET,
-		  .state = is_rmp ? PRM_RQ_READY : PRM_RQ_RESET, .cqn = is_rmp ? 0 : lender->cqn);
-	PRM_STORE(prm_wqc, mailbox.in + PRM_WQC_OFFSET,
-		  .type = is_rmp ? PRM_WQ_LINKED_LIST : PRM_WQ_CYCLIC, .end_padding = !is_rmp,
-		  .pd = rig.pd, .record_offset = offsetof(struct peer_rings, qp_record),
-		  .log_stride = LOG_STRIDE, .log_size = RIG_LOG_RING, .record_umem = lender->umem,
-		  .umem = lender->umem);
-	return mailbox;
+	return peer_wq_mailbox(lender, opcode);
 }
 
 static uint32_t
 create_xrc_srq(uint32_t xrcd, uint32_t pd)
 {
-	struct rig_mailbox mailbox = { .length = PRM_MAILBOX_SIZE };
-
 	lender = PEER_NEW(0);
-	PRM_STORE(prm_create_xrc_srq, mailbox.in, .opcode = PRM_CMD_CREATE_XRC_SRQ,
-		  .umem = lender->umem, .umem_valid = 1);
-	PRM_STORE(prm_xrc_srqc, mailbox.in + PRM_HEADER_SIZE, .log_size = RIG_LOG_RING,
-		  .log_rq_stride = LOG_STRIDE - PRM_LOG_DS_SIZE, .xrcd = xrcd, .cqn = lender->cqn,
-		  .record_umem = lender->umem, .user_index = USER_INDEX, .pd = pd,
-		  .record_offset = offsetof(struct peer_rings, qp_record));
-	return rig_command(mailbox);
-}
-
-static void
-post_to_list(uint16_t index, uint16_t next, struct mlx5sig_piece piece)
-{
-	uint8_t *wqe = lender->rings.rq + ((size_t)index << LOG_STRIDE);
-
-	PRM_STORE(prm_recv_header, wqe, .next_wqe_index = next);
-	mlx5sig_store_pointer(wqe + prm_recv_header_size, &piece);
-	PRM_STORE(prm_data, wqe + prm_recv_header_size + prm_data_size,
-		  .lkey = PRM_LKEY_END_OF_LIST);
-	lender->rings.qp_record[PRM_QP_RECORD_RECV] = htobe32(++lender->rq.head);
+	return rig_command(peer_xrc_srq_mailbox(lender, xrcd, pd, USER_INDEX));
 }
 
 static struct rig_mailbox
@@ -74,7 +42,8 @@ qps_share_a_list_that_warns_once_below_its_limit(void **state __rte_unused)
 
 	PEERS_PAIR(.rq_type = PRM_RQ_SHARED, .srqn = srqn);
 	for (size_t i = 0; i < 5; i++)
-		post_to_list(order[i], order[i + 1], rig_piece(rig.data.dst + 8 * i, 8));
+		peer_post_to_list(lender, order[i], order[i + 1],
+				  rig_piece(rig.data.dst + 8 * i, 8));
 	rig_command_refused(limit_mailbox(srqn, 64), PRM_STATUS_BAD_PARAMETER, "a limit of 64");
 	rig_command(limit_mailbox(srqn, 3));
 	for (size_t i = 0; i < 5; i++) {
@@ -98,7 +67,7 @@ a_failed_qp_leaves_the_shared_wqes_to_the_others(void **state __rte_unused)
 	struct peer *failed = PEER_NEW(.rq_type = PRM_RQ_SHARED, .srqn = srqn);
 
 	PEERS_PAIR(.rq_type = PRM_RQ_SHARED, .srqn = srqn);
-	post_to_list(0, 1, rig_piece(rig.data.dst, 8));
+	peer_post_to_list(lender, 0, 1, rig_piece(rig.data.dst, 8));
 	peer_move(failed, PRM_CMD_2ERR_QP);
 	peers_expect_event(PRM_EVENT_LAST_WQE, failed->qpn);
 	peer_expect_silence(failed);
@@ -123,7 +92,7 @@ an_xrc_message_goes_to_its_srq_and_uses_that_pd(void **state __rte_unused)
 	server = PEER_NEW(.service = PRM_SERVICE_XRC, .rq_type = PRM_RQ_NONE, .no_sq = 1,
 			  .xrcd = xrcd);
 	peers_connect(client, server);
-	post_to_list(0, 1, (struct mlx5sig_piece){ (uintptr_t)rig.data.dst, 8, key });
+	peer_post_to_list(lender, 0, 1, (struct mlx5sig_piece){ (uintptr_t)rig.data.dst, 8, key });
 	PRM_STORE(prm_arm_xrc_srq, arm.in, .opcode = PRM_CMD_ARM_XRC_SRQ, .op_mod = 1, .srqn = srqn,
 		  .limit = 1);
 	rig_command(arm);

@@ -1,0 +1,52 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+# devtools/fuzz.sh builds these, with clang.
+fuzz_deps = [dpdk_sdk.partial_dependency(compile_args: true, includes: true), prm_dep, args_dep, cmocka,
+             reference_dep, jansson, zlib]
+fuzz_includes = include_directories('../common', '../harness', '../../testsig',
+        '../../../drivers/common/mlx5', '../../../drivers/common/softhca')
+
+# What makes the objects and the data is not under test, and is fast without the tracing.
+fuzz_lib = static_library('fuzz', 'input.c', 'stand_ins.c', 'world.c', '../common/peers.c',
+        '../common/rig_commands.c', '../reference.c',
+        c_args: cc.get_id() == 'clang' ? '-fno-sanitize=fuzzer-no-link' : [],
+        include_directories: fuzz_includes,
+        dependencies: fuzz_deps,
+        build_by_default: false)
+
+wraps = []
+foreach name : ['arc4random', 'arc4random_uniform', 'clock_gettime', 'getrandom', 'shca_tables_free',
+                'shca_tables_init', 'shca_thread_start', 'shca_udp_receive', 'socket', 'softhca_plug']
+    wraps += '-Wl,--wrap=' + name
+endforeach
+fuzz_adapter = declare_dependency(link_with: softhca_static_lib, link_args: wraps)
+fuzz_moves = declare_dependency(
+        link_with: static_library('fuzz_moves', 'moves.c',
+                '../../../drivers/common/mlx5/mlx5sig_bsf.c',
+                '../../../drivers/common/mlx5/mlx5sig_message.c',
+                include_directories: fuzz_includes,
+                dependencies: fuzz_deps,
+                build_by_default: false),
+        dependencies: fuzz_adapter)
+
+foreach name, needs : {
+    'cm': declare_dependency(dependencies: [uverbs_dep, fuzz_adapter],
+            link_args: '-Wl,--wrap=shcm_manager_start'),
+    'decoder': declare_dependency(sources: files('../../testsig/decode.c',
+            '../../testsig/decode_json.c', '../../testsig/file.c', '../../testsig/hex_line.c',
+            '../../testsig/output.c', '../../testsig/paste.c', '../../testsig/report.c')),
+    'gzip': declare_dependency(sources: files('../../testsig/decompress.c', '../../testsig/gzip.c',
+            '../../testsig/report.c')),
+    'mailboxes': fuzz_moves,
+    'roce': declare_dependency(dependencies: fuzz_moves, link_args: '-Wl,--wrap=shca_udp_send'),
+    'uverbs': declare_dependency(dependencies: [uverbs_dep, fuzz_adapter],
+            sources: files('ioctl.c'), link_args: '-Wl,--wrap=msync'),
+    'wqes': fuzz_moves,
+}
+    executable('fuzz_' + name, 'fuzz_' + name + '.c',
+            include_directories: fuzz_includes,
+            link_with: fuzz_lib,
+            link_args: '-fsanitize=fuzzer',
+            dependencies: [needs, fuzz_deps],
+            build_by_default: false)
+endforeach
