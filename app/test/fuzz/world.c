@@ -74,6 +74,7 @@ static void
 make_qps(void)
 {
 	struct prm_qpc wishes = { .rnr_retry = below(8),
+				  .timestamp_format = PRM_TIMESTAMP_DEFAULT,
 				  .wqe_signature = rarely(),
 				  .drain_sigerr = rarely() };
 	const unsigned int kind = below(8);
