@@ -29,6 +29,9 @@ if ! "$root/devtools/build.sh" --tests "$@"; then
 	exit 1
 fi
 status=0
-meson test -C "$build" --print-errorlogs "${selection[@]}" || status=$?
+# With meson's own value, calloc() writes all 36 MiB of each adapter's tables.
+export MALLOC_PERTURB_=0
+# Many tests mostly wait, for DPDK to start or for a peer.
+meson test -C "$build" --num-processes $((2 * $(nproc))) --print-errorlogs "${selection[@]}" || status=$?
 python3 "$root/devtools/count_tests.py" "$log"
 exit "$status"

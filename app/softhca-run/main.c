@@ -80,28 +80,30 @@ parse_options(int argc, char *argv[])
 	struct options options = { .devargs = "", .deny = "", .address = "" };
 
 	for (int option; (option = getopt_long(argc, argv, "+h", known, NULL)) != -1;) {
+		const char *value = optarg != NULL ? optarg : "";
+
 		switch (option) {
 		case 'a':
 			if (options.devargs[0] != '\0')
 				errx(EXIT_TROUBLE, "give --devargs once, with commas in its list");
-			options.devargs = optarg;
+			options.devargs = value;
 			break;
 		case 'd':
-			if (strcmp(optarg, SHUV_DENY_PERMISSION) != 0 &&
-			    strcmp(optarg, SHUV_DENY_DEVX) != 0)
+			if (strcmp(value, SHUV_DENY_PERMISSION) != 0 &&
+			    strcmp(value, SHUV_DENY_DEVX) != 0)
 				errx(EXIT_TROUBLE,
 				     "--deny %s: give " SHUV_DENY_PERMISSION " or " SHUV_DENY_DEVX,
-				     optarg);
-			options.deny = optarg;
+				     value);
+			options.deny = value;
 			break;
 		case 'i':
 			if (options.has_address)
 				errx(EXIT_TROUBLE, "give --addr once: the adapter has one address");
 			options.has_address = true;
-			options.address = optarg;
+			options.address = value;
 			break;
 		case 'p':
-			options.capture = optarg;
+			options.capture = value;
 			break;
 		case 'c':
 			options.counters = true;

@@ -91,7 +91,7 @@ hundred_device_lives_leak_nothing(void **state __rte_unused)
 	const size_t bytes = allocated_bytes();
 	const unsigned int files = open_files();
 
-	for (unsigned int life = 0; life < 100; life++) {
+	for (unsigned int life = 0; life < harness_rounds(100); life++) {
 		const char *args = every_compressor[life % RTE_DIM(every_compressor)];
 		struct compressor *dev = compressor_probe(args);
 		const uint64_t objects = compressor_counters(dev).adapter_objects;

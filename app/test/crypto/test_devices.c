@@ -133,7 +133,7 @@ hundred_device_lives_leak_nothing(void **state __rte_unused)
 	unsigned int files = open_files();
 	size_t bytes = allocated_bytes();
 
-	for (unsigned int life = 0; life < 100; life++) {
+	for (unsigned int life = 0; life < harness_rounds(100); life++) {
 		struct device *dev = device_probe(every_adapter[life % RTE_DIM(every_adapter)]);
 		uint64_t objects = device_counters(dev).adapter_objects;
 

@@ -381,7 +381,7 @@ soak(const char *args, unsigned int rounds)
 static void
 million_ops_with_a_fault_in_each_hundred_all_come_back_right(void **state __rte_unused)
 {
-	soak("exec=inline", SOAK_ROUNDS);
+	soak("exec=inline", harness_rounds(SOAK_ROUNDS));
 }
 
 static void

@@ -438,7 +438,7 @@ two_threads_share_a_session_while_keys_and_regions_come_and_go(void **state __rt
 		}
 		FOR_EACH(worker, workers)
 			assert_int_equal(pthread_create(&worker->thread, NULL, work, worker), 0);
-		for (unsigned int i = 0; i < 200; i++) {
+		for (unsigned int i = 0; i < harness_rounds(200); i++) {
 			session_new(dev, xts_xform(random_bytes(32), 32, 512));
 			session_free_last(dev);
 			assert_int_equal(rte_pmd_mlx5sig_memory_register(page, 4096), 0);

@@ -25,6 +25,12 @@ harness_owns_adapters(void)
 	return getenv("MLX5SIG_TEST_IBDEV") == NULL;
 }
 
+unsigned int
+harness_rounds(unsigned int rounds)
+{
+	return harness_owns_adapters() ? rounds : rounds / 10;
+}
+
 static bool
 is_on_card(void)
 {

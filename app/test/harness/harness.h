@@ -28,7 +28,9 @@ int harness_stop(void **state);
 int harness_vdev_init(const char *name, const char *args);
 /* Whether each device has a softhca of its own, in this process's drivers. */
 bool harness_owns_adapters(void);
-/* Ends the test as skipped unless that is so. */
+/* For a long loop: all the rounds if so, and else a tenth, as libibverbs is slow to register. */
+unsigned int harness_rounds(unsigned int rounds);
+/* Ends the test as skipped unless it owns its adapters. */
 void harness_need_own_adapters(const char *why);
 /* Ends the test as skipped if it runs on a card, and that lacks something. */
 void harness_skip_if_card_lacks(bool lacks, const char *what);

@@ -219,12 +219,8 @@ const char *
 prm_service_name(unsigned int service)
 {
 	static const struct name names[] = {
-		{ PRM_SERVICE_RC, "RC" },
-		{ PRM_SERVICE_UC, "UC" },
-		{ PRM_SERVICE_UD, "UD" },
-		{ PRM_SERVICE_XRC, "XRC" },
-		{ PRM_SERVICE_GSI, "GSI" },
-		{ 0, NULL },
+		{ PRM_SERVICE_RC, "RC" },   { PRM_SERVICE_UC, "UC" },	{ PRM_SERVICE_UD, "UD" },
+		{ PRM_SERVICE_XRC, "XRC" }, { PRM_SERVICE_GSI, "GSI" }, { 0, NULL },
 	};
 
 	return find(names, service);
