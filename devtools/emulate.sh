@@ -82,6 +82,7 @@ write_wrappers() {
 	cat >"$build/emulated" <<END
 #!/bin/bash
 for word; do
+	[[ \$word -ef \$0 ]] && continue # A cross build names this wrapper too.
 	[[ -f \$word && \$(head -c 4 "\$word" | tr -d '\0') == ?ELF &&
 		\$(realpath "\$word") == ${build@Q}/* ]] && line+=($1)
 	line+=("\$word")

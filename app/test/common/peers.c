@@ -3,6 +3,7 @@
 #include "peers.h"
 
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <time.h>
 
 #include "prm_receive.h"

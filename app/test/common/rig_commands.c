@@ -4,6 +4,8 @@
 
 #include "rig.h"
 
+#include <stdlib.h>
+
 #include "prm_soft.h"
 
 #define BODY(mailbox) ((mailbox).in + PRM_HEADER_SIZE)

@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <mlx5sig_compat.h>
 #include <rte_compressdev.h>
 #include <rte_cryptodev.h>
 #include <rte_pmd_mlx5sig_common.h>
@@ -73,10 +74,10 @@ print_crypto_caps(const struct listed_device *device)
 		if (cap->op != RTE_CRYPTO_OP_TYPE_SYMMETRIC)
 			continue;
 		if (cap->sym.xform_type == RTE_CRYPTO_SYM_XFORM_CIPHER)
-			print_algorithm(rte_crypto_cipher_algorithm_strings[cap->sym.cipher.algo],
+			print_algorithm(rte_cryptodev_get_cipher_algo_string(cap->sym.cipher.algo),
 					&cap->sym.cipher.key_size);
 		else if (cap->sym.xform_type == RTE_CRYPTO_SYM_XFORM_AEAD)
-			print_algorithm(rte_crypto_aead_algorithm_strings[cap->sym.aead.algo],
+			print_algorithm(rte_cryptodev_get_aead_algo_string(cap->sym.aead.algo),
 					&cap->sym.aead.key_size);
 	}
 }

@@ -6,6 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+#include <rte_bitops.h>
 #include <rte_common.h>
 
 #define STEPS (1u << LATENCY_STEP_BITS)

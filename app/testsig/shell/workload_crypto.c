@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+#include <mlx5sig_compat.h>
 #include <rte_cryptodev.h>
 #include <rte_errno.h>
 
@@ -58,7 +59,7 @@ check_block_device(const struct plan *plan)
 
 	if (capability(plan, cipher) == NULL)
 		return REFUSE("%s lacks the cipher %s; see show device caps", device->name,
-			      rte_crypto_cipher_algorithm_strings[cipher.algo.cipher]);
+			      rte_cryptodev_get_cipher_algo_string(cipher.algo.cipher));
 	if (plan->field_len > 0 && !device->is_ours)
 		return REFUSE("%s lacks signatures; set signature none", device->name);
 	if (!encrypts)

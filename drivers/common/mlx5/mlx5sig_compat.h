@@ -16,6 +16,8 @@
 #define MLX5SIG_HAS_DICTIONARIES MLX5SIG_DPDK_SINCE(25, 11)
 
 #if !MLX5SIG_DPDK_SINCE(23, 3)
+#define rte_cryptodev_get_aead_algo_string(algo) rte_crypto_aead_algorithm_strings[algo]
+#define rte_cryptodev_get_cipher_algo_string(algo) rte_crypto_cipher_algorithm_strings[algo]
 #define rte_tel_data_add_dict_uint rte_tel_data_add_dict_u64
 #endif
 
