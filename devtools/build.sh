@@ -29,7 +29,7 @@ build_packages=(gcc libc6-dev meson ninja-build pkgconf xz-utils libdpdk-dev lib
 if [[ $(uname -m) == x86_64 ]]; then
 	build_packages+=(libipsec-mb-dev)
 fi
-test_packages=(libsystemd-dev dpdk-dev libcmocka-dev libssl-dev libsimde-dev python3-cryptography
+test_packages=(dpdk dpdk-dev libsystemd-dev libcmocka-dev libssl-dev libsimde-dev python3-cryptography
 	python3-cryptography-vectors python3-pyelftools python3-pytest cryptsetup-bin tabix time tmux
 	ibverbs-utils python3-pyverbs python3-scapy librdmacm-dev rdmacm-utils perftest tshark iproute2)
 lint_packages=(git ccache clang clang-format clang-tidy shellcheck flake8 mypy)

@@ -18,7 +18,7 @@ BUSY, FLEETING = "crypto_mlx5sig0", "crypto_mlx5sig1"
 def run_script(name, *arguments, **options):
     script = shutil.which(name)
     if script is None:
-        pytest.skip("missing package: dpdk-dev")
+        pytest.skip("missing package: dpdk or dpdk-dev")
     return subprocess.run([sys.executable, script, *arguments], check=True, text=True, timeout=120,
                           stdout=subprocess.PIPE, **options).stdout
 
