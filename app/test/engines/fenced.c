@@ -19,7 +19,10 @@ fenced_new(size_t len, bool at_start)
 
 	fenced.mapping = mmap(NULL, fenced.mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	assert_true(fenced.mapping != MAP_FAILED);
-	assert_int_equal(mprotect(fenced.mapping + page, inside, PROT_READ | PROT_WRITE), 0);
+	/* qemu-user refuses a length of 0. */
+	if (inside > 0)
+		assert_int_equal(mprotect(fenced.mapping + page, inside, PROT_READ | PROT_WRITE),
+				 0);
 	fenced.bytes = fenced.mapping + page + (at_start ? 0 : inside - len);
 	return fenced;
 }

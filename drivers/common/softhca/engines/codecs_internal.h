@@ -32,6 +32,9 @@ struct shca_codecs {
 	_Alignas(64) uint8_t arena[ISAL_DEF_LVL3_DEFAULT];
 	/* Takes a piece's output when the room lacks the slack that the libraries want. */
 	uint8_t spill[SPILL_SIZE];
+#ifdef __aarch64__
+	uint8_t padded[MAX_PIECE + sizeof(uint64_t)];
+#endif
 };
 
 /* A stream over the job's buffers that takes its memory from the arena, and needs no ending. */

@@ -68,7 +68,13 @@ run_igzip(struct shca_codecs *codecs, const struct shca_deflate_options *options
 		isal_deflate_stateless_init(stream);
 	else
 		isal_deflate_init(stream);
+#ifdef __aarch64__
+	/* ISA-L 2.30 loads a whole word for each of the last bytes, and so reads past the source.
+	 */
+	stream->next_in = memcpy(codecs->padded, job->src, job->length);
+#else
 	stream->next_in = (uint8_t *)job->src;
+#endif
 	stream->avail_in = job->length;
 	stream->next_out = job->dst;
 	stream->avail_out = job->room;
