@@ -319,6 +319,22 @@ a_umr_may_point_to_its_entries(void **state __rte_unused)
 	rig_assert_written(rig.data.dst, expected, length);
 }
 
+/* What it leaves in the destination is undefined, as on a card. */
+static void
+a_transfer_onto_its_own_source_stays_in_bounds(void **state __rte_unused)
+{
+	struct mlx5sig_piece memory;
+	struct rig_mapping mapping = { .layout = { .pieces = &memory, .count = 1 },
+				       .signature.domains[PRM_DOMAIN_WIRE] = RIG_DIF };
+
+	RIG_OPEN(.cpu = "portable");
+	memory = rig_piece(rig.data.src, 2 * BLOCK);
+	rig_map(&mapping);
+	rig_read(mapping.mkey, 0, rig_piece(rig.data.src + 100, 2 * SIGNED));
+	rig_run();
+	rig_assert_written(rig.data.src + 100, rig.data.src + 100, 2 * SIGNED);
+}
+
 int
 main(void)
 {
@@ -334,6 +350,7 @@ main(void)
 		rig_test(data_units_need_not_be_the_blocks),
 		rig_test(an_mkey_may_map_a_strided_one_of_three_entries),
 		rig_test(a_umr_may_point_to_its_entries),
+		rig_test(a_transfer_onto_its_own_source_stays_in_bounds),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

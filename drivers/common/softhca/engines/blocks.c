@@ -107,8 +107,8 @@ static void
 copy_data(const struct slice *slice, const struct shca_blocks *src, const struct shca_blocks *dst)
 {
 	for (size_t i = 0; src->data != dst->data && i < slice->blocks; i++)
-		memcpy(dst->data + i * dst->data_stride, src->data + i * src->data_stride,
-		       slice->job->block_size);
+		memmove(dst->data + i * dst->data_stride, src->data + i * src->data_stride,
+			slice->job->block_size);
 }
 
 static void
@@ -151,8 +151,8 @@ copy_units(const struct slice *slice, const struct shca_blocks *src, const struc
 {
 	copy_data(slice, src, dst);
 	for (size_t i = 0; i < slice->blocks; i++)
-		memcpy(dst->fields + i * dst->field_stride, src->fields + i * src->field_stride,
-		       DIF_SIZE);
+		memmove(dst->fields + i * dst->field_stride, src->fields + i * src->field_stride,
+			DIF_SIZE);
 }
 
 /* A field may be far from its block, so the two are joined in a buffer for the cipher. */
