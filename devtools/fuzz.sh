@@ -63,9 +63,10 @@ for target in "${targets[@]}"; do
 	fi
 	mkdir -p "$out/corpus"
 	python3 "$root/app/test/fuzz/seeds.py" "$target" "$out/corpus"
+	# Leaks are still found, once, at the end.
 	if UBSAN_OPTIONS=print_stacktrace=1 CMOCKA_TEST_ABORT=1 /usr/bin/time -f '%e s, %U + %S s of CPU' \
 		"$BUILD_DIR/app/test/fuzz/fuzz_$target" "${limits[@]}" -max_len=2048 -timeout=120 \
-		-close_fd_mask=2 -artifact_prefix="$out/" "$out/corpus" 2>"$out/log"; then
+		-close_fd_mask=2 -detect_leaks=0 -artifact_prefix="$out/" "$out/corpus" 2>"$out/log"; then
 		echo "$target: $(sed -En 's/^#([0-9]+)\s+DONE +cov: ([0-9]+).*/\1 runs, \2 edges/p' "$out/log"), $(tail -1 "$out/log")"
 	else
 		tail -n 120 "$out/log"

@@ -6,14 +6,18 @@
 
 #include <errno.h>
 
-#include "adapter.h"
+#include "qp.h"
 
 #define NS_PER_SECOND 1000000000
+#define SPARE_BUFFERS 16
 #define UNUSED __attribute__((unused))
 /* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 
 bool __real_shca_tables_init(struct softhca *hca);
+struct shca_codecs *__real_shca_codecs_new(enum shca_path path);
+bool __real_shca_buffer_reserve(struct shca_buffer *buffer, size_t size);
+void __real_shca_buffer_free(struct shca_buffer *buffer);
 
 uint64_t fuzz_clock_ns;
 static uint32_t draws;
@@ -48,6 +52,48 @@ __wrap_shca_tables_free(struct softhca *hca)
 		for (uint32_t number = 0; table->count > 0; number++)
 			if (table->slots[number] != NULL)
 				shca_object_destroy(hca, table->slots[number]);
+}
+
+/* So are the QPs' large buffers, which the adapter would map and wipe each time. */
+static struct shca_buffer spare[SPARE_BUFFERS];
+static unsigned int spare_count;
+static size_t first_size;
+
+bool
+__wrap_shca_buffer_reserve(struct shca_buffer *buffer, size_t size)
+{
+	if (first_size == 0)
+		first_size = size;
+	if (buffer->size == 0 && spare_count > 0 && spare[spare_count - 1].size == size)
+		*buffer = spare[--spare_count];
+	return __real_shca_buffer_reserve(buffer, size);
+}
+
+void
+__wrap_shca_buffer_free(struct shca_buffer *buffer)
+{
+	if (buffer->size == 0 || buffer->size != first_size || spare_count == SPARE_BUFFERS) {
+		__real_shca_buffer_free(buffer);
+		return;
+	}
+	spare[spare_count++] = *buffer;
+	*buffer = (struct shca_buffer){ 0 };
+}
+
+/* And their codecs, which keep nothing from one job to the next. All QPs can share them. */
+struct shca_codecs *
+__wrap_shca_codecs_new(enum shca_path path)
+{
+	static struct shca_codecs *codecs[SHCA_PATH_COUNT];
+
+	if (codecs[path] == NULL)
+		codecs[path] = __real_shca_codecs_new(path);
+	return codecs[path];
+}
+
+void
+__wrap_shca_codecs_free(void)
+{
 }
 
 int

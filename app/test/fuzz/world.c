@@ -73,13 +73,15 @@ make_keys(void)
 static void
 make_qps(void)
 {
+	const struct rig_mailbox sound = rig_qp_mailbox();
 	struct prm_qpc wishes = { .rnr_retry = below(8),
-				  .timestamp_format = PRM_TIMESTAMP_DEFAULT,
+				  .timestamp_format = PRM_GET(prm_qpc, sound.in + PRM_QPC_OFFSET,
+							      timestamp_format),
 				  .wqe_signature = rarely(),
 				  .drain_sigerr = rarely() };
 	const unsigned int kind = below(8);
 
-	world.lender = PEER_NEW(0);
+	world.lender = PEER_NEW(.timestamp_format = wishes.timestamp_format);
 	world.xrcd = rig_command(rig_header_mailbox(PRM_CMD_ALLOC_XRCD, 0));
 	if (kind < 3) {
 		wishes.rq_type = kind == 2 ? PRM_RQ_OWN : PRM_RQ_NONE;
