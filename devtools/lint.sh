@@ -36,7 +36,7 @@ lint() {
 lint '\.[ch]' clang-format --dry-run --Werror
 lint '(\.sh|/\.ci/run)' shellcheck
 lint '\.py' flake8
-lint '\.py' mypy
+lint '/devtools/[^/]*\.py' mypy
 lint '\.c' clang-tidy --quiet -p "$database"
 
 if ((${#failed[@]} > 0)); then

@@ -18,7 +18,8 @@ HEADINGS = ["dump wqe at 0x1000", "Error cqe:", "MLX5 Error SQ: at [0x1000], len
 
 
 def rows(item: bytes) -> str:
-    return "".join(f"{at:08X}: {item[at:at + 16].hex(' ')} | ..\n" for at in range(0, len(item), 16))
+    return "".join(f"{at:08X}: {item[at:at + 16].hex(' ')} | ..\n"
+                   for at in range(0, len(item), 16))
 
 
 def decoder() -> Iterator[bytes]:

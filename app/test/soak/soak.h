@@ -84,12 +84,12 @@ _Noreturn void soak_fail(const char *format, ...) __rte_format_printf(1, 2);
 /* samples.c */
 void samples_make(void);
 /* NULL if the driver refuses. */
-void *recipe_open(unsigned int recipe, struct rte_mempool *pool);
-void recipe_close(unsigned int recipe, void *session);
+void *recipe_open(unsigned int number, struct rte_mempool *pool);
+void recipe_close(unsigned int number, void *session);
 
 /* worker.c */
 uint64_t tally_good(const struct tally *tally);
-/* Runs ops until its goal is met, and leaves no session or region behind. */
-void *worker_run(void *worker);
+/* Runs a struct worker until its goal is met, and leaves no session or region behind. */
+void *worker_run(void *argument);
 
 #endif
