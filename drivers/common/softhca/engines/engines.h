@@ -118,8 +118,7 @@ struct shca_sig_fault {
 	uint64_t computed;
 };
 
-/* The largest block_size: of any job (IEEE 1619's limit), and of one with field_in_unit. */
-#define SHCA_MAX_BLOCK (16u << 20)
+/* The largest block_size of a job with field_in_unit. Others keep to IEEE 1619's 16 MiB. */
 #define SHCA_MAX_BLOCK_WITH_FIELD 4160u
 
 /*
