@@ -3,6 +3,8 @@
 /* Depths, bursts, bad ops, overlaps, statistics and threads. */
 
 #include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 #include <sys/mman.h>
 
 #include "trial.h"
@@ -456,6 +458,82 @@ two_threads_share_a_session_while_keys_and_regions_come_and_go(void **state __rt
 	}
 }
 
+#define FEEDER_BURST 5
+
+struct feeder {
+	struct device *dev;
+	struct batch batch;
+	unsigned int total;
+	atomic_bool stop;
+};
+
+/* Goes round a batch that is so much longer than the queue that no op is in it twice. */
+static void *
+feed(void *argument)
+{
+	struct feeder *feeder = argument;
+	const struct batch batch = feeder->batch;
+
+	for (unsigned int sent = 0; sent < feeder->total && !feeder->stop;) {
+		const unsigned int at = sent % batch.count;
+		const uint16_t taken =
+			rte_cryptodev_enqueue_burst(feeder->dev->id, 0, batch.ops + at,
+						    RTE_MIN(batch.count - at, FEEDER_BURST));
+
+		sent += taken;
+		if (taken == 0)
+			sched_yield();
+	}
+	return NULL;
+}
+
+/* How many ops come back in their turn and with the right status, before the first that does not.
+ */
+static unsigned int
+count_fed_ops(const struct feeder *feeder, const struct rte_crypto_op *spoilt)
+{
+	const struct batch batch = feeder->batch;
+	unsigned int good = 0;
+
+	while (good < feeder->total) {
+		struct rte_crypto_op *back[8];
+		const uint16_t count =
+			rte_cryptodev_dequeue_burst(feeder->dev->id, 0, back, RTE_DIM(back));
+
+		for (unsigned int i = 0; i < count; i++, good++)
+			if (back[i] != batch.ops[good % batch.count] ||
+			    back[i]->status != (back[i] == spoilt ? AUTH_FAILED : SUCCESS))
+				return good;
+		if (count == 0)
+			sched_yield();
+	}
+	return good;
+}
+
+static void
+one_thread_may_enqueue_while_another_dequeues(void **state __rte_unused)
+{
+	FOR_EACH(args, every_exec_mode) {
+		struct device *dev = device_open(*args, 512);
+		struct feeder feeder = { dev, BATCH(dev, 1024, RECOVER_JOB, .len = 512) };
+		const struct batch batch = feeder.batch;
+		unsigned int good;
+		pthread_t thread;
+
+		feeder.total = harness_rounds(50) * batch.count;
+		batch.trials[7]->source[100] ^= 1;
+		batch_ops(batch);
+		assert_int_equal(pthread_create(&thread, NULL, feed, &feeder), 0);
+		good = count_fed_ops(&feeder, batch.ops[7]);
+		feeder.stop = true;
+		assert_int_equal(pthread_join(thread, NULL), 0);
+		assert_int_equal(good, feeder.total);
+		assert_int_equal(device_counters(dev).wqe_groups, feeder.total);
+		batch_check(batch);
+		device_remove(dev);
+	}
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(seventy_thousand_ops_pass_a_queue_of_four),
 	TEST(queue_holds_its_depth_rounded_up_to_a_power_of_two),
@@ -473,6 +551,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(statistics_skip_a_queue_that_was_never_set_up),
 	TEST(stop_finishes_outstanding_ops_and_keeps_them_for_the_next_start),
 	TEST(two_threads_share_a_session_while_keys_and_regions_come_and_go),
+	TEST(one_thread_may_enqueue_while_another_dequeues),
 };
 
 TEST_MAIN(tests)

@@ -86,10 +86,10 @@ mlx5sig_queue_halt(struct mlx5sig_queue *queue)
 void
 mlx5sig_queue_destroy(struct mlx5sig_queue *queue)
 {
-	if (queue->op_head != queue->op_tail)
+	if (queue->op_head != queue->op_accepted)
 		MLX5SIG_LOG(WARNING,
 			    "%s: queue pair %u is released with %u ops that were never dequeued",
-			    queue->device->name, queue->id, queue->op_tail - queue->op_head);
+			    queue->device->name, queue->id, queue->op_accepted - queue->op_head);
 	mlx5sig_registry_remove_queue(queue);
 	mlx5sig_rings_destroy(&queue->rings);
 	mlx5sig_cache_free(&queue->cache);
@@ -329,29 +329,53 @@ post_waiting(struct mlx5sig_queue *queue)
 	mlx5sig_rings_doorbell(&queue->rings);
 }
 
+static inline bool
+begin_turn(struct mlx5sig_queue *queue)
+{
+	if (unlikely(__atomic_exchange_n(&queue->turn_taken, true, __ATOMIC_ACQUIRE)))
+		return false;
+	queue->op_tail = __atomic_load_n(&queue->op_accepted, __ATOMIC_ACQUIRE);
+	return true;
+}
+
+static inline void
+end_turn(struct mlx5sig_queue *queue)
+{
+	__atomic_store_n(&queue->turn_taken, false, __ATOMIC_RELEASE);
+}
+
 uint16_t
 mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t count)
 {
-	const uint32_t tail = queue->op_tail, mask = queue->op_mask;
+	const uint32_t head = __atomic_load_n(&queue->op_head, __ATOMIC_ACQUIRE);
+	const uint32_t tail = queue->op_accepted, mask = queue->op_mask;
 	void **const ring = queue->ops;
 	uint32_t straight;
 
-	count = RTE_MIN(count, mask + 1 - (tail - queue->op_head));
+	count = RTE_MIN(count, mask + 1 - (tail - head));
 	if (unlikely(count == 0))
 		return 0;
 	straight = RTE_MIN((uint32_t)count, mask + 1 - (tail & mask));
 	memcpy(&ring[tail & mask], ops, straight * sizeof(*ops));
 	if (straight < count)
 		memcpy(ring, ops + straight, (count - straight) * sizeof(*ops));
-	queue->op_tail += count;
 	queue->stats.enqueued += count;
-	post_waiting(queue);
+	__atomic_store_n(&queue->op_accepted, tail + count, __ATOMIC_RELEASE);
+	/* Otherwise the next dequeue posts them. */
+	if (begin_turn(queue)) {
+		post_waiting(queue);
+		end_turn(queue);
+	}
 	return count;
 }
 
 uint32_t
 mlx5sig_queue_progress(struct mlx5sig_queue *queue)
 {
+	uint32_t unfinished;
+
+	if (!begin_turn(queue))
+		return 0;
 	if (!is_idle(queue)) {
 		if (poll_completions(queue)) {
 			queue->last_empty_poll = 0;
@@ -365,13 +389,14 @@ mlx5sig_queue_progress(struct mlx5sig_queue *queue)
 		}
 	}
 	post_waiting(queue);
-	return (is_idle(queue) ? queue->op_posted : group_at(queue, queue->group_head)->op) -
-	       queue->op_head;
+	unfinished = is_idle(queue) ? queue->op_posted : group_at(queue, queue->group_head)->op;
+	end_turn(queue);
+	return unfinished - queue->op_head;
 }
 
 void
 mlx5sig_queue_drain(struct mlx5sig_queue *queue)
 {
-	while (mlx5sig_queue_progress(queue) != queue->op_tail - queue->op_head)
+	while (mlx5sig_queue_progress(queue) != queue->op_accepted - queue->op_head)
 		sched_yield();
 }

@@ -7,6 +7,9 @@
  * Ops wait in a ring of their own. The PMD turns each into one or more groups of WQEs: a transfer
  * and what prepares it. A group holds a slot, which stands for its mkeys and PSVs, until its
  * completion has been polled. So a large op goes on as slots come free.
+ *
+ * One thread may enqueue while another dequeues. The first fills the ring of ops and the second
+ * empties it; all else belongs to the one that has the turn, and neither waits for that.
  */
 
 #ifndef MLX5SIG_QUEUE_H
@@ -69,13 +72,15 @@ struct mlx5sig_queue_stats {
 };
 
 struct mlx5sig_queue {
-	/* Ops are numbered as they come: op_head <= op_posted <= op_tail, modulo 2^32. */
+	/* Ops are numbered as they come. Modulo 2^32, the four counters below are in order. */
 	void **ops;
 	uint8_t *outcomes;
 	uint32_t op_mask;
 	uint32_t op_head; /* the next to go back */
 	uint32_t op_posted; /* the first that has groups still to post */
-	uint32_t op_tail;
+	uint32_t op_tail; /* op_accepted when the turn began */
+	uint32_t op_accepted;
+	bool turn_taken;
 	bool op_begun; /* the PMD has planned op_posted, and may have posted some of it */
 	enum mlx5sig_outcome refusal; /* what a refusal of op_posted counts as */
 	enum mlx5sig_health health;
@@ -122,7 +127,7 @@ void mlx5sig_queue_halt(struct mlx5sig_queue *queue);
 void mlx5sig_queue_destroy(struct mlx5sig_queue *queue);
 
 uint16_t mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t count);
-/* Polls, recovers and posts. Returns how many ops, from op_head on, are finished. */
+/* Polls, recovers and posts. Returns how many ops, from op_head on, are known to be finished. */
 uint32_t mlx5sig_queue_progress(struct mlx5sig_queue *queue);
 /* Returns when every op is finished. */
 void mlx5sig_queue_drain(struct mlx5sig_queue *queue);
@@ -276,7 +281,8 @@ mlx5sig_queue_dequeue(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted,
 		}
 		ops += straight;
 		left -= straight;
-		queue->op_head += straight;
+		/* Release pairs with the acquire in mlx5sig_queue_enqueue(). */
+		__atomic_store_n(&queue->op_head, queue->op_head + straight, __ATOMIC_RELEASE);
 	}
 	queue->stats.dequeued += count;
 	return count;
