@@ -368,6 +368,24 @@ xform_of_another_device_makes_an_op_invalid(void **state __rte_unused)
 	task_check_failed(task, STATUS(INVALID_ARGS));
 }
 
+static void
+decompression_takes_any_flush_flag(void **state __rte_unused)
+{
+	struct compressor *dev = compressor_open("", 8);
+	const struct rte_comp_xform copy = { RTE_COMP_DECOMPRESS,
+					     .decompress.algo = RTE_COMP_ALGO_NULL };
+
+	for (enum rte_comp_flush_flag flag = 0; flag <= RTE_COMP_FLUSH_FINAL; flag++) {
+		struct task *tasks[] = { TASK(dev, INFLATE, 900),
+					 TASK(dev, COPY, 900, .xform = xform_new(dev, copy)) };
+
+		FOR_EACH(task, tasks) {
+			(*task)->op.flush_flag = flag;
+			task_run(*task);
+		}
+	}
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(only_the_xform_whose_engine_the_model_lacks_is_refused),
 	TEST(capabilities_say_what_works_and_no_more),
@@ -388,6 +406,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(checksums_are_those_of_zlib_in_both_result_layouts),
 	TEST(input_checksum_carries_a_sum_across_ops),
 	TEST(full_flush_ends_the_stream_as_a_final_one_does),
+	TEST(decompression_takes_any_flush_flag),
 	TEST(xform_of_another_device_makes_an_op_invalid),
 };
 

@@ -22,6 +22,7 @@ struct mlx5sig_xform {
 	enum prm_mmo_engine engine;
 	enum rte_comp_checksum_type checksum;
 	uint32_t max_length;
+	bool compresses; /* its type says so, be the engine DMA or not */
 	uint8_t params[prm_compress_params_size];
 };
 

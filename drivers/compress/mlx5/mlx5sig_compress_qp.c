@@ -27,7 +27,8 @@ check_op(struct mlx5sig_queue *queue, const struct rte_comp_op *op)
 	    xform->compress != qp_of(queue)->compress)
 		return MLX5SIG_REFUSE(queue,
 				      "it must be stateless, with a private xform of this device");
-	if (op->flush_flag != RTE_COMP_FLUSH_FULL && op->flush_flag != RTE_COMP_FLUSH_FINAL)
+	if (xform->compresses && op->flush_flag != RTE_COMP_FLUSH_FULL &&
+	    op->flush_flag != RTE_COMP_FLUSH_FINAL)
 		return MLX5SIG_REFUSE(queue, "its flush_flag is %d; give FULL or FINAL",
 				      op->flush_flag);
 	return (op->src.length != 0 && op->src.length <= xform->max_length) ||

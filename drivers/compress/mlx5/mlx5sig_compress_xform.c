@@ -161,6 +161,7 @@ translate(struct mlx5sig_xform *xform, const struct rte_comp_xform *wanted)
 	const enum rte_comp_hash_algorithm hash =
 		compresses ? wanted->compress.hash_algo : wanted->decompress.hash_algo;
 
+	xform->compresses = compresses;
 	xform->checksum = compresses ? wanted->compress.chksum : wanted->decompress.chksum;
 	if (!compresses && wanted->type != RTE_COMP_DECOMPRESS)
 		return REFUSE(xform, EINVAL, "type is %d; give compress or decompress",
