@@ -4,6 +4,8 @@
 
 #include <ctype.h>
 
+#include <rte_errno.h>
+
 #include "nist.h"
 #include "trial.h"
 
@@ -129,14 +131,17 @@ mixed_up_key_modes_are_refused_with_the_mode_and_its_sizes(void **state __rte_un
 	struct device *dev = device_open("keys=wrapped", 8);
 
 	assert_null(session_try(dev, xts_xform(counting_key, 32, 512)));
+	assert_int_equal(rte_errno, EMSGSIZE);
 	assert_logged("wrapped", "48", "80");
 	assert_null(session_try(dev, wrapped_xform(counting_key, 16, counting_key, 32, zeros)));
+	assert_int_equal(rte_errno, EINVAL);
 	assert_logged("KEK");
 	assert_int_equal(device_counters(dev).keys, 0);
 	device_remove(dev);
 
 	dev = device_open("keys=plain", 8);
 	assert_null(session_try(dev, wrapped_xform(zeros, 16, counting_key, 32, zeros)));
+	assert_int_equal(rte_errno, EINVAL);
 	assert_logged("plain", "32", "64");
 	assert_int_equal(device_counters(dev).keys, 0);
 }

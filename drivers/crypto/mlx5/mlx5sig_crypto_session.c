@@ -33,7 +33,7 @@ configure_xts(struct mlx5sig_session *session, const struct rte_crypto_cipher_xf
 	sizes = &capability_for(crypto, RTE_CRYPTO_SYM_XFORM_CIPHER)->cipher.key_size;
 	if (xform->key.data == NULL || !is_in_range(sizes, xform->key.length))
 		return SESSION_FAIL(
-			session, EINVAL,
+			session, crypto->wrapped_keys ? EMSGSIZE : EINVAL,
 			"the AES-XTS key has %u bytes; the adapter is in %s key mode, and takes %u or %u (%s)",
 			xform->key.data == NULL ? 0 : xform->key.length,
 			crypto->wrapped_keys ? "wrapped" : "plain", sizes->min, sizes->max,
