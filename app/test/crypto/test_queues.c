@@ -487,8 +487,7 @@ feed(void *argument)
 	return NULL;
 }
 
-/* How many ops come back in their turn and with the right status, before the first that does not.
- */
+/* How many ops come back in their turn with the right status, before one does not. */
 static unsigned int
 count_fed_ops(const struct feeder *feeder, const struct rte_crypto_op *spoilt)
 {

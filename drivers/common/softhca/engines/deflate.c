@@ -69,8 +69,7 @@ run_igzip(struct shca_codecs *codecs, const struct shca_deflate_options *options
 	else
 		isal_deflate_init(stream);
 #ifdef __aarch64__
-	/* ISA-L 2.30 loads a whole word for each of the last bytes, and so reads past the source.
-	 */
+	/* ISA-L 2.30 loads a whole word for each last byte, and so reads past the source. */
 	stream->next_in = memcpy(codecs->padded, job->src, job->length);
 #else
 	stream->next_in = (uint8_t *)job->src;
