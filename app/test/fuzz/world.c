@@ -51,6 +51,8 @@ make_keys(void)
 		strcmp(rig.options.model, "soft") == 0 || strcmp(rig.options.model, "bf3") == 0;
 
 	rig_command(rig_header_mailbox(PRM_CMD_DESTROY_MKEY, rig.key >> PRM_KEY_TAG_BITS));
+	/* That key's UMEM, the one after the rings', would let a new key reach the gaps. */
+	rig_command(rig_header_mailbox(PRM_CMD_DESTROY_UMEM, rig.rings_umem + 1));
 	for (enum region region = 0; region < REGION_COUNT; region++)
 		world.keys[region] =
 			rig_register(region_start(region), REGION_SIZE,
