@@ -15,7 +15,7 @@ def run_on_stock_driver(tmp_path, program, device_class, options):
     need(program, "dpdk-dev")
     cpus = os.sched_getaffinity(0)
     eal = (f"--lcores 0@{min(cpus)},1@{max(cpus)} --no-huge -m 512 --no-shconf --no-telemetry "
-           f"-a 0000:03:00.0,class={device_class} --")
+           f"--log-level bus.pci:info -a 0000:03:00.0,class={device_class} --")
     status, output = run("--devargs", "model=bf2", program, *f"{eal} {options}".split(),
                          cwd=tmp_path, RUNTIME_DIRECTORY=tmp_path)
     assert "Probe PCI driver: mlx5_pci (15b3:a2d6)" in output and "softhca refuses" not in output
