@@ -142,6 +142,22 @@ dictionary_is_refused_rather_than_ignored(void **state __rte_unused)
 	inflating.decompress.inflate = (struct rte_comp_inflate_params){ prose(100), 100 };
 	assert_refused(dev, inflating, ENOTSUP, "dictionary");
 }
+
+static void
+dictionary_of_zeros_counts_as_none(void **state __rte_unused)
+{
+	struct compressor *dev = compressor_open("", 8);
+	struct rte_comp_xform deflating = XFORM(DEFLATE), inflating = XFORM(INFLATE);
+	uint8_t blank[100] = { 0 };
+
+	deflating.compress.deflate.dictionary = inflating.decompress.inflate.dictionary = blank;
+	deflating.compress.deflate.dictionary_len = sizeof(blank);
+	inflating.decompress.inflate.dictionary_len = sizeof(blank);
+	RUN_TASK(dev, DEFLATE, 1000, .xform = xform_new(dev, deflating));
+	RUN_TASK(dev, INFLATE, 1000, .xform = xform_new(dev, inflating));
+	blank[sizeof(blank) - 1] = 1;
+	assert_refused(dev, inflating, ENOTSUP, "dictionary");
+}
 #endif
 
 static void
@@ -394,6 +410,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(bad_member_of_an_xform_is_named),
 #if MLX5SIG_HAS_DICTIONARIES
 	TEST(dictionary_is_refused_rather_than_ignored),
+	TEST(dictionary_of_zeros_counts_as_none),
 #endif
 	TEST(copy_works_at_level_0_either_way_and_without_a_compress_engine),
 	TEST(every_level_is_accepted_and_none_sets_the_block_size),
