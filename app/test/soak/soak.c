@@ -8,6 +8,7 @@
 #include "soak.h"
 
 #include <inttypes.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -21,6 +22,7 @@
 #define ROUNDS 10
 #define WARM_ROUNDS 2
 #define RESIDENT_SLACK_KIB 2048
+#define LARGE_BLOCK (128 << 10)
 
 struct usage {
 	uint64_t resident_kib;
@@ -177,6 +179,8 @@ main(int argc, char **argv)
 	REQUIRE(argc == 3, "usage: soak OPS DEVARGS");
 	ops = strtoull(argv[1], NULL, 10);
 	setvbuf(stdout, NULL, _IOLBF, 0);
+	/* Or glibc keeps some 20 MiB of the buffers of QPs that recovery has replaced. */
+	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
 	start_eal();
 	start_devices(argv[2], workers);
 	samples_make();
