@@ -87,13 +87,16 @@ for word; do
 		\$(realpath "\$word") == ${build@Q}/* ]] && line+=($1)
 	line+=("\$word")
 done
-TESTSIG=${build@Q}/emulated-testsig exec "\${line[@]}"
+export TESTSIG=${build@Q}/emulated-dpdk-testsig SOFTHCA_RUN=${build@Q}/emulated-softhca-run
+EMULATED=1 exec "\${line[@]}"
 END
-	cat >"$build/emulated-testsig" <<END
+	for program in dpdk-testsig softhca-run; do
+		cat >"$build/emulated-$program" <<END
 #!/bin/bash
-exec $1 ${build@Q}/dpdk-testsig "\$@"
+exec $1 ${build@Q}/$program "\$@"
 END
-	chmod +x "$build"/emulated{,-testsig}
+	done
+	chmod +x "$build"/emulated{,-*}
 }
 
 # run_tests NAME [ARGUMENT]...

@@ -34,6 +34,7 @@ def advice(report, where):
     return {item["what"]: item["advice"] for item in report["missing"] if item["where"] == where}
 
 
+@pytest.mark.skipif("EMULATED" in os.environ, reason="/proc/cpuinfo is not of the emulated CPU")
 def test_cpu_path_is_the_best_that_the_kernel_reports():
     flags = set(Path("/proc/cpuinfo").read_text().split())
     expected = "portable"

@@ -76,9 +76,24 @@ adapter_that_cannot_register_is_an_error_and_not_a_bad_op(void **state __rte_unu
 	}
 }
 
+static bool
+kernel_tells_of_read_only_pages(void)
+{
+	uint8_t *page = page_with((const uint8_t *)"", 0, PROT_READ);
+	const bool tells = madvise(page, 0, MADV_POPULATE_WRITE) == 0 &&
+			   madvise(page, PAGE, MADV_POPULATE_WRITE) != 0;
+
+	munmap(page, PAGE);
+	return tells;
+}
+
 static void
 read_only_memory_is_a_source_and_fails_as_a_destination(void **state __rte_unused)
 {
+	if (!kernel_tells_of_read_only_pages()) {
+		print_message("skipped: it needs Linux 5.14's MADV_POPULATE_WRITE\n");
+		skip();
+	}
 	FOR_EACH(args, every_adapter) {
 		struct device *dev = device_open(*args, 8);
 		struct batch batch = BATCH(dev, 3, PROTECT_JOB, .len = 1024);
