@@ -230,3 +230,11 @@ def test_a_datagram_has_the_qkey_and_its_source(peer, connect):
     endpoint.post(e.IBV_WR_SEND, 5, to=(peer.address, 9))
     endpoint.succeed()
     assert peer.receive() == (p.UD | p.SEND_ONLY, 7, struct.pack(">II", QKEY, peer.qpn) + b"hello")
+
+
+def test_a_packet_that_cannot_leave_is_counted_and_explained(adapter, capfd):
+    endpoint = Endpoint(adapter).connect("::1", 0x77, timeout=1, retry_cnt=2)
+    endpoint.post(e.IBV_WR_RDMA_WRITE, 8, remote=FAR)
+    assert statuses(endpoint, 1) == [e.IBV_WC_RETRY_EXC_ERR]
+    assert (adapter.counters()["sent"], adapter.counters()["unsent"]) == (0, 3)
+    assert capfd.readouterr().err.count("both adapters need IPv4 addresses, or both IPv6") == 1

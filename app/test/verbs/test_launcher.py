@@ -17,7 +17,8 @@ from launcher import SOFTHCA_RUN, environment, need, run
 # Says its process id when it is ready for signals.
 WAITER = """
 import os, signal, sys
-signal.signal(signal.SIGINT, signal.SIG_DFL)
+for number in signal.SIGINT, signal.SIGHUP:
+    signal.signal(number, signal.SIG_DFL)
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
 print(os.getpid(), flush=True)
 signal.sigtimedwait([signal.SIGUSR1], 300)
