@@ -22,6 +22,10 @@ add_project_arguments(
         '-Wformat=2',
         '-Wno-missing-field-initializers',
         language: 'c')
+if cc.get_id() == 'clang'
+    # "#pragma GCC unroll" is only a hint, and clang warns where it does not follow one.
+    add_project_arguments('-Wno-pass-failed', language: 'c')
+endif
 
 # Name everything that is missing at once. Each row: variable, pkg-config name, Debian package.
 libraries = [
