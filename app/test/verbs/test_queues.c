@@ -369,7 +369,7 @@ close_qp(struct ibv_qp *qp)
 {
 	const size_t size = sizeof(struct ib_uverbs_ioctl_hdr) + 2 * sizeof(struct ib_uverbs_attr);
 	struct ib_uverbs_ioctl_hdr *call = alloca(size);
-	static struct ibv_qp *volatile never_freed __attribute__((used));
+	static struct ibv_qp *volatile never_freed __attribute__((used, unused));
 	uint32_t events;
 
 	*call = (struct ib_uverbs_ioctl_hdr){ size, UVERBS_OBJECT_QP, UVERBS_METHOD_QP_DESTROY, 2,
