@@ -179,7 +179,7 @@ main(int argc, char **argv)
 	REQUIRE(argc == 3, "usage: soak OPS DEVARGS");
 	ops = strtoull(argv[1], NULL, 10);
 	setvbuf(stdout, NULL, _IOLBF, 0);
-	/* Or glibc keeps some 20 MiB of the buffers of QPs that recovery has replaced. */
+	/* Or glibc keeps some 30 MiB of the buffers of QPs that recovery has replaced. */
 	mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK);
 	start_eal();
 	start_devices(argv[2], workers);
