@@ -90,10 +90,8 @@ kernel_tells_of_read_only_pages(void)
 static void
 read_only_memory_is_a_source_and_fails_as_a_destination(void **state __rte_unused)
 {
-	if (!kernel_tells_of_read_only_pages()) {
-		print_message("skipped: it needs Linux 5.14's MADV_POPULATE_WRITE\n");
-		skip();
-	}
+	harness_skip_if(!kernel_tells_of_read_only_pages(), "it needs Linux 5.14's",
+			"MADV_POPULATE_WRITE");
 	FOR_EACH(args, every_adapter) {
 		struct device *dev = device_open(*args, 8);
 		struct batch batch = BATCH(dev, 3, PROTECT_JOB, .len = 1024);

@@ -37,8 +37,8 @@ is_on_card(void)
 	return !harness_owns_adapters() && getenv("MLX5SIG_TEST_STEERS_SOFTHCA") == NULL;
 }
 
-static void
-skip_if(bool condition, const char *reason, const char *subject)
+void
+harness_skip_if(bool condition, const char *reason, const char *subject)
 {
 	if (!condition)
 		return;
@@ -49,13 +49,13 @@ skip_if(bool condition, const char *reason, const char *subject)
 void
 harness_need_own_adapters(const char *why)
 {
-	skip_if(!harness_owns_adapters(), "it needs the driver's own softhca, to", why);
+	harness_skip_if(!harness_owns_adapters(), "it needs the driver's own softhca, to", why);
 }
 
 void
 harness_skip_if_card_lacks(bool lacks, const char *what)
 {
-	skip_if(lacks && is_on_card(), "the card lacks something:", what);
+	harness_skip_if(lacks && is_on_card(), "the card lacks something:", what);
 }
 
 static bool
@@ -105,10 +105,11 @@ harness_vdev_init(const char *name, const char *args)
 		else if (!has_key(pair, is_on_card() && any_model ? " exec= model=" : " exec="))
 			append(soft, pair);
 	if (is_on_card()) {
-		skip_if(soft[0] != '\0', "it needs softhca with", soft);
+		harness_skip_if(soft[0] != '\0', "it needs softhca with", soft);
 	} else {
-		skip_if(any_device_exists() && strcmp(soft, running != NULL ? running : "") != 0,
-			"it needs a second adapter, with", soft);
+		harness_skip_if(any_device_exists() &&
+					strcmp(soft, running != NULL ? running : "") != 0,
+				"it needs a second adapter, with", soft);
 		setenv("SOFTHCA_DEVARGS", soft, 1);
 	}
 	ret = rte_vdev_init(name, driver);

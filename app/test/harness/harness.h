@@ -30,6 +30,7 @@ int harness_vdev_init(const char *name, const char *args);
 bool harness_owns_adapters(void);
 /* For a long loop: all the rounds if so, and else a tenth, as libibverbs is slow to register. */
 unsigned int harness_rounds(unsigned int rounds);
+void harness_skip_if(bool condition, const char *reason, const char *subject);
 /* Ends the test as skipped unless it owns its adapters. */
 void harness_need_own_adapters(const char *why);
 /* Ends the test as skipped if it runs on a card, and that lacks something. */
