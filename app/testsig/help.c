@@ -16,6 +16,7 @@ static const struct {
 	{ OPTIONS_BLOCK, "Block options (no header records them: repeat them to recover)" },
 	{ OPTIONS_FILE, "Options of protect, recover and verify" },
 	{ OPTIONS_COMPRESS, "Options of compress" },
+	{ OPTIONS_DECOMPRESS, "Options of decompress" },
 	{ OPTIONS_DECODE, "Options of decode" },
 	{ OPTIONS_BENCH, "Options of bench" },
 	{ OPTIONS_SHELL, "Options of shell (type help there for its commands)" },

@@ -20,7 +20,7 @@ static const struct command commands[] = {
 	  command_verify },
 	{ "compress", "IN OUT", 2, 2, OPTIONS_GENERAL | OPTIONS_GZIP | OPTIONS_COMPRESS,
 	  "write BGZF, which gzip -d and bgzip -d read", command_compress },
-	{ "decompress", "IN OUT", 2, 2, OPTIONS_GENERAL | OPTIONS_GZIP,
+	{ "decompress", "IN OUT", 2, 2, OPTIONS_GENERAL | OPTIONS_GZIP | OPTIONS_DECOMPRESS,
 	  "read BGZF, or an ordinary .gz", command_decompress },
 	{ "decode", "[FILE]", 0, 1, OPTIONS_GENERAL | OPTIONS_DECODE,
 	  "name the fields of WQEs, CQEs and mailboxes given in hex", command_decode },

@@ -1,44 +1,25 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-testsig_sources = files(
+subdir('decode')
+subdir('gzip')
+subdir('shell')
+
+testsig_includes = include_directories('.')
+testsig_sources = decode_sources + gzip_sources + shell_sources + files(
         'bench.c',
         'block_op.c',
         'buffer.c',
         'cards.c',
-        'codec.c',
-        'compress.c',
-        'decode.c',
-        'decode_json.c',
-        'decompress.c',
         'device.c',
         'doctor.c',
         'eal.c',
         'file.c',
-        'gzip.c',
-        'gzip_job.c',
         'help.c',
-        'hex_line.c',
         'key.c',
         'main.c',
         'options.c',
         'output.c',
-        'paste.c',
         'pipeline.c',
         'protect.c',
         'report.c',
-        'shell/commands.c',
-        'shell/describe.c',
-        'shell/devices.c',
-        'shell/grammar.c',
-        'shell/inject.c',
-        'shell/input.c',
-        'shell/refusal.c',
-        'shell/settings.c',
-        'shell/shell.c',
-        'shell/slots.c',
-        'shell/stats.c',
-        'shell/traffic.c',
-        'shell/worker.c',
-        'shell/workload_compress.c',
-        'shell/workload_crypto.c',
 )

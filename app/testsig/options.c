@@ -166,8 +166,9 @@ static const struct option_spec specs[] = {
 	{ OPTIONS_FILE, "pi-file", "F", TEXT(pi_file),
 	  .help = "keep the fields in a file of their own (DIX)" },
 	{ OPTIONS_FILE, "pad", FLAG(pad), .help = "protect: fill a short last block with zeros" },
-	{ OPTIONS_FILE, "keep-going", FLAG(keep_going),
-	  .help = "list every bad block, keep the output, and exit 1" },
+	{ OPTIONS_FILE | OPTIONS_DECOMPRESS, "keep-going", FLAG(keep_going),
+	  .help = "keep what could be read of bad data, and exit 1;\n"
+		  "recover and verify also list every bad block" },
 
 	{ OPTIONS_COMPRESS, "level", "N", NUMBER(level, 1, 9),
 	  .help = "1 is fastest, 9 smallest; only model=soft has levels (6)" },

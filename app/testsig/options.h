@@ -54,6 +54,7 @@ enum option_group {
 	OPTIONS_COMPRESS = 1 << 5,
 	OPTIONS_DECODE = 1 << 6,
 	OPTIONS_SHELL = 1 << 7,
+	OPTIONS_DECOMPRESS = 1 << 8,
 };
 
 struct options {

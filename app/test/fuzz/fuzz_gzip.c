@@ -13,7 +13,7 @@
 
 #include "buffer.h"
 #include "commands.h"
-#include "gzip_job.h"
+#include "gzip/gzip_job.h"
 #include "input.h"
 
 #define GZIP_FRAMING 16
