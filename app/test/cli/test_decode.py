@@ -214,6 +214,13 @@ def test_log_of_libmlx5():
     assert [item["line"] for item in items] == [2, 6, 10]
 
 
+def test_log_from_a_web_page_has_no_break_spaces():
+    log = (f"mlx5: host7: got completion with error:\n{word_rows(ERROR_CQE)}"
+           + hexdump("MLX5 Error RQ:", DATA) + "mlx5_crypto: CQE ERR: 13000000.\n")
+    assert decode(log.replace(" ", "\u00a0")) == decode(log)
+    assert len(decode(log)) == 3
+
+
 def test_log_of_dpdk_crypto():
     (item,) = decode("mlx5_crypto: CQE ERR:13000000.\n\n")
     assert item["segments"][0]["meanings"] == {"syndrome": "remote access error"}

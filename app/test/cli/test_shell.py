@@ -147,6 +147,7 @@ def test_a_refused_start_keeps_the_last_statistics():
 @pytest.mark.parametrize("text", [
     b"set mode dma\nstart 7\nwait\n",
     b"\xef\xbb\xbfset mode dma\r\n\r\nstart 7\r\nwait",
+    "\u00a0set\u00a0mode \u00a0dma\u00a0\nstart\u00a0007\n\ufeffwait".encode(),
     b"# " + b"long " * 999 + b"\n\n \tSET  Mode\tDMA # copy\rSTART 7 \nWait\n\n",
 ])
 def test_a_command_file_works_however_it_was_saved(text):

@@ -299,8 +299,8 @@ slip_in_hex_text_is_not_taken_for_a_raw_secret(void **state __rte_unused)
 		{ "kek_file", "O00102030405060708090a0b0c0d0e0f" },
 		{ "kek_file", "00102030405060708090a0b0c0d0e0f\n" },
 		{ "kek_file", BYTE_ORDER_MARK "102030405060708090a0b0c0d0e0f" },
-		{ "credential_file", "00,01,02,03,04,05,06,07,08,09,0a,0b,0c,\n" },
-		{ "wcs_file", "00:01:02:03:04:05:06:07:08:09:0a:0b:0c:0d:0e:0f\n" },
+		{ "credential_file", "00.01.02.03.04.05.06.07.08.09.0a.0b.0c.\n" },
+		{ "wcs_file", "00-01-02-03-04-05-06-07-08-09-0a-0b-0c-0d-0e-0f\n" },
 	};
 
 	harness_need_own_adapters("give it bad arguments");

@@ -3,40 +3,14 @@
 #include "hex_line.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
-#include <strings.h>
+
+#include <text.h>
 
 #include "paste.h"
 
-#define DIGITS "0123456789abcdefABCDEF"
-#define SEPARATORS " \t,:;\"'[]{}"
+#define SEPARATORS " " MLX5SIG_HEX_PUNCTUATION
 #define OFFSET_DIGITS 8
-
-static unsigned int
-digit_value(char digit)
-{
-	return isdigit((unsigned char)digit) ? digit - '0' : tolower(digit) - 'a' + 10;
-}
-
-/* A word is whole bytes, in the order written. A C array's "0x5" is one too. */
-static bool
-parse_word(struct hex_line *line, const char *word, size_t len, uint8_t *bytes)
-{
-	const size_t prefix = strncasecmp(word, "0x", 2) == 0 ? 2 : 0;
-	const size_t count = strspn(word + prefix, DIGITS);
-	const char *digits = word + prefix;
-
-	if (count == 0 || prefix + count != len)
-		return false;
-	if (prefix > 0 && count == 1) {
-		bytes[line->len++] = digit_value(digits[0]);
-		return true;
-	}
-	for (size_t i = 0; i + 1 < count; i += 2)
-		bytes[line->len++] = digit_value(digits[i]) << 4 | digit_value(digits[i + 1]);
-	return count % 2 == 0;
-}
 
 static bool
 is_mostly_hex(const char *text)
@@ -54,34 +28,29 @@ is_mostly_hex(const char *text)
 static bool
 parse_words(struct hex_line *line, const char *text, uint8_t *bytes)
 {
-	size_t len;
+	const char *rest = text + mlx5sig_text_hex(text, strlen(text), bytes, &line->len);
 
-	line->len = 0;
-	for (const char *word = text;; word += len) {
-		word += strspn(word, SEPARATORS);
-		len = strcspn(word, SEPARATORS);
-		if (len == 0)
-			return true;
-		if (!parse_word(line, word, len, bytes)) {
-			line->bad_word = word;
-			line->bad_word_len = (int)len;
-			line->is_mistyped = is_mostly_hex(text);
-			return false;
-		}
-	}
+	if (*rest == '\0')
+		return true;
+	line->bad_word = rest;
+	line->bad_word_len = (int)strcspn(rest, SEPARATORS);
+	line->is_mistyped = is_mostly_hex(text);
+	return false;
 }
 
 /* Gives what follows a word such as "00000040:", or NULL. */
 static char *
 skip_offset(char *text, uint64_t *offset)
 {
-	for (char *word = text; *word != '\0'; word += strspn(word, " \t")) {
-		const size_t len = strcspn(word, " \t");
+	for (char *word = text; *word != '\0'; word += strspn(word, " ")) {
+		const size_t len = strcspn(word, " ");
+		uint64_t number;
 
-		if (len == OFFSET_DIGITS + 1 && strspn(word, DIGITS) == OFFSET_DIGITS &&
-		    word[OFFSET_DIGITS] == ':') {
-			*offset = strtoull(word, NULL, 16);
-			return word + len + strspn(word + len, " \t");
+		if (len == OFFSET_DIGITS + 1 && word[OFFSET_DIGITS] == ':' &&
+		    mlx5sig_text_scan_number(word, MLX5SIG_NUMBER_HEX, &number) ==
+			    word + OFFSET_DIGITS) {
+			*offset = number;
+			return word + len + strspn(word + len, " ");
 		}
 		word += len;
 	}
@@ -95,7 +64,7 @@ skip_log_prefix(const char *text)
 	const char *rest = text;
 
 	for (; *text != '\0'; text++)
-		if ((text[0] == ':' || text[0] == ']') && isblank((unsigned char)text[1]))
+		if ((text[0] == ':' || text[0] == ']') && text[1] == ' ')
 			rest = text + 1;
 	return rest;
 }

@@ -19,7 +19,7 @@ struct hex_line {
 	bool is_mistyped;
 };
 
-/* Cuts remarks off the text. There must be room for a byte for every two characters. */
+/* Cuts remarks off the text, which is tidy. There must be room for a byte per two characters. */
 bool hex_line_parse(struct hex_line *line, char *text, uint8_t *bytes);
 
 #endif

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include <prm_cqe.h>
+#include <text.h>
 
 #include "file.h"
 #include "hex_line.h"
@@ -79,21 +80,21 @@ static int
 take_heading(struct reader *reader, const struct paste_heading *heading, const char *rest)
 {
 	const char *size = strstr(rest, "len=");
-	unsigned long syndrome;
-	char *end;
+	uint64_t number;
 
 	if (end_run(reader) != 0)
 		return -1;
 	reader->is_log = true;
 	reader->run.heading = heading;
-	if (heading->is_ring && size != NULL)
-		reader->run.ring_size = strtoul(size + strlen("len="), NULL, 10);
+	if (heading->is_ring && size != NULL &&
+	    mlx5sig_text_scan_number(size + strlen("len="), MLX5SIG_NUMBER_DECIMAL, &number) !=
+		    NULL)
+		reader->run.ring_size = number;
 	if (heading->kind != PRM_KIND_SYNDROME)
 		return 0;
 	/* The crypto driver swaps the byte as if it were a word, which moves it to the top. */
-	syndrome = strtoul(rest, &end, 16);
-	if (end != rest)
-		append(reader, &(uint8_t){ syndrome | syndrome >> 24 }, 1, false);
+	if (mlx5sig_text_scan_number(rest + strspn(rest, " "), MLX5SIG_NUMBER_HEX, &number) != NULL)
+		append(reader, &(uint8_t){ number | number >> 24 }, 1, false);
 	return end_run(reader);
 }
 
@@ -166,13 +167,6 @@ take_line(struct reader *reader)
 	return line.is_mistyped ? refuse_bad_word(reader) : 0;
 }
 
-static void
-blank_out(char *text, const char *mark)
-{
-	while ((text = strstr(text, mark)) != NULL)
-		memset(text, ' ', strlen(mark));
-}
-
 /* Gives 1 for a line, which ends in LF, CRLF or CR, and 0 at the end. */
 static int
 read_line(struct reader *reader)
@@ -195,9 +189,7 @@ read_line(struct reader *reader)
 		return FAIL("cannot read %s: %s", reader->file.name, strerror(errno));
 	if (c == '\r' && (c = getc(reader->stream)) != '\n')
 		ungetc(c, reader->stream);
-	reader->text[len] = '\0';
-	blank_out(reader->text, "\ufeff");
-	blank_out(reader->text, "\u00a0"); /* A web page's space. */
+	reader->text[mlx5sig_text_tidy(reader->text, len)] = '\0';
 	return c != EOF || len > 0;
 }
 

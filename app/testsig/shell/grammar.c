@@ -11,8 +11,8 @@
 #include <cmdline.h>
 #include <rte_debug.h>
 #include <rte_string_fns.h>
+#include <text.h>
 
-#include "../options.h"
 #include "refusal.h"
 
 #define MAX_KEYWORDS 4
@@ -247,7 +247,8 @@ parse_value(const struct argument *argument, const char *label, const char *text
 		return argument->parse(label, text, value);
 	if (argument->words != NULL)
 		return parse_word(argument, label, text, value);
-	if (options_read_number(text, value) && *value >= argument->min && *value <= argument->max)
+	if (mlx5sig_text_number(text, MLX5SIG_NUMBER_DECIMAL, value) && *value >= argument->min &&
+	    *value <= argument->max)
 		return 0;
 	return REFUSE("%s '%s': give a whole number from %" PRIu64 " to %" PRIu64, label, text,
 		      argument->min, argument->max);

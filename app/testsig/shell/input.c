@@ -10,11 +10,11 @@
 #include <unistd.h>
 
 #include <cmdline_rdline.h>
+#include <text.h>
 
 #include "shell.h"
 
 #define MAX_COMMAND 512
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 /* A line is kept without its comment and spare blanks, so those may have any length. */
 struct line {
@@ -57,18 +57,15 @@ end_line(struct shell *shell, const struct file *script, struct line *line)
 static void
 add_char(struct line *line, char c)
 {
-	const bool is_blank = c == ' ' || c == '\t';
-
 	line->in_comment |= c == '#';
-	if (line->in_comment || (is_blank && (line->len == 0 || line->text[line->len - 1] == ' ')))
+	if (line->in_comment || line->is_too_long)
 		return;
-	if (line->len == MAX_COMMAND)
-		line->is_too_long = true;
-	else
-		line->text[line->len++] = is_blank ? ' ' : c;
-	if (line->len == strlen(BYTE_ORDER_MARK) &&
-	    memcmp(line->text, BYTE_ORDER_MARK, line->len) == 0)
-		line->len = 0;
+	line->text[line->len++] = c;
+	line->len = mlx5sig_text_tidy(line->text, line->len);
+	if (line->len > 0 && line->text[line->len - 1] == ' ' &&
+	    (line->len == 1 || line->text[line->len - 2] == ' '))
+		line->len--;
+	line->is_too_long = line->len > MAX_COMMAND;
 }
 
 /* Gives 0 at the end of the input, or once the shell is quitting. */

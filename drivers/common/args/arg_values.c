@@ -2,16 +2,15 @@
 
 #include "arg_values.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
+#include "text.h"
+
 #define MAX_SECRET_FILE 1024
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 bool
 mlx5sig_arg_refuse(struct mlx5sig_arg *arg, const char *format, ...)
@@ -30,15 +29,9 @@ mlx5sig_arg_refuse(struct mlx5sig_arg *arg, const char *format, ...)
 bool
 mlx5sig_arg_u64(struct mlx5sig_arg *arg, uint64_t min, uint64_t max, uint64_t *number)
 {
-	char *end;
-
-	/* strtoull() would take a sign, and nothing at all. */
-	if (arg->value != NULL && isdigit((unsigned char)arg->value[0])) {
-		errno = 0;
-		*number = strtoull(arg->value, &end, 0);
-		if (errno == 0 && *end == '\0' && *number >= min && *number <= max)
-			return true;
-	}
+	if (arg->value != NULL && mlx5sig_text_number(arg->value, MLX5SIG_NUMBER_C, number) &&
+	    *number >= min && *number <= max)
+		return true;
 	return mlx5sig_arg_refuse(arg, "give a number from %" PRIu64 " to %" PRIu64, min, max);
 }
 
@@ -78,57 +71,19 @@ mlx5sig_choice_word(const char *choices, uint32_t position, char *word, size_t s
 	snprintf(word, size, "%.*s", (int)strcspn(choices, "|"), choices);
 }
 
-/* The number of bytes, or 0 unless all of the text is pairs of hex digits and white space. */
-static size_t
-parse_hex(const char *text, size_t len, uint8_t *bytes)
-{
-	const char *const end = text + len;
-	size_t count = 0;
-
-	for (;;) {
-		text += strspn(text, " \t\r\n");
-		if (text == end)
-			return count;
-		if (strncasecmp(text, "0x", 2) == 0)
-			text += 2;
-		if (!isxdigit((unsigned char)text[0]) || !isxdigit((unsigned char)text[1]))
-			return 0;
-		bytes[count++] = strtoul((char[]){ text[0], text[1], '\0' }, NULL, 16);
-		text += 2;
-	}
-}
-
-/* Random bytes are hardly ever all printable: this is hex text with a slip, not a raw secret. */
-static bool
-is_text(const char *text, size_t len)
-{
-	for (size_t i = 0; i < len; i++)
-		if (!isprint((unsigned char)text[i]) && !isspace((unsigned char)text[i]))
-			return false;
-	return len > 0;
-}
-
-/* Editors put one before text. A raw secret may begin with the same bytes, and keeps them. */
-static size_t
-mark_size(const char *text, size_t len)
-{
-	const size_t size = strlen(BYTE_ORDER_MARK);
-
-	return strncmp(text, BYTE_ORDER_MARK, size) == 0 && is_text(text + size, len - size) ?
-		       size :
-		       0;
-}
-
 static bool
 take_secret(struct mlx5sig_arg *arg, const char *text, size_t len, size_t small, size_t large,
 	    uint8_t *secret, size_t *size)
 {
 	uint8_t bytes[MAX_SECRET_FILE / 2];
-	const size_t hex_size = parse_hex(text, len, bytes);
+	size_t hex_size;
 	char wanted[48];
 
+	if (mlx5sig_text_hex(text, len, bytes, &hex_size) != len)
+		hex_size = 0;
 	snprintf(wanted, sizeof(wanted), small == large ? "%zu" : "%zu or %zu", small, large);
-	*size = hex_size != 0 || is_text(text, len) ? hex_size : len;
+	/* Other text is hex with a slip, not a raw secret. */
+	*size = mlx5sig_text_is_printable(text, len) ? hex_size : len;
 	if (*size == small || *size == large)
 		memcpy(secret, hex_size != 0 ? (const void *)bytes : text, *size);
 	explicit_bzero(bytes, sizeof(bytes));
@@ -150,9 +105,9 @@ bool
 mlx5sig_arg_secret(struct mlx5sig_arg *arg, size_t small, size_t large, uint8_t *secret,
 		   size_t *size)
 {
-	char text[MAX_SECRET_FILE + 1] = "";
+	char text[MAX_SECRET_FILE];
 	FILE *file;
-	size_t len, mark;
+	size_t len;
 	bool good;
 
 	if (arg->value == NULL || arg->value[0] == '\0')
@@ -162,11 +117,10 @@ mlx5sig_arg_secret(struct mlx5sig_arg *arg, size_t small, size_t large, uint8_t 
 		return mlx5sig_arg_refuse(arg, "cannot open the file: %s", strerror(errno));
 	setvbuf(file, NULL, _IONBF, 0); /* a buffer would keep a copy */
 	len = fread(text, 1, MAX_SECRET_FILE, file);
-	mark = mark_size(text, len);
 	if (ferror(file))
 		good = mlx5sig_arg_refuse(arg, "cannot read the file: %s", strerror(errno));
 	else
-		good = take_secret(arg, text + mark, len - mark, small, large, secret, size);
+		good = take_secret(arg, text, len, small, large, secret, size);
 	fclose(file);
 	explicit_bzero(text, sizeof(text));
 	return good;
