@@ -15,7 +15,6 @@ PIECE = 0xff00
 # More than the program takes in at once, and not a multiple of that.
 MANY_BYTES = 70 * PIECE + 123
 MIB = 1 << 20
-LIMIT_MIB = 256
 
 
 def stock(line, data):
@@ -66,8 +65,14 @@ def bgzf_member(its_body, before=b"", after=b"", size=None, **fields):
     return with_size(size or len(with_size(1)) + len(its_body)) + its_body
 
 
-def ordinary_zeros(mib, tail=b""):
+def ordinary_zeros(mib):
     """Quick to make: each MiB is the same run of blocks."""
-    crc = functools.reduce(lambda crc, data: zlib.crc32(data, crc), [bytes(MIB)] * mib + [tail], 0)
-    return (header() + deflate(bytes(MIB), flush=zlib.Z_FULL_FLUSH) * mib + deflate(tail) +
-            struct.pack("<II", crc, mib * MIB + len(tail)))
+    crc = functools.reduce(lambda crc, data: zlib.crc32(data, crc), [bytes(MIB)] * mib, 0)
+    return (header() + deflate(bytes(MIB), flush=zlib.Z_FULL_FLUSH) * mib + deflate(b"") +
+            struct.pack("<II", crc, mib * MIB % 2**32))
+
+
+def changed(data, at, bits=1):
+    result = bytearray(data)
+    result[at] ^= bits
+    return bytes(result)

@@ -2,12 +2,14 @@
 """compress and decompress agree with gzip and bgzip."""
 
 import os
+import shutil
 import struct
+import subprocess
 import zlib
 
 import pytest
 
-from gzip_files import (EOF_MARKER, LIMIT_MIB, MANY_BYTES, MIB, PIECE, bgzf_member, body, header,
+from gzip_files import (EOF_MARKER, MANY_BYTES, MIB, PIECE, bgzf_member, body, header,
                         noise, ordinary, ordinary_zeros, stock, text)
 from testsig import peak_kib, read, run, run_json, write
 
@@ -102,15 +104,81 @@ def test_any_kind_of_last_block(options):
         assert decompressed(ordinary(text(length), **options)) == text(length)
 
 
-def test_ordinary_member_may_follow_bgzf_in_a_pipe():
-    packed = stock("bgzip", text(100000)) + ordinary(noise(MANY_BYTES), level=0)
-    assert run("decompress - -", input=packed).stdout == text(100000) + noise(MANY_BYTES)
+ORDINARY = ordinary(text(3000))
+MEMBER = bgzf_member(body(text(3000)))
+# Each with the number of members that the PMD cannot take.
+GOOD_FILES = {
+    "twins": (ORDINARY * 3, 3),
+    "empty members": (ordinary(b"") * 2 + ORDINARY + ordinary(b""), 4),
+    "ordinary, then BGZF": (ORDINARY + MEMBER * 40 + EOF_MARKER, 1),
+    "BGZF, then ordinary": (MEMBER + EOF_MARKER + ORDINARY, 1),
+    "one zero": (ORDINARY + bytes(1), 1),
+    "many zeros": (MEMBER + EOF_MARKER + bytes(MANY_BYTES), 0),
+    "size too small": (bgzf_member(body(b"abc"), size=27) + MEMBER + EOF_MARKER, 1),
+    "size short": (bgzf_member(body(text(3000)), size=len(MEMBER) - 1) + EOF_MARKER, 1),
+    "size past the end": (bgzf_member(body(b"abc"), size=65536) + EOF_MARKER, 1),
+    "size spans a twin": (bgzf_member(body(text(3000)), size=2 * len(MEMBER)) + MEMBER +
+                          EOF_MARKER, 1),
+    "marker's size spans a file": (bgzf_member(body(b""), size=56 + len(MEMBER)) + MEMBER +
+                                   EOF_MARKER, 1),
+    "too much data for BGZF": (MEMBER + bgzf_member(body(bytes(3 * MIB))) + EOF_MARKER, 1),
+}
 
 
-def test_missing_eof_marker_gets_a_warning():
-    result = run("decompress - out", input=bgzf_member(body(b"abc")))
-    assert b"warning" in result.stderr and b"may be truncated" in result.stderr
-    assert read("out") == b"abc"
+@pytest.mark.parametrize("name", GOOD_FILES)
+def test_we_read_what_gzip_reads(name):
+    packed, zlib_members = GOOD_FILES[name]
+    assert run_json("decompress - out", input=packed)["zlib_members"] == zlib_members
+    assert read("out") == stock("gzip -d", packed)
+
+
+def test_large_mixed_members_between_pipes():
+    large = noise(MANY_BYTES)
+    packed = (stock("bgzip", text(100000)) + ordinary(large, level=0)) * 2
+    result = run("decompress - -", input=packed)
+    assert result.stdout == (text(100000) + large) * 2
+    assert b"BGZF" in result.stderr and b"zlib" in result.stderr
+
+
+@pytest.mark.parametrize("shift", [-4, 0, 1, 12])
+def test_member_may_end_anywhere_near_the_end_of_a_read(shift):
+    first = header(name=b"n" * (2 * MIB - shift - len(ORDINARY) - 1)) + body(text(3000))
+    assert decompressed(first + MEMBER + EOF_MARKER) == text(3000) * 2
+
+
+def test_summary_says_who_inflated():
+    assert b"zlib" in run("decompress - out", input=ORDINARY).stdout
+    assert b"zlib" not in run("decompress - out", input=MEMBER + EOF_MARKER).stdout
+
+
+@pytest.fixture
+def device():
+    """A block device of 1 MiB that holds noise."""
+    write("backing", noise(MIB))
+    if shutil.which("losetup") is None:
+        pytest.skip("missing package: mount")
+    made = subprocess.run(["losetup", "--find", "--show", "backing"], capture_output=True)
+    if made.returncode != 0:
+        pytest.skip("cannot make a loop device")
+    path = made.stdout.decode().strip()
+    yield path
+    subprocess.run(["losetup", "--detach", path], check=True)
+
+
+def test_larger_device_reads_back_whatever_it_held(device):
+    packed = run("compress plain -").stdout
+    for old, data in (b"", b""), (packed * 2, read("plain") * 2), (ORDINARY, text(3000)):
+        write(device, old)
+        if old:
+            assert run(f"decompress {device} -").stdout == data
+        run(f"compress plain {device}")
+        assert run_json(f"decompress {device} out")["compressed_bytes"] == len(packed)
+        assert read("out") == read("plain")
+
+
+def test_device_needs_the_eof_marker_too(device):
+    write(device, MEMBER)
+    assert b"EOF marker" in run(f"decompress {device} out", 1).stderr
 
 
 def test_json():
@@ -121,12 +189,12 @@ def test_json():
     assert packing.items() > (expected | dict(direction="compress", level=2)).items()
     assert run_json("decompress ours.gz out").items() > expected.items()
     assert run_json("decompress - out", input=ordinary(b"abc")).items() > dict(
-        direction="decompress", format="gzip", eof_marker=False, members=1, bytes=3).items()
+        direction="decompress", format="gzip", eof_marker=False, members=1, zlib_members=1,
+        bytes=3).items()
 
 
-def test_ordinary_member_at_the_limit():
-    result = run_json("decompress - /dev/null", input=ordinary_zeros(LIMIT_MIB))
-    assert result["bytes"] == LIMIT_MIB * MIB
+def test_ordinary_member_whose_length_wraps():
+    assert run_json("decompress - /dev/null", input=ordinary_zeros(4097))["bytes"] == 4097 * MIB
 
 
 def test_memory_for_bgzf_does_not_grow_with_the_file():
@@ -139,9 +207,8 @@ def test_memory_for_bgzf_does_not_grow_with_the_file():
         assert large < small + 4 * 1024
 
 
-def test_memory_for_an_ordinary_member_follows_its_data_not_its_stored_length():
-    write("true.gz", ordinary(noise(MIB), level=0))
-    write("false.gz", ordinary(noise(MIB), level=0, stored_length=200 * MIB))
-    true, false = peak_kib("decompress true.gz out"), peak_kib("decompress false.gz out", 1)
-    assert true < peak_kib("compress plain out") + 32 * 1024
-    assert false < true + 64 * 1024
+def test_memory_for_ordinary_gzip_does_not_grow_with_the_file():
+    def peak(mib):
+        write("in.gz", ordinary(bytes(mib * MIB), level=0) + ordinary_zeros(mib))
+        return peak_kib("decompress in.gz /dev/null")
+    assert peak(32) < peak(4) + 4 * 1024

@@ -11,7 +11,6 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "buffer.h"
 #include "commands.h"
 #include "gzip/gzip_job.h"
 #include "input.h"
@@ -44,24 +43,6 @@ input_read(struct file *file __rte_unused, void *buffer, size_t len)
 	memcpy(buffer, file_bytes + file_position, len);
 	file_position += len;
 	return (ssize_t)len;
-}
-
-int
-output_check_room(const struct file *file __rte_unused, uint64_t len __rte_unused)
-{
-	return 0;
-}
-
-uint8_t *
-buffer_reserve(size_t len)
-{
-	return malloc(len);
-}
-
-void
-buffer_free(uint8_t *buffer, size_t len __rte_unused)
-{
-	free(buffer);
 }
 
 int
@@ -108,16 +89,19 @@ void
 gzip_job_run(const struct options *options __rte_unused, unsigned int level __rte_unused,
 	     int (*stream)(struct gzip_job *job))
 {
-	static uint8_t src[CHUNK_BYTES], dst[CHUNK_BYTES], spare[BGZF_MAX_BYTES];
-	struct gzip_job job = { .in = { .name = "IN", .size = file_len },
-				.src = src,
-				.dst = dst,
-				.spare = spare,
-				.is_bgzf = true };
+	static uint8_t src[CHUNK_BYTES], dst[CHUNK_BYTES];
+	struct gzip_job job = { .in = { .name = "IN", .size = file_len }, .src = src, .dst = dst };
+	int ret;
 
 	ASAN_POISON_MEMORY_REGION(src, RTE_MIN(file_len + BGZF_MAX_BYTES, sizeof(src)));
-	is_accepted = stream(&job) == 0;
-	FUZZ_REQUIRE(!is_accepted || job.bytes_in == file_len);
+	ret = stream(&job);
+	/* The stand-ins never fail. */
+	FUZZ_REQUIRE(ret == 0 || (ret == GZIP_DAMAGED && job.damage.check != NULL));
+	is_accepted = ret == 0;
+	FUZZ_REQUIRE(!is_accepted || job.bytes_in <= file_len);
+	/* Only zeros may be left over, and zlib gets the rest. */
+	while (is_accepted && file_len > job.bytes_in)
+		FUZZ_REQUIRE(file_bytes[--file_len] == 0);
 }
 
 static bool

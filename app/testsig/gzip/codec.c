@@ -66,8 +66,12 @@ codec_open(struct codec *codec, const struct device *device, unsigned int level,
 void
 codec_close(struct codec *codec)
 {
-	if (codec->xform != NULL)
-		rte_compressdev_private_xform_free(codec->dev_id, codec->xform);
+	if (codec->xform != NULL) {
+		const int ret = rte_compressdev_private_xform_free(codec->dev_id, codec->xform);
+
+		if (ret != 0)
+			eal_fail("cannot free the xform", -ret);
+	}
 	rte_mempool_free(codec->op_pool);
 	rte_mempool_free(codec->mbuf_pool);
 	*codec = (struct codec){ 0 };

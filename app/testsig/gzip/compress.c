@@ -74,7 +74,12 @@ compress_stream(struct gzip_job *job)
 	}
 	job->members++;
 	job->has_eof_marker = true;
-	return gzip_job_advance(job, 0, bgzf_eof_marker, sizeof(bgzf_eof_marker));
+	if (gzip_job_advance(job, 0, bgzf_eof_marker, sizeof(bgzf_eof_marker)) != 0)
+		return -1;
+	/* What a device held before may go on with a member right here. A zero cuts that off. */
+	if (S_ISBLK(job->out.identity.st_mode) && job->bytes_out < job->out.size)
+		return output_write(&job->out, "", 1);
+	return 0;
 }
 
 void

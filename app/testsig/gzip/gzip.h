@@ -12,42 +12,36 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define GZIP_MAGIC_BYTES 2
 #define GZIP_TRAILER_BYTES 8
-#define GZIP_MIN_BODY_BYTES (2 + GZIP_TRAILER_BYTES) /* No Deflate stream is shorter. */
 #define BGZF_HEADER_BYTES 18 /* As we write it. */
 #define BGZF_MAX_BYTES 65536 /* Of a member, and of the data in it. */
 
+/* The magic number and the method, which start every member. */
+extern const uint8_t gzip_signature[3];
+
 /* The empty member that ends a BGZF file. */
 extern const uint8_t bgzf_eof_marker[28];
-
-struct gzip_header {
-	size_t len;
-	size_t member_len; /* 0 unless it is BGZF; else it has room for the header and a body. */
-};
 
 struct gzip_trailer {
 	uint32_t crc;
 	uint32_t data_len; /* Modulo 2^32. */
 };
 
-enum gzip_verdict {
-	GZIP_OK,
-	GZIP_INCOMPLETE, /* Good as far as the bytes go. */
-	GZIP_BAD_MAGIC,
-	GZIP_BAD_METHOD,
-	GZIP_BAD_FLAGS,
-	GZIP_BAD_HEADER_CRC,
-	GZIP_BAD_MEMBER_LEN,
+struct bgzf_member {
+	size_t len;
+	const uint8_t *stream; /* Raw Deflate. */
+	size_t stream_len;
+	struct gzip_trailer trailer;
 };
 
-enum gzip_verdict gzip_parse_header(const uint8_t *bytes, size_t len, struct gzip_header *header);
+struct gzip_trailer gzip_parse_trailer(const uint8_t *bytes);
 
-/* The one that ends these bytes, which must have room for it. */
-struct gzip_trailer gzip_parse_trailer(const uint8_t *bytes, size_t len);
+/* The size that the member at the start of these bytes states, or 0 if it is not BGZF. */
+size_t bgzf_stated_len(const uint8_t *bytes, size_t len);
 
-/* Whether the bytes contain this trailer; if asked, with the start of a member right after it. */
-bool gzip_find_trailer(const uint8_t *bytes, size_t len, struct gzip_trailer trailer,
-		       bool then_member);
+/* False unless a whole BGZF member starts these bytes, and its framing leaves no doubt. */
+bool bgzf_parse_member(const uint8_t *bytes, size_t len, struct bgzf_member *member);
 
 /* Frames the Deflate stream that lies BGZF_HEADER_BYTES into a member. Gives the member's size. */
 size_t bgzf_frame(uint8_t *member, size_t stream_len, struct gzip_trailer trailer);

@@ -3,28 +3,26 @@
 #include "gzip_job.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 #include "buffer.h"
 #include "report.h"
 
-#define BUFFER_BYTES (2 * CHUNK_BYTES + BGZF_MAX_BYTES)
+#define BUFFER_BYTES (2 * CHUNK_BYTES)
 
 static int
 open_job(struct gzip_job *job, const struct options *options, unsigned int level)
 {
-	const size_t run_bytes = level == CODEC_INFLATE ? 2 * ORDINARY_MAX_BYTES : BUFFER_BYTES;
-
 	if (input_open(&job->in, "IN", options->files[0]) != 0 ||
 	    output_open(&job->out, "OUT", options->files[1]) != 0 ||
 	    files_check_distinct((struct file[]){ job->in, job->out }, 2) != 0 ||
 	    device_open_compress(&job->device, options) != 0 ||
-	    codec_open(&job->codec, &job->device, level, run_bytes) != 0)
+	    codec_open(&job->codec, &job->device, level, BUFFER_BYTES) != 0)
 		return -1;
 	job->src = buffer_reserve(BUFFER_BYTES);
 	if (job->src == NULL)
 		return -1;
 	job->dst = job->src + CHUNK_BYTES;
-	job->spare = job->dst + CHUNK_BYTES;
 	return 0;
 }
 
@@ -37,6 +35,16 @@ gzip_job_advance(struct gzip_job *job, size_t consumed, const uint8_t *output, s
 	return output_write(&job->out, output, len);
 }
 
+static const char *
+describe_format(const struct gzip_job *job)
+{
+	if (job->zlib_members == 0)
+		return "BGZF";
+	if (job->zlib_members < job->members || !job->has_ordinary_member)
+		return "BGZF, and other members inflated by zlib on the CPU";
+	return "ordinary gzip, inflated by zlib on the CPU";
+}
+
 static void
 summarise(const struct gzip_job *job, double seconds)
 {
@@ -45,27 +53,51 @@ summarise(const struct gzip_job *job, double seconds)
 	const uint64_t data = inflates ? job->bytes_out : job->bytes_in;
 	const uint64_t compressed = inflates ? job->bytes_in : job->bytes_out;
 	const double rate = (double)data / seconds / 1e9;
-	json_t *members = json_pack("{ss ss sb sI sI sI sf sf}", "direction", direction, "format",
-				    job->is_bgzf ? "bgzf" : "gzip", "eof_marker",
-				    job->has_eof_marker, "members", (json_int_t)job->members,
-				    "bytes", (json_int_t)data, "compressed_bytes",
-				    (json_int_t)compressed, "seconds", seconds, "gb_per_s", rate);
+	json_t *members =
+		json_pack("{ss ss sb sI sI sI sf sf sI}", "direction", direction, "format",
+			  job->has_ordinary_member ? "gzip" : "bgzf", "eof_marker",
+			  job->has_eof_marker, "members", (json_int_t)job->members, "bytes",
+			  (json_int_t)data, "compressed_bytes", (json_int_t)compressed, "seconds",
+			  seconds, "gb_per_s", rate, inflates ? "zlib_members" : "level",
+			  (json_int_t)(inflates ? job->zlib_members : job->codec.level));
 
-	if (!inflates)
-		json_object_set_new(members, "level", json_integer(job->codec.level));
-	report_result(members, "%s: %" PRIu64 " bytes to %" PRIu64 ", %s, %.2f GB/s", direction,
-		      job->bytes_in, job->bytes_out, job->is_bgzf ? "BGZF" : "ordinary gzip", rate);
+	if (members == NULL)
+		report_error("OUT is complete, but there is no memory for the summary");
+	else
+		report_result(members, "%s: %" PRIu64 " bytes to %" PRIu64 ", %s, %.2f GB/s",
+			      direction, job->bytes_in, job->bytes_out, describe_format(job), rate);
+}
+
+/* Where nothing could be read, even --keep-going leaves an old OUT alone. */
+static void
+finish_damaged(struct gzip_job *job)
+{
+	const struct gzip_damage *damage = &job->damage;
+	char kept[64] = "";
+
+	if (job->keep_going && job->bytes_out > 0) {
+		if (outputs_commit(&job->out, 1) != 0)
+			return;
+		snprintf(kept, sizeof(kept), "; kept %" PRIu64 " bytes of data", job->bytes_out);
+	} else if (job->bytes_out > 0) {
+		snprintf(kept, sizeof(kept), "; --keep-going keeps what was read");
+	}
+	report_bad_data(damage->check, damage->offset, "%s: at byte %" PRIu64 ": %s%s",
+			job->in.name, damage->offset, damage->reason, kept);
 }
 
 void
 gzip_job_run(const struct options *options, unsigned int level, int (*stream)(struct gzip_job *job))
 {
-	struct gzip_job job = { .is_bgzf = true };
+	struct gzip_job job = { .keep_going = options->keep_going };
 
 	if (open_job(&job, options, level) == 0) {
 		const double start = seconds_now();
+		const int ret = stream(&job);
 
-		if (stream(&job) == 0 && outputs_commit(&job.out, 1) == 0)
+		if (ret == GZIP_DAMAGED)
+			finish_damaged(&job);
+		else if (ret == 0 && outputs_commit(&job.out, 1) == 0)
 			summarise(&job, seconds_now() - start);
 	}
 	file_close(&job.in);

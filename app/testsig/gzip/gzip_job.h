@@ -13,9 +13,15 @@
 /* Each buffer holds a burst of BGZF members, or their data. */
 #define CHUNK_BYTES ((size_t)BURST * BGZF_MAX_BYTES)
 
-/* A member that is not BGZF takes one op. With fixed codes, Deflate may add an eighth. */
-#define ORDINARY_MAX_DATA ((size_t)ORDINARY_MAX_MIB << 20)
-#define ORDINARY_MAX_BYTES (ORDINARY_MAX_DATA + ORDINARY_MAX_DATA / 8 + CHUNK_BYTES)
+/* A result beside 0 and -1: IN failed a check, which job->damage describes. */
+#define GZIP_DAMAGED 1
+
+/* Reported last, so that it cannot hide a failure to keep what was read. */
+struct gzip_damage {
+	const char *check; /* NULL while there is none. */
+	uint64_t offset;
+	char reason[256];
+};
 
 struct gzip_job {
 	struct file in;
@@ -24,16 +30,19 @@ struct gzip_job {
 	struct codec codec;
 	uint8_t *src;
 	uint8_t *dst;
-	uint8_t *spare; /* BGZF_MAX_BYTES, for output that is not wanted. */
+	bool keep_going;
 	/* Done so far: */
 	uint64_t bytes_in;
 	uint64_t bytes_out;
 	uint64_t members;
-	bool is_bgzf; /* The last member is. */
-	bool has_eof_marker;
+	uint64_t zlib_members; /* Those that did not go through the PMD. */
+	bool has_ordinary_member;
+	bool has_eof_marker; /* The last member is one. */
+	bool needs_eof_marker; /* The last member is BGZF, and has data. */
+	struct gzip_damage damage;
 };
 
-/* Opens everything, calls stream(), and commits OUT if that gives 0. */
+/* Opens everything, calls stream(), and commits OUT if all is well or --keep-going says so. */
 void gzip_job_run(const struct options *options, unsigned int level,
 		  int (*stream)(struct gzip_job *job));
 
