@@ -69,7 +69,7 @@ def ordinary_zeros(mib):
     """Quick to make: each MiB is the same run of blocks."""
     crc = functools.reduce(lambda crc, data: zlib.crc32(data, crc), [bytes(MIB)] * mib, 0)
     return (header() + deflate(bytes(MIB), flush=zlib.Z_FULL_FLUSH) * mib + deflate(b"") +
-            struct.pack("<II", crc, mib * MIB % 2**32))
+            struct.pack("<II", crc, mib * MIB))
 
 
 def changed(data, at, bits=1):

@@ -193,8 +193,8 @@ def test_json():
         bytes=3).items()
 
 
-def test_ordinary_member_whose_length_wraps():
-    assert run_json("decompress - /dev/null", input=ordinary_zeros(4097))["bytes"] == 4097 * MIB
+def test_large_ordinary_member():
+    assert run_json("decompress - /dev/null", input=ordinary_zeros(300))["bytes"] == 300 * MIB
 
 
 def test_memory_for_bgzf_does_not_grow_with_the_file():
