@@ -177,6 +177,31 @@ def test_clear_stats_forgets_errors_and_quit_ends_the_script():
     assert ops["failed"] == 0 and ops["enqueued"] == ops["dequeued"]
 
 
+@pytest.mark.parametrize("ending", ["", "\nquit\nfrobnicate"])
+@pytest.mark.parametrize("options", ["", "--cmdline-file commands", "--cmdline-file -"])
+def test_a_script_waits_for_the_ops_that_are_due(options, ending):
+    script = write("commands", f"set cores 2\nstart 10001{ending}".encode())
+    out = run(f"shell {options}", input=b"" if "commands" in options else script).stdout.decode()
+    assert final_counts(out)[0]["ok"] == 20002 and out.count("Statistics of") == 1
+
+
+@pytest.mark.parametrize("script", ["start", "start; quit", f"start {10**15}; stop"])
+def test_a_script_does_not_wait_for_endless_or_stopped_traffic(script):
+    out, _ = shell(script)
+    assert "(stopped)" in out and final_counts(out)[0]["failed"] == 0
+
+
+@pytest.mark.parametrize("ending", ["", "quit"])
+def test_a_signal_ends_the_last_wait_as_a_failure(ending):
+    write("commands", f"start {10**15}\n{ending}".encode())
+    with subprocess.Popen(command("shell --stats-period 1 --cmdline-file commands"), text=True,
+                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as process:
+        assert any("(running)" in line for line in process.stdout)
+        process.terminate()
+        assert "(stopped)" in process.stdout.read()
+    assert process.returncode == 2
+
+
 def test_devices_are_described_and_traced():
     out, log = shell("show device info; show device caps crypto_mlx5sig; set mode protect; "
                      "trace on; start 1; wait; trace off; start 1; wait",

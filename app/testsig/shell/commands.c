@@ -26,6 +26,8 @@ run_help(struct shell *shell, const struct call *call __rte_unused)
 static int
 run_quit(struct shell *shell, const struct call *call __rte_unused)
 {
+	if (!shell->is_cancellable)
+		shell_wait(shell);
 	shell->is_quitting = true;
 	return 0;
 }
@@ -123,12 +125,6 @@ run_stop(struct shell *shell, const struct call *call __rte_unused)
 	return 0;
 }
 
-static bool
-is_cut_short(const struct shell *shell)
-{
-	return shell->is_quitting || shell->is_cancelled;
-}
-
 static int
 run_wait(struct shell *shell, const struct call *call __rte_unused)
 {
@@ -137,8 +133,7 @@ run_wait(struct shell *shell, const struct call *call __rte_unused)
 			"this traffic has no end to wait for; use sleep and stop, or start N");
 	if (shell->traffic.is_running && shell->is_cancellable)
 		puts("Waiting; Ctrl-C returns to the prompt");
-	while (shell->traffic.is_running && !is_cut_short(shell))
-		shell_idle(shell, -1, 1);
+	shell_wait(shell);
 	return 0;
 }
 
@@ -169,7 +164,7 @@ run_sleep(struct shell *shell, const struct call *call)
 	const double end = seconds_now() + (double)call->values[0] / MICROSECONDS;
 	double left;
 
-	while (!is_cut_short(shell) && (left = end - seconds_now()) > 0)
+	while (!shell_is_cut_short(shell) && (left = end - seconds_now()) > 0)
 		shell_idle(shell, -1, left);
 	return 0;
 }
@@ -267,7 +262,7 @@ const struct shell_command shell_commands[] = {
 	{ "inject flush", "make it flush a queue, with no WQE to blame", inject_fault,
 	  RTE_PMD_MLX5SIG_FAULT_FLUSH },
 	{ "trace", "log each command, WQE and CQE, decoded", run_trace, 0, { SWITCH } },
-	{ "quit", "stop traffic and leave", run_quit },
+	{ "quit", "leave; a script first waits for its N ops", run_quit },
 	{ NULL },
 };
 /* clang-format on */

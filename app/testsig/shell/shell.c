@@ -86,6 +86,20 @@ shell_idle(struct shell *shell, int fd, double seconds)
 	return waits[0].revents != 0 && !shell->is_quitting;
 }
 
+bool
+shell_is_cut_short(const struct shell *shell)
+{
+	return shell->is_quitting || shell->is_cancelled;
+}
+
+void
+shell_wait(struct shell *shell)
+{
+	while (shell->traffic.is_running && !shell->traffic.is_endless &&
+	       !shell_is_cut_short(shell))
+		shell_idle(shell, -1, 1);
+}
+
 /* Before DPDK starts, so that every thread has them blocked. */
 static int
 catch_signals(struct shell *shell)
@@ -164,6 +178,8 @@ run(struct shell *shell, struct file *script)
 		else if (input_open(script, "commands", "-") == 0)
 			input_run_script(shell, script);
 	}
+	if (is_scripted)
+		shell_wait(shell);
 	if (shell->traffic.is_running)
 		traffic_stop(&shell->traffic);
 	if (is_scripted && shell->is_interrupted)

@@ -38,6 +38,12 @@ int shell_execute(struct shell *shell, const char *line);
  */
 bool shell_idle(struct shell *shell, int fd, double seconds);
 
+/* Whether a command that waits has to give up. */
+bool shell_is_cut_short(const struct shell *shell);
+
+/* Until the ops of "start N" are through. Endless traffic has none due. */
+void shell_wait(struct shell *shell);
+
 /* These return at the end of their input, or once the shell is quitting. */
 void input_run_script(struct shell *shell, struct file *script);
 void input_run_terminal(struct shell *shell);
