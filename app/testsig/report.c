@@ -8,6 +8,7 @@
 #include <locale.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -15,6 +16,7 @@
 #include <wctype.h>
 
 #define PROGRESS_SECONDS 0.2
+#define NO_MEMORY "out of memory for the report"
 #define MESSAGE_MAX (2 * PATH_MAX)
 
 struct line {
@@ -26,6 +28,8 @@ static struct {
 	FILE *summary_stream;
 	struct line error;
 	bool error_is_bad_data;
+	bool is_incomplete; /* Some of the JSON could not be made. */
+	bool has_list; /* The object has begun, with a list that is still open. */
 	json_t *members;
 	uint64_t bad_blocks;
 	struct bad_block first_bad;
@@ -43,11 +47,41 @@ seconds_now(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
+/* A verdict on the data counts only if its report is whole, so a fault of the report replaces it.
+ */
+static void
+drop_verdict(void)
+{
+	if (report.error_is_bad_data)
+		report.error.text[0] = '\0';
+	report.error_is_bad_data = false;
+}
+
+static int
+fail_json(void)
+{
+	report.is_incomplete = true;
+	drop_verdict();
+	return FAIL(NO_MEMORY);
+}
+
+/* Sees the failures of every jansson call in the program, also those that jansson passes over. */
+static void *
+allocate_json(size_t size)
+{
+	void *memory = malloc(size);
+
+	if (memory == NULL)
+		fail_json();
+	return memory;
+}
+
 void
 report_init(void)
 {
 	/* JSON is UTF-8 whatever the user's locale is. */
 	setlocale(LC_CTYPE, "C.UTF-8");
+	json_set_alloc_funcs(allocate_json, free);
 	report.summary_stream = stdout;
 	report.on_terminal = isatty(STDERR_FILENO);
 	report.progress_due = seconds_now() + PROGRESS_SECONDS;
@@ -107,7 +141,8 @@ erase_progress(void)
 	report.progress_shown = false;
 }
 
-static __rte_format_printf(1, 2) void print_message(const char *format, ...)
+void
+report_message(const char *format, ...)
 {
 	struct line line;
 
@@ -145,7 +180,7 @@ report_warning(const char *format, ...)
 	struct line line;
 
 	FORMAT_LINE(&line, format);
-	print_message("warning: %s", line.text);
+	report_message("warning: %s", line.text);
 }
 
 void
@@ -162,10 +197,50 @@ report_progress(uint64_t bytes, uint64_t total)
 		fprintf(stderr, "\r%" PRIu64 " MiB\033[K", bytes >> 20);
 }
 
-static int
-check_stdout(void)
+int
+report_check_stdout(void)
 {
-	return ferror(stdout) ? FAIL("cannot write to standard output: %s", strerror(errno)) : 0;
+	if (!ferror(stdout))
+		return 0;
+	drop_verdict();
+	return FAIL("cannot write to standard output: %s", strerror(errno));
+}
+
+void
+report_list_entry(const char *key)
+{
+	erase_progress();
+	if (report.has_list)
+		fputs(", ", stdout);
+	else
+		printf("{\"%s\": [", key);
+	report.has_list = true;
+}
+
+/* The caller frees the text. NULL is a failure, which is reported. */
+static char *
+dump_json(const json_t *value, size_t flags)
+{
+	char *text = json_dumps(value, flags | JSON_ENCODE_ANY | JSON_REAL_PRECISION(6));
+
+	if (text != NULL && !report.is_incomplete)
+		return text;
+	free(text);
+	fail_json();
+	return NULL;
+}
+
+int
+report_write_json(const char *before, json_t *value, size_t flags)
+{
+	char *text = dump_json(value, flags);
+
+	json_decref(value);
+	if (text == NULL)
+		return -1;
+	printf("%s%s", before, text);
+	free(text);
+	return 0;
 }
 
 /* Not through jansson, whose integers are signed: half of all CRC64 values would be negative. */
@@ -182,19 +257,17 @@ print_bad_block_members(const struct bad_block *bad)
 int
 report_bad_block(const char *file, const struct bad_block *bad)
 {
-	const bool first = report.bad_blocks++ == 0;
-
-	if (first)
+	if (report.bad_blocks++ == 0)
 		report.first_bad = *bad;
 	if (!report.json) {
-		print_message("%s: " BAD_BLOCK_FORMAT, file, BAD_BLOCK_VALUES(bad));
+		report_message("%s: " BAD_BLOCK_FORMAT, file, BAD_BLOCK_VALUES(bad));
 		return 0;
 	}
-	erase_progress();
-	fputs(first ? "{\"errors\": [{" : ", {", stdout);
+	report_list_entry("errors");
+	putchar('{');
 	print_bad_block_members(bad);
 	putchar('}');
-	return check_stdout();
+	return report_check_stdout();
 }
 
 void
@@ -204,6 +277,8 @@ report_result(json_t *members, const char *format, ...)
 
 	json_decref(report.members);
 	report.members = members;
+	if (members == NULL)
+		fail_json();
 	if (report.json)
 		return;
 	FORMAT_LINE(&line, format);
@@ -236,21 +311,28 @@ print_json(void)
 		[STATUS_BAD_DATA] = "bad_data",
 		[STATUS_ERROR] = "error",
 	};
-	const enum exit_status status = exit_status();
-	json_t *object = json_pack("{ss ss*}", "status", names[status], "error",
-				   has_error() ? report.error.text : NULL);
+	/* Made before the status is printed, which a failure here changes. */
+	char *members =
+		json_object_size(report.members) > 0 ? dump_json(report.members, JSON_EMBED) : NULL;
+	json_t *message = json_string(report.error.text);
+	char *error = json_dumps(message, JSON_ENCODE_ANY);
 
+	if (error == NULL)
+		fail_json();
+	fputs(report.has_list ? "], " : "{", stdout);
 	if (report.bad_blocks > 0) {
-		fputs("], ", stdout);
 		print_bad_block_members(&report.first_bad);
 		fputs(", ", stdout);
-	} else {
-		putchar('{');
 	}
-	json_object_update(object, report.members);
-	json_dumpf(object, stdout, JSON_EMBED | JSON_REAL_PRECISION(6));
+	printf("\"status\": \"%s\"", names[exit_status()]);
+	if (has_error())
+		printf(", \"error\": %s", report.is_incomplete ? "\"" NO_MEMORY "\"" : error);
+	if (members != NULL)
+		printf(", %s", members);
 	puts("}");
-	json_decref(object);
+	json_decref(message);
+	free(error);
+	free(members);
 }
 
 enum exit_status
@@ -261,8 +343,8 @@ report_finish(void)
 		print_json();
 	json_decref(report.members);
 	fflush(stdout);
-	check_stdout();
+	report_check_stdout();
 	if (has_error())
-		print_message("%s", report.error.text);
+		report_message("%s", report.error.text);
 	return exit_status();
 }

@@ -32,6 +32,7 @@ struct bad_block {
 	(bad)->block, (bad)->field, 2 * (bad)->field_bytes, (bad)->stored, 2 * (bad)->field_bytes, \
 		(bad)->computed
 
+/* From here on, an allocation that fails in any jansson call is an error of the run. */
 void report_init(void);
 void report_use_json(void);
 
@@ -42,6 +43,8 @@ int report_yield_stdout(void);
 void report_error(const char *format, ...) __rte_format_printf(1, 2);
 #define FAIL(...) (report_error(__VA_ARGS__), -1)
 
+/* These go to standard error at once, and leave the exit status alone. */
+void report_message(const char *format, ...) __rte_format_printf(1, 2);
 void report_warning(const char *format, ...) __rte_format_printf(1, 2);
 
 /* Shown only on a terminal. A total of 0 is unknown. */
@@ -49,6 +52,19 @@ void report_progress(uint64_t bytes, uint64_t total);
 
 /* Written at once, so that memory does not grow. Fails if the report cannot be written. */
 int report_bad_block(const char *file, const struct bad_block *bad);
+
+/*
+ * The JSON object may open with one list, which is written as it grows. This begins an entry, and
+ * the caller writes it to standard output.
+ */
+void report_list_entry(const char *key);
+
+/* Takes over the value, and writes it after that text with json_dumps()'s flags; or else neither.
+ */
+int report_write_json(const char *before, json_t *value, size_t flags);
+
+/* Fails if some of what went to standard output was lost. */
+int report_check_stdout(void);
 
 /* In place of an error and a result: the data at this offset of the input failed a check. */
 void report_bad_data(const char *check, uint64_t offset, const char *format, ...)

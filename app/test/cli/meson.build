@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 foreach name : ['bad_data', 'bad_input', 'bench', 'card', 'cryptsetup', 'decode',
+        'decode_json', 'decode_secrets',
         'decode_vectors', 'doctor', 'files', 'formats', 'gzip', 'gzip_bad', 'running', 'shell',
         'shell_terminal', 'trace']
     test('cli_' + name, python,

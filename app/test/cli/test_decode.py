@@ -123,13 +123,6 @@ def test_text_has_fields_meanings_and_problems():
     assert result.stderr == b"dpdk-testsig: malformed: 1 of 3, the first on line 3\n"
 
 
-def test_secrets_can_be_hidden():
-    command = "0a000000 0000000c" + zeros(72) + "5a" * 64 + zeros(128)
-    assert b"5a5a" in run("decode", input=command.encode()).stdout
-    assert b"5a5a" not in run("decode --hide-secrets", input=command.encode()).stdout
-    assert segments(decode(command, "--hide-secrets")[0], "dek")[0]["key"] is None
-
-
 def mailbox(size, words):
     """Zeros, but for the hex at each byte offset."""
     text = bytearray(size)

@@ -43,6 +43,7 @@ decode_item(struct prm_item item, unsigned int flags)
 	}
 	prm_guess_kind(item.bytes, item.len);
 	prm_item_size(&item);
+	prm_is_plausible(&item);
 	prm_print(stdout, &item, flags);
 	free(command);
 }
@@ -65,7 +66,7 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t len)
 		decode_item((struct prm_item){ bytes[1] % (PRM_KIND_SYNDROME + 1),
 					       bytes + OPTION_BYTES, len - OPTION_BYTES,
 					       transport },
-			    flags & 3);
+			    (flags & 3) | (flags & 8 ? PRM_DECODE_HIDE_ALL : 0));
 	else
 		decode_text(&(struct options){ .hide_secrets = flags & 1,
 					       .json = flags & 2,

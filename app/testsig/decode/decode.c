@@ -2,7 +2,6 @@
 
 /* The decode command: it divides pasted bytes into items, and has the decoder name their fields. */
 
-#include <errno.h>
 #include <string.h>
 
 #include <prm_cmd.h>
@@ -15,10 +14,10 @@
 
 struct decoding {
 	const struct options *options;
-	json_t *items; /* NULL for text. */
 	size_t count;
 	size_t malformed;
 	size_t first_malformed_line;
+	size_t first_doubtful_line; /* 0 until there is one. */
 	/* The command that awaits its reply. Its header is all that the reply depends on. */
 	uint8_t command[PRM_HEADER_SIZE];
 	size_t command_len;
@@ -47,20 +46,52 @@ kind_of(const struct decoding *decoding, const struct paste *paste, size_t at)
 	return kinds[decoding->options->kind];
 }
 
+/* Any bytes at all would pass for one of the other kinds. */
+static bool
+has_telling_bytes(const struct prm_item *item)
+{
+	return item->kind == PRM_KIND_WQE || item->kind == PRM_KIND_CQE ||
+	       item->kind == PRM_KIND_COMMAND ||
+	       (item->kind == PRM_KIND_REPLY && item->command_len > 0);
+}
+
+/*
+ * Whether the item is what it is taken for, so that its secrets lie where the decoder hides them.
+ * What follows a doubtful item or a line of text may be the rest of it, however sound it looks,
+ * unless a driver's heading says where it starts.
+ */
+static bool
+is_sure(const struct decoding *decoding, const struct prm_item *item, const struct paste *paste,
+	size_t at)
+{
+	if (paste->heading != NULL && paste->heading->is_ring)
+		return paste->has_offsets && paste->first_offset + at < paste->ring_size &&
+		       (item->kind != PRM_KIND_WQE || prm_is_plausible(item));
+	if (paste->heading != NULL && at == 0)
+		return prm_is_plausible(item);
+	return decoding->first_doubtful_line == 0 && !paste->follows_text &&
+	       has_telling_bytes(item) && prm_is_plausible(item);
+}
+
 static int
 show(struct decoding *decoding, struct prm_item item, const struct paste *paste, size_t at)
 {
-	const unsigned int flags = decoding->options->hide_secrets ? PRM_DECODE_HIDE_SECRETS : 0;
+	unsigned int flags = decoding->options->hide_secrets ? PRM_DECODE_HIDE_SECRETS : 0;
 	const size_t line = paste->line + at / PASTE_ROW_SIZE;
-	unsigned int problems;
+	int problems;
 
 	item.command = decoding->command;
 	item.command_len = decoding->command_len;
-	if (decoding->items != NULL) {
-		problems = decode_to_json(decoding->items, &item, line, flags);
+	if (decoding->options->hide_secrets && !is_sure(decoding, &item, paste, at)) {
+		flags |= PRM_DECODE_HIDE_ALL;
+		if (decoding->first_doubtful_line == 0)
+			decoding->first_doubtful_line = line;
+	}
+	if (decoding->options->json) {
+		problems = decode_to_json(&item, line, flags);
 	} else {
 		printf("%sline %zu: ", decoding->count > 0 ? "\n" : "", line);
-		problems = prm_print(stdout, &item, flags);
+		problems = (int)prm_print(stdout, &item, flags);
 	}
 	decoding->count++;
 	if (problems > 0 && decoding->malformed++ == 0)
@@ -68,7 +99,7 @@ show(struct decoding *decoding, struct prm_item item, const struct paste *paste,
 	decoding->command_len =
 		item.kind == PRM_KIND_COMMAND ? RTE_MIN(item.len, sizeof(decoding->command)) : 0;
 	memcpy(decoding->command, item.bytes, decoding->command_len);
-	return ferror(stdout) ? FAIL("cannot write to standard output: %s", strerror(errno)) : 0;
+	return problems < 0 ? -1 : report_check_stdout();
 }
 
 static size_t
@@ -189,15 +220,19 @@ show_paste(const struct paste *paste, void *context)
 void
 command_decode(const struct options *options)
 {
-	struct decoding decoding = { .options = options,
-				     .items = options->json ? json_array() : NULL };
+	struct decoding decoding = { .options = options };
 
-	paste_read(options->files[0] != NULL ? options->files[0] : "-", show_paste, &decoding);
+	paste_read(options->files[0] != NULL ? options->files[0] : "-", options->hide_secrets,
+		   show_paste, &decoding);
+	if (decoding.first_doubtful_line != 0)
+		report_warning(
+			"items that may be part of a secret are hidden whole, the first on line %zu; give one item a line, of the right --kind, or look at them without --hide-secrets",
+			decoding.first_doubtful_line);
 	if (decoding.malformed > 0)
 		report_bad_data("layout", 0, "malformed: %zu of %zu, the first on line %zu",
 				decoding.malformed, decoding.count, decoding.first_malformed_line);
 	if (options->json)
-		report_result(json_pack("{sI so}", "malformed", (json_int_t)decoding.malformed,
-					"items", decoding.items),
+		report_result(json_pack(decoding.count > 0 ? "{sI}" : "{sI s[]}", "malformed",
+					(json_int_t)decoding.malformed, "items"),
 			      "%zu items", decoding.count);
 }

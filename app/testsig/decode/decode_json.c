@@ -5,28 +5,77 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-struct builder {
-	struct prm_sink sink;
-	json_t *item;
-	json_t *segment;
+#include "report.h"
+
+/* The lists of an item. Each takes a walk of its own, so that only one segment is ever held. */
+enum list {
+	SEGMENTS,
+	NOTES,
+	PROBLEMS,
+	LIST_COUNT
 };
+
+struct writer {
+	struct prm_sink sink;
+	size_t line;
+	enum list list;
+	const char *separator;
+	json_t *segment;
+	bool has_entries[LIST_COUNT];
+	bool has_failed;
+};
+
+static void
+write_entry(struct writer *writer, json_t *entry)
+{
+	if (writer->has_failed)
+		json_decref(entry);
+	else
+		writer->has_failed = report_write_json(writer->separator, entry, 0) != 0;
+	writer->separator = ", ";
+}
+
+static void
+end_segment(struct writer *writer)
+{
+	if (writer->segment != NULL)
+		write_entry(writer, writer->segment);
+	writer->segment = NULL;
+}
+
+static void
+check(struct writer *writer, bool is_done)
+{
+	if (is_done)
+		return;
+	report_error("out of memory for the item on line %zu", writer->line);
+	writer->has_failed = true;
+}
 
 static void
 add_title(struct prm_sink *sink, const char *kind, const char *name)
 {
-	json_object_update_new(((struct builder *)sink)->item,
-			       json_pack("{ss ss s[] s[] s[]}", "kind", kind, "name", name,
-					 "segments", "notes", "problems"));
+	struct writer *writer = (struct writer *)sink;
+
+	if (writer->list != SEGMENTS)
+		return;
+	writer->has_failed =
+		report_write_json(", ", json_pack("{ss ss}", "kind", kind, "name", name),
+				  JSON_EMBED) != 0;
+	fputs(", \"segments\": [", stdout);
 }
 
 static void
 add_segment(struct prm_sink *sink, const char *name, size_t offset)
 {
-	struct builder *builder = (struct builder *)sink;
+	struct writer *writer = (struct writer *)sink;
 
-	builder->segment = json_pack("{ss sI s{} s{}}", "name", name, "offset", (json_int_t)offset,
-				     "fields", "meanings");
-	json_array_append_new(json_object_get(builder->item, "segments"), builder->segment);
+	end_segment(writer);
+	if (writer->list != SEGMENTS || writer->has_failed)
+		return;
+	writer->segment = json_pack("{ss sI s{} s{}}", "name", name, "offset", (json_int_t)offset,
+				    "fields", "meanings");
+	check(writer, writer->segment != NULL);
 }
 
 static json_t *
@@ -37,7 +86,7 @@ hex_string(const uint8_t *bytes, size_t len)
 
 	for (size_t i = 0; text != NULL && i < len; i++)
 		sprintf(text + 2 * i, "%02x", bytes[i]);
-	string = json_stringn(text, 2 * len);
+	string = text != NULL ? json_stringn(text, 2 * len) : NULL;
 	free(text);
 	return string;
 }
@@ -58,31 +107,52 @@ value_to_json(const struct prm_value *value)
 static void
 add_value(struct prm_sink *sink, const struct prm_value *value)
 {
-	const json_t *segment = ((struct builder *)sink)->segment;
+	struct writer *writer = (struct writer *)sink;
+	json_t *fields = json_object_get(writer->segment, "fields");
+	json_t *meanings = json_object_get(writer->segment, "meanings");
 
-	json_object_set_new(json_object_get(segment, "fields"), value->name, value_to_json(value));
+	if (writer->segment == NULL)
+		return;
+	check(writer, json_object_set_new(fields, value->name, value_to_json(value)) == 0);
 	if (value->meaning != NULL)
-		json_object_set_new(json_object_get(segment, "meanings"), value->name,
-				    json_string(value->meaning));
+		check(writer,
+		      json_object_set_new(meanings, value->name, json_string(value->meaning)) == 0);
 }
 
 static void
 add_remark(struct prm_sink *sink, bool is_problem, const char *text)
 {
-	json_array_append_new(
-		json_object_get(((struct builder *)sink)->item, is_problem ? "problems" : "notes"),
-		json_string(text));
+	struct writer *writer = (struct writer *)sink;
+	const enum list list = is_problem ? PROBLEMS : NOTES;
+
+	writer->has_entries[list] = true;
+	if (writer->list == list)
+		write_entry(writer, json_string(text));
 }
 
-unsigned int
-decode_to_json(json_t *items, const struct prm_item *item, size_t line, unsigned int flags)
+int
+decode_to_json(const struct prm_item *item, size_t line, unsigned int flags)
 {
-	struct builder builder = {
-		.sink = { add_title, add_segment, add_value, add_remark },
-		.item = json_pack("{sI}", "line", (json_int_t)line),
+	static const char *const endings[] = {
+		[SEGMENTS] = "], \"notes\": [",
+		[NOTES] = "], \"problems\": [",
+		[PROBLEMS] = "]}",
 	};
-	const unsigned int problems = prm_decode(&builder.sink, item, flags);
+	struct writer writer = {
+		.sink = { add_title, add_segment, add_value, add_remark },
+		.line = line,
+		.has_entries[SEGMENTS] = true,
+	};
+	unsigned int problems = 0;
 
-	json_array_append_new(items, builder.item);
-	return problems;
+	report_list_entry("items");
+	printf("{\"line\": %zu", line);
+	for (; writer.list < LIST_COUNT; writer.list++) {
+		writer.separator = "";
+		if (writer.has_entries[writer.list])
+			problems = prm_decode(&writer.sink, item, flags);
+		end_segment(&writer);
+		fputs(endings[writer.list], stdout);
+	}
+	return writer.has_failed ? -1 : (int)problems;
 }

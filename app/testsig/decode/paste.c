@@ -41,6 +41,7 @@ struct reader {
 	void *context;
 	size_t line;
 	struct paste run;
+	bool has_secrets;
 	bool has_runs;
 	bool is_log; /* It has a heading, so text between the dumps is no mistake. */
 	size_t bad_line;
@@ -109,6 +110,19 @@ continues_run(const struct paste *run, const struct hex_line *line)
 }
 
 static int
+refuse_gap(const struct reader *reader, uint64_t offset)
+{
+	if (reader->has_secrets)
+		return FAIL(
+			"%s, line %zu: the row's offset is not next; paste the dump without gaps",
+			reader->file.name, reader->line);
+	return FAIL("%s, line %zu: the row has offset %08" PRIx64 ", but %08" PRIx64
+		    " is next; paste the dump without gaps",
+		    reader->file.name, reader->line, offset,
+		    reader->run.first_offset + reader->run.len);
+}
+
+static int
 take_hex(struct reader *reader, const struct hex_line *line)
 {
 	struct paste *run = &reader->run;
@@ -121,12 +135,10 @@ take_hex(struct reader *reader, const struct hex_line *line)
 		run->is_rows = line->has_offset || line->len == PASTE_ROW_SIZE;
 		run->has_offsets = line->has_offset;
 		run->first_offset = line->offset;
+		run->follows_text = reader->bad_line != 0;
 	}
 	if (line->has_offset && line->offset != run->first_offset + run->len)
-		return FAIL("%s, line %zu: the row has offset %08" PRIx64 ", but %08" PRIx64
-			    " is next; paste the dump without gaps",
-			    reader->file.name, reader->line, line->offset,
-			    run->first_offset + run->len);
+		return refuse_gap(reader, line->offset);
 	heading = run->heading;
 	has_swapped_words = heading != NULL ? heading->has_swapped_words :
 					      strstr(reader->text, "mlx5_compress:") != NULL ||
@@ -143,7 +155,8 @@ static int
 refuse_bad_word(const struct reader *reader)
 {
 	return FAIL("%s, line %zu: '%s' is not hex; give two digits for each byte",
-		    reader->file.name, reader->bad_line, reader->bad_word);
+		    reader->file.name, reader->bad_line,
+		    reader->has_secrets ? "(hidden)" : reader->bad_word);
 }
 
 static int
@@ -213,13 +226,15 @@ read_all(struct reader *reader)
 }
 
 int
-paste_read(const char *path, int (*take)(const struct paste *paste, void *context), void *context)
+paste_read(const char *path, bool has_secrets,
+	   int (*take)(const struct paste *paste, void *context), void *context)
 {
 	struct reader *reader = calloc(1, sizeof(*reader));
 	int ret;
 
 	if (reader == NULL)
 		return FAIL("out of memory");
+	reader->has_secrets = has_secrets;
 	reader->take = take;
 	reader->context = context;
 	ret = input_open(&reader->file, "FILE", path);

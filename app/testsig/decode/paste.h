@@ -26,12 +26,16 @@ struct paste {
 	const struct paste_heading *heading; /* Or NULL. */
 	bool is_rows; /* Then it may hold several items. */
 	bool has_offsets; /* Then it shows memory, padding included. */
+	bool follows_text; /* Some line before it is neither hex nor a heading. */
 	uint64_t first_offset;
 	size_t ring_size;
 };
 
-/* Hands over each run in turn, until take() fails. Failures are reported. */
-int paste_read(const char *path, int (*take)(const struct paste *paste, void *context),
-	       void *context);
+/*
+ * Hands over each run in turn, until take() fails. Failures are reported, and quote nothing
+ * from a text that may have secrets.
+ */
+int paste_read(const char *path, bool has_secrets,
+	       int (*take)(const struct paste *paste, void *context), void *context);
 
 #endif

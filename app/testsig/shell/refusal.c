@@ -25,15 +25,14 @@ refusal_print(const char *format, ...)
 {
 	char reason[2048];
 	va_list args;
-	json_t *text;
 
 	va_start(args, format);
 	vsnprintf(reason, sizeof(reason), format, args);
 	va_end(args);
-	text = place.script == NULL ? report_text("%s", reason) :
-				      report_text("%s:%u: %s", place.script, place.line, reason);
-	fprintf(stderr, "dpdk-testsig: %s\n", json_string_value(text));
-	json_decref(text);
+	if (place.script == NULL)
+		report_message("%s", reason);
+	else
+		report_message("%s:%u: %s", place.script, place.line, reason);
 }
 
 int

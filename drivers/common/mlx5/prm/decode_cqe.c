@@ -55,6 +55,7 @@ walk_error(struct prm_walk *walk, size_t at)
 static void
 show_payload(struct prm_walk *walk, size_t at, size_t room, size_t count)
 {
+	walk->is_odd |= count > room;
 	walk->sink->segment(walk->sink, "inline", at);
 	prm_walk_string(walk, "payload", at, count < room ? count : room);
 	prm_walk_skip(walk, at, room);

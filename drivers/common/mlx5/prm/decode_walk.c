@@ -180,6 +180,7 @@ show_unnamed(struct prm_walk *walk)
 		if (is_first)
 			walk->sink->segment(walk->sink, "unnamed", at);
 		is_first = false;
+		walk->is_odd = true;
 		snprintf(name, sizeof(name), "at_0x%02x", (unsigned int)at);
 		value.name = name;
 		value.is_hidden = walk->flags & PRM_DECODE_HIDE_SECRETS;
@@ -218,8 +219,8 @@ walk_syndrome(struct prm_walk *walk)
 	walk->sink->value(walk->sink, &value);
 }
 
-unsigned int
-prm_decode(struct prm_sink *sink, const struct prm_item *item, unsigned int flags)
+static void
+walk_item(struct prm_walk *walk)
 {
 	static void (*const walkers[])(struct prm_walk *) = {
 		[PRM_KIND_WQE] = prm_walk_wqe,
@@ -232,12 +233,95 @@ prm_decode(struct prm_sink *sink, const struct prm_item *item, unsigned int flag
 		[PRM_KIND_GCM_METADATA] = walk_gcm_metadata,
 		[PRM_KIND_SYNDROME] = walk_syndrome,
 	};
-	struct prm_walk walk = {
-		.sink = sink, .item = item, .bytes = item->bytes, .len = item->len, .flags = flags
-	};
 
-	walkers[item->kind](&walk);
-	show_unnamed(&walk);
+	walk->bytes = walk->item->bytes;
+	walk->len = walk->item->len;
+	walkers[walk->item->kind](walk);
+	show_unnamed(walk);
+}
+
+/* What a walk finds when it shows nothing. */
+struct survey {
+	struct prm_sink sink;
+	const char *kind;
+	bool has_secrets;
+	bool is_plausible;
+	unsigned int problems;
+};
+
+static void
+survey_title(struct prm_sink *sink, const char *kind, const char *name __attribute__((unused)))
+{
+	((struct survey *)sink)->kind = kind;
+}
+
+static void
+survey_segment(struct prm_sink *sink __attribute__((unused)),
+	       const char *name __attribute__((unused)), size_t offset __attribute__((unused)))
+{
+}
+
+static void
+survey_value(struct prm_sink *sink, const struct prm_value *value)
+{
+	((struct survey *)sink)->has_secrets |= is_secret(value->name);
+}
+
+static void
+survey_remark(struct prm_sink *sink, bool is_problem, const char *text __attribute__((unused)))
+{
+	((struct survey *)sink)->problems += is_problem;
+}
+
+static struct survey
+survey_of(const struct prm_item *item)
+{
+	struct survey survey = { { survey_title, survey_segment, survey_value, survey_remark } };
+	struct prm_walk walk = { .sink = &survey.sink, .item = item };
+
+	walk_item(&walk);
+	survey.is_plausible = survey.problems == 0 && !walk.is_odd;
+	return survey;
+}
+
+bool
+prm_is_plausible(const struct prm_item *item)
+{
+	struct prm_item on_rc = *item;
+	struct survey survey;
+
+	if (!survey_of(item).is_plausible)
+		return false;
+	if (item->kind != PRM_KIND_WQE || item->transport == PRM_TRANSPORT_RC)
+		return true;
+	/* With the wrong transport, inline data would be shown as an address. */
+	on_rc.transport = PRM_TRANSPORT_RC;
+	survey = survey_of(&on_rc);
+	return !survey.is_plausible || !survey.has_secrets;
+}
+
+/* Names, notes and problems quote values too, so they give way to fixed words. */
+static unsigned int
+show_kind_alone(struct prm_sink *sink, const struct prm_item *item)
+{
+	const struct survey survey = survey_of(item);
+
+	sink->title(sink, survey.kind, "(hidden)");
+	sink->remark(sink, false, "all is hidden: these bytes may be part of a secret");
+	if (survey.problems == 0)
+		return 0;
+	sink->remark(sink, true, "(hidden)");
+	return 1;
+}
+
+unsigned int
+prm_decode(struct prm_sink *sink, const struct prm_item *item, unsigned int flags)
+{
+	struct prm_walk walk = { .sink = sink, .item = item, .flags = flags };
+
+	if (flags & PRM_DECODE_HIDE_ALL)
+		return show_kind_alone(sink, item);
+	walk_item(&walk);
 	return walk.problems;
 }
 

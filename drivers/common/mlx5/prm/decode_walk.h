@@ -20,6 +20,7 @@ struct prm_walk {
 	unsigned int flags;
 	unsigned int problems;
 	bool is_cut_short;
+	bool is_odd; /* not malformed, but unlike what drivers write */
 	/* The bits that were shown, in words. Only lists of KLMs are longer. */
 	uint32_t shown[(PRM_HEADER_SIZE + PRM_CAP_PAGE_SIZE) / sizeof(uint32_t)];
 };

@@ -78,6 +78,7 @@ show_data(struct prm_walk *walk, size_t at, bool may_be_inline)
 
 		if (!data.is_inline) {
 			at = show(walk, &prm_data_layout, at);
+			walk->is_odd |= data.byte_count == 0;
 			if (data.byte_count == 0)
 				prm_walk_note(walk, "a byte count of 0 means 2 GiB");
 			continue;
@@ -250,6 +251,7 @@ prm_walk_wqe(struct prm_walk *walk)
 	if (SHOW(walk, prm_ctrl, 0) == NULL)
 		return;
 	ctrl = prm_ctrl_load(walk->bytes);
+	walk->is_odd = ctrl.qpn == 0 || size > walk->len;
 	if (size == 0) {
 		prm_walk_problem(walk, "ds_count is 0, but the control segment alone counts 1");
 		return;

@@ -12,6 +12,7 @@
 enum prm_decode_flags {
 	PRM_DECODE_HIDE_SECRETS = 1, /* keys, credentials, key tags, inline data */
 	PRM_DECODE_BRIEF = 2, /* no fields that are zero and mean nothing */
+	PRM_DECODE_HIDE_ALL = 4, /* nothing but the kind, and whether the item is malformed */
 };
 
 /* The WQE is contiguous, not wrapped, and from an RC QP. */
@@ -74,6 +75,12 @@ struct prm_sink {
 /* Both return the number of problems: 0 unless the item is malformed. */
 unsigned int prm_decode(struct prm_sink *sink, const struct prm_item *item, unsigned int flags);
 unsigned int prm_print(FILE *out, const struct prm_item *item, unsigned int flags);
+
+/*
+ * Whether the bytes bear out the item's kind: nothing is malformed, no unnamed bit is set, and no
+ * value is one that drivers do not write. If not, a secret may lie where any field is expected.
+ */
+bool prm_is_plausible(const struct prm_item *item);
 
 /* A command, a CQE or else a send WQE, by its first eight bytes. */
 enum prm_kind prm_guess_kind(const uint8_t *bytes, size_t len);
