@@ -87,7 +87,7 @@ testsig = executable('dpdk-testsig', testsig_sources,
         c_args: '-DMLX5SIG_VERSION="' + meson.project_version() + '"',
         include_directories: testsig_includes,
         dependencies: [crypto_mlx5sig_dep, compress_mlx5sig_dep, prm_dep, args_dep, bus_vdev, gcrypt,
-                       isal, jansson, xxhash, zlib],
+                       isal, jansson, zlib],
         install: true,
         install_rpath: get_option('prefix') / get_option('libdir'))
 subdir('app/softhca-run')

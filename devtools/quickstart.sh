@@ -53,25 +53,24 @@ length=$(wc -c <"$file")
 head -c 64 /dev/urandom >key
 
 step "Protect: encrypt each block with AES-256-XTS and append its T10-DIF field"
-testsig protect --key-file key --pad "$file" protected
+testsig protect --key-file key "$file" protected
 
 if ((length > 0)); then
+	header=128
 	block=$((length / 512 / 2))
 	step "Flip one bit in block $block"
-	flip_bit protected $((block * 520 + 100))
+	flip_bit protected $((header + block * 520 + 100))
 	status=0
 	testsig verify protected || status=$?
 	((status == 1)) || die "the flipped bit was not caught: verify ended with status $status"
 	echo "Caught. Flipping it back."
-	flip_bit protected $((block * 520 + 100))
+	flip_bit protected $((header + block * 520 + 100))
 else
 	step "The file is empty, so it has no bit to flip"
 fi
 
 step "Recover: check, strip and decrypt"
 testsig recover --key-file key protected recovered
-# --pad filled the last block with zeros.
-truncate -s "<$length" recovered
 cmp "$file" recovered
 echo "The recovered file is identical to the original ($length bytes)."
 

@@ -11,8 +11,8 @@ prm_dep = declare_dependency(
         link_with: static_library('prm', prm_sources, pic: true))
 args_dep = declare_dependency(
         include_directories: include_directories('common/args'),
-        link_with: static_library('args', 'common/args/arg_values.c', 'common/args/text.c',
-                pic: true))
+        link_with: static_library('args', 'common/args/arg_values.c', 'common/args/secret.c',
+                'common/args/text.c', dependencies: threads, pic: true))
 
 subdir('common/softhca/engines')
 subdir('common/softhca')

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 
 #include <rte_cryptodev.h>
 #include <rte_eal.h>
@@ -122,6 +123,7 @@ run(struct rte_crypto_op *op, void *session, struct rte_mbuf *src, struct rte_mb
 int
 main(int argc, char **argv)
 {
+	require(prctl(PR_SET_DUMPABLE, 0) == 0, "keep keys and data out of core dumps");
 	require(rte_eal_init(argc, argv) >= 0, "start the EAL");
 	start_device();
 

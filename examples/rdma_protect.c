@@ -2,7 +2,7 @@
 
 /*
  * A client RDMA-writes a file through an mkey that encrypts each block and gives it a T10-DIF
- * field. The server gets what `dpdk-testsig protect` would write, and never sees the key.
+ * field. The server gets what `dpdk-testsig protect --raw` would write, and never sees the key.
  * It uses only stock libibverbs and libmlx5.
  *
  *   softhca-run --addr 127.0.0.2 rdma_protect serve 127.0.0.2 disk.protected &
@@ -11,10 +11,12 @@
 
 #include <err.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -162,6 +164,21 @@ new_region(uint32_t blocks, size_t block_size, int access)
 	return mr;
 }
 
+/* We cannot know who may read the client's file, so only we may read ours. */
+static FILE *
+create_private(const char *path)
+{
+	const int fd = open(path, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+	struct stat status;
+
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return NULL;
+	if (S_ISREG(status.st_mode) &&
+	    (fchmod(fd, S_IRUSR | S_IWUSR) != 0 || ftruncate(fd, 0) != 0))
+		return NULL;
+	return fdopen(fd, "w");
+}
+
 static void
 serve(const char *host, const char *output)
 {
@@ -177,7 +194,7 @@ serve(const char *host, const char *output)
 	connect_qp(access);
 	tell(fd);
 	hear(fd); /* the client's write is complete */
-	file = fopen(output, "w");
+	file = create_private(output);
 	if (file == NULL || fwrite(mr->addr, mr->length, 1, file) != 1 || fclose(file) != 0)
 		err(EXIT_FAILURE, "cannot write %s", output);
 }
@@ -202,6 +219,8 @@ load(const char *path, void *into, size_t size)
 	/* Unbuffered, so that no copy of a key stays behind. */
 	if (file == NULL || setvbuf(file, NULL, _IONBF, 0) != 0 || fread(into, size, 1, file) != 1)
 		err(EXIT_FAILURE, "cannot read %s", path);
+	if (fgetc(file) != EOF)
+		errx(EXIT_FAILURE, "%s grew while it was read", path);
 	fclose(file);
 }
 
@@ -298,6 +317,7 @@ main(int argc, char *argv[])
 
 	if (!serves && (argc != 5 || strcmp(argv[1], "write") != 0))
 		errx(EXIT_FAILURE, "give: serve ADDRESS OUTPUT, or: write ADDRESS INPUT KEY_FILE");
+	require(prctl(PR_SET_DUMPABLE, 0) == 0, "keep the key and the data out of core dumps");
 	open_adapter();
 	if (serves)
 		serve(argv[2], argv[3]);

@@ -11,6 +11,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "address.h"
 #include "devargs.h"
@@ -109,7 +112,8 @@ parse_options(int argc, char *argv[])
 			options.counters = true;
 			break;
 		case 'h':
-			fputs(usage, stdout);
+			if (fputs(usage, stdout) == EOF || fclose(stdout) != 0)
+				err(EXIT_TROUBLE, "cannot write to standard output");
 			exit(EXIT_SUCCESS);
 		default:
 			point_to_help();
@@ -157,6 +161,53 @@ check_address(const char *text)
 		errx(EXIT_TROUBLE, "--addr %s: %s", text, shuv_address_problem(error));
 }
 
+static bool
+is_same_file(const struct stat *a, const struct stat *b)
+{
+	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* As a whole, or as the value in --option=FILE or in a list of device arguments. */
+static bool
+names_file(const char *word, const struct stat *file)
+{
+	char path[PATH_MAX];
+	struct stat named;
+
+	if (stat(word, &named) == 0 && is_same_file(&named, file))
+		return true;
+	while ((word = strchr(word, '=')) != NULL) {
+		word++;
+		snprintf(path, sizeof(path), "%.*s", (int)strcspn(word, ","), word);
+		if ((stat(word, &named) == 0 && is_same_file(&named, file)) ||
+		    (stat(path, &named) == 0 && is_same_file(&named, file)))
+			return true;
+	}
+	return false;
+}
+
+/* The capture is emptied before the program can read it. */
+static void
+check_capture_is_no_input(const struct options *options, char *const arguments[])
+{
+	struct stat capture, input;
+	const char *user = NULL;
+
+	if (stat(options->capture, &capture) != 0 ||
+	    !(S_ISBLK(capture.st_mode) || (S_ISREG(capture.st_mode) && capture.st_size > 0)))
+		return;
+	if (fstat(STDIN_FILENO, &input) == 0 && is_same_file(&input, &capture))
+		user = "standard input";
+	if (names_file(options->devargs, &capture))
+		user = options->devargs;
+	for (; *arguments != NULL; arguments++)
+		if (names_file(*arguments, &capture))
+			user = *arguments;
+	if (user != NULL)
+		errx(EXIT_TROUBLE, "--capture %s and %s are the same file; give each its own",
+		     options->capture, user);
+}
+
 /* The path is absolute, since the program may change its folder. */
 static void
 start_capture(const char *name, char path[PATH_MAX])
@@ -196,15 +247,21 @@ int
 main(int argc, char *argv[])
 {
 	const struct options options = parse_options(argc, argv);
-	const uint32_t model = check_devargs(options.devargs);
 	const char *preloaded = getenv("LD_PRELOAD");
 	char library[PATH_MAX], capture[PATH_MAX] = "";
 	const char *root;
+	uint32_t model;
 
+	/* Our core could hold the KEK, and would overwrite the program's. exec undoes this. */
+	if (prctl(PR_SET_DUMPABLE, 0) != 0)
+		err(EXIT_TROUBLE, "cannot turn core dumps off");
+	model = check_devargs(options.devargs);
 	if (options.has_address)
 		check_address(options.address);
-	if (options.capture != NULL)
+	if (options.capture != NULL) {
+		check_capture_is_no_input(&options, argv + optind);
 		start_capture(options.capture, capture);
+	}
 	find_library(library);
 	hold_signals();
 	root = tree_make();

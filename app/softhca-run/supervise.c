@@ -103,8 +103,6 @@ supervise(char *const arguments[])
 	if (WIFEXITED(status))
 		exit(WEXITSTATUS(status));
 	tree_remove();
-	/* Our core would overwrite the program's. */
-	prctl(PR_SET_DUMPABLE, 0);
 	suffer(WTERMSIG(status));
 	_exit(EXIT_SIGNALLED + WTERMSIG(status));
 }

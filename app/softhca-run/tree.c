@@ -24,7 +24,8 @@
 #define TEMPLATE "/softhca-XXXXXX"
 /* rdma-core has 256 bytes for a whole path. */
 #define LONGEST_ROOT 160
-#define OPEN_FOLDERS 16
+/* So that the tree goes however low the limit on descriptors is. */
+#define OPEN_FOLDERS 1
 
 #define PCI_VENDOR 0x15b3
 #define PCI_CLASS_ETHERNET 0x020000

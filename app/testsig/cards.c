@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -12,6 +13,8 @@
 #include <unistd.h>
 
 #include <rte_common.h>
+
+#include "report.h"
 
 #define TEXT_SIZE (NAME_MAX + 1)
 #define VENDOR_MELLANOX "0x15b3"
@@ -33,10 +36,19 @@ copy_line(char text[TEXT_SIZE], const char *line)
 	text[len] = '\0';
 }
 
+/* What is absent or hidden is no card. Any other failure could make us miss one. */
+static int
+checked(int result, const char *name)
+{
+	if (result < 0 && errno != ENOENT && errno != ENOTDIR && errno != EACCES)
+		report_error("cannot look for cards: %s: %s", name, strerror(errno));
+	return result;
+}
+
 static void
 read_attribute(int folder, const char *name, char text[TEXT_SIZE])
 {
-	const int fd = openat(folder, name, O_RDONLY | O_CLOEXEC);
+	const int fd = checked(openat(folder, name, O_RDONLY | O_CLOEXEC), name);
 	char line[TEXT_SIZE] = "";
 
 	copy_line(text, fd >= 0 && read(fd, line, sizeof(line) - 1) > 0 ? line : "");
@@ -98,13 +110,14 @@ cards_for_each(void (*visit)(const struct card *card, void *context), void *cont
 
 		snprintf(path, sizeof(path), "%s/%s", moved != NULL ? moved : "/sys",
 			 places[p].path);
-		place = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+		place = checked(open(path, O_PATH | O_DIRECTORY | O_CLOEXEC), path);
 		if (place < 0)
 			continue;
-		count = scandirat(place, ".", &entries, NULL, versionsort);
+		count = checked(scandirat(place, ".", &entries, NULL, versionsort), path);
 		for (int i = 0; i < count; i++) {
 			const char *name = entries[i]->d_name;
-			const int folder = openat(place, name, O_PATH | O_DIRECTORY | O_CLOEXEC);
+			const int folder = checked(
+				openat(place, name, O_PATH | O_DIRECTORY | O_CLOEXEC), name);
 			struct card card = { 0 };
 
 			if (folder >= 0 && name[0] != '.' && places[p].read(folder, name, &card))

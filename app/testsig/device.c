@@ -7,6 +7,7 @@
 #include <rte_cryptodev.h>
 #include <rte_errno.h>
 
+#include "devargs.h"
 #include "eal.h"
 #include "report.h"
 
@@ -78,7 +79,7 @@ device_open(struct device *device, const struct options *options)
 	struct rte_cryptodev_info info;
 	int ret;
 
-	if (eal_start(options) != 0 ||
+	if (devargs_check_blocks(options) != 0 || eal_start(options) != 0 ||
 	    device_find_or_create(false, options->devargs, &device->id) != 0)
 		return -1;
 	device->has_crypto = true;

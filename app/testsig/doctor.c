@@ -2,6 +2,7 @@
 
 /* What this machine has and lacks. It is gathered as JSON, from which the text follows. */
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -139,6 +140,9 @@ probe(struct findings *findings, json_t *adapter, const char *name, const char *
 		snprintf(vdev, sizeof(vdev), "%s_" PROBE_NAME, drivers[i]);
 		eal_forget_reason();
 		ret = rte_vdev_init(vdev, devargs);
+		/* That would say nothing about the adapter. */
+		if (ret == -ENOMEM || ret == -EMFILE || ret == -ENFILE)
+			report_error("cannot create the device: %s", refusal(-ret));
 		if (ret != 0) {
 			json_object_set_new(refusals, drivers[i], report_text("%s", refusal(-ret)));
 			continue;

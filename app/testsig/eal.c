@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include <rte_eal.h>
 #include <rte_errno.h>
@@ -17,6 +18,8 @@
 #include "report.h"
 
 #define DRIVER_PREFIX "mlx5sig: "
+/* Enough for EAL, and then for rdma-core to open a card. */
+#define SPARE_DESCRIPTORS 16
 
 static struct {
 	bool is_started;
@@ -132,6 +135,22 @@ init_unprivileged(unsigned int mib)
 	return ret;
 }
 
+/* Short of them, DPDK and rdma-core may abort, or skip a plug-in or a card without a word. */
+static int
+check_descriptors(void)
+{
+	int fds[SPARE_DESCRIPTORS], count = 0;
+
+	while (count < SPARE_DESCRIPTORS && (fds[count] = dup(STDERR_FILENO)) >= 0)
+		count++;
+	for (int i = 0; i < count; i++)
+		close(fds[i]);
+	if (count == SPARE_DESCRIPTORS)
+		return 0;
+	return FAIL("too few file descriptors to start DPDK; raise ulimit -n by %d or more",
+		    SPARE_DESCRIPTORS - count);
+}
+
 int
 eal_start(const struct options *options)
 {
@@ -139,6 +158,8 @@ eal_start(const struct options *options)
 
 	if (eal.is_started)
 		return 0;
+	if (check_descriptors() != 0)
+		return -1;
 	log = fopencookie(NULL, "w", (cookie_io_functions_t){ .write = on_log_message });
 	if (log == NULL)
 		return FAIL("out of memory");

@@ -6,11 +6,30 @@
 #include <fcntl.h>
 #include <linux/fs.h>
 #include <poll.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "report.h"
+
+struct reservation {
+	struct reservation *next;
+	struct file file;
+	char name[];
+};
+
+static struct reservation *reservations;
+
+/* 0 for what has no size, such as a pipe. */
+static int
+measure(const struct file *file, struct stat *status, uint64_t *size)
+{
+	if (fstat(file->fd, status) != 0)
+		return -1;
+	*size = S_ISREG(status->st_mode) && !file->is_output ? status->st_size : 0;
+	return S_ISBLK(status->st_mode) ? ioctl(file->fd, BLKGETSIZE64, size) : 0;
+}
 
 /* Takes the result of an open(). */
 int
@@ -18,13 +37,10 @@ file_adopt(struct file *file, int fd)
 {
 	file->fd = fd;
 	file->is_open = fd >= 0;
-	if (fd < 0 || fstat(fd, &file->identity) != 0)
+	if (fd < 0 || measure(file, &file->identity, &file->whole_size) != 0)
 		return FAIL("cannot open %s: %s", file->name, strerror(errno));
 	file->exists = true;
-	if (S_ISBLK(file->identity.st_mode))
-		ioctl(fd, BLKGETSIZE64, &file->size);
-	else if (S_ISREG(file->identity.st_mode) && !file->is_output)
-		file->size = file->identity.st_size;
+	file->size = file->whole_size;
 	/* A standard stream may be partly used already. */
 	if (file->size > 0)
 		file->size -= RTE_MIN(file->size, (uint64_t)lseek(fd, 0, SEEK_CUR));
@@ -53,7 +69,22 @@ input_open(struct file *file, const char *role, const char *path)
 		return FAIL("%s is a directory; %s must be a file, device or pipe", file->name,
 			    role);
 	posix_fadvise(file->fd, 0, 0, POSIX_FADV_SEQUENTIAL);
-	return 0;
+	return file_check_reserved(file);
+}
+
+static int
+check_size(const struct file *file)
+{
+	struct stat status;
+	uint64_t size;
+
+	if (measure(file, &status, &size) != 0)
+		return FAIL("cannot read %s: %s", file->name, strerror(errno));
+	if (size == file->whole_size)
+		return 0;
+	return FAIL("%s changed size from %" PRIu64 " to %" PRIu64
+		    " bytes while it was read; stop what writes it, or use a snapshot",
+		    file->name, file->whole_size, size);
 }
 
 ssize_t
@@ -71,7 +102,7 @@ input_read(struct file *file, void *buffer, size_t len)
 		else if (!file_should_retry(file))
 			return FAIL("cannot read %s: %s", file->name, strerror(errno));
 	}
-	return (ssize_t)done;
+	return check_size(file) != 0 ? -1 : (ssize_t)done;
 }
 
 /* Character devices such as /dev/null, and sockets, hold no data that one use could spoil. */
@@ -98,16 +129,85 @@ files_clash(const struct file *a, const struct file *b)
 	return true;
 }
 
+static int
+refuse_pair(const struct file *a, const struct file *b)
+{
+	return FAIL("%s (%s) and %s (%s) are the same file; give each its own", a->role, a->name,
+		    b->role, b->name);
+}
+
 int
 files_check_distinct(const struct file *files, size_t count)
 {
 	for (const struct file *a = files; a < files + count; a++)
 		for (const struct file *b = a + 1; b < files + count; b++)
 			if (files_clash(a, b))
-				return FAIL(
-					"%s (%s) and %s (%s) are the same file; give each its own",
-					a->role, a->name, b->role, b->name);
+				return refuse_pair(a, b);
 	return 0;
+}
+
+int
+file_check_reserved(const struct file *file)
+{
+	for (const struct reservation *at = reservations; at != NULL; at = at->next) {
+		const struct file *other = &at->file;
+
+		if (file->exists && file_same_identity(&file->identity, &other->identity) &&
+		    (file->is_output || other->is_output) &&
+		    !(file->is_output && file->is_standard && other->is_standard))
+			return refuse_pair(file, other);
+	}
+	return 0;
+}
+
+static int
+reserve(const struct file *file)
+{
+	const size_t name_size = strlen(file->name) + 1;
+	struct reservation *added = malloc(sizeof(*added) + name_size);
+
+	if (added == NULL)
+		return FAIL("out of memory");
+	added->next = reservations;
+	added->file = *file;
+	added->file.name = memcpy(added->name, file->name, name_size);
+	reservations = added;
+	return 0;
+}
+
+int
+file_reserve(const char *role, const char *path, bool is_output)
+{
+	struct file file = { .role = role, .name = path, .is_output = is_output, .exists = true };
+
+	/* There is nothing to lose in a file that is not there, and its user will say so. */
+	if (stat(path, &file.identity) != 0)
+		return 0;
+	return file_check_reserved(&file) != 0 ? -1 : reserve(&file);
+}
+
+int
+file_reserve_stdout(void)
+{
+	struct file file = {
+		.role = "OUT",
+		.name = "standard output",
+		.is_output = true,
+		.is_standard = true,
+	};
+
+	return fstat(STDOUT_FILENO, &file.identity) == 0 ? reserve(&file) : 0;
+}
+
+void
+files_unreserve(void)
+{
+	while (reservations != NULL) {
+		struct reservation *next = reservations->next;
+
+		free(reservations);
+		reservations = next;
+	}
 }
 
 void

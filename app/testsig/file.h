@@ -27,15 +27,25 @@ struct file {
 	struct stat identity; /* Its folder's, if it does not exist yet. */
 	bool exists;
 	uint64_t size; /* Bytes to read, or room on a device; 0 if unknown. */
+	uint64_t whole_size; /* When it was opened. */
 	/* For an output that is written aside: */
 	char *target;
 	char *aside; /* Its name beside the target. */
 	bool is_aside_named;
 };
 
+/*
+ * Notes a file that something else in this process reads or writes, such as a driver. From then on,
+ * to open or reserve it again is refused if either use writes it.
+ */
+int file_reserve(const char *role, const char *path, bool is_output);
+/* The same for standard output, which may still be opened as an output. */
+int file_reserve_stdout(void);
+void files_unreserve(void);
+
 int input_open(struct file *file, const char *role, const char *path);
 
-/* Gives fewer bytes than asked only at the end of the input. */
+/* Gives fewer bytes than asked only at the end of the input. Fails if its size has changed. */
 ssize_t input_read(struct file *file, void *buffer, size_t len);
 
 int output_open(struct file *file, const char *role, const char *path);
@@ -45,7 +55,7 @@ int output_check_room(const struct file *file, uint64_t len);
 
 int output_write(struct file *file, const void *buffer, size_t len);
 
-/* Syncs all outputs among the files, and only then puts them in place. */
+/* Syncs and closes all outputs among the files, and only then puts them in place. */
 int outputs_commit(struct file *files, size_t count);
 
 /* Refuses two that are the same file, by any name. */
@@ -56,6 +66,7 @@ void file_close(struct file *file);
 
 /* Between file.c and output.c. */
 int file_adopt(struct file *file, int fd);
+int file_check_reserved(const struct file *file);
 bool file_should_retry(const struct file *file);
 bool file_same_identity(const struct stat *a, const struct stat *b);
 void output_discard(struct file *file);

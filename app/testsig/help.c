@@ -7,13 +7,11 @@
 
 #include <rte_common.h>
 
-#define ORDINARY_MAX RTE_STR(ORDINARY_MAX_MIB) " MiB"
-
 static const struct {
 	enum option_group group;
 	const char *title;
 } groups[] = {
-	{ OPTIONS_BLOCK, "Block options (no header records them: repeat them to recover)" },
+	{ OPTIONS_BLOCK, "Block options (a protected file records them; bare blocks do not)" },
 	{ OPTIONS_FILE, "Options of protect, recover and verify" },
 	{ OPTIONS_COMPRESS, "Options of compress" },
 	{ OPTIONS_DECOMPRESS, "Options of decompress" },
@@ -29,15 +27,14 @@ static const struct {
 	const char *text;
 } notes[] = {
 	{ OPTIONS_FILE,
-	  "A signature over ciphertext cannot detect a wrong key: recover then succeeds and\n"
-	  "writes noise. With --encrypt-sig a wrong key fails the check. Example:\n"
+	  "A protected file describes itself: recover needs only the key, and checks it.\n"
+	  "Bare blocks hold no check of the key or of their number. Example:\n"
 	  "  $ head -c 64 /dev/urandom > key\n"
 	  "  $ dpdk-testsig protect --key-file key disk.img disk.sig\n"
 	  "  $ dpdk-testsig recover --key-file key disk.sig copy.img" },
 	{ OPTIONS_GZIP,
-	  "BGZF is gzip in members of at most 64 KiB; it streams, at any size. An ordinary\n"
-	  ".gz is held in memory: it must be one member, with at most " ORDINARY_MAX " of data.\n"
-	  "Example:\n"
+	  "BGZF is gzip in members of at most 64 KiB, and goes through the driver. Ordinary\n"
+	  "gzip is inflated by a library. Both stream, at any size. Example:\n"
 	  "  $ dpdk-testsig compress disk.img disk.img.gz\n"
 	  "  $ dpdk-testsig decompress disk.img.gz copy.img" },
 	{ OPTIONS_DECODE,

@@ -2,14 +2,19 @@
 
 #include "key.h"
 
-#include <ctype.h>
 #include <string.h>
+#include <wchar.h>
+#include <wctype.h>
+
+#include <text.h>
 
 #include "report.h"
 
 #define AES_128_XTS_BYTES 32
 #define AES_256_XTS_BYTES 64
 #define WRAPPING_BYTES 16 /* The key tag, and RFC 3394's check value. */
+#define HOW_TO_MAKE \
+	"make a key with: head -c 64 /dev/urandom > FILE, or openssl rand -hex 64 > FILE"
 
 static bool
 is_key_size(size_t len, bool wrapped)
@@ -18,20 +23,58 @@ is_key_size(size_t len, bool wrapped)
 	return len == AES_128_XTS_BYTES || len == AES_256_XTS_BYTES;
 }
 
+/*
+ * Whether it is a phrase in any language; 32 random bytes are one less than once in 10^11 times.
+ * Zeros are passed over, since they are what padding and UTF-16 add.
+ */
 static bool
-looks_like_hex(const struct key *key)
+is_text(const struct key *key)
 {
-	size_t digits = 0;
+	const char *const end = (const char *)key->bytes + key->len;
+	const char *text = (const char *)key->bytes;
+	size_t letters = 0;
 
-	for (size_t i = 0; i < key->len; i++) {
-		const int c = key->bytes[i];
+	if (key->len > 2 && memcmp(text, "\xff\xfe", 2) == 0)
+		text += 2;
+	while (text < end) {
+		wchar_t wide;
+		const size_t len = mbrtowc(&wide, text, end - text, &(mbstate_t){ 0 });
 
-		if (isxdigit(c))
-			digits++;
-		else if (!isspace(c) && c != 'x' && c != ':' && c != ',')
+		if (len > (size_t)(end - text) || (len > 0 && !iswprint(wide) && !iswspace(wide)))
 			return false;
+		letters += len > 0;
+		text += len > 0 ? len : 1;
 	}
-	return digits >= AES_128_XTS_BYTES;
+	return letters > 0;
+}
+
+int
+key_read(struct key *key, struct file *file)
+{
+	const ssize_t len = input_read(file, key->bytes, sizeof(key->bytes));
+	uint8_t spelled[sizeof(key->bytes) / 2];
+	size_t count;
+
+	if (len < 0)
+		return -1;
+	if (len == sizeof(key->bytes))
+		return FAIL("key file %s has %zd or more bytes, too many for a key; " HOW_TO_MAKE,
+			    file->name, len);
+	key->name = file->name;
+	key->len = len;
+	if (mlx5sig_text_hex((const char *)key->bytes, len, spelled, &count) != key->len ||
+	    count == 0) {
+		key->form = is_text(key) ? KEY_OTHER_TEXT : KEY_RAW;
+	} else if (is_key_size(len, false) && key->use != KEY_CHECKED) {
+		key->form = KEY_HEX_AS_BYTES;
+	} else {
+		key_wipe(key);
+		memcpy(key->bytes, spelled, count);
+		key->len = count;
+		key->form = KEY_HEX;
+	}
+	explicit_bzero(spelled, sizeof(spelled));
+	return 0;
 }
 
 static bool
@@ -42,42 +85,62 @@ is_key_and_line_end(const struct key *key, bool wrapped)
 		(key->bytes[key->len - 2] == '\r' && is_key_size(key->len - 2, wrapped)));
 }
 
-int
-key_read(struct key *key, struct file *file)
+static int
+refuse_size(const struct key *key, bool wrapped)
 {
-	const ssize_t len = input_read(file, key->bytes, sizeof(key->bytes));
+	const char *advice = HOW_TO_MAKE;
 
-	if (len < 0)
-		return -1;
-	key->name = file->name;
-	key->len = len;
+	if (key->form == KEY_RAW && is_key_and_line_end(key, wrapped))
+		advice = "remove the newline at its end";
+	else if (wrapped)
+		advice = "wrap the key first";
+	else if (is_key_size(key->len, true))
+		advice = "a wrapped key needs an adapter in that mode (--devargs keys=wrapped)";
+	return FAIL("key file %s has %zu bytes%s, but the adapter takes %s bytes; %s", key->name,
+		    key->len, key->form == KEY_HEX ? " as hex text" : "",
+		    wrapped ? "wrapped keys of 48 or 80" : "plain keys of 32 or 64", advice);
+}
+
+static bool
+is_one_value(const uint8_t *bytes, size_t len)
+{
+	return memcmp(bytes, bytes + 1, len - 1) == 0;
+}
+
+/* XTS has two keys, one for the data and one for the tweak. Its proof needs them to differ. */
+static int
+refuse_weak(const struct key *key)
+{
+	const size_t half = key->len / 2;
+
+	if (key->bytes[0] == 0 && is_one_value(key->bytes, key->len))
+		return FAIL("key file %s is all zeros; " HOW_TO_MAKE, key->name);
+	if (memcmp(key->bytes, key->bytes + half, half) == 0)
+		return FAIL("key file %s has two equal halves, which AES-XTS forbids; " HOW_TO_MAKE,
+			    key->name);
 	return 0;
 }
 
 int
 key_check(const struct key *key, bool wrapped)
 {
-	const char *advice = "";
+	const bool fits = is_key_size(key->len, wrapped);
 
-	if (is_key_size(key->len, wrapped)) {
-		if (looks_like_hex(key))
-			report_warning(
-				"key file %s looks like hex text, but its %zu bytes are used as they are; if it is hex, convert it with xxd -r -p",
-				key->name, key->len);
-		return 0;
-	}
-	if (looks_like_hex(key))
-		advice = "; it looks like hex text: convert it with xxd -r -p";
-	else if (is_key_and_line_end(key, wrapped))
-		advice = "; remove the newline at its end";
-	else if (is_key_size(key->len, !wrapped))
-		advice =
-			wrapped ?
-				"; wrap the key first" :
-				"; a wrapped key needs an adapter in that mode (--devargs keys=wrapped)";
-	return FAIL("key file %s has %zu%s bytes, but the adapter takes %s bytes%s", key->name,
-		    key->len, key->len == sizeof(key->bytes) ? " or more" : "",
-		    wrapped ? "wrapped keys of 48 or 80" : "plain keys of 32 or 64", advice);
+	if (key->form == KEY_OTHER_TEXT && (!fits || key->use == KEY_PROTECTS))
+		return FAIL(
+			"key file %s is text, but not pairs of hex digits in ASCII; " HOW_TO_MAKE,
+			key->name);
+	if (!fits)
+		return refuse_size(key, wrapped);
+	if (key->form == KEY_HEX_AS_BYTES && key->use == KEY_PROTECTS)
+		return FAIL(
+			"key file %s is ambiguous: it is hex text, but its %zu bytes are also the size of a raw key; end it with a newline to mean hex, or " HOW_TO_MAKE,
+			key->name, key->len);
+	if (key->form == KEY_HEX_AS_BYTES)
+		report_warning(
+			"key file %s looks like hex text, but its %zu bytes are used as they are; end it with a newline to mean hex",
+			key->name, key->len);
+	return key->use == KEY_PROTECTS ? refuse_weak(key) : 0;
 }
 
 enum cipher

@@ -1,12 +1,19 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+#include <err.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <stddef.h>
+#include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "commands.h"
+#include "devargs.h"
+#include "file.h"
 #include "options.h"
+#include "permissions.h"
 #include "report.h"
 
 #define FILE_COMMAND (OPTIONS_GENERAL | OPTIONS_BLOCK | OPTIONS_FILE)
@@ -37,12 +44,38 @@ static const struct command commands[] = {
  * A file opened in place of a closed standard stream would get our messages. Each stand-in is
  * open the wrong way round, so that using it still fails.
  */
-static void
+static int
 fill_standard_streams(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-		if (fcntl(fd, F_GETFD) < 0)
-			open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+		if (fcntl(fd, F_GETFD) < 0 &&
+		    open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY) < 0)
+			return FAIL("cannot open /dev/null: %s", strerror(errno));
+	return 0;
+}
+
+/* Not a core size of 0, which a core_pattern with a pipe ignores. */
+static int
+forbid_core_dumps(void)
+{
+	if (prctl(PR_SET_DUMPABLE, 0) != 0)
+		return FAIL("cannot turn core dumps off: %s", strerror(errno));
+	return 0;
+}
+
+static void
+run(const struct command *command, const struct options *options)
+{
+	permissions_add_source(options->files[0]);
+	if (command->run == command_recover) {
+		permissions_add_source(options->pi_file);
+		/* Only those who have the key could read the plaintext. */
+		permissions_add_source(options->key_file);
+	}
+	if (fill_standard_streams() == 0 && forbid_core_dumps() == 0 &&
+	    file_reserve_stdout() == 0 && devargs_reserve_files(options) == 0)
+		command->run(options);
+	files_unreserve();
 }
 
 int
@@ -50,14 +83,18 @@ main(int argc, char **argv)
 {
 	const struct command *command;
 	struct options options;
+	enum exit_status status;
 
-	fill_standard_streams();
 	/* A closed pipe and a file size limit are write errors like any other. */
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 	report_init();
 	command = options_parse(&options, commands, argc, argv);
 	if (command != NULL)
-		command->run(&options);
-	return report_finish();
+		run(command, &options);
+	status = report_finish();
+	/* Some file systems tell of a failed write only here. */
+	if (status == STATUS_DONE && close(STDOUT_FILENO) != 0)
+		err(STATUS_ERROR, "cannot write to standard output");
+	return status;
 }

@@ -2,19 +2,18 @@
 
 #include "options.h"
 
-#include <ctype.h>
-#include <errno.h>
+#include <assert.h>
 #include <getopt.h>
 #include <inttypes.h>
 #include <stddef.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include <prm_decode.h>
 #include <rte_pmd_mlx5sig.h>
 #include <rte_version.h>
+#include <text.h>
 
 #include "help.h"
 #include "report.h"
@@ -82,35 +81,32 @@ parse_text(const struct option_spec *spec __rte_unused, const char *text, void *
 	return 0;
 }
 
-bool
-options_read_number(const char *text, uint64_t *value)
-{
-	char *end;
-
-	errno = 0;
-	*value = strtoull(text, &end, strncasecmp(text, "0x", 2) == 0 ? 16 : 10);
-	return isdigit((unsigned char)text[0]) && *end == '\0' && errno == 0;
-}
-
 static int
 parse_number(const struct option_spec *spec, const char *text, void *member)
 {
 	uint64_t *value = member;
 
-	if (options_read_number(text, value) && *value >= spec->min && *value <= spec->max)
+	if (mlx5sig_text_number(text, MLX5SIG_NUMBER_DECIMAL, value) && *value >= spec->min &&
+	    *value <= spec->max)
 		return 0;
 	return FAIL("--%s '%s': give a whole number from %" PRIu64 " to %" PRIu64, spec->name, text,
 		    spec->min, spec->max);
 }
 
 bool
+options_is_block_size(uint64_t value)
+{
+	for (size_t i = 0; i < RTE_DIM(block_sizes); i++)
+		if (value == block_sizes[i])
+			return true;
+	return false;
+}
+
+bool
 options_read_block_size(const char *text, uint64_t *value)
 {
-	if (options_read_number(text, value))
-		for (size_t i = 0; i < RTE_DIM(block_sizes); i++)
-			if (*value == block_sizes[i])
-				return true;
-	return false;
+	return mlx5sig_text_number(text, MLX5SIG_NUMBER_DECIMAL, value) &&
+	       options_is_block_size(*value);
 }
 
 static int
@@ -146,7 +142,7 @@ parse_word(const struct option_spec *spec, const char *text, void *member)
 
 static const struct option_spec specs[] = {
 	{ OPTIONS_BLOCK | OPTIONS_SHELL, "key-file", "F", TEXT(key_file),
-	  .help = "raw AES-XTS key of 32 or 64 bytes, as cryptsetup dumps it;\n"
+	  .help = "AES-XTS key of 32 or 64 bytes, raw or as hex text;\n"
 		  "48 or 80 if the adapter takes wrapped keys\n(none: signatures only;\nbench and shell have a built-in one)" },
 	{ OPTIONS_BLOCK, "block", "N", MEMBER(block), parse_block_size,
 	  .help = "data bytes in a block: " BLOCK_SIZES " (512)" },
@@ -155,7 +151,7 @@ static const struct option_spec specs[] = {
 	{ OPTIONS_BLOCK, "seed", "0|ones", WORD(seed, seed_names, RTE_PMD_MLX5SIG_SEED_ZERO),
 	  .help = "start of the checksum (0 for T10-DIF, ones for the CRCs)" },
 	{ OPTIONS_BLOCK, "lba", "N", NUMBER(lba, 0, UINT64_MAX),
-	  .help = "block i has tweak N + i, and its low 32 bits as the\nreference tag (0)" },
+	  .help = "block i has tweak N + i, and its low 32 bits as the\nreference tag (random; 0 for bare blocks)" },
 	{ OPTIONS_BLOCK, "app-tag", "N", NUMBER(app_tag, 0, UINT16_MAX),
 	  .help = "T10-DIF application tag (0)" },
 	{ OPTIONS_BLOCK, "tweak-step", "N", NUMBER(tweak_step, 1, UINT32_MAX),
@@ -163,9 +159,13 @@ static const struct option_spec specs[] = {
 	{ OPTIONS_BLOCK, "encrypt-sig", FLAG(encrypt_sig),
 	  .help = "sign first, then encrypt block and field as one unit\n(512 + 8 bytes only)" },
 
+	{ OPTIONS_FILE, "raw", FLAG(raw),
+	  .help = "bare blocks as a drive holds them, with no header or\n"
+		  "trailer; --pi-file and --sig none imply it" },
 	{ OPTIONS_FILE, "pi-file", "F", TEXT(pi_file),
 	  .help = "keep the fields in a file of their own (DIX)" },
-	{ OPTIONS_FILE, "pad", FLAG(pad), .help = "protect: fill a short last block with zeros" },
+	{ OPTIONS_FILE, "pad", FLAG(pad),
+	  .help = "protect --raw: fill a short last block with zeros" },
 	{ OPTIONS_FILE | OPTIONS_DECOMPRESS, "keep-going", FLAG(keep_going),
 	  .help = "keep what could be read of bad data, and exit 1;\n"
 		  "recover and verify also list every bad block" },
@@ -212,6 +212,14 @@ static const struct option_spec specs[] = {
 	{ OPTIONS_GENERAL, "help", FLAG(help), .help = "print this help" },
 };
 
+static_assert(RTE_DIM(specs) <= 64, "options->given has too few bits");
+
+static bool
+is_given(const struct options *options, const struct option_spec *spec)
+{
+	return (options->given >> (spec - specs) & 1) != 0;
+}
+
 static const struct command *
 find_command(const struct command *commands, const char *name)
 {
@@ -243,8 +251,7 @@ add_operand(struct operands *operands, const char *word)
 
 /* Goes on after an error, so that a later --json still holds. */
 static int
-read_arguments(struct options *options, struct operands *operands, bool *given, int argc,
-	       char **argv)
+read_arguments(struct options *options, struct operands *operands, int argc, char **argv)
 {
 	struct option longs[RTE_DIM(specs) + 1] = { 0 };
 	int ret = 0;
@@ -276,7 +283,7 @@ read_arguments(struct options *options, struct operands *operands, bool *given, 
 		} else {
 			const struct option_spec *spec = &specs[index];
 
-			given[index] = true;
+			options->given |= UINT64_C(1) << index;
 			ret |= spec->parse(spec, optarg, (char *)options + spec->offset);
 		}
 	}
@@ -297,7 +304,8 @@ count_eal_args(int argc, char **argv)
 }
 
 static int
-check_command(const struct command *command, const struct operands *operands, const bool *given)
+check_command(const struct command *command, const struct operands *operands,
+	      const struct options *options)
 {
 	const int files = operands->count - 1;
 
@@ -306,7 +314,7 @@ check_command(const struct command *command, const struct operands *operands, co
 	if (command == NULL)
 		return FAIL("unknown command '%s'; see --help", operands->words[0]);
 	for (size_t i = 0; i < RTE_DIM(specs); i++)
-		if (given[i] && (specs[i].group & command->groups) == 0)
+		if (is_given(options, &specs[i]) && (specs[i].group & command->groups) == 0)
 			return FAIL("%s has no option --%s; see %s --help", command->name,
 				    specs[i].name, command->name);
 	if (files < command->min_files || files > command->max_files)
@@ -321,7 +329,6 @@ options_parse(struct options *options, const struct command *commands, int argc,
 {
 	const int skipped = count_eal_args(argc, argv) + 1;
 	const struct command *command = NULL;
-	bool given[RTE_DIM(specs)] = { false };
 	struct operands operands = { 0 };
 	int ret;
 
@@ -337,7 +344,7 @@ options_parse(struct options *options, const struct command *commands, int argc,
 		.regions = 1,
 		.level = 6,
 	};
-	ret = read_arguments(options, &operands, given, argc - skipped, argv + skipped);
+	ret = read_arguments(options, &operands, argc - skipped, argv + skipped);
 	if (operands.count > 0)
 		command = find_command(commands, operands.words[0]);
 	if (ret == 0 && options->help) {
@@ -351,7 +358,53 @@ options_parse(struct options *options, const struct command *commands, int argc,
 	if (options->json)
 		report_use_json();
 	memcpy(options->files, operands.words + 1, sizeof(options->files));
-	return ret == 0 && check_command(command, &operands, given) == 0 ? command : NULL;
+	return ret == 0 && check_command(command, &operands, options) == 0 ? command : NULL;
+}
+
+bool
+options_is_given(const struct options *options, size_t member_offset)
+{
+	for (const struct option_spec *spec = specs; spec < specs + RTE_DIM(specs); spec++)
+		if (spec->offset == member_offset)
+			return is_given(options, spec);
+	return false;
+}
+
+static int
+contradicts(const struct option_spec *spec, uint64_t given, uint64_t stored, const char *file)
+{
+	if (spec->words != NULL)
+		return FAIL("--%s %s: %s was protected with --%s %s; leave the option out",
+			    spec->name, spec->words[given], file, spec->name, spec->words[stored]);
+	return FAIL("--%s %" PRIu64 ": %s was protected with --%s %" PRIu64
+		    "; leave the option out",
+		    spec->name, given, file, spec->name, stored);
+}
+
+int
+options_adopt_blocks(struct options *options, const struct options *stored, const char *file)
+{
+	for (const struct option_spec *spec = specs; spec < specs + RTE_DIM(specs); spec++) {
+		void *member = RTE_PTR_ADD(options, spec->offset);
+		const void *theirs = RTE_PTR_ADD(stored, spec->offset);
+
+		if ((spec->group & OPTIONS_BLOCK) == 0 || spec->parse == parse_text)
+			continue;
+		if (spec->parse == parse_flag) {
+			if (*(bool *)member && !*(const bool *)theirs)
+				return FAIL(
+					"--%s: %s was protected without it; leave the option out",
+					spec->name, file);
+			*(bool *)member = *(const bool *)theirs;
+			continue;
+		}
+		if (is_given(options, spec) && *(uint64_t *)member != *(const uint64_t *)theirs)
+			return contradicts(spec, *(uint64_t *)member, *(const uint64_t *)theirs,
+					   file);
+		*(uint64_t *)member = *(const uint64_t *)theirs;
+	}
+	options->cipher = stored->cipher;
+	return 0;
 }
 
 bool
@@ -379,7 +432,8 @@ options_check_blocks(const struct options *options, enum direction direction, bo
 			"--encrypt-sig: the adapter cannot encrypt %" PRIu64
 			" + %u bytes as one unit, only 512 + 8; use --block 512 with t10dif, t10dif-ip or crc64",
 			options->block, field_size);
-	if (options->app_tag != 0 && !options_have_tags(options))
+	if (OPTION_IS_GIVEN(options, app_tag) && options->app_tag != 0 &&
+	    !options_have_tags(options))
 		report_warning("--app-tag has no effect: only T10-DIF has tags");
 	return 0;
 }

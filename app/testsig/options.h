@@ -12,7 +12,6 @@
 #define MAX_FILES 2
 #define MAX_BENCH_QUEUE_PAIRS 16
 #define MAX_BENCH_OBJECTS 1024 /* Sessions, or regions. */
-#define ORDINARY_MAX_MIB 256 /* Of data in a .gz that is not BGZF. */
 #define BLOCK_SIZES "512, 520, 4048, 4096 or 4160"
 
 enum direction {
@@ -62,6 +61,7 @@ struct options {
 	int eal_arg_count;
 	unsigned int eal_mib; /* DPDK's memory if there are no EAL options. */
 	const char *files[MAX_FILES];
+	uint64_t given; /* A bit for each option of the command line; see OPTION_IS_GIVEN(). */
 
 	const char *devargs;
 	bool json;
@@ -77,6 +77,7 @@ struct options {
 	uint64_t tweak_step;
 	bool encrypt_sig;
 
+	bool raw;
 	const char *pi_file;
 	bool pad;
 	bool keep_going;
@@ -129,8 +130,13 @@ struct command {
 const struct command *options_parse(struct options *options, const struct command *commands,
 				    int argc, char **argv);
 
-/* Decimal, even with a leading zero, or hexadecimal after 0x. */
-bool options_read_number(const char *text, uint64_t *value);
+bool options_is_given(const struct options *options, size_t member_offset);
+#define OPTION_IS_GIVEN(options, member) options_is_given(options, offsetof(struct options, member))
+
+/* Takes the block options and the cipher of a file's header. Refuses given ones that differ. */
+int options_adopt_blocks(struct options *options, const struct options *stored, const char *file);
+
+bool options_is_block_size(uint64_t value);
 bool options_read_block_size(const char *text, uint64_t *value);
 
 /* Whether the signature is T10-DIF. */

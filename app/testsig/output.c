@@ -6,20 +6,18 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <linux/limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
+#include "permissions.h"
 #include "report.h"
 
 #define MAX_SYMLINKS 40
-#define ACL_XATTR "system.posix_acl_access"
 
 /* What the signal handler removes. */
 static _Atomic(const char *) aside_names[MAX_OUTPUTS];
@@ -100,31 +98,37 @@ follow_links(const char *path)
 	return current;
 }
 
-/* Nobody may gain access: the old group's rights go only to the old group. */
-static void
-copy_permissions(const struct file *file)
+/* What would make rename() fail, once all the work is done. */
+static int
+check_replaceable(const struct file *file, const char *folder)
 {
-	static char acl[XATTR_SIZE_MAX];
-	const struct stat *old = &file->identity;
-	const ssize_t acl_len = getxattr(file->target, ACL_XATTR, acl, sizeof(acl));
-	mode_t mode = old->st_mode & ACCESSPERMS;
+	const char *obstacle = NULL;
+	struct statx old;
+	struct stat parent;
 
-	if (fchown(file->fd, old->st_uid, old->st_gid) != 0 &&
-	    fchown(file->fd, (uid_t)-1, old->st_gid) != 0)
-		mode &= ~S_IRWXG;
-	if (acl_len < 0)
-		fremovexattr(file->fd, ACL_XATTR);
-	else if (fsetxattr(file->fd, ACL_XATTR, acl, acl_len, 0) != 0)
-		mode &= ~S_IRWXG;
-	/* This fails only on file systems that have no permissions. */
-	fchmod(file->fd, mode);
+	if (statx(AT_FDCWD, file->target, 0, STATX_UID, &old) != 0 || stat(folder, &parent) != 0)
+		return write_failed(file);
+	if (old.stx_attributes & STATX_ATTR_MOUNT_ROOT)
+		obstacle = "a mount point";
+	else if (old.stx_attributes & STATX_ATTR_APPEND)
+		obstacle = "append-only";
+	else if ((parent.st_mode & S_ISVTX) && geteuid() != 0 && geteuid() != old.stx_uid &&
+		 geteuid() != parent.st_uid)
+		obstacle = "another user's, in a sticky folder";
+	if (obstacle == NULL)
+		return 0;
+	return FAIL(
+		"%s (%s) is %s, so no new file can take its place; name another, or give - and redirect standard output to it",
+		file->role, file->name, obstacle);
 }
 
 static int
 create_aside(struct file *file, const char *folder)
 {
-	const mode_t mode = file->exists ? S_IRUSR | S_IWUSR : DEFFILEMODE;
+	const mode_t mode = S_IRUSR | S_IWUSR;
 
+	if (file->exists && check_replaceable(file, folder) != 0)
+		return -1;
 	/* A file without a name vanishes even after SIGKILL. Naming it takes /proc. */
 	file->fd =
 		access("/proc/self/fd", X_OK) == 0 ? open(folder, O_WRONLY | O_TMPFILE, mode) : -1;
@@ -137,7 +141,9 @@ create_aside(struct file *file, const char *folder)
 		return FAIL("cannot create a file in the folder of %s: %s", file->target,
 			    strerror(errno));
 	if (file->exists)
-		copy_permissions(file);
+		permissions_set_like(file->fd, file->target, &file->identity);
+	else
+		permissions_set_new(file->fd, folder);
 	return 0;
 }
 
@@ -168,8 +174,8 @@ open_aside(struct file *file, const char *path)
 	return ret;
 }
 
-int
-output_open(struct file *file, const char *role, const char *path)
+static int
+open_by_kind(struct file *file, const char *role, const char *path)
 {
 	const bool is_dash = strcmp(path, "-") == 0;
 	const struct stat *found = &file->identity;
@@ -193,6 +199,18 @@ output_open(struct file *file, const char *role, const char *path)
 	if (S_ISBLK(found->st_mode))
 		return file_adopt(file, open(path, O_WRONLY | O_EXCL));
 	return file_adopt(file, open(path, O_WRONLY | O_NOCTTY));
+}
+
+int
+output_open(struct file *file, const char *role, const char *path)
+{
+	if (open_by_kind(file, role, path) != 0 || file_check_reserved(file) != 0)
+		return -1;
+	/* It may be a file that the shell made, or lie on a file system without permissions. */
+	if (!permissions_restrict(file->fd))
+		report_warning("%s can be read by more people than the input, and keeps that mode",
+			       file->name);
+	return 0;
 }
 
 int
@@ -231,24 +249,38 @@ name_aside(struct file *file)
 	return 0;
 }
 
+/* Makes the new name last. Not every folder can be read, or synced. */
+static int
+sync_folder(const struct file *file)
+{
+	char *folder = sibling(file->target, ".");
+	const int fd = folder != NULL ? open(folder, O_RDONLY) : -1;
+	int ret = 0;
+
+	if (fd < 0 ? errno != EACCES : fsync(fd) != 0 && errno != EINVAL)
+		ret = FAIL("%s is written, but a crash may undo that: cannot sync its folder: %s",
+			   file->name, strerror(errno));
+	if (fd >= 0)
+		close(fd);
+	free(folder);
+	return ret;
+}
+
 static int
 put_in_place(struct file *file)
 {
-	char *folder;
-	int fd;
-
 	if (rename(file->aside, file->target) != 0)
 		return FAIL("cannot replace %s: %s", file->name, strerror(errno));
 	file->is_aside_named = false;
-	/* Make the new name last. There is no way back now, and not every folder can be read. */
-	folder = sibling(file->target, ".");
-	fd = folder != NULL ? open(folder, O_RDONLY) : -1;
-	if (fd >= 0) {
-		fsync(fd);
-		close(fd);
-	}
-	free(folder);
 	return 0;
+}
+
+/* Some file systems tell of a failed write only here. */
+static int
+close_output(struct file *file)
+{
+	file->is_open = false;
+	return close(file->fd) == 0 ? 0 : write_failed(file);
 }
 
 int
@@ -264,9 +296,15 @@ outputs_commit(struct file *files, size_t count)
 	for (file = files; file < end; file++)
 		if (file->aside != NULL && !file->is_aside_named && name_aside(file) != 0)
 			return -1;
+	for (file = files; file < end; file++)
+		if (file->is_output && close_output(file) != 0)
+			return -1;
 	is_committing = true;
 	for (file = files; file < end; file++)
 		if (file->aside != NULL && put_in_place(file) != 0)
+			return -1;
+	for (file = files; file < end; file++)
+		if (file->aside != NULL && sync_folder(file) != 0)
 			return -1;
 	return 0;
 }

@@ -6,10 +6,12 @@
 #include <stdio.h>
 #include <string.h>
 
+#include <gcrypt.h>
 #include <rte_pmd_mlx5sig.h>
 
 #include "buffer.h"
 #include "commands.h"
+#include "container.h"
 #include "file.h"
 #include "pipeline.h"
 
@@ -29,7 +31,9 @@ enum {
 };
 
 struct job {
-	const struct options *options;
+	struct options options; /* The user's, completed from the header or for it. */
+	bool is_raw;
+	struct container container; /* Unless raw. */
 	enum direction direction;
 	struct strides strides;
 	uint32_t op_blocks;
@@ -41,7 +45,7 @@ struct job {
 	size_t buffer_len;
 	struct extent chunk;
 	uint64_t bytes_read;
-	uint64_t padding;
+	uint64_t padding; /* Of the last block. */
 	uint64_t bad_blocks;
 };
 
@@ -49,6 +53,18 @@ static bool
 protects(const struct job *job)
 {
 	return job->direction == DIRECTION_PROTECT;
+}
+
+static bool
+writes_container(const struct job *job)
+{
+	return !job->is_raw && protects(job);
+}
+
+static bool
+reads_container(const struct job *job)
+{
+	return !job->is_raw && !protects(job);
 }
 
 static bool
@@ -66,14 +82,14 @@ blocks_in(const struct job *job, uint64_t input_len)
 static int
 check_input_length(const struct job *job, uint64_t len)
 {
-	if (len % job->strides.src == 0 || (protects(job) && job->options->pad))
+	if (len % job->strides.src == 0 || (protects(job) && (job->options.pad || !job->is_raw)))
 		return 0;
 	return FAIL(
 		"%s has %" PRIu64 " bytes, which is not a whole number of %zu-byte blocks; %s",
 		job->files[IN].name, len, job->strides.src,
 		protects(job) ?
 			"--pad fills the last one with zeros" :
-			"it is cut short, or was protected with another --block, --sig or --pi-file");
+			"it is cut short, was protected with another --block, --sig or --pi-file, or has a header and is not for --raw");
 }
 
 static int
@@ -87,7 +103,7 @@ fields_mismatch(const struct job *job, bool too_short)
 
 /* Where sizes are known, a job that cannot end well does not begin. */
 static int
-check_sizes(const struct job *job)
+check_raw_sizes(const struct job *job)
 {
 	const struct file *fields = &job->files[FIELDS];
 	const uint64_t blocks = blocks_in(job, job->files[IN].size);
@@ -106,7 +122,7 @@ check_sizes(const struct job *job)
 static int
 open_files(struct job *job)
 {
-	const struct options *options = job->options;
+	const struct options *options = &job->options;
 	struct file *files = job->files;
 
 	if (input_open(&files[IN], "IN", options->files[0]) != 0)
@@ -114,37 +130,150 @@ open_files(struct job *job)
 	if (options->key_file != NULL &&
 	    input_open(&files[KEY], "--key-file", options->key_file) != 0)
 		return -1;
-	if (job->strides.dst > 0 && output_open(&files[OUT], "OUT", options->files[1]) != 0)
+	if (job->direction != DIRECTION_VERIFY &&
+	    output_open(&files[OUT], "OUT", options->files[1]) != 0)
 		return -1;
 	if (options->pi_file != NULL && (protects(job) ? output_open : input_open)(
 						&files[FIELDS], "--pi-file", options->pi_file) != 0)
 		return -1;
-	if (files_check_distinct(files, FILE_COUNT) != 0 || check_sizes(job) != 0)
+	return files_check_distinct(files, FILE_COUNT);
+}
+
+static int
+check_options(const struct options *options, enum direction direction)
+{
+	if (options_check_blocks(options, direction, options->key_file != NULL) != 0)
 		return -1;
-	if (!files[KEY].is_open || (job->direction == DIRECTION_VERIFY && !options->encrypt_sig))
+	if (options->sig == RTE_PMD_MLX5SIG_NONE && options->key_file == NULL)
+		return FAIL("--sig none without --key-file would only copy the data; give a key");
+	return 0;
+}
+
+/* A check alone needs no key, unless the fields are encrypted too. */
+static bool
+runs_cipher(const struct job *job)
+{
+	return job->direction != DIRECTION_VERIFY || job->options.encrypt_sig;
+}
+
+static int
+open_container(struct job *job)
+{
+	const struct options *options = &job->options;
+	const char *name = job->files[IN].name;
+
+	if (container_open(&job->container, &job->files[IN], &job->options) != 0)
+		return -1;
+	if (options->cipher == CIPHER_NONE && options->key_file != NULL)
+		return FAIL("%s is not encrypted; leave out --key-file", name);
+	if (options->cipher != CIPHER_NONE && options->key_file == NULL && runs_cipher(job))
+		return FAIL("%s is encrypted with %s; give its key with --key-file", name,
+			    cipher_names[options->cipher]);
+	if (check_options(options, job->direction) != 0)
+		return -1;
+	return output_check_room(&job->files[OUT], job->container.expected_length);
+}
+
+static int
+choose_layout(struct job *job)
+{
+	struct options *options = &job->options;
+
+	if (reads_container(job) && open_container(job) != 0)
+		return -1;
+	job->strides = pipeline_strides(options, job->direction);
+	job->op_blocks = OP_BYTES / options->block;
+	if (writes_container(job))
+		return container_create(&job->container, &job->files[OUT], options,
+					job->files[IN].size);
+	return job->is_raw ? check_raw_sizes(job) : 0;
+}
+
+static int
+read_key(struct job *job)
+{
+	if (!job->files[KEY].is_open || (job->is_raw && !runs_cipher(job)))
 		return 0;
-	return key_read(&job->key, &files[KEY]);
+	job->key.use = protects(job) ? KEY_PROTECTS : job->is_raw ? KEY_UNCHECKED : KEY_CHECKED;
+	return key_read(&job->key, &job->files[KEY]);
+}
+
+static int
+allocate_chunk(struct job *job)
+{
+	const size_t blocks = BURST * job->op_blocks;
+	const struct strides *strides = &job->strides;
+	const size_t src_len =
+		RTE_CACHE_LINE_ROUNDUP(blocks * strides->src + CONTAINER_TRAILER_BYTES);
+
+	job->buffer_len = src_len + blocks * (strides->dst + strides->fields);
+	job->buffer = buffer_alloc(job->buffer_len);
+	if (job->buffer == NULL)
+		return -1;
+	job->chunk.src = job->buffer;
+	job->chunk.dst = job->chunk.src + src_len;
+	job->chunk.fields = job->chunk.dst + blocks * strides->dst;
+	return 0;
+}
+
+/*
+ * The adapter encrypts a block that starts with the file's id, and the check is a hash of the
+ * result. So it works with a wrapped key, which only the adapter can read, and it shows neither a
+ * known pair of plaintext and ciphertext nor that two files have the same key.
+ */
+static int
+compute_key_check(struct job *job, uint8_t *check)
+{
+	const struct options cipher_alone = { .block = 512, .tweak_step = 1, .sessions = 1 };
+	const struct extent block = { job->buffer, job->buffer + cipher_alone.block, .blocks = 1 };
+	uint8_t hash[32];
+	int ret;
+
+	memcpy(block.src, job->container.id, sizeof(job->container.id));
+	ret = pipeline_open(&job->pipeline, &job->device, 0, &cipher_alone, DIRECTION_PROTECT,
+			    &job->key, block.blocks);
+	if (ret == 0)
+		ret = pipeline_run(&job->pipeline, &block, 1);
+	pipeline_close(&job->pipeline);
+	gcry_check_version(NULL);
+	gcry_md_hash_buffer(GCRY_MD_SHA256, hash, block.dst, cipher_alone.block);
+	memcpy(check, hash, CONTAINER_KEY_CHECK_BYTES);
+	return ret;
+}
+
+/* Makes the header's check of the key, or compares the key with it. */
+static int
+match_key(struct job *job)
+{
+	uint8_t check[CONTAINER_KEY_CHECK_BYTES];
+
+	if (protects(job))
+		job->options.cipher = key_cipher(&job->key);
+	if (job->is_raw || key_cipher(&job->key) == CIPHER_NONE)
+		return 0;
+	if (compute_key_check(job, protects(job) ? job->container.key_check : check) != 0)
+		return -1;
+	if (protects(job) || memcmp(check, job->container.key_check, sizeof(check)) == 0)
+		return 0;
+	return FAIL(
+		"wrong key: %s was not protected with the key in %s; give the %s key that protect had",
+		job->files[IN].name, job->key.name, cipher_names[job->options.cipher]);
 }
 
 static int
 open_pipeline(struct job *job)
 {
-	const size_t blocks = BURST * job->op_blocks;
-	const struct strides *strides = &job->strides;
+	int ret;
 
-	if (device_open(&job->device, job->options) != 0 ||
-	    pipeline_open(&job->pipeline, &job->device, 0, job->options, job->direction, &job->key,
-			  job->op_blocks) != 0)
+	if (device_open(&job->device, &job->options) != 0 || allocate_chunk(job) != 0 ||
+	    match_key(job) != 0)
 		return -1;
+	if (!runs_cipher(job))
+		job->key.name = NULL;
+	ret = pipeline_open(&job->pipeline, &job->device, 0, &job->options, job->direction,
+			    &job->key, job->op_blocks);
 	key_wipe(&job->key);
-	job->buffer_len = blocks * (strides->src + strides->dst + strides->fields);
-	job->buffer = buffer_alloc(job->buffer_len);
-	if (job->buffer == NULL)
-		return -1;
-	job->chunk.src = job->buffer;
-	job->chunk.dst = job->chunk.src + blocks * strides->src;
-	job->chunk.fields = job->chunk.dst + blocks * strides->dst;
-	return 0;
+	return ret;
 }
 
 static int
@@ -159,13 +288,49 @@ read_fields(struct job *job, bool is_last)
 	return got == wanted ? 0 : fields_mismatch(job, got < wanted);
 }
 
+/* Bare blocks start with a header only if they are a protected file, signed again in the clear. */
+static int
+check_first_raw_chunk(const struct job *job, size_t len)
+{
+	const struct file *out = &job->files[OUT];
+	const bool has_key = key_cipher(&job->key) != CIPHER_NONE;
+
+	if (len == 0 && out->exists && !out->is_standard && out->identity.st_size > 0)
+		return FAIL("%s is empty, so it does not replace %s; remove %s if that is right",
+			    job->files[IN].name, out->name, out->name);
+	if (container_has_header(job->chunk.src, len) && (has_key || !job->options.raw))
+		return FAIL(
+			"%s has a header, so it is not bare blocks; leave out --raw, --pi-file and --sig none%s",
+			job->files[IN].name,
+			has_key ? "" : ", or give --raw if the header is part of the data");
+	return 0;
+}
+
+static int
+read_container_chunk(struct job *job, bool *is_last)
+{
+	const ssize_t blocks = container_read_blocks(&job->container, job->chunk.src,
+						     BURST * job->op_blocks, is_last);
+
+	if (blocks < 0)
+		return -1;
+	job->chunk.blocks = blocks;
+	job->padding = job->container.padding;
+	job->bytes_read += blocks * job->options.block;
+	return 0;
+}
+
 static int
 read_chunk(struct job *job, bool *is_last)
 {
 	const size_t room = BURST * job->op_blocks * job->strides.src;
-	const ssize_t len = input_read(&job->files[IN], job->chunk.src, room);
+	ssize_t len;
 
-	if (len < 0)
+	if (reads_container(job))
+		return read_container_chunk(job, is_last);
+	len = input_read(&job->files[IN], job->chunk.src, room);
+	if (len < 0 ||
+	    (job->bytes_read == 0 && !protects(job) && check_first_raw_chunk(job, len) != 0))
 		return -1;
 	job->bytes_read += len;
 	if (check_input_length(job, job->bytes_read) != 0)
@@ -245,8 +410,9 @@ process_chunk(struct job *job)
 	for (unsigned int i = 0; i < count; i++) {
 		if (!is_bad[i])
 			continue;
-		if (!job->options->keep_going) {
+		if (!job->options.keep_going) {
 			job->chunk.blocks = i * job->op_blocks + bad[i].block;
+			job->padding = 0;
 			return report_bad(job, &ops[i], &bad[i]);
 		}
 		if (list_bad_blocks(job, &ops[i]) != 0)
@@ -259,9 +425,11 @@ static int
 write_chunk(struct job *job)
 {
 	const struct extent *chunk = &job->chunk;
+	const size_t len = chunk->blocks * job->strides.dst - (protects(job) ? 0 : job->padding);
 
-	if (job->files[OUT].is_output &&
-	    output_write(&job->files[OUT], chunk->dst, chunk->blocks * job->strides.dst) != 0)
+	if (writes_container(job))
+		return container_write_blocks(&job->container, chunk->dst, chunk->blocks);
+	if (job->files[OUT].is_output && output_write(&job->files[OUT], chunk->dst, len) != 0)
 		return -1;
 	if (!job->files[FIELDS].is_output)
 		return 0;
@@ -272,38 +440,67 @@ write_chunk(struct job *job)
 static bool
 has_stopped(const struct job *job)
 {
-	return job->bad_blocks > 0 && !job->options->keep_going;
+	return job->bad_blocks > 0 && !job->options.keep_going;
+}
+
+/* Whether a protected file is bad as a whole. Bad blocks alone explain a wrong digest. */
+static bool
+container_is_bad(const struct job *job)
+{
+	const char *check = job->container.failed_check;
+
+	return check != NULL && (job->bad_blocks == 0 || strcmp(check, "digest") != 0);
 }
 
 static int
 stream(struct job *job)
 {
-	for (bool is_last = false; !is_last && !has_stopped(job);) {
-		if (read_chunk(job, &is_last) != 0 || process_chunk(job) != 0 ||
-		    write_chunk(job) != 0)
+	struct container *container = &job->container;
+	const uint64_t total = job->is_raw ? job->files[IN].size : container->expected_length;
+	const bool keeps_going = job->options.keep_going;
+
+	if (writes_container(job) && container_write_header(container, &job->options) != 0)
+		return -1;
+	for (bool is_last = false; !is_last;) {
+		if (read_chunk(job, &is_last) != 0 || process_chunk(job) != 0)
+			return -1;
+		if (container_is_bad(job) && !keeps_going && !has_stopped(job))
+			return container_report(container);
+		if (write_chunk(job) != 0)
 			return -1;
 		job->chunk.first_block += job->chunk.blocks;
-		report_progress(job->bytes_read, job->files[IN].size);
+		if (has_stopped(job))
+			return 0;
+		report_progress(job->bytes_read, total);
 	}
-	return has_stopped(job) ? 0 : outputs_commit(job->files, FILE_COUNT);
+	if (writes_container(job) && container_write_trailer(container, job->bytes_read) != 0)
+		return -1;
+	if (outputs_commit(job->files, FILE_COUNT) != 0)
+		return -1;
+	return container_is_bad(job) ? container_report(container) : 0;
 }
 
 static void
 summarise(const struct job *job, double seconds)
 {
-	const struct options *options = job->options;
+	const struct options *options = &job->options;
 	const enum cipher cipher = key_cipher(&job->key);
 	const uint64_t blocks = job->chunk.first_block + has_stopped(job);
-	const uint64_t bytes = blocks * options->block;
+	/* A protected file keeps the exact length, so its padding is not the user's concern. */
+	const uint64_t padding = job->is_raw ? job->padding : 0;
+	const uint64_t bytes = blocks * options->block - job->padding + padding;
 	const double rate = (double)bytes / seconds / 1e9;
+	const bool is_key_unchecked = job->is_raw && !protects(job) && cipher != CIPHER_NONE;
 	json_t *members = pipeline_describe(&job->pipeline, cipher);
 	char outcome[128] = "";
 
-	json_object_update_new(members, json_pack("{sI sI sI sI sf sf}", "blocks",
-						  (json_int_t)blocks, "bytes", (json_int_t)bytes,
-						  "padding", (json_int_t)job->padding, "bad_blocks",
-						  (json_int_t)job->bad_blocks, "seconds", seconds,
-						  "gb_per_s", rate));
+	json_object_update_new(members,
+			       json_pack("{sI sI sI sI sf sf}", "blocks", (json_int_t)blocks,
+					 "bytes", (json_int_t)bytes, "padding", (json_int_t)padding,
+					 "bad_blocks", (json_int_t)job->bad_blocks, "seconds",
+					 seconds, "gb_per_s", rate));
+	if (!protects(job) && options->key_file != NULL)
+		json_object_set_new(members, "key_checked", json_boolean(!job->is_raw));
 	if (has_stopped(job)) {
 		report_result(members,
 			      "%s: stopped at the first bad block; --keep-going lists all%s",
@@ -314,38 +511,30 @@ summarise(const struct job *job, double seconds)
 	if (job->bad_blocks > 0)
 		snprintf(outcome, sizeof(outcome), "; %" PRIu64 " bad%s", job->bad_blocks,
 			 job->files[OUT].is_output ? ", and kept in the output" : "");
-	else if (job->padding > 0)
-		snprintf(outcome, sizeof(outcome), "; padded with %" PRIu64 " zero bytes",
-			 job->padding);
-	report_result(
-		members, "%s: %" PRIu64 " blocks of %" PRIu64 " bytes, %s, %s, %.2f GB/s%s",
-		direction_names[job->direction], blocks, options->block,
-		cipher == CIPHER_NONE ? "signatures only (no encryption)" : cipher_names[cipher],
-		options->sig == RTE_PMD_MLX5SIG_NONE ? "no signature" : sig_names[options->sig],
-		rate, outcome);
-}
-
-static int
-check_options(const struct options *options, enum direction direction)
-{
-	if (options_check_blocks(options, direction, options->key_file != NULL) != 0)
-		return -1;
-	if (options->sig == RTE_PMD_MLX5SIG_NONE && options->key_file == NULL)
-		return FAIL("--sig none without --key-file would only copy the data; give a key");
-	return 0;
+	else if (padding > 0)
+		snprintf(outcome, sizeof(outcome), "; padded with %" PRIu64 " zero bytes", padding);
+	report_result(members, "%s: %" PRIu64 " blocks of %" PRIu64 " bytes, %s, %s, %.2f GB/s%s%s",
+		      direction_names[job->direction], blocks, options->block,
+		      cipher != CIPHER_NONE		 ? cipher_names[cipher] :
+		      job->direction == DIRECTION_VERIFY ? "signatures only" :
+							   "signatures only (no encryption)",
+		      options->sig == RTE_PMD_MLX5SIG_NONE ? "no signature" :
+							     sig_names[options->sig],
+		      rate, outcome, is_key_unchecked ? "; the key was not checked" : "");
 }
 
 static void
 run_job(const struct options *options, enum direction direction)
 {
 	struct job job = {
-		.options = options,
+		.options = *options,
+		.is_raw = options->raw || options->pi_file != NULL ||
+			  options->sig == RTE_PMD_MLX5SIG_NONE,
 		.direction = direction,
-		.strides = pipeline_strides(options, direction),
-		.op_blocks = OP_BYTES / options->block,
 	};
 
-	if (check_options(options, direction) == 0 && open_files(&job) == 0 &&
+	if ((reads_container(&job) || check_options(options, direction) == 0) &&
+	    open_files(&job) == 0 && choose_layout(&job) == 0 && read_key(&job) == 0 &&
 	    open_pipeline(&job) == 0) {
 		const double start = seconds_now();
 

@@ -73,44 +73,18 @@ def test_mistake_is_named(line, words):
     assert refused(line, words).stdout == b""
 
 
-@pytest.mark.parametrize("key,words", [
-    (b"", "has 0 bytes"),
-    (b"\x99" * 16, "32 or 64"),
-    (b"\x99" * 48, "keys=wrapped"),
-    (b"\x99" * 64 + b"\n", "newline"),
-    (b"\x99" * 32 + b"\r\n", "newline"),
-    (b"\x99" * 100000, "or more"),
-    (b"a1" * 64, "hex text"),
-    (b"A1" * 32 + b"\r\n", "hex text"),
-    (b"0x" + b"a1 " * 64, "hex text"),
-], ids=lambda value: value if isinstance(value, str) else len(value))
-def test_wrong_key_size(key, words):
-    write("key", key)
-    refused("protect --key-file key plain out", "key file key", words)
-
-
-def test_hex_text_of_a_valid_size_gets_a_warning():
-    write("key", read("key")[:32].hex().encode())
-    assert b"hex text" in run("protect --key-file key plain out").stderr
-
-
-def test_plain_key_on_an_adapter_that_takes_wrapped_ones():
-    stderr = run("protect --devargs keys=wrapped --key-file key plain out", 2).stderr
-    assert b"wrapped keys of 48 or 80" in stderr.splitlines()[-1]
-
-
 @pytest.mark.parametrize("source", ["short", "-"])
 def test_length_that_is_no_whole_number_of_blocks(source):
-    run("protect plain signed")
+    run("protect --raw plain signed")
     data = write_random("short", MANY_BLOCKS * 512 + 1)
-    refused(f"protect {source} out", f"{len(data)} bytes", "512-byte", "--pad", input=data)
+    refused(f"protect --raw {source} out", f"{len(data)} bytes", "512-byte", "--pad", input=data)
     data = write("short", read("signed")[:-1])
-    refused(f"recover --pad {source} out", f"{len(data)} bytes", "520-byte", input=data)
+    refused(f"recover --raw --pad {source} out", f"{len(data)} bytes", "520-byte", input=data)
 
 
 def test_file_of_a_wrong_length_is_refused_before_any_output():
     write_random("short", MANY_BLOCKS * 512 + 1)
-    assert refused("protect short -").stdout == b""
+    assert refused("protect --raw short -").stdout == b""
 
 
 @pytest.mark.parametrize("source", ["pi", "-"])

@@ -17,7 +17,7 @@ def on_card(line, card="ibdev=mlx5_0", **options):
 
 
 def test_files_come_out_as_without_a_card():
-    line = "protect --key-file key plain -"
+    line = "protect --raw --key-file key plain -"
     assert on_card(line) == run(line).stdout
     assert gzip.decompress(on_card("compress plain -")) == read("plain")
 

@@ -21,7 +21,7 @@ def signed():
 
 def test_standard_streams_carry_only_data(signed):
     for name in ["-", "/dev/stdout"]:
-        result = run(f"protect - {name}", input=read("plain"))
+        result = run(f"protect --raw - {name}", input=read("plain"))
         assert result.stdout == signed
         assert b"40 blocks" in result.stderr
 
@@ -29,7 +29,7 @@ def test_standard_streams_carry_only_data(signed):
 def test_redirected_output_is_appended_to(signed):
     write("out", b"old")
     with open("out", "a") as stdout:
-        run("protect plain /dev/stdout", stdout=stdout)
+        run("protect --raw plain /dev/stdout", stdout=stdout)
     assert read("out") == b"old" + signed
 
 
@@ -37,11 +37,11 @@ def test_redirected_input_is_read_from_where_it_stands(signed):
     write("headed", b"abc" + read("plain"))
     with open("headed", "rb", buffering=0) as stdin:
         stdin.seek(3)
-        assert run("protect - -", stdin=stdin).stdout == signed
+        assert run("protect --raw - -", stdin=stdin).stdout == signed
 
 
 def test_key_from_a_pipe():
-    run("protect --key-file - plain out", input=read("key"))
+    run("protect --raw --key-file - plain out", input=read("key"))
     assert read("out") == protected(read("plain"), read("key"))
 
 
@@ -49,7 +49,7 @@ def test_key_from_a_pipe():
 def test_input_that_trickles_in(signed, blocking):
     reader, writer = os.pipe()
     os.set_blocking(reader, blocking)
-    with subprocess.Popen(command("protect - out"), stdin=reader) as process:
+    with subprocess.Popen(command("protect --raw - out"), stdin=reader) as process:
         os.close(reader)
         with open(writer, "wb", buffering=0) as pipe:
             for at in range(0, 40 * 512, 333):
@@ -62,11 +62,11 @@ def test_input_that_trickles_in(signed, blocking):
 def test_fifo_and_device_are_written_not_replaced(signed):
     os.mkfifo("fifo")
     reader = os.open("fifo", os.O_RDONLY | os.O_NONBLOCK)
-    run("protect plain fifo")
+    run("protect --raw plain fifo")
     assert os.read(reader, 65536) == signed
     os.close(reader)
     assert stat.S_ISFIFO(os.stat("fifo").st_mode)
-    run("protect --json plain /dev/null", stdout=subprocess.DEVNULL)
+    run("protect --raw --json plain /dev/null", stdout=subprocess.DEVNULL)
 
 
 @pytest.mark.parametrize("exists", [True, False])
@@ -76,7 +76,7 @@ def test_symlink_keeps_pointing_at_the_output(signed, exists):
     os.symlink("sub/link", "out")
     if exists:
         write("sub/target", b"old")
-    run("protect plain out")
+    run("protect --raw plain out")
     assert os.path.islink("out") and os.path.islink("sub/link")
     assert read("sub/target") == signed
 
@@ -84,7 +84,7 @@ def test_symlink_keeps_pointing_at_the_output(signed, exists):
 def test_other_hard_link_keeps_the_old_data(signed):
     write("out", b"old")
     os.link("out", "backup")
-    run("protect plain out")
+    run("protect --raw plain out")
     assert (read("out"), read("backup")) == (signed, b"old")
 
 
@@ -109,13 +109,13 @@ def test_old_output_keeps_its_access_control_list():
         os.setxattr("out", "system.posix_acl_access", acl)
     except OSError as error:
         pytest.skip(f"this file system takes no such list: {error}")
-    run("protect plain out")
+    run("protect --raw plain out")
     assert os.getxattr("out", "system.posix_acl_access") == acl
 
 
 @pytest.mark.parametrize("name", [b"-dash", b"a b\n\xff", b"n" * 255], ids=len)
 def test_unusual_output_name(signed, name):
-    run(["protect", "--", "plain", name])
+    run(["protect", "--raw", "--", "plain", name])
     assert read(os.fsdecode(name)) == signed
 
 

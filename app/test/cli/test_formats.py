@@ -5,24 +5,19 @@ import pytest
 from cryptography.hazmat.primitives.keywrap import aes_key_wrap
 
 from expected import checksum, protected, protected_blocks
-from testsig import MANY_BLOCKS, read, run, run_json, write, write_random
+from testsig import MANY_BLOCKS, option_words, read, refused, run, run_json, write, write_random
 
 SIGS = ["t10dif", "t10dif-ip", "crc32", "crc32c", "crc64"]
 BLOCKS = [512, 520, 4048, 4096, 4160]
 
 
-def words(options):
-    return " ".join(f"--{name.replace('_', '-')} {'' if value is True else value}"
-                    for name, value in options.items())
-
-
 def check_both_ways(blocks, key_bytes=64, extra="", **options):
     plain = write_random("plain", blocks * options.get("block", 512))
     key = write_random("key", key_bytes) if key_bytes else None
-    line = f"{words(options)} {extra} {'--key-file key' if key else ''}"
-    run(f"protect {line} plain out")
+    line = f"{option_words(options)} {extra} {'--key-file key' if key else ''}"
+    run(f"protect --raw {line} plain out")
     assert read("out") == protected(plain, key, **options)
-    run(f"recover {line} out back")
+    run(f"recover --raw {line} out back")
     assert read("back") == plain
 
 
@@ -59,7 +54,7 @@ def test_reference_tag_wraps_and_tweak_carries(lba):
 @pytest.mark.parametrize("options", [
     {"sig": "none", "block": 4096, "lba": 5},
     {"sig": "t10dif", "block": 512, "lba": 2**61 - 2},
-], ids=words)
+], ids=option_words)
 def test_tweak_step(options):
     check_both_ways(20, tweak_step=8, **options)
 
@@ -75,12 +70,12 @@ def test_each_adapter_gives_the_same_bytes(devargs):
 def test_fields_in_a_file_of_their_own(sig, block, blocks):
     plain = write_random("plain", blocks * block)
     line = f"--sig {sig} --block {block} --pi-file pi"
-    run(f"protect {line} --key-file key plain out")
+    run(f"protect --raw {line} --key-file key plain out")
     units = list(protected_blocks(plain, read("key"), sig=sig, block=block))
     assert read("out") == b"".join(unit[:block] for unit in units)
     assert read("pi") == b"".join(unit[block:] for unit in units)
-    run(f"verify {line} out")
-    run(f"recover {line} --key-file key out back")
+    run(f"verify --raw {line} out")
+    run(f"recover --raw {line} --key-file key out back")
     assert read("back") == plain
 
 
@@ -88,7 +83,7 @@ def test_fields_in_a_file_of_their_own(sig, block, blocks):
 def test_wrapped_key(key_bytes):
     key = read("key")[:key_bytes]
     write("wrapped", aes_key_wrap(bytes(16), key + bytes(8)))
-    run("protect --devargs keys=wrapped --key-file wrapped plain out")
+    run("protect --raw --devargs keys=wrapped --key-file wrapped plain out")
     assert read("out") == protected(read("plain"), key)
 
 
@@ -99,25 +94,27 @@ def test_pad_fills_the_last_block_with_zeros():
 
 
 def test_numbers_are_decimal_or_hex_and_words_have_any_case():
-    run("protect plain out --lba=010 --app-tag 0XaB --sig T10DIF")
+    run("protect --raw plain out --lba=010 --app-tag 0XaB --sig T10DIF")
     assert read("out") == protected(read("plain"), lba=10, app_tag=0xAB)
 
 
 def test_empty_file_gives_empty_files():
     write("plain", b"")
     write("out", b"old")
-    run("protect --key-file key --pi-file pi plain out")
-    run("recover --key-file key --pi-file pi out back")
+    run("protect --raw --key-file key --pi-file pi plain out")
+    run("recover --raw --key-file key --pi-file pi out back")
     assert read("out") == read("pi") == read("back") == b""
+    write("back", b"old")
+    refused("recover --raw out back", "out is empty", "does not replace back")
 
 
 def test_summary_says_when_nothing_is_encrypted():
-    assert b"signatures only" in run("protect plain out").stdout
-    assert b"aes-256-xts" in run("protect --key-file key plain out").stdout
+    assert b"signatures only" in run("protect --raw plain out").stdout
+    assert b"aes-256-xts" in run("protect --raw --key-file key plain out").stdout
 
 
 def test_json_describes_the_job():
-    result = run_json("protect --key-file key --sig crc32 --block 4096 plain out")
+    result = run_json("protect --raw --key-file key --sig crc32 --block 4096 plain out")
     assert result.pop("gb_per_s") > 0 and result.pop("seconds") > 0
     assert result == {"status": "ok", "direction": "protect", "cipher": "aes-256-xts",
                       "sig": "crc32", "block_size": 4096, "blocks": 5, "bytes": 20480,

@@ -17,21 +17,21 @@ EAL = "--no-huge -m 128 --no-pci --no-shconf --no-telemetry"
 
 def test_help_and_version():
     text = run("--help").stdout.decode()
-    for word in ("protect recover verify compress decompress bench --level "
+    for word in ("protect --raw recover verify compress decompress bench --level "
                  "--key-file --block --sig --seed --lba --app-tag "
-                 "--tweak-step --encrypt-sig --pi-file --pad --keep-going --devargs --json "
+                 "--tweak-step --encrypt-sig --raw --pi-file --pad --keep-going --devargs --json "
                  "--op-size --working-set --cipher --direction").split():
         assert f"\n  {word} " in text
     assert max(map(len, text.splitlines())) <= 80
-    assert b"--op-size" not in run("protect -h").stdout
-    assert b"256 MiB" in run("decompress -h").stdout
+    assert b"--op-size" not in run("protect --raw -h").stdout
+    assert b"--keep-going" in run("decompress -h").stdout
     assert re.fullmatch(rb"dpdk-testsig [\d.]+ \(DPDK .*\)\n", run("--version").stdout)
 
 
 def test_run_is_quiet_and_leaves_only_its_output():
     before = set(snapshot())
     here = dict.fromkeys(["RUNTIME_DIRECTORY", "XDG_RUNTIME_DIR", "TMPDIR", "HOME"], os.getcwd())
-    result = run("protect --key-file key plain out", env=os.environ | here)
+    result = run("protect --raw --key-file key plain out", env=os.environ | here)
     assert result.stderr == b"" and len(result.stdout.splitlines()) == 1
     assert [path.name for path in set(snapshot()) - before] == ["out"]
 
@@ -39,20 +39,20 @@ def test_run_is_quiet_and_leaves_only_its_output():
 @pytest.mark.parametrize("pick", [min, max])
 def test_one_cpu_is_enough_even_for_an_adapter_thread(pick):
     cpu = pick(os.sched_getaffinity(0))
-    run("protect --devargs exec=thread plain out",
+    run("protect --raw --devargs exec=thread plain out",
         preexec_fn=lambda: os.sched_setaffinity(0, {cpu}))
     assert read("out") == protected(read("plain"))
 
 
 def test_many_runs_at_once():
-    processes = [subprocess.Popen(command(f"protect plain out{i}")) for i in range(8)]
+    processes = [subprocess.Popen(command(f"protect --raw plain out{i}")) for i in range(8)]
     assert [process.wait(TIMEOUT) for process in processes] == [0] * 8
     assert {read(f"out{i}") for i in range(8)} == {protected(read("plain"))}
 
 
 @pytest.mark.parametrize("vdev", ["", "--vdev crypto_mlx5sig,model=bf2"])
 def test_own_eal_options(vdev):
-    run(f"{EAL} {vdev} -- protect plain out")
+    run(f"{EAL} {vdev} -- protect --raw plain out")
     assert read("out") == protected(read("plain"))
 
 
@@ -67,12 +67,12 @@ def test_mistake_in_own_eal_options_is_the_last_line(line, words):
 
 
 def test_adapter_that_fails_to_start_gets_one_line():
-    refused("protect --devargs fail_command=3 plain out", "cannot")
+    refused("protect --raw --devargs fail_command=3 plain out", "cannot")
 
 
 def test_progress_shows_on_a_terminal():
     ours, theirs = pty.openpty()
-    with subprocess.Popen(command("protect - out"), stdin=subprocess.PIPE,
+    with subprocess.Popen(command("protect --raw - out"), stdin=subprocess.PIPE,
                           stderr=theirs) as process:
         for _ in range(2):
             process.stdin.write(bytes(2 * MANY_BLOCKS * 512))
@@ -91,8 +91,8 @@ def peak_for_zeros(line, status, blocks):
 
 @pytest.mark.parametrize("line,status,blocks", [
     ("protect --key-file key zeros /dev/null", 0, 1 << 20),
-    ("verify --keep-going --app-tag 1 --json zeros", 1, 1 << 18),
-    ("recover --keep-going --app-tag 1 zeros /dev/null", 1, 1 << 18),
+    ("verify --raw --keep-going --app-tag 1 --json zeros", 1, 1 << 18),
+    ("recover --raw --keep-going --app-tag 1 zeros /dev/null", 1, 1 << 18),
 ])
 def test_memory_does_not_grow_with_the_file(line, status, blocks):
     small, large = (peak_for_zeros(line, status, count) for count in (blocks // 100, blocks))

@@ -20,6 +20,11 @@ def command(line):
     return [PROGRAM, *(line.split() if isinstance(line, str) else line)]
 
 
+def option_words(options):
+    return " ".join(f"--{name.replace('_', '-')} {'' if value is True else value}"
+                    for name, value in options.items())
+
+
 def run(line, status=0, **options):
     options.setdefault("stdout", subprocess.PIPE)
     result = subprocess.run(command(line), stderr=subprocess.PIPE, timeout=TIMEOUT, **options)

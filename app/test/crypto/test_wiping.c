@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Memory goes back to the C library with no key and no plaintext in it. */
+/* Memory goes back to the C library with no key and no plaintext in it, and cores get no key. */
 
 #include <dlfcn.h>
 #include <malloc.h>
@@ -104,7 +104,68 @@ gcm_plaintext_is_wiped_when_working_memory_grows_and_goes(void **state __rte_unu
 	assert_int_equal(blocks_freed_with_secret(), 0);
 }
 
+/* The private mappings that hold the bytes, by whether a core would have them. */
+struct copies {
+	unsigned int dumped;
+	unsigned int hidden;
+};
+
+static __attribute__((no_sanitize("address"))) bool
+holds(const uint8_t *start, size_t len, const uint8_t *bytes)
+{
+	for (const volatile uint8_t *at = start; at + SECRET_SIZE <= start + len; at++) {
+		size_t same = 0;
+
+		while (same < SECRET_SIZE && at[same] == bytes[same])
+			same++;
+		if (same == SECRET_SIZE && at != bytes)
+			return true;
+	}
+	return false;
+}
+
+/* Stacks and a sanitizer's shadow, which is terabytes, are left out. */
+static struct copies
+find_copies(const uint8_t *bytes)
+{
+	FILE *maps = fopen("/proc/self/smaps", "r");
+	struct copies copies = { 0 };
+	uintptr_t start = 0, end = 0;
+	char line[PATH_MAX + 128];
+
+	assert_non_null(maps);
+	while (fgets(line, sizeof(line), maps) != NULL) {
+		char *rest;
+		const uintptr_t number = strtoull(line, &rest, 16);
+
+		if (*rest == '-') {
+			start = number;
+			end = strtoull(rest + 1, NULL, 16);
+		} else if (strncmp(line, "VmFlags: rd wr", 14) == 0 && end - start < (64 << 20) &&
+			   strstr(line, " gd") == NULL &&
+			   holds((const uint8_t *)start, end - start, bytes)) {
+			*(strstr(line, " dd") != NULL ? &copies.hidden : &copies.dumped) += 1;
+		}
+	}
+	fclose(maps);
+	return copies;
+}
+
+static void
+key_of_a_session_is_in_no_memory_that_is_dumped(void **state __rte_unused)
+{
+	const uint8_t *key = random_bytes(32);
+	struct copies copies;
+
+	harness_need_own_adapters("know of every copy");
+	session_new(device_open("", 8), xts_xform(key, 32, 512));
+	copies = find_copies(key);
+	assert_int_equal(copies.dumped, 0);
+	assert_true(copies.hidden > 0);
+}
+
 static const struct CMUnitTest tests[] = {
+	TEST(key_of_a_session_is_in_no_memory_that_is_dumped),
 	TEST(watch_sees_what_a_library_frees),
 	TEST(key_is_wiped_with_its_session_and_its_device),
 	TEST(block_gathered_from_segments_is_wiped_with_its_queue),

@@ -34,6 +34,11 @@ fuzz_moves = declare_dependency(
 foreach name, needs : {
     'cm': declare_dependency(dependencies: [uverbs_dep, fuzz_adapter],
             link_args: '-Wl,--wrap=shcm_manager_start'),
+    'container': declare_dependency(sources: files('../../testsig/container.c',
+            '../../testsig/help.c', '../../testsig/options.c', '../../testsig/report.c'),
+            compile_args: '-DMLX5SIG_VERSION=""',
+            include_directories: include_directories('../../../drivers/crypto/mlx5'),
+            dependencies: [dpdk, isal]),
     'decoder': declare_dependency(sources: decode_sources + files('../../testsig/file.c',
             '../../testsig/output.c', '../../testsig/report.c')),
     'gzip': declare_dependency(sources: gzip_reader_sources + files('../../testsig/report.c'),

@@ -50,6 +50,12 @@ def gzip_files() -> Iterator[bytes]:
                     member(data, 0x1a), member(data, 0x1a, is_bgzf=False), member(data) * 33]
 
 
+def containers() -> Iterator[bytes]:
+    stored = (VECTORS.parent / "cli" / "stored" / "version-1-short").read_bytes()
+    for mode in range(4):
+        yield from [bytes([mode]) + stored, bytes([mode]) + stored + bytes(100)]
+
+
 def choices() -> Iterator[bytes]:
     """The other targets read any bytes as choices among sound moves."""
     generator = random.Random(1)
@@ -59,7 +65,8 @@ def choices() -> Iterator[bytes]:
 
 def main() -> None:
     target, folder = sys.argv[1:]
-    for i, seed in enumerate({"decoder": decoder, "gzip": gzip_files}.get(target, choices)()):
+    makers = {"container": containers, "decoder": decoder, "gzip": gzip_files}
+    for i, seed in enumerate(makers.get(target, choices)()):
         pathlib.Path(folder, f"seed-{i}").write_bytes(seed)
 
 

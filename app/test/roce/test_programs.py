@@ -105,7 +105,8 @@ def test_the_example_stores_what_protect_gives(tmp_path):
         await_listener(server, 18515, address)
         assert run(example, "write", address, plain, key)[0] == 0
         finish(server)
-    wanted = subprocess.run([os.environ["TESTSIG"], "protect", "--key-file", key, plain, "-"],
+    wanted = subprocess.run([os.environ["TESTSIG"], "protect", "--raw", "--key-file", key, plain,
+                             "-"],
                             stdout=subprocess.PIPE, check=True).stdout
     assert len(wanted) == 2001 * 520 and stored.read_bytes() == wanted
 

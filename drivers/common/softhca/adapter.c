@@ -12,6 +12,7 @@
 #include "mkey.h"
 #include "prm_names.h"
 #include "roce/roce.h"
+#include "secret.h"
 
 void
 shca_explain(const struct softhca *hca, const char *format, ...)
@@ -78,7 +79,7 @@ make_null_key(struct softhca *hca)
 struct softhca *
 softhca_open(const struct softhca_config *config)
 {
-	struct softhca *hca = aligned_alloc(_Alignof(struct softhca), sizeof(*hca));
+	struct softhca *hca = mlx5sig_secret_alloc(sizeof(*hca)); /* it holds the KEK */
 	int error = 0;
 
 	if (hca == NULL)
@@ -112,6 +113,5 @@ softhca_close(struct softhca *hca)
 	shca_tables_free(hca);
 	shca_wire_free(hca->wire);
 	pthread_mutex_destroy(&hca->lock);
-	explicit_bzero(&hca->config, sizeof(hca->config));
-	free(hca);
+	mlx5sig_secret_free(hca, sizeof(*hca));
 }

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "secret.h"
+
 /* Room for the longest list that our drivers send, so that their data path never allocates. */
 #define FIRST_CAPACITY 4096
 #define MAX_SPANS (UINT32_C(1) << 20)
@@ -122,9 +124,7 @@ shca_cursor_copy(struct shca_cursor *to, struct shca_cursor *from, uint64_t len)
 void
 shca_buffer_free(struct shca_buffer *buffer)
 {
-	if (buffer->memory != NULL)
-		explicit_bzero(buffer->memory, buffer->size);
-	free(buffer->memory);
+	mlx5sig_secret_free(buffer->memory, buffer->size);
 	*buffer = (struct shca_buffer){ 0 };
 }
 
@@ -135,7 +135,7 @@ shca_buffer_reserve(struct shca_buffer *buffer, size_t size)
 
 	if (size <= buffer->size)
 		return true;
-	grown = malloc(size);
+	grown = mlx5sig_secret_alloc(size);
 	if (grown == NULL)
 		return false;
 	shca_buffer_free(buffer);

@@ -8,6 +8,7 @@
 #include <rte_jhash.h>
 
 #include "mlx5sig_crypto.h"
+#include "secret.h"
 
 /* Forty zero bytes wrapped under a KEK of sixteen: the login of an adapter commissioned so. */
 static const uint8_t zero_credential[PRM_WRAPPED_CREDENTIAL_SIZE] = {
@@ -83,25 +84,17 @@ is_same(const struct mlx5sig_key *key, const struct mlx5sig_key *other)
 	return difference == 0 && key->size == other->size && key->purpose == other->purpose;
 }
 
-static void
-free_key(struct mlx5sig_key *key)
-{
-	explicit_bzero(key, sizeof(*key));
-	free(key);
-}
-
 int
 mlx5sig_key_get(struct mlx5sig_crypto *crypto, enum prm_key_purpose purpose, const uint8_t *bytes,
 		size_t size, struct mlx5sig_key **found)
 {
-	struct mlx5sig_key *fresh = calloc(1, sizeof(*fresh)), *key;
+	struct mlx5sig_key *fresh = mlx5sig_secret_alloc(sizeof(*fresh)), *key;
 	struct mlx5sig_key_list *bucket;
 	int ret = 0;
 
 	if (fresh == NULL)
 		return MLX5SIG_FAIL(ENOMEM, "%s: no memory for a key", crypto->device->name);
-	fresh->purpose = purpose;
-	fresh->size = size;
+	*fresh = (struct mlx5sig_key){ .purpose = purpose, .size = size };
 	memcpy(fresh->bytes, bytes, size);
 	bucket = &crypto->keys[rte_jhash(fresh->bytes, size, 0) % MLX5SIG_KEY_BUCKETS];
 
@@ -122,7 +115,7 @@ mlx5sig_key_get(struct mlx5sig_crypto *crypto, enum prm_key_purpose purpose, con
 	pthread_mutex_unlock(&crypto->key_lock);
 
 	if (key != fresh)
-		free_key(fresh);
+		mlx5sig_secret_free(fresh, sizeof(*fresh));
 	*found = key;
 	return ret;
 }
@@ -133,7 +126,7 @@ destroy_key(struct mlx5sig_crypto *crypto, struct mlx5sig_key *key)
 	LIST_REMOVE(key, link);
 	mlx5sig_destroy(crypto->device, "DEK", &key->dek);
 	__atomic_fetch_sub(&crypto->device->key_count, 1, __ATOMIC_RELAXED);
-	free_key(key);
+	mlx5sig_secret_free(key, sizeof(*key));
 }
 
 void

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "internal.h"
+#include "secret.h"
 
 const char *
 shca_path_name(enum shca_path path)
@@ -44,7 +45,7 @@ shca_path_best(void)
 static struct shca_key *
 key_new(const uint8_t *bytes, size_t len, bool aes256)
 {
-	struct shca_key *key = aligned_alloc(_Alignof(struct shca_key), sizeof(*key));
+	struct shca_key *key = mlx5sig_secret_alloc(sizeof(*key));
 
 	if (key != NULL) {
 		*key = (struct shca_key){ .len = len, .aes256 = aes256 };
@@ -82,9 +83,7 @@ shca_key_new_gcm(const uint8_t *bytes, size_t len)
 void
 shca_key_free(struct shca_key *key)
 {
-	if (key != NULL)
-		explicit_bzero(key, sizeof(*key));
-	free(key);
+	mlx5sig_secret_free(key, sizeof(*key));
 }
 
 struct shca_engines *

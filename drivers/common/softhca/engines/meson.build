@@ -33,7 +33,7 @@ endif
 engines_lib = static_library('shca_engines', engines_sources,
         c_args: engines_args,
         link_whole: engines_kernels,
-        dependencies: engines_deps,
+        dependencies: [engines_deps, args_dep],
         pic: true)
 
 engines_dep = declare_dependency(

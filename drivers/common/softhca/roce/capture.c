@@ -13,6 +13,20 @@
 #define PCAP_NANOSECOND_MAGIC 0xa1b23c4d
 #define PCAP_RAW_IP 101
 
+/* For us alone, whoever could read it before: it will hold the program's data and remote keys. */
+static bool
+make_private_and_empty(int fd)
+{
+	struct stat status;
+
+	if (fstat(fd, &status) != 0)
+		return false;
+	if (!S_ISREG(status.st_mode))
+		return true;
+	return (status.st_uid == geteuid() || fchown(fd, geteuid(), (gid_t)-1) == 0) &&
+	       fchmod(fd, S_IRUSR | S_IWUSR) == 0 && ftruncate(fd, 0) == 0;
+}
+
 int
 softhca_capture_create(const char *path)
 {
@@ -21,14 +35,16 @@ softhca_capture_create(const char *path)
 		uint16_t major, minor;
 		uint32_t unused[2], longest_packet, link_type;
 	} header = { PCAP_NANOSECOND_MAGIC, 2, 4, { 0 }, 2 * UINT16_MAX, PCAP_RAW_IP };
-	/* For its owner alone: it will hold the program's data and remote keys. */
-	const int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, S_IRUSR | S_IWUSR);
-	int error;
+	const int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR);
+	int error = 0;
 
 	if (fd < 0)
 		return errno;
-	error = write(fd, &header, sizeof(header)) < 0 ? errno : 0;
-	close(fd);
+	errno = ENOSPC; /* which a short write does not set */
+	if (!make_private_and_empty(fd) || write(fd, &header, sizeof(header)) != sizeof(header))
+		error = errno;
+	if (close(fd) != 0 && error == 0)
+		error = errno;
 	return error;
 }
 
