@@ -160,7 +160,7 @@ def test_a_command_file_works_however_it_was_saved(text):
 def test_bad_options_are_refused_before_any_command():
     write("utf16", "help\n".encode("utf-16"))
     for options, words in [("--cmdline-file absent", "absent"), ("--cmdline-file utf16", "UTF-8"),
-                           ("--json", "only text"), ("--key-file plain", "32 or 64"),
+                           ("--json", "only text"), ("--key-file plain", "too many for a key"),
                            ("--devargs model=x", "model")]:
         refused(f"shell {options}", words, input=b"help\n")
 

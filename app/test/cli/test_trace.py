@@ -9,7 +9,8 @@ import pytest
 from testsig import flip, read, run, run_json, write
 
 
-@pytest.mark.parametrize("job, opcode", [("protect --key-file key", b"UMR"), ("compress", b"MMO")])
+@pytest.mark.parametrize("job, opcode", [("protect --raw --key-file key", b"UMR"),
+                                         ("compress", b"MMO")])
 def test_trace_goes_to_standard_error_and_leaves_the_data_alone(job, opcode):
     traced = run(job + " --devargs trace=1 plain -")
     assert traced.stdout == run(job + " plain -").stdout
@@ -35,6 +36,7 @@ def without_what_varies(trace):
 
 def test_listings_of_the_guide_are_the_trace_of_its_run():
     guide = (Path(__file__).parents[3] / "doc/decoder.md").read_text()
+    guide = guide[guide.index("```sh"):]
     (line,) = re.findall(r"^dpdk-testsig (.*)", guide, re.MULTILINE)
     write("plain", read("plain")[:1024])
     trace = run(line).stderr.decode()

@@ -29,10 +29,11 @@ watching_free(void *memory)
 	real_free(memory);
 }
 
+/* Large enough to go back to the C library, and not to the slabs of small secrets. */
 static void
 stage_secret(struct shca_buffer *buffer)
 {
-	assert_true(shca_buffer_reserve(buffer, sizeof(secret)));
+	assert_true(shca_buffer_reserve(buffer, 1 << 16));
 	memcpy(buffer->memory, secret, sizeof(secret));
 }
 
