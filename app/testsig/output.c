@@ -201,10 +201,25 @@ open_by_kind(struct file *file, const char *role, const char *path)
 	return file_adopt(file, open(path, O_WRONLY | O_NOCTTY));
 }
 
+/* The summary and any warning would become part of the data. */
+static int
+check_apart_from_messages(const struct file *file)
+{
+	struct stat messages;
+
+	if (!file->exists || fstat(STDERR_FILENO, &messages) != 0 ||
+	    !file_same_identity(&file->identity, &messages))
+		return 0;
+	return FAIL(
+		"%s (%s) and standard error are the same file; send the messages elsewhere with 2>",
+		file->role, file->name);
+}
+
 int
 output_open(struct file *file, const char *role, const char *path)
 {
-	if (open_by_kind(file, role, path) != 0 || file_check_reserved(file) != 0)
+	if (open_by_kind(file, role, path) != 0 || file_check_reserved(file) != 0 ||
+	    check_apart_from_messages(file) != 0)
 		return -1;
 	/* It may be a file that the shell made, or lie on a file system without permissions. */
 	if (!permissions_restrict(file->fd))

@@ -26,6 +26,16 @@ def test_standard_streams_carry_only_data(signed):
         assert b"40 blocks" in result.stderr
 
 
+@pytest.mark.parametrize("line", ["protect plain -", "compress plain /dev/stderr",
+                                  "protect --pi-file - plain out"])
+def test_messages_may_not_go_into_the_data(line):
+    """As after 2>&1, which nohup does unasked."""
+    result = subprocess.run(command(line), stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+                            timeout=TIMEOUT)
+    (message,) = result.stdout.splitlines()
+    assert result.returncode == 2 and b"standard error are the same file" in message
+
+
 def test_redirected_output_is_appended_to(signed):
     write("out", b"old")
     with open("out", "a") as stdout:
