@@ -5,10 +5,13 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <linux/loop.h>
 #include <poll.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "report.h"
@@ -136,13 +139,54 @@ refuse_pair(const struct file *a, const struct file *b)
 		    b->role, b->name);
 }
 
+static bool
+stat_in_sysfs(const struct file *device, const char *name, struct stat *status)
+{
+	const dev_t number = device->identity.st_rdev;
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/dev/block/%u:%u/%s", major(number), minor(number), name);
+	return stat(path, status) == 0;
+}
+
+/* A partition lies within its disk, and a loop device within its backing file. */
+static bool
+lies_within(const struct file *part, const struct file *whole)
+{
+	struct stat parent, disk;
+	struct loop_info64 loop;
+
+	if (!S_ISBLK(part->identity.st_mode))
+		return false;
+	if (S_ISBLK(whole->identity.st_mode) && stat_in_sysfs(part, "..", &parent) &&
+	    stat_in_sysfs(whole, ".", &disk) && file_same_identity(&parent, &disk))
+		return true;
+	return ioctl(part->fd, LOOP_GET_STATUS64, &loop) == 0 &&
+	       loop.lo_device == whole->identity.st_dev && loop.lo_inode == whole->identity.st_ino;
+}
+
+static int
+check_overlap(const struct file *part, const struct file *whole)
+{
+	if (!part->is_open || !whole->is_open || !(part->is_output || whole->is_output) ||
+	    !lies_within(part, whole))
+		return 0;
+	return FAIL(
+		"%s (%s) lies within %s (%s), so writing one changes the other; give each its own",
+		part->role, part->name, whole->role, whole->name);
+}
+
 int
 files_check_distinct(const struct file *files, size_t count)
 {
-	for (const struct file *a = files; a < files + count; a++)
-		for (const struct file *b = a + 1; b < files + count; b++)
+	for (const struct file *a = files; a < files + count; a++) {
+		for (const struct file *b = a + 1; b < files + count; b++) {
 			if (files_clash(a, b))
 				return refuse_pair(a, b);
+			if (check_overlap(a, b) != 0 || check_overlap(b, a) != 0)
+				return -1;
+		}
+	}
 	return 0;
 }
 

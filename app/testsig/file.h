@@ -58,7 +58,7 @@ int output_write(struct file *file, const void *buffer, size_t len);
 /* Syncs and closes all outputs among the files, and only then puts them in place. */
 int outputs_commit(struct file *files, size_t count);
 
-/* Refuses two that are the same file, by any name. */
+/* Refuses two that are the same file, by any name, and an output that overlaps another file. */
 int files_check_distinct(const struct file *files, size_t count);
 
 /* An output that was not committed is discarded. */

@@ -168,7 +168,7 @@ def device():
     if shutil.which("losetup") is None:
         pytest.skip("missing package: mount")
     write_random("backing", 1 << 20)
-    made = subprocess.run(["losetup", "-f", "--show", "backing"], capture_output=True, text=True)
+    made = subprocess.run(["losetup", "-fP", "--show", "backing"], capture_output=True, text=True)
     if made.returncode != 0:
         pytest.skip(f"no loop device: {made.stderr.strip()}")
     yield made.stdout.strip()
@@ -190,6 +190,23 @@ def test_device_that_is_too_small_is_refused_before_it_is_written(device):
     for line in ["protect plain", "recover sealed", "recover piped"]:
         assert b"larger device" in run(f"{line} {device}", 2).stderr
     assert read(device) == before
+
+
+def test_loop_device_and_its_backing_file_are_not_input_and_output(device):
+    refused(f"compress backing {device}", "lies within")
+    refused(f"protect {device} backing", "lies within")
+
+
+def test_partition_and_its_disk_are_not_input_and_output(device):
+    for number, start, sectors in [(1, 8, 512), (2, 1024, 1024)]:
+        subprocess.run(f"addpart {device} {number} {start} {sectors}", shell=True)
+        if not os.path.exists(f"{device}p{number}"):
+            pytest.skip("this machine makes no partitions")
+    refused(f"protect {device}p1 {device}", "lies within")
+    refused(f"compress {device} {device}p2", "lies within")
+    refused(f"compress backing {device}p2", "lies within")
+    run(f"protect {device}p1 {device}p2")
+    assert run(f"recover {device}p2 -").stdout == read("backing")[8 * 512:520 * 512]
 
 
 def damaged(rng, file, other, stride):
