@@ -280,6 +280,11 @@ read_arguments(struct options *options, struct operands *operands, int argc, cha
 		} else if (code == '?' || !spells_out(word, &specs[index])) {
 			/* An abbreviation would break on the day that another option shares it. */
 			ret = FAIL("unknown option '%s'; see --help", word);
+		} else if (specs[index].parse == parse_text && is_given(options, &specs[index])) {
+			/* A later number replaces an earlier one, but these might seem to add up.
+			 */
+			ret = FAIL("--%s is given twice, and only one would count; give it once",
+				   specs[index].name);
 		} else {
 			const struct option_spec *spec = &specs[index];
 
