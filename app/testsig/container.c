@@ -89,6 +89,12 @@ blocks_for(const struct container *container, uint64_t length)
 	return length / container->block + (length % container->block != 0);
 }
 
+static size_t
+padding_for(const struct container *container, uint64_t length)
+{
+	return blocks_for(container, length) * container->block - length;
+}
+
 static uint64_t
 offset_of_block(const struct container *container, uint64_t block)
 {
@@ -335,6 +341,14 @@ container_open(struct container *container, struct file *file, struct options *o
 	return options->keep_going ? 0 : check_size(container);
 }
 
+/* Without a trailer the data may still be whole, and then the header knows where it ends. */
+static void
+pad_as_header_says(struct container *container, uint64_t blocks)
+{
+	if (blocks == blocks_for(container, container->expected_length))
+		container->padding = padding_for(container, container->expected_length);
+}
+
 static void
 check_trailer(struct container *container, const uint8_t *bytes)
 {
@@ -345,6 +359,7 @@ check_trailer(struct container *container, const uint8_t *bytes)
 	memcpy(&trailer, bytes, sizeof(trailer));
 	length = le64toh(trailer.length);
 	if (trailer.crc != CRC_OF(&trailer)) {
+		pad_as_header_says(container, container->blocks);
 		fail_check(container, "trailer", offset, "its trailer is damaged");
 		return;
 	}
@@ -361,7 +376,7 @@ check_trailer(struct container *container, const uint8_t *bytes)
 			   container->expected_length, length);
 		return;
 	}
-	container->padding = container->blocks * container->block - length;
+	container->padding = padding_for(container, length);
 	if (le64toh(trailer.digest) != container->digest)
 		fail_check(container, "digest", offset,
 			   "its blocks are not those that were written, or not in their order");
@@ -415,6 +430,9 @@ container_read_blocks(struct container *container, uint8_t *buffer, size_t count
 									     (ssize_t)(at / stride);
 	}
 	if (len < room) {
+		/* Padding is taken from a block that this call gives. */
+		if (len >= stride)
+			pad_as_header_says(container, container->blocks + len / stride);
 		fail_check(container, "truncated",
 			   offset_of_block(container, container->blocks) + len,
 			   "it ends without its trailer, after %" PRIu64

@@ -475,6 +475,9 @@ stream(struct job *job)
 	}
 	if (writes_container(job) && container_write_trailer(container, job->bytes_read) != 0)
 		return -1;
+	/* Where nothing could be read, even --keep-going leaves an old OUT alone. */
+	if (container_is_bad(job) && job->bytes_read == 0)
+		return container_report(container);
 	if (outputs_commit(job->files, FILE_COUNT) != 0)
 		return -1;
 	return container_is_bad(job) ? container_report(container) : 0;

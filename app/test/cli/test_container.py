@@ -143,6 +143,20 @@ def test_cut_file_fails_and_keep_going_keeps_its_blocks(source):
     assert read("out") == read("plain")[:30 * 512]
 
 
+def test_keep_going_with_no_block_to_keep_leaves_the_old_output():
+    write("sealed", run("protect plain -").stdout[:HEADER.size + 519])
+    refused("recover --keep-going sealed out", "cut short", status=1)
+
+
+@pytest.mark.parametrize("length", [1000, CHUNK - 1, CHUNK + 1])
+def test_keep_going_gives_no_padding_when_only_the_trailer_is_lost(length):
+    plain = write_random("plain", length)
+    file = run(f"protect {KEY} plain -").stdout
+    for rest in [b"", file[-TRAILER.size:-1], file[-TRAILER.size:-8] + bytes(8)]:
+        write("sealed", file[:-TRAILER.size] + rest)
+        assert run(f"recover {KEY} --keep-going sealed -", 1).stdout == plain
+
+
 def test_damage_that_every_field_passes_is_found():
     file = bytearray(run("protect --sig t10dif-ip plain -").stdout)
     at = HEADER.size
