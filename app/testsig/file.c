@@ -75,8 +75,8 @@ input_open(struct file *file, const char *role, const char *path)
 	return file_check_reserved(file);
 }
 
-static int
-check_size(const struct file *file)
+int
+input_check_size(const struct file *file)
 {
 	struct stat status;
 	uint64_t size;
@@ -105,7 +105,7 @@ input_read(struct file *file, void *buffer, size_t len)
 		else if (!file_should_retry(file))
 			return FAIL("cannot read %s: %s", file->name, strerror(errno));
 	}
-	return check_size(file) != 0 ? -1 : (ssize_t)done;
+	return input_check_size(file) != 0 ? -1 : (ssize_t)done;
 }
 
 /* Character devices such as /dev/null, and sockets, hold no data that one use could spoil. */

@@ -48,6 +48,9 @@ int input_open(struct file *file, const char *role, const char *path);
 /* Gives fewer bytes than asked only at the end of the input. Fails if its size has changed. */
 ssize_t input_read(struct file *file, void *buffer, size_t len);
 
+/* That check alone, for the end of an input that is read in another way. */
+int input_check_size(const struct file *file);
+
 int output_open(struct file *file, const char *role, const char *path);
 
 /* Refuses a device that is too small, before anything on it is overwritten. */

@@ -30,6 +30,19 @@ def test_input_that_changes_size_is_an_error(line, change):
     assert process.returncode == 2 and b"changed size" in messages
 
 
+@pytest.mark.parametrize("line, text", [
+    ("decode text", b"0000010a 00123402 00000008 00000000 80000002 68690000 00000000 00000000\n"),
+    ("shell --cmdline-file text", b"help".ljust(63) + b"\n")], ids=["decode", "shell"])
+def test_text_that_is_cut_while_it_is_read_is_an_error(line, text):
+    write("text", text * 2000)
+    with subprocess.Popen(command(line), stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                          stderr=subprocess.PIPE) as process:
+        process.stdout.read(10000)
+        os.truncate("text", len(text) * 1000)
+        _, messages = process.communicate(timeout=TIMEOUT)
+    assert process.returncode == 2 and b"changed size" in messages
+
+
 @pytest.mark.parametrize("line", ["protect --raw --key-file key plain out", "compress plain out"])
 def test_any_limit_on_descriptors_gives_the_output_or_a_message(line):
     run(line)

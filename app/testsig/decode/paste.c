@@ -215,7 +215,7 @@ read_all(struct reader *reader)
 	while ((ret = read_line(reader)) > 0)
 		if (take_line(reader) != 0)
 			return -1;
-	if (ret != 0 || end_run(reader) != 0)
+	if (ret != 0 || input_check_size(&reader->file) != 0 || end_run(reader) != 0)
 		return -1;
 	if (reader->bad_line != 0 && !reader->is_log)
 		return refuse_bad_word(reader);

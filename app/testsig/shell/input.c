@@ -105,6 +105,8 @@ input_run_script(struct shell *shell, struct file *script)
 			     len < 0 ? strerror(errno) :
 				       "it holds NUL bytes; save it as UTF-8 text");
 		shell->is_quitting = true;
+	} else if (input_check_size(script) != 0) {
+		shell->is_quitting = true;
 	} else if (!shell->is_quitting) {
 		end_line(shell, script, &line);
 	}
