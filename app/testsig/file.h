@@ -53,6 +53,9 @@ int input_check_size(const struct file *file);
 
 int output_open(struct file *file, const char *role, const char *path);
 
+/* Makes a regular file no more readable than the sources, or warns. output_open() does this. */
+void output_restrict(int fd, const char *name);
+
 /* Refuses a device that is too small, before anything on it is overwritten. */
 int output_check_room(const struct file *file, uint64_t len);
 

@@ -215,16 +215,22 @@ check_apart_from_messages(const struct file *file)
 		file->role, file->name);
 }
 
+void
+output_restrict(int fd, const char *name)
+{
+	/* It may be a file that the shell made, or lie on a file system without permissions. */
+	if (!permissions_restrict(fd))
+		report_warning("%s can be read by more people than the input, and keeps that mode",
+			       name);
+}
+
 int
 output_open(struct file *file, const char *role, const char *path)
 {
 	if (open_by_kind(file, role, path) != 0 || file_check_reserved(file) != 0 ||
 	    check_apart_from_messages(file) != 0)
 		return -1;
-	/* It may be a file that the shell made, or lie on a file system without permissions. */
-	if (!permissions_restrict(file->fd))
-		report_warning("%s can be read by more people than the input, and keeps that mode",
-			       file->name);
+	output_restrict(file->fd, file->name);
 	return 0;
 }
 

@@ -70,6 +70,17 @@ def test_file_that_the_shell_made_is_narrowed():
     assert mode("out") == 0o600
 
 
+@pytest.mark.parametrize("line, expected", [("decode dump", 0o600), ("decode --json", 0o600),
+                                            ("decode --hide-secrets dump", 0o644)])
+def test_listing_of_a_private_dump_is_private(line, expected):
+    write("dump", b"0000010a 00123402 00000008 00000000 80000002 68690000 00000000 00000000")
+    os.chmod("dump", 0o600)
+    with open("dump") as stdin, open("out", "w") as stdout:
+        os.chmod("out", 0o644)
+        run(line, stdin=stdin, stdout=stdout)
+    assert mode("out") == expected
+
+
 def test_another_group_gains_nothing():
     if os.geteuid() != 0:
         pytest.skip("only root can give a file to any group")

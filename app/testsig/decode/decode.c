@@ -3,13 +3,16 @@
 /* The decode command: it divides pasted bytes into items, and has the decoder name their fields. */
 
 #include <string.h>
+#include <unistd.h>
 
 #include <prm_cmd.h>
 #include <prm_cqe.h>
 
 #include "commands.h"
 #include "decode_json.h"
+#include "file.h"
 #include "paste.h"
+#include "permissions.h"
 #include "report.h"
 
 struct decoding {
@@ -217,13 +220,28 @@ show_paste(const struct paste *paste, void *context)
 	return 0;
 }
 
+/* The fields of a private dump are private. Text from a pipe does not lock others out of a log. */
+static void
+restrict_listing(const char *path)
+{
+	struct stat source;
+	const int ret = strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, &source) : stat(path, &source);
+
+	if (ret != 0 || !S_ISREG(source.st_mode))
+		return;
+	permissions_add_source(path);
+	output_restrict(STDOUT_FILENO, "standard output");
+}
+
 void
 command_decode(const struct options *options)
 {
+	const char *path = options->files[0] != NULL ? options->files[0] : "-";
 	struct decoding decoding = { .options = options };
 
-	paste_read(options->files[0] != NULL ? options->files[0] : "-", options->hide_secrets,
-		   show_paste, &decoding);
+	if (!options->hide_secrets)
+		restrict_listing(path);
+	paste_read(path, options->hide_secrets, show_paste, &decoding);
 	if (decoding.first_doubtful_line != 0)
 		report_warning(
 			"items that may be part of a secret are hidden whole, the first on line %zu; give one item a line, of the right --kind, or look at them without --hide-secrets",
