@@ -13,6 +13,7 @@
 #define AES_128_XTS_BYTES 32
 #define AES_256_XTS_BYTES 64
 #define WRAPPING_BYTES 16 /* The key tag, and RFC 3394's check value. */
+#define FIRST_LATIN_1_SIGN 0xa0
 #define HOW_TO_MAKE \
 	"make a key with: head -c 64 /dev/urandom > FILE, or openssl rand -hex 64 > FILE"
 
@@ -24,28 +25,35 @@ is_key_size(size_t len, bool wrapped)
 }
 
 /*
- * Whether it is a phrase in any language; 32 random bytes are one less than once in 10^11 times.
- * Zeros are passed over, since they are what padding and UTF-16 add.
+ * Whether it is a phrase; 32 random bytes pass for one less than once in 10^8 times. Zeros are
+ * passed over, since they are what padding and UTF-16 add. Instead of UTF-8 it may have a few high
+ * bytes: the accents of an 8-bit encoding, or UTF-16's byte order mark.
  */
 static bool
 is_text(const struct key *key)
 {
 	const char *const end = (const char *)key->bytes + key->len;
 	const char *text = (const char *)key->bytes;
-	size_t letters = 0;
+	size_t letters = 0, high_bytes = 0;
+	bool has_utf8 = false;
 
-	if (key->len > 2 && memcmp(text, "\xff\xfe", 2) == 0)
-		text += 2;
 	while (text < end) {
 		wchar_t wide;
 		const size_t len = mbrtowc(&wide, text, end - text, &(mbstate_t){ 0 });
 
-		if (len > (size_t)(end - text) || (len > 0 && !iswprint(wide) && !iswspace(wide)))
+		if (len > (size_t)(end - text)) {
+			if ((uint8_t)*text++ < FIRST_LATIN_1_SIGN)
+				return false;
+			high_bytes++;
+			continue;
+		}
+		if (len > 0 && !iswprint(wide) && !iswspace(wide))
 			return false;
+		has_utf8 |= len > 1;
 		letters += len > 0;
 		text += len > 0 ? len : 1;
 	}
-	return letters > 0;
+	return letters > 0 && high_bytes <= (has_utf8 ? 0 : key->len / 8);
 }
 
 int

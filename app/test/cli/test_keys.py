@@ -18,6 +18,8 @@ WEAK = {
     "padded phrase": (b"hunter2".ljust(32, b"\0"), "is text"),
     "accents": ("mot de passe très très secret!".encode(), "is text"),
     "utf-16": ("correct horse battery staple!!!".encode("utf-16"), "is text"),
+    "utf-16-be": ("\ufeffcorrect horse b".encode("utf-16-be"), "is text"),
+    "latin-1": ("mot de passe très très secret!!\n".encode("latin-1"), "is text"),
     "base64": (base64.b64encode(KEY[:48]), "is text"),
     "64 digits": (KEY[:32].hex().encode(), "ambiguous"),
 }
