@@ -41,9 +41,23 @@ static const char *const card_advice[] = {
 	[RTE_PMD_MLX5SIG_ENGINE_DECOMPRESS_LZ4] = "use a BlueField-3",
 };
 
+static const char *
+text_of(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key));
+}
+
+/* The first advice on a thing counts. */
 static void
 add_missing(struct findings *findings, const char *where, const char *what, const char *advice)
 {
+	json_t *entry;
+	size_t i;
+
+	json_array_foreach(findings->missing, i, entry)
+		if (strcmp(text_of(entry, "where"), where) == 0 &&
+		    strcmp(text_of(entry, "what"), what) == 0)
+			return;
 	json_array_append_new(findings->missing, json_pack("{ss ss ss}", "where", where, "what",
 							   what, "advice", advice));
 }
@@ -126,12 +140,29 @@ refusal(int error)
 	return name_end != NULL ? name_end + strlen(PROBE_NAME ": ") : reason;
 }
 
+static void
+note_withheld(struct findings *findings, const char *name, json_t *list)
+{
+	struct rte_pmd_mlx5sig_withheld withheld;
+
+	for (unsigned int i = 0; rte_pmd_mlx5sig_withheld_get(PROBE_NAME, i, &withheld) == 0; i++) {
+		char advice[2 * sizeof(withheld.reason)];
+
+		snprintf(
+			advice, sizeof(advice),
+			"it is withheld, as the adapter failed its self-test (%s); update the firmware, or use another adapter",
+			withheld.reason);
+		add_missing(findings, name, withheld.feature, advice);
+		json_array_append_new(list, json_string(withheld.feature));
+	}
+}
+
 /* Lets each driver try the adapter. Gives the first refusal if none takes it, or else NULL. */
 static const char *
 probe(struct findings *findings, json_t *adapter, const char *name, const char *devargs)
 {
-	json_t *takers = json_array(), *refusals = json_object();
-	struct rte_pmd_mlx5sig_info info;
+	json_t *takers = json_array(), *refusals = json_object(), *withheld = json_array();
+	struct rte_pmd_mlx5sig_info info = { 0 }, own;
 
 	for (size_t i = 0; i < RTE_DIM(drivers); i++) {
 		char vdev[64];
@@ -147,12 +178,18 @@ probe(struct findings *findings, json_t *adapter, const char *name, const char *
 			json_object_set_new(refusals, drivers[i], report_text("%s", refusal(-ret)));
 			continue;
 		}
-		if (json_array_size(takers) == 0 &&
-		    rte_pmd_mlx5sig_info_get(PROBE_NAME, &info, sizeof(info)) == 0)
-			describe(findings, adapter, name, &info);
+		rte_pmd_mlx5sig_info_get(PROBE_NAME, &own, sizeof(own));
+		if (json_array_size(takers) == 0)
+			info = own;
+		/* Each driver tests only the engines that it uses. */
+		info.engines &= own.engines;
+		note_withheld(findings, name, withheld);
 		json_array_append_new(takers, json_string(drivers[i]));
 		rte_vdev_uninit(vdev);
 	}
+	json_object_set_new(adapter, "withheld", withheld);
+	if (json_array_size(takers) != 0)
+		describe(findings, adapter, name, &info);
 	json_object_set_new(adapter, "drivers", takers);
 	json_object_set_new(adapter, "refusals", refusals);
 	return json_array_size(takers) == 0 ?
@@ -231,12 +268,6 @@ card_named_by(const struct rte_kvargs *args)
 	const char *ibdev = rte_kvargs_get(args, "ibdev");
 
 	return ibdev != NULL ? ibdev : rte_kvargs_get(args, "pci");
-}
-
-static const char *
-text_of(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key));
 }
 
 static void

@@ -5,10 +5,11 @@ crypto_test_lib = static_library('crypto_test', 'device.c', 'model.c', 'trial.c'
         dependencies: crypto_test_deps)
 
 foreach subject : ['bursts', 'devices', 'faults', 'fips', 'firmware', 'gcm', 'keys', 'matrix',
-                   'memory', 'queues', 'regions', 'sessions', 'signatures', 'spdk', 'trace',
-                   'wiping', 'xts']
+                   'memory', 'queues', 'regions', 'selftest', 'sessions', 'signatures', 'spdk',
+                   'trace', 'wiping', 'xts']
     program = executable('test_' + subject, 'test_' + subject + '.c',
             subject == 'devices' ? allocation_watch : [],
+            subject == 'selftest' ? self_test_answers : [],
             export_dynamic: subject == 'firmware',
             link_with: crypto_test_lib,
             dependencies: crypto_test_deps +

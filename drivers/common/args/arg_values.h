@@ -12,7 +12,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MLX5SIG_ARG_PROBLEM_SIZE 512
+#define MLX5SIG_ARG_PROBLEM_SIZE 768
 
 struct mlx5sig_arg {
 	const char *key;

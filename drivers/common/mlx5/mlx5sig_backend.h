@@ -25,6 +25,11 @@ struct mlx5sig_object {
 	uint32_t number; /* what mailboxes and WQEs call it: for a memory region, the key */
 };
 
+enum mlx5sig_region_flag {
+	MLX5SIG_REGION_WRITABLE = 1,
+	MLX5SIG_REGION_RELAXED_ORDERING = 2,
+};
+
 struct mlx5sig_backend {
 	void (*close)(void *context);
 
@@ -45,12 +50,15 @@ struct mlx5sig_backend {
 	int (*register_umem)(void *context, void *addr, size_t len, struct mlx5sig_object *umem);
 	/* For local access. -EFAULT if the memory is not mapped with those rights. */
 	int (*register_region)(void *context, const struct mlx5sig_object *pd, void *addr,
-			       size_t len, bool writable, struct mlx5sig_object *region);
+			       size_t len, unsigned int flags, struct mlx5sig_object *region);
 	int (*alloc_null_key)(void *context, const struct mlx5sig_object *pd,
 			      struct mlx5sig_object *key);
 
 	/* Orders the doorbell record before the store to the UAR, and makes that store. */
 	void (*doorbell)(void *context, const struct mlx5sig_object *uar, uint64_t value);
 };
+
+/* What a device has after fork(), in the child. It refuses everything. */
+extern const struct mlx5sig_backend mlx5sig_inherited_backend;
 
 #endif

@@ -191,10 +191,12 @@ wrap_region(struct ibv_mr *made, struct mlx5sig_object *region)
 
 static int
 devx_register_region(void *context __rte_unused, const struct mlx5sig_object *pd, void *addr,
-		     size_t len, bool writable, struct mlx5sig_object *region)
+		     size_t len, unsigned int flags, struct mlx5sig_object *region)
 {
-	const int ret = wrap_region(
-		ibv_reg_mr(unwrap(pd), addr, len, writable ? IBV_ACCESS_LOCAL_WRITE : 0), region);
+	const unsigned int access =
+		(flags & MLX5SIG_REGION_WRITABLE ? IBV_ACCESS_LOCAL_WRITE : 0) |
+		(flags & MLX5SIG_REGION_RELAXED_ORDERING ? IBV_ACCESS_RELAXED_ORDERING : 0);
+	const int ret = wrap_region(ibv_reg_mr(unwrap(pd), addr, len, access), region);
 	void *const first = RTE_PTR_ALIGN_FLOOR(addr, (uintptr_t)getpagesize());
 
 	/* After ibv_fork_init(), which DPDK's drivers call, a hole gives madvise()'s ENOMEM. */

@@ -18,6 +18,9 @@ struct soft_handle {
 	uint8_t undo[2][PRM_HEADER_SIZE];
 };
 
+/* The kernel fails to pin pages without a word, and the driver may have another way to go. */
+static _Thread_local bool is_pinning;
+
 static int
 soft_command(void *hca, const struct mlx5sig_mailbox *mailbox)
 {
@@ -115,10 +118,14 @@ static int
 create_umem(void *hca, void *addr, size_t len, bool writable, struct mlx5sig_object *umem)
 {
 	uint8_t in[prm_create_umem_size];
+	int ret;
 
-	PRM_STORE(prm_create_umem, in, .opcode = PRM_CMD_CREATE_UMEM, .writable = writable,
-		  .address = (uintptr_t)addr, .length = len);
-	return create_quietly(hca, in, sizeof(in), umem);
+	PRM_STORE(prm_create_umem, in, .opcode = PRM_CMD_CREATE_UMEM, .any_page_size = 1,
+		  .writable = writable, .address = (uintptr_t)addr, .length = len);
+	is_pinning = true;
+	ret = create_quietly(hca, in, sizeof(in), umem);
+	is_pinning = false;
+	return ret;
 }
 
 static int
@@ -129,8 +136,9 @@ soft_register_umem(void *hca, void *addr, size_t len, struct mlx5sig_object *ume
 
 static int
 soft_register_region(void *hca, const struct mlx5sig_object *pd, void *addr, size_t len,
-		     bool writable, struct mlx5sig_object *region)
+		     unsigned int flags, struct mlx5sig_object *region)
 {
+	const bool writable = flags & MLX5SIG_REGION_WRITABLE;
 	uint8_t in[PRM_MAILBOX_SIZE];
 	struct soft_handle *handle;
 	struct mlx5sig_object umem;
@@ -140,6 +148,8 @@ soft_register_region(void *hca, const struct mlx5sig_object *pd, void *addr, siz
 		return ret;
 	prm_store_region(in, umem.number,
 			 (struct prm_mkc){ .local_write = writable,
+					   .relaxed_ordering_write =
+						   (flags & MLX5SIG_REGION_RELAXED_ORDERING) != 0,
 					   .pd = pd->number,
 					   .start_address = (uintptr_t)addr,
 					   .length = len });
@@ -202,7 +212,7 @@ explain(void *context, const char *reason)
 {
 	struct mlx5sig_device *device = context;
 
-	if (mlx5sig_log_allowed(&device->adapter_log_limit))
+	if (!is_pinning && mlx5sig_log_allowed(&device->adapter_log_limit))
 		MLX5SIG_LOG(NOTICE, "%s: softhca refuses %s", device->name, reason);
 }
 

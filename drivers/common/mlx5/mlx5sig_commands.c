@@ -127,6 +127,21 @@ mlx5sig_query_caps(struct mlx5sig_device *device)
 }
 
 int
+mlx5sig_register_region(struct mlx5sig_device *device, void *addr, size_t len, bool writable,
+			struct mlx5sig_object *region)
+{
+	const unsigned int flags =
+		(writable ? MLX5SIG_REGION_WRITABLE : 0) |
+		(device->caps.mkey_needs_relaxed_ordering ? MLX5SIG_REGION_RELAXED_ORDERING : 0);
+	const int ret = device->backend->register_region(device->context, &device->pd, addr, len,
+							 flags, region);
+
+	mlx5sig_trace_call(device, ret, "register %zu bytes at %p as region 0x%x", len, addr,
+			   ret == 0 ? region->number : 0);
+	return ret;
+}
+
+int
 mlx5sig_create_mkey(struct mlx5sig_device *device, const struct mlx5sig_mkey_spec *spec,
 		    struct mlx5sig_object *mkey)
 {
@@ -186,8 +201,8 @@ mlx5sig_create_cq(struct mlx5sig_device *device, const struct mlx5sig_ring_spec 
 {
 	uint8_t in[prm_create_cq_size];
 
-	PRM_STORE(prm_create_cq, in, .opcode = PRM_CMD_CREATE_CQ, .umem_offset = ring->offset,
-		  .umem = ring->umem, .umem_valid = 1);
+	PRM_STORE(prm_create_cq, in, .opcode = PRM_CMD_CREATE_CQ, .umem = ring->umem,
+		  .umem_valid = 1);
 	PRM_STORE(prm_cqc, in + PRM_HEADER_SIZE, .record_umem_valid = 1,
 		  .cqe_size_128 = device->args.cqe_size > PRM_CQE_SIZE, .record_umem = ring->umem,
 		  .log_size = ring->log_size, .uar_page = device->uar.number, .eqn = device->eqn,
@@ -199,7 +214,10 @@ int
 mlx5sig_create_qp(struct mlx5sig_device *device, const struct mlx5sig_ring_spec *ring, uint32_t cqn,
 		  const struct mlx5sig_qp_spec *spec, struct mlx5sig_object *qp)
 {
-	const bool free_running = device->roce_caps.qp_timestamps == PRM_TIMESTAMPS_FREE_RUNNING;
+	/* As Linux's mlx5_get_qp_default_ts() chooses. */
+	const unsigned int timestamps =
+		device->caps.roce ? device->roce_caps.qp_timestamps : device->caps.sq_timestamps;
+	const bool free_running = timestamps == PRM_TIMESTAMPS_FREE_RUNNING;
 	uint8_t in[prm_create_qp_size];
 
 	if (spec->end_padding && !device->caps.end_padding)
@@ -209,8 +227,7 @@ mlx5sig_create_qp(struct mlx5sig_device *device, const struct mlx5sig_ring_spec 
 		return MLX5SIG_FAIL(EOPNOTSUPP, "%s: the adapter has no atomics; do without",
 				    device->name);
 	PRM_STORE(prm_create_qp, in, .opcode = PRM_CMD_CREATE_QP, .has_extension = spec->mmo,
-		  .umem_offset = ring->offset, .umem = ring->umem, .umem_valid = 1,
-		  .mmo = spec->mmo);
+		  .umem = ring->umem, .umem_valid = 1, .mmo = spec->mmo);
 	/* The receive CQ gets the signature errors of an mkey that is the target of an RDMA. */
 	PRM_STORE(prm_qpc, in + PRM_QPC_OFFSET, .service = PRM_SERVICE_RC,
 		  .path_migration = PRM_PATH_MIGRATED, .pd = device->pd.number,
@@ -225,6 +242,14 @@ mlx5sig_create_qp(struct mlx5sig_device *device, const struct mlx5sig_ring_spec 
 		  .rq_type = spec->receives != 0 ? PRM_RQ_OWN : PRM_RQ_NONE, .record_umem_valid = 1,
 		  .record_umem = ring->umem);
 	return create(device, in, sizeof(in), qp);
+}
+
+static bool
+offers_loopback(const struct mlx5sig_device *device)
+{
+	return device->caps.loopback_when_roce_disabled ||
+	       device->roce_caps.loopback_when_roce_disabled ||
+	       device->roce_caps.loopback_when_roce_enabled;
 }
 
 int
@@ -258,6 +283,11 @@ mlx5sig_connect_qp(struct mlx5sig_device *device, const struct mlx5sig_qp_spec *
 		prm_qpc_store(in + PRM_QPC_OFFSET, &steps[i]);
 		ret = modify(device, qp, in, sizeof(in));
 	}
+	if (ret != 0 && !offers_loopback(device))
+		MLX5SIG_LOG(
+			ERR,
+			"%s: the firmware reports neither fl_rc_qp_when_roce_enabled nor fl_rc_qp_when_roce_disabled, so a QP cannot be its own peer; update it",
+			device->name);
 	return ret;
 }
 

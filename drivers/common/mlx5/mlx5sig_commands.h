@@ -13,6 +13,10 @@ int mlx5sig_query_caps(struct mlx5sig_device *device);
 void mlx5sig_destroy(struct mlx5sig_device *device, const char *kind,
 		     struct mlx5sig_object *object);
 
+/* Logs no failure, as the caller may have another way. -EFAULT if not mapped with those rights. */
+int mlx5sig_register_region(struct mlx5sig_device *device, void *addr, size_t len, bool writable,
+			    struct mlx5sig_object *region);
+
 /* An indirect mkey that starts at address 0. */
 struct mlx5sig_mkey_spec {
 	uint32_t capacity; /* entries; a multiple of 4 */
@@ -26,11 +30,10 @@ int mlx5sig_create_mkey(struct mlx5sig_device *device, const struct mlx5sig_mkey
 			struct mlx5sig_object *mkey);
 int mlx5sig_create_psv(struct mlx5sig_device *device, struct mlx5sig_object *psv);
 
-/* Where a ring and its doorbell record lie in one UMEM. */
+/* A UMEM with a ring at its start, as Linux wants it, and a doorbell record. */
 struct mlx5sig_ring_spec {
 	uint32_t umem;
 	uint32_t log_size;
-	uint64_t offset;
 	uint64_t record_offset;
 };
 

@@ -16,7 +16,6 @@
 #include "mlx5sig_registry.h"
 #include "mlx5sig_trace.h"
 
-#define SINK_AREA_SIZE (64 << 10)
 #define DOORBELL_UNCACHED 1
 
 int
@@ -39,19 +38,19 @@ mlx5sig_area_alloc(struct mlx5sig_device *device, size_t size, int socket,
 			device->name, size, socket);
 	if (device->args.system_memory)
 		memset(area->memory, 0, size);
-	if (use == MLX5SIG_AREA_RINGS)
+	if (use == MLX5SIG_AREA_RINGS) {
 		ret = device->backend->register_umem(device->context, area->memory, size,
 						     &area->object);
-	else
-		ret = device->backend->register_region(device->context, &device->pd, area->memory,
-						       size, true, &area->object);
-	mlx5sig_trace_call(device, ret, "register %zu bytes at %p as %s 0x%x", size, area->memory,
-			   area->kind, area->object.number);
+		mlx5sig_trace_call(device, ret, "register %zu bytes at %p as UMEM 0x%x", size,
+				   area->memory, area->object.number);
+	} else {
+		ret = mlx5sig_register_region(device, area->memory, size, true, &area->object);
+	}
 	if (ret == 0)
 		return 0;
 	mlx5sig_area_free(device, area);
-	return MLX5SIG_FAIL(-ret, "%s: cannot register %zu bytes with the adapter: %s",
-			    device->name, size, strerror(-ret));
+	return MLX5SIG_FAIL(-ret, "%s: cannot register %zu bytes with the adapter: %s%s",
+			    device->name, size, strerror(-ret), mlx5sig_memlock_advice(ret));
 }
 
 void
@@ -68,19 +67,19 @@ mlx5sig_area_free(struct mlx5sig_device *device, struct mlx5sig_area *area)
 static int
 open_sink(struct mlx5sig_device *device)
 {
-	struct prm_klm entries[MLX5SIG_SINK_SIZE / SINK_AREA_SIZE];
-	int ret = device->backend->alloc_null_key(device->context, &device->pd, &device->sink);
+	struct prm_klm entries[MLX5SIG_SINK_SIZE / MLX5SIG_SINK_AREA_SIZE];
+	int ret = mlx5sig_area_alloc(device, MLX5SIG_SINK_AREA_SIZE, device->args.socket_id,
+				     MLX5SIG_AREA_DATA, &device->sink_area);
 
+	if (ret != 0)
+		return ret;
+	ret = device->backend->alloc_null_key(device->context, &device->pd, &device->sink);
 	mlx5sig_trace_call(device, ret, "get the null key 0x%x", device->sink.number);
 	if (ret == 0)
 		return 0;
-	ret = mlx5sig_area_alloc(device, SINK_AREA_SIZE, device->args.socket_id, MLX5SIG_AREA_DATA,
-				 &device->sink_area);
-	if (ret != 0)
-		return ret;
 	for (size_t i = 0; i < RTE_DIM(entries); i++)
 		entries[i] = (struct prm_klm){
-			.byte_count = SINK_AREA_SIZE,
+			.byte_count = MLX5SIG_SINK_AREA_SIZE,
 			.mkey = device->sink_area.object.number,
 			.address = (uintptr_t)device->sink_area.memory,
 		};
@@ -120,6 +119,7 @@ int
 mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args *pmd_args,
 		    struct mlx5sig_device **opened)
 {
+	static uint64_t serials;
 	const char *name = rte_vdev_device_name(vdev);
 	struct mlx5sig_adapter_args adapter = { 0 };
 	struct mlx5sig_device *device;
@@ -133,6 +133,7 @@ mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args 
 		return MLX5SIG_FAIL(ENOMEM, "%s: out of memory", name);
 	rte_strscpy(device->name, name, sizeof(device->name));
 	device->vdev = vdev;
+	device->serial = __atomic_add_fetch(&serials, 1, __ATOMIC_RELAXED);
 	mlx5sig_memory_init(&device->memory);
 
 	ret = mlx5sig_args_parse(device, rte_vdev_device_args(vdev), pmd_args, &adapter);
@@ -151,6 +152,15 @@ mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args 
 	}
 	*opened = device;
 	return 0;
+}
+
+int
+mlx5sig_device_check_owner(const struct mlx5sig_device *device, const char *action)
+{
+	if (!device->is_inherited)
+		return 0;
+	return MLX5SIG_FAIL(EPERM, "%s: a forked child cannot %s; create devices after fork()",
+			    device->name, action);
 }
 
 void

@@ -5,12 +5,14 @@
 #ifndef MLX5SIG_DEVICE_H
 #define MLX5SIG_DEVICE_H
 
+#include <errno.h>
 #include <sys/queue.h>
 
 #include <bus_vdev_driver.h>
 
 #include "arg_values.h"
 #include "mlx5sig_backend.h"
+#include "mlx5sig_features.h"
 #include "mlx5sig_log.h"
 #include "mlx5sig_memory.h"
 #include "prm_cap.h"
@@ -19,6 +21,7 @@
 
 /* Bytes that may be written to the sink, from address 0. */
 #define MLX5SIG_SINK_SIZE (UINT32_C(4) << 20)
+#define MLX5SIG_SINK_AREA_SIZE (64 << 10)
 
 /* The device arguments that all our drivers take. */
 struct mlx5sig_args {
@@ -52,6 +55,8 @@ struct mlx5sig_queue;
 struct mlx5sig_device {
 	char name[RTE_DEV_NAME_MAX_LEN];
 	const struct rte_vdev_device *vdev;
+	uint64_t serial; /* never 0, and never given again: the address of a removed device is */
+	bool is_inherited; /* this process is a child of the one that opened it */
 	const struct mlx5sig_backend *backend;
 	void *context;
 	struct mlx5sig_args args;
@@ -60,10 +65,14 @@ struct mlx5sig_device {
 	struct prm_crypto_caps crypto_caps;
 	struct prm_soft_caps soft_caps;
 	struct rte_pmd_mlx5sig_info info;
+	struct mlx5sig_withheld withheld;
 	struct mlx5sig_object pd;
 	struct mlx5sig_object uar;
 	uint32_t eqn;
-	/* A key for output that nobody wants: the null key, or else one that repeats sink_area. */
+	/*
+	 * A key for output that nobody wants: the null key, or else one that repeats sink_area.
+	 * An mkey's entry must name sink_area itself.
+	 */
 	struct mlx5sig_object sink;
 	struct mlx5sig_area sink_area;
 	struct mlx5sig_memory memory;
@@ -75,9 +84,18 @@ struct mlx5sig_device {
 	LIST_ENTRY(mlx5sig_device) link;
 };
 
+/* The end of a message about memory that could not be registered. */
+static inline const char *
+mlx5sig_memlock_advice(int error)
+{
+	return error == -ENOMEM ? "; raise the limit on locked memory (ulimit -l)" : "";
+}
+
 /* Reads the vdev's arguments, and opens the adapter that they choose. */
 int mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args *pmd_args,
 			struct mlx5sig_device **opened);
+/* Returns 0, or in a forked child logs that it cannot do that, and returns -EPERM. */
+int mlx5sig_device_check_owner(const struct mlx5sig_device *device, const char *action);
 /* Its queues and objects must be gone. Takes NULL. */
 void mlx5sig_device_close(struct mlx5sig_device *device);
 

@@ -11,21 +11,6 @@
 #define ENGINE(name, exists) ((exists) ? RTE_BIT32(RTE_PMD_MLX5SIG_ENGINE_##name) : 0)
 #define KIND(name, exists) ((exists) ? RTE_BIT32(RTE_PMD_MLX5SIG_##name) : 0)
 
-const char *
-rte_pmd_mlx5sig_engine_name(unsigned int engine)
-{
-	static const char *const names[] = {
-		[RTE_PMD_MLX5SIG_ENGINE_AES_XTS] = "aes-xts",
-		[RTE_PMD_MLX5SIG_ENGINE_AES_GCM] = "aes-gcm",
-		[RTE_PMD_MLX5SIG_ENGINE_DMA] = "dma",
-		[RTE_PMD_MLX5SIG_ENGINE_COMPRESS_DEFLATE] = "compress-deflate",
-		[RTE_PMD_MLX5SIG_ENGINE_DECOMPRESS_DEFLATE] = "decompress-deflate",
-		[RTE_PMD_MLX5SIG_ENGINE_DECOMPRESS_LZ4] = "decompress-lz4",
-	};
-
-	return engine < RTE_DIM(names) ? names[engine] : NULL;
-}
-
 static bool
 has_xts(const struct prm_caps *caps)
 {

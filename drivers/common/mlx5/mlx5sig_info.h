@@ -24,7 +24,7 @@
 		"\", \"pci_ids\": []}"
 
 #define MLX5SIG_HAS_ENGINE(device, name) \
-	(((device)->info.engines >> RTE_PMD_MLX5SIG_ENGINE_##name & 1) != 0)
+	((mlx5sig_usable_info(device).engines >> RTE_PMD_MLX5SIG_ENGINE_##name & 1) != 0)
 
 /* Sets the device's info from its capabilities. */
 void mlx5sig_info_fill(struct mlx5sig_device *device);

@@ -21,7 +21,7 @@ extern int MLX5SIG_LOGTYPE __attribute__((visibility("hidden")));
 #define MLX5SIG_FAIL(error, ...) (MLX5SIG_LOG(ERR, __VA_ARGS__), -(error))
 
 #define MLX5SIG_LOG_PREFIX "mlx5sig: "
-#define MLX5SIG_LOG_LINE_SIZE 1024
+#define MLX5SIG_LOG_LINE_SIZE 2048
 
 /* Writes one line. */
 __rte_cold void mlx5sig_log(uint32_t level, int type, const char *format, ...)

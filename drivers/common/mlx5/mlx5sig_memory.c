@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The tables use the C library's heap: DPDK reports freed memory while it holds its own. */
+/* The table uses the C library's heap: DPDK reports freed memory while it holds its own. */
 
 #include "mlx5sig_memory.h"
 
@@ -14,120 +14,96 @@
 #include "mlx5sig_commands.h"
 #include "mlx5sig_trace.h"
 
+/* Its key lives while it has a range, and the structure while it has a holder too. */
 struct mlx5sig_region {
 	struct mlx5sig_object object;
-	size_t ranges;
+	struct mlx5sig_range_list ranges;
+	TAILQ_ENTRY(mlx5sig_region) link;
+	uint64_t weight;
+	size_t holders;
+	bool is_kept; /* the application has registered it */
 };
 
-/* The number of ranges that start at or before the address. */
-static size_t
-count_up_to(const struct mlx5sig_ranges *ranges, uintptr_t address)
-{
-	size_t low = 0, high = ranges->count;
-
-	while (low < high) {
-		const size_t middle = low + (high - low) / 2;
-
-		if (ranges->at[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
-}
+struct request {
+	uintptr_t start;
+	size_t len;
+	bool writes;
+};
 
 static bool
-make_room(struct mlx5sig_ranges *ranges)
+is_evictable(const struct mlx5sig_region *region)
 {
-	const size_t capacity = 2 * ranges->capacity + 16;
-	struct mlx5sig_range *grown;
-
-	if (ranges->count < ranges->capacity)
-		return true;
-	grown = reallocarray(ranges->at, capacity, sizeof(*grown));
-	if (grown == NULL)
-		return false;
-	ranges->at = grown;
-	ranges->capacity = capacity;
-	return true;
+	return region->holders == 0 && !region->is_kept;
 }
 
-/* Puts a range, or with NULL nothing, in place of those from first up to end. */
 static void
-replace(struct mlx5sig_ranges *ranges, size_t first, size_t end, const struct mlx5sig_range *range)
+add_range(struct mlx5sig_memory *memory, struct mlx5sig_range_node *node)
 {
-	const size_t kept = first + (range != NULL);
-
-	memmove(&ranges->at[kept], &ranges->at[end], (ranges->count - end) * sizeof(*range));
-	ranges->count = kept + (ranges->count - end);
-	if (range != NULL)
-		ranges->at[first] = *range;
+	if (node->range.write_end != 0)
+		node->range.write_end = node->range.end;
+	mlx5sig_tree_insert(&memory->ranges, node);
+	TAILQ_INSERT_TAIL(&node->region->ranges, node, link);
 }
 
-/* The highest end among the first count ranges of the table. */
-static uintptr_t
-reach_of(const struct mlx5sig_ranges *table, size_t count)
-{
-	return count > 0 ? table->at[count - 1].reach : 0;
-}
-
-/* After the ranges from first up to end have changed. */
 static void
-update_reach(struct mlx5sig_ranges *table, size_t first, size_t end)
+remove_range(struct mlx5sig_memory *memory, struct mlx5sig_range_node *node)
 {
-	for (size_t i = first; i < table->count; i++) {
-		const uintptr_t reach = RTE_MAX(reach_of(table, i), table->at[i].end);
+	mlx5sig_tree_remove(&memory->ranges, node);
+	TAILQ_REMOVE(&node->region->ranges, node, link);
+}
 
-		if (i >= end && table->at[i].reach == reach)
-			break;
-		table->at[i].reach = reach;
+static void
+destroy_region(struct mlx5sig_device *device, struct mlx5sig_region *region)
+{
+	struct mlx5sig_memory *memory = &device->memory;
+
+	for (struct mlx5sig_range_node *node = TAILQ_FIRST(&region->ranges), *next; node != NULL;
+	     node = next) {
+		next = TAILQ_NEXT(node, link);
+		remove_range(memory, node);
+		free(node);
 	}
-}
-
-static void
-add_range(struct mlx5sig_ranges *table, const struct mlx5sig_range *range)
-{
-	const size_t place = count_up_to(table, range->start);
-
-	if (!make_room(table))
-		return;
-	replace(table, place, place, range);
-	update_reach(table, place, place + 1);
-	range->region->ranges++;
-}
-
-static void
-release_region(struct mlx5sig_device *device, struct mlx5sig_region *region)
-{
-	if (--region->ranges > 0)
-		return;
 	mlx5sig_destroy(device, "region", &region->object);
-	free(region);
-	__atomic_fetch_sub(&device->memory.region_count, 1, __ATOMIC_RELAXED);
+	__atomic_fetch_sub(&memory->region_count, 1, __ATOMIC_RELAXED);
+	if (!region->is_kept)
+		memory->weight -= region->weight;
+	if (is_evictable(region))
+		TAILQ_REMOVE(&memory->evictable, region, link);
+	if (region->holders == 0)
+		free(region);
 }
 
-static bool
-find_range(const struct mlx5sig_ranges *table, uintptr_t start, size_t len,
-	   struct mlx5sig_range *found)
+static void
+evict_down_to(struct mlx5sig_device *device, uint64_t weight)
 {
-	size_t i = count_up_to(table, start);
+	for (struct mlx5sig_region *region = TAILQ_FIRST(&device->memory.evictable), *next;
+	     region != NULL && device->memory.weight > weight; region = next) {
+		next = TAILQ_NEXT(region, link);
+		destroy_region(device, region);
+	}
+}
 
-	if (reach_of(table, i) < start + len)
-		return false;
-	do
-		*found = table->at[--i];
-	while (found->end < start + len);
-	return true;
+void
+mlx5sig_memory_evict(struct mlx5sig_device *device)
+{
+	pthread_mutex_lock(&device->memory.lock);
+	evict_down_to(device, 0);
+	pthread_mutex_unlock(&device->memory.lock);
+}
+
+static struct mlx5sig_range
+round_to_pages(uintptr_t start, size_t len, size_t page)
+{
+	return (struct mlx5sig_range){ RTE_ALIGN_FLOOR(start, page),
+				       RTE_ALIGN_CEIL(start + len, page) };
 }
 
 static struct mlx5sig_range
 pages_under(uintptr_t start, size_t len)
 {
 	const struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)start);
-	const size_t page = list != NULL ? list->page_sz : (size_t)getpagesize();
 
-	return (struct mlx5sig_range){ RTE_ALIGN_FLOOR(start, page),
-				       RTE_ALIGN_CEIL(start + len, page) };
+	return round_to_pages(start, len, list != NULL ? list->page_sz : (size_t)getpagesize());
 }
 
 /*
@@ -135,10 +111,10 @@ pages_under(uintptr_t start, size_t len)
  * have a key, or each page that is freed and used again would add a key for the whole heap.
  */
 static void
-extend(const struct mlx5sig_ranges *table, struct mlx5sig_range *extent)
+extend(const struct mlx5sig_memory *memory, struct mlx5sig_range *extent)
 {
 	struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)extent->start);
-	const size_t below = count_up_to(table, extent->end - 1);
+	const struct mlx5sig_range gap = mlx5sig_tree_gap(memory->ranges, extent->end);
 	uintptr_t start, end;
 	unsigned int index;
 	int ahead, behind;
@@ -150,116 +126,188 @@ extend(const struct mlx5sig_ranges *table, struct mlx5sig_range *extent)
 	behind = rte_fbarray_find_rev_contig_used(&list->memseg_arr, index);
 	if (ahead <= 0 || behind <= 0)
 		return;
-	start = RTE_MAX(extent->start - (behind - 1) * list->page_sz, reach_of(table, below));
-	end = RTE_MIN(extent->start + ahead * list->page_sz,
-		      below < table->count ? table->at[below].start : UINTPTR_MAX);
+	start = RTE_MAX(extent->start - (behind - 1) * list->page_sz, gap.start);
+	end = RTE_MIN(extent->start + ahead * list->page_sz, gap.end);
 	extent->start = RTE_MIN(extent->start, start);
 	extent->end = RTE_MAX(extent->end, end);
 }
 
-/* Memory that cannot be written gets a key for reading: it may be a source. */
 static int
-add_region(struct mlx5sig_device *device, struct mlx5sig_range *range)
+add_region(struct mlx5sig_device *device, struct mlx5sig_range range, bool writable,
+	   struct mlx5sig_range_node **added)
 {
-	int ret = -EFAULT;
+	const size_t len = range.end - range.start;
+	const bool is_resident = rte_mem_virt2memseg_list((void *)range.start) != NULL;
+	struct mlx5sig_region *region = calloc(1, sizeof(*region));
+	struct mlx5sig_range_node *node = calloc(1, sizeof(*node));
+	int ret = -ENOMEM;
 
-	range->region = calloc(1, sizeof(*range->region));
-	if (range->region == NULL || !make_room(&device->memory.ranges))
-		ret = -ENOMEM;
-	for (int writable = 1; writable >= 0 && ret == -EFAULT; writable--)
-		ret = device->backend->register_region(
-			device->context, &device->pd, (void *)range->start,
-			range->end - range->start, writable, &range->region->object);
-	mlx5sig_trace_call(device, ret, "register %zu bytes at %p as region 0x%x",
-			   (size_t)(range->end - range->start), (void *)range->start,
-			   ret == 0 ? range->region->object.number : 0);
+	evict_down_to(device, MLX5SIG_TABLE_WEIGHT);
+	if (region != NULL && node != NULL)
+		ret = mlx5sig_register_region(device, (void *)range.start, len, writable,
+					      &region->object);
 	if (ret != 0) {
-		free(range->region);
+		free(region);
+		free(node);
 		return ret;
 	}
-	range->lkey = range->region->object.number;
-	add_range(&device->memory.ranges, range);
+	TAILQ_INIT(&region->ranges);
+	region->weight = is_resident ? MLX5SIG_LEAST_WEIGHT : RTE_MAX(len, MLX5SIG_LEAST_WEIGHT);
+	node->range = (struct mlx5sig_range){ range.start, range.end, writable ? range.end : 0,
+					      region->object.number };
+	node->region = region;
+	add_range(&device->memory, node);
+	TAILQ_INSERT_TAIL(&device->memory.evictable, region, link);
+	device->memory.weight += region->weight;
 	__atomic_fetch_add(&device->memory.region_count, 1, __ATOMIC_RELAXED);
+	*added = node;
 	return 0;
 }
 
-enum on_miss {
-	GIVE_UP,
-	REGISTER,
-	REGISTER_EXTENDED,
-};
-
+/* The widest extent that the limit on locked memory allows. */
 static int
-look_up(struct mlx5sig_device *device, uintptr_t start, size_t len, enum on_miss on_miss,
-	struct mlx5sig_range *found)
+add_widest_region(struct mlx5sig_device *device, const struct request *request, bool extends,
+		  struct mlx5sig_range_node **added)
 {
-	struct mlx5sig_range pages = pages_under(start, len);
-	int ret = 0;
+	const struct mlx5sig_range own =
+		round_to_pages(request->start, request->len, getpagesize());
+	struct mlx5sig_range wide = pages_under(request->start, request->len);
+	int ret;
 
-	if (start + len <= start || pages.end <= pages.start)
-		return -EFAULT;
-	pthread_mutex_lock(&device->memory.lock);
-	if (!find_range(&device->memory.ranges, start, len, found)) {
-		if (on_miss == REGISTER_EXTENDED)
-			extend(&device->memory.ranges, &pages);
-		*found = pages;
-		ret = on_miss == GIVE_UP ? -ENOENT : add_region(device, found);
+	if (extends)
+		extend(&device->memory, &wide);
+	/*
+	 * DPDK's memory is a destination sooner or later. Asking to write any other source would
+	 * dirty its file, or copy its pages.
+	 */
+	if (rte_mem_virt2memseg_list((void *)request->start) != NULL) {
+		ret = add_region(device, wide, true, added);
+		if (ret == -ENOMEM && wide.end - wide.start > own.end - own.start)
+			ret = add_region(device, own, true, added);
+		if (ret != -EFAULT)
+			return ret;
 	}
-	pthread_mutex_unlock(&device->memory.lock);
-	return ret;
+	return add_region(device, own, request->writes, added);
 }
 
 static int
-find_or_register(struct mlx5sig_device *device, uintptr_t start, size_t len,
-		 struct mlx5sig_range *found)
+find_or_register(struct mlx5sig_device *device, struct request request, bool extends,
+		 struct mlx5sig_range_node **found)
 {
-	int ret = look_up(device, start, len, device->args.extend_regions ? GIVE_UP : REGISTER,
-			  found);
+	int ret;
 
-	if (ret != -ENOENT)
+	*found = mlx5sig_tree_find(device->memory.ranges, request.start, request.len,
+				   request.writes);
+	if (*found != NULL)
+		return 0;
+	ret = add_widest_region(device, &request, extends, found);
+	if (ret != -EFAULT || !request.writes)
 		return ret;
-	/* In the order of DPDK's memory events. It keeps the neighbours from being freed meanwhile.
-	 */
-	rte_mcfg_mem_read_lock();
-	ret = look_up(device, start, len, REGISTER_EXTENDED, found);
-	rte_mcfg_mem_read_unlock();
+	request.writes = false;
+	return find_or_register(device, request, false, found) == 0 ? -EACCES : -EFAULT;
+}
+
+static bool
+wraps(uintptr_t start, size_t len)
+{
+	return start + len <= start || pages_under(start, len).end <= start;
+}
+
+int
+mlx5sig_memory_hold(struct mlx5sig_device *device, uintptr_t start, size_t len, bool writes,
+		    struct mlx5sig_range_node *copy)
+{
+	const bool extends =
+		device->args.extend_regions && rte_mem_virt2memseg_list((void *)start) != NULL;
+	struct mlx5sig_range_node *found;
+	int ret;
+
+	if (wraps(start, len))
+		return -EFAULT;
+	/* In the order of DPDK's memory events. It keeps the neighbours from being freed. */
+	if (extends)
+		rte_mcfg_mem_read_lock();
+	pthread_mutex_lock(&device->memory.lock);
+	ret = find_or_register(device, (struct request){ start, len, writes }, extends, &found);
+	if (ret == 0) {
+		if (is_evictable(found->region))
+			TAILQ_REMOVE(&device->memory.evictable, found->region, link);
+		found->region->holders++;
+		copy->range = found->range;
+		copy->region = found->region;
+		copy->weight =
+			found->region->is_kept ? MLX5SIG_LEAST_WEIGHT : found->region->weight;
+	}
+	pthread_mutex_unlock(&device->memory.lock);
+	if (extends)
+		rte_mcfg_mem_read_unlock();
 	return ret;
+}
+
+void
+mlx5sig_memory_let_go(struct mlx5sig_device *device, struct mlx5sig_region *region)
+{
+	pthread_mutex_lock(&device->memory.lock);
+	region->holders--;
+	if (region->holders == 0 && TAILQ_EMPTY(&region->ranges))
+		free(region);
+	else if (is_evictable(region))
+		TAILQ_INSERT_TAIL(&device->memory.evictable, region, link);
+	pthread_mutex_unlock(&device->memory.lock);
 }
 
 int
 mlx5sig_memory_register(struct mlx5sig_device *device, uintptr_t start, size_t len)
 {
-	struct mlx5sig_range range;
+	struct mlx5sig_memory *memory = &device->memory;
+	struct mlx5sig_range_node *found;
+	int ret;
 
-	return look_up(device, start, len, REGISTER, &range);
+	if (wraps(start, len))
+		return -EFAULT;
+	pthread_mutex_lock(&memory->lock);
+	ret = find_or_register(device, (struct request){ start, len, true }, false, &found);
+	/* What cannot be written has got a key for reading: it may be a source. */
+	if (ret == -EACCES)
+		ret = 0;
+	if (ret == 0 && !found->region->is_kept) {
+		if (is_evictable(found->region))
+			TAILQ_REMOVE(&memory->evictable, found->region, link);
+		found->region->is_kept = true;
+		memory->weight -= found->region->weight;
+	}
+	pthread_mutex_unlock(&memory->lock);
+	return ret;
 }
 
 /* What is left of a region keeps its key, since ops may be in flight on that part. */
 static void
 cut_out(struct mlx5sig_device *device, uintptr_t start, uintptr_t end)
 {
-	struct mlx5sig_ranges *table = &device->memory.ranges;
+	struct mlx5sig_memory *memory = &device->memory;
+	struct mlx5sig_range_node *node;
 
-	/* Backwards, so that the parts put back never come up again. */
-	for (size_t i = count_up_to(table, end - 1); reach_of(table, i) > start;) {
-		struct mlx5sig_range *range = &table->at[--i];
-		struct mlx5sig_range upper = *range;
+	while ((node = mlx5sig_tree_find_any(memory->ranges, start, end)) != NULL) {
+		struct mlx5sig_range_node *upper =
+			node->range.end > end ? malloc(sizeof(*upper)) : NULL;
+		struct mlx5sig_region *region = node->region;
 
-		if (range->end <= start)
-			continue;
-		if (range->start < start) {
-			range->end = start;
-			upper.region->ranges++;
-		} else {
-			replace(table, i, i + 1, NULL);
+		remove_range(memory, node);
+		if (upper != NULL) {
+			*upper = *node;
+			upper->range.start = end;
+			add_range(memory, upper);
 		}
-		update_reach(table, i, i + 1);
-		upper.start = end;
-		if (upper.start < upper.end)
-			add_range(table, &upper);
+		if (node->range.start < start) {
+			node->range.end = start;
+			add_range(memory, node);
+		} else {
+			free(node);
+		}
 		/* Release pairs with the acquire in mlx5sig_cache_refresh(). */
-		__atomic_fetch_add(&device->memory.generation, 1, __ATOMIC_RELEASE);
-		release_region(device, upper.region);
+		__atomic_fetch_add(&memory->generation, 1, __ATOMIC_RELEASE);
+		if (TAILQ_EMPTY(&region->ranges))
+			destroy_region(device, region);
 	}
 }
 
@@ -268,6 +316,9 @@ mlx5sig_memory_unregister(struct mlx5sig_device *device, uintptr_t start, size_t
 {
 	const struct mlx5sig_range pages = pages_under(start, len);
 
+	/* The lock may have been held at the fork. */
+	if (device->is_inherited)
+		return;
 	pthread_mutex_lock(&device->memory.lock);
 	cut_out(device, pages.start, pages.end > start ? pages.end : UINTPTR_MAX);
 	pthread_mutex_unlock(&device->memory.lock);
@@ -278,11 +329,12 @@ register_chunk(struct rte_mempool *pool __rte_unused, void *device,
 	       struct rte_mempool_memhdr *chunk, unsigned int index __rte_unused)
 {
 	const struct rte_memseg_list *list = rte_mem_virt2memseg_list(chunk->addr);
-	struct mlx5sig_range range;
+	struct mlx5sig_range_node node;
 
 	/* Other memory would need an unregister call from a program that never used it here. */
-	if (list != NULL && !list->external)
-		find_or_register(device, (uintptr_t)chunk->addr, chunk->len, &range);
+	if (list != NULL && !list->external &&
+	    mlx5sig_memory_hold(device, (uintptr_t)chunk->addr, chunk->len, true, &node) == 0)
+		mlx5sig_memory_let_go(device, node.region);
 }
 
 static void
@@ -295,7 +347,7 @@ register_mempool(struct rte_mempool *pool, void *device)
 void
 mlx5sig_memory_register_mempools(struct mlx5sig_device *device)
 {
-	if (device->args.register_mempools)
+	if (device->args.register_mempools && !device->is_inherited)
 		rte_mempool_walk(register_mempool, device);
 }
 
@@ -303,52 +355,11 @@ void
 mlx5sig_memory_init(struct mlx5sig_memory *memory)
 {
 	*memory = (struct mlx5sig_memory){ .lock = PTHREAD_MUTEX_INITIALIZER };
+	TAILQ_INIT(&memory->evictable);
 }
 
 void
 mlx5sig_memory_fini(struct mlx5sig_device *device)
 {
 	cut_out(device, 0, UINTPTR_MAX);
-	free(device->memory.ranges.at);
-}
-
-void
-mlx5sig_cache_free(struct mlx5sig_memory_cache *cache)
-{
-	free(cache->ranges.at);
-}
-
-/* No cached range holds the new one, or it would have been found. Those inside it go. */
-static void
-remember(struct mlx5sig_ranges *ranges, const struct mlx5sig_range *range)
-{
-	const size_t first = range->start == 0 ? 0 : count_up_to(ranges, range->start - 1);
-	size_t end = first;
-
-	while (end < ranges->count && ranges->at[end].end <= range->end)
-		end++;
-	if (make_room(ranges))
-		replace(ranges, first, end, range);
-}
-
-int
-mlx5sig_cache_search(struct mlx5sig_memory_cache *cache, uintptr_t start, size_t len,
-		     uint32_t *lkey)
-{
-	const size_t before = count_up_to(&cache->ranges, start);
-	struct mlx5sig_range range;
-
-	if (before > 0 && mlx5sig_range_holds(&cache->ranges.at[before - 1], start, len)) {
-		range = cache->ranges.at[before - 1];
-	} else {
-		const int ret = find_or_register(cache->device, start, len, &range);
-
-		if (ret != 0)
-			return ret;
-		remember(&cache->ranges, &range);
-	}
-	cache->recent[1] = cache->recent[0];
-	cache->recent[0] = range;
-	*lkey = range.lkey;
-	return 0;
 }

@@ -5,8 +5,6 @@
 #define LONG_CAPACITY RTE_ALIGN_CEIL(MLX5SIG_MAX_PIECES + MLX5SIG_EXTRA_PIECES, PRM_ENTRY_ALIGN)
 #define LIST_SIZE ((size_t)RTE_ALIGN_CEIL(LONG_CAPACITY * PRM_DS_SIZE, PRM_LIST_ALIGN))
 
-static const struct mlx5sig_wqe_flags quiet = { .cqe_mode = PRM_CQE_ON_FIRST_ERROR };
-
 uint32_t
 mlx5sig_umr_capacity(const struct mlx5sig_device *device, uint32_t bsf_count)
 {
@@ -63,10 +61,10 @@ mlx5sig_map(struct mlx5sig_queue *queue, const struct mlx5sig_maps *maps, enum m
 	};
 
 	if (layout->count <= maps->capacity) {
-		mlx5sig_wqe_umr(&queue->rings.sq, quiet, &umr, 0, NULL);
+		mlx5sig_wqe_umr(&queue->rings.sq, queue->rings.umr_flags, &umr, 0, NULL);
 	} else {
 		umr.mkey = maps->long_mkeys[side].number;
-		mlx5sig_wqe_umr_by_pointer(&queue->rings.sq, quiet, &umr,
+		mlx5sig_wqe_umr_by_pointer(&queue->rings.sq, queue->rings.umr_flags, &umr,
 					   maps->area.memory + side * LIST_SIZE,
 					   maps->area.object.number);
 	}
@@ -98,19 +96,19 @@ as_one_range(struct mlx5sig_queue *queue, const struct mlx5sig_maps *maps, enum 
 
 bool
 mlx5sig_mmo_post(struct mlx5sig_queue *queue, struct mlx5sig_maps *maps, enum prm_mmo_engine engine,
-		 const uint8_t *params, enum prm_cqe_mode cqe_mode)
+		 const uint8_t *params, struct mlx5sig_wqe_flags flags)
 {
 	const uint32_t most = RTE_MAX(queue->source.count, queue->destination.count);
 	const struct mlx5sig_piece metadata = {
 		.address = (uintptr_t)mlx5sig_mmo_metadata(maps, mlx5sig_queue_next_slot(queue)),
 		.lkey = maps->area.object.number,
 	};
-	const struct mlx5sig_wqe_flags flags = { most > 1 ? PRM_FENCE_SMALL : PRM_FENCE_NONE,
-						 cqe_mode };
 	struct mlx5sig_piece source, destination;
 
 	if (most > maps->capacity && !claim_long_mkeys(queue, maps))
 		return false;
+	if (most > 1 && flags.fence == PRM_FENCE_NONE)
+		flags.fence = PRM_FENCE_SMALL;
 	source = as_one_range(queue, maps, MLX5SIG_SOURCE, &queue->source);
 	destination = as_one_range(queue, maps, MLX5SIG_DESTINATION, &queue->destination);
 	mlx5sig_wqe_mmo(&queue->rings.sq, flags, engine, params, &metadata, &source, &destination);

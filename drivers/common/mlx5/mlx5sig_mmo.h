@@ -52,6 +52,6 @@ mlx5sig_mmo_metadata(const struct mlx5sig_maps *maps, uint32_t slot)
  */
 bool mlx5sig_mmo_post(struct mlx5sig_queue *queue, struct mlx5sig_maps *maps,
 		      enum prm_mmo_engine engine, const uint8_t *params,
-		      enum prm_cqe_mode cqe_mode);
+		      struct mlx5sig_wqe_flags flags);
 
 #endif

@@ -90,29 +90,51 @@ mlx5sig_pieces_add_chain(struct mlx5sig_queue *queue, struct mlx5sig_pieces *pie
 		       length, offset, side_name(queue, pieces), position);
 }
 
+static __rte_cold bool
+refuse_piece(struct mlx5sig_queue *queue, const struct mlx5sig_piece *piece, int error)
+{
+	if (error == -ENOMEM && mlx5sig_queue_wait_for_keys(queue))
+		return false;
+	/* Only a bad address is the op's own fault. */
+	if (error != -EFAULT)
+		queue->refusal = MLX5SIG_FAILED;
+	return MLX5SIG_REFUSE(queue, "cannot register the %u bytes at 0x%" PRIx64 ": %s%s",
+			      piece->length, piece->address,
+			      error == -EACCES ? "they are not writable" : strerror(-error),
+			      mlx5sig_memlock_advice(error));
+}
+
 bool
-mlx5sig_pieces_find_keys(struct mlx5sig_queue *queue, struct mlx5sig_piece *pieces, uint32_t count)
+mlx5sig_pieces_find_keys(struct mlx5sig_queue *queue, struct mlx5sig_piece *pieces, uint32_t count,
+			 bool writes)
 {
 	for (struct mlx5sig_piece *piece = pieces; piece < pieces + count; piece++) {
-		const struct mlx5sig_range *recent =
-			mlx5sig_cache_find_recent(&queue->cache, piece->address, piece->length);
-		int ret;
+		const struct mlx5sig_range *range = mlx5sig_cache_find_recent(
+			&queue->cache, piece->address, piece->length, writes);
 
-		if (likely(recent != NULL)) {
-			piece->lkey = recent->lkey;
-			continue;
+		if (unlikely(range == NULL)) {
+			const struct mlx5sig_cache_users users = {
+				mlx5sig_queue_oldest_unfinished(queue), queue->op_posted
+			};
+			const int ret = mlx5sig_cache_search(&queue->cache, piece->address,
+							     piece->length, writes, users);
+
+			if (unlikely(ret != 0))
+				return refuse_piece(queue, piece, ret);
+			range = &queue->cache.recent[0];
 		}
-		ret = mlx5sig_cache_search(&queue->cache, piece->address, piece->length,
-					   &piece->lkey);
-		if (likely(ret == 0))
-			continue;
-		/* Only a bad address is the op's own fault. */
-		if (ret != -EFAULT)
-			queue->refusal = MLX5SIG_FAILED;
-		return MLX5SIG_REFUSE(queue, "cannot register the %u bytes at 0x%" PRIx64 ": %s",
-				      piece->length, piece->address, strerror(-ret));
+		piece->lkey = range->lkey;
 	}
 	return true;
+}
+
+/* The destination first: in place, its key then serves the source too. */
+bool
+mlx5sig_pieces_find_op_keys(struct mlx5sig_queue *queue)
+{
+	return mlx5sig_pieces_find_keys(queue, queue->destination.at, queue->destination.count,
+					true) &&
+	       mlx5sig_pieces_find_keys(queue, queue->source.at, queue->source.count, false);
 }
 
 bool

@@ -34,7 +34,9 @@ bool mlx5sig_pieces_add_chain(struct mlx5sig_queue *queue, struct mlx5sig_pieces
 			      const struct rte_mbuf *mbuf, uint32_t offset, uint32_t length);
 /* Looks up the keys, and registers memory that has none. */
 bool mlx5sig_pieces_find_keys(struct mlx5sig_queue *queue, struct mlx5sig_piece *pieces,
-			      uint32_t count);
+			      uint32_t count, bool writes);
+/* The same for the queue's source and destination. */
+bool mlx5sig_pieces_find_op_keys(struct mlx5sig_queue *queue);
 
 static inline bool
 mlx5sig_pieces_overlap(const struct mlx5sig_piece *one, const struct mlx5sig_piece *other)

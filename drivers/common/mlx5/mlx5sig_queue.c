@@ -20,15 +20,30 @@
 /* A completion, a signature error, and a flush of each signalled WQE, rounded up. */
 #define CQES_PER_SLOT 4
 #define START_ATTEMPTS 3
+/* More than one, as another queue may take the room that was made. */
+#define MAX_KEY_WAITS 4
+#define LEAST_SELF_TEST_TIMEOUT_MS 5000u
 /* The adapter counts as silent only over several polls: the program may have been suspended. */
 #define POLLS_PER_TIMEOUT 4
 
 #define QUEUE_LOG(queue, format, ...) \
 	do { \
-		if (mlx5sig_log_allowed(&(queue)->log_limit)) \
+		if (may_log_error(queue)) \
 			MLX5SIG_LOG(ERR, "%s: queue pair %u: " format, (queue)->device->name, \
 				    (queue)->id, __VA_ARGS__); \
 	} while (0)
+
+static inline bool
+is_traced(const struct mlx5sig_queue *queue)
+{
+	return mlx5sig_is_traced(queue->device) && !queue->is_self_test;
+}
+
+static bool
+may_log_error(struct mlx5sig_queue *queue)
+{
+	return !queue->is_self_test && mlx5sig_log_allowed(&queue->log_limit);
+}
 
 int
 mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_conf *conf,
@@ -36,9 +51,11 @@ mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_c
 {
 	const size_t head_size = RTE_CACHE_LINE_ROUNDUP(conf->size);
 	struct mlx5sig_queue *queue;
-	uint32_t depth, slots;
-	int ret;
+	uint32_t depth, slots, timeout_ms = device->args.timeout_ms;
+	int ret = mlx5sig_device_check_owner(device, "set up a queue pair");
 
+	if (ret != 0)
+		return ret;
 	if (conf->depth == 0 || conf->depth > MLX5SIG_MAX_DEPTH)
 		return MLX5SIG_FAIL(EINVAL,
 				    "%s: queue pair %u: %u descriptors requested; ask for 1 to %u",
@@ -54,17 +71,23 @@ mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_c
 	queue->ops = RTE_PTR_ADD(queue, head_size);
 	queue->outcomes = (uint8_t *)&queue->ops[depth];
 	queue->op_mask = depth - 1;
-	queue->slot_mask = slots - 1;
+	queue->slot_mask = conf->is_self_test ? 0 : slots - 1;
+	queue->is_self_test = conf->is_self_test;
 	queue->wqe_limit = slots * WQEBBS_PER_SLOT - MLX5SIG_MAX_GROUP_WQEBBS;
 	queue->refusal = MLX5SIG_REFUSED;
-	queue->cache.device = device;
+	mlx5sig_cache_init(&queue->cache, device);
 	queue->hooks = conf->hooks;
 	queue->device = device;
-	queue->timeout = rte_get_timer_hz() / MS_PER_S * device->args.timeout_ms;
+	if (conf->is_self_test)
+		timeout_ms = RTE_MAX(timeout_ms, LEAST_SELF_TEST_TIMEOUT_MS);
+	queue->timeout = rte_get_timer_hz() / MS_PER_S * timeout_ms;
 	queue->id = conf->id;
+	queue->forked = calloc(1, sizeof(*queue->forked) + depth * sizeof(void *));
 	mlx5sig_registry_add_queue(queue);
 
-	ret = mlx5sig_pieces_alloc(queue);
+	ret = queue->forked != NULL ? mlx5sig_pieces_alloc(queue) :
+				      MLX5SIG_FAIL(ENOMEM, "%s: queue pair %u: out of memory",
+						   device->name, conf->id);
 	if (ret == 0)
 		ret = mlx5sig_rings_create(
 			&queue->rings, device, slots * WQEBBS_PER_SLOT, slots * CQES_PER_SLOT,
@@ -92,7 +115,8 @@ mlx5sig_queue_destroy(struct mlx5sig_queue *queue)
 			    queue->device->name, queue->id, queue->op_accepted - queue->op_head);
 	mlx5sig_registry_remove_queue(queue);
 	mlx5sig_rings_destroy(&queue->rings);
-	mlx5sig_cache_free(&queue->cache);
+	mlx5sig_cache_clear(&queue->cache);
+	free(queue->forked);
 	mlx5sig_pieces_free(queue);
 	rte_free(queue);
 }
@@ -163,7 +187,7 @@ note_success(struct mlx5sig_queue *queue, const uint8_t *cqe)
 static bool
 may_log_failed_check(struct mlx5sig_queue *queue)
 {
-	return rte_log_can_log(MLX5SIG_LOGTYPE, RTE_LOG_INFO) &&
+	return !queue->is_self_test && rte_log_can_log(MLX5SIG_LOGTYPE, RTE_LOG_INFO) &&
 	       mlx5sig_log_allowed(&queue->check_log_limit);
 }
 
@@ -180,10 +204,11 @@ note_error(struct mlx5sig_queue *queue, const uint8_t *bytes)
 		outcome = queue->hooks->judge(queue, slot, &cqe);
 		queue->outcomes[mlx5sig_queue_slot_op(queue, slot)] = outcome;
 		queue->health = MLX5SIG_BLAMED;
+		queue->blamed_wqe = cqe.wqe_index;
 	} else {
 		queue->health = MLX5SIG_LOST;
 	}
-	if (outcome == MLX5SIG_FAILED && mlx5sig_log_allowed(&queue->log_limit))
+	if (outcome == MLX5SIG_FAILED && may_log_error(queue))
 		mlx5sig_log_error_cqe(queue, RTE_LOG_ERR, &cqe, prm_error_name(&cqe));
 	else if (outcome == MLX5SIG_CHECK_FAILED && may_log_failed_check(queue))
 		mlx5sig_log_error_cqe(queue, RTE_LOG_INFO, &cqe, "the authentication tag is wrong");
@@ -223,7 +248,7 @@ poll_completions(struct mlx5sig_queue *queue)
 		else
 			note_error(queue, cqe);
 	} while ((cqe = mlx5sig_cq_next(&queue->rings.cq)) != NULL);
-	if (mlx5sig_is_traced(queue->device))
+	if (is_traced(queue))
 		mlx5sig_trace_cqes(queue, first);
 	mlx5sig_cq_acknowledge(&queue->rings.cq);
 	return true;
@@ -253,24 +278,30 @@ fail_ops(struct mlx5sig_queue *queue, uint32_t first, uint32_t end)
 }
 
 /*
- * Decides the fate of the groups in flight, once the QP has stopped. WQEs after a blamed one never
- * ran, so their ops start again. Otherwise any of them may have run, and running an op twice is
- * wrong if it is in place, or if a later op has changed its source: they all fail.
+ * Decides the fate of the groups in flight, once the QP has stopped. Ops behind a blamed WQE start
+ * again, where that is safe. With no WQE to blame, any of them may have run, and they all fail.
  */
 static void
 settle(struct mlx5sig_queue *queue)
 {
+	const bool is_blamed = queue->health == MLX5SIG_BLAMED;
+	uint32_t end, blamed_op;
+
 	if (is_idle(queue))
 		return;
-	if (queue->health == MLX5SIG_BLAMED) {
-		queue->op_posted = group_at(queue, queue->group_head)->op + 1;
-	} else {
-		for (uint32_t group = queue->group_head; group != queue->group_tail; group++)
-			queue->outcomes[mlx5sig_queue_slot_op(queue, group & queue->slot_mask)] =
+	end = is_blamed ? queue->group_head + mlx5sig_count_unrepeatable(queue) : queue->group_tail;
+	blamed_op = group_at(queue, queue->group_head)->op;
+	for (uint32_t group = queue->group_head; group != end; group++)
+		if (!is_blamed || group_at(queue, group)->op != blamed_op)
+			queue->outcomes[group_at(queue, group)->op & queue->op_mask] =
 				MLX5SIG_FAILED;
-		queue->op_posted = group_at(queue, queue->group_tail - 1)->op + 1;
-	}
-	queue->op_begun = false;
+	if (is_blamed && group_at(queue, end - 1)->op != blamed_op)
+		QUEUE_LOG(queue,
+			  "%u ops behind it fail too: they may have run, and changed a source",
+			  group_at(queue, end - 1)->op - blamed_op);
+	queue->op_posted = group_at(queue, end - 1)->op + 1;
+	queue->op_begun = queue->needs_keys = false;
+	queue->refusal = MLX5SIG_REFUSED;
 	queue->group_head = queue->group_tail;
 }
 
@@ -298,6 +329,31 @@ recover(struct mlx5sig_queue *queue)
 	restart(queue);
 }
 
+void
+mlx5sig_queue_reset(struct mlx5sig_queue *queue)
+{
+	recover(queue);
+}
+
+bool
+mlx5sig_queue_wait_for_keys(struct mlx5sig_queue *queue)
+{
+	if (queue->key_waiter != queue->op_posted)
+		queue->key_waits = 0;
+	queue->key_waiter = queue->op_posted;
+	queue->needs_keys = queue->key_waits++ < MAX_KEY_WAITS;
+	return queue->needs_keys;
+}
+
+static __rte_cold void
+make_room_for_keys(struct mlx5sig_queue *queue)
+{
+	mlx5sig_cache_clear(&queue->cache);
+	mlx5sig_queues_clear_caches(queue->device);
+	mlx5sig_memory_evict(queue->device);
+	queue->needs_keys = false;
+}
+
 static inline void
 post_waiting(struct mlx5sig_queue *queue)
 {
@@ -315,6 +371,11 @@ post_waiting(struct mlx5sig_queue *queue)
 			return;
 		}
 	}
+	if (unlikely(queue->needs_keys)) {
+		if (!is_idle(queue))
+			return;
+		make_room_for_keys(queue);
+	}
 	mlx5sig_cache_refresh(&queue->cache, &queue->device->memory);
 	first_wqe = queue->rings.sq.head;
 	queue->hooks->post(queue);
@@ -324,7 +385,7 @@ post_waiting(struct mlx5sig_queue *queue)
 	PRM_SET(prm_ctrl, queue->rings.sq.last_wqe, cqe_mode, PRM_CQE_ALWAYS);
 	queue->stats.groups += queue->group_tail - first_group;
 	queue->stats.doorbells++;
-	if (mlx5sig_is_traced(queue->device))
+	if (is_traced(queue))
 		mlx5sig_trace_wqes(queue, first_wqe);
 	mlx5sig_rings_doorbell(&queue->rings);
 }
@@ -344,6 +405,44 @@ end_turn(struct mlx5sig_queue *queue)
 	__atomic_store_n(&queue->turn_taken, false, __ATOMIC_RELEASE);
 }
 
+void
+mlx5sig_queue_try_clear_cache(struct mlx5sig_queue *queue)
+{
+	if (!begin_turn(queue))
+		return;
+	if (is_idle(queue) && !queue->op_begun)
+		mlx5sig_cache_clear(&queue->cache);
+	end_turn(queue);
+}
+
+static __rte_cold uint16_t
+enqueue_forked(const struct mlx5sig_queue *queue, void *const ops[], uint16_t count)
+{
+	struct mlx5sig_forked_ring *ring = queue->forked;
+	const uint32_t used = ring->tail - __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
+
+	if (ring->tail == 0)
+		mlx5sig_device_check_owner(queue->device, "run ops");
+	count = RTE_MIN(count, queue->op_mask + 1 - used);
+	for (uint32_t i = 0; i < count; i++)
+		ring->ops[(ring->tail + i) & queue->op_mask] = ops[i];
+	__atomic_store_n(&ring->tail, ring->tail + count, __ATOMIC_RELEASE);
+	return count;
+}
+
+uint16_t
+mlx5sig_queue_dequeue_forked(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted)
+{
+	struct mlx5sig_forked_ring *ring = queue->forked;
+	const uint16_t count =
+		RTE_MIN(__atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE) - ring->head, wanted);
+
+	for (uint32_t i = 0; i < count; i++)
+		ops[i] = ring->ops[(ring->head + i) & queue->op_mask];
+	__atomic_store_n(&ring->head, ring->head + count, __ATOMIC_RELEASE);
+	return count;
+}
+
 uint16_t
 mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t count)
 {
@@ -352,6 +451,8 @@ mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t c
 	void **const ring = queue->ops;
 	uint32_t straight;
 
+	if (unlikely(queue->device->is_inherited))
+		return enqueue_forked(queue, ops, count);
 	count = RTE_MIN(count, mask + 1 - (tail - head));
 	if (unlikely(count == 0))
 		return 0;
@@ -389,7 +490,7 @@ mlx5sig_queue_progress(struct mlx5sig_queue *queue)
 		}
 	}
 	post_waiting(queue);
-	unfinished = is_idle(queue) ? queue->op_posted : group_at(queue, queue->group_head)->op;
+	unfinished = mlx5sig_queue_oldest_unfinished(queue);
 	end_turn(queue);
 	return unfinished - queue->op_head;
 }

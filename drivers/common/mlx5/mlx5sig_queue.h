@@ -15,6 +15,7 @@
 #ifndef MLX5SIG_QUEUE_H
 #define MLX5SIG_QUEUE_H
 
+#include "mlx5sig_memory_cache.h"
 #include "mlx5sig_pieces.h"
 #include "mlx5sig_rings.h"
 
@@ -38,6 +39,8 @@ struct mlx5sig_queue;
 struct mlx5sig_queue_ops {
 	/* Calls mlx5sig_queue_post_each() with the PMD's post function. */
 	void (*post)(struct mlx5sig_queue *queue);
+	/* Plans an op anew, to put all that it reads in source, and writes in destination. */
+	bool (*list_buffers)(struct mlx5sig_queue *queue, void *op);
 	/* Optional: the CQE of a group that has succeeded, if it asked for one. */
 	void (*completed)(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count);
 	/* Optional. It may come late, for a slot that has been given up. */
@@ -71,11 +74,19 @@ struct mlx5sig_queue_stats {
 	uint64_t timeouts;
 };
 
+/* In private memory: a forked child's ops pass through here, to come back as failed. */
+struct mlx5sig_forked_ring {
+	uint32_t head;
+	uint32_t tail;
+	void *ops[];
+};
+
 struct mlx5sig_queue {
 	/* Ops are numbered as they come. Modulo 2^32, the four counters below are in order. */
 	void **ops;
 	uint8_t *outcomes;
 	uint32_t op_mask;
+	struct mlx5sig_forked_ring *forked;
 	uint32_t op_head; /* the next to go back */
 	uint32_t op_posted; /* the first that has groups still to post */
 	uint32_t op_tail; /* op_accepted when the turn began */
@@ -84,6 +95,10 @@ struct mlx5sig_queue {
 	bool op_begun; /* the PMD has planned op_posted, and may have posted some of it */
 	enum mlx5sig_outcome refusal; /* what a refusal of op_posted counts as */
 	enum mlx5sig_health health;
+	uint16_t blamed_wqe; /* its index, while the health is MLX5SIG_BLAMED */
+	bool needs_keys; /* op_posted waits until regions can be evicted for it */
+	uint32_t key_waiter; /* the last op to do so, and how often it has */
+	uint32_t key_waits;
 
 	/* Groups are numbered likewise. A group's slot is its number & slot_mask. */
 	uint32_t slot_mask;
@@ -106,6 +121,7 @@ struct mlx5sig_queue {
 	struct mlx5sig_group groups[MLX5SIG_MAX_SLOTS];
 
 	uint16_t id;
+	bool is_self_test;
 	struct mlx5sig_log_limit log_limit;
 	struct mlx5sig_log_limit check_log_limit;
 	LIST_ENTRY(mlx5sig_queue) link;
@@ -118,6 +134,7 @@ struct mlx5sig_queue_conf {
 	int socket;
 	uint16_t id;
 	bool mmo;
+	bool is_self_test; /* it has one slot, so all ops meet the same mkeys; and it logs no op */
 };
 
 int mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_conf *conf,
@@ -132,6 +149,18 @@ uint32_t mlx5sig_queue_progress(struct mlx5sig_queue *queue);
 /* Returns when every op is finished. */
 void mlx5sig_queue_drain(struct mlx5sig_queue *queue);
 
+/* Takes an idle queue through a recovery. */
+void mlx5sig_queue_reset(struct mlx5sig_queue *queue);
+/* From any thread. It does nothing unless the queue is idle. */
+void mlx5sig_queue_try_clear_cache(struct mlx5sig_queue *queue);
+/* When op_posted meets a limit on registered memory. False once waiting has not helped. */
+bool mlx5sig_queue_wait_for_keys(struct mlx5sig_queue *queue);
+/* Takes ops out of a forked child's ring. */
+uint16_t mlx5sig_queue_dequeue_forked(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted);
+
+/* mlx5sig_repeat.c: after a blamed WQE, how many groups must fail, from the oldest on. */
+uint32_t mlx5sig_count_unrepeatable(struct mlx5sig_queue *queue);
+
 /* Logs why op_posted is refused, at a limited rate. */
 __rte_cold void mlx5sig_queue_log_refusal(struct mlx5sig_queue *queue, const char *format, ...)
 	__rte_format_printf(2, 3);
@@ -142,6 +171,14 @@ mlx5sig_queue_has_room(const struct mlx5sig_queue *queue)
 {
 	return queue->group_tail - queue->group_head <= queue->slot_mask &&
 	       queue->rings.sq.head - queue->wqe_tail <= queue->wqe_limit;
+}
+
+static inline uint32_t
+mlx5sig_queue_oldest_unfinished(const struct mlx5sig_queue *queue)
+{
+	if (queue->group_head == queue->group_tail)
+		return queue->op_posted;
+	return queue->groups[queue->group_head & queue->slot_mask].op;
 }
 
 /* The slot of the group that is being written. */
@@ -245,6 +282,8 @@ mlx5sig_queue_post_each(struct mlx5sig_queue *queue, mlx5sig_post_t *post,
 		if (unlikely(outcome == MLX5SIG_PENDING))
 			break;
 		if (unlikely(outcome == MLX5SIG_REFUSED)) {
+			if (queue->needs_keys)
+				break;
 			queue->outcomes[index] = queue->refusal;
 			queue->refusal = MLX5SIG_REFUSED;
 		}
@@ -257,8 +296,15 @@ static __rte_always_inline uint16_t
 mlx5sig_queue_dequeue(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted,
 		      void (*finish)(void *op, enum mlx5sig_outcome outcome))
 {
-	const uint16_t count = RTE_MIN(mlx5sig_queue_progress(queue), wanted);
+	uint16_t count;
 
+	if (unlikely(queue->device->is_inherited)) {
+		count = mlx5sig_queue_dequeue_forked(queue, ops, wanted);
+		for (uint16_t i = 0; i < count; i++)
+			finish(ops[i], MLX5SIG_FAILED);
+		return count;
+	}
+	count = RTE_MIN(mlx5sig_queue_progress(queue), wanted);
 	/* Up to the ring's end, and then from its start. */
 	for (uint32_t left = count; left > 0;) {
 		const uint32_t first = queue->op_head & queue->op_mask;

@@ -5,13 +5,14 @@
 #include <errno.h>
 
 #include <rte_errno.h>
+#include <rte_string_fns.h>
 
 #include "mlx5sig_commands.h"
 #include "rte_pmd_mlx5sig_common.h"
 
 #define CALLBACK_NAME "mlx5sig"
 
-static_assert((int)RTE_PMD_MLX5SIG_FAULT_DOORBELL == PRM_FAULT_DOORBELL,
+static_assert((int)RTE_PMD_MLX5SIG_FAULT_LATE_ERROR == PRM_FAULT_LATE_ERROR,
 	      "the faults are numbered alike");
 
 static LIST_HEAD(, mlx5sig_device) devices = LIST_HEAD_INITIALIZER(devices);
@@ -27,6 +28,36 @@ find_device(const char *name)
 			break;
 	}
 	return device;
+}
+
+static void
+lock_registry(void)
+{
+	pthread_mutex_lock(&registry_lock);
+}
+
+static void
+unlock_registry(void)
+{
+	pthread_mutex_unlock(&registry_lock);
+}
+
+/* A child shares DPDK's memory, and so the rings, with its parent. It must leave them alone. */
+static void
+disown_devices(void)
+{
+	struct mlx5sig_device *device;
+
+	LIST_FOREACH(device, &devices, link) {
+		device->is_inherited = true;
+		device->backend = &mlx5sig_inherited_backend;
+	}
+	unlock_registry();
+}
+
+RTE_INIT(watch_forks)
+{
+	pthread_atfork(lock_registry, unlock_registry, disown_devices);
 }
 
 static void
@@ -177,8 +208,21 @@ mlx5sig_queues_drain(struct mlx5sig_device *device)
 {
 	struct mlx5sig_queue *queue;
 
+	if (device->is_inherited)
+		return;
 	LIST_FOREACH(queue, &device->queues, link)
 		mlx5sig_queue_drain(queue);
+}
+
+void
+mlx5sig_queues_clear_caches(struct mlx5sig_device *device)
+{
+	struct mlx5sig_queue *queue;
+
+	pthread_mutex_lock(&registry_lock);
+	LIST_FOREACH(queue, &device->queues, link)
+		mlx5sig_queue_try_clear_cache(queue);
+	pthread_mutex_unlock(&registry_lock);
 }
 
 /* On the vdev's device or, with NULL, on all. */
@@ -192,15 +236,16 @@ set_registered(const struct rte_vdev_device *vdev, void *addr, size_t len, bool 
 		return -EINVAL;
 	pthread_mutex_lock(&registry_lock);
 	LIST_FOREACH(device, &devices, link) {
-		if (vdev != NULL && device->vdev != vdev)
+		if ((vdev != NULL && device->vdev != vdev) || device->is_inherited)
 			continue;
 		if (registered)
 			ret = mlx5sig_memory_register(device, (uintptr_t)addr, len);
 		else
 			mlx5sig_memory_unregister(device, (uintptr_t)addr, len);
 		if (ret != 0) {
-			MLX5SIG_LOG(ERR, "%s: cannot register the %zu bytes at %p: %s",
-				    device->name, len, addr, strerror(-ret));
+			MLX5SIG_LOG(ERR, "%s: cannot register the %zu bytes at %p: %s%s",
+				    device->name, len, addr, strerror(-ret),
+				    mlx5sig_memlock_advice(ret));
 			break;
 		}
 	}
@@ -286,7 +331,7 @@ rte_pmd_mlx5sig_counters_get(const char *name, struct rte_pmd_mlx5sig_counters *
 static int
 read_info(struct mlx5sig_device *device, void *info)
 {
-	memcpy(info, &device->info, sizeof(device->info));
+	*(struct rte_pmd_mlx5sig_info *)info = mlx5sig_usable_info(device);
 	return 0;
 }
 
@@ -296,6 +341,40 @@ rte_pmd_mlx5sig_info_get(const char *name, struct rte_pmd_mlx5sig_info *info, si
 	struct rte_pmd_mlx5sig_info all = { 0 };
 
 	return read_growable(name, read_info, &all, sizeof(all), info, size);
+}
+
+struct withheld_request {
+	unsigned int index;
+	struct rte_pmd_mlx5sig_withheld *result;
+};
+
+static int
+read_withheld(struct mlx5sig_device *device, void *context)
+{
+	struct withheld_request *request = context;
+	struct rte_pmd_mlx5sig_withheld *result = request->result;
+
+	for (enum mlx5sig_feature feature = 0; feature < MLX5SIG_FEATURE_COUNT; feature++) {
+		if (!(mlx5sig_withheld_features(device) & RTE_BIT32(feature)) ||
+		    request->index-- > 0)
+			continue;
+		rte_strscpy(result->feature, mlx5sig_feature_name(feature),
+			    sizeof(result->feature));
+		rte_strscpy(result->reason, device->withheld.reasons[feature],
+			    sizeof(result->reason));
+		return 0;
+	}
+	return -ENOENT;
+}
+
+int
+rte_pmd_mlx5sig_withheld_get(const char *name, unsigned int index,
+			     struct rte_pmd_mlx5sig_withheld *withheld)
+{
+	if (withheld == NULL)
+		return -EINVAL;
+	return mlx5sig_registry_visit(name, read_withheld,
+				      &(struct withheld_request){ index, withheld });
 }
 
 static int

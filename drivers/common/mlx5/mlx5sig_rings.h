@@ -25,7 +25,9 @@ struct mlx5sig_rings {
 	struct mlx5sig_cq cq;
 	uint32_t *sq_record;
 	struct mlx5sig_device *device;
+	struct mlx5sig_wqe_flags umr_flags; /* with the fence that this adapter wants on a UMR */
 	struct mlx5sig_area area;
+	struct mlx5sig_area cq_area;
 	struct mlx5sig_object cq_object;
 	struct mlx5sig_object qp_object;
 	struct mlx5sig_ring_spec sq_spec;

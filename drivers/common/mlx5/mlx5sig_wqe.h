@@ -69,6 +69,13 @@ mlx5sig_wqe_segment(const struct mlx5sig_sq *sq, uint32_t ds)
 	       (((sq->head - sq->origin) * PRM_WQEBB_SIZE + ds * PRM_DS_SIZE) & sq->offset_mask);
 }
 
+/* The place that many bytes further on in the ring. */
+static __rte_always_inline uint8_t *
+mlx5sig_sq_after(const struct mlx5sig_sq *sq, const uint8_t *place, uint32_t bytes)
+{
+	return sq->ring + ((place - sq->ring + bytes) & sq->offset_mask);
+}
+
 /* Writes the control segment, and moves the head past the WQE. */
 static __rte_always_inline void
 mlx5sig_wqe_finish(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum prm_opcode opcode,

@@ -72,11 +72,29 @@ struct rte_pmd_mlx5sig_info {
  */
 int rte_pmd_mlx5sig_info_get(const char *name, struct rte_pmd_mlx5sig_info *info, size_t size);
 
+/** A feature that the adapter got wrong in the driver's self-test. */
+struct rte_pmd_mlx5sig_withheld {
+	char feature[32]; /**< Such as "aes-xts". */
+	char reason[160];
+};
+
+/**
+ * List what a device withholds. Its capabilities and its info leave that out, and a session or
+ * xform that needs it is refused. Each driver tests only the features that it uses.
+ *
+ * @param index
+ *   From 0 up.
+ * @return
+ *   0, -ENOENT past the last one, or -ENODEV if no mlx5sig device has that name.
+ */
+int rte_pmd_mlx5sig_withheld_get(const char *name, unsigned int index,
+				 struct rte_pmd_mlx5sig_withheld *withheld);
+
 /**
  * Register memory with every mlx5sig device that exists, as one region.
  *
  * This is optional: the first op that touches unknown memory registers the pages it needs.
- * Doing it beforehand keeps that system call out of the data path.
+ * Doing it beforehand keeps that system call out of the data path, and the region is never evicted.
  *
  * @return
  *   0, -EINVAL for an empty range, -EFAULT if it is not mapped, or another negative errno.
@@ -156,6 +174,11 @@ enum rte_pmd_mlx5sig_fault {
 	RTE_PMD_MLX5SIG_FAULT_DEATH,
 	/** A doorbell is lost. The next one finds its work, and so does softhca's thread. */
 	RTE_PMD_MLX5SIG_FAULT_DOORBELL,
+	/**
+	 * A WQE that fails, for any reason, is reported only after later WQEs have run as far as
+	 * their fences and RC's order allow, as on a card. Each failing WQE is a chance.
+	 */
+	RTE_PMD_MLX5SIG_FAULT_LATE_ERROR,
 };
 
 /**

@@ -91,6 +91,7 @@ softhca_open(const struct softhca_config *config)
 	hca->path = config->cpu == 0 ? shca_path_best() : config->cpu - 1;
 	pthread_mutex_init(&hca->lock, NULL);
 	shca_model_set_caps(hca);
+	shca_guard_open();
 
 	if (!shca_tables_init(hca) || !make_null_key(hca))
 		error = ENOMEM;
@@ -112,6 +113,7 @@ softhca_close(struct softhca *hca)
 	shca_thread_stop(hca);
 	shca_tables_free(hca);
 	shca_wire_free(hca->wire);
+	shca_guard_close();
 	pthread_mutex_destroy(&hca->lock);
 	mlx5sig_secret_free(hca, sizeof(*hca));
 }

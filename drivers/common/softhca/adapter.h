@@ -32,6 +32,7 @@
 #define SHCA_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define SHCA_COLD_PRINTF(at) __attribute__((cold, format(printf, at, (at) + 1)))
 #define SHCA_CACHE_LINE 64
+#define SHCA_SMALLEST_PAGE 4096
 #define SHCA_REASON_SIZE 256
 
 /* An object depends only on later types. */
@@ -114,6 +115,9 @@ struct softhca {
 	enum shca_path path;
 	uint32_t null_key_index;
 	bool has_thread;
+	/* How the adapter really treats a tweak. A flaw makes that differ from the capabilities. */
+	bool tweak_is_big_endian;
+	bool tweak_counts_64;
 
 	atomic_uint armed_faults; /* a bit for each enum prm_fault */
 	atomic_bool dead;
@@ -124,6 +128,8 @@ struct softhca {
 	atomic_uint lock_requests;
 	atomic_uint lock_grants;
 	LIST_HEAD(, shca_qp) qps;
+	_Atomic(struct shca_qp *) rung; /* a stack of the QPs served without the lock, lately */
+	uint64_t registered_bytes;
 	LIST_HEAD(, softhca_clock) clocks;
 	struct shca_poller poller;
 	struct prm_roce_address gids[SHCA_GIDS];
@@ -183,8 +189,11 @@ void shca_fault_arm(struct softhca *hca, enum prm_fault fault, uint32_t nth, uin
 bool shca_fault_strikes(struct softhca *hca, enum prm_fault fault);
 
 /* guard.c */
-/* For the whole process. It takes the signals of a bad access out of the set. */
-void shca_guard_install(sigset_t *blocked);
+/* For the whole process, while any adapter is open. */
+void shca_guard_open(void);
+void shca_guard_close(void);
+/* Puts the handlers back in front, if the program has installed its own since. */
+void shca_guard_renew(void);
 /* False if the function was abandoned at a bad access. */
 bool shca_guarded(void (*run)(void *argument), void *argument);
 

@@ -46,7 +46,8 @@ read_domain(struct shca_qp *qp, unsigned int format, const uint8_t *section, boo
 
 	if (format == 0)
 		return !is_dif || read_dif(qp, section, sig);
-	sig->seed_ones = !(format & PRM_FORMAT_ZERO_SEED);
+	sig->seed_ones =
+		!(format & PRM_FORMAT_ZERO_SEED) != (qp->hca->config.flaw == SOFTHCA_FLAW_CRC_SEED);
 	switch (is_dif ? 0 : format & ~PRM_FORMAT_ZERO_SEED) {
 	case PRM_FORMAT_CRC32 | PRM_FORMAT_EACH_BLOCK:
 		sig->kind = SHCA_SIG_CRC32;
@@ -183,6 +184,12 @@ read_cipher(const struct shca_access *access, const uint8_t *bytes, unsigned int
 	dek = shca_dek_check(qp, access->pd, bsf.dek, PRM_PURPOSE_XTS);
 	if (dek == NULL || !is_defined_order(qp, transform))
 		return false;
+	/* NVIDIA's SPDK names the two forms that a card has, and both read the mkey. */
+	if (transform->message.psv != NULL &&
+	    (transform->to_memory || bsf.raw_size != transform->message.payload))
+		return SHCA_REFUSE(
+			qp,
+			"an mkey with a cipher and a transaction signature can only be read, and both BSFs must give its payload's size");
 	if (dek->has_keytag && dek->keytag != bsf.keytag)
 		return SHCA_REFUSE(qp, "the BSF's key tag is not that of DEK 0x%x", bsf.dek);
 

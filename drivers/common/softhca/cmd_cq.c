@@ -14,9 +14,8 @@ find_ring(struct shca_command *command, const struct prm_cqc *cqc, const struct 
 			    cqc->log_size, command->hca->caps.log_max_cq_size);
 	SHCA_REQUIRE(command, cqc->cqe_size_128 <= 1 && !cqc->collapsed && !cqc->compression,
 		     "the adapter has plain entries of 64 or 128 bytes only");
-	return shca_umem_range(command, umem, offset,
-			       (uint64_t)PRM_CQE_SIZE << cqc->cqe_size_128 << cqc->log_size, true,
-			       PRM_CQE_SIZE);
+	return shca_umem_ring(command, umem, offset,
+			      (uint64_t)PRM_CQE_SIZE << cqc->cqe_size_128 << cqc->log_size, true);
 }
 
 static void
@@ -73,6 +72,9 @@ for_each_user(struct shca_cq *cq, void (*action)(struct shca_qp *qp))
 {
 	struct shca_qp *qp;
 
+	/* The thread serves every QP under the lock, which the command holds. */
+	if (cq->hca->has_thread)
+		return;
 	LIST_FOREACH(qp, &cq->hca->qps, link)
 		if (qp->send_cq == cq || qp->recv_cq == cq)
 			action(qp);

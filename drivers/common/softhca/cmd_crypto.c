@@ -83,6 +83,8 @@ release_dek(struct softhca *hca, struct shca_object *object)
 	struct shca_qp *qp;
 
 	LIST_FOREACH(qp, &hca->qps, link) {
+		if (!shca_key_is_cached(dek->key))
+			break;
 		if (qp->engines == NULL || !shca_engines_holds(qp->engines, dek->key))
 			continue;
 		shca_qp_claim(qp);

@@ -30,18 +30,33 @@ is_mapped(uint64_t address, uint64_t length, bool writable)
 	       (madvise(first, page, advice) == 0 && madvise(last, page, advice) == 0);
 }
 
+static void
+release_umem(struct softhca *hca, struct shca_object *object)
+{
+	hca->registered_bytes -= ((struct shca_umem *)object)->length;
+}
+
 void
 shca_create_umem(struct shca_command *command)
 {
 	const struct prm_create_umem request = prm_create_umem_load(command->in);
+	struct softhca *hca = command->hca;
+	const uint64_t limit = (uint64_t)hca->config.memlock_kib << 10;
 	struct shca_umem *umem;
 
 	SHCA_REQUIRE(command, is_mapped(request.address, request.length, request.writable),
 		     "the %" PRIu64 " bytes at 0x%" PRIx64 " are not mapped for %s", request.length,
 		     request.address, request.writable ? "writing" : "reading");
+	if (limit != 0 && request.length > limit - hca->registered_bytes)
+		shca_reject(command, PRM_STATUS_NO_RESOURCES,
+			    "%" PRIu64 " more bytes would exceed memlock_kib=%u", request.length,
+			    hca->config.memlock_kib);
 	umem = shca_command_new(command, SHCA_UMEM, sizeof(*umem));
 	if (umem == NULL)
 		return;
+	hca->registered_bytes += request.length;
+	umem->object.release = release_umem;
+	umem->any_page_size = request.any_page_size;
 	umem->memory = (uint8_t *)(uintptr_t)request.address;
 	umem->length = request.length;
 	umem->writable = request.writable;
@@ -63,6 +78,17 @@ shca_umem_range(struct shca_command *command, const struct shca_umem *umem, uint
 		     "offset %" PRIu64 " of UMEM 0x%x is not aligned to %zu bytes", offset,
 		     umem->object.number, alignment);
 	return command->status == PRM_STATUS_OK ? umem->memory + offset : NULL;
+}
+
+uint8_t *
+shca_umem_ring(struct shca_command *command, const struct shca_umem *umem, uint64_t offset,
+	       uint64_t length, bool writes)
+{
+	SHCA_REQUIRE(command, umem == NULL || offset == 0 || !umem->any_page_size,
+		     "a ring at offset %" PRIu64
+		     " needs a UMEM that was registered with its page size",
+		     offset);
+	return shca_umem_range(command, umem, offset, length, writes, PRM_WQEBB_SIZE);
 }
 
 _Atomic uint32_t *
@@ -96,8 +122,6 @@ check_indirect(struct shca_command *command, const struct prm_mkc *mkc, uint32_t
 	SHCA_REQUIRE(command, mkc->crypto_enable <= (mkc->bsf_octowords != 0),
 		     "crypto_enable is %u: it must be 0, or 1 with room for a BSF",
 		     mkc->crypto_enable);
-	SHCA_REQUIRE(command, mkc->relaxed_ordering_write || !caps->mkey_needs_relaxed_ordering,
-		     "this adapter needs relaxed_ordering_write in a new mkey");
 }
 
 static void
@@ -129,6 +153,9 @@ shca_create_mkey(struct shca_command *command)
 		     "access mode %u: the adapter has MTT (1) and KLM (2)",
 		     mkc.access_mode_high << 2 | mkc.access_mode);
 	SHCA_REQUIRE(command, !mkc.length64, "an mkey cannot span all addresses");
+	SHCA_REQUIRE(command,
+		     mkc.relaxed_ordering_write || !command->hca->caps.mkey_needs_relaxed_ordering,
+		     "this adapter needs relaxed_ordering_write in a new mkey");
 	/* Binding counts a region's users, which a doorbell may not do without the lock. */
 	SHCA_REQUIRE(command, !soft.is_window || command->hca->has_thread,
 		     "a window needs exec=thread");

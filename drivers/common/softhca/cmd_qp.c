@@ -72,9 +72,9 @@ find_rings(struct shca_command *command, const struct prm_qpc *qpc, struct parts
 		shca_command_find(command, SHCA_UMEM, PRM_GET(prm_create_qp, command->in, umem));
 	parts->record_umem = shca_command_find(command, SHCA_UMEM, qpc->record_umem);
 	parts->record = shca_umem_record(command, parts->record_umem, qpc->record_offset, false);
-	parts->rings = shca_umem_range(command, parts->ring_umem,
-				       PRM_GET(prm_create_qp, command->in, umem_offset),
-				       parts->rq_size + sq_size, false, PRM_WQEBB_SIZE);
+	parts->rings = shca_umem_ring(command, parts->ring_umem,
+				      PRM_GET(prm_create_qp, command->in, umem_offset),
+				      parts->rq_size + sq_size, false);
 }
 
 static void
@@ -178,6 +178,8 @@ shca_create_qp(struct shca_command *command)
 		free(qp);
 		return;
 	}
+	if (!hca->config.guard_memory)
+		shca_guard_renew();
 	assemble(qp, &parts);
 	shca_qp_derive(qp);
 	qp->object.release = release_qp;

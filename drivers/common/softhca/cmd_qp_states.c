@@ -101,6 +101,9 @@ take_responder_fields(struct shca_command *command, const struct prm_qpc *given,
 		     caps->log_max_reads_responder);
 	SHCA_REQUIRE(command, given->gid_index < SHCA_GIDS, "GID index %u: the table has %u",
 		     given->gid_index, SHCA_GIDS);
+	SHCA_REQUIRE(command,
+		     !given->force_loopback || command->hca->roce_caps.loopback_when_roce_enabled,
+		     "it forces loopback, which the capabilities do not offer");
 	context->mtu = given->mtu;
 	context->log_max_message = given->log_max_message;
 	context->remote_qpn = given->remote_qpn;

@@ -31,6 +31,8 @@ void *shca_command_subject(struct shca_command *command, enum shca_type type);
 void *shca_command_new(struct shca_command *command, enum shca_type type, size_t size);
 uint8_t *shca_umem_range(struct shca_command *command, const struct shca_umem *umem,
 			 uint64_t offset, uint64_t length, bool writes, size_t alignment);
+uint8_t *shca_umem_ring(struct shca_command *command, const struct shca_umem *umem, uint64_t offset,
+			uint64_t length, bool writes);
 _Atomic uint32_t *shca_umem_record(struct shca_command *command, const struct shca_umem *umem,
 				   uint64_t offset, bool writes);
 

@@ -31,7 +31,7 @@ shca_report_fault(struct shca_qp *qp, const struct shca_check *check,
 	struct shca_mkey *mkey = check->mkey;
 	uint8_t cqe[PRM_CQE_SIZE];
 
-	if (check->psv->syndrome != 0)
+	if (check->psv->syndrome != 0 || qp->hca->config.flaw == SOFTHCA_FLAW_LOST_SIGERR)
 		return;
 	check->psv->syndrome = syndromes[fault->part];
 	if (mkey->error_parity == ((mkey->flags & PRM_UMR_SIGERR_COUNT) != 0))
@@ -62,7 +62,9 @@ shca_batch_flush(struct shca_qp *qp)
 
 	if (batch->job_count == 0)
 		return;
+	batch->is_running = true;
 	shca_run_blocks(qp->engines, batch->jobs, batch->job_count);
+	batch->is_running = false;
 	for (unsigned int i = 0; i < batch->job_count; i++) {
 		const struct shca_check *check = &batch->checks[i];
 
@@ -78,6 +80,19 @@ shca_batch_flush(struct shca_qp *qp)
 	}
 	batch->job_count = 0;
 	batch->completion_count = 0;
+}
+
+void
+shca_batch_drop(struct shca_qp *qp)
+{
+	struct shca_batch *batch = &qp->batch;
+
+	for (unsigned int i = 0; i < batch->job_count; i++)
+		if (batch->checks[i].psv != NULL)
+			batch->checks[i].psv->change.awaited =
+				batch->checks[i].mkey->change.awaited = false;
+	batch->job_count = batch->completion_count = 0;
+	batch->is_running = false;
 }
 
 void

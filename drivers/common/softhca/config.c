@@ -43,6 +43,14 @@ softhca_config_set(struct softhca_config *config, struct mlx5sig_arg *arg)
 		good = mlx5sig_arg_u32(arg, 0, UINT32_MAX, &config->fail_command);
 	else if (strcmp(arg->key, "fail_allocation") == 0)
 		good = mlx5sig_arg_u32(arg, 0, UINT32_MAX, &config->fail_allocation);
+	else if (strcmp(arg->key, "memlock_kib") == 0)
+		good = mlx5sig_arg_u32(arg, 0, UINT32_MAX, &config->memlock_kib);
+	else if (strcmp(arg->key, "strict") == 0)
+		good = mlx5sig_arg_u32(arg, 0, 1, &config->strict);
+	else if (strcmp(arg->key, "quirk") == 0)
+		good = mlx5sig_arg_choice(arg, SOFTHCA_QUIRKS, &config->quirk);
+	else if (strcmp(arg->key, "flaw") == 0)
+		good = mlx5sig_arg_choice(arg, SOFTHCA_FLAWS, &config->flaw);
 	else if (strcmp(arg->key, "trace") == 0)
 		good = mlx5sig_arg_u32(arg, 0, 1, &config->trace);
 	else

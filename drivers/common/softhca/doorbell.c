@@ -79,11 +79,23 @@ shca_alloc_uar(struct shca_command *command)
 	shca_command_created(command, &uar->object);
 }
 
+/* So that destroying an object waits for the QPs that are in use, and need not visit all. */
+static __attribute__((noinline)) void
+push_rung(struct shca_qp *qp)
+{
+	atomic_store(&qp->is_rung, true);
+	qp->next_rung = atomic_load(&qp->hca->rung);
+	while (!atomic_compare_exchange_weak(&qp->hca->rung, &qp->next_rung, qp))
+		;
+}
+
 static void
 serve_inline(struct shca_qp *qp)
 {
 	shca_qp_claim(qp);
 	if (qp->is_private) {
+		if (SHCA_UNLIKELY(!atomic_load(&qp->is_rung)))
+			push_rung(qp);
 		shca_qp_serve(qp);
 		shca_qp_release(qp);
 		return;

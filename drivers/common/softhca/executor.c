@@ -61,6 +61,15 @@ is_sound(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int state, un
 	return true;
 }
 
+static inline void
+begin_wqe(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+{
+	if (ctrl->fence != PRM_FENCE_NONE && ctrl->fence != PRM_FENCE_READS)
+		qp->settled = qp->serial;
+	qp->serial++;
+	qp->byte_count = 0;
+}
+
 static __attribute__((cold)) void
 fail(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
@@ -73,6 +82,58 @@ fail(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	else
 		shca_qp_break(qp);
 	shca_complete_in_error(qp, ctrl->opcode);
+}
+
+struct late_error {
+	struct shca_qp *qp;
+	unsigned int opcode; /* of the WQE that has failed */
+	unsigned int wqebbs;
+	unsigned int posted;
+};
+
+/*
+ * The fault LATE_ERROR. A card has started on later WQEs by the time that one fails. These run as
+ * far as they could have, with no CQE, and are then flushed as if they had not.
+ */
+static void
+run_ahead(void *argument)
+{
+	const struct late_error *error = argument;
+	const unsigned int failed_opcode = error->opcode, posted = error->posted;
+	struct shca_qp *qp = error->qp;
+	const uint16_t failed = qp->consumer;
+	unsigned int wqebbs = error->wqebbs;
+
+	for (unsigned int done = wqebbs; done < posted; done += wqebbs) {
+		struct prm_ctrl ctrl;
+
+		qp->consumer = failed + done;
+		wqebbs = fetch(qp, posted - done);
+		ctrl = prm_ctrl_load(qp->wqe);
+		if (!is_sound(qp, &ctrl, PRM_QP_RTS, wqebbs, posted - done) ||
+		    prm_fence_awaits(ctrl.fence, failed_opcode))
+			break;
+		begin_wqe(qp, &ctrl);
+		if ((ctrl.opcode == PRM_OPCODE_UMR || ctrl.opcode == PRM_OPCODE_SET_PSV ||
+		     prm_may_overtake(ctrl.opcode, failed_opcode)) &&
+		    shca_execute(qp, &ctrl) != SHCA_DONE)
+			break;
+	}
+}
+
+static __attribute__((cold)) void
+report_late(struct late_error error)
+{
+	struct shca_qp *qp = error.qp;
+	const struct shca_failure failure = qp->failure;
+	const unsigned int state = atomic_exchange(&qp->state, PRM_QP_RTS);
+	const uint16_t failed = qp->consumer;
+
+	if (!shca_guarded(run_ahead, &error) && qp->batch.is_running)
+		shca_batch_drop(qp);
+	atomic_store(&qp->state, state);
+	qp->consumer = failed;
+	qp->failure = failure;
 }
 
 static void
@@ -103,10 +164,7 @@ step(struct shca_qp *qp, unsigned int state, unsigned int posted)
 			shca_complete_in_error(qp, ctrl.opcode);
 		return wqebbs != 0 ? wqebbs : posted;
 	}
-	if (ctrl.fence != PRM_FENCE_NONE && ctrl.fence != PRM_FENCE_READS)
-		qp->settled = qp->serial;
-	qp->serial++;
-	qp->byte_count = 0;
+	begin_wqe(qp, &ctrl);
 	if (SHCA_UNLIKELY(qp->is_careful) && qp->retry.at == 0)
 		trace(qp, wqebbs != 0 ? ctrl.ds_count * PRM_DS_SIZE : PRM_WQEBB_SIZE);
 	if (is_sound(qp, &ctrl, state, wqebbs, posted)) {
@@ -123,6 +181,9 @@ step(struct shca_qp *qp, unsigned int state, unsigned int posted)
 	if (outcome == SHCA_FAILED) {
 		if (shca_sender_holds_back(qp->connection))
 			return 0;
+		if (wqebbs != 0 && qp->is_private && state == PRM_QP_RTS &&
+		    shca_fault_strikes(qp->hca, PRM_FAULT_LATE_ERROR))
+			report_late((struct late_error){ qp, ctrl.opcode, wqebbs, posted });
 		fail(qp, &ctrl);
 		return wqebbs != 0 ? wqebbs : posted;
 	}
@@ -141,9 +202,10 @@ is_stopped(const struct shca_qp *qp, unsigned int state)
 	return state == PRM_QP_RESET || state == PRM_QP_SQ_DRAINED || qp->stalled;
 }
 
-void
-shca_qp_serve(struct shca_qp *qp)
+static void
+serve(void *argument)
 {
+	struct shca_qp *qp = argument;
 	const uint16_t producer = shca_qp_producer(qp);
 	struct shca_group group;
 
@@ -168,6 +230,36 @@ shca_qp_serve(struct shca_qp *qp)
 		qp->settled = qp->signalled;
 	if (qp->rq != NULL)
 		shca_qp_flush_receives(qp);
+}
+
+/* The guard has abandoned serve(), and the current WQE is to blame unless jobs were running. */
+static __attribute__((cold)) void
+fail_at_bad_access(struct shca_qp *qp)
+{
+	const unsigned int posted = (uint16_t)(shca_qp_producer(qp) - qp->consumer);
+	const unsigned int wqebbs = fetch(qp, posted);
+	const struct prm_ctrl ctrl = prm_ctrl_load(qp->wqe);
+
+	shca_note_bad_access(qp);
+	if (qp->batch.is_running) {
+		/* The memory has changed since it was probed. Nobody knows which jobs are whole. */
+		shca_batch_drop(qp);
+		shca_blame(qp, PRM_SYNDROME_FLUSHED);
+	}
+	fail(qp, &ctrl);
+	qp->consumer += wqebbs != 0 ? wqebbs : posted;
+}
+
+void
+shca_qp_serve(struct shca_qp *qp)
+{
+	/* With guard_memory each WQE has a guard of its own, and the rings have the thread's. */
+	if (SHCA_UNLIKELY(qp->hca->config.guard_memory)) {
+		serve(qp);
+	} else if (SHCA_UNLIKELY(!shca_guarded(serve, qp))) {
+		fail_at_bad_access(qp);
+		serve(qp);
+	}
 }
 
 bool

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * A card keeps the pages that were registered. softhca cannot, so a program may unmap them: the
- * fault is caught here, and any other goes on to the handler that the program had.
+ * A card keeps the pages that were registered. softhca cannot, so a program may unmap or protect
+ * them: the fault is caught here, and any other goes on to the handler that the program had.
  */
 
 #include <setjmp.h>
@@ -10,10 +10,10 @@
 
 #include "qp.h"
 
-#define SMALLEST_PAGE 4096
-
 static const int signals[] = { SIGSEGV, SIGBUS };
 static struct sigaction programs[SHCA_DIM(signals)];
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static unsigned int adapters;
 /* Initial-exec, so that the handler's read of it allocates nothing. */
 static __thread sigjmp_buf *way_out __attribute__((tls_model("initial-exec")));
 
@@ -24,7 +24,7 @@ on_fault(int number, siginfo_t *info, void *context)
 	const bool was_sent = info->si_code <= 0;
 
 	/* A null pointer is nobody's registered memory, but a bug that should show. */
-	if (way_out != NULL && !was_sent && (uintptr_t)info->si_addr >= SMALLEST_PAGE)
+	if (way_out != NULL && !was_sent && (uintptr_t)info->si_addr >= SHCA_SMALLEST_PAGE)
 		siglongjmp(*way_out, 1);
 	if (program->sa_handler == SIG_IGN && was_sent)
 		return;
@@ -42,19 +42,44 @@ on_fault(int number, siginfo_t *info, void *context)
 }
 
 void
-shca_guard_install(sigset_t *blocked)
+shca_guard_renew(void)
 {
 	const struct sigaction ours = { .sa_sigaction = on_fault,
 					.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK };
 
+	pthread_mutex_lock(&lock);
 	for (size_t i = 0; i < SHCA_DIM(signals); i++) {
 		struct sigaction before;
 
 		sigaction(signals[i], &ours, &before);
 		if (before.sa_sigaction != on_fault)
 			programs[i] = before;
-		sigdelset(blocked, signals[i]);
 	}
+	pthread_mutex_unlock(&lock);
+}
+
+void
+shca_guard_open(void)
+{
+	pthread_mutex_lock(&lock);
+	adapters++;
+	pthread_mutex_unlock(&lock);
+	shca_guard_renew();
+}
+
+void
+shca_guard_close(void)
+{
+	pthread_mutex_lock(&lock);
+	adapters--;
+	for (size_t i = 0; i < SHCA_DIM(signals) && adapters == 0; i++) {
+		struct sigaction current;
+
+		sigaction(signals[i], NULL, &current);
+		if (current.sa_sigaction == on_fault)
+			sigaction(signals[i], &programs[i], NULL);
+	}
+	pthread_mutex_unlock(&lock);
 }
 
 bool
@@ -86,7 +111,7 @@ touch_pages(void *argument)
 			const volatile uint8_t *memory = shca_cursor_take(&cursor, &length);
 
 			for (uint64_t at = 0; memory != NULL && at < length;
-			     at += SMALLEST_PAGE - (uintptr_t)&memory[at] % SMALLEST_PAGE)
+			     at += SHCA_SMALLEST_PAGE - (uintptr_t)&memory[at] % SHCA_SMALLEST_PAGE)
 				(void)memory[at];
 		}
 	}

@@ -57,6 +57,7 @@ shca_execute_loopback(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	access.spans = writes ? &qp->destination : &qp->source;
 	access.spans->count = 0;
 	if (SHCA_UNLIKELY(length == 0 || length > qp->max_message ||
+			  (!writes && ctrl->ds_count > FIRST_DATA_DS + PRM_MAX_READ_SGES) ||
 			  !(qp->remote_rights & access.right) ||
 			  !open_range(&access, raddr.rkey, raddr.address, length, &remote)))
 		return shca_execute_message(qp, ctrl);

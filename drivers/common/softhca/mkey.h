@@ -21,6 +21,7 @@ struct shca_umem {
 	uint8_t *memory;
 	uint64_t length;
 	bool writable;
+	bool any_page_size;
 };
 
 enum shca_mkey_kind {

@@ -30,7 +30,7 @@ shca_mmo_open(struct shca_qp *qp, const struct prm_ctrl *ctrl, const struct shca
 				   engine->name);
 	if (ctrl->ds_count != PRM_MMO_DS || source.is_inline || destination.is_inline)
 		return SHCA_REFUSE(qp, "it must have %d segments, and no inline data", PRM_MMO_DS);
-	if (source.byte_count > UINT32_C(1) << engine->log_max_size) {
+	if (engine->log_max_size != 0 && source.byte_count > UINT32_C(1) << engine->log_max_size) {
 		shca_note_failure(qp, "%u bytes exceed the %s engine's 2^%u", source.byte_count,
 				  engine->name, engine->log_max_size);
 		return shca_blame(qp, PRM_SYNDROME_LOCAL_LENGTH);

@@ -23,7 +23,7 @@ struct shca_mmo_engine {
 	const char *name;
 	bool on_any_qp;
 	bool on_mmo_qp;
-	unsigned int log_max_size;
+	unsigned int log_max_size; /* 0 for no limit */
 	unsigned int metadata_size;
 };
 

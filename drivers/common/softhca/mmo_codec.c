@@ -77,6 +77,9 @@ finish_job(struct shca_qp *qp, struct shca_mmo *mmo, const struct shca_codec_job
 
 	if (job->dst == qp->staged.memory)
 		shca_cursor_write(&mmo->destination, job->dst, job->produced >> qp->cut_short);
+	qp->byte_count = job->produced;
+	if (qp->hca->config.flaw == SOFTHCA_FLAW_STALE_SUMS)
+		return true;
 	if (prm_has_result_v2(&qp->hca->caps))
 		PRM_STORE(prm_mmo_result_v2, mmo->metadata, .produced = job->produced,
 			  .crc32 = sums.crc32, .adler32 = sums.adler32, .crc32c = sums.crc32c,
@@ -84,7 +87,6 @@ finish_job(struct shca_qp *qp, struct shca_mmo *mmo, const struct shca_codec_job
 	else
 		PRM_STORE(prm_mmo_result_v1, mmo->metadata, .produced = job->produced,
 			  .crc32 = sums.crc32, .adler32 = sums.adler32);
-	qp->byte_count = job->produced;
 	return true;
 }
 

@@ -5,6 +5,9 @@
 #include "mmo.h"
 
 #define SHORT_TAG 12
+/* No source gives a card's values for a wrong tag, so a driver has to learn them. */
+#define BAD_TAG 1
+#define OTHER_BAD_TAG 0x2a
 
 static bool
 has_sound_lengths(struct shca_qp *qp, const struct shca_mmo *mmo,
@@ -48,13 +51,17 @@ decrypt(struct shca_qp *qp, struct shca_mmo *mmo, struct shca_gcm_job *job)
 {
 	shca_cursor_read(&mmo->source, job->tag, job->tag_len);
 	job->dst = qp->staged.memory;
-	if (shca_gcm_decrypt(qp->engines, job)) {
+	if (shca_gcm_decrypt(qp->engines, job) ||
+	    qp->hca->config.flaw == SOFTHCA_FLAW_UNCHECKED_TAG) {
 		shca_cursor_write(&mmo->destination, job->aad, job->aad_len);
 		shca_cursor_write(&mmo->destination, job->dst, job->len >> qp->cut_short);
 		return true;
 	}
-	PRM_SET(prm_gcm_metadata, mmo->metadata, syndrome, PRM_GCM_SYNDROME_BAD_TAG);
 	shca_note_failure(qp, "the GCM tag is wrong");
+	if (qp->hca->config.quirk == SOFTHCA_QUIRK_TAG_SYNDROME)
+		qp->failure.vendor_syndrome = OTHER_BAD_TAG;
+	else
+		PRM_SET(prm_gcm_metadata, mmo->metadata, syndrome, BAD_TAG);
 	qp->failure.is_result = true;
 	return false;
 }

@@ -48,7 +48,6 @@ static const struct prm_caps common_caps = {
 	.sigerr_cqe = 1,
 	.wqe_signature = 1,
 	.signature_offload = 1,
-	.roce = 1,
 	.atomic = 1,
 	.cq_ignore_overrun = 1,
 	.cq_resize = 1,
@@ -101,6 +100,27 @@ add_dma_and_decompress(struct prm_caps *caps, bool second_generation)
 	caps->log_decompress_mmo_size = LOG_MAX_MMO_SIZE;
 }
 
+static void
+add_quirks(struct softhca *hca)
+{
+	const enum softhca_quirk quirk = hca->config.quirk;
+	const enum softhca_flaw flaw = hca->config.flaw;
+	struct prm_caps *caps = &hca->caps;
+
+	caps->xts_tweak_counts_64 = quirk == SOFTHCA_QUIRK_TWEAK_INC_64;
+	caps->roce = quirk != SOFTHCA_QUIRK_NO_ROCE;
+	caps->loopback_when_roce_disabled = hca->roce_caps.loopback_when_roce_disabled =
+		hca->roce_caps.loopback_when_roce_enabled = quirk != SOFTHCA_QUIRK_NO_LOOPBACK;
+	caps->strided_blocks_disabled = quirk == SOFTHCA_QUIRK_NO_STRIDED;
+	if (quirk == SOFTHCA_QUIRK_UMR_FENCE)
+		caps->umr_fence = PRM_UMR_FENCE_STRONG;
+	if (hca->config.strict)
+		caps->mkey_needs_relaxed_ordering = caps->mkey_order_read_after_write = 1;
+	hca->tweak_is_big_endian =
+		caps->xts_multi_block_be_tweak != (flaw == SOFTHCA_FLAW_TWEAK_ORDER);
+	hca->tweak_counts_64 = caps->xts_tweak_counts_64 || flaw == SOFTHCA_FLAW_TWEAK_STEP;
+}
+
 void
 shca_model_set_caps(struct softhca *hca)
 {
@@ -109,8 +129,6 @@ shca_model_set_caps(struct softhca *hca)
 
 	*caps = common_caps;
 	hca->roce_caps = (struct prm_roce_caps){
-		.loopback_when_roce_disabled = 1,
-		.loopback_when_roce_enabled = 1,
 		.qp_timestamps = PRM_TIMESTAMPS_FREE_RUNNING,
 		.gids = SHCA_GIDS,
 	};
@@ -133,6 +151,7 @@ shca_model_set_caps(struct softhca *hca)
 	hca->soft_caps = (struct prm_soft_caps){
 		.fault_injection = 1,
 		.object_count = 1,
+		.strict = hca->config.strict,
 		.model = hca->config.model,
 		.cpu_path = hca->path,
 	};
@@ -160,6 +179,7 @@ shca_model_set_caps(struct softhca *hca)
 	case MODEL_BF3:
 		caps->xts_multi_block_be_tweak = 1;
 		add_gcm(&hca->crypto_caps);
+		hca->crypto_caps.log_gcm_max_size = 0; /* which stands for no limit */
 		add_dma_and_decompress(caps, true);
 		/* What newer firmware insists on: a driver that forgets it finds out here. */
 		caps->mkey_needs_relaxed_ordering = 1;
@@ -167,4 +187,6 @@ shca_model_set_caps(struct softhca *hca)
 		hca->roce_caps.qp_timestamps = PRM_TIMESTAMPS_REAL_TIME;
 		break;
 	}
+	caps->sq_timestamps = hca->roce_caps.qp_timestamps;
+	add_quirks(hca);
 }

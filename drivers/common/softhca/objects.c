@@ -130,11 +130,12 @@ shca_object_publish(struct softhca *hca, struct shca_object *object)
 static void
 await_executors(struct softhca *hca)
 {
-	struct shca_qp *qp;
+	for (struct shca_qp *qp = atomic_exchange(&hca->rung, NULL), *next; qp != NULL; qp = next) {
+		unsigned int seen;
 
-	LIST_FOREACH(qp, &hca->qps, link) {
-		const unsigned int seen = atomic_load(&qp->turns);
-
+		next = qp->next_rung;
+		atomic_store(&qp->is_rung, false);
+		seen = atomic_load(&qp->turns);
 		while (seen % 2 == 1 && atomic_load(&qp->turns) == seen)
 			sched_yield();
 	}

@@ -21,6 +21,14 @@ shca_note_failure(struct shca_qp *qp, const char *format, ...)
 }
 
 void
+shca_note_bad_access(struct shca_qp *qp)
+{
+	qp->cut_short = false;
+	shca_note_failure(qp, "its memory has been unmapped or protected since it was registered");
+	shca_blame(qp, PRM_SYNDROME_LOCAL_PROTECTION);
+}
+
+void
 shca_qp_break(struct shca_qp *qp)
 {
 	if (atomic_exchange(&qp->state, PRM_QP_ERROR) == PRM_QP_ERROR)

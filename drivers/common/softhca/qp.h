@@ -40,6 +40,7 @@ struct shca_completion {
 struct shca_batch {
 	unsigned int job_count;
 	unsigned int completion_count;
+	bool is_running;
 	struct shca_block_job jobs[SHCA_BATCH_JOBS];
 	struct shca_check checks[SHCA_BATCH_JOBS];
 	struct shca_completion completions[SHCA_BATCH_JOBS];
@@ -115,6 +116,8 @@ struct shca_qp {
 
 	/* Odd while an executor or a command has claimed the QP, which guards all that follows. */
 	atomic_uint turns;
+	atomic_bool is_rung; /* it is on the adapter's stack of that name */
+	struct shca_qp *next_rung;
 	uint16_t consumer;
 	struct shca_retry retry;
 	bool stalled;
@@ -218,6 +221,7 @@ shca_qp_release(struct shca_qp *qp)
 /* qp.c */
 void shca_note_failure(struct shca_qp *qp, const char *format, ...) SHCA_COLD_PRINTF(2);
 #define SHCA_REFUSE(qp, ...) (shca_note_failure(qp, __VA_ARGS__), false)
+void shca_note_bad_access(struct shca_qp *qp);
 /* These change the state, and raise its event. */
 void shca_qp_break(struct shca_qp *qp);
 void shca_qp_drain(struct shca_qp *qp);
@@ -262,6 +266,8 @@ enum shca_outcome shca_execute_carefully(struct shca_qp *qp, const struct prm_ct
 /* completion.c */
 /* Runs the queued jobs, and writes the CQEs that waited for them. */
 void shca_batch_flush(struct shca_qp *qp);
+/* Forgets them all, after a bad access has ended their run. */
+void shca_batch_drop(struct shca_qp *qp);
 void shca_complete(struct shca_qp *qp, unsigned int opcode);
 void shca_complete_in_error(struct shca_qp *qp, unsigned int opcode);
 /* The same for an earlier WQE than the current one, while no job is queued. */

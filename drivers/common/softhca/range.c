@@ -80,8 +80,11 @@ measure_cipher(struct shca_qp *qp, struct shca_transform *transform, struct rang
 			"this adapter takes one data unit (%u bytes) an mkey, not %" PRIu64
 			" bytes",
 			unit, stream.offset + stream.length);
+	if (SHCA_UNLIKELY(shca_tweak_carries(&transform->job, stream.offset + stream.length)) &&
+	    shca_tweak_carries(&transform->job, (stream.offset + stream.length + unit - 1) / unit))
+		return SHCA_REFUSE(qp, "the tweak would carry past 64 bits; end the mkey there");
 	if (stream.offset != 0)
-		shca_job_advance_tweak(&transform->job, stream.offset / unit);
+		shca_job_advance_tweak(qp->hca, &transform->job, stream.offset / unit);
 	return true;
 }
 

@@ -109,11 +109,8 @@ shca_execute_carefully(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	if (!qp->hca->config.guard_memory) {
 		run(&attempt);
 	} else if (!shca_guarded(run, &attempt)) {
-		qp->batch.job_count = 0;
-		qp->cut_short = false;
-		shca_note_failure(
-			qp, "its memory has been unmapped or protected since it was registered");
-		shca_blame(qp, PRM_SYNDROME_LOCAL_PROTECTION);
+		shca_batch_drop(qp);
+		shca_note_bad_access(qp);
 		attempt.outcome = SHCA_FAILED;
 	}
 	if (attempt.outcome != SHCA_UNFINISHED)

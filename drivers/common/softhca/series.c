@@ -243,7 +243,8 @@ begin(struct shca_qp *qp, struct series *series, const struct shca_group *group,
 	series->check = qp->batch.checks[qp->batch.job_count - 1];
 	series->source.right = PRM_UMR_LOCAL_READ;
 	series->destination.right = PRM_UMR_LOCAL_WRITE;
-	if (mkey == NULL || PRM_GET(prm_raddr, write + PRM_DS_SIZE, address) != mkey->start ||
+	if (mkey == NULL || mkey->is_window ||
+	    PRM_GET(prm_raddr, write + PRM_DS_SIZE, address) != mkey->start ||
 	    !is_whole_side(qp, &series->source, &series->job.src, series->job.blocks, &wire) ||
 	    !is_whole_side(qp, &series->destination, &series->job.dst, series->job.blocks, &memory))
 		return false;
@@ -304,7 +305,8 @@ find_like_mkey(const struct shca_qp *qp, const struct series *series, struct sha
 			  mkey->pd != first->pd || mkey->qpn != first->qpn ||
 			  mkey->start != first->start ||
 			  mkey->entry_capacity != first->entry_capacity ||
-			  mkey->kind != first->kind || mkey->bsf_capacity != first->bsf_capacity ||
+			  mkey->kind != first->kind || mkey->is_window ||
+			  mkey->bsf_capacity != first->bsf_capacity ||
 			  mkey->umr_enabled != first->umr_enabled ||
 			  mkey->crypto_enabled != first->crypto_enabled))
 		return NULL;
@@ -362,6 +364,13 @@ find_objects(struct shca_qp *qp, struct series *series, struct shape shape, cons
 					 qp, shape, group, wire_psv,
 					 PRM_GET(prm_sig_bsf, group + BSF_AT, wire_psv))) == NULL)
 		return false;
+	if (shape.has_cipher) {
+		struct shca_block_job job;
+
+		shca_read_tweak(qp->hca, group + cipher_at(shape), &job);
+		if (SHCA_UNLIKELY(shca_tweak_carries(&job, series->job.blocks)))
+			return false;
+	}
 	/* Such a key would make the entry the header of a strided block. */
 	if (SHCA_UNLIKELY(memory.mkey == PRM_STRIDED_MARKER))
 		return false;
@@ -421,7 +430,7 @@ queue_job(struct shca_qp *qp, const struct series *series, struct shape shape, c
 	  const struct objects *objects)
 {
 	struct shca_check *check = &qp->batch.checks[qp->batch.job_count];
-	struct shca_block_job *job = &qp->batch.jobs[qp->batch.job_count++];
+	struct shca_block_job *job = &qp->batch.jobs[qp->batch.job_count];
 
 	*job = series->job;
 	place_side(&job->src, objects->source, series->job.block_size, shape.signs_wire,
@@ -432,6 +441,8 @@ queue_job(struct shca_qp *qp, const struct series *series, struct shape shape, c
 		job->key = series->dek->key;
 		shca_read_tweak(qp->hca, group + cipher_at(shape), job);
 	}
+	shca_job_probe(job);
+	qp->batch.job_count++;
 	check->psv = NULL;
 	if (!shape.signs_wire)
 		return;
@@ -456,8 +467,8 @@ run_shaped(struct shca_qp *qp, const struct shca_group *first, uint16_t producer
 	       LIKELY(fetch_if_alike(qp, &series, shape, group)) &&
 	       LIKELY(is_numbered_in_turn(qp, shape, group)) &&
 	       LIKELY(find_objects(qp, &series, shape, group, &objects))) {
-		change_objects(qp, &series, shape, group, &objects);
 		queue_job(qp, &series, shape, group, &objects);
+		change_objects(qp, &series, shape, group, &objects);
 		qp->consumer += group_wqebbs(shape);
 		if (LIKELY(PRM_GET(prm_ctrl, group + write_at(shape), cqe_mode) < PRM_CQE_ALWAYS))
 			continue;

@@ -31,6 +31,18 @@ open_part(const struct shca_access *access, const struct shca_place *part, struc
 	return mkey != NULL && shca_end_open(end, access, mkey, part->address, part->length);
 }
 
+static bool
+open_inline(struct shca_side *side, const struct shca_place *part, struct shca_end *end)
+{
+	struct shca_spans *spans = side->access.spans;
+
+	if (spans->capacity == 0 && !shca_spans_grow(spans))
+		return SHCA_REFUSE(side->access.qp, "no memory to list its buffers");
+	spans->at[spans->count++] = shca_span_of(side->bytes + part->address, part->length);
+	end->memory = spans->at;
+	return true;
+}
+
 bool
 shca_side_open(struct shca_side *side, uint32_t offset, uint32_t length,
 	       struct shca_opening *opening)
@@ -42,16 +54,13 @@ shca_side_open(struct shca_side *side, uint32_t offset, uint32_t length,
 	opening->offset = offset;
 	opening->places = 0;
 	opening->transforms = opening->end.transforms = false;
-	if (SHCA_UNLIKELY(side->is_inline)) {
-		opening->inline_span = shca_span_of(side->bytes + offset, length);
-		opening->end.memory = &opening->inline_span;
-		return true;
-	}
 	side->access.spans->count = 0;
 	for (; walk.left > 0; opening->places++) {
 		const struct shca_place part = next_part(&walk);
+		const bool is_inline = side->has_inline && walk.next == &side->places[1];
 
-		if (!open_part(&side->access, &part, &opening->end))
+		if (!(SHCA_UNLIKELY(is_inline) ? open_inline(side, &part, &opening->end) :
+						 open_part(&side->access, &part, &opening->end)))
 			return false;
 		opening->transforms |= opening->end.transforms;
 	}
@@ -85,7 +94,7 @@ shca_side_move(struct shca_side *side, uint32_t offset, uint8_t *bytes, uint32_t
 
 	while (walk.left > 0) {
 		const uint32_t done = length - walk.left;
-		const uint32_t part = side->is_inline ? walk.left : next_part(&walk).length;
+		const uint32_t part = next_part(&walk).length;
 		struct shca_opening memory;
 
 		if (!shca_side_open(side, offset + done, part, &memory) ||
@@ -123,7 +132,7 @@ shca_transfer(struct shca_opening *to, struct shca_opening *from, uint32_t lengt
 	/* Inline bytes would be gone before a queued job ran. */
 	if (SHCA_UNLIKELY((from->transforms && from->places > 1) ||
 			  (to->transforms &&
-			   (to->places > 1 || from->transforms || from->side->is_inline))))
+			   (to->places > 1 || from->transforms || from->side->has_inline))))
 		return transfer_through_buffer(to, from, length);
 	return shca_move(to->side->access.qp, &to->end, &from->end, length);
 }

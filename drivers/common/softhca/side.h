@@ -17,7 +17,8 @@ struct shca_side {
 	struct shca_access access;
 	uint64_t length;
 	uint32_t count;
-	bool is_inline;
+	bool has_inline; /* the first place is then in bytes, at the offset that its address gives
+			  */
 	union {
 		struct shca_place places[PRM_MAX_DS];
 		uint8_t bytes[PRM_MAX_DS * PRM_DS_SIZE];
@@ -31,7 +32,6 @@ struct shca_opening {
 	uint32_t offset;
 	uint32_t places;
 	bool transforms; /* in any of its places */
-	struct shca_span inline_span;
 };
 
 /* The worker is the QP whose executor moves the bytes, and gets the reason for a failure. */
@@ -46,7 +46,7 @@ shca_side_init(struct shca_side *side, struct shca_qp *worker, const struct shca
 		shca_access_writes(&side->access) ? &worker->destination : &worker->source;
 	side->length = 0;
 	side->count = 0;
-	side->is_inline = false;
+	side->has_inline = false;
 }
 
 static inline void
@@ -54,6 +54,15 @@ shca_side_add(struct shca_side *side, uint32_t key, uint64_t address, uint32_t l
 {
 	side->places[side->count++] = (struct shca_place){ address, key, length };
 	side->length += length;
+}
+
+/* At the far end of the union: a WQE has too few segments left for its places to reach them. */
+static inline void
+shca_side_add_inline(struct shca_side *side, const uint8_t *bytes, uint32_t length)
+{
+	memcpy(side->bytes + sizeof(side->bytes) - length, bytes, length);
+	shca_side_add(side, 0, sizeof(side->bytes) - length, length);
+	side->has_inline = true;
 }
 
 static inline void

@@ -20,6 +20,28 @@
 
 #define SOFTHCA_MAX_KEK_SIZE 32
 
+/* What some cards or their settings have. The capabilities say so, where they have a bit for it. */
+enum softhca_quirk {
+	SOFTHCA_QUIRK_NONE,
+	SOFTHCA_QUIRK_TWEAK_INC_64,
+	SOFTHCA_QUIRK_NO_ROCE,
+	SOFTHCA_QUIRK_NO_LOOPBACK,
+	SOFTHCA_QUIRK_NO_STRIDED,
+	SOFTHCA_QUIRK_UMR_FENCE,
+	SOFTHCA_QUIRK_TAG_SYNDROME,
+};
+
+/* Wrong behaviour on purpose, which no capability tells of: a driver's self-test must find it. */
+enum softhca_flaw {
+	SOFTHCA_FLAW_NONE,
+	SOFTHCA_FLAW_TWEAK_ORDER,
+	SOFTHCA_FLAW_TWEAK_STEP,
+	SOFTHCA_FLAW_LOST_SIGERR,
+	SOFTHCA_FLAW_CRC_SEED,
+	SOFTHCA_FLAW_UNCHECKED_TAG,
+	SOFTHCA_FLAW_STALE_SUMS,
+};
+
 /* All zeros is the default. It holds secrets: wipe it after softhca_open(). */
 struct softhca_config {
 	uint32_t model;
@@ -28,8 +50,12 @@ struct softhca_config {
 	uint32_t wrapped_keys;
 	uint32_t fail_command;
 	uint32_t fail_allocation;
+	uint32_t memlock_kib; /* the most that may be registered at a time; 0 for no limit */
+	uint32_t strict;
+	uint32_t quirk; /* enum softhca_quirk */
+	uint32_t flaw; /* enum softhca_flaw */
 	uint32_t trace; /* decodes every command, WQE, CQE and event onto standard error */
-	/* With exec_on_thread: memory that has been unmapped fails a WQE, not the process. */
+	/* With exec_on_thread: the program may unmap anything, even rings and receive buffers. */
 	bool guard_memory;
 	size_t kek_size; /* 0 until one is given */
 	size_t credential_size;

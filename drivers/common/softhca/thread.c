@@ -145,10 +145,10 @@ shca_thread_start(struct softhca *hca)
 	sigset_t all, before;
 	int error;
 
-	/* The program's signals are for the program's threads. */
+	/* The program's signals are for the program's threads, and the guard's for any. */
 	sigfillset(&all);
-	if (hca->config.guard_memory)
-		shca_guard_install(&all);
+	sigdelset(&all, SIGSEGV);
+	sigdelset(&all, SIGBUS);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
 	hca->has_thread = true;
 	error = pthread_create(&hca->thread, NULL, thread_main, hca);

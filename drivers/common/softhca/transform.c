@@ -99,7 +99,7 @@ run_blocks(struct shca_qp *qp, struct shca_block_job *model, struct shca_check *
 		uint32_t run;
 
 		*job = *model;
-		run = find_run(from, size, count, &job->src);
+		run = find_run(from, size, qp->hca->tweak_counts_64 ? 1 : count, &job->src);
 		run = find_run(to, size, run, &job->dst);
 		if (run > 0 && job->src.data != NULL) {
 			from->offset += run * (size + shca_sig_field_size(job->src.sig.kind));
@@ -107,13 +107,14 @@ run_blocks(struct shca_qp *qp, struct shca_block_job *model, struct shca_check *
 			job->blocks = run;
 			if (job->dst.data == NULL)
 				drop_output(job);
+			shca_job_probe(job);
 			queue_job(qp, check);
 		} else {
 			run = 1;
 			run_split_block(qp, model, check, to, from);
 		}
 		shca_job_advance_tags(model, run);
-		shca_job_advance_tweak(model, run);
+		shca_job_advance_tweak(qp->hca, model, run);
 		check->first_block += run;
 		count -= run;
 	}

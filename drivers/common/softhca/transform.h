@@ -61,9 +61,58 @@ shca_job_advance_tags(struct shca_block_job *job, uint32_t blocks)
 }
 
 static inline void
-shca_job_advance_tweak(struct shca_block_job *job, uint64_t units)
+shca_job_advance_tweak(const struct softhca *hca, struct shca_block_job *job, uint64_t units)
 {
-	job->tweak[1] += __builtin_add_overflow(job->tweak[0], units, &job->tweak[0]);
+	job->tweak[hca->tweak_counts_64] += units;
+}
+
+/* Whether that many data units, at least one, take the tweak's lower half past its end. */
+static inline bool
+shca_tweak_carries(const struct shca_block_job *job, uint64_t units)
+{
+	return job->tweak[0] + (units - 1) < job->tweak[0];
+}
+
+static inline __attribute__((always_inline)) void
+shca_touch(volatile uint8_t *bytes, size_t length, bool writes)
+{
+	for (size_t at = 0; at < length;
+	     at += SHCA_SMALLEST_PAGE - (uintptr_t)&bytes[at] % SHCA_SMALLEST_PAGE) {
+		const uint8_t byte = bytes[at];
+
+		if (writes)
+			bytes[at] = byte;
+	}
+}
+
+static inline __attribute__((always_inline)) void
+shca_touch_blocks(const struct shca_block_job *job, const struct shca_blocks *side, bool writes)
+{
+	const uint32_t field_size = shca_sig_field_size(side->sig.kind);
+
+	if (side->data_stride == job->block_size + field_size &&
+	    (field_size == 0 || side->fields == side->data + job->block_size)) {
+		shca_touch(side->data, (size_t)job->blocks * side->data_stride, writes);
+		return;
+	}
+	/* The bytes between the blocks are not the job's, and another thread may be writing them.
+	 */
+	for (size_t i = 0; i < job->blocks; i++) {
+		shca_touch(side->data + i * side->data_stride, job->block_size, writes);
+		shca_touch(side->fields + i * side->field_stride, field_size, writes);
+	}
+}
+
+/*
+ * Touches each page of a job before it joins the batch. If the program has protected one, the
+ * guard then fails this very WQE, and not whichever is current when the batch runs.
+ */
+static inline __attribute__((always_inline)) void
+shca_job_probe(const struct shca_block_job *job)
+{
+	shca_touch_blocks(job, &job->src, false);
+	if (job->dst.data != NULL)
+		shca_touch_blocks(job, &job->dst, true);
 }
 
 static inline __attribute__((always_inline)) void
@@ -72,7 +121,7 @@ shca_read_tweak(const struct softhca *hca, const uint8_t *crypto_bsf, struct shc
 	uint64_t halves[2];
 
 	memcpy(halves, crypto_bsf + PRM_OFFSET(prm_crypto_bsf, tweak), sizeof(halves));
-	if (hca->caps.xts_multi_block_be_tweak) {
+	if (hca->tweak_is_big_endian) {
 		job->tweak[0] = be64toh(halves[1]);
 		job->tweak[1] = be64toh(halves[0]);
 	} else {

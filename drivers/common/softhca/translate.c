@@ -127,6 +127,10 @@ translate_entry(const struct shca_access *access, uint32_t key, uint64_t address
 {
 	const struct shca_mkey *mkey = find_inner(access, key);
 
+	/* Linux has another key for the holes of an indirect mkey, which programs do not get. */
+	if (SHCA_UNLIKELY(mkey != NULL && mkey->kind == SHCA_MKEY_NULL && depth > 0))
+		return SHCA_REFUSE(access->qp,
+				   "an mkey's entry names the null key; give it memory");
 	return mkey != NULL && translate(access, mkey, address - mkey->start, length, depth);
 }
 
@@ -194,6 +198,10 @@ is_sound_strided(const struct shca_access *access, const struct shca_mkey *mkey,
 {
 	uint64_t sum = 0;
 
+	if (access->qp->hca->caps.strided_blocks_disabled)
+		return SHCA_REFUSE(access->qp,
+				   "mkey 0x%x has a strided block, and this adapter none",
+				   mkey->key);
 	if (header->entries >= mkey->entry_count)
 		return SHCA_REFUSE(access->qp,
 				   "the strided block of mkey 0x%x lacks some of its %u entries",

@@ -98,6 +98,8 @@ shca_execute_umr(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	if (ctrl->ds_count != PRM_UMR_HEADER_DS + body)
 		return SHCA_REFUSE(qp, "it has %u segments, which does not suit its header",
 				   ctrl->ds_count);
+	if (qp->hca->caps.umr_fence == PRM_UMR_FENCE_STRONG && ctrl->fence != PRM_FENCE_STRONG)
+		return SHCA_REFUSE(qp, "this adapter needs a strong fence on a UMR");
 	if (!may_change(qp, mkey, ctrl->operand, &umr) ||
 	    (SHCA_UNLIKELY(mkey->is_window) &&
 	     !shca_window_bind(qp, mkey, &umr, next_flags(mkey, &mkc, umr.mask))))

@@ -97,33 +97,39 @@ read_datagram(const struct shca_qp *qp, unsigned int *ds, struct shca_work *work
 	work->request.source_qpn = qp->object.number;
 }
 
+/* Moves past the segments that the data fills. */
 static bool
-read_inline(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int ds,
+read_inline(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int *ds,
 	    struct shca_side *local)
 {
-	const uint8_t *segment = shca_wqe_segment(qp, ds);
+	const uint8_t *segment = shca_wqe_segment(qp, *ds);
 	const uint32_t length = PRM_GET(prm_data, segment, byte_count);
 
 	if (local->count != 0 || shca_access_writes(&local->access))
-		return SHCA_REFUSE(qp, "inline data must be all the data of a send or a write");
-	if (length > (ctrl->ds_count - ds) * PRM_DS_SIZE - PRM_INLINE_HEADER_SIZE)
+		return SHCA_REFUSE(qp, "inline data must be the first data of a send or a write");
+	if (length > (ctrl->ds_count - *ds) * PRM_DS_SIZE - PRM_INLINE_HEADER_SIZE)
 		return SHCA_REFUSE(qp, "its %u bytes of inline data overrun its %u segments",
 				   length, ctrl->ds_count);
-	memcpy(local->bytes, segment + PRM_INLINE_HEADER_SIZE, length);
-	local->length = length;
-	local->is_inline = true;
+	shca_side_add_inline(local, segment + PRM_INLINE_HEADER_SIZE, length);
+	*ds += (PRM_INLINE_HEADER_SIZE + length + PRM_DS_SIZE - 1) / PRM_DS_SIZE;
 	return true;
 }
 
 static inline bool
 read_data(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int ds, struct shca_side *local)
 {
-	for (; ds < ctrl->ds_count; ds++) {
+	if (ctrl->opcode == PRM_OPCODE_RDMA_READ && ctrl->ds_count - ds > PRM_MAX_READ_SGES)
+		return SHCA_REFUSE(qp, "an RDMA read takes %d data pointers, not %u",
+				   PRM_MAX_READ_SGES, ctrl->ds_count - ds);
+	while (ds < ctrl->ds_count) {
 		const struct prm_data pointer = prm_data_load(shca_wqe_segment(qp, ds));
 
-		if (SHCA_UNLIKELY(pointer.is_inline))
-			return read_inline(qp, ctrl, ds, local);
-		shca_side_add_pointer(local, &pointer);
+		if (!SHCA_UNLIKELY(pointer.is_inline)) {
+			shca_side_add_pointer(local, &pointer);
+			ds++;
+		} else if (!read_inline(qp, ctrl, &ds, local)) {
+			return false;
+		}
 	}
 	return true;
 }

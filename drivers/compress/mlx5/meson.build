@@ -3,5 +3,6 @@
 compress_sources = files(
         'mlx5sig_compress.c',
         'mlx5sig_compress_qp.c',
+        'mlx5sig_compress_selftest.c',
         'mlx5sig_compress_xform.c',
 )

@@ -141,7 +141,7 @@ create_compressdev(struct rte_vdev_device *vdev, struct mlx5sig_compress *compre
 	dev->dev_ops = &dev_ops;
 	dev->enqueue_burst = mlx5sig_compress_enqueue;
 	dev->dequeue_burst = mlx5sig_compress_dequeue;
-	dev->feature_flags = RTE_COMPDEV_FF_HW_ACCELERATED;
+	dev->feature_flags = device->info.is_softhca ? 0 : RTE_COMPDEV_FF_HW_ACCELERATED;
 	return 0;
 }
 
@@ -167,7 +167,11 @@ probe(struct rte_vdev_device *vdev)
 	if (ret == 0)
 		ret = read_capabilities(compress);
 	if (ret == 0)
+		ret = mlx5sig_compress_self_test(compress);
+	if (ret == 0) {
+		mlx5sig_compress_list_capabilities(compress); /* again, without what is withheld */
 		ret = create_compressdev(vdev, compress);
+	}
 	if (ret != 0)
 		free_compress(compress);
 	return ret;
@@ -209,6 +213,8 @@ remove_device(struct rte_vdev_device *vdev)
 	if (dev == NULL)
 		return -ENODEV;
 	compress = mlx5sig_compress_of(dev);
+	if (compress->device->is_inherited)
+		return -EPERM;
 	id = dev->data->dev_id;
 	close_for_good(dev);
 	ret = rte_compressdev_pmd_destroy(dev);

@@ -9,7 +9,6 @@
 struct compress_qp {
 	struct mlx5sig_queue queue;
 	struct mlx5sig_maps maps;
-	const struct mlx5sig_compress *compress;
 };
 
 static inline struct compress_qp *
@@ -24,7 +23,7 @@ check_op(struct mlx5sig_queue *queue, const struct rte_comp_op *op)
 	const struct mlx5sig_xform *xform = op->private_xform;
 
 	if (op->op_type != RTE_COMP_OP_STATELESS || xform == NULL ||
-	    xform->compress != qp_of(queue)->compress)
+	    xform->serial != queue->device->serial)
 		return MLX5SIG_REFUSE(queue,
 				      "it must be stateless, with a private xform of this device");
 	if (xform->compresses && op->flush_flag != RTE_COMP_FLUSH_FULL &&
@@ -41,13 +40,18 @@ static bool
 measure_room(struct mlx5sig_queue *queue, const struct rte_comp_op *op, uint32_t *room)
 {
 	const struct mlx5sig_xform *xform = op->private_xform;
+	/* What does not shrink grows: by 5 bytes in 16, at worst. */
+	const uint64_t most =
+		xform->engine != PRM_MMO_COMPRESS ?
+			xform->max_length :
+			RTE_MAX((uint64_t)xform->max_length, (uint64_t)op->src.length * 3 / 2);
 	uint64_t size = 0;
 
 	if (op->m_dst == NULL)
 		return MLX5SIG_REFUSE(queue, "it has no destination mbuf");
 	for (const struct rte_mbuf *mbuf = op->m_dst; mbuf != NULL; mbuf = mbuf->next)
 		size += mbuf->data_len;
-	*room = RTE_MIN(size - op->dst.offset, (uint64_t)xform->max_length);
+	*room = RTE_MIN(size - op->dst.offset, most);
 	return op->dst.offset < size ||
 	       MLX5SIG_REFUSE(
 		       queue,
@@ -56,8 +60,9 @@ measure_room(struct mlx5sig_queue *queue, const struct rte_comp_op *op, uint32_t
 }
 
 static bool
-plan_op(struct mlx5sig_queue *queue, const struct rte_comp_op *op)
+plan_op(struct mlx5sig_queue *queue, void *generic)
 {
+	const struct rte_comp_op *op = generic;
 	const struct mlx5sig_xform *xform = op->private_xform;
 	struct mlx5sig_pieces *source = &queue->source, *destination = &queue->destination;
 	uint32_t room;
@@ -73,8 +78,12 @@ plan_op(struct mlx5sig_queue *queue, const struct rte_comp_op *op)
 		queue->refusal = MLX5SIG_NO_ROOM;
 		return false;
 	}
-	return mlx5sig_pieces_find_keys(queue, source->at, source->count) &&
-	       mlx5sig_pieces_find_keys(queue, destination->at, destination->count);
+	if (unlikely(source->count + destination->count > 2) &&
+	    (mlx5sig_withheld_features(queue->device) & MLX5SIG_FEATURE_BIT(CODEC_CHAINS)))
+		return MLX5SIG_REFUSE(
+			queue,
+			"chained buffers failed this adapter's self-test; give one segment on each side");
+	return mlx5sig_pieces_find_op_keys(queue);
 }
 
 static __rte_always_inline enum mlx5sig_outcome
@@ -83,11 +92,11 @@ post_op(struct mlx5sig_queue *queue, void *generic, bool begun)
 	const struct rte_comp_op *op = generic;
 	const struct mlx5sig_xform *xform = op->private_xform;
 
-	if (!begun && !plan_op(queue, op))
+	if (!begun && !plan_op(queue, generic))
 		return MLX5SIG_REFUSED;
 	/* Every op has a CQE: that is the one place where a card is known to give the length. */
 	return mlx5sig_mmo_post(queue, &qp_of(queue)->maps, xform->engine, xform->params,
-				PRM_CQE_ALWAYS) ?
+				(struct mlx5sig_wqe_flags){ .cqe_mode = PRM_CQE_ALWAYS }) ?
 		       MLX5SIG_SUCCEEDED :
 		       MLX5SIG_PENDING;
 }
@@ -167,6 +176,7 @@ judge(struct mlx5sig_queue *queue, uint32_t slot, const struct prm_error_cqe *cq
 
 static const struct mlx5sig_queue_ops hooks = {
 	.post = post,
+	.list_buffers = plan_op,
 	.completed = completed,
 	.judge = judge,
 };
@@ -202,19 +212,54 @@ mlx5sig_compress_dequeue(void *qp, struct rte_comp_op **ops, uint16_t count)
 	return mlx5sig_queue_dequeue(qp, (void **)ops, count, finish_op);
 }
 
-static void
-destroy_qp(struct compress_qp *qp)
+void
+mlx5sig_compress_qp_clear_results(struct mlx5sig_queue *queue)
 {
-	mlx5sig_queue_halt(&qp->queue);
-	mlx5sig_maps_destroy(&qp->queue, &qp->maps);
-	mlx5sig_queue_destroy(&qp->queue);
+	memset(qp_of(queue)->maps.metadata, 0,
+	       (size_t)(queue->slot_mask + 1) * PRM_CODEC_METADATA_SIZE);
+}
+
+void
+mlx5sig_compress_qp_destroy(struct mlx5sig_queue *queue)
+{
+	mlx5sig_queue_halt(queue);
+	mlx5sig_maps_destroy(queue, &qp_of(queue)->maps);
+	mlx5sig_queue_destroy(queue);
+}
+
+int
+mlx5sig_compress_qp_create(const struct mlx5sig_compress *compress, struct mlx5sig_queue_conf conf,
+			   struct mlx5sig_queue **created)
+{
+	const struct prm_caps *caps = &compress->device->caps;
+	struct mlx5sig_queue *queue;
+	int ret;
+
+	conf.hooks = &hooks;
+	conf.size = sizeof(struct compress_qp);
+	conf.mmo = caps->dma_mmo_qp || caps->compress_mmo_qp || prm_decompresses_on_mmo_qp(caps);
+	ret = mlx5sig_queue_create(compress->device, &conf, &queue);
+	if (ret != 0)
+		return ret;
+	ret = mlx5sig_maps_create(queue, &qp_of(queue)->maps, PRM_CODEC_METADATA_SIZE, conf.socket);
+	if (ret != 0) {
+		mlx5sig_compress_qp_destroy(queue);
+		return ret;
+	}
+	*created = queue;
+	return 0;
 }
 
 int
 mlx5sig_compress_qp_release(struct rte_compressdev *dev, uint16_t id)
 {
+	const int ret = mlx5sig_device_check_owner(mlx5sig_compress_of(dev)->device,
+						   "release a queue pair");
+
+	if (ret != 0)
+		return ret;
 	if (dev->data->queue_pairs[id] != NULL)
-		destroy_qp(dev->data->queue_pairs[id]);
+		mlx5sig_compress_qp_destroy(dev->data->queue_pairs[id]);
 	dev->data->queue_pairs[id] = NULL;
 	return 0;
 }
@@ -223,28 +268,13 @@ mlx5sig_compress_qp_release(struct rte_compressdev *dev, uint16_t id)
 int
 mlx5sig_compress_qp_setup(struct rte_compressdev *dev, uint16_t id, uint32_t depth, int socket)
 {
-	const struct mlx5sig_compress *compress = mlx5sig_compress_of(dev);
-	const struct prm_caps *caps = &compress->device->caps;
-	const struct mlx5sig_queue_conf conf = {
-		.hooks = &hooks,
-		.size = sizeof(struct compress_qp),
-		.depth = depth,
-		.socket = socket,
-		.id = id,
-		.mmo = caps->dma_mmo_qp || caps->compress_mmo_qp ||
-		       prm_decompresses_on_mmo_qp(caps),
-	};
 	struct mlx5sig_queue *queue;
-	int ret = mlx5sig_queue_create(compress->device, &conf, &queue);
+	const int ret = mlx5sig_compress_qp_create(
+		mlx5sig_compress_of(dev),
+		(struct mlx5sig_queue_conf){ .depth = depth, .socket = socket, .id = id }, &queue);
 
 	if (ret != 0)
 		return ret;
-	qp_of(queue)->compress = compress;
-	ret = mlx5sig_maps_create(queue, &qp_of(queue)->maps, PRM_CODEC_METADATA_SIZE, socket);
-	if (ret != 0) {
-		destroy_qp(qp_of(queue));
-		return ret;
-	}
 	mlx5sig_compress_qp_release(dev, id);
 	dev->data->queue_pairs[id] = queue;
 	return 0;

@@ -12,13 +12,12 @@
 /* A count of 0 would stand for 2 GiB, so that length cannot be posted. */
 #define LOG_MAX_LENGTH 30u
 
-#define COMMON_FEATURES \
-	(RTE_COMP_FF_SHAREABLE_PRIV_XFORM | RTE_COMP_FF_CRC32_CHECKSUM | \
-	 RTE_COMP_FF_ADLER32_CHECKSUM | RTE_COMP_FF_CRC32_ADLER32_CHECKSUM | \
-	 RTE_COMP_FF_OOP_SGL_IN_SGL_OUT | RTE_COMP_FF_OOP_SGL_IN_LB_OUT | \
+#define SUMS \
+	(RTE_COMP_FF_CRC32_CHECKSUM | RTE_COMP_FF_ADLER32_CHECKSUM | \
+	 RTE_COMP_FF_CRC32_ADLER32_CHECKSUM)
+#define CHAINS \
+	(RTE_COMP_FF_OOP_SGL_IN_SGL_OUT | RTE_COMP_FF_OOP_SGL_IN_LB_OUT | \
 	 RTE_COMP_FF_OOP_LB_IN_SGL_OUT)
-/* Continued from an op's input_chksum, which an xxHash32 cannot be. */
-#define CHAINED_SUMS RTE_COMP_FF_MULTI_PKT_CHECKSUM
 
 #define REFUSE(xform, error, format, ...) \
 	MLX5SIG_FAIL(error, "%s: xform refused: " format, (xform)->compress->device->name, \
@@ -28,19 +27,25 @@ bool
 mlx5sig_compress_list_capabilities(struct mlx5sig_compress *compress)
 {
 	const struct mlx5sig_device *device = compress->device;
+	const uint32_t withheld = mlx5sig_withheld_features(device);
+	const uint64_t common = RTE_COMP_FF_SHAREABLE_PRIV_XFORM |
+				(withheld & MLX5SIG_FEATURE_BIT(CODEC_CHAINS) ? 0 : CHAINS);
+	/* These can be continued from an op's input_chksum, which an xxHash32 cannot be. */
+	const uint64_t sums = withheld & MLX5SIG_FEATURE_BIT(CODEC_SUMS) ?
+				      0 :
+				      SUMS | RTE_COMP_FF_MULTI_PKT_CHECKSUM;
 	struct rte_compressdev_capabilities *next = compress->capabilities;
 
 	if (MLX5SIG_HAS_ENGINE(device, DMA))
 		*next++ = (struct rte_compressdev_capabilities){
 			.algo = RTE_COMP_ALGO_NULL,
-			.comp_feature_flags = COMMON_FEATURES | CHAINED_SUMS,
+			.comp_feature_flags = common | sums,
 		};
 	if (MLX5SIG_HAS_ENGINE(device, COMPRESS_DEFLATE) ||
 	    MLX5SIG_HAS_ENGINE(device, DECOMPRESS_DEFLATE))
 		*next++ = (struct rte_compressdev_capabilities){
 			.algo = RTE_COMP_ALGO_DEFLATE,
-			.comp_feature_flags = COMMON_FEATURES | CHAINED_SUMS |
-					      RTE_COMP_FF_HUFFMAN_FIXED |
+			.comp_feature_flags = common | sums | RTE_COMP_FF_HUFFMAN_FIXED |
 					      RTE_COMP_FF_HUFFMAN_DYNAMIC,
 			.window_size = { PRM_MIN_LOG_WINDOW, PRM_MAX_LOG_WINDOW, 1 },
 		};
@@ -49,8 +54,8 @@ mlx5sig_compress_list_capabilities(struct mlx5sig_compress *compress)
 		*next++ = (struct rte_compressdev_capabilities){
 			.algo = RTE_COMP_ALGO_LZ4,
 			.comp_feature_flags =
-				COMMON_FEATURES | RTE_COMP_FF_XXHASH32_CHECKSUM |
-				RTE_COMP_FF_LZ4_BLOCK_INDEPENDENCE |
+				common | (withheld & MLX5SIG_FEATURE_BIT(LZ4_SUMS) ? 0 : SUMS) |
+				RTE_COMP_FF_XXHASH32_CHECKSUM | RTE_COMP_FF_LZ4_BLOCK_INDEPENDENCE |
 				(device->caps.lz4_checksum ? RTE_COMP_FF_LZ4_BLOCK_WITH_CHECKSUM :
 							     0),
 			.window_size = { 1, PRM_MAX_LOG_WINDOW, 1 },
@@ -61,9 +66,14 @@ mlx5sig_compress_list_capabilities(struct mlx5sig_compress *compress)
 }
 
 static int
-use_engine(struct mlx5sig_xform *xform, enum prm_mmo_engine engine, bool exists, const char *job,
-	   unsigned int log_max_length)
+use_engine(struct mlx5sig_xform *xform, enum prm_mmo_engine engine, enum mlx5sig_feature feature,
+	   bool exists, const char *job, unsigned int log_max_length)
 {
+	const int ret =
+		mlx5sig_require_features(xform->compress->device, RTE_BIT32(feature), "xform");
+
+	if (ret != 0)
+		return ret;
 	if (!exists)
 		return REFUSE(xform, ENOTSUP, "the adapter has no engine to %s", job);
 	xform->engine = engine;
@@ -87,9 +97,9 @@ set_deflate(struct mlx5sig_xform *xform, const struct rte_comp_compress_xform *w
 	const struct mlx5sig_device *device = xform->compress->device;
 	const enum rte_comp_huffman huffman = wanted->deflate.huffman;
 	const bool names_level = wanted->level != RTE_COMP_LEVEL_PMD_DEFAULT;
-	const int ret =
-		use_engine(xform, PRM_MMO_COMPRESS, MLX5SIG_HAS_ENGINE(device, COMPRESS_DEFLATE),
-			   "compress with Deflate", device->caps.log_compress_mmo_size);
+	const int ret = use_engine(xform, PRM_MMO_COMPRESS, MLX5SIG_FEATURE_DEFLATE,
+				   MLX5SIG_HAS_ENGINE(device, COMPRESS_DEFLATE),
+				   "compress with Deflate", device->caps.log_compress_mmo_size);
 
 	if (ret != 0)
 		return ret;
@@ -113,8 +123,9 @@ static int
 set_inflate(struct mlx5sig_xform *xform, const struct rte_comp_decompress_xform *wanted)
 {
 	const struct prm_caps *caps = &xform->compress->device->caps;
-	const int ret = use_engine(xform, PRM_MMO_DECOMPRESS, prm_has_inflate(caps),
-				   "decompress Deflate", caps->log_decompress_mmo_size);
+	const int ret = use_engine(xform, PRM_MMO_DECOMPRESS, MLX5SIG_FEATURE_INFLATE,
+				   prm_has_inflate(caps), "decompress Deflate",
+				   caps->log_decompress_mmo_size);
 
 	PRM_STORE(prm_decompress_params, xform->params, .format = PRM_STREAM_DEFLATE);
 	return ret != 0 ? ret : check_window(xform, wanted->window_size);
@@ -135,7 +146,7 @@ set_lz4(struct mlx5sig_xform *xform, const struct rte_comp_decompress_xform *wan
 	PRM_STORE(prm_decompress_params, xform->params, .format = PRM_STREAM_LZ4,
 		  .lz4_framing = checked ? PRM_LZ4_CHECKSUM : PRM_LZ4_NO_CHECKSUM,
 		  .lz4_independent = (flags & RTE_COMP_LZ4_FLAG_BLOCK_INDEPENDENCE) != 0);
-	return use_engine(xform, PRM_MMO_DECOMPRESS,
+	return use_engine(xform, PRM_MMO_DECOMPRESS, MLX5SIG_FEATURE_LZ4,
 			  checked ? caps->lz4_checksum : caps->lz4_no_checksum,
 			  "decompress such LZ4 blocks", caps->log_decompress_mmo_size);
 }
@@ -190,7 +201,7 @@ translate(struct mlx5sig_xform *xform, const struct rte_comp_xform *wanted)
 		return REFUSE(xform, ENOTSUP, "chksum is %d; give CRC32, Adler-32, both or none",
 			      xform->checksum);
 	if (algo == RTE_COMP_ALGO_NULL)
-		return use_engine(xform, PRM_MMO_DMA,
+		return use_engine(xform, PRM_MMO_DMA, MLX5SIG_FEATURE_DMA,
 				  MLX5SIG_HAS_ENGINE(xform->compress->device, DMA), "copy",
 				  caps->log_dma_mmo_size);
 #if MLX5SIG_HAS_DICTIONARIES
@@ -210,12 +221,36 @@ translate(struct mlx5sig_xform *xform, const struct rte_comp_xform *wanted)
 		      compresses ? "compress" : "decompress", algo);
 }
 
+static uint32_t
+features_of(const struct mlx5sig_xform *xform)
+{
+	const bool is_lz4 = xform->engine == PRM_MMO_DECOMPRESS &&
+			    PRM_GET(prm_decompress_params, xform->params, format) == PRM_STREAM_LZ4;
+
+	if (xform->checksum == RTE_COMP_CHECKSUM_NONE ||
+	    xform->checksum > RTE_COMP_CHECKSUM_CRC32_ADLER32)
+		return 0;
+	return is_lz4 ? MLX5SIG_FEATURE_BIT(LZ4_SUMS) : MLX5SIG_FEATURE_BIT(CODEC_SUMS);
+}
+
+int
+mlx5sig_xform_init(struct mlx5sig_xform *xform, const struct mlx5sig_compress *compress,
+		   const struct rte_comp_xform *wanted)
+{
+	int ret;
+
+	*xform = (struct mlx5sig_xform){ .compress = compress, .serial = compress->device->serial };
+	ret = translate(xform, wanted);
+	return ret != 0 ? ret :
+			  mlx5sig_require_features(compress->device, features_of(xform), "xform");
+}
+
 int
 mlx5sig_xform_create(struct rte_compressdev *dev, const struct rte_comp_xform *xform,
 		     void **private_xform)
 {
-	struct mlx5sig_xform made = { .compress = mlx5sig_compress_of(dev) };
-	const int ret = translate(&made, xform);
+	struct mlx5sig_xform made;
+	const int ret = mlx5sig_xform_init(&made, mlx5sig_compress_of(dev), xform);
 
 	if (ret != 0)
 		return ret;

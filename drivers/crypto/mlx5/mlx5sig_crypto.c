@@ -16,7 +16,7 @@
 #define DEVICE_ARGS \
 	MLX5SIG_ALL_ARGS("wcs_file=<file> credential_id=<n> import_kek_id=<n> keytag=<n> " \
 			 "max_segs_num=<n> data_unit=<n> bench_sig=" BENCH_KINDS \
-			 " max_nb_queue_pairs=<n>")
+			 " max_nb_queue_pairs=<n> algo=0|1")
 /* SPDK sets up every queue pair that a device offers, and counts them in 8 bits. */
 #define DEFAULT_QUEUE_PAIRS 16
 #define MOST_DEFAULT_QUEUE_PAIRS 255
@@ -66,9 +66,9 @@ set_arg(void *values, struct mlx5sig_arg *arg)
 		good = mlx5sig_arg_choice(arg, BENCH_KINDS, &choice);
 		args->bench_kind = choice;
 	} else if (strcmp(arg->key, "algo") == 0) {
-		/* The stock driver must be told XTS or GCM, and how to run GCM. Here both just
-		 * work. */
+		/* The stock driver has XTS with 0 and GCM with 1. Here 1 leaves XTS on. */
 		good = mlx5sig_arg_u32(arg, 0, 1, &choice);
+		args->xts_only = choice == 0;
 	} else if (strcmp(arg->key, "crypto_mode") == 0) {
 		good = mlx5sig_arg_choice(arg, "full_capable|ipsec_opt", &choice);
 	} else {
@@ -95,7 +95,8 @@ list_capabilities(struct mlx5sig_crypto *crypto)
 	const uint16_t wrapping = crypto->wrapped_keys ? PRM_KEYTAG_SIZE + PRM_WRAP_OVERHEAD : 0;
 	struct rte_cryptodev_capabilities *next = crypto->capabilities;
 
-	if (crypto->has_xts) {
+	memset(crypto->capabilities, 0, sizeof(crypto->capabilities));
+	if (MLX5SIG_HAS_ENGINE(crypto->device, AES_XTS)) {
 		next->op = RTE_CRYPTO_OP_TYPE_SYMMETRIC;
 		next->sym.xform_type = RTE_CRYPTO_SYM_XFORM_CIPHER;
 		next->sym.cipher.algo = RTE_CRYPTO_CIPHER_AES_XTS;
@@ -107,7 +108,7 @@ list_capabilities(struct mlx5sig_crypto *crypto)
 						RTE_CRYPTO_CIPHER_DATA_UNIT_LEN_1_MEGABYTES;
 		next++;
 	}
-	if (crypto->has_gcm) {
+	if (MLX5SIG_HAS_ENGINE(crypto->device, AES_GCM)) {
 		next->op = RTE_CRYPTO_OP_TYPE_SYMMETRIC;
 		next->sym.xform_type = RTE_CRYPTO_SYM_XFORM_AEAD;
 		next->sym.aead.algo = RTE_CRYPTO_AEAD_AES_GCM;
@@ -130,7 +131,7 @@ list_capabilities(struct mlx5sig_crypto *crypto)
 static int
 read_capabilities(struct mlx5sig_crypto *crypto)
 {
-	const struct mlx5sig_device *device = crypto->device;
+	struct mlx5sig_device *device = crypto->device;
 	const struct prm_caps *caps = &device->caps;
 	const struct prm_crypto_caps *engines = &device->crypto_caps;
 	const uint32_t capacity =
@@ -138,6 +139,8 @@ read_capabilities(struct mlx5sig_crypto *crypto)
 	struct mlx5sig_crypto_args *args = &crypto->args;
 
 	crypto->has_xts = MLX5SIG_HAS_ENGINE(device, AES_XTS);
+	if (args->xts_only)
+		device->info.engines &= ~RTE_BIT32(RTE_PMD_MLX5SIG_ENGINE_AES_GCM);
 	crypto->has_gcm = MLX5SIG_HAS_ENGINE(device, AES_GCM);
 	crypto->has_signatures = device->info.signatures != 0;
 	crypto->wrapped_keys = device->info.wrapped_keys;
@@ -195,9 +198,11 @@ dev_stop(struct rte_cryptodev *dev)
 static int
 dev_close(struct rte_cryptodev *dev)
 {
-	for (uint16_t id = 0; id < dev->data->nb_queue_pairs; id++)
-		mlx5sig_qp_release(dev, id);
-	return 0;
+	int ret = 0;
+
+	for (uint16_t id = 0; id < dev->data->nb_queue_pairs && ret == 0; id++)
+		ret = mlx5sig_qp_release(dev, id);
+	return ret;
 }
 
 static void
@@ -269,7 +274,8 @@ create_cryptodev(struct rte_vdev_device *vdev, struct mlx5sig_crypto *crypto)
 	dev->enqueue_burst = mlx5sig_enqueue_burst;
 	dev->dequeue_burst = mlx5sig_dequeue_burst;
 	dev->feature_flags =
-		RTE_CRYPTODEV_FF_SYMMETRIC_CRYPTO | RTE_CRYPTODEV_FF_HW_ACCELERATED |
+		RTE_CRYPTODEV_FF_SYMMETRIC_CRYPTO |
+		(crypto->device->info.is_softhca ? 0 : RTE_CRYPTODEV_FF_HW_ACCELERATED) |
 		RTE_CRYPTODEV_FF_IN_PLACE_SGL | RTE_CRYPTODEV_FF_OOP_SGL_IN_SGL_OUT |
 		RTE_CRYPTODEV_FF_OOP_SGL_IN_LB_OUT | RTE_CRYPTODEV_FF_OOP_LB_IN_SGL_OUT |
 		RTE_CRYPTODEV_FF_OOP_LB_IN_LB_OUT | RTE_CRYPTODEV_FF_CIPHER_MULTIPLE_DATA_UNITS |
@@ -281,7 +287,8 @@ create_cryptodev(struct rte_vdev_device *vdev, struct mlx5sig_crypto *crypto)
 static void
 free_crypto(struct mlx5sig_crypto *crypto)
 {
-	mlx5sig_keys_destroy(crypto);
+	if (crypto->device != NULL)
+		mlx5sig_sessions_dismiss(crypto);
 	mlx5sig_device_close(crypto->device);
 	explicit_bzero(&crypto->args, sizeof(crypto->args));
 	free(crypto);
@@ -295,19 +302,25 @@ probe(struct rte_vdev_device *vdev)
 
 	if (crypto == NULL)
 		return MLX5SIG_FAIL(ENOMEM, "%s: out of memory", rte_vdev_device_name(vdev));
-	crypto->key_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	crypto->self_test_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	crypto->args.max_queue_pairs =
 		RTE_MIN(RTE_MAX(rte_lcore_count(), (unsigned int)DEFAULT_QUEUE_PAIRS),
 			(unsigned int)MOST_DEFAULT_QUEUE_PAIRS);
 	ret = mlx5sig_device_open(vdev,
 				  &(struct mlx5sig_pmd_args){ DEVICE_ARGS, set_arg, &crypto->args },
 				  &crypto->device);
-	if (ret == 0)
+	if (ret == 0) {
+		mlx5sig_sessions_admit(crypto);
 		ret = read_capabilities(crypto);
+	}
 	if (ret == 0)
 		ret = mlx5sig_login(crypto);
 	if (ret == 0)
+		ret = mlx5sig_crypto_self_test(crypto);
+	if (ret == 0) {
+		list_capabilities(crypto); /* again, without what is withheld */
 		ret = create_cryptodev(vdev, crypto);
+	}
 	if (ret != 0)
 		free_crypto(crypto);
 	return ret;
@@ -325,6 +338,8 @@ remove_device(struct rte_vdev_device *vdev)
 	if (dev == NULL)
 		return -ENODEV;
 	crypto = mlx5sig_crypto_of(dev);
+	if (crypto->device->is_inherited)
+		return -EPERM;
 	queue_pairs = dev->data->queue_pairs;
 	/* Stock tools exit with the device running. Their ops may be gone, so nothing is drained.
 	 */

@@ -67,6 +67,9 @@ next_share(const struct mlx5sig_crypto *crypto, const struct mlx5sig_plan *plan,
 
 	if (plan->data_left >= plan->grain)
 		share = share_of(plan, RTE_MIN(plan->data_left, plan->group_data) / plan->grain);
+	/* No source says that a card carries into the tweak's upper half, so the driver does. */
+	if (unlikely(plan->first.tweak[0] + share.grains < plan->first.tweak[0]))
+		share = share_of(plan, -plan->first.tweak[0]);
 	for (enum mlx5sig_side side = 0; side < (recipe->check_only ? 1 : MLX5SIG_SIDES); side++) {
 		const struct mlx5sig_stream *stream = &plan->streams[side];
 
@@ -129,6 +132,7 @@ mlx5sig_plan_fits(const struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recip
 		if (!recipe->check_only)
 			take_slice(&plan, recipe, MLX5SIG_DESTINATION, share, &slice);
 		plan.data_left -= share.data;
+		plan.first.tweak[0] += (uint64_t)share.grains * recipe->tweak_step;
 	}
 	return true;
 }
@@ -144,6 +148,9 @@ start_message(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recipe,
 		format = &recipe->formats[MLX5SIG_DESTINATION];
 	mlx5sig_bsf_set_message(bsf, format->domain, plan->message_psv, share.data,
 				plan->data_done == 0, share.is_last);
+	if (recipe->bsfs == MLX5SIG_BSF_BOTH)
+		PRM_SET(prm_crypto_bsf, mlx5sig_sq_after(&qp->queue.rings.sq, bsf, PRM_BSF_SIZE),
+			raw_size, share.data);
 	if (plan->data_done == 0)
 		mlx5sig_wqe_set_psv(&qp->queue.rings.sq, MLX5SIG_FENCED, plan->message_psv,
 				    format->signature.seed_ones ? (uint64_t)UINT32_MAX << 32 : 0);
@@ -158,7 +165,8 @@ post_mkey(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recipe, str
 	struct mlx5sig_first_block *first = &qp->plan.first;
 	const uint64_t step = (uint64_t)share.grains * recipe->tweak_step;
 	struct mlx5sig_sq *sq = &qp->queue.rings.sq;
-	uint8_t *signature_bsf = mlx5sig_post_umr(sq, recipe, recipe->bsfs, slot, layout, first);
+	uint8_t *signature_bsf = mlx5sig_post_umr(sq, qp->queue.rings.umr_flags, recipe,
+						  recipe->bsfs, slot, layout, first);
 
 	slot->data_before = qp->plan.data_done;
 	if (recipe->has_blocks)
@@ -190,7 +198,8 @@ post_group(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recipe)
 		wire.layout.count = 1;
 	} else {
 		take_slice(&qp->plan, recipe, wire_side, share, &wire);
-		if (unlikely(wire.layout.cycles != 0)) {
+		if (unlikely(wire.layout.cycles != 0 || (wire_side == MLX5SIG_DESTINATION &&
+							 wire.layout.count > PRM_MAX_READ_SGES))) {
 			wire.pieces[0] = mlx5sig_map(queue, &qp->maps, wire_side, &wire.layout);
 			wire.layout.count = 1;
 		}

@@ -4,23 +4,71 @@
 
 #include "mlx5sig_crypto_op.h"
 
+/* NULL if the op is refused. */
+static __rte_cold const struct mlx5sig_binding *
+bind_session(struct mlx5sig_crypto_qp *qp, struct mlx5sig_session *session)
+{
+	const int ret = mlx5sig_session_bind(session, qp->crypto);
+
+	if (ret != 0 && ret != -ENOTSUP)
+		qp->queue.refusal = MLX5SIG_FAILED;
+	if (ret != 0)
+		mlx5sig_queue_log_refusal(&qp->queue, "this device cannot run its session");
+	return mlx5sig_find_binding(session, qp->serial);
+}
+
 static __rte_always_inline enum mlx5sig_outcome
 post_op(struct mlx5sig_queue *queue, void *generic, bool begun)
 {
 	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
 	struct rte_crypto_op *op = generic;
-	const struct mlx5sig_session *session;
+	const struct mlx5sig_binding *binding;
 
-	if (unlikely(!mlx5sig_op_has_session(op) || mlx5sig_session_of(op)->crypto != qp->crypto)) {
-		mlx5sig_queue_log_refusal(queue, "it needs a symmetric session of this device");
+	if (unlikely(!mlx5sig_op_has_session(op))) {
+		mlx5sig_queue_log_refusal(queue, "it needs a symmetric session of this driver");
 		return MLX5SIG_REFUSED;
 	}
-	session = mlx5sig_session_of(op);
-	if (session->algorithm == MLX5SIG_GCM)
-		return mlx5sig_post_gcm(qp, op, session, begun);
-	if (!begun && !mlx5sig_plan_op(qp, op, session))
+	binding = mlx5sig_find_binding(mlx5sig_session_of(op), qp->serial);
+	if (unlikely(binding == NULL))
+		binding = bind_session(qp, mlx5sig_session_of(op));
+	if (unlikely(binding == NULL))
 		return MLX5SIG_REFUSED;
-	return mlx5sig_post_blocks(qp, &session->recipe);
+	if (binding->algorithm == MLX5SIG_GCM)
+		return mlx5sig_post_gcm(qp, op, binding, begun);
+	if (!begun && !mlx5sig_plan_op(qp, op, binding))
+		return MLX5SIG_REFUSED;
+	if (unlikely(qp->fence_is_due)) {
+		mlx5sig_wqe_nop(
+			&queue->rings.sq,
+			(struct mlx5sig_wqe_flags){ PRM_FENCE_STRONG, PRM_CQE_ON_FIRST_ERROR }, 1);
+		qp->fence_is_due = false;
+	}
+	return mlx5sig_post_blocks(qp, &binding->recipe);
+}
+
+/* Of an op that has been posted. */
+static const struct mlx5sig_binding *
+binding_of(struct mlx5sig_queue *queue, const struct rte_crypto_op *op)
+{
+	return mlx5sig_find_binding(mlx5sig_session_of(op), mlx5sig_crypto_qp_of(queue)->serial);
+}
+
+static bool
+list_buffers(struct mlx5sig_queue *queue, void *generic)
+{
+	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
+	struct mlx5sig_pieces *const lists[MLX5SIG_SIDES] = { &queue->source, &queue->destination };
+	struct rte_crypto_op *op = generic;
+	const struct mlx5sig_binding *binding = binding_of(queue, op);
+
+	if (binding->algorithm == MLX5SIG_GCM)
+		return mlx5sig_plan_gcm(qp, op->sym, binding);
+	if (!mlx5sig_plan_op(qp, op, binding))
+		return false;
+	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++)
+		if (binding->recipe.formats[side].separate)
+			lists[side]->at[lists[side]->count++] = qp->plan.streams[side].fields;
+	return true;
 }
 
 static void
@@ -44,10 +92,9 @@ field_value(const struct mlx5sig_domain *signature, enum rte_pmd_mlx5sig_field f
 }
 
 static void
-describe_fault(struct rte_crypto_op *op, const struct mlx5sig_crypto_slot *slot,
-	       const struct prm_sig_error_cqe *cqe)
+describe_fault(struct rte_crypto_op *op, const struct mlx5sig_recipe *recipe,
+	       const struct mlx5sig_crypto_slot *slot, const struct prm_sig_error_cqe *cqe)
 {
-	const struct mlx5sig_recipe *recipe = &mlx5sig_session_of(op)->recipe;
 	const struct mlx5sig_format *format = &recipe->formats[MLX5SIG_SOURCE];
 	struct rte_pmd_mlx5sig_error *error = &mlx5sig_op_values(op, recipe)->error;
 
@@ -91,25 +138,34 @@ signature_error(struct mlx5sig_queue *queue, const struct prm_sig_error_cqe *cqe
 		if (mlx5sig_queue_slot_in_flight(queue, number) &&
 		    queue->outcomes[index] == MLX5SIG_SUCCEEDED) {
 			queue->outcomes[index] = MLX5SIG_CHECK_FAILED;
-			describe_fault(queue->ops[index], slot, cqe);
+			describe_fault(queue->ops[index],
+				       &binding_of(queue, queue->ops[index])->recipe, slot, cqe);
 		}
 		return;
 	}
 }
 
+/* No source says how a card reports a wrong tag. The self-test's forgery shows it. */
 static enum mlx5sig_outcome
 judge(struct mlx5sig_queue *queue, uint32_t slot, const struct prm_error_cqe *cqe)
 {
-	const uint8_t *metadata = mlx5sig_mmo_metadata(&mlx5sig_crypto_qp_of(queue)->maps, slot);
+	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
+	const struct mlx5sig_binding *binding =
+		binding_of(queue, queue->ops[mlx5sig_queue_slot_op(queue, slot)]);
+	const uint64_t syndromes =
+		PRM_GET(prm_gcm_metadata, mlx5sig_mmo_metadata(&qp->maps, slot), syndrome) << 32 |
+		cqe->hardware_syndrome << 16 | cqe->vendor_syndrome << 8 | cqe->syndrome;
 
-	if (cqe->wqe_opcode == PRM_OPCODE_MMO &&
-	    PRM_GET(prm_gcm_metadata, metadata, syndrome) == PRM_GCM_SYNDROME_BAD_TAG)
-		return MLX5SIG_CHECK_FAILED;
-	return MLX5SIG_FAILED;
+	if (cqe->wqe_opcode != PRM_OPCODE_MMO || binding->encrypts)
+		return MLX5SIG_FAILED;
+	if (qp->learns_wrong_tag)
+		qp->crypto->wrong_tag = syndromes;
+	return syndromes == qp->crypto->wrong_tag ? MLX5SIG_CHECK_FAILED : MLX5SIG_FAILED;
 }
 
 const struct mlx5sig_queue_ops mlx5sig_crypto_hooks = {
 	.post = post,
+	.list_buffers = list_buffers,
 	.signature_error = signature_error,
 	.judge = judge,
 };
@@ -117,13 +173,15 @@ const struct mlx5sig_queue_ops mlx5sig_crypto_hooks = {
 static __rte_cold void
 clear_results(struct rte_crypto_op *op)
 {
-	const struct mlx5sig_recipe *recipe =
-		mlx5sig_op_has_session(op) ? &mlx5sig_session_of(op)->recipe : NULL;
+	const uint32_t offset =
+		mlx5sig_op_has_session(op) ? mlx5sig_session_of(op)->conf.op_offset : 0;
+	struct rte_pmd_mlx5sig_op *values =
+		rte_crypto_op_ctod_offset(op, struct rte_pmd_mlx5sig_op *, offset);
 
-	if (recipe == NULL || recipe->op_offset == 0 || !mlx5sig_op_has_values(op, recipe))
+	if (offset == 0 || !mlx5sig_op_has_values(op, offset))
 		return;
-	mlx5sig_op_values(op, recipe)->produced = 0;
-	mlx5sig_op_values(op, recipe)->error = (struct rte_pmd_mlx5sig_error){ 0 };
+	values->produced = 0;
+	values->error = (struct rte_pmd_mlx5sig_error){ 0 };
 }
 
 static __rte_always_inline void

@@ -19,7 +19,7 @@ struct run {
 	enum mlx5sig_bsfs bsfs;
 	unsigned int signed_sides;
 	bool lacks_m_dst; /* if false, an op may have one or not */
-	const struct mlx5sig_session *session;
+	const struct mlx5sig_binding *binding;
 	uint32_t length;
 	uint32_t output;
 	uint32_t selector;
@@ -35,7 +35,7 @@ struct reach {
 static __rte_always_inline bool
 measure(struct run *run)
 {
-	const struct mlx5sig_recipe *recipe = &run->session->recipe;
+	const struct mlx5sig_recipe *recipe = &run->binding->recipe;
 	uint32_t grains;
 
 	run->output = run->length;
@@ -64,15 +64,18 @@ static __rte_always_inline bool
 locate(const struct run *run, struct rte_crypto_op *op, struct mlx5sig_piece *source,
        struct mlx5sig_piece *destination)
 {
-	const struct mlx5sig_recipe *recipe = &run->session->recipe;
+	const struct mlx5sig_recipe *recipe = &run->binding->recipe;
 	const struct rte_pmd_mlx5sig_op *values = mlx5sig_op_values(op, recipe);
 	const struct rte_crypto_sym_op *sym = op->sym;
 	const uint32_t offset = sym->cipher.data.offset;
+	uint64_t tweak[2] = { 0 };
 
-	if (unlikely(sym->m_src == NULL))
+	if (run->bsfs & MLX5SIG_BSF_CIPHER)
+		mlx5sig_read_tweak(op, run->binding, tweak);
+	if (unlikely(sym->m_src == NULL || tweak[0] > UINT64_MAX - MLX5SIG_MAX_GROUP_DATA))
 		return false;
-	if (run->signed_sides != 0 &&
-	    unlikely(!mlx5sig_op_has_values(op, recipe) || !mlx5sig_reserved_is_zero(values)))
+	if (run->signed_sides != 0 && unlikely(!mlx5sig_op_has_values(op, recipe->op_offset) ||
+					       !mlx5sig_reserved_is_zero(values)))
 		return false;
 	destination->address = source->address = address_in(sym->m_src, offset, source->length);
 	if (run->lacks_m_dst)
@@ -88,10 +91,11 @@ locate(const struct run *run, struct rte_crypto_op *op, struct mlx5sig_piece *so
 
 /* Gives a piece its key, and tells where else that key is good for as many bytes. */
 static __rte_always_inline bool
-find_key(const struct mlx5sig_queue *queue, struct mlx5sig_piece *piece, struct reach *reach)
+find_key(const struct mlx5sig_queue *queue, struct mlx5sig_piece *piece, bool writes,
+	 struct reach *reach)
 {
 	const struct mlx5sig_range *range =
-		mlx5sig_cache_find_recent(&queue->cache, piece->address, piece->length);
+		mlx5sig_cache_find_recent(&queue->cache, piece->address, piece->length, writes);
 
 	if (unlikely(range == NULL))
 		return false;
@@ -111,15 +115,15 @@ post_group(struct mlx5sig_sq *sq, const struct run *run, struct rte_crypto_op *o
 	   struct mlx5sig_crypto_slot *slot, const struct mlx5sig_piece *source,
 	   const struct mlx5sig_piece *destination)
 {
-	const struct mlx5sig_recipe *recipe = &run->session->recipe;
+	const struct mlx5sig_recipe *recipe = &run->binding->recipe;
 	struct rte_pmd_mlx5sig_op *values = mlx5sig_op_values(op, recipe);
 	struct mlx5sig_first_block first = { .selector = run->selector };
 	const uint32_t mkey = slot->mkeys[run->bsfs - 1].object.number;
 	uint8_t *bsf;
 
 	if (run->bsfs & MLX5SIG_BSF_CIPHER)
-		mlx5sig_read_tweak(op, run->session, first.tweak);
-	bsf = mlx5sig_post_umr(sq, recipe, run->bsfs, slot,
+		mlx5sig_read_tweak(op, run->binding, first.tweak);
+	bsf = mlx5sig_post_umr(sq, MLX5SIG_UNFENCED, recipe, run->bsfs, slot,
 			       &(struct mlx5sig_layout){ .pieces = destination, .count = 1 },
 			       &first);
 	if (run->signed_sides != 0) {
@@ -149,7 +153,7 @@ post_run(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *const ops[], enum m
 	 unsigned int signed_sides, bool lacks_m_dst)
 {
 	struct mlx5sig_queue *queue = &qp->queue;
-	struct run run = { bsfs, signed_sides, lacks_m_dst, mlx5sig_session_of(ops[0]),
+	struct run run = { bsfs, signed_sides, lacks_m_dst, qp->binding,
 			   ops[0]->sym->cipher.data.length };
 	struct mlx5sig_crypto_slot *slot = &qp->slots[mlx5sig_queue_next_slot(queue)];
 	const uint32_t qpn = queue->rings.sq.qpn;
@@ -166,8 +170,8 @@ post_run(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *const ops[], enum m
 	source.length = run.length;
 	destination.length = run.output;
 	if (unlikely(!locate(&run, op, &source, &destination) ||
-		     !find_key(queue, &source, &source_reach) ||
-		     !find_key(queue, &destination, &destination_reach)))
+		     !find_key(queue, &source, lacks_m_dst, &source_reach) ||
+		     !find_key(queue, &destination, true, &destination_reach)))
 		return false;
 	if (lacks_m_dst)
 		destination = source;
@@ -210,10 +214,12 @@ mlx5sig_post_flat(struct mlx5sig_queue *queue, void *const generic[])
 	struct rte_crypto_op *const *ops = (struct rte_crypto_op *const *)generic;
 	const struct mlx5sig_recipe *recipe;
 
-	if (unlikely(!mlx5sig_op_has_session(ops[0]) ||
-		     mlx5sig_session_of(ops[0])->crypto != qp->crypto))
+	if (unlikely(!mlx5sig_op_has_session(ops[0]) || qp->fence_is_due))
 		return false;
-	recipe = &mlx5sig_session_of(ops[0])->recipe;
+	qp->binding = mlx5sig_find_binding(mlx5sig_session_of(ops[0]), qp->serial);
+	if (unlikely(qp->binding == NULL))
+		return false;
+	recipe = &qp->binding->recipe;
 	if (!recipe->may_be_flat)
 		return false;
 	if (recipe->bsfs == MLX5SIG_BSF_CIPHER)

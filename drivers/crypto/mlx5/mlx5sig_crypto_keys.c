@@ -10,6 +10,8 @@
 #include "mlx5sig_crypto.h"
 #include "secret.h"
 
+#define FIRST_BUCKETS 64
+
 /* Forty zero bytes wrapped under a KEK of sixteen: the login of an adapter commissioned so. */
 static const uint8_t zero_credential[PRM_WRAPPED_CREDENTIAL_SIZE] = {
 	0x88, 0x6c, 0xcb, 0xb0, 0x77, 0xab, 0xeb, 0x64, 0x63, 0x73, 0xf9, 0x91,
@@ -84,11 +86,46 @@ is_same(const struct mlx5sig_key *key, const struct mlx5sig_key *other)
 	return difference == 0 && key->size == other->size && key->purpose == other->purpose;
 }
 
+static struct mlx5sig_key_list *
+bucket_of(const struct mlx5sig_crypto *crypto, const struct mlx5sig_key *key)
+{
+	return &crypto->keys[rte_jhash(key->bytes, key->size, 0) % crypto->key_buckets];
+}
+
+/* So that there is a bucket for each key, and one more. */
+static bool
+grow_table(struct mlx5sig_crypto *crypto)
+{
+	const size_t old_count = crypto->key_buckets, count = 2 * old_count + FIRST_BUCKETS;
+	struct mlx5sig_key_list *const old = crypto->keys, *grown;
+
+	if (crypto->device->key_count < old_count)
+		return true;
+	grown = calloc(count, sizeof(*grown));
+	if (grown == NULL)
+		return false;
+	crypto->keys = grown;
+	crypto->key_buckets = count;
+	for (size_t i = 0; i < old_count; i++) {
+		for (struct mlx5sig_key *key = LIST_FIRST(&old[i]), *next; key != NULL;
+		     key = next) {
+			struct mlx5sig_key_list *bucket = bucket_of(crypto, key);
+
+			next = LIST_NEXT(key, link);
+			LIST_INSERT_HEAD(bucket, key, link);
+		}
+	}
+	free(old);
+	return true;
+}
+
 int
 mlx5sig_key_get(struct mlx5sig_crypto *crypto, enum prm_key_purpose purpose, const uint8_t *bytes,
 		size_t size, struct mlx5sig_key **found)
 {
-	struct mlx5sig_key *fresh = mlx5sig_secret_alloc(sizeof(*fresh)), *key;
+	struct mlx5sig_key *fresh =
+		grow_table(crypto) ? mlx5sig_secret_alloc(sizeof(*fresh)) : NULL;
+	struct mlx5sig_key *key;
 	struct mlx5sig_key_list *bucket;
 	int ret = 0;
 
@@ -96,9 +133,7 @@ mlx5sig_key_get(struct mlx5sig_crypto *crypto, enum prm_key_purpose purpose, con
 		return MLX5SIG_FAIL(ENOMEM, "%s: no memory for a key", crypto->device->name);
 	*fresh = (struct mlx5sig_key){ .purpose = purpose, .size = size };
 	memcpy(fresh->bytes, bytes, size);
-	bucket = &crypto->keys[rte_jhash(fresh->bytes, size, 0) % MLX5SIG_KEY_BUCKETS];
-
-	pthread_mutex_lock(&crypto->key_lock);
+	bucket = bucket_of(crypto, fresh);
 	LIST_FOREACH(key, bucket, link) {
 		if (is_same(key, fresh))
 			break;
@@ -112,7 +147,6 @@ mlx5sig_key_get(struct mlx5sig_crypto *crypto, enum prm_key_purpose purpose, con
 	}
 	if (key != NULL)
 		key->users++;
-	pthread_mutex_unlock(&crypto->key_lock);
 
 	if (key != fresh)
 		mlx5sig_secret_free(fresh, sizeof(*fresh));
@@ -132,16 +166,14 @@ destroy_key(struct mlx5sig_crypto *crypto, struct mlx5sig_key *key)
 void
 mlx5sig_key_put(struct mlx5sig_crypto *crypto, struct mlx5sig_key *key)
 {
-	pthread_mutex_lock(&crypto->key_lock);
 	if (--key->users == 0)
 		destroy_key(crypto, key);
-	pthread_mutex_unlock(&crypto->key_lock);
 }
 
 void
 mlx5sig_keys_destroy(struct mlx5sig_crypto *crypto)
 {
-	for (size_t i = 0; i < RTE_DIM(crypto->keys); i++) {
+	for (size_t i = 0; i < crypto->key_buckets; i++) {
 		struct mlx5sig_key *key = LIST_FIRST(&crypto->keys[i]);
 
 		while (key != NULL) {
@@ -151,5 +183,6 @@ mlx5sig_keys_destroy(struct mlx5sig_crypto *crypto)
 			key = next;
 		}
 	}
+	free(crypto->keys);
 	mlx5sig_destroy(crypto->device, "login", &crypto->login);
 }

@@ -12,7 +12,8 @@
  * Gives the first BSF's place.
  */
 static __rte_always_inline uint8_t *
-mlx5sig_post_umr(struct mlx5sig_sq *sq, const struct mlx5sig_recipe *recipe, enum mlx5sig_bsfs bsfs,
+mlx5sig_post_umr(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags,
+		 const struct mlx5sig_recipe *recipe, enum mlx5sig_bsfs bsfs,
 		 const struct mlx5sig_crypto_slot *slot, const struct mlx5sig_layout *layout,
 		 const struct mlx5sig_first_block *first)
 {
@@ -26,7 +27,7 @@ mlx5sig_post_umr(struct mlx5sig_sq *sq, const struct mlx5sig_recipe *recipe, enu
 	};
 	uint8_t *places[2] = { NULL };
 
-	mlx5sig_wqe_umr(sq, MLX5SIG_UNFENCED, &umr, bsfs == MLX5SIG_BSF_BOTH ? 2 : 1, places);
+	mlx5sig_wqe_umr(sq, flags, &umr, bsfs == MLX5SIG_BSF_BOTH ? 2 : 1, places);
 	if (is_signed)
 		memcpy(places[0], recipe->signature_bsf, PRM_BSF_SIZE);
 	if (bsfs & MLX5SIG_BSF_CIPHER) {

@@ -32,10 +32,10 @@ mlx5sig_session_of(const struct rte_crypto_op *op)
 
 /* Whether the op is long enough for its signature values, as far as its pool tells. */
 static inline bool
-mlx5sig_op_has_values(const struct rte_crypto_op *op, const struct mlx5sig_recipe *recipe)
+mlx5sig_op_has_values(const struct rte_crypto_op *op, uint32_t op_offset)
 {
 	return op->mempool == NULL ||
-	       recipe->op_offset + sizeof(struct rte_pmd_mlx5sig_op) <= op->mempool->elt_size;
+	       op_offset + sizeof(struct rte_pmd_mlx5sig_op) <= op->mempool->elt_size;
 }
 
 static inline struct rte_pmd_mlx5sig_op *
@@ -54,10 +54,10 @@ mlx5sig_reserved_is_zero(const struct rte_pmd_mlx5sig_op *values)
 }
 
 static inline void
-mlx5sig_read_tweak(const struct rte_crypto_op *op, const struct mlx5sig_session *session,
+mlx5sig_read_tweak(const struct rte_crypto_op *op, const struct mlx5sig_binding *binding,
 		   uint64_t tweak[2])
 {
-	const uint8_t *iv = (const uint8_t *)op + session->iv_offset;
+	const uint8_t *iv = (const uint8_t *)op + binding->iv_offset;
 	uint64_t low, high;
 
 	memcpy(&low, iv, sizeof(low));

@@ -90,7 +90,7 @@ plan_fields(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recipe,
 				      side == MLX5SIG_SOURCE ? "src" : "dst",
 				      values->fields == NULL ? 0 : values->fields_len,
 				      fields->length);
-	return mlx5sig_pieces_find_keys(&qp->queue, fields, 1);
+	return mlx5sig_pieces_find_keys(&qp->queue, fields, 1, side == MLX5SIG_DESTINATION);
 }
 
 static __rte_cold bool
@@ -138,11 +138,11 @@ plan_buffers(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,
 
 	queue->source.count = queue->destination.count = 0;
 	if (!mlx5sig_pieces_add_chain(queue, &queue->source, sym->m_src, sym->cipher.data.offset,
-				      sym->cipher.data.length) ||
-	    !mlx5sig_pieces_find_keys(queue, queue->source.at, queue->source.count))
+				      sym->cipher.data.length))
 		return false;
 	if (recipe->check_only)
-		return true;
+		return mlx5sig_pieces_find_keys(queue, queue->source.at, queue->source.count,
+						false);
 	if (m_dst == NULL) {
 		if (qp->plan.streams[MLX5SIG_SOURCE].stride !=
 		    qp->plan.streams[MLX5SIG_DESTINATION].stride)
@@ -152,14 +152,14 @@ plan_buffers(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,
 	}
 	return mlx5sig_pieces_add_chain(queue, &queue->destination, m_dst, dst_offset, output) &&
 	       check_overlap(qp, recipe, sym->cipher.data.length) &&
-	       mlx5sig_pieces_find_keys(queue, queue->destination.at, queue->destination.count);
+	       mlx5sig_pieces_find_op_keys(queue);
 }
 
 static inline bool
 check_values(struct mlx5sig_queue *queue, struct rte_crypto_op *op,
 	     const struct mlx5sig_recipe *recipe)
 {
-	if (!mlx5sig_op_has_values(op, recipe))
+	if (!mlx5sig_op_has_values(op, recipe->op_offset))
 		return MLX5SIG_REFUSE(
 			queue,
 			"its pool's %u bytes an op end before its rte_pmd_mlx5sig_op at %u does; make the private area larger",
@@ -170,9 +170,9 @@ check_values(struct mlx5sig_queue *queue, struct rte_crypto_op *op,
 
 bool
 mlx5sig_plan_op(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
-		const struct mlx5sig_session *session)
+		const struct mlx5sig_binding *binding)
 {
-	const struct mlx5sig_recipe *recipe = &session->recipe;
+	const struct mlx5sig_recipe *recipe = &binding->recipe;
 	struct rte_pmd_mlx5sig_op *results =
 		recipe->op_offset != 0 ? mlx5sig_op_values(op, recipe) : NULL;
 	const struct rte_pmd_mlx5sig_op *values = results != NULL ? results : &no_values;
@@ -200,6 +200,9 @@ mlx5sig_plan_op(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
 	}
 	if (!plan_buffers(qp, op->sym, recipe, dst_offset, output))
 		return false;
+	plan->first.tweak[0] = 0;
+	if (recipe->bsfs & MLX5SIG_BSF_CIPHER)
+		mlx5sig_read_tweak(op, binding, plan->first.tweak);
 	if (unlikely(RTE_MAX(queue->source.count, queue->destination.count) >=
 		     qp->crypto->args.max_segments) &&
 	    !mlx5sig_plan_fits(qp, recipe))
@@ -208,8 +211,6 @@ mlx5sig_plan_op(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
 			"a block or data unit of %u bytes spans more segments than max_segs_num=%u allows; use larger ones",
 			plan->grain, qp->crypto->args.max_segments);
 
-	if (recipe->bsfs & MLX5SIG_BSF_CIPHER)
-		mlx5sig_read_tweak(op, session, plan->first.tweak);
 	if (recipe->has_message)
 		plan->message_psv = qp->slots[qp->messages++ & queue->slot_mask].message_psv.number;
 	if (results != NULL) {

@@ -29,8 +29,8 @@ create_slot(const struct mlx5sig_crypto *crypto, struct mlx5sig_crypto_slot *slo
 	return ret != 0 ? ret : mlx5sig_create_psv(crypto->device, &slot->message_psv);
 }
 
-static void
-destroy_qp(struct mlx5sig_crypto_qp *qp)
+void
+mlx5sig_qp_destroy(struct mlx5sig_crypto_qp *qp)
 {
 	struct mlx5sig_device *device = qp->queue.device;
 
@@ -49,10 +49,47 @@ destroy_qp(struct mlx5sig_crypto_qp *qp)
 }
 
 int
+mlx5sig_qp_create(struct mlx5sig_crypto *crypto, struct mlx5sig_queue_conf conf,
+		  struct mlx5sig_crypto_qp **created)
+{
+	struct mlx5sig_crypto_qp *qp;
+	struct mlx5sig_queue *queue;
+	int ret;
+
+	conf.hooks = &mlx5sig_crypto_hooks;
+	conf.size = sizeof(*qp);
+	conf.mmo = crypto->has_gcm;
+	ret = mlx5sig_queue_create(crypto->device, &conf, &queue);
+	if (ret != 0)
+		return ret;
+	qp = mlx5sig_crypto_qp_of(queue);
+	qp->crypto = crypto;
+	qp->serial = crypto->device->serial;
+	ret = mlx5sig_maps_create(queue, &qp->maps, prm_gcm_metadata_size + MLX5SIG_SLOT_AAD_SIZE,
+				  conf.socket);
+	for (uint32_t slot = 0; slot <= queue->slot_mask && ret == 0; slot++)
+		ret = create_slot(crypto, &qp->slots[slot]);
+	if (ret == 0 && crypto->args.bench_kind != RTE_PMD_MLX5SIG_NONE)
+		ret = mlx5sig_area_alloc(crypto->device, MLX5SIG_BENCH_FIELDS_SIZE, conf.socket,
+					 MLX5SIG_AREA_DATA, &qp->bench_fields);
+	if (ret != 0) {
+		mlx5sig_qp_destroy(qp);
+		return ret;
+	}
+	*created = qp;
+	return 0;
+}
+
+int
 mlx5sig_qp_release(struct rte_cryptodev *dev, uint16_t id)
 {
+	const int ret =
+		mlx5sig_device_check_owner(mlx5sig_crypto_of(dev)->device, "release a queue pair");
+
+	if (ret != 0)
+		return ret;
 	if (dev->data->queue_pairs[id] != NULL)
-		destroy_qp(dev->data->queue_pairs[id]);
+		mlx5sig_qp_destroy(dev->data->queue_pairs[id]);
 	dev->data->queue_pairs[id] = NULL;
 	return 0;
 }
@@ -62,33 +99,15 @@ int
 mlx5sig_qp_setup(struct rte_cryptodev *dev, uint16_t id, const struct rte_cryptodev_qp_conf *conf,
 		 int socket)
 {
-	struct mlx5sig_crypto *crypto = mlx5sig_crypto_of(dev);
-	const struct mlx5sig_queue_conf queue_conf = {
-		.hooks = &mlx5sig_crypto_hooks,
-		.size = sizeof(struct mlx5sig_crypto_qp),
-		.depth = conf->nb_descriptors,
-		.socket = socket,
-		.id = id,
-		.mmo = crypto->has_gcm,
-	};
 	struct mlx5sig_crypto_qp *qp;
-	struct mlx5sig_queue *queue;
-	int ret = mlx5sig_queue_create(crypto->device, &queue_conf, &queue);
+	const int ret = mlx5sig_qp_create(
+		mlx5sig_crypto_of(dev),
+		(struct mlx5sig_queue_conf){
+			.depth = conf->nb_descriptors, .socket = socket, .id = id },
+		&qp);
 
 	if (ret != 0)
 		return ret;
-	qp = mlx5sig_crypto_qp_of(queue);
-	qp->crypto = crypto;
-	ret = mlx5sig_maps_create(queue, &qp->maps, prm_gcm_metadata_size, socket);
-	for (uint32_t slot = 0; slot <= queue->slot_mask && ret == 0; slot++)
-		ret = create_slot(crypto, &qp->slots[slot]);
-	if (ret == 0 && crypto->args.bench_kind != RTE_PMD_MLX5SIG_NONE)
-		ret = mlx5sig_area_alloc(crypto->device, MLX5SIG_BENCH_FIELDS_SIZE, socket,
-					 MLX5SIG_AREA_DATA, &qp->bench_fields);
-	if (ret != 0) {
-		destroy_qp(qp);
-		return ret;
-	}
 	mlx5sig_qp_release(dev, id);
 	dev->data->queue_pairs[id] = qp;
 	return 0;

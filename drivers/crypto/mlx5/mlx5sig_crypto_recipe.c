@@ -37,9 +37,9 @@ format_of(const struct rte_pmd_mlx5sig_conf *conf, enum mlx5sig_side side)
 }
 
 static enum mlx5sig_side
-ciphertext_side(const struct mlx5sig_session *session)
+ciphertext_side(const struct mlx5sig_binding *binding)
 {
-	return session->encrypts ? MLX5SIG_DESTINATION : MLX5SIG_SOURCE;
+	return binding->encrypts ? MLX5SIG_DESTINATION : MLX5SIG_SOURCE;
 }
 
 static bool
@@ -49,33 +49,33 @@ is_encrypted(const struct rte_pmd_mlx5sig_format *format)
 }
 
 static int
-check_format(const struct mlx5sig_session *session, const struct rte_pmd_mlx5sig_format *format,
+check_format(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_format *format,
 	     enum mlx5sig_side side)
 {
-	const struct rte_pmd_mlx5sig_info *info = &session->crypto->device->info;
+	const struct rte_pmd_mlx5sig_info *info = &binding->crypto->device->info;
 
 	if (format->kind >= RTE_DIM(kinds) || format->seed > RTE_PMD_MLX5SIG_SEED_ONES ||
 	    format->escape > RTE_PMD_MLX5SIG_ESCAPE_APP_REF || (format->flags & ~FORMAT_FLAGS) != 0)
 		return SESSION_FAIL(
-			session, EINVAL,
+			binding, EINVAL,
 			"the %s's kind %u, seed %u, escape %u or flags 0x%x is not in rte_pmd_mlx5sig.h",
 			side_names[side], format->kind, format->seed, format->escape,
 			format->flags);
 	if ((format->reserved0 | format->reserved1[0] | format->reserved1[1]) != 0)
-		return SESSION_FAIL(session, EINVAL, "the %s's reserved members must be zero",
+		return SESSION_FAIL(binding, EINVAL, "the %s's reserved members must be zero",
 				    side_names[side]);
 	if (format->kind == RTE_PMD_MLX5SIG_NONE)
 		return format->flags == 0 ? 0 :
-					    SESSION_FAIL(session, EINVAL,
+					    SESSION_FAIL(binding, EINVAL,
 							 "the %s has flags 0x%x but no signature",
 							 side_names[side], format->flags);
 	if (!(info->signatures & RTE_BIT32(format->kind)))
-		return SESSION_FAIL(session, ENOTSUP, "this adapter does not offer %s",
+		return SESSION_FAIL(binding, ENOTSUP, "this adapter does not offer %s",
 				    kinds[format->kind].name);
 	if (is_encrypted(format) &&
-	    (session->algorithm != MLX5SIG_XTS || side != ciphertext_side(session)))
+	    (binding->algorithm != MLX5SIG_XTS || side != ciphertext_side(binding)))
 		return SESSION_FAIL(
-			session, EINVAL,
+			binding, EINVAL,
 			"the %s is not ciphertext, so its signature cannot be ENCRYPTED",
 			side_names[side]);
 	return 0;
@@ -106,7 +106,7 @@ translate_format(const struct rte_pmd_mlx5sig_conf *conf, enum mlx5sig_side side
 }
 
 static int
-check_signatures(const struct mlx5sig_session *session, const struct rte_pmd_mlx5sig_conf *conf,
+check_signatures(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
 		 const struct mlx5sig_recipe *recipe)
 {
 	const struct mlx5sig_format *source = &recipe->formats[MLX5SIG_SOURCE];
@@ -114,35 +114,35 @@ check_signatures(const struct mlx5sig_session *session, const struct rte_pmd_mlx
 	const unsigned int selector = prm_selector_for(conf->block_size);
 
 	if ((conf->flags & ~RTE_PMD_MLX5SIG_CONF_CHECK_ONLY) != 0)
-		return SESSION_FAIL(session, EINVAL, "flags 0x%x are not in rte_pmd_mlx5sig.h",
+		return SESSION_FAIL(binding, EINVAL, "flags 0x%x are not in rte_pmd_mlx5sig.h",
 				    conf->flags);
 	if (recipe->check_only && (source->field_size == 0 || destination->field_size != 0))
 		return SESSION_FAIL(
-			session, EINVAL,
+			binding, EINVAL,
 			"CHECK_ONLY needs a signature on the source, and none on the destination");
 	if (recipe->has_message && source->field_size != 0 && destination->field_size != 0)
 		return SESSION_FAIL(
-			session, ENOTSUP,
+			binding, ENOTSUP,
 			"with a message CRC32C on one side, the other can have no signature");
 	if (!recipe->has_blocks && conf->block_size != 0)
 		return SESSION_FAIL(
-			session, EINVAL,
+			binding, EINVAL,
 			"block_size is %u, but neither side has a field for each block; leave it 0",
 			conf->block_size);
 	if (recipe->has_blocks && (selector == 0 || selector == PRM_SELECTOR_1M))
-		return SESSION_FAIL(session, EINVAL,
+		return SESSION_FAIL(binding, EINVAL,
 				    "block_size is %u; give 512, 520, 4048, 4096 or 4160",
 				    conf->block_size);
-	if (selector == PRM_SELECTOR_4048 && !session->crypto->device->caps.sig_block_4048)
-		return SESSION_FAIL(session, ENOTSUP, "this adapter has no blocks of 4048 bytes");
+	if (selector == PRM_SELECTOR_4048 && !binding->crypto->device->caps.sig_block_4048)
+		return SESSION_FAIL(binding, ENOTSUP, "this adapter has no blocks of 4048 bytes");
 	if (conf->copy_mask != 0 &&
 	    !mlx5sig_domains_alike(&source->signature, &destination->signature))
 		return SESSION_FAIL(
-			session, EINVAL,
+			binding, EINVAL,
 			"copy_mask is 0x%02x, but the source has %s and the destination %s; they must be alike",
 			conf->copy_mask, kinds[conf->src.kind].name, kinds[conf->dst.kind].name);
-	if (conf->tweak_step > 1 && session->algorithm != MLX5SIG_XTS)
-		return SESSION_FAIL(session, EINVAL,
+	if (conf->tweak_step > 1 && binding->algorithm != MLX5SIG_XTS)
+		return SESSION_FAIL(binding, EINVAL,
 				    "tweak_step is %u, but the NULL cipher has no tweak",
 				    conf->tweak_step);
 	return 0;
@@ -150,37 +150,37 @@ check_signatures(const struct mlx5sig_session *session, const struct rte_pmd_mlx
 
 /* Gives the bytes in a data unit, or 0 for the whole op. */
 static int
-choose_unit(const struct mlx5sig_session *session, const struct rte_pmd_mlx5sig_conf *conf,
+choose_unit(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
 	    const struct mlx5sig_recipe *recipe, uint32_t *unit)
 {
-	const enum mlx5sig_side side = ciphertext_side(session);
+	const enum mlx5sig_side side = ciphertext_side(binding);
 	const bool encrypted = is_encrypted(format_of(conf, side));
 	const unsigned int field_size = recipe->formats[side].field_size;
 
-	*unit = session->data_unit;
+	*unit = binding->data_unit;
 	if (recipe->has_message && (field_size == 0 || encrypted))
 		return SESSION_FAIL(
-			session, ENOTSUP,
+			binding, ENOTSUP,
 			"the adapter makes a message CRC32C of the ciphertext only: put it on the %s, not ENCRYPTED",
 			side_names[side]);
 	if (!recipe->has_blocks)
 		return 0;
 	if (field_size != 0 && recipe->formats[!side].field_size != 0 && !encrypted)
 		return SESSION_FAIL(
-			session, ENOTSUP,
+			binding, ENOTSUP,
 			"the adapter has no order for signatures on both sides with one over the ciphertext; make the %s's ENCRYPTED, or use two ops",
 			side_names[side]);
 	if (encrypted && (conf->block_size != SMALLEST_BLOCK || field_size != sizeof(uint64_t)))
 		return SESSION_FAIL(
-			session, ENOTSUP,
+			binding, ENOTSUP,
 			"the adapter encrypts a block with its field only for 512 + 8 bytes, not %u + %u",
 			conf->block_size, field_size);
 	*unit = conf->block_size + (encrypted ? field_size : 0);
-	if (session->data_unit != 0 && session->data_unit != *unit)
+	if (binding->data_unit != 0 && binding->data_unit != *unit)
 		return SESSION_FAIL(
-			session, ENOTSUP,
+			binding, ENOTSUP,
 			"dataunit_len is %u, but each block is one data unit; give %u or 0",
-			session->data_unit, *unit);
+			binding->data_unit, *unit);
 	return 0;
 }
 
@@ -196,16 +196,19 @@ choose_mkey_side(const struct mlx5sig_recipe *recipe)
 
 	if (recipe->check_only)
 		return MLX5SIG_SOURCE;
+	/* With a cipher, a card makes or checks a message's CRC only as the mkey is read. */
 	if (recipe->has_message)
-		return destination->field_size != 0 ? MLX5SIG_SOURCE : MLX5SIG_DESTINATION;
+		return destination->field_size != 0 || (recipe->bsfs & MLX5SIG_BSF_CIPHER) ?
+			       MLX5SIG_SOURCE :
+			       MLX5SIG_DESTINATION;
 	return source->separate && !destination->separate ? MLX5SIG_SOURCE : MLX5SIG_DESTINATION;
 }
 
 static enum prm_crypto_order
-choose_order(const struct mlx5sig_session *session, const struct rte_pmd_mlx5sig_conf *conf,
+choose_order(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
 	     const struct mlx5sig_recipe *recipe)
 {
-	const enum mlx5sig_side side = ciphertext_side(session);
+	const enum mlx5sig_side side = ciphertext_side(binding);
 	/* The raw orders know no signature on the plaintext. */
 	const bool raw =
 		!is_encrypted(format_of(conf, side)) && recipe->formats[!side].field_size == 0;
@@ -216,7 +219,7 @@ choose_order(const struct mlx5sig_session *session, const struct rte_pmd_mlx5sig
 }
 
 static void
-build_bsfs(const struct mlx5sig_session *session, const struct rte_pmd_mlx5sig_conf *conf,
+build_bsfs(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
 	   uint32_t unit, struct mlx5sig_recipe *recipe)
 {
 	const bool is_pair = recipe->bsfs == MLX5SIG_BSF_BOTH;
@@ -233,30 +236,38 @@ build_bsfs(const struct mlx5sig_session *session, const struct rte_pmd_mlx5sig_c
 	}
 	mlx5sig_bsf_build_signature(recipe->signature_bsf, &signature, is_pair);
 	if (recipe->bsfs & MLX5SIG_BSF_CIPHER)
-		mlx5sig_bsf_build_cipher(recipe->cipher_bsf, choose_order(session, conf, recipe),
-					 unit, session->key->dek.number,
-					 session->crypto->args.keytag, is_pair);
+		mlx5sig_bsf_build_cipher(recipe->cipher_bsf, choose_order(binding, conf, recipe),
+					 unit, binding->key->dek.number,
+					 binding->crypto->args.keytag, is_pair);
 }
 
 static void
-size_groups(const struct mlx5sig_session *session, const struct rte_pmd_mlx5sig_conf *conf,
+size_groups(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
 	    struct mlx5sig_recipe *recipe)
 {
-	const bool is_xts = session->algorithm == MLX5SIG_XTS;
-	/* Older adapters take one data unit an mkey, and none can count in steps. */
-	const bool one_unit = is_xts && (!session->crypto->device->caps.xts_multi_block_be_tweak ||
-					 recipe->tweak_step != 1);
+	const bool is_xts = binding->algorithm == MLX5SIG_XTS;
+	const struct prm_caps *caps = &binding->crypto->device->caps;
+	const bool has_separate_fields =
+		recipe->has_blocks && (recipe->formats[MLX5SIG_SOURCE].separate ||
+				       recipe->formats[MLX5SIG_DESTINATION].separate);
+	/* Older adapters take one data unit an mkey, some count in 2^64, and none in other steps.
+	 */
+	const bool counts_tweaks = caps->xts_multi_block_be_tweak && !caps->xts_tweak_counts_64 &&
+				   recipe->tweak_step == 1;
+	const bool one_unit = (is_xts && !counts_tweaks) ||
+			      (has_separate_fields && caps->strided_blocks_disabled);
 
 	if (recipe->has_blocks && !recipe->bench)
 		recipe->grain = conf->block_size;
 	else
-		recipe->grain = is_xts ? session->data_unit : 1;
+		recipe->grain = is_xts ? binding->data_unit : 1;
 	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++)
 		recipe->strides[side] = recipe->grain + recipe->formats[side].field_size;
-	recipe->may_be_flat = (recipe->has_blocks || (is_xts && recipe->op_offset == 0)) &&
+	recipe->may_be_flat = caps->umr_fence == PRM_UMR_FENCE_NONE &&
+			      (recipe->has_blocks || (is_xts && recipe->op_offset == 0)) &&
 			      recipe->mkey_side == MLX5SIG_DESTINATION &&
 			      !recipe->formats[MLX5SIG_DESTINATION].separate;
-	recipe->big_endian_tweak = session->crypto->device->caps.xts_multi_block_be_tweak;
+	recipe->big_endian_tweak = caps->xts_multi_block_be_tweak;
 	if (recipe->grain != 0)
 		recipe->group_data = one_unit ?
 					     recipe->grain :
@@ -264,28 +275,27 @@ size_groups(const struct mlx5sig_session *session, const struct rte_pmd_mlx5sig_
 }
 
 int
-mlx5sig_recipe_build(struct mlx5sig_session *session, const struct rte_pmd_mlx5sig_conf *conf)
+mlx5sig_recipe_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
+		     enum rte_pmd_mlx5sig_kind bench_kind)
 {
-	const bool is_xts = session->algorithm == MLX5SIG_XTS;
+	const bool is_xts = binding->algorithm == MLX5SIG_XTS;
 	struct rte_pmd_mlx5sig_conf plain = { 0 };
 	struct mlx5sig_recipe recipe = { 0 };
 	uint32_t unit = 0;
 	int ret = 0;
 
-	if (conf == NULL) {
-		conf = &plain;
-		recipe.bench = is_xts && session->crypto->args.bench_kind != RTE_PMD_MLX5SIG_NONE;
-	}
+	recipe.bench = conf->size == 0 && is_xts && bench_kind != RTE_PMD_MLX5SIG_NONE;
 	if (recipe.bench) {
+		conf = &plain;
 		/* If the op is the unit, each op puts its own size in place of this one. */
-		plain.block_size = session->data_unit != 0 ? session->data_unit : SMALLEST_BLOCK;
-		plain.dst.kind = session->crypto->args.bench_kind;
+		plain.block_size = binding->data_unit != 0 ? binding->data_unit : SMALLEST_BLOCK;
+		plain.dst.kind = bench_kind;
 		plain.dst.flags = RTE_PMD_MLX5SIG_FORMAT_SEPARATE;
 	}
 	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++) {
 		const unsigned int kind = format_of(conf, side)->kind;
 
-		ret = check_format(session, format_of(conf, side), side);
+		ret = check_format(binding, format_of(conf, side), side);
 		if (ret != 0)
 			return ret;
 		recipe.formats[side] = translate_format(conf, side);
@@ -297,17 +307,17 @@ mlx5sig_recipe_build(struct mlx5sig_session *session, const struct rte_pmd_mlx5s
 	recipe.check_only = (conf->flags & RTE_PMD_MLX5SIG_CONF_CHECK_ONLY) != 0;
 	recipe.tweak_step = RTE_MAX(conf->tweak_step, 1u);
 	recipe.op_offset = conf->op_offset;
-	ret = check_signatures(session, conf, &recipe);
+	ret = check_signatures(binding, conf, &recipe);
 	if (ret == 0 && is_xts)
-		ret = choose_unit(session, conf, &recipe, &unit);
+		ret = choose_unit(binding, conf, &recipe, &unit);
 	if (ret != 0)
 		return ret;
 
-	recipe.mkey_side = choose_mkey_side(&recipe);
 	recipe.bsfs = (recipe.signed_sides != 0 ? MLX5SIG_BSF_SIGNATURE : 0) |
 		      (is_xts ? MLX5SIG_BSF_CIPHER : 0);
-	size_groups(session, conf, &recipe);
-	build_bsfs(session, conf, unit, &recipe);
-	session->recipe = recipe;
+	recipe.mkey_side = choose_mkey_side(&recipe);
+	size_groups(binding, conf, &recipe);
+	build_bsfs(binding, conf, unit, &recipe);
+	binding->recipe = recipe;
 	return 0;
 }

@@ -173,7 +173,8 @@ rte_pmd_mlx5sig_field_size(enum rte_pmd_mlx5sig_kind kind)
  * other order for it.
  *
  * @param session
- *   From rte_cryptodev_sym_session_create() on this device, for AES-XTS or the NULL cipher.
+ *   From rte_cryptodev_sym_session_create() on any device of this driver, for AES-XTS or the NULL
+ *   cipher. The formats are checked against dev_id, and hold on every device.
  * @return
  *   0; -ENODEV if the device is not a crypto_mlx5sig; -EINVAL for a bad value; -ENOTSUP for what
  *   the adapter cannot do. On failure the reason is logged and the session is unchanged.

@@ -61,6 +61,7 @@ enum prm_cap_page {
 	F(log_max_message, 0x1c3, 5) \
 	F(sig_block_4048, 0x1f0, 1) \
 	F(cqe_version, 0x1fc, 4) \
+	F(strided_blocks_disabled, 0x206, 1) \
 	F(umr_page_size_disabled, 0x207, 1) \
 	F(umr_atomic_disabled, 0x208, 1) \
 	F(umr_indirect_mkey_disabled, 0x209, 1) \
@@ -96,6 +97,7 @@ enum prm_cap_page {
 	F(xts_single_block_le_tweak, 0x3f1, 1) \
 	F(xts_multi_block_be_tweak, 0x3f2, 1) \
 	F(object_types, 0x400, 64) \
+	F(sq_timestamps, 0x440, 2) \
 	F(aes_xts, 0x468, 1) \
 	F(crypto, 0x469, 1) \
 	F(sigerr_domain_and_sig_type, 0x480, 1) \
@@ -107,7 +109,12 @@ enum prm_cap_page {
 	F(decompress_deflate_v2, 0x750, 1)
 PRM_LAYOUT(prm_caps, 256, PRM_CAPS);
 
-#define PRM_UMR_FENCE_NONE 2
+/* The fence that a UMR itself must carry. */
+enum prm_umr_fence {
+	PRM_UMR_FENCE_STRONG,
+	PRM_UMR_FENCE_SMALL,
+	PRM_UMR_FENCE_NONE,
+};
 
 enum prm_timestamp_caps {
 	PRM_TIMESTAMPS_FREE_RUNNING,

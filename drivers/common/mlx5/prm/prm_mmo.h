@@ -131,8 +131,6 @@ PRM_LAYOUT(prm_gcm_params, 8, PRM_GCM_PARAMS);
 #define PRM_GCM_IV_SIZE 12
 #define PRM_GCM_MAX_AAD 65535
 #define PRM_GCM_MAX_TAG 16
-/* No source gives a card's value: this one is softhca's. */
-#define PRM_GCM_SYNDROME_BAD_TAG 1
 
 /* Both ranges start with the AAD, and the ciphertext's ends with the tag. */
 #define PRM_GCM_METADATA(F) \

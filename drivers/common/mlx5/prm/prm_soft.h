@@ -14,6 +14,7 @@
 	F(fault_injection, 0x00, 1) \
 	F(object_count, 0x01, 1) \
 	F(compress_levels, 0x02, 1) \
+	F(strict, 0x03, 1) \
 	F(model, 0x20, 8) \
 	F(cpu_path, 0x28, 8)
 PRM_LAYOUT(prm_soft_caps, 8, PRM_SOFT_CAPS);
@@ -40,6 +41,7 @@ enum prm_fault {
 	PRM_FAULT_STALL,
 	PRM_FAULT_DEATH,
 	PRM_FAULT_DOORBELL,
+	PRM_FAULT_LATE_ERROR,
 	PRM_FAULT_COUNT,
 };
 
@@ -50,9 +52,13 @@ enum prm_fault {
 	F(period, 0x60, 32)
 PRM_LAYOUT(prm_inject_fault, PRM_HEADER_SIZE, PRM_INJECT_FAULT);
 
-/* A card gets the pages from the kernel; softhca shares the program's addresses. */
+/*
+ * A card gets the pages from the kernel; softhca shares the program's addresses.
+ * With any_page_size the kernel would be free to choose large pages, so a ring must be at offset 0.
+ */
 #define PRM_CREATE_UMEM(F) \
 	PRM_COMMAND(F) \
+	F(any_page_size, 0x7e, 1) \
 	F(writable, 0x7f, 1) \
 	F(address, 0x80, 64) \
 	F(length, 0xc0, 64)

@@ -5,6 +5,8 @@
 #ifndef PRM_WQE_H
 #define PRM_WQE_H
 
+#include <stdbool.h>
+
 #include "prm_layout.h"
 
 #define PRM_DS_SIZE 16 /* the unit of a WQE's size, also called an octoword */
@@ -13,6 +15,8 @@
 #define PRM_DS_PER_WQEBB (PRM_WQEBB_SIZE / PRM_DS_SIZE)
 #define PRM_MAX_DS 63
 #define PRM_MAX_WQEBBS 16
+/* An RDMA read ends at 512 bytes, whatever max_sq_wqe_size says (Linux's MLX5_MAX_SGE_RD). */
+#define PRM_MAX_READ_SGES 30
 #define PRM_MAX_LOG_SQ_SIZE 15
 /* A data segment says this with a count of 0. */
 #define PRM_MAX_BYTE_COUNT (UINT32_C(1) << 31)
@@ -74,6 +78,38 @@ enum prm_fence {
 	PRM_FENCE_STRONG, /* the completion of all earlier WQEs */
 	PRM_FENCE_SMALL_AND_READS,
 };
+
+/*
+ * Whether a later WQE's fence keeps it from starting until an earlier one has succeeded. Whatever
+ * follows it in the ring then waits too.
+ */
+PRM_INLINE bool
+prm_fence_awaits(unsigned int fence, unsigned int earlier_opcode)
+{
+	switch (earlier_opcode) {
+	case PRM_OPCODE_NOP:
+	case PRM_OPCODE_UMR:
+	case PRM_OPCODE_SET_PSV:
+		return fence != PRM_FENCE_NONE && fence != PRM_FENCE_READS;
+	case PRM_OPCODE_RDMA_READ:
+		return fence >= PRM_FENCE_READS;
+	default:
+		return fence == PRM_FENCE_STRONG;
+	}
+}
+
+/*
+ * Whether a WQE that no fence holds back may have moved data by the time an earlier one fails.
+ * RC delivers in order, so no RDMA passes a failed write. But a read can fail as its answer comes
+ * in, and the MMO engines work beside the transport and beside each other.
+ */
+PRM_INLINE bool
+prm_may_overtake(unsigned int opcode, unsigned int failed_opcode)
+{
+	if (opcode == PRM_OPCODE_RDMA_WRITE || opcode == PRM_OPCODE_RDMA_READ)
+		return failed_opcode == PRM_OPCODE_RDMA_READ || failed_opcode == PRM_OPCODE_MMO;
+	return opcode == PRM_OPCODE_MMO;
+}
 
 enum prm_cqe_mode {
 	PRM_CQE_ON_ERROR, /* also when flushed */

@@ -80,6 +80,12 @@ shca_key_new_gcm(const uint8_t *bytes, size_t len)
 	return key;
 }
 
+bool
+shca_key_is_cached(const struct shca_key *key)
+{
+	return atomic_load(&key->is_cached);
+}
+
 void
 shca_key_free(struct shca_key *key)
 {

@@ -35,6 +35,8 @@ bool shca_xts_key_is_usable(const uint8_t *bytes, size_t len);
 struct shca_key *shca_key_new_xts(const uint8_t *bytes, size_t len);
 /* len is 16 or 32. NULL if out of memory. */
 struct shca_key *shca_key_new_gcm(const uint8_t *bytes, size_t len);
+/* Whether any context may hold a copy. */
+bool shca_key_is_cached(const struct shca_key *key);
 /* Wipes the key. Every context must have forgotten it. */
 void shca_key_free(struct shca_key *key);
 

@@ -5,6 +5,8 @@
 #ifndef SHCA_ENGINES_INTERNAL_H
 #define SHCA_ENGINES_INTERNAL_H
 
+#include <stdatomic.h>
+
 #include "engines.h"
 
 #define AES_BLOCK 16
@@ -21,6 +23,7 @@ struct shca_key {
 	uint8_t bytes[64];
 	uint8_t len;
 	bool aes256;
+	atomic_bool is_cached; /* set once libgcrypt has had it; the only member that changes */
 	/* For the vector paths. */
 	union {
 		struct {

@@ -129,6 +129,8 @@ load_key(struct shca_portable *portable, enum slot_index aes128, const struct sh
 			wipe_slot(slot, key->len);
 		must(gcry_cipher_setkey(slot->handle, key->bytes, key->len));
 		atomic_store_explicit(&slot->key, key, memory_order_release);
+		if (!atomic_load(&key->is_cached))
+			atomic_store(&((struct shca_key *)key)->is_cached, true);
 	}
 	return slot;
 }

@@ -123,7 +123,7 @@ basic_attributes(const struct shuv_device *device)
 		.max_qp_wr = 1U << caps->log_max_qp_size,
 		.device_cap_flags = (uint32_t)device_flags(caps),
 		.max_sge = sges,
-		.max_sge_rd = sges,
+		.max_sge_rd = PRM_MAX_READ_SGES,
 		.max_cq = most_objects(caps->log_max_cq),
 		.max_cqe = (1U << caps->log_max_cq_size) - 1,
 		.max_mr = keys,

@@ -115,6 +115,7 @@ void shuv_object_made(struct shuv_object *object, const void *in, const void *ou
 /* Runs a command that makes a part of the call's object, and returns the number of the part. */
 uint32_t shuv_make(struct shuv_call *call, void *in, size_t in_len);
 uint32_t shuv_make_number(struct shuv_call *call, unsigned int opcode);
+uint32_t shuv_make_umem_of(struct shuv_call *call, struct prm_create_umem request);
 uint32_t shuv_make_umem(struct shuv_call *call, uint64_t address, uint64_t length, bool writable);
 /* Lets other handles find the call's object, which has one part, by this name. */
 void shuv_share(struct shuv_call *call, uint64_t scope, uint64_t name);

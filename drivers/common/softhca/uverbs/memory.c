@@ -62,6 +62,14 @@ key_of(const struct shuv_object *object)
 	return object->number << PRM_KEY_TAG_BITS;
 }
 
+/* If the adapter insists on it, a program that does not ask is helped out, except by strict=1. */
+static bool
+is_relaxed(const struct shuv_device *device, uint32_t access)
+{
+	return (access & IB_UVERBS_ACCESS_RELAXED_ORDERING) != 0 ||
+	       (device->caps.mkey_needs_relaxed_ordering && !device->soft_caps.strict);
+}
+
 /* It takes the place and the keys of the old one, if any. Returns NULL if the call has failed. */
 static struct region *
 make_region(struct shuv_call *call, const struct ib_uverbs_reg_mr *request, struct shuv_object *old)
@@ -87,6 +95,7 @@ make_region(struct shuv_call *call, const struct ib_uverbs_reg_mr *request, stru
 				  .remote_write = (access & IB_UVERBS_ACCESS_REMOTE_WRITE) != 0,
 				  .remote_read = (access & IB_UVERBS_ACCESS_REMOTE_READ) != 0,
 				  .local_write = (access & IB_UVERBS_ACCESS_LOCAL_WRITE) != 0,
+				  .relaxed_ordering_write = is_relaxed(call->device, access),
 				  .pd = pd->number,
 				  .start_address = request->hca_va,
 				  .length = request->length });
@@ -203,20 +212,23 @@ shuv_reg_umem(struct shuv_call *call)
 	const uint64_t address = shuv_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_ADDR);
 	const uint64_t length = shuv_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_LEN);
 	const uint64_t access = shuv_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_ACCESS);
+	uint64_t page_sizes = UINT64_MAX;
 	const struct shuv_object *umem;
 
 	shuv_require(call, call->context->has_devx, EINVAL);
 	check_access(call, access);
 	if (shuv_has(call, MLX5_IB_ATTR_DEVX_UMEM_REG_PGSZ_BITMAP))
-		shuv_require(call,
-			     shuv_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_PGSZ_BITMAP) >>
-					     PRM_LOG_ADAPTER_PAGE !=
-				     0,
-			     EINVAL);
+		page_sizes = shuv_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_PGSZ_BITMAP);
+	shuv_require(call, page_sizes >> PRM_LOG_ADAPTER_PAGE != 0, EINVAL);
 	umem = shuv_object_new(call, SHUV_UMEM, sizeof(*umem));
 	if (umem == NULL)
 		return;
-	shuv_make_umem(call, address, length, (access & WRITES) != 0);
+	shuv_make_umem_of(
+		call, (struct prm_create_umem){ .any_page_size = call->device->soft_caps.strict &&
+								 page_sizes >> 63 != 0,
+						.writable = (access & WRITES) != 0,
+						.address = address,
+						.length = length });
 	shuv_write_u32(call, MLX5_IB_ATTR_DEVX_UMEM_REG_OUT_ID, umem->number);
 	shuv_write_handle(call, MLX5_IB_ATTR_DEVX_UMEM_REG_HANDLE, umem->handle);
 }

@@ -105,19 +105,27 @@ shuv_make_number(struct shuv_call *call, unsigned int opcode)
 }
 
 uint32_t
-shuv_make_umem(struct shuv_call *call, uint64_t address, uint64_t length, bool writable)
+shuv_make_umem_of(struct shuv_call *call, struct prm_create_umem request)
 {
 	uint8_t in[prm_create_umem_size];
 	uint32_t umem;
 
-	if (!shuv_require(call, address + length > address, EINVAL))
+	if (!shuv_require(call, request.address + request.length > request.address, EINVAL))
 		return 0;
-	PRM_STORE(prm_create_umem, in, .opcode = PRM_CMD_CREATE_UMEM, .writable = writable,
-		  .address = address, .length = length);
+	request.opcode = PRM_CMD_CREATE_UMEM;
+	prm_create_umem_store(in, &request);
 	umem = shuv_make(call, in, sizeof(in));
 	if (call->error == EINVAL)
 		call->error = EFAULT; /* where Linux would have failed to pin the pages */
 	return umem;
+}
+
+uint32_t
+shuv_make_umem(struct shuv_call *call, uint64_t address, uint64_t length, bool writable)
+{
+	return shuv_make_umem_of(call, (struct prm_create_umem){ .writable = writable,
+								 .address = address,
+								 .length = length });
 }
 
 static void
