@@ -174,7 +174,8 @@ rig_register(void *memory, size_t length, uint32_t pd, uint32_t rights)
 
 	PRM_STORE(prm_create_mkey, mailbox.in, .opcode = PRM_CMD_CREATE_MKEY, .umem_valid = 1,
 		  .umem = rig_umem(memory, length));
-	PRM_STORE(prm_mkc, BODY(mailbox), .access_mode = PRM_ACCESS_MODE_MTT, .qpn = PRM_ANY_QP,
+	PRM_STORE(prm_mkc, BODY(mailbox), .relaxed_ordering_write = 1,
+		  .access_mode = PRM_ACCESS_MODE_MTT, .qpn = PRM_ANY_QP,
 		  .atomic = !!(rights & PRM_UMR_ATOMIC),
 		  .remote_write = !!(rights & PRM_UMR_REMOTE_WRITE),
 		  .remote_read = !!(rights & PRM_UMR_REMOTE_READ),

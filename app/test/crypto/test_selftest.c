@@ -69,9 +69,7 @@ answers_are_those_of_openssl_and_bitwise_crcs(void **state __rte_unused)
 
 		ref_gcm_encrypt(bytes, test->key_length, bytes, bytes, test->aad_length, bytes,
 				sealed, test->length, sealed + test->length);
-		all_right &=
-			is_answer(test->name, test->answer,
-				  mlx5sig_case_digest(sealed, test->length + test->tag_length));
+		assert_memory_equal(test->sealed, sealed, test->length + test->tag_length);
 	}
 	assert_true(all_right);
 }

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "mlx5sig_trace.h"
+
 int
 mlx5sig_self_test_begin(struct mlx5sig_self_test *test, struct mlx5sig_device *device, size_t size)
 {
@@ -13,6 +15,7 @@ mlx5sig_self_test_begin(struct mlx5sig_self_test *test, struct mlx5sig_device *d
 	int ret = -ENOMEM;
 
 	*test = (struct mlx5sig_self_test){ device, .size = RTE_ALIGN_CEIL(size, page) };
+	mlx5sig_trace_pause(true);
 	test->memory = aligned_alloc(page, test->size);
 	if (test->memory != NULL)
 		ret = mlx5sig_memory_register(
@@ -33,6 +36,7 @@ mlx5sig_self_test_end(struct mlx5sig_self_test *test)
 			       test->size); /* it may hold the output of a user's key */
 	}
 	free(test->memory);
+	mlx5sig_trace_pause(false);
 	return test->error;
 }
 

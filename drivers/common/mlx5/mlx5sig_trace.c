@@ -13,6 +13,13 @@
 #define TRACE_LEVEL RTE_LOG_INFO
 
 static int trace_logtype;
+static _Thread_local bool is_paused;
+
+void
+mlx5sig_trace_pause(bool pauses)
+{
+	is_paused = pauses;
+}
 
 RTE_INIT(register_trace_logtype)
 {
@@ -64,7 +71,7 @@ mlx5sig_trace_command(const struct mlx5sig_device *device, const struct mlx5sig_
 	const bool has_reply = ret == 0 || ret == -EREMOTEIO;
 	struct record record;
 
-	if (!mlx5sig_is_traced(device))
+	if (!mlx5sig_is_traced(device) || is_paused)
 		return;
 	if (record_open(&record))
 		prm_print_command(record.body, mailbox->in, mailbox->in_len,
@@ -80,7 +87,7 @@ mlx5sig_trace_call(const struct mlx5sig_device *device, int ret, const char *for
 	char call[MLX5SIG_LOG_LINE_SIZE / 2];
 	va_list values;
 
-	if (!mlx5sig_is_traced(device))
+	if (!mlx5sig_is_traced(device) || is_paused)
 		return;
 	va_start(values, format);
 	vsnprintf(call, sizeof(call), format, values);

@@ -13,6 +13,9 @@ mlx5sig_is_traced(const struct mlx5sig_device *device)
 	return unlikely(__atomic_load_n(&device->args.trace, __ATOMIC_RELAXED) != 0);
 }
 
+/* For this thread's commands and calls: a self-test's would bury the application's. */
+void mlx5sig_trace_pause(bool pauses);
+
 /* These two do nothing unless the device is traced. Both take a back end's result. */
 void mlx5sig_trace_command(const struct mlx5sig_device *device,
 			   const struct mlx5sig_mailbox *mailbox, int ret);

@@ -99,9 +99,15 @@ const struct mlx5sig_block_case mlx5sig_block_cases[] = {
 };
 
 const struct mlx5sig_gcm_case mlx5sig_gcm_cases[] = {
-	{ FEATURE(GCM), "AES-256-GCM", 0x73d8e8fa, 32, 16, MLX5SIG_CASE_GCM_AAD, MLX5SIG_CASE_GCM_BYTES },
-	{ FEATURE(GCM), "AES-128-GCM with a short tag", 0xc7ae4cc5, 16, 12, 0, MLX5SIG_CASE_GCM_BYTES },
-	{ FEATURE(EMPTY_GCM), "an empty message", 0x7c4027de, 16, 16, 0, 0 },
+	{ FEATURE(GCM), "AES-256-GCM", 32, 16, 20, 38,
+	  "\x16\xa9\xab\x1f\x91\x19\x9f\x23\x64\xda\x61\xe2\x37\x2f\x68\x5e\x97\x6e"
+	  "\x05\xb1\xf2\xe8\xd6\xf6\x74\xc7\x63\xc5\x1f\x41\x02\x48\xeb\x89\xa6\x92"
+	  "\x9d\xf2\x14\x43\x38\xca\x2a\x0d\xaf\x5e\x26\x0f\xd8\x20\xce\xc0\x05\x25" },
+	{ FEATURE(GCM), "AES-128-GCM with a short tag", 16, 12, 0, 24,
+	  "\x0d\x68\x7d\x08\x82\x35\x86\x7a\xa5\x14\xdb\x23\xd6\x1e\x1e\x6a\x1b\xf8"
+	  "\xf6\x5a\xcc\x67\x32\xcb\x97\xa5\xf2\xb6\xa4\x2d\xc4\x73\xbc\xad\x0a\xda" },
+	{ FEATURE(EMPTY_GCM), "an empty message", 16, 16, 0, 0,
+	  "\x4d\x6a\x3b\x0e\x5d\x9b\x22\x30\x6b\x81\x59\x95\x53\x76\xfd\x03" },
 	{ 0 },
 };
 /* clang-format on */

@@ -19,8 +19,6 @@
 #define MLX5SIG_CASE_DST_APP_TAG 0x8765
 #define MLX5SIG_CASE_TWEAK UINT64_C(0x0102030405060708)
 #define MLX5SIG_CASE_MAX_BYTES (66 * 520)
-#define MLX5SIG_CASE_GCM_AAD 20
-#define MLX5SIG_CASE_GCM_BYTES 100
 
 enum mlx5sig_case_cipher {
 	MLX5SIG_CASE_PLAIN,
@@ -51,11 +49,11 @@ struct mlx5sig_block_case {
 struct mlx5sig_gcm_case {
 	enum mlx5sig_feature feature;
 	const char *name;
-	uint32_t answer; /* the digest of the ciphertext, followed by the tag */
 	uint16_t key_length;
 	uint16_t tag_length;
 	uint16_t aad_length;
 	uint16_t length;
+	const char *sealed; /* the ciphertext, followed by the tag */
 };
 
 /* In an order in which a case needs only its own feature and earlier ones. A NULL name ends it. */
