@@ -40,6 +40,7 @@ struct rig_options {
 	bool mmo;
 	bool ignore_overrun;
 	bool thread; /* with the guard; a doorbell then returns at once */
+	bool unguarded; /* the thread then takes the short ways, as in a driver */
 	bool trace;
 	void (*event)(void *context, const void *eqe);
 };

@@ -217,7 +217,7 @@ rig_open(const struct rig_options *options)
 {
 	struct softhca_config config = { .wrapped_keys = options->wrapped_keys,
 					 .exec_on_thread = options->thread,
-					 .guard_memory = options->thread,
+					 .guard_memory = options->thread && !options->unguarded,
 					 .trace = options->trace,
 					 .event = options->event,
 					 .explain = note_reason };

@@ -337,6 +337,88 @@ a_window_is_open_until_either_side_invalidates_it(void **state __rte_unused)
 	}
 }
 
+/* Posts inline data with pointers before or after it, which no builder does. */
+static void
+post_mixed(const struct mlx5sig_message *message, uint32_t inline_at, uint32_t inline_length)
+{
+	const uint32_t first = message->opcode == PRM_OPCODE_SEND ? 1 : 2;
+	uint8_t *segment = mlx5sig_wqe_segment(&client->sq, first + inline_at);
+
+	mlx5sig_wqe_message(&client->sq, RIG_SIGNALLED, message);
+	PRM_STORE(prm_data, segment, .is_inline = 1, .byte_count = inline_length);
+	memcpy(segment + PRM_INLINE_HEADER_SIZE, rig.data.src, inline_length);
+	peer_ring(client);
+}
+
+static void
+pointers_after_inline_data_arrive_too(void **state __rte_unused)
+{
+	static const uint32_t lengths[] = { 0, 1, 12, 13, 28, 100 };
+	uint8_t expected[2 * SIGNED_BLOCK];
+
+	for (size_t i = 0; i < 2; i++) {
+		uint8_t tweak[16] = { RIG_TWEAK & UINT8_MAX, RIG_TWEAK >> 8 };
+		uint8_t *block = expected + i * SIGNED_BLOCK;
+
+		ref_tweak_add(tweak, i);
+		ref_xts(true, rig.secret, 32, tweak, rig.data.src + i * BLOCK, block, BLOCK);
+		ref_field(REF_SIG_DIF_CRC, true, RIG_APP_TAG, RIG_REF_TAG + i, block, BLOCK,
+			  block + BLOCK);
+	}
+	for (size_t turn = 0; turn < 4 * RTE_DIM(lengths); turn++) {
+		const uint32_t length = lengths[turn / 4];
+		const uint32_t filled = (PRM_INLINE_HEADER_SIZE + length + 15) / PRM_DS_SIZE;
+		const bool sends = turn & 1, signs = turn & 2;
+		struct mlx5sig_piece pieces[16] = { 0 }, target;
+
+		PEERS_PAIR(0);
+		target =
+			signs ? map_protected(rig.data.dst, 2) : rig_piece(rig.data.dst, 2 * BLOCK);
+		pieces[filled] = rig_piece(rig.data.src + length, 600);
+		pieces[filled + 1] =
+			rig_piece(rig.data.src + length + 600, 2 * BLOCK - 600 - length);
+		memset(rig.data.dst, 0, sizeof(rig.data.dst));
+		peer_receive(server, target);
+		post_mixed(
+			&(struct mlx5sig_message){ sends ? PRM_OPCODE_SEND : PRM_OPCODE_RDMA_WRITE,
+						   .rkey = target.lkey,
+						   .remote_address = target.address,
+						   .pieces = pieces, .count = filled + 2 },
+			0, length);
+		peer_cqe(client, PRM_CQE_REQUESTER);
+		if (sends)
+			received(PRM_CQE_SEND, 2 * BLOCK);
+		rig_assert_written(rig.data.dst, signs ? expected : rig.data.src,
+				   signs ? 2 * SIGNED_BLOCK : 2 * BLOCK);
+	}
+}
+
+static void
+inline_data_after_other_data_is_refused(void **state __rte_unused)
+{
+	const struct mlx5sig_piece piece = rig_piece(rig.data.src, 100);
+
+	post_mixed(MESSAGE(RDMA_WRITE, AT(rig.data.dst), PIECES(piece, piece)), 1, 12);
+	peer_cqe(client, PRM_CQE_REQUESTER_ERROR);
+	rig_assert_reason("must be the first data");
+	peers_expect_no_writes();
+}
+
+static void
+a_read_takes_30_pointers_and_no_more(void **state __rte_unused)
+{
+	struct mlx5sig_piece pieces[31];
+
+	for (size_t i = 0; i < RTE_DIM(pieces); i++)
+		pieces[i] = rig_piece(rig.data.dst + 10 * i, 10);
+	peer_run(client, MESSAGE(RDMA_READ, AT(rig.data.src), .pieces = pieces, .count = 30));
+	rig_assert_written(rig.data.dst, rig.data.src, 300);
+	peer_post(client, MESSAGE(RDMA_READ, AT(rig.data.aux), .pieces = pieces, .count = 31));
+	peer_cqe(client, PRM_CQE_REQUESTER_ERROR);
+	rig_assert_reason("30 data pointers");
+	peers_expect_no_writes();
+}
+
 int
 main(void)
 {
@@ -353,6 +435,9 @@ main(void)
 		peers_test(protected_keys_work_on_both_sides_of_every_message),
 		peers_test(a_receivers_signature_error_comes_before_its_completion),
 		peers_test(a_window_is_open_until_either_side_invalidates_it),
+		peers_test(pointers_after_inline_data_arrive_too),
+		peers_test(inline_data_after_other_data_is_refused),
+		peers_test(a_read_takes_30_pointers_and_no_more),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -6,7 +6,10 @@
  */
 
 #include <malloc.h>
+#include <sched.h>
+#include <time.h>
 
+#include "prm_soft.h"
 #include "rig.h"
 
 #define GROUPS 3
@@ -157,10 +160,174 @@ series_does_what_its_wqes_do_one_by_one(void **state __rte_unused)
 	}
 }
 
+/* What sets the objects of the second group apart. */
+enum oddity {
+	NONE,
+	WINDOW,
+	MKEY_PD,
+	BOUND_QP,
+	NO_UMR,
+	NO_CRYPTO,
+	NO_ENTRIES,
+	ONE_BSF,
+	START,
+	DIRECT,
+	RIGHTS,
+	KEY_TAG,
+	PSV_PD,
+	DEK_PD,
+	DEK_PURPOSE,
+	DEK_TAG,
+	SOURCE_PD,
+	SHORT_SOURCE,
+	READ_ONLY_MEMORY,
+	ODDITIES,
+};
+
+static const char *const refusals[ODDITIES] = {
+	[NONE] = "",
+	[WINDOW] = "MW_BIND",
+	[MKEY_PD] = "has no mkey",
+	[BOUND_QP] = "bound to QP",
+	[NO_UMR] = "without umr_en",
+	[NO_CRYPTO] = "no crypto_en",
+	[NO_ENTRIES] = "4 entries",
+	[ONE_BSF] = "8 BSF octowords",
+	[START] = "not whole blocks",
+	[DIRECT] = "without umr_en",
+	[RIGHTS] = "remote write",
+	[KEY_TAG] = "has no mkey",
+	[PSV_PD] = "PSV",
+	[DEK_PD] = "no XTS key",
+	[DEK_PURPOSE] = "no XTS key",
+	[DEK_TAG] = "key tag",
+	[SOURCE_PD] = "belongs to PD",
+	[SHORT_SOURCE] = "outside mkey",
+	[READ_ONLY_MEMORY] = "local write",
+};
+
+static const uint8_t *
+await_cqe(void)
+{
+	const time_t deadline = time(NULL) + 60;
+	const uint8_t *cqe;
+
+	while ((cqe = mlx5sig_cq_next(&rig.cq)) == NULL) {
+		assert_true(time(NULL) < deadline);
+		sched_yield();
+	}
+	return cqe;
+}
+
+static uint32_t
+make_mkey(enum oddity oddity, uint32_t other_pd)
+{
+	struct rig_mailbox mailbox = rig_mkey_mailbox(true, true);
+	uint8_t *context = mailbox.in + PRM_HEADER_SIZE;
+	uint32_t key;
+
+	if (oddity == DIRECT)
+		return rig.key;
+	PRM_SET(prm_mkc, context, pd, oddity == MKEY_PD ? other_pd : rig.pd);
+	PRM_SET(prm_mkc, context, umr_enable, oddity != NO_UMR);
+	PRM_SET(prm_mkc, context, crypto_enable, oddity != NO_CRYPTO);
+	PRM_SET(prm_mkc, context, translation_octowords, oddity == NO_ENTRIES ? 0 : 4);
+	PRM_SET(prm_mkc, context, bsf_octowords, oddity == ONE_BSF ? 4 : 8);
+	PRM_SET(prm_mkc, context, start_address, oddity == START ? 512 : 0);
+	PRM_SET(prm_mkc, context, remote_write, oddity != RIGHTS);
+	PRM_SET(prm_soft_mkey, mailbox.in, is_window, oddity == WINDOW);
+	key = rig_command(mailbox) << PRM_KEY_TAG_BITS;
+	if (oddity == BOUND_QP) {
+		const struct mlx5sig_umr umr = { .mkey = key,
+						 .mask = PRM_UMR_QPN,
+						 .context.qpn = rig_command(rig_qp_mailbox()),
+						 .layout = RIG_LIST(rig_piece(rig.data.aux, 1)) };
+
+		mlx5sig_wqe_umr(&rig.sq, RIG_SIGNALLED, &umr, 0, NULL);
+		rig_run();
+	}
+	return key | (oddity == KEY_TAG);
+}
+
+static uint32_t
+make_dek(enum oddity oddity, uint32_t other_pd)
+{
+	struct rig_mailbox mailbox =
+		rig_dek_mailbox(oddity == DEK_PURPOSE ? PRM_PURPOSE_GCM : PRM_PURPOSE_XTS,
+				oddity == DEK_PD ? other_pd : rig.pd);
+
+	mailbox.in[PRM_HEADER_SIZE + PRM_OFFSET(prm_dek, key) + 32] ^= oddity == DEK_TAG;
+	return rig_command(mailbox);
+}
+
+static void
+post_protecting_group(size_t nth, uint32_t mkey, enum oddity oddity, uint32_t other_pd)
+{
+	struct mlx5sig_piece memory = rig_piece(rig.data.dst + nth * SPACING, 520);
+	struct mlx5sig_piece wire = rig_piece(rig.data.src + nth * SPACING, 512);
+	struct rig_mapping mapping = {
+		.layout = { .pieces = &memory, .count = 1 },
+		.signature.domains[PRM_DOMAIN_MEMORY] = RIG_DIF,
+		.order = PRM_ORDER_MEMORY_RAW,
+		.unit = 512,
+		.mkey = mkey,
+		.dek = make_dek(oddity, other_pd),
+		.psvs[PRM_DOMAIN_MEMORY] =
+			rig_command(rig_psv_mailbox(oddity == PSV_PD ? other_pd : rig.pd)),
+	};
+
+	if (oddity == SOURCE_PD)
+		wire.lkey = rig_register(&rig.data, sizeof(rig.data), other_pd, RIG_ALL_RIGHTS);
+	if (oddity == SHORT_SOURCE)
+		wire.lkey = rig_register(rig.data.src, nth * SPACING + 511, rig.pd, RIG_ALL_RIGHTS);
+	if (oddity == READ_ONLY_MEMORY)
+		memory.lkey = rig_register(&rig.data, sizeof(rig.data), rig.pd, PRM_UMR_LOCAL_READ);
+	rig_map(&mapping);
+	mlx5sig_wqe_rdma(&rig.sq, MLX5SIG_FENCED, PRM_OPCODE_RDMA_WRITE, mkey, 0, &wire, 1);
+}
+
+static void
+expect_protected(size_t nth)
+{
+	const uint8_t tweak[16] = { RIG_TWEAK & UINT8_MAX, RIG_TWEAK >> 8 };
+	uint8_t *block = rig.before.dst + nth * SPACING;
+
+	ref_xts(true, rig.secret, 32, tweak, rig.data.src + nth * SPACING, block, 512);
+	ref_field(REF_SIG_DIF_CRC, true, RIG_APP_TAG, RIG_REF_TAG, block, 512, block + 512);
+}
+
+static void
+group_whose_object_differs_from_the_last_groups_is_refused(void **state __rte_unused)
+{
+	for (enum oddity oddity = NONE; oddity < ODDITIES; oddity++) {
+		uint32_t other_pd, mkeys[GROUPS];
+		unsigned int opcode;
+
+		RIG_OPEN(.thread = oddity == WINDOW, .unguarded = true);
+		other_pd = rig_command(rig_header_mailbox(PRM_CMD_ALLOC_PD, 0));
+		for (size_t i = 0; i < GROUPS; i++)
+			mkeys[i] = make_mkey(i == 1 ? oddity : NONE, other_pd);
+		for (size_t i = 0; i < GROUPS; i++)
+			post_protecting_group(i, mkeys[i], i == 1 ? oddity : NONE, other_pd);
+		PRM_SET(prm_ctrl, rig.sq.last_wqe, cqe_mode, PRM_CQE_ALWAYS);
+		rig_doorbell(rig.uar);
+		opcode = PRM_GET(prm_cqe, await_cqe(), opcode);
+		rig_assert_reason(refusals[oddity]);
+		assert_int_equal(opcode,
+				 oddity == NONE ? PRM_CQE_REQUESTER : PRM_CQE_REQUESTER_ERROR);
+		for (size_t i = 0; i < (oddity == NONE ? GROUPS : 1); i++)
+			expect_protected(i);
+		assert_memory_equal(&rig.data, &rig.before, sizeof(rig.data));
+	}
+}
+
 int
 main(void)
 {
-	const struct CMUnitTest tests[] = { rig_test(series_does_what_its_wqes_do_one_by_one) };
+	const struct CMUnitTest tests[] = {
+		rig_test(series_does_what_its_wqes_do_one_by_one),
+		rig_test(group_whose_object_differs_from_the_last_groups_is_refused),
+	};
 
 	/* Each adapter reuses the last one's memory, but gets its large tables untouched. */
 	mallopt(M_MMAP_THRESHOLD, 4 << 20);

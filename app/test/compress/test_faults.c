@@ -187,6 +187,50 @@ long_run_with_a_fault_in_each_ten_ops_comes_back_right(void **state __rte_unused
 	}
 }
 
+/* Block type 3 does not exist. */
+static struct task *
+corrupt_task(struct compressor *dev)
+{
+	return TASK(dev, INFLATE, 600, .stream = filled(0xff, 40), .stream_len = 40);
+}
+
+static void
+corrupt_stream_that_is_reported_late_costs_its_op_alone(void **state __rte_unused)
+{
+	FOR_EACH(args, every_exec_mode) {
+		struct compressor *dev = compressor_open(*args, 8);
+
+		inject(dev, FAULT(LATE_ERROR), 1, 1);
+		for (unsigned int round = 0; round < 8 * OPS; round++) {
+			struct task *tasks[OPS];
+
+			FOR_EACH(task, tasks)
+				*task = TASK(dev, every_way[random_below(3)], 600, .sum = BOTH_SUMS,
+					     .src_cuts = cuts_every(2, 1 << random_below(8)));
+			tasks[round % OPS] = corrupt_task(dev);
+			tasks_pump(tasks, OPS);
+			tasks_check_but(tasks, OPS, tasks[round % OPS], STATUS(ERROR));
+		}
+		compressor_remove(dev);
+	}
+}
+
+static void
+op_whose_source_a_later_op_overwrites_is_right_or_an_error(void **state __rte_unused)
+{
+	struct compressor *dev = compressor_open("", 8);
+	const uint8_t *plain = random_bytes(600);
+	struct task *tasks[] = { corrupt_task(dev), TASK(dev, COPY, 600, .plain = plain),
+				 TASK(dev, COPY, 600) };
+
+	tasks[2]->op.m_dst = tasks[1]->op.m_src;
+	inject(dev, FAULT(LATE_ERROR), 1, 1);
+	tasks_pump(tasks, RTE_DIM(tasks));
+	assert_int_equal(tasks[2]->op.status, STATUS(SUCCESS));
+	if (tasks[1]->op.status != STATUS(ERROR))
+		assert_memory_equal(task_output(tasks[1]), plain, 600);
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(failed_transfer_costs_its_op_alone),
 	TEST(failure_of_any_wqe_of_a_chained_op_costs_that_op_alone),
@@ -194,6 +238,8 @@ static const struct CMUnitTest tests[] = {
 	TEST(flush_silence_or_death_fails_the_ops_in_flight_and_the_queue_lives_on),
 	TEST(results_outlast_their_slots_and_a_recovery),
 	TEST(long_run_with_a_fault_in_each_ten_ops_comes_back_right),
+	TEST(corrupt_stream_that_is_reported_late_costs_its_op_alone),
+	TEST(op_whose_source_a_later_op_overwrites_is_right_or_an_error),
 };
 
 TEST_MAIN(tests)

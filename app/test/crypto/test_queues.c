@@ -167,8 +167,7 @@ bad_op_comes_back_in_its_turn_and_harms_no_other(void **state __rte_unused)
 
 	FOR_EACH(args, every_adapter) {
 		struct device *dev = device_open(*args, 8);
-		struct device *other = device_open(*args, 8);
-		void *foreign = job_session(other, &(struct job){ XTS_JOB });
+		void *foreign = filled(0xff, 256); /* its driver_id is not ours */
 
 		for (unsigned int turn = 0; turn < 3 * FLAW_COUNT; turn++) {
 			static const unsigned int places[] = { 0, 3, 7 };
@@ -184,7 +183,6 @@ bad_op_comes_back_in_its_turn_and_harms_no_other(void **state __rte_unused)
 		assert_int_equal(device_stats(dev).enqueue_err_count, 3 * FLAW_COUNT);
 		assert_int_equal(device_stats(dev).dequeue_err_count, 0);
 		assert_int_equal(device_counters(dev).recoveries, 0);
-		device_remove(other);
 		device_remove(dev);
 	}
 }

@@ -173,7 +173,9 @@ formats_need_an_xts_or_null_session_of_this_driver(void **state __rte_unused)
 	assert_int_equal(rte_pmd_mlx5sig_session_set(dev->id, xts, NULL), -EINVAL);
 	assert_int_equal(rte_pmd_mlx5sig_session_set(dev->id + 1, xts, &conf), -ENODEV);
 	assert_int_equal(rte_pmd_mlx5sig_session_set(UINT8_MAX, xts, &conf), -ENODEV);
-	assert_int_equal(rte_pmd_mlx5sig_session_set(device_open("", 8)->id, xts, &conf), -EINVAL);
+	/* Its driver_id is not ours. */
+	assert_int_equal(rte_pmd_mlx5sig_session_set(dev->id, filled(0xff, 256), &conf), -EINVAL);
+	assert_int_equal(rte_pmd_mlx5sig_session_set(device_open("", 8)->id, xts, &conf), 0);
 }
 
 static void

@@ -68,6 +68,7 @@ make_gcm(const struct recipe *recipe, struct sample *sample, uint64_t *seed)
 	ref_gcm_encrypt(recipe->key, sizeof(recipe->key), sample->iv, NULL, 0, plain,
 			recipe->decrypts ? sample->src : sample->expected, sample->src_len,
 			sample->tag);
+	sample->tag[0] ^= sample->is_bad;
 }
 
 /* Deflate has many right outputs, so what is expected of both recipes is the text. */
@@ -106,7 +107,8 @@ samples_make(void)
 
 			ref_random_fill(&seed, sample->iv, sizeof(sample->iv));
 			sample->ref_tag = ref_random(&seed);
-			sample->is_bad = j == 0 && recipe->src == REF_SIG_DIF_CRC;
+			sample->is_bad = j == 0 && (recipe->src == REF_SIG_DIF_CRC ||
+						    (recipe->cipher == GCM && recipe->decrypts));
 			if (i >= CRYPTO_RECIPES)
 				make_text(i == INFLATE, sample, &seed);
 			else if (recipe->cipher == GCM)

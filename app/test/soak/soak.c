@@ -115,6 +115,7 @@ measure(void)
 	rte_pmd_mlx5sig_counters_get(COMPRESS_NAME, &other, sizeof(other));
 	usage.counters.recoveries += other.recoveries;
 	usage.counters.timeouts += other.timeouts;
+	usage.counters.regions += other.regions;
 	usage.counters.adapter_objects += other.adapter_objects;
 	return usage;
 }
@@ -144,6 +145,13 @@ run_round(struct worker workers[WORKERS], uint64_t goal)
 	return sum;
 }
 
+/* A region, which is a umem and an mkey, may be evicted at any time. */
+static uint64_t
+lasting_objects(const struct usage *usage)
+{
+	return usage->counters.adapter_objects - 2 * usage->counters.regions;
+}
+
 static void
 judge(const struct tally *sum, const struct usage *warm, const struct usage *last)
 {
@@ -159,8 +167,8 @@ judge(const struct tally *sum, const struct usage *warm, const struct usage *las
 	REQUIRE(sum->failed <= (sum->faults + last->counters.timeouts) * BURST,
 		"the faults cannot explain that many failed ops");
 	REQUIRE(last->counters.keys == 0, "keys are left");
-	REQUIRE(last->counters.adapter_objects == warm->counters.adapter_objects,
-		"the adapters' objects have grown");
+	REQUIRE(last->counters.regions <= warm->counters.regions, "regions are left");
+	REQUIRE(lasting_objects(last) == lasting_objects(warm), "the adapters' objects have grown");
 	REQUIRE(last->heap_bytes <= warm->heap_bytes, "DPDK's heap has grown");
 #if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
 	REQUIRE(last->resident_kib <= warm->resident_kib + RESIDENT_SLACK_KIB,

@@ -54,7 +54,7 @@ struct sample {
 	uint32_t expected_len;
 	uint32_t ref_tag;
 	uint32_t crc;
-	bool is_bad; /* its last reference tag is wrong */
+	bool is_bad; /* its last reference tag, or its GCM tag, is wrong */
 };
 
 extern struct recipe recipes[RECIPES];

@@ -36,6 +36,7 @@ struct slot {
 	unsigned int recipe;
 	const struct sample *sample;
 	uint8_t *output;
+	bool is_in_place;
 };
 
 static uint32_t
@@ -80,6 +81,11 @@ fill_crypto_op(const struct worker *worker, struct slot *slot, uint8_t *tag)
 	rte_crypto_op_attach_sym_session(op, worker->sessions[slot->recipe]);
 	op->sym->m_src = slot->src;
 	op->sym->m_dst = slot->dst;
+	if (slot->is_in_place) {
+		memcpy(slot->output, sample->src, sample->src_len);
+		op->sym->m_src = slot->dst;
+		op->sym->m_dst = NULL;
+	}
 	memcpy(area->iv, sample->iv, sizeof(area->iv));
 	area->sig = (struct rte_pmd_mlx5sig_op){ tags, tags };
 	if (recipes[slot->recipe].cipher != GCM) {
@@ -101,6 +107,7 @@ fill(struct worker *worker, struct slot *slot, unsigned int position, bool cuts)
 	const bool is_compress = slot->recipe >= CRYPTO_RECIPES;
 
 	slot->sample = sample;
+	slot->is_in_place = !is_compress && room == sample->src_len && pick(worker, 2) == 0;
 	slot->output = memset(worker->arena->dst[position], UNWRITTEN, room + CANARY_BYTES);
 	point(slot->src, worker->arena->src[slot->recipe][number], sample->src_len,
 	      cuts ? pick(worker, sample->src_len) : 0);
@@ -156,6 +163,8 @@ is_right_crypto_op(const struct slot *slot)
 		(const struct private_area *)(slot->op.crypto + PRIVATE_OFFSET);
 	const struct sample *sample = slot->sample;
 
+	if (sample->is_bad && recipes[slot->recipe].cipher == GCM)
+		return op->status == RTE_CRYPTO_OP_STATUS_AUTH_FAILED;
 	if (sample->is_bad && (area->sig.error.field != RTE_PMD_MLX5SIG_FIELD_REF_TAG ||
 			       area->sig.error.computed != sample->ref_tag + 1))
 		return false;
@@ -284,6 +293,10 @@ inject_fault(struct worker *worker)
 
 	REQUIRE(rte_pmd_mlx5sig_fault_inject(name, fault, 1 + pick(worker, 8), 0) == 0,
 		"%s takes no fault", name);
+	if (pick(worker, 4) != 0)
+		REQUIRE(rte_pmd_mlx5sig_fault_inject(name, RTE_PMD_MLX5SIG_FAULT_LATE_ERROR, 1,
+						     1) == 0,
+			"%s reports no error late", name);
 	worker->tally.faults++;
 }
 
@@ -291,7 +304,7 @@ inject_fault(struct worker *worker)
 static void
 disarm_faults(void)
 {
-	for (unsigned int fault = 0; fault <= RTE_PMD_MLX5SIG_FAULT_DOORBELL; fault++)
+	for (unsigned int fault = 0; fault <= RTE_PMD_MLX5SIG_FAULT_LATE_ERROR; fault++)
 		rte_pmd_mlx5sig_fault_inject(CRYPTO_NAME, fault, 0, 0);
 }
 

@@ -8,7 +8,8 @@ import subprocess
 import pytest
 
 
-def run_stock(program, devargs, arguments, preload="", driver="crypto_mlx5sig", **variables):
+def run_stock(program, devargs, arguments, preload="", driver="crypto_mlx5sig", vdevs=(),
+              **variables):
     """Gives the exit status and all output."""
     if shutil.which(program) is None:
         pytest.skip("missing package: dpdk-dev")
@@ -16,6 +17,7 @@ def run_stock(program, devargs, arguments, preload="", driver="crypto_mlx5sig", 
     eal = (f"--lcores 0@{min(cpus)},1@{max(cpus)} --no-huge -m 1024 --no-pci --no-shconf "
            f"--no-telemetry -d librte_{driver}.so --vdev {driver}").split()
     eal[-1] += "," + devargs if devargs else ""
+    eal += [word for vdev in vdevs for word in ("--vdev", vdev)]
     environment = os.environ | variables | {
         "LD_PRELOAD": f"{os.environ.get('SANITIZER_RUNTIME', '')} {preload}",
         # These programs leak on their own.

@@ -24,11 +24,12 @@ def rows_of(output):
             for row in re.findall(r"^ *\d+,[\d., ]+$", output, re.MULTILINE)]
 
 
-def perf(devargs, options, *more):
+def perf(devargs, options, *more, devtype="crypto_mlx5sig", vdevs=()):
     """Gives the rows of the result, as numbers."""
-    common = (f"-- --devtype crypto_mlx5sig --silent --csv-friendly --total-ops {OPS} "
+    common = (f"-- --devtype {devtype} --silent --csv-friendly --total-ops {OPS} "
               f"--buffer-sz {SIZE} --burst-sz 32 --pool-sz 4096 {options}")
-    status, output = run_stock("dpdk-test-crypto-perf", devargs, [*common.split(), *more])
+    status, output = run_stock("dpdk-test-crypto-perf", devargs, [*common.split(), *more],
+                               vdevs=vdevs)
     assert "mlx5sig: " not in output
     return status, rows_of(output)
 
@@ -56,9 +57,10 @@ def vector_file(tmp_path, given, due):
     return path
 
 
-def failed_ops(tmp_path, devargs, options, given, due):
+def failed_ops(tmp_path, devargs, options, given, due, **devices):
     path = vector_file(tmp_path, given, due)
-    status, (row,) = perf(devargs, f"--ptest verify {options} --test-name case --test-file", path)
+    status, (row,) = perf(devargs, f"--ptest verify {options} --test-name case --test-file", path,
+                          **devices)
     enqueued, dequeued, _, _, failed = row[3:]
     assert enqueued == dequeued == OPS and (status == 0 or failed > 0)
     return failed
@@ -85,3 +87,10 @@ def test_verify_against_openssl(tmp_path, cipher, devargs, way):
 def test_verify_notices_a_wrong_vector(tmp_path):
     given, _ = vectors(XTS)
     assert failed_ops(tmp_path, "", f"{XTS} encrypt", given, {"ciphertext": bytes(SIZE)}) == OPS
+
+
+@pytest.mark.parametrize("cipher", [XTS, GCM], ids=["xts", "gcm"])
+def test_verify_through_a_scheduler_over_two_devices(tmp_path, cipher):
+    scheduler = "crypto_scheduler,worker=crypto_mlx5sig,worker=crypto_mlx5sig1,mode=round-robin"
+    assert failed_ops(tmp_path, "", f"{cipher} encrypt", *vectors(cipher),
+                      devtype="crypto_scheduler", vdevs=["crypto_mlx5sig1", scheduler]) == 0
