@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -446,6 +447,52 @@ hundreds_of_connections_stand_at_once(void **state __attribute__((unused)))
 	}
 }
 
+static void
+a_process_has_65536_ids_and_each_takes_its_events_along(void **state __attribute__((unused)))
+{
+	static struct rdma_cm_id *ids[65536];
+	struct rdma_cm_id *extra;
+
+	for (size_t i = 0; i < DIM(ids); i++) {
+		assert_ok(
+			rdma_create_id(channel, &ids[i], NULL, i % 2 ? RDMA_PS_TCP : RDMA_PS_UDP));
+		if (i < 30000)
+			assert_ok(rdma_resolve_addr(ids[i], NULL, ADDRESS(own_address, PORT),
+						    LONG_WAIT_MS));
+	}
+	assert_fails(rdma_create_id(channel, &extra, NULL, RDMA_PS_TCP), ENOMEM);
+	for (size_t i = DIM(ids); i-- > 0;)
+		if (i % 1000 != 0)
+			assert_ok(rdma_destroy_id(ids[i]));
+	for (size_t i = 0; i < DIM(ids); i += 1000) {
+		if (i < 30000)
+			assert_ptr_equal(expect(RDMA_CM_EVENT_ADDR_RESOLVED, 0).content.id, ids[i]);
+		assert_ok(rdma_destroy_id(ids[i]));
+	}
+	assert_false(is_readable(channel->fd, 0));
+}
+
+/* Each has a channel of its own, which is two descriptors. */
+static void
+only_descriptors_limit_synchronous_ids(void **state __attribute__((unused)))
+{
+	struct rdma_cm_id *ids[1100];
+	struct rlimit limit;
+
+	assert_ok(getrlimit(RLIMIT_NOFILE, &limit));
+	if (limit.rlim_max < 3 * DIM(ids))
+		skip();
+	limit.rlim_cur = limit.rlim_max;
+	assert_ok(setrlimit(RLIMIT_NOFILE, &limit));
+	for (size_t i = 0; i < DIM(ids); i++)
+		assert_ok(rdma_create_id(NULL, &ids[i], NULL, RDMA_PS_TCP));
+	for (size_t i = 0; i < DIM(ids); i++) {
+		assert_ok(
+			rdma_resolve_addr(ids[i], NULL, ADDRESS(own_address, PORT), LONG_WAIT_MS));
+		assert_ok(rdma_destroy_id(ids[i]));
+	}
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(each_side_learns_the_terms_and_data_of_the_other),
 	TEST(a_connection_carries_data_until_one_side_ends_it),
@@ -464,6 +511,8 @@ static const struct CMUnitTest tests[] = {
 	TEST(closing_a_channel_does_not_fail_a_thread_that_waits_on_it),
 	TEST(a_child_of_fork_leaves_the_connections_alone),
 	TEST(hundreds_of_connections_stand_at_once),
+	TEST(a_process_has_65536_ids_and_each_takes_its_events_along),
+	TEST(only_descriptors_limit_synchronous_ids),
 };
 
 TEST_MAIN(tests)

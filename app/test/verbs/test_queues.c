@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <time.h>
 
 #include <rdma/ib_user_ioctl_cmds.h>
@@ -164,6 +165,51 @@ thousands_of_unread_events_are_all_kept(void **state __attribute__((unused)))
 	}
 	for (int i = 0; i < 5000; i++)
 		expect_event(IBV_EVENT_QP_LAST_WQE_REACHED, qp);
+}
+
+static void
+the_events_of_other_qps_stay_in_order(void **state __attribute__((unused)))
+{
+	struct ibv_qp_init_attr_ex wishes = qp_wishes(IBV_QPT_UD, new_cq(NULL));
+	struct ibv_qp *qps[3];
+
+	wishes.srq = KEEP(ibv_create_srq(pd, &(struct ibv_srq_init_attr){ .attr = { DEPTH, 1 } }),
+			  ibv_destroy_srq);
+	FOR_EACH(qp, qps)
+		*qp = new_peer(wishes).qp;
+	for (int i = 0; i < 3000; i++) {
+		assert_int_equal(step_to(qps[i % 3], IBV_QPS_INIT, 0, 0), 0);
+		assert_int_equal(step_to(qps[i % 3], IBV_QPS_ERR, 0, 0), 0);
+		assert_int_equal(step_to(qps[i % 3], IBV_QPS_RESET, 0, 0), 0);
+	}
+	assert_int_equal(drop(qps[2]), 0);
+	for (int i = 0; i < 2000; i++)
+		expect_event(IBV_EVENT_QP_LAST_WQE_REACHED, qps[i % 2]);
+	assert_false(is_readable(context->async_fd));
+}
+
+static void
+closed_channels_make_room_for_new_ones(void **state __attribute__((unused)))
+{
+	struct ibv_comp_channel *channels[256];
+	struct rlimit before;
+	size_t count = 0;
+
+	assert_int_equal(getrlimit(RLIMIT_NOFILE, &before), 0);
+	assert_int_equal(
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ DIM(channels), before.rlim_max }), 0);
+	while ((channels[count] = ibv_create_comp_channel(context)) != NULL)
+		count++;
+	for (size_t i = 0; i < count; i++) {
+		assert_int_equal(ibv_destroy_comp_channel(channels[i]), 0);
+		channels[i] = ibv_create_comp_channel(context);
+		assert_non_null(channels[i]);
+	}
+	assert_int_equal(setrlimit(RLIMIT_NOFILE, &before), 0);
+	while (count-- > 0) {
+		assert_int_equal(drop(new_cq(channels[count])), 0);
+		assert_int_equal(ibv_destroy_comp_channel(channels[count]), 0);
+	}
 }
 
 static void
@@ -511,6 +557,8 @@ static const struct CMUnitTest tests[] = {
 	TEST(an_armed_cq_wakes_its_channel_once),
 	TEST(unread_events_go_with_their_cq),
 	TEST(thousands_of_unread_events_are_all_kept),
+	TEST(the_events_of_other_qps_stay_in_order),
+	TEST(closed_channels_make_room_for_new_ones),
 	TEST(an_overrun_cq_says_so),
 	TEST(a_resized_cq_keeps_its_completions),
 	TEST(a_timestamp_turns_into_the_time_of_day),

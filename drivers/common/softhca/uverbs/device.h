@@ -48,7 +48,7 @@ struct shuv_device {
 	uint16_t last_uid;
 	unsigned int context_count;
 	struct shuv_routes *routes;
-	LIST_HEAD(, shuv_shared) shared;
+	void *shared; /* a tsearch() tree, by type and name */
 	struct shuv_device *forked_from;
 };
 
@@ -68,7 +68,6 @@ struct shuv_object {
 
 /* An XRC domain or target QP, which several handles of any context may stand for. */
 struct shuv_shared {
-	LIST_ENTRY(shuv_shared) link;
 	enum shuv_type type;
 	uint64_t name[2];
 	uint32_t number;
@@ -89,6 +88,9 @@ struct shuv_context {
 	uint32_t slot_count;
 	uint32_t first_free; /* slot_count if there is none */
 	LIST_HEAD(, shuv_queue) queues;
+	void *queues_by_inode; /* a tsearch() tree */
+	struct shuv_queue *default_async;
+	struct shuv_queue *next_to_check; /* for having been closed; NULL for the first */
 	/* Our view of the file that the program maps. The UARs are its first pages. */
 	uint8_t *pages;
 	struct softhca_clock clock;

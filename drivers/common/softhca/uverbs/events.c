@@ -3,10 +3,13 @@
 #include "events.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +18,9 @@
 #include "methods.h"
 #include "prm_eqe.h"
 
-#define BUCKETS 4096
+#define BUCKETS 65536
+/* How many queues in use each new one looks at, on its search for closed ones. */
+#define QUEUES_CHECKED 16
 
 struct shuv_queue {
 	LIST_ENTRY(shuv_queue) link;
@@ -29,7 +34,7 @@ struct shuv_queue {
 /* The sources by number. The lock is held while an event is written, and never for a command. */
 struct shuv_routes {
 	pthread_mutex_t lock;
-	struct shuv_source *buckets[BUCKETS];
+	LIST_HEAD(, shuv_source) buckets[BUCKETS];
 };
 
 static const struct meaning {
@@ -56,9 +61,18 @@ is_at(const struct shuv_queue *queue, int fd)
 	return fstat(fd, &status) == 0 && status.st_ino == queue->inode;
 }
 
-static void
-free_queue(struct shuv_queue *queue)
+static int
+compare_inodes(const void *one, const void *other)
 {
+	const struct shuv_queue *a = one, *b = other;
+
+	return (a->inode > b->inode) - (a->inode < b->inode);
+}
+
+static void
+free_queue(struct shuv_context *context, struct shuv_queue *queue)
+{
+	tdelete(queue, &context->queues_by_inode, compare_inodes);
 	LIST_REMOVE(queue, link);
 	close(queue->fd);
 	free(queue);
@@ -66,14 +80,16 @@ free_queue(struct shuv_queue *queue)
 
 /* A program ends a queue by closing it, which we learn only by looking. */
 static void
-free_closed_queues(struct shuv_context *context)
+free_closed_queues(struct shuv_context *context, struct shuv_queue *queue, unsigned int most_kept)
 {
-	for (struct shuv_queue *queue = LIST_FIRST(&context->queues), *next; queue != NULL;
-	     queue = next) {
+	for (struct shuv_queue *next; queue != NULL && most_kept > 0; queue = next) {
 		next = LIST_NEXT(queue, link);
 		if (queue->users == 0 && !is_at(queue, queue->program_fd))
-			free_queue(queue);
+			free_queue(context, queue);
+		else
+			most_kept--;
 	}
+	context->next_to_check = queue;
 }
 
 void
@@ -82,7 +98,7 @@ shuv_queues_free(struct shuv_context *context)
 	for (struct shuv_queue *queue = LIST_FIRST(&context->queues), *next; queue != NULL;
 	     queue = next) {
 		next = LIST_NEXT(queue, link);
-		free_queue(queue);
+		free_queue(context, queue);
 	}
 }
 
@@ -110,21 +126,51 @@ open_pipe(struct shuv_queue *queue)
 	return 0;
 }
 
+static int
+open_queue(struct shuv_context *context, struct shuv_queue *queue)
+{
+	int error;
+
+	if (context->next_to_check == NULL)
+		context->next_to_check = LIST_FIRST(&context->queues);
+	free_closed_queues(context, context->next_to_check, QUEUES_CHECKED);
+	error = open_pipe(queue);
+	/* Closed queues may hold the descriptors that it lacks. */
+	if (error != 0) {
+		free_closed_queues(context, LIST_FIRST(&context->queues), UINT_MAX);
+		error = open_pipe(queue);
+	}
+	if (error != 0)
+		return error;
+	if (tsearch(queue, &context->queues_by_inode, compare_inodes) == NULL) {
+		close(queue->program_fd);
+		close(queue->fd);
+		return ENOMEM;
+	}
+	LIST_INSERT_HEAD(&context->queues, queue, link);
+	return 0;
+}
+
 /* Returns the program's descriptor. */
 static int
 new_queue(struct shuv_call *call, size_t event_size)
 {
+	struct shuv_context *context = call->context;
 	struct shuv_queue *queue = calloc(1, sizeof(*queue));
 
-	free_closed_queues(call->context);
 	if (shuv_good(call))
-		call->error = queue == NULL ? ENOMEM : open_pipe(queue);
+		call->error = queue == NULL ? ENOMEM : open_queue(context, queue);
 	if (!shuv_good(call)) {
 		free(queue);
 		return -1;
 	}
 	queue->event_size = event_size;
-	LIST_INSERT_HEAD(&call->context->queues, queue, link);
+	/* As in Linux, the first is the default for as long as the context lasts. */
+	if (event_size == sizeof(struct ib_uverbs_async_event_desc) &&
+	    context->default_async == NULL) {
+		context->default_async = queue;
+		queue->users++;
+	}
 	return queue->program_fd;
 }
 
@@ -157,12 +203,15 @@ shuv_open_channel(struct shuv_call *call)
 static struct shuv_queue *
 queue_in(struct shuv_call *call, unsigned int id, size_t event_size)
 {
-	struct shuv_queue *queue = LIST_FIRST(&call->context->queues);
+	struct shuv_queue *queue = NULL;
 	struct stat status = { 0 };
+	void *const *found;
 
 	fstat((int)shuv_handle(call, id), &status);
-	while (queue != NULL && (queue->inode != status.st_ino || queue->event_size != event_size))
-		queue = LIST_NEXT(queue, link);
+	found = tfind(&(struct shuv_queue){ .inode = status.st_ino },
+		      &call->context->queues_by_inode, compare_inodes);
+	if (found != NULL && ((struct shuv_queue *)*found)->event_size == event_size)
+		queue = *found;
 	shuv_require(call, queue != NULL, EBADF);
 	return queue;
 }
@@ -179,51 +228,62 @@ shuv_channel_in(struct shuv_call *call, unsigned int id)
 	return queue_in(call, id, sizeof(struct ib_uverbs_comp_event_desc));
 }
 
-struct shuv_queue *
-shuv_default_async_queue(const struct shuv_context *context)
+/* Up to PIPE_BUF bytes, which go in whole. False if the pipe can grow no more. */
+static bool
+append(const struct shuv_queue *queue, const void *events, size_t size)
 {
-	struct shuv_queue *oldest = NULL;
-
-	for (struct shuv_queue *queue = LIST_FIRST(&context->queues); queue != NULL;
-	     queue = LIST_NEXT(queue, link))
-		if (queue->event_size == sizeof(struct ib_uverbs_async_event_desc))
-			oldest = queue;
-	return oldest;
+	while (write(queue->fd, events, size) < 0)
+		if (errno != EAGAIN ||
+		    fcntl(queue->fd, F_SETPIPE_SZ, 2 * fcntl(queue->fd, F_GETPIPE_SZ)) < 0)
+			return false;
+	return true;
 }
 
-/* Both kinds of event start with the handle. Returns 0 if the pipe can grow no more. */
+/* Both kinds of event start with the handle. Returns how many were posted. */
 static unsigned int
 post(const struct shuv_queue *queue, const struct ib_uverbs_async_event_desc *event)
 {
-	if (queue == NULL)
-		return 0;
-	while (write(queue->fd, event, queue->event_size) < 0)
-		if (errno != EAGAIN ||
-		    fcntl(queue->fd, F_SETPIPE_SZ, 2 * fcntl(queue->fd, F_GETPIPE_SZ)) < 0)
-			return 0;
-	return 1;
+	return queue != NULL && append(queue, event, queue->event_size);
 }
 
 /* Takes back a source's events that the program has not read, and returns how many they were. */
 static unsigned int
-withdraw(struct shuv_queue *queue, uint64_t user_handle)
+withdraw(const struct shuv_queue *queue, uint64_t user_handle)
 {
-	struct ib_uverbs_async_event_desc event;
+	uint8_t events[PIPE_BUF];
 	unsigned int count = 0;
-	int bytes = 0;
+	int left = 0;
 
-	if (queue == NULL)
-		return 0;
-	ioctl(queue->fd, FIONREAD, &bytes);
-	for (; bytes > 0 && read(queue->fd, &event, queue->event_size) > 0;
-	     bytes -= (int)queue->event_size) {
-		if (event.element == user_handle)
-			count++;
-		else
-			post(queue, &event);
+	ioctl(queue->fd, FIONREAD, &left);
+	while (left > 0) {
+		const ssize_t size = read(queue->fd, events, MIN((size_t)left, sizeof(events)));
+		size_t kept = 0;
+
+		if (size <= 0)
+			break;
+		left -= (int)size;
+		for (size_t at = 0; at + queue->event_size <= (size_t)size;
+		     at += queue->event_size) {
+			if (memcmp(events + at, &user_handle, sizeof(user_handle)) == 0) {
+				count++;
+				continue;
+			}
+			memmove(events + kept, events + at, queue->event_size);
+			kept += queue->event_size;
+		}
+		append(queue, events, kept);
 	}
-	queue->users--;
 	return count;
+}
+
+static void
+leave_queue(struct shuv_queue *queue, uint64_t user_handle, uint32_t *posted)
+{
+	if (queue == NULL)
+		return;
+	if (*posted > 0)
+		*posted -= withdraw(queue, user_handle);
+	queue->users--;
 }
 
 static void
@@ -231,14 +291,11 @@ unsubscribe(struct shuv_context *context, struct shuv_object *object)
 {
 	struct shuv_routes *routes = context->device->routes;
 	struct shuv_source *source = (struct shuv_source *)object;
-	struct shuv_source **link = &routes->buckets[object->number % BUCKETS];
 
 	pthread_mutex_lock(&routes->lock);
-	while (*link != source)
-		link = &(*link)->next;
-	*link = source->next;
-	source->async_events -= withdraw(source->async, source->user_handle);
-	source->completion_events -= withdraw(source->channel, source->user_handle);
+	LIST_REMOVE(source, link);
+	leave_queue(source->async, source->user_handle, &source->async_events);
+	leave_queue(source->channel, source->user_handle, &source->completion_events);
 	pthread_mutex_unlock(&routes->lock);
 	object->release = NULL;
 }
@@ -248,7 +305,6 @@ shuv_subscribe(struct shuv_call *call)
 {
 	struct shuv_routes *routes = call->device->routes;
 	struct shuv_source *source = (struct shuv_source *)call->created;
-	struct shuv_source **bucket = &routes->buckets[source->object.number % BUCKETS];
 
 	if (!shuv_good(call))
 		return;
@@ -258,8 +314,7 @@ shuv_subscribe(struct shuv_call *call)
 		source->channel->users++;
 	source->object.release = unsubscribe;
 	pthread_mutex_lock(&routes->lock);
-	source->next = *bucket;
-	*bucket = source;
+	LIST_INSERT_HEAD(&routes->buckets[source->object.number % BUCKETS], source, link);
 	pthread_mutex_unlock(&routes->lock);
 }
 
@@ -298,9 +353,10 @@ shuv_routes_start(struct shuv_call *call)
 static void
 deliver(struct shuv_routes *routes, const struct meaning *meaning, uint32_t number)
 {
+	struct shuv_source *source;
+
 	pthread_mutex_lock(&routes->lock);
-	for (struct shuv_source *source = routes->buckets[number % BUCKETS]; source != NULL;
-	     source = source->next) {
+	LIST_FOREACH(source, &routes->buckets[number % BUCKETS], link) {
 		const struct ib_uverbs_async_event_desc event = { .element = source->user_handle,
 								  .event_type =
 									  meaning->verbs_event };

@@ -10,7 +10,7 @@
 /* The first member of an object that has events. */
 struct shuv_source {
 	struct shuv_object object;
-	struct shuv_source *next; /* under the same number */
+	LIST_ENTRY(shuv_source) link; /* under the same number */
 	uint64_t user_handle;
 	struct shuv_queue *async;
 	struct shuv_queue *channel;
@@ -22,8 +22,6 @@ struct shuv_source {
 /* The program's file of asynchronous events or completion channel. NULL on failure. */
 struct shuv_queue *shuv_async_queue_in(struct shuv_call *call, unsigned int id);
 struct shuv_queue *shuv_channel_in(struct shuv_call *call, unsigned int id);
-/* The context's oldest file of asynchronous events, if it has one. */
-struct shuv_queue *shuv_default_async_queue(const struct shuv_context *context);
 /* Gives the call's object, a CQ, a completion channel of its own. Returns the descriptor, or -1. */
 int shuv_open_channel(struct shuv_call *call);
 void shuv_queues_free(struct shuv_context *context);

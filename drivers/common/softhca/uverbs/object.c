@@ -2,6 +2,7 @@
 
 /* A context's table of handles, and the making and undoing of the adapter's objects. */
 
+#include <search.h>
 #include <stdlib.h>
 
 #include "device.h"
@@ -136,6 +137,15 @@ refer_to(struct shuv_object *object, struct shuv_shared *shared)
 	shared->handles++;
 }
 
+static int
+compare_names(const void *one, const void *other)
+{
+	const struct shuv_shared *a = one, *b = other;
+
+	return a->type != b->type ? (int)a->type - (int)b->type :
+				    memcmp(a->name, b->name, sizeof(a->name));
+}
+
 void
 shuv_share(struct shuv_call *call, uint64_t scope, uint64_t name)
 {
@@ -148,23 +158,24 @@ shuv_share(struct shuv_call *call, uint64_t scope, uint64_t name)
 	*shared = (struct shuv_shared){ .type = object->type,
 					.name = { scope, name },
 					.number = object->number };
+	if (!shuv_require(call, tsearch(shared, &call->device->shared, compare_names) != NULL,
+			  ENOMEM)) {
+		free(shared);
+		return;
+	}
 	memcpy(shared->undo, object->undo[--object->undo_count], sizeof(shared->undo));
-	LIST_INSERT_HEAD(&call->device->shared, shared, link);
 	refer_to(object, shared);
 }
 
 bool
 shuv_join(struct shuv_call *call, uint64_t scope, uint64_t name)
 {
-	for (struct shuv_shared *shared = LIST_FIRST(&call->device->shared); shared != NULL;
-	     shared = LIST_NEXT(shared, link)) {
-		if (shared->type == call->created->type && shared->name[0] == scope &&
-		    shared->name[1] == name) {
-			refer_to(call->created, shared);
-			return true;
-		}
-	}
-	return false;
+	const struct shuv_shared wanted = { .type = call->created->type, .name = { scope, name } };
+	void *const *found = tfind(&wanted, &call->device->shared, compare_names);
+
+	if (found != NULL)
+		refer_to(call->created, *found);
+	return found != NULL;
 }
 
 static int
@@ -177,10 +188,10 @@ send_undo(const struct shuv_context *context, const uint8_t *undo)
 }
 
 static void
-leave_shared(struct shuv_object *object)
+leave_shared(struct shuv_device *device, struct shuv_object *object)
 {
 	if (object->shared != NULL && --object->shared->handles == 0) {
-		LIST_REMOVE(object->shared, link);
+		tdelete(object->shared, &device->shared, compare_names);
 		free(object->shared);
 	}
 	object->shared = NULL;
@@ -194,7 +205,7 @@ shuv_object_undo(struct shuv_context *context, struct shuv_object *object)
 	if (error == 0 && object->shared != NULL && object->shared->handles == 1)
 		error = send_undo(context, object->shared->undo);
 	if (error == 0)
-		leave_shared(object);
+		leave_shared(context->device, object);
 	while (error == 0 && object->undo_count > 0) {
 		error = send_undo(context, object->undo[object->undo_count - 1]);
 		object->undo_count -= error == 0;
@@ -207,7 +218,7 @@ forget(struct shuv_context *context, struct shuv_object *object)
 {
 	if (object->release != NULL)
 		object->release(context, object);
-	leave_shared(object);
+	leave_shared(context->device, object);
 	context->slots[object->handle] = (struct shuv_slot){ .next_free = context->first_free };
 	context->first_free = object->handle;
 	free(object);

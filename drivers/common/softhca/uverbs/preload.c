@@ -27,7 +27,7 @@
 #include "identity.h"
 #include "node.h"
 
-#define MAX_FILES 1024
+#define BUCKETS 4096
 #define NODE_FOLDER "/dev/infiniband/"
 #define NUMBER_FOLDER "/dev/char/"
 
@@ -49,10 +49,13 @@ struct file {
 	const struct shuv_node *node;
 	void *state;
 	pid_t owner;
+	struct file *next;
 };
 
-static struct file files[MAX_FILES];
-static atomic_uint files_used;
+/* By inode. A slot never leaves its bucket, so a bucket can be walked without the lock. */
+static _Atomic(struct file *) files[BUCKETS];
+static struct file *spare;
+static atomic_bool has_files;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int cancel_state; /* of the thread that has the lock */
 
@@ -115,9 +118,9 @@ node_at(const char *path)
 static struct file *
 file_with(const struct stat *status)
 {
-	for (unsigned int i = 0; i < files_used; i++)
-		if (files[i].inode == status->st_ino && files[i].filesystem == status->st_dev)
-			return status->st_ino != 0 ? &files[i] : NULL;
+	for (struct file *file = files[status->st_ino % BUCKETS]; file != NULL; file = file->next)
+		if (file->inode == status->st_ino && file->filesystem == status->st_dev)
+			return status->st_ino != 0 ? file : NULL;
 	return NULL;
 }
 
@@ -126,7 +129,7 @@ file_of(int fd)
 {
 	const int error = errno;
 	struct stat status;
-	const bool known = files_used > 0 && NEXT(fstat)(fd, &status) == 0;
+	const bool known = has_files && NEXT(fstat)(fd, &status) == 0;
 
 	errno = error;
 	return known ? file_with(&status) : NULL;
@@ -150,27 +153,46 @@ has_other_descriptor(const struct file *file, int fd)
 	return found;
 }
 
+static struct file *
+free_slot(ino_t inode)
+{
+	struct file *file = files[inode % BUCKETS];
+
+	while (file != NULL && file->inode != 0)
+		file = file->next;
+	if (file != NULL)
+		return file;
+	file = spare;
+	spare = NULL;
+	file->next = files[inode % BUCKETS];
+	files[inode % BUCKETS] = file;
+	return file;
+}
+
 static int
 open_node(const struct shuv_node *node)
 {
-	struct file *file = files;
 	struct stat status;
+	struct file *file;
+	void *state;
 	int fd;
 
 	if (is_denied())
 		return result_of(-EACCES);
 	enter();
-	while (file < files + MAX_FILES && file->inode != 0)
-		file++;
-	fd = file < files + MAX_FILES ? node->open(&file->state) : -ENFILE;
+	/* Beforehand, so that nothing can fail once the node is open. */
+	if (spare == NULL)
+		spare = calloc(1, sizeof(*spare));
+	fd = spare != NULL ? node->open(&state) : -ENOMEM;
 	if (fd >= 0) {
 		NEXT(fstat)(fd, &status);
+		file = free_slot(status.st_ino);
 		file->node = node;
+		file->state = state;
 		file->owner = getpid();
 		file->filesystem = status.st_dev;
 		file->inode = status.st_ino;
-		if (file == files + files_used)
-			files_used++;
+		has_files = true;
 	}
 	leave();
 	return result_of(fd);

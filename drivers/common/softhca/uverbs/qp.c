@@ -176,7 +176,7 @@ shuv_open_qp(struct shuv_call *call)
 	shuv_object_needs(call, xrcd);
 	qp->type = IB_UVERBS_QPT_XRC_TGT;
 	qp->source.user_handle = request.user_handle;
-	qp->source.async = shuv_default_async_queue(call->context);
+	qp->source.async = call->context->default_async;
 	shuv_require(call, shuv_join(call, xrcd->number, request.qpn), EINVAL);
 	shuv_subscribe(call);
 	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_create_qp_resp,

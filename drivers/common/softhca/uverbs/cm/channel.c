@@ -38,6 +38,7 @@ shcm_post(struct shcm_id *id, struct shcm_id *request, const struct rdma_ucm_eve
 	event->content.uid = id->user_handle;
 	event->content.id = shcm_handle(request != NULL ? request : id);
 	id->backlog -= request != NULL;
+	TAILQ_INSERT_TAIL(&id->events, event, id_link);
 	enqueue(id->channel, event);
 	return true;
 }
@@ -56,6 +57,9 @@ shcm_fetch(struct shcm_channel *channel, int fd, struct rdma_ucm_event_resp *con
 	if (event == NULL)
 		return EAGAIN;
 	dequeue(channel, fd, event);
+	TAILQ_REMOVE(&event->id->events, event, id_link);
+	if (event->request != NULL)
+		event->request->is_unfetched = false;
 	event->id->events_reported++;
 	event->id->backlog += event->request != NULL;
 	*content = event->content;
@@ -66,37 +70,39 @@ shcm_fetch(struct shcm_channel *channel, int fd, struct rdma_ucm_event_resp *con
 void
 shcm_withdraw(struct shcm_id *id, int fd)
 {
-	for (struct shcm_event *event = TAILQ_FIRST(&id->channel->events), *next; event != NULL;
+	for (struct shcm_event *event = TAILQ_FIRST(&id->events), *next; event != NULL;
 	     event = next) {
-		next = TAILQ_NEXT(event, link);
-		if (event->id != id && event->request != id)
-			continue;
+		next = TAILQ_NEXT(event, id_link);
 		dequeue(id->channel, fd, event);
-		event->id->backlog += event->request != NULL;
-		if (event->request != NULL && event->request != id)
+		if (event->request != NULL)
 			shcm_id_destroy(event->request);
 		free(event);
 	}
+	TAILQ_INIT(&id->events);
+}
+
+static void
+move_id(struct shcm_id *id, struct shcm_channel *to)
+{
+	LIST_REMOVE(id, channel_link);
+	LIST_INSERT_HEAD(&to->ids, id, channel_link);
+	id->channel = to;
 }
 
 void
 shcm_migrate(struct shcm_id *id, int fd, struct shcm_channel *to)
 {
-	struct shcm_channel *from = id->channel;
+	struct shcm_event *event;
 
-	if (from == to)
+	if (id->channel == to)
 		return;
-	for (struct shcm_event *event = TAILQ_FIRST(&from->events), *next; event != NULL;
-	     event = next) {
-		next = TAILQ_NEXT(event, link);
-		if (event->id != id)
-			continue;
-		dequeue(from, fd, event);
+	TAILQ_FOREACH(event, &id->events, id_link) {
+		dequeue(id->channel, fd, event);
 		enqueue(to, event);
 		if (event->request != NULL)
-			event->request->channel = to;
+			move_id(event->request, to);
 	}
-	id->channel = to;
+	move_id(id, to);
 }
 
 void
@@ -107,10 +113,8 @@ shcm_channel_clear(struct shcm_channel *channel)
 		next = TAILQ_NEXT(event, link);
 		free(event);
 	}
-	for (struct shcm_id *id = LIST_FIRST(&channel->manager->ids), *next; id != NULL;
-	     id = next) {
-		next = LIST_NEXT(id, link);
-		if (id->channel == channel)
-			shcm_id_destroy(id);
+	for (struct shcm_id *id = LIST_FIRST(&channel->ids), *next; id != NULL; id = next) {
+		next = LIST_NEXT(id, channel_link);
+		shcm_id_destroy(id);
 	}
 }

@@ -23,6 +23,8 @@
 #define SHCM_MAX_IDS 65536
 /* Half a second. Linux waits 4 s for an answer, and so takes over a minute to miss a peer. */
 #define SHCM_RESPONSE_TIME 17
+/* A time is an exponent of five bits. */
+#define SHCM_TIMES 32
 #define SHCM_RETRIES 15
 #define SHCM_ACK_TIMEOUT 17
 #define SHCM_UDP_QKEY 0x01234567
@@ -79,10 +81,17 @@ struct shcm_terms {
 	uint8_t retry_count, rnr_retry;
 };
 
+TAILQ_HEAD(shcm_timers, shcm_id);
+
 struct shcm_id {
 	LIST_ENTRY(shcm_id) link;
 	LIST_ENTRY(shcm_id)
 	alike; /* in by_peer_number if it is passive; else, once bound, by_port */
+	LIST_ENTRY(shcm_id) channel_link;
+	LIST_ENTRY(shcm_id) established_link;
+	TAILQ_ENTRY(shcm_id) timer_link;
+	struct shcm_timers *timers; /* the queue that it is in, if any */
+	TAILQ_HEAD(, shcm_event) events;
 	struct shcm_manager *manager;
 	/* NULL once destroyed: it then stays for as long as it has a timer. */
 	struct shcm_channel *channel;
@@ -94,6 +103,7 @@ struct shcm_id {
 	uint16_t port_space;
 	bool is_datagram;
 	bool is_passive;
+	bool is_unfetched; /* a request whose handle the program has not been told */
 	bool reuses_address;
 	bool one_family;
 	bool has_own_ack_timeout;
@@ -108,6 +118,7 @@ struct shcm_id {
 
 struct shcm_event {
 	TAILQ_ENTRY(shcm_event) link;
+	TAILQ_ENTRY(shcm_event) id_link;
 	struct shcm_id *id;
 	struct shcm_id *request; /* the new id, if id is a listener */
 	struct rdma_ucm_event_resp content;
@@ -118,6 +129,7 @@ struct shcm_channel {
 	struct shcm_manager *manager;
 	int fd; /* our end */
 	TAILQ_HEAD(, shcm_event) events;
+	LIST_HEAD(, shcm_id) ids;
 };
 
 LIST_HEAD(shcm_ids, shcm_id);
@@ -136,6 +148,9 @@ struct shcm_manager {
 	struct shcm_ids ids;
 	struct shcm_ids by_port[UINT16_MAX + 1];
 	struct shcm_ids by_peer_number[UINT16_MAX + 1];
+	struct shcm_ids established[UINT16_MAX + 1]; /* by the peer's port */
+	/* By exponent: timers of one length end in the order in which they were set. */
+	struct shcm_timers timers[SHCM_TIMES];
 	struct shcm_id *by_handle[SHCM_MAX_IDS];
 };
 
@@ -155,6 +170,7 @@ struct shcm_id *shcm_id_new(struct shcm_channel *channel, uint16_t port_space, b
 /* Takes leave of the peer. The id has no events waiting. */
 void shcm_id_destroy(struct shcm_id *id);
 void shcm_set_timer(struct shcm_id *id, unsigned int exponent);
+void shcm_stop_timer(struct shcm_id *id);
 
 /* channel.c. Where there is an fd, it is the program's end of the id's channel. */
 /* Without memory, the event is lost and the result is false. */

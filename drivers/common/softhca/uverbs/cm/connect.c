@@ -36,9 +36,13 @@ shcm_repeat(const struct shcm_id *id)
 void
 shcm_enter(struct shcm_id *id, enum shcm_state state)
 {
+	if (id->state == SHCM_ESTABLISHED)
+		LIST_REMOVE(id, established_link);
+	if (state == SHCM_ESTABLISHED)
+		LIST_INSERT_HEAD(&id->manager->established[id->peer.port], id, established_link);
 	id->state = state;
 	id->retries_left = id->max_retries;
-	id->deadline = 0;
+	shcm_stop_timer(id);
 	if (state == SHCM_REQ_SENT || state == SHCM_REP_SENT || state == SHCM_DREQ_SENT)
 		shcm_set_timer(id, id->response_time);
 	else if (state >= SHCM_TIMEWAIT)

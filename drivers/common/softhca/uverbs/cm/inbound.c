@@ -132,6 +132,7 @@ admit(const struct message *message, struct shcm_id *listener, size_t ip_header,
 		return NULL;
 	}
 	id->is_passive = true;
+	id->is_unfetched = true;
 	id->peer_number = message->sender_id;
 	LIST_INSERT_HEAD(requests_like(message), id, alike);
 	id->transaction = PRM_GET(mad_header, message->mad, transaction);
@@ -296,9 +297,8 @@ is_second_connection(const struct shcm_id *id)
 {
 	const struct shcm_id *other;
 
-	LIST_FOREACH(other, &id->manager->ids, link)
-		if (other->state == SHCM_ESTABLISHED && other->peer.port == id->peer.port &&
-		    IN6_ARE_ADDR_EQUAL(&other->peer.gid, &id->peer.gid))
+	LIST_FOREACH(other, &id->manager->established[id->peer.port], established_link)
+		if (IN6_ARE_ADDR_EQUAL(&other->peer.gid, &id->peer.gid))
 			return true;
 	return false;
 }

@@ -37,8 +37,20 @@ wake_by(struct shcm_manager *manager, uint64_t deadline)
 }
 
 void
+shcm_stop_timer(struct shcm_id *id)
+{
+	if (id->timers != NULL)
+		TAILQ_REMOVE(id->timers, id, timer_link);
+	id->timers = NULL;
+	id->deadline = 0;
+}
+
+void
 shcm_set_timer(struct shcm_id *id, unsigned int exponent)
 {
+	shcm_stop_timer(id);
+	id->timers = &id->manager->timers[exponent];
+	TAILQ_INSERT_TAIL(id->timers, id, timer_link);
 	id->deadline = now() + (TIME_UNIT_NS << exponent);
 	wake_by(id->manager, id->deadline);
 }
@@ -70,7 +82,9 @@ shcm_id_new(struct shcm_channel *channel, uint16_t port_space, bool is_datagram)
 		.max_retries = SHCM_RETRIES,
 	};
 	manager->by_handle[shcm_handle(id)] = id;
+	TAILQ_INIT(&id->events);
 	LIST_INSERT_HEAD(&manager->ids, id, link);
+	LIST_INSERT_HEAD(&channel->ids, id, channel_link);
 	return id;
 }
 
@@ -78,6 +92,7 @@ static void
 free_id(struct shcm_id *id)
 {
 	id->manager->by_handle[shcm_handle(id)] = NULL;
+	shcm_stop_timer(id);
 	LIST_REMOVE(id, link);
 	if (id->state != SHCM_IDLE)
 		LIST_REMOVE(id, alike);
@@ -87,6 +102,7 @@ free_id(struct shcm_id *id)
 void
 shcm_id_destroy(struct shcm_id *id)
 {
+	LIST_REMOVE(id, channel_link);
 	id->channel = NULL;
 	shcm_take_leave(id);
 	if (id->deadline == 0)
@@ -102,16 +118,17 @@ run_timers(struct shcm_manager *manager)
 	if (read(manager->timer, &expirations, sizeof(expirations)) < 0)
 		return;
 	manager->next_deadline = NEVER;
-	for (struct shcm_id *id = LIST_FIRST(&manager->ids), *next; id != NULL; id = next) {
-		next = LIST_NEXT(id, link);
-		if (id->deadline != 0 && id->deadline <= time) {
-			id->deadline = 0;
+	for (size_t i = 0; i < SHCM_TIMES; i++) {
+		struct shcm_id *id;
+
+		while ((id = TAILQ_FIRST(&manager->timers[i])) != NULL && id->deadline <= time) {
+			shcm_stop_timer(id);
 			shcm_time_out(id);
+			if (id->deadline == 0 && id->channel == NULL)
+				free_id(id);
 		}
-		if (id->deadline != 0)
+		if (id != NULL)
 			wake_by(manager, id->deadline);
-		else if (id->channel == NULL)
-			free_id(id);
 	}
 }
 
@@ -150,6 +167,8 @@ shcm_manager_new(void)
 	if (manager == NULL)
 		return NULL;
 	pthread_mutex_init(&manager->lock, NULL);
+	for (size_t i = 0; i < SHCM_TIMES; i++)
+		TAILQ_INIT(&manager->timers[i]);
 	manager->next_deadline = NEVER;
 	manager->guid = LOCAL_EUI | (uint64_t)arc4random_uniform(UINT16_MAX) << 32 | arc4random();
 	return manager;

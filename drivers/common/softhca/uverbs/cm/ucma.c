@@ -163,7 +163,7 @@ run(struct shcm_channel *channel, int fd, const struct shape *shape, const union
 		return shcm_fetch(channel, fd, &out->event);
 	memcpy(&handle, (const uint8_t *)in + shape->id, sizeof(handle));
 	id = handle < SHCM_MAX_IDS ? channel->manager->by_handle[handle] : NULL;
-	if (id == NULL || id->channel == NULL)
+	if (id == NULL || id->channel == NULL || id->is_unfetched)
 		return ENOENT;
 	if (shape->command != RDMA_USER_CM_CMD_MIGRATE_ID)
 		return id->channel == channel ? run_on_id(id, fd, shape->command, in, out) : EINVAL;
