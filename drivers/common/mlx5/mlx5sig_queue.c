@@ -83,7 +83,8 @@ mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_c
 	queue->timeout = rte_get_timer_hz() / MS_PER_S * timeout_ms;
 	queue->id = conf->id;
 	queue->forked = calloc(1, sizeof(*queue->forked) + depth * sizeof(void *));
-	mlx5sig_registry_add_queue(queue);
+	if (!queue->is_self_test)
+		mlx5sig_registry_add_queue(queue);
 
 	ret = queue->forked != NULL ? mlx5sig_pieces_alloc(queue) :
 				      MLX5SIG_FAIL(ENOMEM, "%s: queue pair %u: out of memory",
@@ -113,7 +114,8 @@ mlx5sig_queue_destroy(struct mlx5sig_queue *queue)
 		MLX5SIG_LOG(WARNING,
 			    "%s: queue pair %u is released with %u ops that were never dequeued",
 			    queue->device->name, queue->id, queue->op_accepted - queue->op_head);
-	mlx5sig_registry_remove_queue(queue);
+	if (!queue->is_self_test)
+		mlx5sig_registry_remove_queue(queue);
 	mlx5sig_rings_destroy(&queue->rings);
 	mlx5sig_cache_clear(&queue->cache);
 	free(queue->forked);
