@@ -3,6 +3,7 @@
 
 import os
 from pathlib import Path
+import re
 
 import pytest
 from testsig import refused, run, run_json
@@ -65,6 +66,27 @@ def test_each_engine_is_either_listed_or_comes_with_advice(model, keys, lacks):
     assert set(advice(report, "softhca")) == lacks | {"one-pass encryption and signing"}
     assert "crc64" in adapter["signatures"]
     assert list(adapter["refusals"]) == ["compress_mlx5sig"] * (model == "cx6dx")
+
+
+@pytest.mark.parametrize("flaw, feature", [
+    ("tweak_order", "aes-xts"),
+    ("unchecked_tag", "aes-gcm"),
+    ("lost_sigerr", "t10dif"),
+    ("stale_sums", "codec-checksums"),
+])
+def test_withheld_feature_is_named_with_the_reason(flaw, feature):
+    line = f"doctor --devargs flaw={flaw}"
+    report = run_json(line)
+    (adapter,) = report["adapters"]
+    assert feature in adapter["withheld"]
+    assert feature not in adapter["engines"] + adapter["signatures"]
+    reason = advice(report, "softhca")[feature]
+    assert re.search(r"failed its self-test \(.+\)", reason)
+    assert reason in run(line).stdout.decode()
+
+
+def test_sound_adapter_has_nothing_withheld():
+    assert run_json("doctor")["adapters"][0]["withheld"] == []
 
 
 def test_cards_are_listed_with_what_stands_in_their_way():

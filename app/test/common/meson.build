@@ -8,8 +8,8 @@ wqe_test_lib = static_library('wqe_test', 'peers.c', 'rig_commands.c', 'rig_wqes
 
 foreach subject : ['atomics', 'builders', 'commands', 'decoder', 'events', 'layouts',
                    'mailboxes', 'message_errors', 'messages', 'mmo', 'psvs', 'queue_options',
-                   'receive_queues', 'refusals', 'rings', 'series', 'text', 'thread',
-                   'transfers']
+                   'range_tree', 'receive_queues', 'refusals', 'rings', 'series', 'text',
+                   'thread', 'transfers']
     test(subject,
             executable('test_' + subject, 'test_' + subject + '.c',
                     link_with: wqe_test_lib,

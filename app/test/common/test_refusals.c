@@ -2,6 +2,8 @@
 
 /* softhca refuses the WQEs that a card would, or that no source defines, and writes nothing. */
 
+#include "adapter.h"
+#include "prm_soft.h"
 #include "rig.h"
 
 #define LENGTH PRM_SYNDROME_LOCAL_LENGTH
@@ -320,6 +322,124 @@ gcm_needs_its_engine_its_key_and_the_mmo_bit(void **state __rte_unused)
 	rig_assert_written(rig.data.dst, expected, sizeof(expected));
 }
 
+/* 512 bytes of ciphertext, with a CRC32C on the wire. */
+static uint32_t
+map_encrypted_message(uint32_t cipher_size)
+{
+	struct rig_mapping mapping = {
+		.layout = RIG_LIST(rig_piece(rig.data.src, 512)),
+		.signature.domains[PRM_DOMAIN_WIRE].crc = PRM_FORMAT_CRC32C,
+		.order = PRM_ORDER_WIRE_RAW,
+		.unit = 512,
+	};
+	uint8_t *bsf = rig_map(&mapping);
+
+	mlx5sig_bsf_set_message(bsf, PRM_DOMAIN_WIRE, rig_command(rig_psv_mailbox(rig.pd)), 512,
+				true, true);
+	PRM_SET(prm_crypto_bsf, bsf + PRM_BSF_SIZE, raw_size, cipher_size);
+	return mapping.mkey;
+}
+
+static void
+an_mkey_with_a_cipher_and_a_message_crc_can_only_be_read(void **state __rte_unused)
+{
+	const struct mlx5sig_piece wire = rig_piece(rig.data.dst, 516);
+
+	rig_write(map_encrypted_message(512), 0, wire);
+	rig_run_refused(REMOTE, "can only be read");
+	rig_read(map_encrypted_message(UINT32_MAX), 0, wire);
+	rig_run_refused(REMOTE, "its payload's size");
+	rig_read(map_encrypted_message(512), 0, wire);
+	rig_run();
+}
+
+static void
+the_null_key_serves_in_a_data_pointer_and_not_in_a_klm(void **state __rte_unused)
+{
+	const uint32_t key = rig_command(rig_header_mailbox(PRM_CMD_QUERY_NULL_KEY, 0))
+			     << PRM_KEY_TAG_BITS;
+	struct rig_mapping mapping = { .layout = RIG_LIST({ 0, 64, key }) };
+
+	rig_map(&mapping);
+	rig_write(mapping.mkey, 0, rig_piece(rig.data.src, 64));
+	rig_run_refused(REMOTE, "names the null key");
+	rig_read(rig.key, (uintptr_t)rig.data.src, (struct mlx5sig_piece){ 0, 64, key });
+	rig_run();
+}
+
+static void
+a_tweak_may_reach_the_end_of_its_lower_half_and_not_pass_it(void **state __rte_unused)
+{
+	for (uint32_t units = 3; units >= 2; units--) {
+		struct rig_mapping mapping = {
+			.layout = RIG_LIST(rig_piece(rig.data.src, units * 512)), .unit = 512
+		};
+
+		mlx5sig_bsf_set_tweak(rig_map(&mapping), UINT64_MAX - 1, 0, true);
+		rig_read(mapping.mkey, 0, rig_piece(rig.data.dst, units * 512));
+		if (units == 3)
+			rig_run_refused(REMOTE, "carry past 64 bits");
+		else
+			rig_run();
+	}
+}
+
+static void
+a_read_takes_30_data_pointers(void **state __rte_unused)
+{
+	struct mlx5sig_piece pieces[31];
+
+	for (size_t i = 0; i < RTE_DIM(pieces); i++)
+		pieces[i] = rig_piece(rig.data.dst + 8 * i, 8);
+	mlx5sig_wqe_rdma(&rig.sq, RIG_SIGNALLED, PRM_OPCODE_RDMA_READ, rig.key,
+			 (uintptr_t)rig.data.src, pieces, 31);
+	rig_run_refused(MALFORMED, "takes 30 data pointers");
+	mlx5sig_wqe_rdma(&rig.sq, RIG_SIGNALLED, PRM_OPCODE_RDMA_READ, rig.key,
+			 (uintptr_t)rig.data.src, pieces, 30);
+	rig_run();
+	rig_assert_written(rig.data.dst, rig.data.src, 30 * 8);
+}
+
+static void
+a_ring_must_start_a_umem_of_any_page_size(void **state __rte_unused)
+{
+	struct rig_mailbox umem = { .length = prm_create_umem_size };
+
+	PRM_STORE(prm_create_umem, umem.in, .opcode = PRM_CMD_CREATE_UMEM, .writable = 1,
+		  .any_page_size = 1, .address = (uintptr_t)&rig.rings,
+		  .length = sizeof(rig.rings));
+	rig.rings_umem = rig_command(umem);
+	rig_command_refused(rig_cq_mailbox(), PRM_STATUS_BAD_PARAMETER, "its page size");
+	rig_command(rig_qp_mailbox());
+}
+
+static void
+a_region_needs_relaxed_ordering_where_the_adapter_says_so(void **state __rte_unused)
+{
+	struct rig_mailbox mkey = { .length = PRM_MAILBOX_SIZE };
+
+	rig.hca->caps.mkey_needs_relaxed_ordering = 1;
+	PRM_STORE(prm_create_mkey, mkey.in, .opcode = PRM_CMD_CREATE_MKEY, .umem_valid = 1,
+		  .umem = rig_umem(rig.data.src, 64));
+	PRM_STORE(prm_mkc, mkey.in + PRM_HEADER_SIZE, .access_mode = PRM_ACCESS_MODE_MTT,
+		  .qpn = PRM_ANY_QP, .local_read = 1, .pd = rig.pd,
+		  .start_address = (uintptr_t)rig.data.src, .length = 64);
+	rig_command_refused(mkey, PRM_STATUS_BAD_PARAMETER, "relaxed_ordering_write");
+	PRM_SET(prm_mkc, mkey.in + PRM_HEADER_SIZE, relaxed_ordering_write, 1);
+	rig_command(mkey);
+}
+
+static void
+a_umr_needs_the_fence_that_the_adapter_names(void **state __rte_unused)
+{
+	rig.hca->caps.umr_fence = PRM_UMR_FENCE_STRONG;
+	post_protect();
+	rig_run_refused(MALFORMED, "strong fence on a UMR");
+	post_protect();
+	PRM_SET(prm_ctrl, rig.sq.ring + UMR, fence, PRM_FENCE_STRONG);
+	rig_run();
+}
+
 int
 main(void)
 {
@@ -332,6 +452,13 @@ main(void)
 		rig_test(undefined_orders_are_refused),
 		rig_test(xts_takes_only_the_lengths_that_the_model_does),
 		rig_test(gcm_needs_its_engine_its_key_and_the_mmo_bit),
+		rig_test(an_mkey_with_a_cipher_and_a_message_crc_can_only_be_read),
+		rig_test(the_null_key_serves_in_a_data_pointer_and_not_in_a_klm),
+		rig_test(a_tweak_may_reach_the_end_of_its_lower_half_and_not_pass_it),
+		rig_test(a_read_takes_30_data_pointers),
+		rig_test(a_ring_must_start_a_umem_of_any_page_size),
+		rig_test(a_region_needs_relaxed_ordering_where_the_adapter_says_so),
+		rig_test(a_umr_needs_the_fence_that_the_adapter_names),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -3,6 +3,8 @@
 /* A device's arguments and life, alone and beside a crypto device. */
 
 #include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include <rte_bus_vdev.h>
 
@@ -300,6 +302,100 @@ crypto_and_compress_devices_share_buffers_and_outlive_each_other(void **state __
 	}
 }
 
+static void
+softhca_does_not_claim_to_be_hardware(void **state __rte_unused)
+{
+	struct rte_compressdev_info info;
+
+	/* A model skips the test on a card. */
+	rte_compressdev_info_get(compressor_probe("model=soft")->id, &info);
+	assert_false(info.feature_flags & RTE_COMPDEV_FF_HW_ACCELERATED);
+}
+
+static void
+every_quirk_leaves_every_engine_whole(void **state __rte_unused)
+{
+	static const char *const cases[] = { "strict=1", "quirk=no_roce", "quirk=no_strided",
+					     "quirk=umr_fence", "memlock_kib=1024" };
+
+	FOR_EACH(args, cases) {
+		struct compressor *dev = compressor_open(*args, 8);
+
+		FOR_EACH(way, every_way)
+			tasks_run(TASKS(dev, 3, *way, 3000, .src_cuts = CUTS(100),
+					.dst_cuts = CUTS(200), .sum = BOTH_SUMS),
+				  3);
+		assert_int_equal(log_driver_lines(), 0);
+		compressor_remove(dev);
+	}
+}
+
+static void
+adapter_with_stale_sums_loses_its_checksums_and_nothing_else(void **state __rte_unused)
+{
+	struct compressor *dev = compressor_probe("flaw=stale_sums");
+	const struct rte_compressdev_capabilities *deflate =
+		rte_compressdev_capability_get(dev->id, RTE_COMP_ALGO_DEFLATE);
+	struct rte_pmd_mlx5sig_withheld withheld;
+
+	assert_logged("codec-checksums is withheld", "CRC32");
+	assert_int_equal(compressor_start(dev, 1, 8), 0);
+	/* Releases of DPDK that know LZ4 lose it too, as its xxHash32 is wrong. */
+	for (unsigned int i = 0; rte_pmd_mlx5sig_withheld_get(dev->name, i, &withheld) == 0; i++)
+		if (strstr(withheld.feature, "lz4") == NULL)
+			assert_string_equal(withheld.feature, "codec-checksums");
+	assert_false(deflate->comp_feature_flags &
+		     (RTE_COMP_FF_CRC32_CHECKSUM | RTE_COMP_FF_ADLER32_CHECKSUM |
+		      RTE_COMP_FF_CRC32_ADLER32_CHECKSUM));
+	FOR_EACH(way, every_way) {
+		for (int sum = RTE_COMP_CHECKSUM_CRC32; sum <= BOTH_SUMS; sum++) {
+			assert_null(xform_try(dev, XFORM(*way, .sum = sum)));
+			assert_logged("codec-checksums is withheld");
+		}
+		RUN_TASK(dev, *way, 3000);
+		RUN_TASK(dev, *way, 2000, .src_cuts = CUTS(100), .dst_cuts = CUTS(200));
+	}
+}
+
+static void
+protect_the_middle_page(struct compressor *dev, enum way way, bool was_used)
+{
+	const size_t page = sysconf(_SC_PAGESIZE), len = 3 * page;
+	struct task **tasks = TASKS(dev, 3, way, len, .plain = random_bytes(len));
+	struct task *odd = tasks[1];
+	const size_t size = odd->dst->pkt_len;
+	uint8_t *area =
+		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	assert_ptr_not_equal(area, MAP_FAILED);
+	memcpy(area, chain_bytes(odd->dst, size), size);
+	odd->op.m_dst = odd->dst = chain_over(area, size);
+	if (was_used)
+		task_run(odd);
+	assert_int_equal(mprotect(area + page, page, PROT_READ), 0);
+	tasks_pump(tasks, 3);
+	tasks_check_but(tasks, 3, odd, STATUS(ERROR));
+	assert_int_equal(mprotect(area + page, page, PROT_READ | PROT_WRITE), 0);
+	task_run(odd);
+	assert_int_equal(rte_pmd_mlx5sig_memory_unregister(area, size), 0);
+	munmap(area, size);
+}
+
+static void
+read_only_page_fails_its_op_alone_until_it_is_writable(void **state __rte_unused)
+{
+	harness_need_own_adapters("write to pages that nobody has pinned");
+	FOR_EACH(args, every_exec_mode) {
+		struct compressor *dev = compressor_open(*args, 8);
+
+		FOR_EACH(way, every_way) {
+			protect_the_middle_page(dev, *way, false);
+			protect_the_middle_page(dev, *way, true);
+		}
+		compressor_remove(dev);
+	}
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(bad_argument_is_named_and_leaves_no_device),
 	TEST(device_is_found_by_its_driver_name_and_takes_the_stock_arguments),
@@ -311,6 +407,10 @@ static const struct CMUnitTest tests[] = {
 	TEST(each_step_of_the_set_up_may_fail_without_a_leak),
 	TEST(queues_on_several_threads_share_one_xform),
 	TEST(crypto_and_compress_devices_share_buffers_and_outlive_each_other),
+	TEST(softhca_does_not_claim_to_be_hardware),
+	TEST(every_quirk_leaves_every_engine_whole),
+	TEST(adapter_with_stale_sums_loses_its_checksums_and_nothing_else),
+	TEST(read_only_page_fails_its_op_alone_until_it_is_writable),
 };
 
 TEST_MAIN(tests)

@@ -29,6 +29,7 @@ static struct {
 	const uint8_t *memory;
 	uint32_t size;
 	uint32_t next; /* in bytes, as the WQEs are read */
+	bool has_mmo;
 } ring;
 
 static void
@@ -46,7 +47,7 @@ edit_capabilities(uint8_t *page)
 int
 softhca_command(struct softhca *hca, const void *in, size_t in_len, void *out, size_t out_len)
 {
-	static uintptr_t last_umem;
+	static uintptr_t umems[256]; /* by their numbers, which are close together */
 	__typeof__(softhca_command) *next = dlsym(RTLD_NEXT, "softhca_command");
 	const int status = next(hca, in, in_len, out, out_len);
 	const unsigned int opcode = PRM_GET(prm_in, in, opcode);
@@ -55,12 +56,16 @@ softhca_command(struct softhca *hca, const void *in, size_t in_len, void *out, s
 	    PRM_GET(prm_in, in, op_mod) / 2 == PRM_CAP_PAGE_GENERAL)
 		edit_capabilities((uint8_t *)out + PRM_HEADER_SIZE);
 	if (opcode == PRM_CMD_CREATE_UMEM)
-		last_umem = PRM_GET(prm_create_umem, in, address);
+		umems[PRM_GET(prm_out, out, number) % RTE_DIM(umems)] =
+			PRM_GET(prm_create_umem, in, address);
 	if (opcode == PRM_CMD_CREATE_QP) {
-		ring.memory = (const uint8_t *)last_umem + PRM_GET(prm_create_qp, in, umem_offset);
+		ring.memory =
+			(const uint8_t *)umems[PRM_GET(prm_create_qp, in, umem) % RTE_DIM(umems)] +
+			PRM_GET(prm_create_qp, in, umem_offset);
 		ring.size = PRM_WQEBB_SIZE
 			    << PRM_GET(prm_qpc, (const uint8_t *)in + PRM_QPC_OFFSET, log_sq_size);
 		ring.next = 0;
+		ring.has_mmo = PRM_GET(prm_create_qp, in, mmo);
 	}
 	return status;
 }
@@ -218,12 +223,22 @@ unused_entries_of_a_umr_hold_no_address_of_an_earlier_op(void **state __rte_unus
 	}
 }
 
+static void
+algo_0_keeps_the_mmo_bit_off_the_qp(void **state __rte_unused)
+{
+	device_open("model=bf3", 8);
+	assert_true(ring.has_mmo);
+	RUN(device_open("model=bf3,algo=0", 8), PROTECT_JOB, .len = 2048);
+	assert_false(ring.has_mmo);
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(any_one_xts_bit_is_enough),
 	TEST(log_names_the_missing_xts_bits_and_signatures_still_work),
 	TEST(signature_that_the_adapter_lacks_is_refused_and_xts_still_works),
 	TEST(adapter_without_indirect_mkeys_or_any_engine_is_refused),
 	TEST(unused_entries_of_a_umr_hold_no_address_of_an_earlier_op),
+	TEST(algo_0_keeps_the_mmo_bit_off_the_qp),
 };
 
 TEST_MAIN(tests)

@@ -5,6 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <rte_memory.h>
+
 #include "trial.h"
 
 #define PAGE ((size_t)sysconf(_SC_PAGESIZE))
@@ -62,8 +64,13 @@ adapter_that_cannot_register_is_an_error_and_not_a_bad_op(void **state __rte_unu
 			struct trial *bad = TRIAL(dev, XTS_JOB, .len = 100);
 
 			trial_op(odd)->sym->m_src = chain_over(page, 512);
-			device_inject(dev, *fault, nth, 0);
+			/* The heap's key is kept, for the other two. */
+			trial_run(batch.trials[0]);
+			assert_int_equal(rte_pmd_mlx5sig_memory_register(odd->source, 512), 0);
+			/* A single refusal would only make the driver evict, and try again. */
+			device_inject(dev, *fault, nth, nth);
 			batch_pump(batch);
+			device_inject(dev, *fault, 0, 0);
 			batch_check_but(batch, odd, OP_ERROR);
 			assert_logged("cannot register");
 			assert_int_equal(device_stats(dev).enqueue_err_count, 0);
@@ -114,10 +121,255 @@ read_only_memory_is_a_source_and_fails_as_a_destination(void **state __rte_unuse
 	}
 }
 
+static uint8_t *
+area_new(size_t len, int protection)
+{
+	void *area =
+		mmap(NULL, len, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+
+	assert_ptr_not_equal(area, MAP_FAILED);
+	return area;
+}
+
+static void
+area_free(uint8_t *area, size_t len)
+{
+	assert_int_equal(rte_pmd_mlx5sig_memory_unregister(area, len), 0);
+	munmap(area, len);
+}
+
+/* Moves a side of a trial that has no cuts into the area. */
+static struct rte_mbuf *
+move_to(struct placement *side, uint8_t *area)
+{
+	memcpy(area, side->image, side->image_len);
+	return side->chain = chain_over(area, side->image_len);
+}
+
+/* The sixth op of a burst writes three pages, of which one is read-only for a while. */
+static void
+protect_a_page_of(struct device *dev, struct job job, unsigned int page, bool was_used)
+{
+	struct batch batch = batch_new(dev, 9, job);
+	struct trial *odd = batch.trials[5];
+	struct rte_crypto_op *op = trial_op(odd);
+	uint8_t *area = area_new(4 * PAGE, PROT_READ | PROT_WRITE);
+
+	if (job.conf.dst.flags & SEPARATE) {
+		/* The fields end in that page. */
+		odd->dst.fields = memcpy(area + page * PAGE + (page == 0 ? 0 : -16),
+					 odd->dst.fields_image, odd->dst.fields_len);
+		op_sig(op)->dst.fields = odd->dst.fields;
+	} else {
+		op->sym->m_dst = move_to(&odd->dst, area);
+	}
+	if (was_used)
+		trial_run(odd);
+	assert_int_equal(mprotect(area + page * PAGE, PAGE, PROT_READ), 0);
+	batch_pump(batch);
+	assert_int_equal(op->status, OP_ERROR);
+	for (unsigned int i = 0; i < batch.count; i++)
+		if (batch.trials[i] != odd)
+			trial_check(batch.trials[i]);
+	assert_int_equal(mprotect(area + page * PAGE, PAGE, PROT_READ | PROT_WRITE), 0);
+	trial_run(odd);
+	area_free(area, 4 * PAGE);
+	sessions_free(dev);
+	scratch_reset();
+}
+
+static void
+read_only_page_fails_its_op_alone_until_it_is_writable(void **state __rte_unused)
+{
+	const struct job jobs[] = {
+		{ XTS_JOB, .len = 3 * PAGE },
+		{ PROTECT_JOB, .len = 3 * PAGE },
+		{ RECOVER_JOB, .len = 3 * PAGE },
+		{ .conf = { .block_size = 512, .dst = { T10DIF, .flags = SEPARATE } },
+		  .len = 3 * PAGE },
+		{ XTS_JOB, .conf.dst = { MESSAGE_CRC }, .len = 3 * PAGE },
+	};
+
+	harness_need_own_adapters("write to pages that nobody has pinned");
+	FOR_EACH(args, every_adapter) {
+		struct device *dev = device_open(*args, 16);
+
+		FOR_EACH(job, jobs) {
+			for (unsigned int page = 0; page < 3; page++) {
+				protect_a_page_of(dev, *job, page, false);
+				protect_a_page_of(dev, *job, page, true);
+			}
+		}
+		device_remove(dev);
+	}
+}
+
+static void
+read_only_page_fails_a_gcm_op_alone_until_it_is_writable(void **state __rte_unused)
+{
+	const size_t len = 3 * PAGE;
+	uint8_t *plain = random_bytes(len), *cipher = scratch_alloc(len), tag[16];
+
+	harness_need_own_adapters("write to pages that nobody has pinned");
+	ref_gcm_encrypt(counting_key, 16, filled(0, 12), NULL, 0, plain, cipher, len, tag);
+	for (unsigned int variant = 0; variant < 8; variant++) {
+		const bool decrypts = variant & 2, was_used = variant & 4;
+		struct device *dev = device_open(every_exec_mode[variant & 1], 8);
+		struct rte_crypto_sym_xform xform = gcm_xform(counting_key, 16, 0, 16);
+		const uint8_t *due = decrypts ? plain : cipher;
+		uint8_t *area = area_new(3 * len, PROT_READ | PROT_WRITE);
+		struct rte_crypto_op *ops[3];
+
+		if (decrypts)
+			xform.aead.op = RTE_CRYPTO_AEAD_OP_DECRYPT;
+		FOR_EACH(op, ops) {
+			*op = op_new(session_new(dev, xform));
+			memset(op_iv(*op), 0, 12);
+			(*op)->sym->m_src = chain_new(decrypts ? cipher : plain, len, NULL);
+			(*op)->sym->m_dst = chain_over(area + (op - ops) * len, len);
+			(*op)->sym->aead.data.length = len;
+			(*op)->sym->aead.digest.data = scratch_copy(decrypts ? tag : plain, 16);
+		}
+		if (was_used)
+			assert_int_equal(op_run(dev, ops[1]), SUCCESS);
+		memset(area, 0, 3 * len);
+		assert_int_equal(mprotect(area + len + PAGE, PAGE, PROT_READ), 0);
+		assert_true(ops_pump(dev, 0, ops, RTE_DIM(ops)));
+		assert_int_equal(ops[1]->status, OP_ERROR);
+		assert_int_equal(mprotect(area + len + PAGE, PAGE, PROT_READ | PROT_WRITE), 0);
+		op_run(dev, ops[1]);
+		FOR_EACH(op, ops) {
+			assert_int_equal((*op)->status, SUCCESS);
+			assert_memory_equal(area + (op - ops) * len, due, len);
+			assert_memory_equal((*op)->sym->aead.digest.data, tag, 16);
+		}
+		area_free(area, 3 * len);
+		device_remove(dev);
+	}
+}
+
+static void
+read_only_source_logs_nothing(void **state __rte_unused)
+{
+	struct device *dev = device_open("", 8);
+	struct trial *trial = TRIAL(dev, XTS_JOB, .len = 1024);
+	uint8_t *page = page_with(trial->source, 1024, PROT_READ);
+
+	trial_op(trial)->sym->m_src = chain_over(page, 1024);
+	log_clear();
+	trial_run(trial);
+	assert_string_equal(log_text(), "");
+	page_free(page);
+}
+
+static void
+queues_pass_more_memory_than_may_be_locked(void **state __rte_unused)
+{
+	const unsigned int queues = 3, count = 100;
+	const size_t share = 32 << 10;
+
+	harness_need_own_adapters("limit locked memory");
+	FOR_EACH(args, every_exec_mode) {
+		struct device *dev = device_probe(text("%s,memlock_kib=1024", *args));
+
+		assert_int_equal(device_start(dev, queues, 64), 0);
+		log_clear();
+		for (unsigned int round = 0; round < 2 * queues; round++) {
+			struct batch batch = BATCH(dev, count, PROTECT_JOB, .len = share / 2);
+			uint8_t *area = area_new(count * share, PROT_READ | PROT_WRITE);
+			struct rte_crypto_op **ops = batch_ops(batch);
+
+			for (unsigned int i = 0; i < count; i++)
+				ops[i]->sym->m_dst =
+					move_to(&batch.trials[i]->dst, area + i * share);
+			assert_true(ops_pump(dev, round % queues, ops, count));
+			batch_check(batch);
+			area_free(area, count * share);
+			scratch_reset();
+		}
+		assert_string_equal(log_text(), "");
+		device_remove(dev);
+	}
+}
+
+static void
+key_for_the_whole_heap_gives_way_to_an_op_that_needs_the_room(void **state __rte_unused)
+{
+	const size_t len = 768 << 10;
+	struct device *dev;
+	struct trial *trial;
+	uint8_t *area;
+
+	harness_need_own_adapters("limit locked memory");
+	dev = device_open(text("memlock_kib=%zu", (size_t)(rte_eal_get_physmem_size() >> 10) + 512),
+			  8);
+	trial = TRIAL(dev, XTS_JOB, .len = len, .src_cuts = cuts_every(32768, 24),
+		      .dst_cuts = cuts_every(32768, 24));
+	area = area_new(len, PROT_READ | PROT_WRITE);
+	trial_op(trial)->sym->m_src = chain_over(memcpy(area, trial->source, len), len);
+	trial_run(trial);
+	area_free(area, len);
+}
+
+static void
+op_that_can_never_be_locked_fails_alone_and_names_the_limit(void **state __rte_unused)
+{
+	const size_t len = 2 << 20;
+
+	harness_need_own_adapters("limit locked memory");
+	FOR_EACH(args, every_exec_mode) {
+		struct device *dev = device_open(text("%s,memlock_kib=1024", *args), 8);
+		struct batch batch = BATCH(dev, 3, XTS_JOB, .len = 512, .in_place = true);
+		struct rte_crypto_op **ops = batch_ops(batch);
+		uint8_t *area = area_new(len, PROT_READ | PROT_WRITE);
+
+		ops[1]->sym->m_src = chain_over(area, len);
+		ops[1]->sym->cipher.data.length = len;
+		batch_pump(batch);
+		batch_check_but(batch, batch.trials[1], OP_ERROR);
+		assert_logged("cannot register", "ulimit -l");
+		area_free(area, len);
+		device_remove(dev);
+	}
+}
+
+static void
+long_walk_keeps_a_bounded_number_of_regions(void **state __rte_unused)
+{
+	const size_t bound = 140000, pages = 2 * bound;
+	struct device *dev;
+	struct trial *trial;
+	struct rte_mbuf *source;
+	uint8_t *area;
+
+	harness_need_own_adapters("register many regions quickly");
+	dev = device_open("", 8);
+	trial = TRIAL(dev, XTS_JOB, .len = 512, .data = filled(0, 512));
+	area = area_new(pages * PAGE, PROT_READ);
+	source = trial_op(trial)->sym->m_src = chain_over(area, 512);
+	/* It ends on pages whose regions have been evicted. */
+	for (size_t i = 0; i < pages + 100; i++) {
+		source->buf_addr = area + i % pages * PAGE;
+		assert_int_equal(op_run(dev, trial->op), SUCCESS);
+	}
+	trial_check(trial);
+	assert_in_range(device_counters(dev).regions, 1, bound);
+	assert_string_equal(log_text(), "");
+	area_free(area, pages * PAGE);
+	assert_in_range(device_counters(dev).regions, 1, 4);
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(freeing_and_reusing_a_page_of_the_heap_leaks_no_region),
 	TEST(adapter_that_cannot_register_is_an_error_and_not_a_bad_op),
 	TEST(read_only_memory_is_a_source_and_fails_as_a_destination),
+	TEST(read_only_page_fails_its_op_alone_until_it_is_writable),
+	TEST(read_only_page_fails_a_gcm_op_alone_until_it_is_writable),
+	TEST(read_only_source_logs_nothing),
+	TEST(queues_pass_more_memory_than_may_be_locked),
+	TEST(key_for_the_whole_heap_gives_way_to_an_op_that_needs_the_room),
+	TEST(op_that_can_never_be_locked_fails_alone_and_names_the_limit),
+	TEST(long_walk_keeps_a_bounded_number_of_regions),
 };
 
 TEST_MAIN(tests)

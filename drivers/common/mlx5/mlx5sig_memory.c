@@ -24,12 +24,6 @@ struct mlx5sig_region {
 	bool is_kept; /* the application has registered it */
 };
 
-struct request {
-	uintptr_t start;
-	size_t len;
-	bool writes;
-};
-
 static bool
 is_evictable(const struct mlx5sig_region *region)
 {
@@ -166,12 +160,13 @@ add_region(struct mlx5sig_device *device, struct mlx5sig_range range, bool writa
 
 /* The widest extent that the limit on locked memory allows. */
 static int
-add_widest_region(struct mlx5sig_device *device, const struct request *request, bool extends,
-		  struct mlx5sig_range_node **added)
+add_widest_region(struct mlx5sig_device *device, const struct mlx5sig_memory_request *request,
+		  bool extends, struct mlx5sig_range_node **added)
 {
 	const struct mlx5sig_range own =
 		round_to_pages(request->start, request->len, getpagesize());
-	struct mlx5sig_range wide = pages_under(request->start, request->len);
+	struct mlx5sig_range wide =
+		request->is_frugal ? own : pages_under(request->start, request->len);
 	int ret;
 
 	if (extends)
@@ -191,7 +186,7 @@ add_widest_region(struct mlx5sig_device *device, const struct request *request, 
 }
 
 static int
-find_or_register(struct mlx5sig_device *device, struct request request, bool extends,
+find_or_register(struct mlx5sig_device *device, struct mlx5sig_memory_request request, bool extends,
 		 struct mlx5sig_range_node **found)
 {
 	int ret;
@@ -214,21 +209,21 @@ wraps(uintptr_t start, size_t len)
 }
 
 int
-mlx5sig_memory_hold(struct mlx5sig_device *device, uintptr_t start, size_t len, bool writes,
+mlx5sig_memory_hold(struct mlx5sig_device *device, struct mlx5sig_memory_request request,
 		    struct mlx5sig_range_node *copy)
 {
-	const bool extends =
-		device->args.extend_regions && rte_mem_virt2memseg_list((void *)start) != NULL;
+	const bool extends = device->args.extend_regions && !request.is_frugal &&
+			     rte_mem_virt2memseg_list((void *)request.start) != NULL;
 	struct mlx5sig_range_node *found;
 	int ret;
 
-	if (wraps(start, len))
+	if (wraps(request.start, request.len))
 		return -EFAULT;
 	/* In the order of DPDK's memory events. It keeps the neighbours from being freed. */
 	if (extends)
 		rte_mcfg_mem_read_lock();
 	pthread_mutex_lock(&device->memory.lock);
-	ret = find_or_register(device, (struct request){ start, len, writes }, extends, &found);
+	ret = find_or_register(device, request, extends, &found);
 	if (ret == 0) {
 		if (is_evictable(found->region))
 			TAILQ_REMOVE(&device->memory.evictable, found->region, link);
@@ -266,7 +261,8 @@ mlx5sig_memory_register(struct mlx5sig_device *device, uintptr_t start, size_t l
 	if (wraps(start, len))
 		return -EFAULT;
 	pthread_mutex_lock(&memory->lock);
-	ret = find_or_register(device, (struct request){ start, len, true }, false, &found);
+	ret = find_or_register(device, (struct mlx5sig_memory_request){ start, len, true }, false,
+			       &found);
 	/* What cannot be written has got a key for reading: it may be a source. */
 	if (ret == -EACCES)
 		ret = 0;
@@ -329,11 +325,11 @@ register_chunk(struct rte_mempool *pool __rte_unused, void *device,
 	       struct rte_mempool_memhdr *chunk, unsigned int index __rte_unused)
 {
 	const struct rte_memseg_list *list = rte_mem_virt2memseg_list(chunk->addr);
+	const struct mlx5sig_memory_request request = { (uintptr_t)chunk->addr, chunk->len, true };
 	struct mlx5sig_range_node node;
 
 	/* Other memory would need an unregister call from a program that never used it here. */
-	if (list != NULL && !list->external &&
-	    mlx5sig_memory_hold(device, (uintptr_t)chunk->addr, chunk->len, true, &node) == 0)
+	if (list != NULL && !list->external && mlx5sig_memory_hold(device, request, &node) == 0)
 		mlx5sig_memory_let_go(device, node.region);
 }
 

@@ -40,11 +40,18 @@ void mlx5sig_memory_unregister(struct mlx5sig_device *device, uintptr_t start, s
 /* With mr_mempool_reg_en, registers every mempool in DPDK's memory ahead of its first op. */
 void mlx5sig_memory_register_mempools(struct mlx5sig_device *device);
 
+struct mlx5sig_memory_request {
+	uintptr_t start;
+	size_t len;
+	bool writes;
+	bool is_frugal; /* locked memory has run short: a new region gets no page beyond these */
+};
+
 /*
  * Finds or registers the bytes, and sets the range, region and weight of a node of the caller's.
  * Returns 0, -EFAULT if they are not mapped, -EACCES if not for writing, or another negative errno.
  */
-int mlx5sig_memory_hold(struct mlx5sig_device *device, uintptr_t start, size_t len, bool writes,
+int mlx5sig_memory_hold(struct mlx5sig_device *device, struct mlx5sig_memory_request request,
 			struct mlx5sig_range_node *copy);
 void mlx5sig_memory_let_go(struct mlx5sig_device *device, struct mlx5sig_region *region);
 /* Evicts all that can be, to make room under a limit of the adapter's or the kernel's. */

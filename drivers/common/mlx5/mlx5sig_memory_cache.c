@@ -56,12 +56,11 @@ mlx5sig_cache_clear(struct mlx5sig_memory_cache *cache)
 }
 
 static int
-add(struct mlx5sig_memory_cache *cache, uintptr_t start, size_t len, bool writes,
+add(struct mlx5sig_memory_cache *cache, struct mlx5sig_memory_request request,
     struct mlx5sig_range_node **added)
 {
 	struct mlx5sig_range_node *node = malloc(sizeof(*node));
-	const int ret = node == NULL ? -ENOMEM :
-				       mlx5sig_memory_hold(cache->device, start, len, writes, node);
+	const int ret = node == NULL ? -ENOMEM : mlx5sig_memory_hold(cache->device, request, node);
 
 	if (ret != 0) {
 		free(node);
@@ -75,11 +74,13 @@ add(struct mlx5sig_memory_cache *cache, uintptr_t start, size_t len, bool writes
 }
 
 int
-mlx5sig_cache_search(struct mlx5sig_memory_cache *cache, uintptr_t start, size_t len, bool writes,
+mlx5sig_cache_search(struct mlx5sig_memory_cache *cache, struct mlx5sig_memory_request request,
 		     struct mlx5sig_cache_users users)
 {
 	struct mlx5sig_range_node *node =
-		cache->is_stale ? NULL : mlx5sig_tree_find(cache->tree, start, len, writes);
+		cache->is_stale ?
+			NULL :
+			mlx5sig_tree_find(cache->tree, request.start, request.len, request.writes);
 
 	if (node == NULL) {
 		int ret;
@@ -87,7 +88,7 @@ mlx5sig_cache_search(struct mlx5sig_memory_cache *cache, uintptr_t start, size_t
 		drop_down_to(cache, cache->is_stale ? 0 : CACHE_WEIGHT, users.newest + 1);
 		cache->is_stale = false;
 		release_dropped(cache, &users);
-		ret = add(cache, start, len, writes, &node);
+		ret = add(cache, request, &node);
 		if (ret != 0)
 			return ret;
 	}

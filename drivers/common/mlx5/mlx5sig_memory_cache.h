@@ -33,8 +33,8 @@ void mlx5sig_cache_init(struct mlx5sig_memory_cache *cache, struct mlx5sig_devic
 /* Only while no op has a key from it. */
 void mlx5sig_cache_clear(struct mlx5sig_memory_cache *cache);
 /* Makes recent[0] hold the bytes, registering them if need be. Returns as mlx5sig_memory_hold(). */
-int mlx5sig_cache_search(struct mlx5sig_memory_cache *cache, uintptr_t start, size_t len,
-			 bool writes, struct mlx5sig_cache_users users);
+int mlx5sig_cache_search(struct mlx5sig_memory_cache *cache, struct mlx5sig_memory_request request,
+			 struct mlx5sig_cache_users users);
 
 /* Once a burst. Whoever frees memory has no op on it, so the change need not show sooner. */
 static inline void

@@ -116,8 +116,12 @@ mlx5sig_pieces_find_keys(struct mlx5sig_queue *queue, struct mlx5sig_piece *piec
 			const struct mlx5sig_cache_users users = {
 				mlx5sig_queue_oldest_unfinished(queue), queue->op_posted
 			};
-			const int ret = mlx5sig_cache_search(&queue->cache, piece->address,
-							     piece->length, writes, users);
+			const struct mlx5sig_memory_request request = {
+				piece->address, piece->length, writes,
+				.is_frugal = queue->key_waits != 0 &&
+					     queue->key_waiter == queue->op_posted
+			};
+			const int ret = mlx5sig_cache_search(&queue->cache, request, users);
 
 			if (unlikely(ret != 0))
 				return refuse_piece(queue, piece, ret);
