@@ -293,6 +293,32 @@ queues_pass_more_memory_than_may_be_locked(void **state __rte_unused)
 }
 
 static void
+op_waits_for_memory_that_another_queue_has_in_flight(void **state __rte_unused)
+{
+	struct device *dev;
+	struct batch hog;
+	struct trial *late;
+	struct rte_crypto_op *op;
+
+	harness_need_own_adapters("limit locked memory");
+	dev = device_probe("memlock_kib=1024,mr_mempool_reg_en=0");
+	assert_int_equal(device_start(dev, 2, 64), 0);
+	hog = BATCH(dev, 64, XTS_JOB, .len = 32768);
+	late = TRIAL(dev, XTS_JOB, .len = 8 << 15, .src_cuts = cuts_every(1 << 15, 8),
+		     .dst_cuts = cuts_every(1 << 15, 8));
+	op = trial_op(late);
+	ops_enqueue(dev, batch_ops(hog), hog.count);
+	assert_int_equal(rte_cryptodev_enqueue_burst(dev->id, 1, &op, 1), 1);
+	for (unsigned int poll = 0; poll < 20; poll++)
+		assert_int_equal(rte_cryptodev_dequeue_burst(dev->id, 1, &op, 1), 0);
+	ops_collect(dev, hog.ops, hog.count);
+	while (rte_cryptodev_dequeue_burst(dev->id, 1, &op, 1) == 0)
+		continue;
+	batch_check(hog);
+	trial_check(late);
+}
+
+static void
 key_for_the_whole_heap_gives_way_to_an_op_that_needs_the_room(void **state __rte_unused)
 {
 	const size_t len = 768 << 10;
@@ -367,6 +393,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(read_only_page_fails_a_gcm_op_alone_until_it_is_writable),
 	TEST(read_only_source_logs_nothing),
 	TEST(queues_pass_more_memory_than_may_be_locked),
+	TEST(op_waits_for_memory_that_another_queue_has_in_flight),
 	TEST(key_for_the_whole_heap_gives_way_to_an_op_that_needs_the_room),
 	TEST(op_that_can_never_be_locked_fails_alone_and_names_the_limit),
 	TEST(long_walk_keeps_a_bounded_number_of_regions),

@@ -82,6 +82,8 @@ mlx5sig_memory_evict(struct mlx5sig_device *device)
 {
 	pthread_mutex_lock(&device->memory.lock);
 	evict_down_to(device, 0);
+	/* Busy queues then let go of what their ops no longer use. */
+	__atomic_fetch_add(&device->memory.generation, 1, __ATOMIC_RELEASE);
 	pthread_mutex_unlock(&device->memory.lock);
 }
 
@@ -228,6 +230,7 @@ mlx5sig_memory_hold(struct mlx5sig_device *device, struct mlx5sig_memory_request
 		if (is_evictable(found->region))
 			TAILQ_REMOVE(&device->memory.evictable, found->region, link);
 		found->region->holders++;
+		__atomic_fetch_add(&device->memory.holds, 1, __ATOMIC_RELAXED);
 		copy->range = found->range;
 		copy->region = found->region;
 		copy->weight =
@@ -244,6 +247,7 @@ mlx5sig_memory_let_go(struct mlx5sig_device *device, struct mlx5sig_region *regi
 {
 	pthread_mutex_lock(&device->memory.lock);
 	region->holders--;
+	__atomic_fetch_sub(&device->memory.holds, 1, __ATOMIC_RELAXED);
 	if (region->holders == 0 && TAILQ_EMPTY(&region->ranges))
 		free(region);
 	else if (is_evictable(region))

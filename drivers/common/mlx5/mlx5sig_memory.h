@@ -27,7 +27,8 @@ struct mlx5sig_memory {
 	TAILQ_HEAD(, mlx5sig_region) evictable;
 	uint64_t weight; /* of the regions that ops have caused */
 	uint64_t region_count;
-	uint32_t generation; /* changes when memory is unregistered */
+	uint64_t holds; /* by all caches, on all regions */
+	uint32_t generation; /* changes when the caches must start afresh */
 };
 
 void mlx5sig_memory_init(struct mlx5sig_memory *memory);

@@ -44,6 +44,7 @@ release_dropped(struct mlx5sig_memory_cache *cache, const struct mlx5sig_cache_u
 		next = TAILQ_NEXT(node, link);
 		TAILQ_REMOVE(&cache->dropped, node, link);
 		mlx5sig_memory_let_go(cache->device, node->region);
+		cache->holds--;
 		free(node);
 	}
 }
@@ -69,6 +70,7 @@ add(struct mlx5sig_memory_cache *cache, struct mlx5sig_memory_request request,
 	mlx5sig_tree_insert(&cache->tree, node);
 	TAILQ_INSERT_TAIL(&cache->cached, node, link);
 	cache->weight += node->weight;
+	cache->holds++;
 	*added = node;
 	return 0;
 }

@@ -20,6 +20,8 @@ struct mlx5sig_memory_cache {
 	struct mlx5sig_range_list cached; /* the tree's nodes, oldest first */
 	struct mlx5sig_range_list dropped; /* out of the tree; ops before next_op may use them */
 	uint64_t weight;
+	uint64_t holds; /* the nodes of both lists */
+	uint64_t patience_ends; /* for an op that waits for room, in timer cycles */
 	struct mlx5sig_device *device;
 };
 

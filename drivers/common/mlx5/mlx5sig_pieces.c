@@ -6,6 +6,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include <rte_cycles.h>
+
 #include "mlx5sig_queue.h"
 
 #define CAPACITY ((size_t)MLX5SIG_MAX_PIECES + MLX5SIG_EXTRA_PIECES)
@@ -90,10 +92,34 @@ mlx5sig_pieces_add_chain(struct mlx5sig_queue *queue, struct mlx5sig_pieces *pie
 		       length, offset, side_name(queue, pieces), position);
 }
 
+static bool
+has_waited_for_keys(const struct mlx5sig_queue *queue)
+{
+	return queue->key_waits != 0 && queue->key_waiter == queue->op_posted;
+}
+
+/*
+ * A try does not count while other queues hold memory, which their ops will give back. That ends
+ * after a second, as it may be this very thread that has to poll them.
+ */
+static bool
+wait_for_room(struct mlx5sig_queue *queue)
+{
+	struct mlx5sig_memory_cache *cache = &queue->cache;
+	const uint64_t now = rte_get_timer_cycles();
+
+	if (!has_waited_for_keys(queue))
+		cache->patience_ends = now + rte_get_timer_hz();
+	else if (now < cache->patience_ends &&
+		 __atomic_load_n(&queue->device->memory.holds, __ATOMIC_RELAXED) > cache->holds)
+		queue->key_waits = 0;
+	return mlx5sig_queue_wait_for_keys(queue);
+}
+
 static __rte_cold bool
 refuse_piece(struct mlx5sig_queue *queue, const struct mlx5sig_piece *piece, int error)
 {
-	if (error == -ENOMEM && mlx5sig_queue_wait_for_keys(queue))
+	if (error == -ENOMEM && wait_for_room(queue))
 		return false;
 	/* Only a bad address is the op's own fault. */
 	if (error != -EFAULT)
@@ -117,9 +143,7 @@ mlx5sig_pieces_find_keys(struct mlx5sig_queue *queue, struct mlx5sig_piece *piec
 				mlx5sig_queue_oldest_unfinished(queue), queue->op_posted
 			};
 			const struct mlx5sig_memory_request request = {
-				piece->address, piece->length, writes,
-				.is_frugal = queue->key_waits != 0 &&
-					     queue->key_waiter == queue->op_posted
+				piece->address, piece->length, writes, has_waited_for_keys(queue)
 			};
 			const int ret = mlx5sig_cache_search(&queue->cache, request, users);
 
