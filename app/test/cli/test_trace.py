@@ -29,8 +29,9 @@ def test_each_destroyed_object_is_named_by_its_kind():
 
 
 def without_what_varies(trace):
-    """Addresses, and the guards of random data."""
-    trace = re.sub(r"(address=|bytes at |_high=)0x\w+", r"\1", trace)
+    """Addresses, the numbers that the adapter gives its objects, and the guards of random data."""
+    trace = re.sub(r"(address=|bytes at |_high=|region |QP |mkey |PSV )0x\w+", r"\1", trace)
+    trace = re.sub(r"\b(id|dek|qpn|(mem_)?psv|[mlr]key|operand)=0x\w+", r"\1=", trace)
     return re.sub(r"(stored|computed) \w{4}", r"\1 ", trace)
 
 

@@ -338,6 +338,33 @@ key_for_the_whole_heap_gives_way_to_an_op_that_needs_the_room(void **state __rte
 }
 
 static void
+new_queue_pairs_take_locked_memory_from_past_ops(void **state __rte_unused)
+{
+	const size_t len = 65536;
+	struct device *dev;
+
+	harness_need_own_adapters("limit locked memory");
+	dev = device_open("memlock_kib=1024,mr_mempool_reg_en=0", 8);
+	/* Each round leaves another share of the limit with the regions of ops. */
+	for (unsigned int round = 0; round < 12; round++) {
+		const unsigned int count = 14 + round;
+		uint8_t *area = area_new(count * 2 * len, PROT_READ | PROT_WRITE);
+
+		for (unsigned int i = 0; i < count; i++) {
+			struct trial *trial = TRIAL(dev, XTS_JOB, .len = len / 2);
+
+			trial_op(trial)->sym->m_dst = move_to(&trial->dst, area + i * 2 * len);
+			trial_run(trial);
+		}
+		rte_cryptodev_stop(dev->id);
+		assert_int_equal(device_start(dev, 3, 64), 0);
+		area_free(area, count * 2 * len);
+		rte_cryptodev_stop(dev->id);
+		assert_int_equal(device_start(dev, 1, 8), 0);
+	}
+}
+
+static void
 op_that_can_never_be_locked_fails_alone_and_names_the_limit(void **state __rte_unused)
 {
 	const size_t len = 2 << 20;
@@ -395,6 +422,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(queues_pass_more_memory_than_may_be_locked),
 	TEST(op_waits_for_memory_that_another_queue_has_in_flight),
 	TEST(key_for_the_whole_heap_gives_way_to_an_op_that_needs_the_room),
+	TEST(new_queue_pairs_take_locked_memory_from_past_ops),
 	TEST(op_that_can_never_be_locked_fails_alone_and_names_the_limit),
 	TEST(long_walk_keeps_a_bounded_number_of_regions),
 };

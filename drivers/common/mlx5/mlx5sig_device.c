@@ -18,6 +18,20 @@
 
 #define DOORBELL_UNCACHED 1
 
+static int
+register_area(struct mlx5sig_device *device, struct mlx5sig_area *area, size_t size,
+	      enum mlx5sig_area_use use)
+{
+	int ret;
+
+	if (use == MLX5SIG_AREA_DATA)
+		return mlx5sig_register_region(device, area->memory, size, true, &area->object);
+	ret = device->backend->register_umem(device->context, area->memory, size, &area->object);
+	mlx5sig_trace_call(device, ret, "register %zu bytes at %p as UMEM 0x%x", size, area->memory,
+			   area->object.number);
+	return ret;
+}
+
 int
 mlx5sig_area_alloc(struct mlx5sig_device *device, size_t size, int socket,
 		   enum mlx5sig_area_use use, struct mlx5sig_area *area)
@@ -38,13 +52,12 @@ mlx5sig_area_alloc(struct mlx5sig_device *device, size_t size, int socket,
 			device->name, size, socket);
 	if (device->args.system_memory)
 		memset(area->memory, 0, size);
-	if (use == MLX5SIG_AREA_RINGS) {
-		ret = device->backend->register_umem(device->context, area->memory, size,
-						     &area->object);
-		mlx5sig_trace_call(device, ret, "register %zu bytes at %p as UMEM 0x%x", size,
-				   area->memory, area->object.number);
-	} else {
-		ret = mlx5sig_register_region(device, area->memory, size, true, &area->object);
+	ret = register_area(device, area, size, use);
+	if (ret == -ENOMEM && mlx5sig_memory_has_regions(device)) {
+		/* Under a limit on locked memory, the regions of past ops give way. */
+		mlx5sig_queues_clear_caches(device);
+		mlx5sig_memory_evict(device);
+		ret = register_area(device, area, size, use);
 	}
 	if (ret == 0)
 		return 0;

@@ -77,6 +77,17 @@ evict_down_to(struct mlx5sig_device *device, uint64_t weight)
 	}
 }
 
+bool
+mlx5sig_memory_has_regions(struct mlx5sig_device *device)
+{
+	uint64_t weight;
+
+	pthread_mutex_lock(&device->memory.lock);
+	weight = device->memory.weight;
+	pthread_mutex_unlock(&device->memory.lock);
+	return weight != 0;
+}
+
 void
 mlx5sig_memory_evict(struct mlx5sig_device *device)
 {

@@ -55,6 +55,7 @@ struct mlx5sig_memory_request {
 int mlx5sig_memory_hold(struct mlx5sig_device *device, struct mlx5sig_memory_request request,
 			struct mlx5sig_range_node *copy);
 void mlx5sig_memory_let_go(struct mlx5sig_device *device, struct mlx5sig_region *region);
+bool mlx5sig_memory_has_regions(struct mlx5sig_device *device);
 /* Evicts all that can be, to make room under a limit of the adapter's or the kernel's. */
 void mlx5sig_memory_evict(struct mlx5sig_device *device);
 

@@ -215,12 +215,9 @@ try_engines(struct tester *tester)
 int
 mlx5sig_compress_self_test(struct mlx5sig_compress *compress)
 {
-	struct mlx5sig_args *args = &compress->device->args;
-	const uint32_t trace = __atomic_exchange_n(&args->trace, 0, __ATOMIC_RELAXED);
 	/* The smallest blocks would make the text grow past the room. */
 	struct mlx5sig_compress settings = { compress->device, PRM_MAX_LOG_BLOCK };
 	struct tester tester = { .compress = &settings };
-	int ret;
 
 	if (mlx5sig_self_test_begin(&tester.test, compress->device, sizeof(struct memory)) == 0)
 		tester.test.error = mlx5sig_compress_qp_create(compress, MLX5SIG_SELF_TEST_QUEUE,
@@ -230,7 +227,5 @@ mlx5sig_compress_self_test(struct mlx5sig_compress *compress)
 		try_engines(&tester);
 		mlx5sig_compress_qp_destroy(tester.queue);
 	}
-	ret = mlx5sig_self_test_end(&tester.test);
-	__atomic_store_n(&args->trace, trace, __ATOMIC_RELAXED);
-	return ret;
+	return mlx5sig_self_test_end(&tester.test);
 }
