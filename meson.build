@@ -86,15 +86,14 @@ subdir('app/testsig')
 testsig = executable('dpdk-testsig', testsig_sources,
         c_args: '-DMLX5SIG_VERSION="' + meson.project_version() + '"',
         include_directories: testsig_includes,
-        dependencies: [crypto_mlx5sig_dep, compress_mlx5sig_dep, prm_dep, args_dep, bus_vdev, gcrypt,
+        dependencies: [crypto_mlx5sig_dep, compress_mlx5sig_dep, prm_dep, util_dep, bus_vdev, gcrypt,
                        isal, jansson, zlib],
         install: true,
         install_rpath: get_option('prefix') / get_option('libdir'))
 subdir('app/softhca-run')
 softhca_run = executable('softhca-run', softhca_run_sources, uverbs_devargs_source,
-        include_directories: uverbs_includes,
         link_depends: uverbs_lib,
-        dependencies: [softhca_dep, prm_dep, args_dep],
+        dependencies: [softhca_dep, prm_dep, util_dep],
         install: true,
         install_rpath: get_option('prefix') / get_option('libdir'))
 subdir('install')

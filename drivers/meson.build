@@ -3,16 +3,19 @@
 # All libraries are made here, so that they land in one folder as DPDK's do.
 drivers_build_dir = meson.current_build_dir()
 
-# The two parts without DPDK that both the adapter and the drivers contain.
+# The parts without DPDK that both the adapter and the drivers contain. A header is named with its
+# folder: "util/text.h", "prm/prm_wqe.h", "core/qp.h".
+driver_includes = include_directories('common', 'common/mlx5', 'common/softhca')
 subdir('common/mlx5/prm')
-prm_includes = include_directories('common/mlx5/prm')
 prm_dep = declare_dependency(
-        include_directories: prm_includes,
-        link_with: static_library('prm', prm_sources, pic: true))
-args_dep = declare_dependency(
-        include_directories: include_directories('common/args'),
-        link_with: static_library('args', 'common/args/arg_values.c', 'common/args/secret.c',
-                'common/args/text.c', dependencies: threads, pic: true))
+        include_directories: driver_includes,
+        link_with: static_library('prm', prm_sources, include_directories: driver_includes,
+                pic: true))
+util_dep = declare_dependency(
+        include_directories: driver_includes,
+        link_with: static_library('util', 'common/util/devargs.c', 'common/util/secret.c',
+                'common/util/text.c', include_directories: driver_includes, dependencies: threads,
+                pic: true))
 
 subdir('common/softhca/engines')
 subdir('common/softhca')
@@ -25,13 +28,13 @@ symbol_checks = []
 # Each row: variable prefix, library name, folder, sources, and the dependencies by variable name.
 foreach row : [
     ['softhca', 'softhca', 'common/softhca', softhca_sources,
-     ['engines_dep', 'prm_dep', 'args_dep', 'threads']],
+     ['engines_dep', 'prm_dep', 'util_dep', 'threads']],
     ['common_mlx5sig', 'rte_common_mlx5sig', 'common/mlx5', common_sources,
-     ['softhca_dep', 'prm_dep', 'args_dep', 'dpdk_sdk', 'ibverbs', 'mlx5', 'threads']],
+     ['softhca_dep', 'prm_dep', 'util_dep', 'dpdk_sdk', 'ibverbs', 'mlx5', 'threads']],
     ['compress_mlx5sig', 'rte_compress_mlx5sig', 'compress/mlx5', compress_sources,
-     ['common_mlx5sig_dep', 'prm_dep', 'args_dep', 'dpdk_sdk', 'zlib']],
+     ['common_mlx5sig_dep', 'prm_dep', 'util_dep', 'dpdk_sdk', 'zlib']],
     ['crypto_mlx5sig', 'rte_crypto_mlx5sig', 'crypto/mlx5', crypto_sources,
-     ['common_mlx5sig_dep', 'prm_dep', 'args_dep', 'dpdk_sdk', 'threads']],
+     ['common_mlx5sig_dep', 'prm_dep', 'util_dep', 'dpdk_sdk', 'threads']],
 ]
     needs = []
     foreach name : row[4]
@@ -63,13 +66,12 @@ endforeach
 # The preload library has an adapter of its own inside, and exports only calls of the C library.
 subdir('common/softhca/uverbs')
 uverbs_dep = declare_dependency(
-        include_directories: [uverbs_includes, include_directories('common/softhca')],
+        include_directories: driver_includes,
         link_with: static_library('uverbs', uverbs_sources,
-                include_directories: ['common/softhca', uverbs_includes],
-                dependencies: [prm_dep, args_dep, ibverbs.partial_dependency(compile_args: true)],
+                dependencies: [prm_dep, util_dep, ibverbs.partial_dependency(compile_args: true)],
                 link_with: softhca_static_lib,
                 pic: true),
-        dependencies: [prm_dep, args_dep, threads])
+        dependencies: [prm_dep, util_dep, threads])
 uverbs_lib = shared_library('softhca-uverbs', uverbs_preload_source,
         dependencies: uverbs_dep,
         link_args: '-Wl,--version-script=' + uverbs_version_map,

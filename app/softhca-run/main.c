@@ -15,12 +15,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "address.h"
-#include "devargs.h"
-#include "identity.h"
-#include "soft_args.h"
 #include "supervise.h"
 #include "tree.h"
+#include "util/soft_args.h"
+#include "uverbs/address.h"
+#include "uverbs/devargs.h"
+#include "uverbs/identity.h"
 
 struct options {
 	const char *devargs;

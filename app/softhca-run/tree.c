@@ -19,7 +19,7 @@
 #include <rdma/mlx5-abi.h>
 #include <rdma/rdma_user_cm.h>
 
-#include "identity.h"
+#include "uverbs/identity.h"
 
 #define TEMPLATE "/softhca-XXXXXX"
 /* rdma-core has 256 bytes for a whole path. */

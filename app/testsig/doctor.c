@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <mlx5sig_compat.h>
+#include "mlx5/compat.h"
 #include <rte_bitops.h>
 #include <rte_bus_vdev.h>
 #include <rte_kvargs.h>

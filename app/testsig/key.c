@@ -6,7 +6,7 @@
 #include <wchar.h>
 #include <wctype.h>
 
-#include <text.h>
+#include "util/text.h"
 
 #include "report.h"
 

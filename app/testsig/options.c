@@ -10,10 +10,10 @@
 #include <string.h>
 #include <strings.h>
 
-#include <prm_decode.h>
+#include "decode/prm_decode.h"
+#include "util/text.h"
 #include <rte_pmd_mlx5sig.h>
 #include <rte_version.h>
-#include <text.h>
 
 #include "help.h"
 #include "report.h"

@@ -12,7 +12,7 @@
 
 #include <cmocka.h>
 
-#include "codecs.h"
+#include "engines/codec/codecs.h"
 #include "reference.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-wqe_test_deps = [common_mlx5sig_dep, softhca_dep, prm_dep, args_dep, dpdk_sdk, harness_dep,
+wqe_test_deps = [common_mlx5sig_dep, softhca_dep, prm_dep, util_dep, dpdk_sdk, harness_dep,
                  reference_dep, jansson, lz4, xxhash, threads]
 wqe_test_lib = static_library('wqe_test', 'peers.c', 'rig_commands.c', 'rig_wqes.c', 'vectors.c',
         c_args: '-DVECTORS_DIR="' + meson.project_source_root() / 'app/test/vectors"',

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "prm_receive.h"
+#include "prm/prm_receive.h"
 
 #define PATIENCE_S 60
 #define MAX_EVENTS 16

@@ -5,8 +5,8 @@
 #ifndef PEERS_H
 #define PEERS_H
 
-#include "prm_eqe.h"
-#include "prm_port.h"
+#include "prm/prm_eqe.h"
+#include "prm/prm_port.h"
 #include "rig.h"
 
 #define PEER_QKEY 0x1234

@@ -9,10 +9,10 @@
 #define TEST_RIG_H
 
 #include "harness.h"
-#include "mlx5sig_bsf.h"
-#include "mlx5sig_rings.h"
+#include "queue/hw_qp.h"
 #include "reference.h"
-#include "softhca.h"
+#include "softhca/softhca.h"
+#include "wqe/bsf.h"
 
 #define RIG_LOG_RING 6
 #define RIG_RING_SIZE (PRM_WQEBB_SIZE << RIG_LOG_RING)

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-#include "prm_soft.h"
+#include "prm/prm_soft.h"
 
 #define BODY(mailbox) ((mailbox).in + PRM_HEADER_SIZE)
 #define MKEY_CAPACITY 128

@@ -5,10 +5,10 @@
  * library decides by itself (masks, fences, the default copy mask) is decided here by its rules.
  */
 
-#include "mlx5sig_bsf.h"
-#include "mlx5sig_message.h"
 #include "reference.h"
 #include "vectors.h"
+#include "wqe/bsf.h"
+#include "wqe/send.h"
 
 #define RING_SIZE (64 * PRM_WQEBB_SIZE)
 #define GUARD_SIZE (PRM_MAX_WQEBBS * PRM_WQEBB_SIZE)

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include <prm_decode.h>
+#include "decode/prm_decode.h"
 #include <reference.h>
 
 #include "vectors.h"

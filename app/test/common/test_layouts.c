@@ -6,11 +6,11 @@
  */
 
 #include "harness.h"
-#include "mlx5sig_bsf.h"
-#include "mlx5sig_wqe.h"
-#include "prm_cap.h"
-#include "prm_cmd.h"
+#include "prm/prm_cap.h"
+#include "prm/prm_cmd.h"
 #include "reference.h"
+#include "wqe/bsf.h"
+#include "wqe/wqe.h"
 
 #define ZERO8 "0000000000000000"
 #define ZERO16 ZERO8 ZERO8

@@ -5,7 +5,7 @@
  * mailboxes are compared, so a bit that we have no field for shows too.
  */
 
-#include "prm_cmd.h"
+#include "prm/prm_cmd.h"
 #include "reference.h"
 #include "vectors.h"
 

@@ -2,7 +2,7 @@
 
 /* Signature errors, and the state that a PSV carries from one WQE to the next. */
 
-#include "prm_soft.h"
+#include "prm/prm_soft.h"
 #include "rig.h"
 
 /* Rings. There must be one signature error, and then the transfer's success. */

@@ -8,7 +8,7 @@
 #include <rte_devargs.h>
 
 #include "harness.h"
-#include "mlx5sig_rings.h"
+#include "queue/hw_qp.h"
 
 #define RING 16
 #define SIGNALLED ((struct mlx5sig_wqe_flags){ .cqe_mode = PRM_CQE_ALWAYS })

@@ -2,7 +2,7 @@
 
 /* The tree of registered ranges, against a plain array. */
 
-#include "mlx5sig_range_tree.h"
+#include "dev/range_tree.h"
 #include "suite.h"
 
 #define NODES 4096

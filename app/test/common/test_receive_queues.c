@@ -3,7 +3,7 @@
 /* RMPs, XRC SRQs and WQs. Each borrows the receive ring of a QP that stays in RESET. */
 
 #include "peers.h"
-#include "prm_receive.h"
+#include "prm/prm_receive.h"
 
 #define USER_INDEX 0x77
 

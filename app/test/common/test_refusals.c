@@ -2,8 +2,8 @@
 
 /* softhca refuses the WQEs that a card would, or that no source defines, and writes nothing. */
 
-#include "adapter.h"
-#include "prm_soft.h"
+#include "core/hca.h"
+#include "prm/prm_soft.h"
 #include "rig.h"
 
 #define LENGTH PRM_SYNDROME_LOCAL_LENGTH

@@ -9,7 +9,7 @@
 #include <sched.h>
 #include <time.h>
 
-#include "prm_soft.h"
+#include "prm/prm_soft.h"
 #include "rig.h"
 
 #define GROUPS 3

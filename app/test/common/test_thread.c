@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "peers.h"
-#include "prm_soft.h"
+#include "prm/prm_soft.h"
 
 #define MANY_QPS 1000
 #define MANY_MKEYS 100000

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-compress_test_deps = [compress_mlx5sig_dep, harness_dep, threads]
+compress_test_deps = [compress_mlx5sig_dep, util_dep, harness_dep, threads]
 compress_test_lib = static_library('compress_test', 'compressor.c', 'task.c',
         dependencies: compress_test_deps)
 

@@ -5,7 +5,7 @@
 
 #include <lz4frame.h>
 
-#include "mlx5sig_compat.h"
+#include "mlx5/compat.h"
 #include "task.h"
 
 #if MLX5SIG_HAS_LZ4

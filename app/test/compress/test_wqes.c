@@ -2,7 +2,7 @@
 
 /* The tests that look inside the PMD: at the WQEs in its ring, and at the capabilities it read. */
 
-#include "mlx5sig_compress.h"
+#include "pmd.h"
 #include "task.h"
 #include "vectors.h"
 

@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "deflate_parser.h"
-#include "mlx5sig_compat.h"
+#include "mlx5/compat.h"
 #include "task.h"
 
 static const int levels[] = { RTE_COMP_LEVEL_PMD_DEFAULT, 1, 2, 3, 4, 5, 6, 7, 8, 9 };

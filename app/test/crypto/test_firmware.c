@@ -7,10 +7,10 @@
 
 #include <dlfcn.h>
 
-#include "prm_cap.h"
-#include "prm_mkey.h"
-#include "prm_soft.h"
-#include "softhca.h"
+#include "prm/prm_cap.h"
+#include "prm/prm_mkey.h"
+#include "prm/prm_soft.h"
+#include "softhca/softhca.h"
 #include "trial.h"
 
 #define CAP(field) prm_caps_map.field

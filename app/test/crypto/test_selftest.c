@@ -4,7 +4,7 @@
 
 #include <rte_bitops.h>
 
-#include "mlx5sig_crypto_answers.h"
+#include "selftest_cases.h"
 #include "trial.h"
 
 static uint8_t *

@@ -22,11 +22,13 @@ if host_machine.cpu_family() == 'x86_64'
     foreach name : ['avx2', 'avx512']
         engine_paths += [name, name + '-emulated']
         engine_test_libs += static_library('emulated_' + name,
-                '../../../drivers/common/softhca/engines' / name + '.c',
+                '../../../drivers/common/softhca/engines/x86' / name + '.c',
+                include_directories: driver_includes,
                 c_args: aesni_args + ['-DKERNELS=emulated_kernels_' + name, '-DSHCA_SMALL_KERNELS',
                                       '-include', meson.current_source_dir() / 'emulated.h'])
     endforeach
     engine_test_libs += static_library('emulated', 'emulated.c',
+            include_directories: driver_includes,
             c_args: aesni_args + ['-Wno-psabi'])
 endif
 
@@ -40,5 +42,5 @@ foreach name : ['answers', 'matrix', 'nist']
 endforeach
 
 test('CRC constants are current', find_program('../../../devtools/crc-constants.py'),
-        args: ['--check', files('../../../drivers/common/softhca/engines/crc_constants.h')],
+        args: ['--check', files('../../../drivers/common/softhca/engines/simd/crc_constants.h')],
         suite: 'engines')

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "internal.h"
+#include "engines/internal.h"
 #include "paths.h"
 
 #define EXIT_SKIP 77

@@ -10,7 +10,7 @@
 
 #include <cmocka.h>
 
-#include "engines.h"
+#include "engines/engines.h"
 #include "fenced.h"
 #include "reference.h"
 

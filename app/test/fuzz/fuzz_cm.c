@@ -8,10 +8,10 @@
 
 #include <unistd.h>
 
-#include "cm/cm.h"
 #include "input.h"
-#include "node.h"
 #include "stand_ins.h"
+#include "uverbs/cm/cm.h"
+#include "uverbs/node.h"
 
 #define MAX_IN_FLIGHT 8
 #define IDS 6

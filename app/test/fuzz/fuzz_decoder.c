@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 #include "commands.h"
+#include "decode/prm_decode.h"
 #include "input.h"
-#include "prm_cmd.h"
-#include "prm_decode.h"
+#include "prm/prm_cmd.h"
 #include "report.h"
 
 #define OPTION_BYTES 3

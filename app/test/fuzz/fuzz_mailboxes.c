@@ -2,8 +2,8 @@
 
 /* Commands: sound mailboxes that are spoiled, cut short or sent out of turn, with WQEs between. */
 
-#include "prm_receive.h"
-#include "prm_soft.h"
+#include "prm/prm_receive.h"
+#include "prm/prm_soft.h"
 #include "world.h"
 
 #define MAX_OUTPUT 512

@@ -6,7 +6,7 @@
  */
 
 #include "roce/icrc.h"
-#include "roce/wire.h"
+#include "roce/netdev.h"
 #include "stand_ins.h"
 #include "world.h"
 

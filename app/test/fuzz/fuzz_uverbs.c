@@ -11,7 +11,7 @@
 #include <infiniband/verbs.h>
 
 #include "ioctl.h"
-#include "node.h"
+#include "uverbs/node.h"
 
 #define MEMORY_SIZE 65536
 #define RING_ENTRIES 8

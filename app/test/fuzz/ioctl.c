@@ -2,7 +2,7 @@
 
 #include "ioctl.h"
 
-#include "node.h"
+#include "uverbs/node.h"
 
 #define MAX_ATTRIBUTES 20
 #define MAX_VALUE 512

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 # devtools/fuzz.sh builds these, with clang.
-fuzz_deps = [dpdk_sdk.partial_dependency(compile_args: true, includes: true), prm_dep, args_dep, cmocka,
+fuzz_deps = [dpdk_sdk.partial_dependency(compile_args: true, includes: true), prm_dep, util_dep, cmocka,
              reference_dep, jansson, zlib]
 fuzz_includes = include_directories('../common', '../harness', '../../testsig',
         '../../../drivers/common/mlx5', '../../../drivers/common/softhca')
@@ -24,8 +24,8 @@ endforeach
 fuzz_adapter = declare_dependency(link_with: softhca_static_lib, link_args: wraps)
 fuzz_moves = declare_dependency(
         link_with: static_library('fuzz_moves', 'moves.c',
-                '../../../drivers/common/mlx5/mlx5sig_bsf.c',
-                '../../../drivers/common/mlx5/mlx5sig_message.c',
+                '../../../drivers/common/mlx5/wqe/bsf.c',
+                '../../../drivers/common/mlx5/wqe/send.c',
                 include_directories: fuzz_includes,
                 dependencies: fuzz_deps,
                 build_by_default: false),

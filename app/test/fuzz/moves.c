@@ -2,7 +2,7 @@
 
 /* WQEs as the builders make them, from the input's choices. */
 
-#include "prm_soft.h"
+#include "prm/prm_soft.h"
 #include "world.h"
 
 #define MAX_PIECES 6

@@ -6,7 +6,7 @@
 
 #include <errno.h>
 
-#include "qp.h"
+#include "core/qp.h"
 
 #define NS_PER_SECOND 1000000000
 #define SPARE_BUFFERS 16

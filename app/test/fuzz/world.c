@@ -4,8 +4,8 @@
 
 #include <sanitizer/asan_interface.h>
 
-#include "prm_receive.h"
-#include "prm_soft.h"
+#include "prm/prm_receive.h"
+#include "prm/prm_soft.h"
 #include "stand_ins.h"
 
 #define GAP_SIZE 4096

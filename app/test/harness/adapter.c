@@ -15,7 +15,7 @@
 #include <rte_string_fns.h>
 
 #include "harness.h"
-#include "soft_args.h"
+#include "util/soft_args.h"
 
 #define ARGS_SIZE 1024
 

@@ -3,7 +3,7 @@
 harness_deps = [dpdk, bus_vdev, cmocka, reference_dep, zlib]
 harness_dep = declare_dependency(
         link_with: static_library('harness', 'adapter.c', 'eal.c', 'log.c', 'samples.c',
-                'scratch.c', 'suite.c', dependencies: [harness_deps, args_dep]),
+                'scratch.c', 'suite.c', dependencies: [harness_deps, util_dep]),
         include_directories: '.',
         dependencies: harness_deps)
 

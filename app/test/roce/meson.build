@@ -13,7 +13,7 @@ test('roce_wiping',
                 include_directories: '../../../drivers/common/softhca',
                 link_with: softhca_static_lib,
                 link_args: '-Wl,--wrap=free',
-                dependencies: [cmocka, prm_dep, args_dep]),
+                dependencies: [cmocka, prm_dep, util_dep]),
         suite: 'roce')
 
 rdma_protect = executable('rdma_protect', meson.project_source_root() / 'examples/rdma_protect.c',

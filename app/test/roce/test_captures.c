@@ -13,7 +13,7 @@
 
 #include <cmocka.h>
 
-#include "prm_cmd.h"
+#include "prm/prm_cmd.h"
 #include "roce/icrc.h"
 #include "roce/packet.h"
 

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-verbs_test_deps = [ibverbs, mlx5, cmocka, prm_dep, reference_dep]
+verbs_test_deps = [util_dep, ibverbs, mlx5, cmocka, prm_dep, reference_dep]
 verbs_test_lib = static_library('verbs_test', 'peers.c', dependencies: verbs_test_deps)
 
 foreach subject : ['device', 'mkeys', 'queues', 'unmapped', 'windows']

@@ -10,9 +10,9 @@
 #include <unistd.h>
 
 #include "peers.h"
-#include "prm_cap.h"
-#include "prm_port.h"
-#include "prm_soft.h"
+#include "prm/prm_cap.h"
+#include "prm/prm_port.h"
+#include "prm/prm_soft.h"
 
 static unsigned int
 entries_in(const char *folder)

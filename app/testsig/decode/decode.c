@@ -5,8 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
-#include <prm_cmd.h>
-#include <prm_cqe.h>
+#include "prm/prm_cmd.h"
+#include "prm/prm_cqe.h"
 
 #include "commands.h"
 #include "decode_json.h"

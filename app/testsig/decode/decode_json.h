@@ -5,7 +5,7 @@
 #ifndef DECODE_JSON_H
 #define DECODE_JSON_H
 
-#include <prm_decode.h>
+#include "decode/prm_decode.h"
 
 /* Writes an entry of the report's "items", and gives the number of its problems, or -1. */
 int decode_to_json(const struct prm_item *item, size_t line, unsigned int flags);

@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#include <text.h>
+#include "util/text.h"
 
 #include "paste.h"
 

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include <prm_cqe.h>
-#include <text.h>
+#include "prm/prm_cqe.h"
+#include "util/text.h"
 
 #include "file.h"
 #include "hex_line.h"

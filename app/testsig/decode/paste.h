@@ -6,7 +6,7 @@
 #ifndef PASTE_H
 #define PASTE_H
 
-#include <prm_decode.h>
+#include "decode/prm_decode.h"
 
 #define PASTE_ROW_SIZE 16
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include <mlx5sig_compat.h>
+#include "mlx5/compat.h"
 #include <rte_compressdev.h>
 #include <rte_cryptodev.h>
 #include <rte_pmd_mlx5sig_common.h>

@@ -8,10 +8,10 @@
 #include <string.h>
 #include <strings.h>
 
+#include "util/text.h"
 #include <cmdline.h>
 #include <rte_debug.h>
 #include <rte_string_fns.h>
-#include <text.h>
 
 #include "refusal.h"
 

@@ -9,8 +9,8 @@
 #include <termios.h>
 #include <unistd.h>
 
+#include "util/text.h"
 #include <cmdline_rdline.h>
-#include <text.h>
 
 #include "shell.h"
 

@@ -5,7 +5,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include <mlx5sig_compat.h>
+#include "mlx5/compat.h"
 #include <rte_cryptodev.h>
 #include <rte_errno.h>
 

@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "adapter.h"
-#include "soft_args.h"
+#include "core/hca.h"
+#include "util/soft_args.h"
 
 static bool
 set_cpu(struct softhca_config *config, struct mlx5sig_arg *arg)

@@ -15,8 +15,8 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
-#include "arg_values.h"
-#include "prm_cmd.h"
+#include "prm/prm_cmd.h"
+#include "util/devargs.h"
 
 #define SOFTHCA_MAX_KEK_SIZE 32
 

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 prm_sources = files(
-        'decode_command.c',
-        'decode_cqe.c',
-        'decode_meanings.c',
-        'decode_print.c',
-        'decode_umr.c',
-        'decode_walk.c',
-        'decode_wqe.c',
+        '../decode/command.c',
+        '../decode/cqe.c',
+        '../decode/meanings.c',
+        '../decode/print.c',
+        '../decode/umr.c',
+        '../decode/walk.c',
+        '../decode/wqe.c',
         'prm_names.c',
 )

@@ -5,7 +5,7 @@
 #ifndef PRM_ADMIN_H
 #define PRM_ADMIN_H
 
-#include "prm_cmd.h"
+#include "prm/prm_cmd.h"
 
 #define PRM_IMPORT_KEK(F) \
 	F(modify_mask, 0x00, 64) \

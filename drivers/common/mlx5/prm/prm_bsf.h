@@ -12,7 +12,7 @@
 
 #include <stdbool.h>
 
-#include "prm_wqe.h"
+#include "prm/prm_wqe.h"
 
 #define PRM_BSF_SIZE 64
 #define PRM_BSF_DS (PRM_BSF_SIZE / PRM_DS_SIZE)

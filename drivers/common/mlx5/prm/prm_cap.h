@@ -5,7 +5,7 @@
 #ifndef PRM_CAP_H
 #define PRM_CAP_H
 
-#include "prm_layout.h"
+#include "prm/prm_layout.h"
 
 #define PRM_CAP_PAGE_SIZE 4096
 

@@ -5,7 +5,7 @@
 #ifndef PRM_CMD_H
 #define PRM_CMD_H
 
-#include "prm_mkey.h"
+#include "prm/prm_mkey.h"
 
 enum prm_command {
 	PRM_CMD_QUERY_HCA_CAP = 0x100,

@@ -5,7 +5,7 @@
 #ifndef PRM_CQE_H
 #define PRM_CQE_H
 
-#include "prm_layout.h"
+#include "prm/prm_layout.h"
 
 #define PRM_CQE_SIZE 64
 

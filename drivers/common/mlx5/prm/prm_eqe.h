@@ -5,7 +5,7 @@
 #ifndef PRM_EQE_H
 #define PRM_EQE_H
 
-#include "prm_layout.h"
+#include "prm/prm_layout.h"
 
 #define PRM_EQE_SIZE 64
 

@@ -5,7 +5,7 @@
 #ifndef PRM_FLOW_H
 #define PRM_FLOW_H
 
-#include "prm_wqe.h"
+#include "prm/prm_wqe.h"
 
 /* The opmod of FLOW_TABLE_ACCESS. The operand is the argument object's id. */
 #define PRM_FLOW_UPDATE_ARGUMENT 1

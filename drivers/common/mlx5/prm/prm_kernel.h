@@ -5,7 +5,7 @@
 #ifndef PRM_KERNEL_H
 #define PRM_KERNEL_H
 
-#include "prm_soft.h"
+#include "prm/prm_soft.h"
 
 PRM_INLINE unsigned int
 prm_destroy_command(unsigned int create)

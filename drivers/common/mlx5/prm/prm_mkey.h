@@ -5,7 +5,7 @@
 #ifndef PRM_MKEY_H
 #define PRM_MKEY_H
 
-#include "prm_wqe.h"
+#include "prm/prm_wqe.h"
 
 /* A key is its mkey's index and an 8-bit tag. */
 #define PRM_KEY_TAG_BITS 8

@@ -5,9 +5,9 @@
 #ifndef PRM_MMO_H
 #define PRM_MMO_H
 
-#include "prm_cap.h"
-#include "prm_cqe.h"
-#include "prm_wqe.h"
+#include "prm/prm_cap.h"
+#include "prm/prm_cqe.h"
+#include "prm/prm_wqe.h"
 
 #define PRM_MMO_DS 4
 

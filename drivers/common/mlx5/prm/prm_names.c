@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "prm_names.h"
+#include "prm/prm_names.h"
 
-#include "prm_cqe.h"
-#include "prm_eqe.h"
-#include "prm_mmo.h"
-#include "prm_soft.h"
+#include "prm/prm_cqe.h"
+#include "prm/prm_eqe.h"
+#include "prm/prm_mmo.h"
+#include "prm/prm_soft.h"
 
 const char prm_unknown[] = "unknown";
 

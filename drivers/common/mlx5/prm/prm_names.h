@@ -5,7 +5,7 @@
 #ifndef PRM_NAMES_H
 #define PRM_NAMES_H
 
-#include "prm_cqe.h"
+#include "prm/prm_cqe.h"
 
 extern const char prm_unknown[];
 

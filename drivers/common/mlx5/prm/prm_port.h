@@ -5,7 +5,7 @@
 #ifndef PRM_PORT_H
 #define PRM_PORT_H
 
-#include "prm_cmd.h"
+#include "prm/prm_cmd.h"
 
 #define PRM_GID_SIZE 16
 /* What a UD receive gets before the message: an IPv6 header, or 20 bytes and an IPv4 one. */

@@ -8,7 +8,7 @@
 #ifndef PRM_RECEIVE_H
 #define PRM_RECEIVE_H
 
-#include "prm_cmd.h"
+#include "prm/prm_cmd.h"
 
 /* A work queue context's type. An RMP is a list, and an RQ a ring. */
 enum prm_wq_type {

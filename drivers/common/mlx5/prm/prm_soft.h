@@ -8,7 +8,7 @@
 #ifndef PRM_SOFT_H
 #define PRM_SOFT_H
 
-#include "prm_cmd.h"
+#include "prm/prm_cmd.h"
 
 #define PRM_SOFT_CAPS(F) \
 	F(fault_injection, 0x00, 1) \

@@ -5,7 +5,7 @@
 #ifndef PRM_TRANSPORT_H
 #define PRM_TRANSPORT_H
 
-#include "prm_wqe.h"
+#include "prm/prm_wqe.h"
 
 /* On an XRC QP it follows the control segment, except in a UMR. */
 #define PRM_XRC(F) F(srqn, 0x08, 24)

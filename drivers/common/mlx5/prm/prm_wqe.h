@@ -7,7 +7,7 @@
 
 #include <stdbool.h>
 
-#include "prm_layout.h"
+#include "prm/prm_layout.h"
 
 #define PRM_DS_SIZE 16 /* the unit of a WQE's size, also called an octoword */
 #define PRM_LOG_DS_SIZE 4

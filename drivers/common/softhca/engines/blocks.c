@@ -4,8 +4,8 @@
 
 #include <sys/param.h>
 
-#include "field.h"
-#include "internal.h"
+#include "engines/field.h"
+#include "engines/internal.h"
 
 #define SLICE_BLOCKS 16u
 #define SLICE_BYTES 8320u

@@ -7,8 +7,8 @@
 #include <pthread.h>
 #include <sys/param.h>
 
-#include "field.h"
-#include "internal.h"
+#include "engines/field.h"
+#include "engines/internal.h"
 
 #define CRC64_XP10_REFLECTED UINT64_C(0x9a6c9329ac4bc9b5)
 

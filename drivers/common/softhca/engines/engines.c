@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "internal.h"
-#include "secret.h"
+#include "engines/internal.h"
+#include "util/secret.h"
 
 const char *
 shca_path_name(enum shca_path path)

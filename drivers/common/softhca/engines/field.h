@@ -11,7 +11,7 @@
 #include <endian.h>
 #include <string.h>
 
-#include "engines.h"
+#include "engines/engines.h"
 
 #define DIF_SIZE 8
 #define DIF_GUARD_SHIFT 48

@@ -1,13 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 engines_sources = files('blocks.c', 'checksum.c', 'engines.c', 'portable.c')
-engines_sources += files('codecs.c', 'deflate.c', 'inflate.c', 'lz4.c', 'sums.c')
+engines_sources += files('codec/codecs.c', 'codec/deflate.c', 'codec/inflate.c', 'codec/lz4.c', 'codec/sums.c')
 engines_deps = [gcrypt, isal, libdeflate, lz4, threads, xxhash, zlib]
 engines_args = []
 engines_kernels = []
 
 if host_machine.cpu_family() == 'x86_64'
-    engines_sources += files('x86.c', 'x86_sums.c')
+    engines_sources += files('x86/cpu.c', 'x86/sums.c')
 
     # x86.c must test the CPU for every extension named here.
     aesni_args = ['-maes', '-mpclmul', '-mavx2']
@@ -17,14 +17,15 @@ if host_machine.cpu_family() == 'x86_64'
     in_order = cc.get_id() == 'gcc' ? ['-fno-schedule-insns2'] : []
     small = get_option('b_sanitize') == 'none' ? [] : ['-DSHCA_SMALL_KERNELS']
     foreach name, args : {'aesni': aesni_args, 'avx2': avx2_args, 'avx512': avx512_args}
-        engines_kernels += static_library('shca_' + name, name + '.c',
+        engines_kernels += static_library('shca_' + name, 'x86' / name + '.c',
+                include_directories: driver_includes,
                 c_args: args + in_order + small,
                 pic: true)
     endforeach
 
     ipsec_mb = cc.find_library('IPSec_MB', has_headers: 'intel-ipsec-mb.h', required: false)
     if ipsec_mb.found()
-        engines_sources += files('ipsec_mb.c')
+        engines_sources += files('x86/ipsec_mb.c')
         engines_deps += ipsec_mb
         engines_args += '-DSHCA_HAVE_IPSEC_MB'
     endif
@@ -33,10 +34,10 @@ endif
 engines_lib = static_library('shca_engines', engines_sources,
         c_args: engines_args,
         link_whole: engines_kernels,
-        dependencies: [engines_deps, args_dep],
+        dependencies: [engines_deps, util_dep],
         pic: true)
 
 engines_dep = declare_dependency(
         link_with: engines_lib,
-        include_directories: include_directories('.'),
+        include_directories: driver_includes,
         dependencies: engines_deps)

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "internal.h"
+#include "engines/internal.h"
 
 #define KEY_WRAP_OVERHEAD 8
 

@@ -8,7 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-#include "wire.h"
+#include "roce/netdev.h"
 
 #define PCAP_NANOSECOND_MAGIC 0xa1b23c4d
 #define PCAP_RAW_IP 101

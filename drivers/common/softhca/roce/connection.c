@@ -2,7 +2,7 @@
 
 /* A connection's life, and its turns on the wire. */
 
-#include "connection.h"
+#include "roce/connection.h"
 
 #include <stdlib.h>
 

@@ -8,8 +8,8 @@
 #ifndef SHCA_CONNECTION_H
 #define SHCA_CONNECTION_H
 
-#include "responder.h"
-#include "wire.h"
+#include "rdma/responder.h"
+#include "roce/netdev.h"
 
 #define SHCA_SMALLEST_WINDOW 8
 /* The packets that a connection sends before the others get their turn. */

@@ -10,7 +10,7 @@
 #ifndef SHCA_HEADERS_H
 #define SHCA_HEADERS_H
 
-#include "prm_layout.h"
+#include "prm/prm_layout.h"
 
 #define PRM_BTH(F) \
 	F(transport, 0x00, 3) \

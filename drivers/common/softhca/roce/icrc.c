@@ -9,13 +9,13 @@
  * so 16 bits of the check are left.
  */
 
-#include "icrc.h"
+#include "roce/icrc.h"
 
 #include <netinet/ip.h>
 #include <pthread.h>
 
-#include "engines/codecs.h"
-#include "packet.h"
+#include "engines/codec/codecs.h"
+#include "roce/packet.h"
 
 /* Where InfiniBand has its local route header. */
 #define LEADING_ONES 8

@@ -5,7 +5,7 @@
 #ifndef SHCA_ICRC_H
 #define SHCA_ICRC_H
 
-#include "route.h"
+#include "rdma/ip_header.h"
 
 void shca_icrc_seal(const struct shca_route *route, uint8_t *packet, size_t size);
 /* On IPv4 the route's id is a guess, which it corrects. */

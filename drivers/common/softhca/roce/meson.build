@@ -1,18 +1,18 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 softhca_sources += files(
-        'answers.c',
+        '../rdma/ip_header.c',
+        'bind.c',
         'capture.c',
         'connection.c',
-        'datagram.c',
         'icrc.c',
-        'outgoing.c',
+        'netdev.c',
         'packet.c',
-        'plug.c',
-        'receiver.c',
-        'recovery.c',
-        'route.c',
-        'sender.c',
+        'req_ack.c',
+        'req_tx.c',
+        'resp_rx.c',
+        'resp_tx.c',
+        'tx.c',
+        'ud.c',
         'udp.c',
-        'wire.c',
 )

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "packet.h"
+#include "roce/packet.h"
 
-#include "prm_cmd.h"
-#include "prm_transport.h"
+#include "prm/prm_cmd.h"
+#include "prm/prm_transport.h"
 
 #define OPERATIONS 32
 #define DEFAULT_PKEY 0xffff

@@ -7,7 +7,7 @@
 
 #include <stddef.h>
 
-#include "headers.h"
+#include "roce/headers.h"
 
 #define SHCA_MAX_PAYLOAD 4096
 /* With the most headers: BTH, XRCETH, RETH and immediate data. */

@@ -10,8 +10,8 @@
 #ifndef SHCA_ROCE_H
 #define SHCA_ROCE_H
 
-#include "route.h"
-#include "work.h"
+#include "rdma/ip_header.h"
+#include "rdma/wr.h"
 
 /* wire.c */
 /* A wire without a socket, on which nothing can be sent. NULL if memory has run out. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "udp.h"
+#include "roce/udp.h"
 
 #include <errno.h>
 #include <ifaddrs.h>

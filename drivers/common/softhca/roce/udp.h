@@ -7,7 +7,7 @@
 
 #include <sys/types.h>
 
-#include "route.h"
+#include "rdma/ip_header.h"
 
 /* What one IPv4 datagram holds, and what every kernel with UDP_SEGMENT cuts it into. */
 #define SHCA_TRAIN_BYTES 65507

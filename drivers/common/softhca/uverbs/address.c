@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "address.h"
+#include "uverbs/address.h"
 
 #include <arpa/inet.h>
 #include <errno.h>

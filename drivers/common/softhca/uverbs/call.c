@@ -2,7 +2,7 @@
 
 /* The attributes of an ioctl. */
 
-#include "call.h"
+#include "uverbs/call.h"
 
 #include <string.h>
 

@@ -7,9 +7,9 @@
 
 #include <infiniband/verbs.h>
 
-#include "device.h"
-#include "identity.h"
-#include "methods.h"
+#include "uverbs/device.h"
+#include "uverbs/identity.h"
+#include "uverbs/methods.h"
 
 #define IEEE_VENDOR 0x02c9
 #define CACHE_LINE 64

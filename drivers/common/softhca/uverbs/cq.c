@@ -2,9 +2,9 @@
 
 /* Completion queues. */
 
-#include "events.h"
-#include "methods.h"
-#include "prm_cqe.h"
+#include "prm/prm_cqe.h"
+#include "uverbs/events.h"
+#include "uverbs/methods.h"
 
 /* Which of a CQ's commands of undoing destroys the UMEM of its ring. */
 #define RING_PART 0

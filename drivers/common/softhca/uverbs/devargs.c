@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "devargs.h"
+#include "uverbs/devargs.h"
 
 #include <stdio.h>
 

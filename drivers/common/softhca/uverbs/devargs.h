@@ -5,7 +5,7 @@
 #ifndef SHCA_DEVARGS_H
 #define SHCA_DEVARGS_H
 
-#include "softhca.h"
+#include "softhca/softhca.h"
 
 /* Reads "key=value,...", or NULL, into a zeroed config. */
 bool shuv_parse_devargs(const char *list, struct softhca_config *config,

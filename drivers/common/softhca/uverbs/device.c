@@ -2,7 +2,7 @@
 
 /* The uverbs node: one adapter a process, which lives from the first open to the last close. */
 
-#include "device.h"
+#include "uverbs/device.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,12 +11,12 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "devargs.h"
-#include "events.h"
-#include "identity.h"
-#include "network.h"
-#include "node.h"
-#include "port.h"
+#include "uverbs/devargs.h"
+#include "uverbs/events.h"
+#include "uverbs/identity.h"
+#include "uverbs/network.h"
+#include "uverbs/node.h"
+#include "uverbs/port.h"
 
 /* Where libmlx5 looks in the file for the clock, and for what turns it into the time of day. */
 #define CLOCK_PAGE (MLX5_IB_MMAP_CORE_CLOCK << 8)

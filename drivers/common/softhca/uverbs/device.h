@@ -11,10 +11,10 @@
 
 #include <sys/queue.h>
 
-#include "call.h"
-#include "prm_cap.h"
-#include "prm_kernel.h"
-#include "softhca.h"
+#include "prm/prm_cap.h"
+#include "prm/prm_kernel.h"
+#include "softhca/softhca.h"
+#include "uverbs/call.h"
 
 #define SHUV_DIM(array) (sizeof(array) / sizeof((array)[0]))
 #define SHUV_MAX_UNDO 3

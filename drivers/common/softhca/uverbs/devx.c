@@ -4,9 +4,9 @@
 
 #include <stdlib.h>
 
-#include "device.h"
-#include "methods.h"
-#include "prm_port.h"
+#include "prm/prm_port.h"
+#include "uverbs/device.h"
+#include "uverbs/methods.h"
 
 #define FIRST_GENERAL_COMMAND 0xb00
 #define LAST_GENERAL_COMMAND 0xcff

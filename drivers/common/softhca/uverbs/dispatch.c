@@ -2,8 +2,8 @@
 
 /* From an ioctl to its handler. The older commands arrive inside the method INVOKE_WRITE. */
 
-#include "device.h"
-#include "methods.h"
+#include "uverbs/device.h"
+#include "uverbs/methods.h"
 
 #define EXTENDED(command) (IB_USER_VERBS_CMD_FLAG_EXTENDED | (command))
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "events.h"
+#include "uverbs/events.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -15,8 +15,8 @@
 
 #include <infiniband/verbs.h>
 
-#include "methods.h"
-#include "prm_eqe.h"
+#include "prm/prm_eqe.h"
+#include "uverbs/methods.h"
 
 #define BUCKETS 65536
 /* How many queues in use each new one looks at, on its search for closed ones. */

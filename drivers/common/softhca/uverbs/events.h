@@ -5,7 +5,7 @@
 #ifndef SHCA_EVENTS_H
 #define SHCA_EVENTS_H
 
-#include "device.h"
+#include "uverbs/device.h"
 
 /* The first member of an object that has events. */
 struct shuv_source {

@@ -7,8 +7,8 @@
 #include <infiniband/verbs.h>
 #include <rdma/mlx5_user_ioctl_verbs.h>
 
-#include "device.h"
-#include "methods.h"
+#include "uverbs/device.h"
+#include "uverbs/methods.h"
 
 #define NEEDS_LOCAL_WRITE (IB_UVERBS_ACCESS_REMOTE_WRITE | IB_UVERBS_ACCESS_REMOTE_ATOMIC)
 #define WRITES (IB_UVERBS_ACCESS_LOCAL_WRITE | IB_UVERBS_ACCESS_MW_BIND)

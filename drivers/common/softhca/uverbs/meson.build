@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-uverbs_includes = include_directories('.')
 uverbs_devargs_source = files('address.c', 'devargs.c')
 uverbs_version_map = meson.current_source_dir() / 'version.map'
 uverbs_preload_source = files('preload.c')
@@ -8,9 +7,9 @@ uverbs_sources = uverbs_devargs_source + files(
         'call.c',
         'cm/addresses.c',
         'cm/channel.c',
-        'cm/connect.c',
-        'cm/gsi.c',
-        'cm/inbound.c',
+        'cm/ib/connect.c',
+        'cm/ib/gsi.c',
+        'cm/ib/inbound.c',
         'cm/manager.c',
         'cm/parameters.c',
         'cm/ucma.c',

@@ -5,7 +5,7 @@
 #ifndef SHCA_METHODS_H
 #define SHCA_METHODS_H
 
-#include "call.h"
+#include "uverbs/call.h"
 
 /* context.c */
 void shuv_get_context(struct shuv_call *call);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "network.h"
+#include "uverbs/network.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "address.h"
-#include "identity.h"
+#include "uverbs/address.h"
+#include "uverbs/identity.h"
 
 #define FIRST_CHOICE "127.0.0.1"
 

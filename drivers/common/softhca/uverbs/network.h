@@ -5,7 +5,7 @@
 #ifndef SHCA_NETWORK_H
 #define SHCA_NETWORK_H
 
-#include "device.h"
+#include "uverbs/device.h"
 
 /* Returns 0, or an errno whose reason has been printed. */
 int shuv_network_join(struct shuv_device *device);

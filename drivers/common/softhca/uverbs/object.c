@@ -5,7 +5,7 @@
 #include <search.h>
 #include <stdlib.h>
 
-#include "device.h"
+#include "uverbs/device.h"
 
 #define FIRST_SLOT_COUNT 64
 

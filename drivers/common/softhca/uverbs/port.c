@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "port.h"
+#include "uverbs/port.h"
 
 #include <infiniband/verbs.h>
 
-#include "device.h"
-#include "identity.h"
-#include "methods.h"
-#include "prm_port.h"
+#include "prm/prm_port.h"
+#include "uverbs/device.h"
+#include "uverbs/identity.h"
+#include "uverbs/methods.h"
 
 /* As InfiniBand encodes them: four lanes of 25 Gb/s, and a link that is up. */
 #define WIDTH_4X 2

@@ -5,7 +5,7 @@
 #ifndef SHCA_PORT_H
 #define SHCA_PORT_H
 
-#include "call.h"
+#include "uverbs/call.h"
 
 /* Gives the port its address. */
 void shuv_port_start(struct shuv_call *call);

@@ -24,8 +24,8 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#include "identity.h"
-#include "node.h"
+#include "uverbs/identity.h"
+#include "uverbs/node.h"
 
 #define BUCKETS 4096
 #define NODE_FOLDER "/dev/infiniband/"

@@ -2,10 +2,10 @@
 
 /* Making and destroying queue pairs. */
 
-#include "qp.h"
+#include "uverbs/qp.h"
 
-#include "methods.h"
-#include "prm_cqe.h"
+#include "prm/prm_cqe.h"
+#include "uverbs/methods.h"
 
 /* Scattering into the CQE is the adapter's choice, so offering it needs nothing. */
 #define PLAIN_DRIVER_FLAGS \

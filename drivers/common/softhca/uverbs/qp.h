@@ -7,7 +7,7 @@
 
 #include <infiniband/verbs.h>
 
-#include "events.h"
+#include "uverbs/events.h"
 
 struct shuv_qp {
 	struct shuv_source source;

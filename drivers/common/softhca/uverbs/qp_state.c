@@ -2,11 +2,11 @@
 
 /* A QP's attributes: the InfiniBand rules for changing them, and their places in the QP context. */
 
-#include "identity.h"
-#include "methods.h"
-#include "port.h"
-#include "prm_port.h"
-#include "qp.h"
+#include "prm/prm_port.h"
+#include "uverbs/identity.h"
+#include "uverbs/methods.h"
+#include "uverbs/port.h"
+#include "uverbs/qp.h"
 
 #define LAST_MASK_BIT IBV_QP_DEST_QPN
 

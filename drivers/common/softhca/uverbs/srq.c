@@ -7,10 +7,10 @@
 
 #include <infiniband/verbs.h>
 
-#include "events.h"
-#include "methods.h"
-#include "prm_cqe.h"
-#include "prm_receive.h"
+#include "prm/prm_cqe.h"
+#include "prm/prm_receive.h"
+#include "uverbs/events.h"
+#include "uverbs/methods.h"
 
 #define NO_FILE UINT32_MAX
 /* A WQE has the link to the next one, and at least one data segment. */

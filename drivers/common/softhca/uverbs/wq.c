@@ -4,10 +4,10 @@
 
 #include <infiniband/verbs.h>
 
-#include "events.h"
-#include "methods.h"
-#include "prm_cqe.h"
-#include "prm_receive.h"
+#include "prm/prm_cqe.h"
+#include "prm/prm_receive.h"
+#include "uverbs/events.h"
+#include "uverbs/methods.h"
 
 static const enum prm_rq_state states[] = {
 	[IBV_WQS_RESET] = PRM_RQ_RESET,

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "cm.h"
+#include "uverbs/cm/cm.h"
 
 #define FIRST_FREE_PORT 32768
 #define FREE_PORTS 28232

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/socket.h>
 
-#include "cm.h"
+#include "uverbs/cm/cm.h"
 
 static void
 enqueue(struct shcm_channel *channel, struct shcm_event *event)

@@ -17,7 +17,7 @@
 #include <infiniband/verbs.h>
 #include <rdma/rdma_user_cm.h>
 
-#include "gsi.h"
+#include "uverbs/cm/ib/gsi.h"
 
 /* librdmacm's table ends here. */
 #define SHCM_MAX_IDS 65536

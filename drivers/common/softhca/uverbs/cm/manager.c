@@ -8,7 +8,7 @@
 #include <sys/timerfd.h>
 #include <unistd.h>
 
-#include "cm.h"
+#include "uverbs/cm/cm.h"
 
 #define NS_PER_SECOND UINT64_C(1000000000)
 #define TIME_UNIT_NS UINT64_C(4096)

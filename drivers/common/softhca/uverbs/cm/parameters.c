@@ -2,8 +2,8 @@
 
 /* An id's options, and what it tells a program of its route and of the attributes for its QP. */
 
-#include "cm.h"
-#include "identity.h"
+#include "uverbs/cm/cm.h"
+#include "uverbs/identity.h"
 
 #define MAX_ACK_TIMEOUT 31
 #define SELECT_EXACTLY 2

@@ -7,9 +7,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "cm.h"
-#include "identity.h"
-#include "node.h"
+#include "uverbs/cm/cm.h"
+#include "uverbs/identity.h"
+#include "uverbs/node.h"
 
 #define NO_FIELD UINT16_MAX
 

@@ -1,0 +1,112 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* An open adapter, as both PMDs use it. Calls return 0 or a negative errno, and log why. */
+
+#ifndef MLX5SIG_DEV_DEVICE_H
+#define MLX5SIG_DEV_DEVICE_H
+
+#include <errno.h>
+#include <sys/queue.h>
+
+#include <bus_vdev_driver.h>
+
+#include "backend/backend.h"
+#include "dev/features.h"
+#include "dev/mr.h"
+#include "mlx5/log.h"
+#include "prm/prm_cap.h"
+#include "prm/prm_soft.h"
+#include "rte_pmd_mlx5sig_common.h"
+#include "util/devargs.h"
+
+/* Bytes that may be written to the sink, from address 0. */
+#define MLX5SIG_SINK_SIZE (UINT32_C(4) << 20)
+#define MLX5SIG_SINK_AREA_SIZE (64 << 10)
+
+/* The device arguments that all our drivers take. */
+struct mlx5sig_args {
+	uint32_t socket_id;
+	uint32_t timeout_ms;
+	uint32_t trace; /* atomic: it changes while traffic runs */
+	uint32_t cqe_size;
+	uint32_t extend_regions; /* mr_ext_memseg_en */
+	uint32_t register_mempools; /* mr_mempool_reg_en */
+	uint32_t system_memory; /* sys_mem_en */
+	uint32_t doorbell_mapping; /* sq_db_nc */
+};
+
+/* A PMD's own device arguments. */
+struct mlx5sig_pmd_args {
+	const char *keys; /* MLX5SIG_ALL_ARGS(), for the message about an unknown one */
+	/* Returns 0, -ENOENT for an unknown key, or -EINVAL with the problem in arg. */
+	int (*set)(void *values, struct mlx5sig_arg *arg);
+	void *values;
+};
+
+/* Zeroed, page-aligned memory of the driver's that the adapter can reach. */
+struct mlx5sig_area {
+	uint8_t *memory;
+	struct mlx5sig_object object;
+	const char *kind; /* of the object: "UMEM" or "region" */
+};
+
+struct mlx5sig_queue;
+
+struct mlx5sig_device {
+	char name[RTE_DEV_NAME_MAX_LEN];
+	const struct rte_vdev_device *vdev;
+	uint64_t serial; /* never 0, and never given again: the address of a removed device is */
+	bool is_inherited; /* this process is a child of the one that opened it */
+	const struct mlx5sig_backend *backend;
+	void *context;
+	struct mlx5sig_args args;
+	struct prm_caps caps;
+	struct prm_roce_caps roce_caps;
+	struct prm_crypto_caps crypto_caps;
+	struct prm_soft_caps soft_caps;
+	struct rte_pmd_mlx5sig_info info;
+	struct mlx5sig_withheld withheld;
+	struct mlx5sig_object pd;
+	struct mlx5sig_object uar;
+	uint32_t eqn;
+	/*
+	 * A key for output that nobody wants: the null key, or else one that repeats sink_area.
+	 * An mkey's entry must name sink_area itself.
+	 */
+	struct mlx5sig_object sink;
+	struct mlx5sig_area sink_area;
+	struct mlx5sig_memory memory;
+	uint64_t key_count;
+	struct mlx5sig_log_limit adapter_log_limit;
+	struct mlx5sig_log_limit command_log_limit;
+	/* Both lists are under the registry's lock. */
+	LIST_HEAD(, mlx5sig_queue) queues;
+	LIST_ENTRY(mlx5sig_device) link;
+};
+
+/* The end of a message about memory that could not be registered. */
+static inline const char *
+mlx5sig_memlock_advice(int error)
+{
+	return error == -ENOMEM ? "; raise the limit on locked memory (ulimit -l)" : "";
+}
+
+/* Reads the vdev's arguments, and opens the adapter that they choose. */
+int mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args *pmd_args,
+			struct mlx5sig_device **opened);
+/* Returns 0, or in a forked child logs that it cannot do that, and returns -EPERM. */
+int mlx5sig_device_check_owner(const struct mlx5sig_device *device, const char *action);
+/* Its queues and objects must be gone. Takes NULL. */
+void mlx5sig_device_close(struct mlx5sig_device *device);
+
+enum mlx5sig_area_use {
+	MLX5SIG_AREA_RINGS, /* named by a UMEM */
+	MLX5SIG_AREA_DATA, /* named by a key */
+};
+
+int mlx5sig_area_alloc(struct mlx5sig_device *device, size_t size, int socket,
+		       enum mlx5sig_area_use use, struct mlx5sig_area *area);
+/* Also for one that is all zeros. */
+void mlx5sig_area_free(struct mlx5sig_device *device, struct mlx5sig_area *area);
+
+#endif

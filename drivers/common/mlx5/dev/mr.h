@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * A device's table of the application's registered memory, under a lock. Queues reach it through
+ * their caches (mlx5sig_memory_cache.h).
+ *
+ * A region that an op has caused may be evicted, oldest first, while no queue holds it.
+ */
+
+#ifndef MLX5SIG_DEV_MR_H
+#define MLX5SIG_DEV_MR_H
+
+#include <pthread.h>
+
+#include "dev/range_tree.h"
+
+/* A region weighs the bytes that it pins, and at least this: so one limit bounds their count too.
+ */
+#define MLX5SIG_LEAST_WEIGHT (UINT64_C(32) << 10)
+#define MLX5SIG_TABLE_WEIGHT (UINT64_C(4) << 30)
+
+struct mlx5sig_device;
+
+struct mlx5sig_memory {
+	pthread_mutex_t lock;
+	struct mlx5sig_range_node *ranges; /* they may overlap: an op may be using the older key */
+	TAILQ_HEAD(, mlx5sig_region) evictable;
+	uint64_t weight; /* of the regions that ops have caused */
+	uint64_t region_count;
+	uint64_t holds; /* by all caches, on all regions */
+	uint32_t generation; /* changes when the caches must start afresh */
+};
+
+void mlx5sig_memory_init(struct mlx5sig_memory *memory);
+void mlx5sig_memory_fini(struct mlx5sig_device *device);
+
+/* Registers the bytes' pages for good, unless a range holds them. Safe in DPDK's memory events. */
+int mlx5sig_memory_register(struct mlx5sig_device *device, uintptr_t start, size_t len);
+/* Forgets the pages that the bytes touch. A region's key is destroyed with its last range. */
+void mlx5sig_memory_unregister(struct mlx5sig_device *device, uintptr_t start, size_t len);
+/* With mr_mempool_reg_en, registers every mempool in DPDK's memory ahead of its first op. */
+void mlx5sig_memory_register_mempools(struct mlx5sig_device *device);
+
+struct mlx5sig_memory_request {
+	uintptr_t start;
+	size_t len;
+	bool writes;
+	bool is_frugal; /* locked memory has run short: a new region gets no page beyond these */
+};
+
+/*
+ * Finds or registers the bytes, and sets the range, region and weight of a node of the caller's.
+ * Returns 0, -EFAULT if they are not mapped, -EACCES if not for writing, or another negative errno.
+ */
+int mlx5sig_memory_hold(struct mlx5sig_device *device, struct mlx5sig_memory_request request,
+			struct mlx5sig_range_node *copy);
+void mlx5sig_memory_let_go(struct mlx5sig_device *device, struct mlx5sig_region *region);
+bool mlx5sig_memory_has_regions(struct mlx5sig_device *device);
+/* Evicts all that can be, to make room under a limit of the adapter's or the kernel's. */
+void mlx5sig_memory_evict(struct mlx5sig_device *device);
+
+#endif

@@ -1,0 +1,65 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * A queue's cache of the device's registered memory. A hit takes no lock. The cache holds each of
+ * its regions against eviction, until no op in flight can be using the key.
+ */
+
+#ifndef MLX5SIG_DEV_MR_CACHE_H
+#define MLX5SIG_DEV_MR_CACHE_H
+
+#include <rte_branch_prediction.h>
+
+#include "dev/mr.h"
+
+struct mlx5sig_memory_cache {
+	struct mlx5sig_range recent[2]; /* as a rule, the source's and the destination's */
+	uint32_t generation;
+	bool is_stale; /* the tree is of an earlier generation */
+	struct mlx5sig_range_node *tree;
+	struct mlx5sig_range_list cached; /* the tree's nodes, oldest first */
+	struct mlx5sig_range_list dropped; /* out of the tree; ops before next_op may use them */
+	uint64_t weight;
+	uint64_t holds; /* the nodes of both lists */
+	uint64_t patience_ends; /* for an op that waits for room, in timer cycles */
+	struct mlx5sig_device *device;
+};
+
+/* The numbers of the queue's oldest unfinished op, and of the op that needs a key. */
+struct mlx5sig_cache_users {
+	uint32_t oldest;
+	uint32_t newest;
+};
+
+void mlx5sig_cache_init(struct mlx5sig_memory_cache *cache, struct mlx5sig_device *device);
+/* Only while no op has a key from it. */
+void mlx5sig_cache_clear(struct mlx5sig_memory_cache *cache);
+/* Makes recent[0] hold the bytes, registering them if need be. Returns as mlx5sig_memory_hold(). */
+int mlx5sig_cache_search(struct mlx5sig_memory_cache *cache, struct mlx5sig_memory_request request,
+			 struct mlx5sig_cache_users users);
+
+/* Once a burst. Whoever frees memory has no op on it, so the change need not show sooner. */
+static inline void
+mlx5sig_cache_refresh(struct mlx5sig_memory_cache *cache, const struct mlx5sig_memory *memory)
+{
+	const uint32_t generation = __atomic_load_n(&memory->generation, __ATOMIC_ACQUIRE);
+
+	if (unlikely(generation != cache->generation)) {
+		cache->recent[0] = cache->recent[1] = (struct mlx5sig_range){ 0 };
+		cache->is_stale = true;
+		cache->generation = generation;
+	}
+}
+
+/* NULL unless a range that was used lately holds the bytes. */
+static inline const struct mlx5sig_range *
+mlx5sig_cache_find_recent(const struct mlx5sig_memory_cache *cache, uintptr_t start, size_t len,
+			  bool writes)
+{
+	if (likely(mlx5sig_range_holds(&cache->recent[0], start, len, writes)))
+		return &cache->recent[0];
+	return mlx5sig_range_holds(&cache->recent[1], start, len, writes) ? &cache->recent[1] :
+									    NULL;
+}
+
+#endif

@@ -1,0 +1,193 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "dev/device.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <rte_malloc.h>
+#include <rte_string_fns.h>
+
+#include "backend/soft.h"
+#include "dev/caps.h"
+#include "dev/cmd.h"
+#include "dev/trace.h"
+#include "pmd/devargs.h"
+#include "pmd/registry.h"
+
+#define DOORBELL_UNCACHED 1
+
+static int
+register_area(struct mlx5sig_device *device, struct mlx5sig_area *area, size_t size,
+	      enum mlx5sig_area_use use)
+{
+	int ret;
+
+	if (use == MLX5SIG_AREA_DATA)
+		return mlx5sig_register_region(device, area->memory, size, true, &area->object);
+	ret = device->backend->register_umem(device->context, area->memory, size, &area->object);
+	mlx5sig_trace_call(device, ret, "register %zu bytes at %p as UMEM 0x%x", size, area->memory,
+			   area->object.number);
+	return ret;
+}
+
+int
+mlx5sig_area_alloc(struct mlx5sig_device *device, size_t size, int socket,
+		   enum mlx5sig_area_use use, struct mlx5sig_area *area)
+{
+	const size_t page = (size_t)getpagesize();
+	int ret;
+
+	size = RTE_ALIGN_CEIL(size, page);
+	*area = (struct mlx5sig_area){
+		.memory = device->args.system_memory ?
+				  aligned_alloc(page, size) :
+				  rte_zmalloc_socket("mlx5sig", size, page, socket),
+		.kind = use == MLX5SIG_AREA_RINGS ? "UMEM" : "region",
+	};
+	if (area->memory == NULL)
+		return MLX5SIG_FAIL(
+			ENOMEM, "%s: cannot allocate %zu bytes on socket %d; give DPDK more memory",
+			device->name, size, socket);
+	if (device->args.system_memory)
+		memset(area->memory, 0, size);
+	ret = register_area(device, area, size, use);
+	if (ret == -ENOMEM && mlx5sig_memory_has_regions(device)) {
+		/* Under a limit on locked memory, the regions of past ops give way. */
+		mlx5sig_queues_clear_caches(device);
+		mlx5sig_memory_evict(device);
+		ret = register_area(device, area, size, use);
+	}
+	if (ret == 0)
+		return 0;
+	mlx5sig_area_free(device, area);
+	return MLX5SIG_FAIL(-ret, "%s: cannot register %zu bytes with the adapter: %s%s",
+			    device->name, size, strerror(-ret), mlx5sig_memlock_advice(ret));
+}
+
+void
+mlx5sig_area_free(struct mlx5sig_device *device, struct mlx5sig_area *area)
+{
+	mlx5sig_destroy(device, area->kind, &area->object);
+	if (device->args.system_memory)
+		free(area->memory);
+	else
+		rte_free(area->memory);
+	area->memory = NULL;
+}
+
+static int
+open_sink(struct mlx5sig_device *device)
+{
+	struct prm_klm entries[MLX5SIG_SINK_SIZE / MLX5SIG_SINK_AREA_SIZE];
+	int ret = mlx5sig_area_alloc(device, MLX5SIG_SINK_AREA_SIZE, device->args.socket_id,
+				     MLX5SIG_AREA_DATA, &device->sink_area);
+
+	if (ret != 0)
+		return ret;
+	ret = device->backend->alloc_null_key(device->context, &device->pd, &device->sink);
+	mlx5sig_trace_call(device, ret, "get the null key 0x%x", device->sink.number);
+	if (ret == 0)
+		return 0;
+	for (size_t i = 0; i < RTE_DIM(entries); i++)
+		entries[i] = (struct prm_klm){
+			.byte_count = MLX5SIG_SINK_AREA_SIZE,
+			.mkey = device->sink_area.object.number,
+			.address = (uintptr_t)device->sink_area.memory,
+		};
+	return mlx5sig_create_mkey(
+		device,
+		&(struct mlx5sig_mkey_spec){ .capacity = RTE_DIM(entries), .entries = entries },
+		&device->sink);
+}
+
+static int
+prepare_adapter(struct mlx5sig_device *device)
+{
+	const struct mlx5sig_backend *backend = device->backend;
+	int ret = mlx5sig_query_caps(device);
+
+	if (ret != 0)
+		return ret;
+	mlx5sig_info_fill(device);
+	ret = backend->alloc_pd(device->context, &device->pd);
+	if (ret == 0)
+		ret = backend->alloc_uar(device->context,
+					 device->args.doorbell_mapping == DOORBELL_UNCACHED,
+					 &device->uar);
+	if (ret == 0)
+		ret = backend->query_eqn(device->context, &device->eqn);
+	mlx5sig_trace_call(device, ret, "get PD 0x%x, UAR 0x%x and EQ 0x%x", device->pd.number,
+			   device->uar.number, device->eqn);
+	if (ret != 0)
+		return MLX5SIG_FAIL(
+			-ret,
+			"%s: cannot get a protection domain, doorbell page and event queue: %s",
+			device->name, strerror(-ret));
+	return open_sink(device);
+}
+
+int
+mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args *pmd_args,
+		    struct mlx5sig_device **opened)
+{
+	static uint64_t serials;
+	const char *name = rte_vdev_device_name(vdev);
+	struct mlx5sig_adapter_args adapter = { 0 };
+	struct mlx5sig_device *device;
+	int ret;
+
+	if (rte_eal_process_type() != RTE_PROC_PRIMARY)
+		return MLX5SIG_FAIL(ENOTSUP, "%s: only the primary process can use this device",
+				    name);
+	device = calloc(1, sizeof(*device));
+	if (device == NULL)
+		return MLX5SIG_FAIL(ENOMEM, "%s: out of memory", name);
+	rte_strscpy(device->name, name, sizeof(device->name));
+	device->vdev = vdev;
+	device->serial = __atomic_add_fetch(&serials, 1, __ATOMIC_RELAXED);
+	mlx5sig_memory_init(&device->memory);
+
+	ret = mlx5sig_args_parse(device, rte_vdev_device_args(vdev), pmd_args, &adapter);
+	if (ret == 0)
+		ret = mlx5sig_card_is_named(&adapter.card) ?
+			      mlx5sig_devx_open(device, &adapter.card) :
+			      mlx5sig_soft_open(device, &adapter.soft);
+	explicit_bzero(&adapter, sizeof(adapter));
+	if (ret == 0)
+		ret = prepare_adapter(device);
+	if (ret == 0)
+		ret = mlx5sig_registry_add(device);
+	if (ret != 0) {
+		mlx5sig_device_close(device);
+		return ret;
+	}
+	*opened = device;
+	return 0;
+}
+
+int
+mlx5sig_device_check_owner(const struct mlx5sig_device *device, const char *action)
+{
+	if (!device->is_inherited)
+		return 0;
+	return MLX5SIG_FAIL(EPERM, "%s: a forked child cannot %s; create devices after fork()",
+			    device->name, action);
+}
+
+void
+mlx5sig_device_close(struct mlx5sig_device *device)
+{
+	if (device == NULL)
+		return;
+	mlx5sig_registry_remove(device);
+	mlx5sig_memory_fini(device);
+	mlx5sig_destroy(device, "sink key", &device->sink);
+	mlx5sig_area_free(device, &device->sink_area);
+	mlx5sig_destroy(device, "UAR", &device->uar);
+	mlx5sig_destroy(device, "PD", &device->pd);
+	if (device->backend != NULL)
+		device->backend->close(device->context);
+	free(device);
+}

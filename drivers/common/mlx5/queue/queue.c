@@ -1,0 +1,505 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "queue/queue.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include <rte_cycles.h>
+#include <rte_malloc.h>
+
+#include "dev/trace.h"
+#include "pmd/registry.h"
+#include "prm/prm_names.h"
+
+#define MIN_SLOTS 16
+/* A UMR with both BSFs, a SET_PSV and a transfer take 7. Longer groups just wait sooner. */
+#define WQEBBS_PER_SLOT 8
+/* A completion, a signature error, and a flush of each signalled WQE, rounded up. */
+#define CQES_PER_SLOT 4
+#define START_ATTEMPTS 3
+/* More than one, as another queue may take the room that was made. */
+#define MAX_KEY_WAITS 4
+#define LEAST_SELF_TEST_TIMEOUT_MS 5000u
+/* The adapter counts as silent only over several polls: the program may have been suspended. */
+#define POLLS_PER_TIMEOUT 4
+
+#define QUEUE_LOG(queue, format, ...) \
+	do { \
+		if (may_log_error(queue)) \
+			MLX5SIG_LOG(ERR, "%s: queue pair %u: " format, (queue)->device->name, \
+				    (queue)->id, __VA_ARGS__); \
+	} while (0)
+
+static inline bool
+is_traced(const struct mlx5sig_queue *queue)
+{
+	return mlx5sig_is_traced(queue->device) && !queue->is_self_test;
+}
+
+static bool
+may_log_error(struct mlx5sig_queue *queue)
+{
+	return !queue->is_self_test && mlx5sig_log_allowed(&queue->log_limit);
+}
+
+int
+mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_conf *conf,
+		     struct mlx5sig_queue **created)
+{
+	const size_t head_size = RTE_CACHE_LINE_ROUNDUP(conf->size);
+	struct mlx5sig_queue *queue;
+	uint32_t depth, slots, timeout_ms = device->args.timeout_ms;
+	int ret = mlx5sig_device_check_owner(device, "set up a queue pair");
+
+	if (ret != 0)
+		return ret;
+	if (conf->depth == 0 || conf->depth > MLX5SIG_MAX_DEPTH)
+		return MLX5SIG_FAIL(EINVAL,
+				    "%s: queue pair %u: %u descriptors requested; ask for 1 to %u",
+				    device->name, conf->id, conf->depth, MLX5SIG_MAX_DEPTH);
+	depth = rte_align32pow2(conf->depth);
+	slots = RTE_MIN(RTE_MAX(depth, (uint32_t)MIN_SLOTS), (uint32_t)MLX5SIG_MAX_SLOTS);
+	queue = rte_zmalloc_socket("mlx5sig queue", head_size + depth * (sizeof(void *) + 1),
+				   RTE_CACHE_LINE_SIZE, conf->socket);
+	if (queue == NULL)
+		return MLX5SIG_FAIL(ENOMEM,
+				    "%s: queue pair %u: no memory for %u descriptors on socket %d",
+				    device->name, conf->id, depth, conf->socket);
+	queue->ops = RTE_PTR_ADD(queue, head_size);
+	queue->outcomes = (uint8_t *)&queue->ops[depth];
+	queue->op_mask = depth - 1;
+	queue->slot_mask = conf->is_self_test ? 0 : slots - 1;
+	queue->is_self_test = conf->is_self_test;
+	queue->wqe_limit = slots * WQEBBS_PER_SLOT - MLX5SIG_MAX_GROUP_WQEBBS;
+	queue->refusal = MLX5SIG_REFUSED;
+	mlx5sig_cache_init(&queue->cache, device);
+	queue->hooks = conf->hooks;
+	queue->device = device;
+	if (conf->is_self_test)
+		timeout_ms = RTE_MAX(timeout_ms, LEAST_SELF_TEST_TIMEOUT_MS);
+	queue->timeout = rte_get_timer_hz() / MS_PER_S * timeout_ms;
+	queue->id = conf->id;
+	queue->forked = calloc(1, sizeof(*queue->forked) + depth * sizeof(void *));
+	if (!queue->is_self_test)
+		mlx5sig_registry_add_queue(queue);
+
+	ret = queue->forked != NULL ? mlx5sig_pieces_alloc(queue) :
+				      MLX5SIG_FAIL(ENOMEM, "%s: queue pair %u: out of memory",
+						   device->name, conf->id);
+	if (ret == 0)
+		ret = mlx5sig_rings_create(
+			&queue->rings, device, slots * WQEBBS_PER_SLOT, slots * CQES_PER_SLOT,
+			&(struct mlx5sig_qp_spec){ .mmo = conf->mmo }, conf->socket);
+	if (ret != 0) {
+		mlx5sig_queue_destroy(queue);
+		return ret;
+	}
+	*created = queue;
+	return 0;
+}
+
+void
+mlx5sig_queue_halt(struct mlx5sig_queue *queue)
+{
+	mlx5sig_destroy(queue->device, "QP", &queue->rings.qp_object);
+}
+
+void
+mlx5sig_queue_destroy(struct mlx5sig_queue *queue)
+{
+	if (queue->op_head != queue->op_accepted)
+		MLX5SIG_LOG(WARNING,
+			    "%s: queue pair %u is released with %u ops that were never dequeued",
+			    queue->device->name, queue->id, queue->op_accepted - queue->op_head);
+	if (!queue->is_self_test)
+		mlx5sig_registry_remove_queue(queue);
+	mlx5sig_rings_destroy(&queue->rings);
+	mlx5sig_cache_clear(&queue->cache);
+	free(queue->forked);
+	mlx5sig_pieces_free(queue);
+	rte_free(queue);
+}
+
+void
+mlx5sig_queue_log_refusal(struct mlx5sig_queue *queue, const char *format, ...)
+{
+	char reason[MLX5SIG_LOG_LINE_SIZE / 2];
+	va_list values;
+
+	va_start(values, format);
+	vsnprintf(reason, sizeof(reason), format, values);
+	va_end(values);
+	QUEUE_LOG(queue, "op refused: %s", reason);
+}
+
+static inline bool
+is_idle(const struct mlx5sig_queue *queue)
+{
+	return queue->group_head == queue->group_tail;
+}
+
+static inline struct mlx5sig_group *
+group_at(struct mlx5sig_queue *queue, uint32_t number)
+{
+	return &queue->groups[number & queue->slot_mask];
+}
+
+static inline void
+retire_oldest(struct mlx5sig_queue *queue)
+{
+	queue->wqe_tail = group_at(queue, queue->group_head++)->wqe_end;
+}
+
+/*
+ * A CQE also says that all earlier WQEs have succeeded. This retires their groups, so that the
+ * oldest one holds the WQE. False if no WQE in flight has that index.
+ */
+static inline bool
+retire_before(struct mlx5sig_queue *queue, uint16_t wqe_index)
+{
+	const uint32_t position = queue->wqe_tail + (uint16_t)(wqe_index - queue->wqe_tail);
+
+	if (position - queue->wqe_tail >= queue->rings.sq.head - queue->wqe_tail)
+		return false;
+	/* As a rule the CQE is for the whole of the last burst. */
+	if (queue->group_tail - queue->group_head > 1 &&
+	    (int32_t)(group_at(queue, queue->group_tail - 2)->wqe_end - position) <= 0)
+		queue->group_head = queue->group_tail - 2;
+	while ((int32_t)(group_at(queue, queue->group_head)->wqe_end - position) <= 0)
+		retire_oldest(queue);
+	return true;
+}
+
+static inline void
+note_success(struct mlx5sig_queue *queue, const uint8_t *cqe)
+{
+	if (queue->hooks->completed != NULL)
+		queue->hooks->completed(queue, queue->group_head & queue->slot_mask,
+					PRM_GET(prm_cqe, cqe, byte_count));
+	retire_oldest(queue);
+}
+
+/*
+ * A failed check is an answer about the data, which the op reports and a remote peer may cause at
+ * will. So it is logged only on request, and under a limit of its own: it must not hide a fault.
+ */
+static bool
+may_log_failed_check(struct mlx5sig_queue *queue)
+{
+	return !queue->is_self_test && rte_log_can_log(MLX5SIG_LOGTYPE, RTE_LOG_INFO) &&
+	       mlx5sig_log_allowed(&queue->check_log_limit);
+}
+
+static __rte_cold void
+note_error(struct mlx5sig_queue *queue, const uint8_t *bytes)
+{
+	const struct prm_error_cqe cqe = prm_error_cqe_load(bytes);
+	enum mlx5sig_outcome outcome = MLX5SIG_FAILED;
+
+	if (cqe.opcode == PRM_CQE_REQUESTER_ERROR && cqe.syndrome != PRM_SYNDROME_FLUSHED &&
+	    retire_before(queue, cqe.wqe_index)) {
+		const uint32_t slot = queue->group_head & queue->slot_mask;
+
+		outcome = queue->hooks->judge(queue, slot, &cqe);
+		queue->outcomes[mlx5sig_queue_slot_op(queue, slot)] = outcome;
+		queue->health = MLX5SIG_BLAMED;
+		queue->blamed_wqe = cqe.wqe_index;
+	} else {
+		queue->health = MLX5SIG_LOST;
+	}
+	if (outcome == MLX5SIG_FAILED && may_log_error(queue))
+		mlx5sig_log_error_cqe(queue, RTE_LOG_ERR, &cqe, prm_error_name(&cqe));
+	else if (outcome == MLX5SIG_CHECK_FAILED && may_log_failed_check(queue))
+		mlx5sig_log_error_cqe(queue, RTE_LOG_INFO, &cqe, "the authentication tag is wrong");
+}
+
+static __rte_cold void
+note_signature_error(struct mlx5sig_queue *queue, const uint8_t *bytes)
+{
+	const struct prm_sig_error_cqe cqe = prm_sig_error_cqe_load(bytes);
+
+	queue->stats.signature_errors++;
+	if (may_log_failed_check(queue))
+		mlx5sig_log_signature_cqe(queue, RTE_LOG_INFO, bytes);
+	if (queue->hooks->signature_error != NULL)
+		queue->hooks->signature_error(queue, &cqe);
+}
+
+/* After the first error only signature errors count. Returns whether there was any CQE. */
+static bool
+poll_completions(struct mlx5sig_queue *queue)
+{
+	const uint32_t first = queue->rings.cq.consumer;
+	const uint8_t *cqe = mlx5sig_cq_next(&queue->rings.cq);
+
+	if (cqe == NULL)
+		return false;
+	do {
+		const unsigned int opcode = PRM_GET(prm_cqe, cqe, opcode);
+
+		if (unlikely(opcode == PRM_CQE_SIGNATURE_ERROR))
+			note_signature_error(queue, cqe);
+		else if (unlikely(queue->health != MLX5SIG_RUNNING))
+			continue;
+		else if (likely(opcode == PRM_CQE_REQUESTER) &&
+			 retire_before(queue, PRM_GET(prm_cqe, cqe, wqe_index)))
+			note_success(queue, cqe);
+		else
+			note_error(queue, cqe);
+	} while ((cqe = mlx5sig_cq_next(&queue->rings.cq)) != NULL);
+	if (is_traced(queue))
+		mlx5sig_trace_cqes(queue, first);
+	mlx5sig_cq_acknowledge(&queue->rings.cq);
+	return true;
+}
+
+static bool
+has_timed_out(struct mlx5sig_queue *queue)
+{
+	const uint64_t now = rte_get_timer_cycles();
+
+	if (queue->last_empty_poll == 0)
+		queue->silence = 0;
+	else
+		queue->silence +=
+			RTE_MIN(now - queue->last_empty_poll, queue->timeout / POLLS_PER_TIMEOUT);
+	queue->last_empty_poll = now;
+	return queue->silence >= queue->timeout;
+}
+
+static void
+fail_ops(struct mlx5sig_queue *queue, uint32_t first, uint32_t end)
+{
+	for (uint32_t op = first; op != end; op++)
+		queue->outcomes[op & queue->op_mask] = MLX5SIG_FAILED;
+	queue->op_posted = end;
+	queue->op_begun = false;
+}
+
+/*
+ * Decides the fate of the groups in flight, once the QP has stopped. Ops behind a blamed WQE start
+ * again, where that is safe. With no WQE to blame, any of them may have run, and they all fail.
+ */
+static void
+settle(struct mlx5sig_queue *queue)
+{
+	const bool is_blamed = queue->health == MLX5SIG_BLAMED;
+	uint32_t end, blamed_op;
+
+	if (is_idle(queue))
+		return;
+	end = is_blamed ? queue->group_head + mlx5sig_count_unrepeatable(queue) : queue->group_tail;
+	blamed_op = group_at(queue, queue->group_head)->op;
+	for (uint32_t group = queue->group_head; group != end; group++)
+		if (!is_blamed || group_at(queue, group)->op != blamed_op)
+			queue->outcomes[group_at(queue, group)->op & queue->op_mask] =
+				MLX5SIG_FAILED;
+	if (is_blamed && group_at(queue, end - 1)->op != blamed_op)
+		QUEUE_LOG(queue,
+			  "%u ops behind it fail too: they may have run, and changed a source",
+			  group_at(queue, end - 1)->op - blamed_op);
+	queue->op_posted = group_at(queue, end - 1)->op + 1;
+	queue->op_begun = queue->needs_keys = false;
+	queue->refusal = MLX5SIG_REFUSED;
+	queue->group_head = queue->group_tail;
+}
+
+static __rte_cold void
+restart(struct mlx5sig_queue *queue)
+{
+	queue->health = MLX5SIG_DOWN;
+	for (int i = 0; i < START_ATTEMPTS && queue->health == MLX5SIG_DOWN; i++)
+		if (mlx5sig_rings_start(&queue->rings) == 0)
+			queue->health = MLX5SIG_RUNNING;
+	queue->wqe_tail = queue->rings.sq.head;
+	queue->last_empty_poll = 0;
+}
+
+/* Each signature error must be seen: it changes what its mkey's next UMR has to say. */
+static __rte_cold void
+recover(struct mlx5sig_queue *queue)
+{
+	queue->stats.recoveries++;
+	mlx5sig_rings_halt(&queue->rings, PRM_CMD_2ERR_QP);
+	poll_completions(queue);
+	mlx5sig_rings_halt(&queue->rings, PRM_CMD_2RST_QP);
+	poll_completions(queue);
+	settle(queue);
+	restart(queue);
+}
+
+void
+mlx5sig_queue_reset(struct mlx5sig_queue *queue)
+{
+	recover(queue);
+}
+
+bool
+mlx5sig_queue_wait_for_keys(struct mlx5sig_queue *queue)
+{
+	if (queue->key_waiter != queue->op_posted)
+		queue->key_waits = 0;
+	queue->key_waiter = queue->op_posted;
+	queue->needs_keys = queue->key_waits++ < MAX_KEY_WAITS;
+	return queue->needs_keys;
+}
+
+static __rte_cold void
+make_room_for_keys(struct mlx5sig_queue *queue)
+{
+	mlx5sig_cache_clear(&queue->cache);
+	mlx5sig_queues_clear_caches(queue->device);
+	mlx5sig_memory_evict(queue->device);
+	queue->needs_keys = false;
+}
+
+static inline void
+post_waiting(struct mlx5sig_queue *queue)
+{
+	const uint32_t first_group = queue->group_tail;
+	uint32_t first_wqe;
+
+	if (queue->op_posted == queue->op_tail)
+		return;
+	if (unlikely(queue->health == MLX5SIG_DOWN)) {
+		restart(queue);
+		if (queue->health == MLX5SIG_DOWN) {
+			QUEUE_LOG(queue, "the adapter does not restart the QP; failing %u ops",
+				  queue->op_tail - queue->op_posted);
+			fail_ops(queue, queue->op_posted, queue->op_tail);
+			return;
+		}
+	}
+	if (unlikely(queue->needs_keys)) {
+		if (!is_idle(queue))
+			return;
+		make_room_for_keys(queue);
+	}
+	mlx5sig_cache_refresh(&queue->cache, &queue->device->memory);
+	first_wqe = queue->rings.sq.head;
+	queue->hooks->post(queue);
+	if (queue->group_tail == first_group)
+		return;
+	/* One CQE and one doorbell for all of them. */
+	PRM_SET(prm_ctrl, queue->rings.sq.last_wqe, cqe_mode, PRM_CQE_ALWAYS);
+	queue->stats.groups += queue->group_tail - first_group;
+	queue->stats.doorbells++;
+	if (is_traced(queue))
+		mlx5sig_trace_wqes(queue, first_wqe);
+	mlx5sig_rings_doorbell(&queue->rings);
+}
+
+static inline bool
+begin_turn(struct mlx5sig_queue *queue)
+{
+	if (unlikely(__atomic_exchange_n(&queue->turn_taken, true, __ATOMIC_ACQUIRE)))
+		return false;
+	queue->op_tail = __atomic_load_n(&queue->op_accepted, __ATOMIC_ACQUIRE);
+	return true;
+}
+
+static inline void
+end_turn(struct mlx5sig_queue *queue)
+{
+	__atomic_store_n(&queue->turn_taken, false, __ATOMIC_RELEASE);
+}
+
+void
+mlx5sig_queue_try_clear_cache(struct mlx5sig_queue *queue)
+{
+	if (!begin_turn(queue))
+		return;
+	if (is_idle(queue) && !queue->op_begun)
+		mlx5sig_cache_clear(&queue->cache);
+	end_turn(queue);
+}
+
+static __rte_cold uint16_t
+enqueue_forked(const struct mlx5sig_queue *queue, void *const ops[], uint16_t count)
+{
+	struct mlx5sig_forked_ring *ring = queue->forked;
+	const uint32_t used = ring->tail - __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
+
+	if (ring->tail == 0)
+		mlx5sig_device_check_owner(queue->device, "run ops");
+	count = RTE_MIN(count, queue->op_mask + 1 - used);
+	for (uint32_t i = 0; i < count; i++)
+		ring->ops[(ring->tail + i) & queue->op_mask] = ops[i];
+	__atomic_store_n(&ring->tail, ring->tail + count, __ATOMIC_RELEASE);
+	return count;
+}
+
+uint16_t
+mlx5sig_queue_dequeue_forked(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted)
+{
+	struct mlx5sig_forked_ring *ring = queue->forked;
+	const uint16_t count =
+		RTE_MIN(__atomic_load_n(&ring->tail, __ATOMIC_ACQUIRE) - ring->head, wanted);
+
+	for (uint32_t i = 0; i < count; i++)
+		ops[i] = ring->ops[(ring->head + i) & queue->op_mask];
+	__atomic_store_n(&ring->head, ring->head + count, __ATOMIC_RELEASE);
+	return count;
+}
+
+uint16_t
+mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t count)
+{
+	const uint32_t head = __atomic_load_n(&queue->op_head, __ATOMIC_ACQUIRE);
+	const uint32_t tail = queue->op_accepted, mask = queue->op_mask;
+	void **const ring = queue->ops;
+	uint32_t straight;
+
+	if (unlikely(queue->device->is_inherited))
+		return enqueue_forked(queue, ops, count);
+	count = RTE_MIN(count, mask + 1 - (tail - head));
+	if (unlikely(count == 0))
+		return 0;
+	straight = RTE_MIN((uint32_t)count, mask + 1 - (tail & mask));
+	memcpy(&ring[tail & mask], ops, straight * sizeof(*ops));
+	if (straight < count)
+		memcpy(ring, ops + straight, (count - straight) * sizeof(*ops));
+	queue->stats.enqueued += count;
+	__atomic_store_n(&queue->op_accepted, tail + count, __ATOMIC_RELEASE);
+	/* Otherwise the next dequeue posts them. */
+	if (begin_turn(queue)) {
+		post_waiting(queue);
+		end_turn(queue);
+	}
+	return count;
+}
+
+uint32_t
+mlx5sig_queue_progress(struct mlx5sig_queue *queue)
+{
+	uint32_t unfinished;
+
+	if (!begin_turn(queue))
+		return 0;
+	if (!is_idle(queue)) {
+		if (poll_completions(queue)) {
+			queue->last_empty_poll = 0;
+			if (unlikely(queue->health != MLX5SIG_RUNNING))
+				recover(queue);
+		} else if (unlikely(has_timed_out(queue))) {
+			QUEUE_LOG(queue, "no completion within timeout_ms=%u; restarting the QP",
+				  queue->device->args.timeout_ms);
+			queue->stats.timeouts++;
+			recover(queue);
+		}
+	}
+	post_waiting(queue);
+	unfinished = mlx5sig_queue_oldest_unfinished(queue);
+	end_turn(queue);
+	return unfinished - queue->op_head;
+}
+
+void
+mlx5sig_queue_drain(struct mlx5sig_queue *queue)
+{
+	while (mlx5sig_queue_progress(queue) != queue->op_accepted - queue->op_head)
+		sched_yield();
+}

@@ -1,0 +1,90 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Command handlers. Each gets mailboxes of at least its table row's sizes, and a zeroed output. */
+
+#ifndef SHCA_CMD_COMMAND_H
+#define SHCA_CMD_COMMAND_H
+
+#include "core/mkey.h"
+
+struct shca_command {
+	struct softhca *hca;
+	const uint8_t *in;
+	uint8_t *out;
+	size_t in_len;
+	size_t out_len;
+	unsigned int opcode;
+	enum prm_status status;
+};
+
+/* Fails the command. The first reason counts, so a handler may make several checks in a row. */
+void shca_reject(struct shca_command *command, enum prm_status status, const char *format, ...)
+	SHCA_COLD_PRINTF(3);
+#define SHCA_REQUIRE(command, condition, ...) \
+	((condition) ? (void)0 : shca_reject(command, PRM_STATUS_BAD_PARAMETER, __VA_ARGS__))
+
+/* These return NULL with the command rejected. */
+void *shca_command_find(struct shca_command *command, enum shca_type type, uint32_t number);
+/* The object whose number is in the header. */
+void *shca_command_subject(struct shca_command *command, enum shca_type type);
+/* Also NULL if the command has been rejected already. */
+void *shca_command_new(struct shca_command *command, enum shca_type type, size_t size);
+uint8_t *shca_umem_range(struct shca_command *command, const struct shca_umem *umem,
+			 uint64_t offset, uint64_t length, bool writes, size_t alignment);
+uint8_t *shca_umem_ring(struct shca_command *command, const struct shca_umem *umem, uint64_t offset,
+			uint64_t length, bool writes);
+_Atomic uint32_t *shca_umem_record(struct shca_command *command, const struct shca_umem *umem,
+				   uint64_t offset, bool writes);
+
+/*
+ * A handler that touches rings which the program has unmapped is abandoned there, and its command
+ * fails. One that has claimed a QP must get to release it, and so runs that part by shca_guarded().
+ */
+void shca_reject_unmapped(struct shca_command *command);
+
+/* Publishes the new object, and returns its number in the usual place. */
+void shca_command_created(struct shca_command *command, struct shca_object *object);
+void shca_command_destroy(struct shca_command *command, enum shca_type type, uint32_t number);
+
+/* cmd_memory.c */
+void shca_create_umem(struct shca_command *command);
+void shca_create_mkey(struct shca_command *command);
+void shca_create_psv(struct shca_command *command);
+
+/* doorbell.c */
+void shca_alloc_uar(struct shca_command *command);
+
+/* cmd_cq.c */
+void shca_create_cq(struct shca_command *command);
+void shca_modify_cq(struct shca_command *command);
+void shca_query_cq(struct shca_command *command);
+
+/* cmd_qp.c and cmd_qp_states.c */
+void shca_create_qp(struct shca_command *command);
+void shca_query_qp(struct shca_command *command);
+void shca_modify_qp(struct shca_command *command);
+
+/* cmd_receive.c */
+void shca_check_end_padding(struct shca_command *command, unsigned int mode);
+void shca_create_rmp(struct shca_command *command);
+void shca_create_xrc_srq(struct shca_command *command);
+void shca_set_srq_limit(struct shca_command *command);
+void shca_query_xrc_srq(struct shca_command *command);
+void shca_query_wq(struct shca_command *command);
+void shca_create_rq(struct shca_command *command);
+void shca_modify_rq(struct shca_command *command);
+
+/* cmd_port.c */
+void shca_set_gid(struct shca_command *command);
+void shca_query_gid(struct shca_command *command);
+void shca_query_vport(struct shca_command *command);
+void shca_query_wire(struct shca_command *command);
+void shca_alloc_counters(struct shca_command *command);
+void shca_query_counters(struct shca_command *command);
+
+/* cmd_crypto.c */
+void shca_create_object(struct shca_command *command);
+void shca_query_object(struct shca_command *command);
+void shca_destroy_object(struct shca_command *command);
+
+#endif

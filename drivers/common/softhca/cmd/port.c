@@ -1,0 +1,84 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Commands for the port's addresses and counters. */
+
+#include "cmd/command.h"
+#include "roce/roce.h"
+
+static struct prm_roce_address *
+find_gid(struct shca_command *command)
+{
+	const uint32_t index = PRM_GET(prm_gid_command, command->in, index);
+
+	SHCA_REQUIRE(command, index < SHCA_GIDS, "GID index %u: the table has %u", index,
+		     SHCA_GIDS);
+	return index < SHCA_GIDS ? &command->hca->gids[index] : NULL;
+}
+
+void
+shca_set_gid(struct shca_command *command)
+{
+	struct prm_roce_address *slot = find_gid(command);
+
+	if (slot != NULL)
+		*slot = prm_roce_address_load(command->in + PRM_HEADER_SIZE);
+}
+
+void
+shca_query_gid(struct shca_command *command)
+{
+	const struct prm_roce_address *slot = find_gid(command);
+
+	if (slot != NULL)
+		prm_roce_address_store(command->out + PRM_HEADER_SIZE, slot);
+}
+
+void
+shca_query_vport(struct shca_command *command)
+{
+	PRM_STORE(prm_vport, command->out + PRM_HEADER_SIZE, .roce_enabled = 1,
+		  .qkey_violations = SHCA_MIN(command->hca->qkey_violations, UINT16_MAX));
+}
+
+void
+shca_query_wire(struct shca_command *command)
+{
+	struct prm_wire_counters counters = { 0 };
+
+	if (command->hca->wire != NULL)
+		counters = shca_wire_counters(command->hca->wire);
+	prm_wire_counters_store(command->out + PRM_HEADER_SIZE, &counters);
+}
+
+void
+shca_alloc_counters(struct shca_command *command)
+{
+	struct shca_counters *counters =
+		shca_command_new(command, SHCA_COUNTERS, sizeof(*counters));
+
+	if (counters != NULL)
+		shca_command_created(command, &counters->object);
+}
+
+void
+shca_query_counters(struct shca_command *command)
+{
+	const struct prm_query_counters request = prm_query_counters_load(command->in);
+	struct shca_counters *set = shca_command_find(command, SHCA_COUNTERS, request.counter_set);
+
+	if (set == NULL)
+		return;
+	PRM_STORE(prm_counters, command->out + PRM_HEADER_SIZE,
+		  .writes_received = set->values[SHCA_WRITES_RECEIVED],
+		  .reads_received = set->values[SHCA_READS_RECEIVED],
+		  .atomics_received = set->values[SHCA_ATOMICS_RECEIVED],
+		  .out_of_buffer = set->values[SHCA_OUT_OF_BUFFER],
+		  .rnr_naks_received = set->values[SHCA_RNR_NAKS_RECEIVED],
+		  .ack_timeouts = set->values[SHCA_ACK_TIMEOUTS],
+		  .responder_errors = set->values[SHCA_RESPONDER_ERRORS],
+		  .requester_errors = set->values[SHCA_REQUESTER_ERRORS],
+		  .responder_flushes = set->values[SHCA_RESPONDER_FLUSHES],
+		  .requester_flushes = set->values[SHCA_REQUESTER_FLUSHES]);
+	if (request.clear)
+		memset(set->values, 0, sizeof(set->values));
+}

@@ -1,0 +1,144 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "core/iov.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/secret.h"
+
+/* Room for the longest list that our drivers send, so that their data path never allocates. */
+#define FIRST_CAPACITY 4096
+#define MAX_SPANS (UINT32_C(1) << 20)
+
+bool
+shca_spans_grow(struct shca_spans *spans)
+{
+	const uint32_t capacity = spans->capacity == 0 ? FIRST_CAPACITY : 2 * spans->capacity;
+	struct shca_span *grown;
+
+	if (capacity > MAX_SPANS)
+		return false;
+	grown = realloc(spans->at, capacity * sizeof(*grown));
+	if (grown == NULL)
+		return false;
+	spans->at = grown;
+	spans->capacity = capacity;
+	return true;
+}
+
+uint8_t *
+shca_cursor_take(struct shca_cursor *cursor, uint64_t *len)
+{
+	const struct shca_span *span = shca_cursor_span(cursor);
+	uint64_t contiguous = span->length - cursor->offset;
+	uint8_t *memory = NULL;
+
+	if (span->lane[1] != NULL) {
+		const uint32_t cycle_bytes = span->count[0] + span->count[1];
+		uint32_t within = cursor->offset % cycle_bytes;
+		const bool lane = within >= span->count[0];
+
+		within -= lane ? span->count[0] : 0;
+		memory = span->lane[lane] + cursor->offset / cycle_bytes * span->stride[lane] +
+			 within;
+		contiguous = span->count[lane] - within;
+	} else if (span->lane[0] != NULL) {
+		memory = span->lane[0] + cursor->offset;
+	}
+	if (*len > contiguous)
+		*len = contiguous;
+	cursor->offset += *len;
+	return memory;
+}
+
+uint8_t *
+shca_cursor_take_all(struct shca_cursor *cursor, uint64_t len)
+{
+	struct shca_cursor moved = *cursor;
+	uint64_t taken = len;
+	uint8_t *memory = len == 0 ? NULL : shca_cursor_take(&moved, &taken);
+
+	if (memory == NULL || taken < len)
+		return NULL;
+	*cursor = moved;
+	return memory;
+}
+
+const uint8_t *
+shca_cursor_view(struct shca_cursor *cursor, uint64_t len, uint8_t *spare)
+{
+	const uint8_t *memory = shca_cursor_take_all(cursor, len);
+
+	if (memory != NULL)
+		return memory;
+	shca_cursor_read(cursor, spare, len);
+	return spare;
+}
+
+/* NULL stands for the null key on either side. */
+static void
+move_bytes(uint8_t *to, const uint8_t *from, uint64_t len)
+{
+	if (to == NULL || to == from)
+		return;
+	if (from == NULL)
+		memset(to, 0, len);
+	else
+		memmove(to, from, len);
+}
+
+void
+shca_cursor_read(struct shca_cursor *cursor, uint8_t *into, uint64_t len)
+{
+	const struct shca_span span = shca_span_of(into, len);
+
+	shca_cursor_copy(&(struct shca_cursor){ &span }, cursor, len);
+}
+
+void
+shca_cursor_write(struct shca_cursor *cursor, const uint8_t *from, uint64_t len)
+{
+	while (len > 0) {
+		uint64_t taken = len;
+		uint8_t *to = shca_cursor_take(cursor, &taken);
+
+		move_bytes(to, from, taken);
+		from = from != NULL ? from + taken : NULL;
+		len -= taken;
+	}
+}
+
+void
+shca_cursor_copy(struct shca_cursor *to, struct shca_cursor *from, uint64_t len)
+{
+	while (len > 0) {
+		uint64_t taken = len;
+		const uint8_t *memory = shca_cursor_take(from, &taken);
+
+		shca_cursor_write(to, memory, taken);
+		len -= taken;
+	}
+}
+
+void
+shca_buffer_free(struct shca_buffer *buffer)
+{
+	mlx5sig_secret_free(buffer->memory, buffer->size);
+	*buffer = (struct shca_buffer){ 0 };
+}
+
+bool
+shca_buffer_reserve(struct shca_buffer *buffer, size_t size)
+{
+	uint8_t *grown;
+
+	if (size <= buffer->size)
+		return true;
+	grown = mlx5sig_secret_alloc(size);
+	if (grown == NULL)
+		return false;
+	shca_buffer_free(buffer);
+	*buffer = (struct shca_buffer){ grown, size };
+	return true;
+}

@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Host memory as a list of spans, and a cursor that moves through it as one stream. */
+
+#ifndef SHCA_CORE_IOV_H
+#define SHCA_CORE_IOV_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/*
+ * Contiguous bytes, or two strided lanes woven together: count[0] bytes from the first, count[1]
+ * from the second, and again. That keeps data with separate fields one span however long it is.
+ */
+struct shca_span {
+	uint8_t *lane[2]; /* lane[0] is NULL for the null key; lane[1] is NULL unless woven */
+	uint64_t length;
+	uint16_t count[2];
+	uint16_t stride[2];
+};
+
+struct shca_spans {
+	struct shca_span *at;
+	uint32_t count;
+	uint32_t capacity;
+};
+
+/* Callers never move a cursor past the length that they resolved. */
+struct shca_cursor {
+	const struct shca_span *span;
+	uint64_t offset;
+};
+
+static inline struct shca_span
+shca_span_of(uint8_t *memory, uint64_t length)
+{
+	return (struct shca_span){ .lane = { memory }, .length = length };
+}
+
+/* Steps over used-up spans. At least one byte must be left. */
+static inline const struct shca_span *
+shca_cursor_span(struct shca_cursor *cursor)
+{
+	while (cursor->offset >= cursor->span->length) {
+		cursor->offset -= cursor->span->length;
+		cursor->span++;
+	}
+	return cursor->span;
+}
+
+/* Doubles the capacity; false at the limit or if memory has run out. */
+bool shca_spans_grow(struct shca_spans *spans);
+
+/* Takes up to *len contiguous bytes, at least one, and says how many. NULL for the null key. */
+uint8_t *shca_cursor_take(struct shca_cursor *cursor, uint64_t *len);
+/* Takes len bytes if they are contiguous memory. Otherwise NULL, and the cursor stays. */
+uint8_t *shca_cursor_take_all(struct shca_cursor *cursor, uint64_t len);
+/* Takes len bytes, gathering them into spare unless they are contiguous. */
+const uint8_t *shca_cursor_view(struct shca_cursor *cursor, uint64_t len, uint8_t *spare);
+void shca_cursor_read(struct shca_cursor *cursor, uint8_t *into, uint64_t len);
+void shca_cursor_write(struct shca_cursor *cursor, const uint8_t *from, uint64_t len);
+void shca_cursor_copy(struct shca_cursor *to, struct shca_cursor *from, uint64_t len);
+
+/* Working memory that only grows. */
+struct shca_buffer {
+	uint8_t *memory;
+	size_t size;
+};
+
+/* Growing loses the contents. False if memory has run out. */
+bool shca_buffer_reserve(struct shca_buffer *buffer, size_t size);
+/* Wipes it first: it may hold plaintext. */
+void shca_buffer_free(struct shca_buffer *buffer);
+
+#endif

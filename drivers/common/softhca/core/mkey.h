@@ -1,0 +1,103 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The objects that a WQE names: mkeys, PSVs and DEKs. */
+
+#ifndef SHCA_CORE_MKEY_H
+#define SHCA_CORE_MKEY_H
+
+#include "core/hca.h"
+#include "prm/prm_bsf.h"
+
+/* Which WQE last changed an mkey or PSV: its next user must be fenced against that one. */
+struct shca_change {
+	uint64_t serial;
+	uint32_t qpn;
+	/* A queued job may still report an error through the object, so it cannot change yet. */
+	bool awaited;
+};
+
+struct shca_umem {
+	struct shca_object object;
+	uint8_t *memory;
+	uint64_t length;
+	bool writable;
+	bool any_page_size;
+};
+
+enum shca_mkey_kind {
+	SHCA_MKEY_DIRECT,
+	SHCA_MKEY_INDIRECT,
+	SHCA_MKEY_NULL,
+};
+
+struct shca_mkey {
+	struct shca_object object;
+	uint32_t key;
+	uint32_t flags; /* the context's one-bit fields, each at its bit of the UMR mask */
+	uint32_t pd;
+	uint32_t qpn;
+	uint64_t start;
+	uint64_t length;
+	uint8_t *memory; /* of a direct mkey */
+	struct shca_change change;
+	uint32_t entry_count;
+	uint32_t entry_capacity;
+	uint32_t region; /* the index of the one that a window is bound to, or 0 */
+	uint8_t kind; /* enum shca_mkey_kind */
+	uint8_t bsf_octowords;
+	uint8_t bsf_capacity;
+	bool umr_enabled;
+	bool crypto_enabled;
+	bool takes_windows;
+	bool is_window;
+	/* Flips with each reported error, which hides more until the driver expects them. */
+	bool error_parity;
+	_Alignas(SHCA_CACHE_LINE) uint8_t bsf[2 * PRM_BSF_SIZE];
+	uint8_t entries[][PRM_DS_SIZE];
+};
+
+static inline uint32_t
+shca_mkey_flags(const struct prm_mkc *mkc)
+{
+	return mkc->remote_invalidate * PRM_UMR_REMOTE_INVALIDATE |
+	       mkc->expected_sigerr_count * PRM_UMR_SIGERR_COUNT |
+	       mkc->bsf_enable * PRM_UMR_BSF_ENABLE | mkc->local_read * PRM_UMR_LOCAL_READ |
+	       mkc->local_write * PRM_UMR_LOCAL_WRITE | mkc->remote_read * PRM_UMR_REMOTE_READ |
+	       mkc->remote_write * PRM_UMR_REMOTE_WRITE | mkc->atomic * PRM_UMR_ATOMIC |
+	       mkc->free * PRM_UMR_FREE;
+}
+
+static inline bool
+shca_mkey_has_range(const struct shca_mkey *mkey, uint64_t offset, uint64_t length)
+{
+	return offset <= mkey->length && length <= mkey->length - offset;
+}
+
+/* Whether its bytes change on their way in or out. */
+static inline bool
+shca_mkey_transforms(const struct shca_mkey *mkey)
+{
+	return mkey->crypto_enabled ||
+	       ((mkey->flags & PRM_UMR_BSF_ENABLE) != 0 && mkey->bsf_octowords != 0);
+}
+
+struct shca_psv {
+	struct shca_object object;
+	uint32_t pd;
+	uint32_t syndrome; /* not 0 in the error state, which hides further errors */
+	uint64_t value; /* the running CRC of a message is its top half */
+	struct shca_change change;
+};
+
+struct shca_dek {
+	struct shca_object object;
+	struct shca_key *key;
+	uint64_t keytag;
+	uint64_t opaque;
+	uint32_t pd;
+	uint8_t purpose; /* enum prm_key_purpose */
+	uint8_t key_size; /* enum prm_key_size */
+	bool has_keytag;
+};
+
+#endif

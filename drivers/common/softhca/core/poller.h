@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the adapter's thread looks at. It changes under the adapter's lock. */
+
+#ifndef SHCA_CORE_POLLER_H
+#define SHCA_CORE_POLLER_H
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/queue.h>
+
+#define SHCA_RECENT_WATCHES 8
+
+struct shca_object;
+
+/* An object that the driver talks to through memory. */
+struct shca_watch {
+	LIST_ENTRY(shca_watch) link;
+	struct shca_object *object;
+	/* Returns whether there was work. NULL if the object is not watched. */
+	bool (*poll)(void *object);
+};
+
+LIST_HEAD(shca_watches, shca_watch);
+
+struct shca_poller {
+	struct shca_watches uars;
+	struct shca_watches records;
+	struct shca_watch *swept; /* the next of the records */
+	struct shca_watch *recent[SHCA_RECENT_WATCHES];
+	struct shca_watch *current;
+	unsigned int next_recent;
+};
+
+void shca_watch_start(struct shca_watches *list, struct shca_watch *watch,
+		      struct shca_object *object, bool (*poll)(void *object));
+void shca_watch_stop(struct shca_poller *poller, struct shca_watch *watch);
+/* Polls a record now, and every round for a while if it has work. */
+bool shca_watch_visit(struct shca_poller *poller, struct shca_watch *watch);
+/* Polls the UARs, the recent records and at most that many others. Returns whether any had work. */
+bool shca_poller_round(struct shca_poller *poller, unsigned int others);
+
+#endif

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* trace=1: what the adapter is given and what it gives, decoded onto standard error. */
+
+#include <stdarg.h>
+
+#include "core/hca.h"
+
+void
+shca_print_trace(const struct prm_item *item, const char *format, ...)
+{
+	va_list values;
+
+	flockfile(stderr);
+	fputs("softhca: ", stderr);
+	va_start(values, format);
+	vfprintf(stderr, format, values);
+	va_end(values);
+	fputc('\n', stderr);
+	if (item != NULL)
+		prm_print(stderr, item, PRM_DECODE_HIDE_SECRETS | PRM_DECODE_BRIEF);
+	funlockfile(stderr);
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include <isa-l/crc.h>
+#include <sys/param.h>
+#include <xxhash.h>
+
+#include "engines/codec/internal.h"
+
+/* The second and third sums find the data in the first-level cache. */
+#define STRIDE (24u << 10)
+
+struct shca_sums
+shca_sum(const struct shca_codecs *codecs __attribute__((unused)), const uint8_t *data, size_t len)
+{
+	struct shca_sums sums = { .adler32 = 1 };
+	size_t at = 0;
+
+#ifdef __x86_64__
+	/* Where it can multiply 512-bit vectors, ISA-L is the faster. */
+	if (codecs->path != SHCA_PATH_PORTABLE && codecs->path != SHCA_PATH_AVX512)
+		at = shca_x86_sum(&sums, data, len);
+#endif
+	for (; at < len; at += STRIDE) {
+		size_t stride = MIN(len - at, STRIDE);
+
+		sums.crc32 = crc32_gzip_refl(sums.crc32, data + at, stride);
+		sums.crc32c = ~shca_crc32c_update(~sums.crc32c, data + at, stride);
+		sums.adler32 = libdeflate_adler32(sums.adler32, data + at, stride);
+	}
+	leave_isal();
+	return sums;
+}
+
+uint32_t
+shca_crc32(uint32_t crc, const uint8_t *data, size_t len)
+{
+	crc = crc32_gzip_refl(crc, data, len);
+	leave_isal();
+	return crc;
+}
+
+uint32_t
+shca_xxhash32(const uint8_t *data, size_t len)
+{
+	return XXH32(data, len, 0);
+}

@@ -1,0 +1,153 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The T10-DIF guard of a block, a chunk at a time: part of the template in vector_jobs.h.
+ *
+ * Without GFNI it is the folding of vector_crc.h. But carry-less multiplication is slow, and a
+ * guard has only 16 bits. Multiplying a byte by a constant modulo P is linear over GF(2), so two
+ * 8x8 bit matrices give the low and the high byte of the product. GFNI's affine instruction
+ * applies one matrix to all eight bytes of a word. Word w of a chunk's 64 is therefore multiplied
+ * by x^(64 (63 - w) + 16), as if each of its bytes were its last, and all words are added. What is
+ * left is a word of low bytes and a word of high bytes. Each goes to the place of its byte in the
+ * word, which gives 72 bits for Barrett's method. Between chunks the sums are multiplied by x^4096.
+ */
+
+#ifndef SHCA_ENGINES_SIMD_VECTOR_GUARD_H
+#define SHCA_ENGINES_SIMD_VECTOR_GUARD_H
+
+#include "engines/simd/vector_crc.h"
+
+#define CHUNK_VECS 8
+#define CHUNK_LANES ((size_t)CHUNK_VECS * LANES)
+#define CHUNK_BYTES (CHUNK_VECS * VEC_BYTES)
+
+/* Keeps the compiler from working out each address of a chunk apart: one lane cannot afford it. */
+#define keep_whole(pointer) \
+	do { \
+		if (LANES == 1) \
+			__asm__("" : "+r"(pointer)); \
+	} while (0)
+
+#ifdef vec_affine
+
+#define GUARD_BY_GFNI true
+
+struct guard {
+	vec low, high;
+	const uint64_t *matrices;
+};
+
+static ALWAYS_INLINE struct guard
+guard_new(bool seed_ones)
+{
+	static const uint64_t seeds[2][2][2 * LANES] = {
+		[true] = { { (GUARD_SEED_ONES & 0xff) << 56 }, { GUARD_SEED_ONES >> 8 << 56 } },
+	};
+
+	return (struct guard){ vec_load(seeds[seed_ones][0]), vec_load(seeds[seed_ones][1]),
+			       guard_matrices };
+}
+
+/* Else the compiler keeps all the matrices in registers, and spills the cipher's state. */
+static ALWAYS_INLINE void
+guard_spare_registers(struct guard *guard)
+{
+	__asm__ volatile("" : "+r"(guard->matrices));
+}
+
+/* The low or the high bytes of the sums, one chunk further on. */
+static ALWAYS_INLINE vec
+guard_skip(struct guard guard, size_t half)
+{
+	return vec_xor(vec_affine(guard.low, vec_repeat(guard_skip_matrices[half][0])),
+		       vec_affine(guard.high, vec_repeat(guard_skip_matrices[half][1])));
+}
+
+/* Adds vectors i and i + 1 of a chunk. */
+static ALWAYS_INLINE void
+guard_add(struct guard *guard, size_t i, vec first, vec second, bool ends_block)
+{
+	const uint64_t *low = guard->matrices + i * 2 * LANES, *high = low + CHUNK_BYTES / 8;
+
+	guard->low = vec_xor3(guard->low, vec_affine(first, vec_load(low)),
+			      vec_affine(second, vec_load(low + 2 * LANES)));
+	guard->high = vec_xor3(guard->high, vec_affine(first, vec_load(high)),
+			       vec_affine(second, vec_load(high + 2 * LANES)));
+	vec_pin(guard->low);
+	vec_pin(guard->high);
+	if (i + 2 == CHUNK_VECS && !ends_block)
+		*guard = (struct guard){ guard_skip(*guard, 0), guard_skip(*guard, 1),
+					 guard->matrices };
+}
+
+static ALWAYS_INLINE uint64_t
+guard_value(struct guard guard)
+{
+	const __m128i low = _mm_set_epi8(-1, -1, 0, 1, 2, 3, 4, 5, 6, 7, -1, -1, -1, -1, -1, -1);
+	const __m128i high =
+		_mm_set_epi8(-1, 8, 9, 10, 11, 12, 13, 14, 15, -1, -1, -1, -1, -1, -1, -1);
+	__m128i words = vec_xor_lanes(vec_xor(VEC(unpacklo_epi64)(guard.low, guard.high),
+					      VEC(unpackhi_epi64)(guard.low, guard.high)));
+
+	return crc_reduce(SHCA_SIG_DIF_CRC, _mm_xor_si128(_mm_shuffle_epi8(words, low),
+							  _mm_shuffle_epi8(words, high)));
+}
+
+#else
+
+#define GUARD_BY_GFNI false
+#define guard_spare_registers(guard) (void)(guard)
+
+struct guard {
+	vec sum;
+};
+
+static ALWAYS_INLINE struct guard
+guard_new(bool seed_ones)
+{
+	return (struct guard){ crc_seed(SHCA_SIG_DIF_CRC, seed_ones) };
+}
+
+/*
+ * Adds vectors i and i + 1 of a chunk. Rounds end too soon for a chain of folds, so each lane goes
+ * straight to the next chunk's first vector, or to the place past the end.
+ */
+static ALWAYS_INLINE void
+guard_add(struct guard *guard, size_t i, vec first, vec second, bool ends_block)
+{
+	const enum shca_sig_kind kind = SHCA_SIG_DIF_CRC;
+	const uint64_t *powers = ends_block ? crc_powers(kind, CHUNK_LANES * LANE_BITS - 64) :
+					      crc_powers(kind, CHUNK_LANES * LANE_BITS);
+	vec data[2] = { crc_order(kind, first), crc_order(kind, second) };
+
+	keep_whole(powers);
+	UNROLLED
+	for (size_t k = 0; k < 2; k++) {
+		const uint64_t *own = powers + (i + k) * 2 * LANES;
+		vec multipliers = ends_block ? vec_load(own) : vec_broadcast(lane_load(own));
+
+		guard->sum = i + k == 0 ?
+				     crc_fold(kind, vec_xor(guard->sum, data[k]), multipliers) :
+				     vec_xor(guard->sum, crc_fold(kind, data[k], multipliers));
+	}
+	vec_pin(guard->sum);
+}
+
+static ALWAYS_INLINE uint64_t
+guard_value(struct guard guard)
+{
+	return crc_reduce(SHCA_SIG_DIF_CRC, vec_xor_lanes(guard.sum));
+}
+
+#endif
+
+/* Adds vectors i and i + 1 of a chunk in memory, and stores them in its copy unless that is NULL.
+ */
+static ALWAYS_INLINE void
+guard_read(struct guard *guard, size_t i, const uint8_t *chunk, uint8_t *copy, bool ends_block)
+{
+	guard_add(guard, i, read_vec(chunk, copy, i * VEC_BYTES),
+		  read_vec(chunk, copy, (i + 1) * VEC_BYTES), ends_block);
+}
+
+#endif

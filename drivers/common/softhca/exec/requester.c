@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The near side of a message: it finds the responder, hands the message over, and tries again. */
+
+#include "rdma/responder.h"
+#include "roce/roce.h"
+
+static const uint8_t syndromes[] = {
+	[SHCA_INVALID_REQUEST] = PRM_SYNDROME_REMOTE_INVALID_REQUEST,
+	[SHCA_ACCESS_ERROR] = PRM_SYNDROME_REMOTE_ACCESS,
+	[SHCA_OPERATION_ERROR] = PRM_SYNDROME_REMOTE_OPERATION,
+};
+
+static enum shca_outcome
+fail_with(struct shca_qp *qp, enum prm_syndrome syndrome)
+{
+	shca_blame(qp, syndrome);
+	return SHCA_FAILED;
+}
+
+/* Only the thread has a clock. Without it, retries that are limited are all used up at once. */
+static __attribute__((cold)) enum shca_outcome
+await_receiver(struct shca_qp *qp, const struct shca_qp *peer)
+{
+	const unsigned int limit = qp->context.rnr_retry;
+
+	shca_count(qp, SHCA_RNR_NAKS_RECEIVED, 1);
+	if (limit == PRM_RNR_RETRY_FOR_EVER ||
+	    (qp->hca->has_thread && qp->retry.rnr_naks++ < limit)) {
+		qp->retry.at = shca_now() + shca_rnr_delay(peer->context.min_rnr_nak);
+		return SHCA_UNFINISHED;
+	}
+	shca_note_failure(qp, "the peer, QP 0x%x, has no receive posted", peer->object.number);
+	return fail_with(qp, PRM_SYNDROME_RNR_RETRIES_EXHAUSTED);
+}
+
+/* A time-out of 0 never ends: the message is then tried as often as the shortest RNR timer says. */
+static __attribute__((cold)) enum shca_outcome
+await_peer(struct shca_qp *qp)
+{
+	const struct prm_qpc *context = &qp->context;
+
+	if (!shca_qp_is_reliable(qp))
+		return SHCA_DONE;
+	if (qp->hca->has_thread && !qp->is_private &&
+	    (context->ack_timeout == 0 || qp->retry.timeouts++ <= context->retry_count)) {
+		shca_count(qp, SHCA_ACK_TIMEOUTS, context->ack_timeout != 0);
+		qp->retry.at =
+			shca_now() + (context->ack_timeout == 0 ?
+					      SHCA_RNR_TIMER_UNIT_NS :
+					      SHCA_ACK_TIMEOUT_UNIT_NS << context->ack_timeout);
+		return SHCA_UNFINISHED;
+	}
+	shca_note_failure(qp, "the peer, QP 0x%x, is not ready to receive this QP's PSNs",
+			  context->remote_qpn);
+	return fail_with(qp, PRM_SYNDROME_RETRIES_EXHAUSTED);
+}
+
+static bool
+is_for_here(const struct softhca *hca, const struct prm_datagram *to)
+{
+	return to->force_loopback || shca_is_own_gid(hca, to->remote_gid);
+}
+
+static struct shca_qp *
+find_datagram_peer(const struct shca_qp *qp, struct shca_work *work)
+{
+	const struct prm_datagram *to = &work->destination;
+	struct shca_qp *peer = shca_find(qp->hca, SHCA_QP, to->remote_qpn);
+
+	if (peer == NULL || peer->context.service != PRM_SERVICE_UD || !shca_is_listening(peer) ||
+	    !is_for_here(qp->hca, to))
+		return NULL;
+	shca_grh_build(qp->hca, to,
+		       work->request.length + (work->request.has_immediate ? sizeof(uint32_t) : 0),
+		       work->request.grh);
+	return peer;
+}
+
+/* Inside the adapter there are no packets, so PSNs stay what they were set to. UC takes any. */
+static inline struct shca_qp *
+find_connected_peer(const struct shca_qp *qp)
+{
+	const struct prm_qpc *context = &qp->context;
+	struct shca_qp *peer = shca_find(qp->hca, SHCA_QP, context->remote_qpn);
+
+	if (peer == NULL || !qp->peer_is_local || !shca_is_listening(peer) ||
+	    peer->context.service != context->service)
+		return NULL;
+	if (context->service == PRM_SERVICE_UC)
+		return peer;
+	return peer->context.remote_qpn == qp->object.number &&
+			       peer->context.next_recv_psn == context->next_send_psn ?
+		       peer :
+		       NULL;
+}
+
+static inline enum shca_outcome
+conclude(const struct shca_delivery *delivery, enum shca_verdict verdict)
+{
+	if (verdict == SHCA_ACCEPTED || verdict == SHCA_DROPPED)
+		return SHCA_DONE;
+	if (verdict == SHCA_NOT_READY)
+		return await_receiver(delivery->worker, delivery->qp);
+	return fail_with(delivery->worker, syndromes[verdict]);
+}
+
+static inline enum shca_outcome
+deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_work *work,
+	struct shca_opening *local)
+{
+	const struct shca_request *request = &work->request;
+	struct shca_delivery delivery;
+	struct shca_opening remote;
+	enum shca_verdict verdict;
+	uint8_t found[sizeof(uint64_t)];
+	bool moved;
+
+	delivery.worker = qp;
+	delivery.qp = peer;
+	delivery.request = request;
+	verdict = shca_responder_begin(&delivery);
+	if (verdict == SHCA_ACCEPTED)
+		verdict = request->action == SHCA_ATOMIC ?
+				  shca_responder_atomic(&delivery, found) :
+				  shca_responder_open(&delivery, 0, request->length, &remote);
+	if (SHCA_UNLIKELY(verdict != SHCA_ACCEPTED))
+		return conclude(&delivery, verdict);
+
+	if (request->action == SHCA_ATOMIC)
+		moved = shca_side_move(&work->local, 0, found, request->length);
+	else if (request->action == SHCA_READ)
+		moved = shca_transfer(local, &remote, request->length);
+	else
+		moved = shca_transfer(&remote, local, request->length);
+	if (SHCA_UNLIKELY(!moved)) {
+		shca_responder_abort(&delivery);
+		return SHCA_FAILED;
+	}
+	return conclude(&delivery, shca_responder_end(&delivery));
+}
+
+enum shca_outcome
+shca_execute_message(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+{
+	struct shca_opening local;
+	struct shca_work work;
+	struct shca_qp *peer;
+
+	if (!shca_work_parse(qp, ctrl, &work))
+		return SHCA_FAILED;
+	if (!shca_side_open(&work.local, 0, work.request.length, &local))
+		return fail_with(qp, PRM_SYNDROME_LOCAL_PROTECTION);
+	qp->byte_count = work.request.length;
+	if (qp->connection != NULL)
+		return shca_sender_post(qp->connection, ctrl, &work, local.transforms);
+	if (qp->context.service == PRM_SERVICE_UD && qp->hca->wire != NULL &&
+	    !is_for_here(qp->hca, &work.destination))
+		return shca_datagram_send(qp, &work);
+	peer = qp->context.service == PRM_SERVICE_UD ? find_datagram_peer(qp, &work) :
+						       find_connected_peer(qp);
+	return peer != NULL ? deliver(qp, peer, &work, &local) : await_peer(qp);
+}

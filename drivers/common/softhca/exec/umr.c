@@ -1,0 +1,122 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The UMR WQE: it gives an indirect mkey new entries, BSFs or context fields. */
+
+#include "mem/translate.h"
+
+#define FLAG_BITS \
+	(PRM_UMR_REMOTE_INVALIDATE | PRM_UMR_SIGERR_COUNT | PRM_UMR_BSF_ENABLE | \
+	 PRM_UMR_LOCAL_READ | PRM_UMR_LOCAL_WRITE | PRM_UMR_REMOTE_READ | PRM_UMR_REMOTE_WRITE | \
+	 PRM_UMR_ATOMIC | PRM_UMR_FREE)
+
+/* libmlx5 binds a free window by the key that it first had, whatever its tag has become. */
+static inline bool
+is_named(const struct shca_mkey *mkey, uint32_t key, const struct prm_umr_ctrl *umr)
+{
+	return mkey->key == key || ((mkey->flags & PRM_UMR_FREE) && (umr->mask & PRM_UMR_KEY_TAG));
+}
+
+static inline bool
+may_change(struct shca_qp *qp, const struct shca_mkey *mkey, uint32_t key,
+	   const struct prm_umr_ctrl *umr)
+{
+	if (mkey == NULL || !is_named(mkey, key, umr) || mkey->pd != qp->context.pd)
+		return SHCA_REFUSE(qp, "PD 0x%x has no mkey 0x%x", qp->context.pd, key);
+	if (!mkey->umr_enabled)
+		return SHCA_REFUSE(qp, "mkey 0x%x was made without umr_en", key);
+	if (umr->free_check != PRM_FREE_CHECK_NONE &&
+	    umr->free_check != (mkey->flags & PRM_UMR_FREE ? PRM_FREE_CHECK_MUST_BE_FREE :
+							     PRM_FREE_CHECK_MUST_BE_IN_USE))
+		return SHCA_REFUSE(qp, "mkey 0x%x is %s, which fails free check %u", key,
+				   mkey->flags & PRM_UMR_FREE ? "free" : "in use", umr->free_check);
+	if (umr->check_qpn && mkey->qpn != PRM_ANY_QP && mkey->qpn != qp->object.number)
+		return SHCA_REFUSE(qp, "mkey 0x%x is bound to QP 0x%x", key, mkey->qpn);
+	if (umr->mask & PRM_UMR_PD)
+		return SHCA_REFUSE(qp, "only the kernel may move an mkey to another PD");
+	if (umr->has_offset && (umr->bsf_octowords | umr->offset_high))
+		return SHCA_REFUSE(qp, "the adapter does not replace part of a translation list");
+	if (umr->translation_octowords % PRM_ENTRY_ALIGN != 0 ||
+	    umr->translation_octowords > mkey->entry_capacity)
+		return SHCA_REFUSE(qp, "%u entries: mkey 0x%x takes a multiple of 4 up to %u",
+				   umr->translation_octowords, key, mkey->entry_capacity);
+	if (umr->bsf_octowords % PRM_BSF_DS != 0 || umr->bsf_octowords > mkey->bsf_capacity)
+		return SHCA_REFUSE(qp, "%u BSF octowords: mkey 0x%x takes a multiple of 4 up to %u",
+				   umr->bsf_octowords, key, mkey->bsf_capacity);
+	return true;
+}
+
+/* The pointer's byte count is ignored: drivers disagree on what it holds. */
+static bool
+fetch_entries(struct shca_qp *qp, struct shca_mkey *mkey, const struct prm_umr_ctrl *umr)
+{
+	const struct prm_data list = prm_data_load(shca_wqe_segment(qp, PRM_UMR_HEADER_DS));
+	const size_t size = (size_t)umr->translation_octowords * PRM_DS_SIZE;
+
+	if (umr->bsf_octowords != 0)
+		return SHCA_REFUSE(qp, "a BSF must be inline");
+	if (list.address % PRM_LIST_ALIGN != 0)
+		return SHCA_REFUSE(qp, "the list of entries is not aligned to %d bytes",
+				   PRM_LIST_ALIGN);
+	if (!shca_translate_local(qp, &qp->source, list.lkey, list.address, size, false))
+		return false;
+	shca_batch_flush(qp);
+	shca_cursor_read(&(struct shca_cursor){ qp->source.at }, mkey->entries[0], size);
+	return true;
+}
+
+static inline uint32_t
+next_flags(const struct shca_mkey *mkey, const struct prm_mkc *mkc, uint64_t mask)
+{
+	const uint32_t changed = mask & FLAG_BITS;
+
+	return (mkey->flags & ~changed) | (shca_mkey_flags(mkc) & changed);
+}
+
+static inline void
+apply_context(struct shca_mkey *mkey, const struct prm_mkc *mkc, uint64_t mask)
+{
+	mkey->flags = next_flags(mkey, mkc, mask);
+	if (mask & PRM_UMR_LENGTH)
+		mkey->length = mkc->length;
+	if (mask & PRM_UMR_START_ADDRESS)
+		mkey->start = mkc->start_address;
+	if (mask & PRM_UMR_KEY_TAG)
+		mkey->key = mkey->object.number << PRM_KEY_TAG_BITS | mkc->key_tag;
+	if (mask & PRM_UMR_QPN)
+		mkey->qpn = mkc->qpn;
+}
+
+bool
+shca_execute_umr(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+{
+	const struct prm_umr_ctrl umr = prm_umr_ctrl_load(qp->wqe + prm_ctrl_size);
+	const struct prm_mkc mkc = prm_mkc_load(qp->wqe + prm_ctrl_size + prm_umr_ctrl_size);
+	const uint32_t entries = umr.translation_octowords;
+	const uint32_t body = umr.is_inline ? entries + umr.bsf_octowords : 1;
+	struct shca_mkey *mkey = shca_find(qp->hca, SHCA_MKEY, ctrl->operand >> PRM_KEY_TAG_BITS);
+
+	if (ctrl->ds_count != PRM_UMR_HEADER_DS + body)
+		return SHCA_REFUSE(qp, "it has %u segments, which does not suit its header",
+				   ctrl->ds_count);
+	if (qp->hca->caps.umr_fence == PRM_UMR_FENCE_STRONG && ctrl->fence != PRM_FENCE_STRONG)
+		return SHCA_REFUSE(qp, "this adapter needs a strong fence on a UMR");
+	if (!may_change(qp, mkey, ctrl->operand, &umr) ||
+	    (SHCA_UNLIKELY(mkey->is_window) &&
+	     !shca_window_bind(qp, mkey, &umr, next_flags(mkey, &mkc, umr.mask))))
+		return shca_blame(qp, PRM_SYNDROME_BIND);
+	if (umr.is_inline)
+		shca_copy_wqebbs(mkey->entries[0], shca_wqe_segment(qp, PRM_UMR_HEADER_DS),
+				 entries / PRM_DS_PER_WQEBB);
+	else if (!fetch_entries(qp, mkey, &umr))
+		return false;
+	shca_note_change(qp, &mkey->change);
+	if (entries != 0)
+		mkey->entry_count = entries;
+	if (umr.bsf_octowords != 0) {
+		shca_copy_wqebbs(mkey->bsf, shca_wqe_segment(qp, PRM_UMR_HEADER_DS + entries),
+				 umr.bsf_octowords / PRM_DS_PER_WQEBB);
+		mkey->bsf_octowords = umr.bsf_octowords;
+	}
+	apply_context(mkey, &mkc, umr.mask);
+	return true;
+}

@@ -1,0 +1,308 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Cuts a transfer into jobs for the engines: one for each stretch that is regular on both sides. */
+
+#include "mem/transform.h"
+
+#define MAX_FIELD_SIZE 8
+
+static const struct shca_check no_check;
+
+static inline uint64_t
+to_be_written(const struct shca_qp *qp, uint64_t amount)
+{
+	return qp->cut_short ? amount / 2 : amount;
+}
+
+/* How many of the wanted blocks lie at fixed strides from the cursor on, and where. */
+static inline uint32_t
+find_run(struct shca_cursor *cursor, uint32_t block_size, uint32_t wanted, struct shca_blocks *run)
+{
+	const struct shca_span *span = shca_cursor_span(cursor);
+	const uint32_t stride = block_size + shca_sig_field_size(run->sig.kind);
+	const uint64_t left = span->length - cursor->offset;
+
+	if (span->lane[1] == NULL) {
+		run->data = span->lane[0] != NULL ? span->lane[0] + cursor->offset : NULL;
+		run->fields = run->data != NULL ? run->data + block_size : NULL;
+		run->data_stride = run->field_stride = stride;
+	} else if (span->count[0] == block_size && block_size + span->count[1] == stride &&
+		   cursor->offset % stride == 0) {
+		run->data = span->lane[0] + cursor->offset / stride * span->stride[0];
+		run->fields = span->lane[1] + cursor->offset / stride * span->stride[1];
+		run->data_stride = span->stride[0];
+		run->field_stride = span->stride[1];
+	} else {
+		return 0;
+	}
+	return left >= (uint64_t)wanted * stride ? wanted : left / stride;
+}
+
+static inline void
+queue_job(struct shca_qp *qp, const struct shca_check *check)
+{
+	struct shca_batch *batch = &qp->batch;
+
+	batch->checks[batch->job_count] = *check;
+	if (check->psv != NULL)
+		check->psv->change.awaited = check->mkey->change.awaited = true;
+	if (++batch->job_count == SHCA_BATCH_JOBS)
+		shca_batch_flush(qp);
+}
+
+/* With the null key as its destination, a job keeps only what its check needs. */
+static void
+drop_output(struct shca_block_job *job)
+{
+	job->dst.sig.kind = SHCA_SIG_NONE;
+	job->copy_mask = 0;
+	if (job->cipher == SHCA_CIPHER_DECRYPT && job->field_in_unit)
+		return;
+	job->cipher = SHCA_CIPHER_NONE;
+	job->field_in_unit = false;
+}
+
+/* A block that is in pieces goes through a buffer, after all earlier jobs. */
+static void
+run_split_block(struct shca_qp *qp, const struct shca_block_job *model,
+		const struct shca_check *check, struct shca_cursor *to, struct shca_cursor *from)
+{
+	struct shca_block_job *job = &qp->batch.jobs[0];
+	uint8_t *const data = qp->gathered.memory;
+	uint8_t *const src_field = data + model->block_size;
+	uint8_t *const dst_field = src_field + MAX_FIELD_SIZE;
+
+	shca_batch_flush(qp);
+	shca_cursor_read(from, data, model->block_size + shca_sig_field_size(model->src.sig.kind));
+	*job = *model;
+	job->src = (struct shca_blocks){ data, src_field, model->block_size, MAX_FIELD_SIZE,
+					 model->src.sig };
+	job->dst = (struct shca_blocks){ data, dst_field, model->block_size, MAX_FIELD_SIZE,
+					 model->dst.sig };
+	job->blocks = 1;
+	queue_job(qp, check);
+	shca_batch_flush(qp);
+	shca_cursor_write(to, data, model->block_size);
+	shca_cursor_write(to, dst_field, shca_sig_field_size(model->dst.sig.kind));
+}
+
+/* Leaves the model, the check and the cursors ready for the block that follows. */
+static void
+run_blocks(struct shca_qp *qp, struct shca_block_job *model, struct shca_check *check,
+	   struct shca_cursor *to, struct shca_cursor *from, uint32_t count)
+{
+	const uint64_t size = model->block_size;
+
+	count = to_be_written(qp, count);
+	while (count > 0) {
+		struct shca_block_job *job = &qp->batch.jobs[qp->batch.job_count];
+		uint32_t run;
+
+		*job = *model;
+		run = find_run(from, size, qp->hca->tweak_counts_64 ? 1 : count, &job->src);
+		run = find_run(to, size, run, &job->dst);
+		if (run > 0 && job->src.data != NULL) {
+			from->offset += run * (size + shca_sig_field_size(job->src.sig.kind));
+			to->offset += run * (size + shca_sig_field_size(job->dst.sig.kind));
+			job->blocks = run;
+			if (job->dst.data == NULL)
+				drop_output(job);
+			shca_job_probe(job);
+			queue_job(qp, check);
+		} else {
+			run = 1;
+			run_split_block(qp, model, check, to, from);
+		}
+		shca_job_advance_tags(model, run);
+		shca_job_advance_tweak(qp->hca, model, run);
+		check->first_block += run;
+		count -= run;
+	}
+}
+
+/* The cipher alone. A short last unit is a unit of its own length. */
+static void
+run_cipher(struct shca_qp *qp, const struct shca_transform *transform, struct shca_cursor *to,
+	   struct shca_cursor *from)
+{
+	struct shca_check check = no_check;
+	struct shca_block_job job = {
+		.block_size = transform->unit,
+		.cipher = transform->job.cipher,
+		.key = transform->job.key,
+		.tweak = { transform->job.tweak[0], transform->job.tweak[1] },
+	};
+
+	run_blocks(qp, &job, &check, to, from, transform->cipher_length / transform->unit);
+	job.block_size = transform->cipher_length % transform->unit;
+	if (job.block_size != 0)
+		run_blocks(qp, &job, &check, to, from, 1);
+}
+
+/* The signatures, with whatever cipher the job has. */
+static void
+run_signatures(struct shca_qp *qp, struct shca_transform *transform, struct shca_cursor *to,
+	       struct shca_cursor *from)
+{
+	run_blocks(qp, &transform->job, &transform->check, to, from, transform->blocks);
+	if (!transform->bare_tail)
+		return;
+	shca_wire_side(transform)->sig.kind = SHCA_SIG_NONE;
+	transform->job.copy_mask = 0;
+	run_blocks(qp, &transform->job, &transform->check, to, from, 1);
+}
+
+/* The size of the fields that the cipher covers along with the data. */
+static inline unsigned int
+encrypted_field_size(struct shca_transform *transform)
+{
+	if (transform->order == PRM_ORDER_WIRE_WITH_FIELDS)
+		return shca_sig_field_size(shca_wire_side(transform)->sig.kind);
+	if (transform->order == PRM_ORDER_MEMORY_WITH_FIELDS)
+		return shca_sig_field_size(shca_memory_side(transform)->sig.kind);
+	return 0;
+}
+
+/* Data units that are not the blocks need a pass of their own, through a buffer. */
+static bool
+run_two_passes(struct shca_qp *qp, struct shca_transform *transform, struct shca_cursor *to,
+	       struct shca_cursor *from)
+{
+	const bool decrypts = transform->job.cipher == SHCA_CIPHER_DECRYPT;
+	/* A field that is not encrypted is checked before the cipher, and made after it. */
+	const bool cipher_first = encrypted_field_size(transform) != 0 ?
+					  decrypts :
+					  transform->job.src.sig.kind == SHCA_SIG_NONE;
+	struct shca_transform signatures = *transform;
+	struct shca_cursor writer, reader;
+	struct shca_span between;
+
+	if (!shca_buffer_reserve(&qp->staged, transform->cipher_length))
+		return SHCA_REFUSE(qp, "no memory to stage %u bytes", transform->cipher_length);
+	between = shca_span_of(qp->staged.memory, transform->cipher_length);
+	writer = reader = (struct shca_cursor){ &between };
+	signatures.job.cipher = SHCA_CIPHER_NONE;
+	if (cipher_first) {
+		run_cipher(qp, transform, &writer, from);
+		run_signatures(qp, &signatures, to, &reader);
+	} else {
+		run_signatures(qp, &signatures, &writer, from);
+		run_cipher(qp, transform, to, &reader);
+	}
+	shca_batch_flush(qp);
+	return true;
+}
+
+/* A plain copy, or the cipher alone. */
+static void
+run_unsigned(struct shca_qp *qp, const struct shca_transform *transform, struct shca_cursor *to,
+	     struct shca_cursor *from, uint32_t length)
+{
+	if (transform != NULL && transform->unit != 0) {
+		run_cipher(qp, transform, to, from);
+		return;
+	}
+	shca_batch_flush(qp);
+	shca_cursor_copy(to, from, to_be_written(qp, length));
+}
+
+static uint32_t
+sum_message(struct shca_qp *qp, uint32_t crc, struct shca_cursor cursor, uint64_t length)
+{
+	while (length > 0) {
+		uint64_t part = SHCA_MIN(length, qp->gathered.size);
+		struct shca_cursor peek = cursor;
+
+		shca_cursor_take(&peek, &part);
+		crc = shca_crc32c_update(crc, shca_cursor_view(&cursor, part, qp->gathered.memory),
+					 part);
+		length -= part;
+	}
+	return crc;
+}
+
+static void
+check_message(struct shca_qp *qp, struct shca_transform *transform, struct shca_cursor *from,
+	      uint32_t crc)
+{
+	struct shca_check *check = &transform->check;
+	uint32_t stored, differences;
+	uint8_t wrong_bytes = 0;
+
+	shca_cursor_read(from, (uint8_t *)&stored, sizeof(stored));
+	differences = le32toh(stored) ^ crc;
+	for (unsigned int i = 0; i < sizeof(stored); i++)
+		wrong_bytes |= (differences >> 8 * i & UINT8_MAX) != 0 ? 0x80 >> i : 0;
+	if ((wrong_bytes & transform->job.check_mask) == 0)
+		return;
+	check->psv = transform->message.psv;
+	check->stride = transform->message.payload + sizeof(stored);
+	shca_report_fault(qp, check,
+			  &(struct shca_sig_fault){
+				  .part = SHCA_PART_GUARD,
+				  .stored = (uint64_t)be32toh(stored) << 32,
+				  .computed = (uint64_t)be32toh(htole32(crc)) << 32,
+			  },
+			  PRM_SIG_TYPE_MESSAGE);
+}
+
+/* The CRC covers the ciphertext, so it is summed after encryption and before decryption. */
+static bool
+run_message(struct shca_qp *qp, struct shca_transform *transform, struct shca_cursor *to,
+	    struct shca_cursor *from)
+{
+	const struct shca_message_crc *message = &transform->message;
+	const uint32_t length = transform->cipher_length;
+	uint32_t crc = message->starts ? message->seed : message->psv->value >> 32;
+
+	shca_batch_flush(qp);
+	if (transform->job.cipher == SHCA_CIPHER_ENCRYPT) {
+		const struct shca_cursor output = *to;
+
+		run_unsigned(qp, transform, to, from, length);
+		shca_batch_flush(qp);
+		crc = sum_message(qp, crc, output, length);
+	} else {
+		crc = sum_message(qp, crc, *from, length);
+		run_unsigned(qp, transform, to, from, length);
+		shca_batch_flush(qp);
+	}
+	message->psv->value = (uint64_t)crc << 32;
+	if (!message->ends || qp->cut_short)
+		return true;
+	if (message->in_memory != transform->to_memory) {
+		check_message(qp, transform, from, ~crc);
+	} else {
+		crc = htole32(~crc);
+		shca_cursor_write(to, (const uint8_t *)&crc, sizeof(crc));
+	}
+	return true;
+}
+
+bool
+shca_move(struct shca_qp *qp, struct shca_end *to_end, struct shca_end *from_end, uint32_t length)
+{
+	struct shca_cursor to = { to_end->memory }, from = { from_end->memory };
+	struct shca_transform *transform = NULL;
+	unsigned int field_size;
+
+	if (to_end->transforms)
+		transform = &to_end->transform;
+	else if (from_end->transforms)
+		transform = &from_end->transform;
+
+	if (transform != NULL && transform->message.psv != NULL)
+		return run_message(qp, transform, &to, &from);
+	if (transform == NULL || transform->job.block_size == 0) {
+		run_unsigned(qp, transform, &to, &from, length);
+		return true;
+	}
+	field_size = encrypted_field_size(transform);
+	if (transform->unit != 0 && (transform->unit != transform->job.block_size + field_size ||
+				     (field_size != 0 && transform->bare_tail)))
+		return run_two_passes(qp, transform, &to, &from);
+	if (field_size != 0)
+		transform->job.field_in_unit = true;
+	run_signatures(qp, transform, &to, &from);
+	return true;
+}

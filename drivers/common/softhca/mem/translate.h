@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* From keys to host memory. Every key, right and range is checked before a byte moves. */
+
+#ifndef SHCA_MEM_TRANSLATE_H
+#define SHCA_MEM_TRANSLATE_H
+
+#include "core/qp.h"
+
+/* One use of a key. */
+struct shca_access {
+	struct shca_qp *qp; /* the executor, which takes the blame */
+	const struct shca_qp *owner; /* the QP whose key it is: the same, or the responder */
+	uint32_t right; /* one of the access bits of enum prm_umr_mask */
+	uint32_t pd; /* the owner's, or its SRQ's */
+	struct shca_cq *cq; /* for signature errors */
+	struct shca_spans *spans; /* where the memory is appended */
+};
+
+static inline bool
+shca_access_writes(const struct shca_access *access)
+{
+	return (access->right & (PRM_UMR_LOCAL_WRITE | PRM_UMR_REMOTE_WRITE | PRM_UMR_ATOMIC)) != 0;
+}
+
+/* The mkey, if this access may use it; otherwise NULL. */
+struct shca_mkey *shca_mkey_check(const struct shca_access *access, uint32_t key);
+
+/* Appends a range of the mkey's memory domain. The offset counts from the mkey's start. */
+bool shca_translate(const struct shca_access *access, const struct shca_mkey *mkey, uint64_t offset,
+		    uint64_t length);
+
+/* Replaces the spans with a range of a local key that does not transform. */
+bool shca_translate_local(struct shca_qp *qp, struct shca_spans *spans, uint32_t lkey,
+			  uint64_t address, uint64_t length, bool writes);
+
+/* The PSV, if it belongs to the PD; otherwise NULL. */
+struct shca_psv *shca_psv_check(struct shca_qp *qp, uint32_t pd, uint32_t index);
+
+/* The DEK, if it belongs to the PD and has that purpose; otherwise NULL. */
+const struct shca_dek *shca_dek_check(struct shca_qp *qp, uint32_t pd, uint32_t id,
+				      enum prm_key_purpose purpose);
+
+#endif

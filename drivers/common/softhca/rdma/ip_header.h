@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The IP and UDP headers, which a UDP socket hides but the ICRC, a GRH and a capture need. */
+
+#ifndef SHCA_RDMA_IP_HEADER_H
+#define SHCA_RDMA_IP_HEADER_H
+
+#include <netinet/in.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define SHCA_ROCE_PORT 4791
+#define SHCA_UDP_SIZE 8
+#define SHCA_MAX_ROUTE_SIZE (40 + SHCA_UDP_SIZE)
+
+/* Addresses are GIDs: an IPv4 one is ::ffff:a.b.c.d. */
+struct shca_route {
+	struct in6_addr source;
+	struct in6_addr destination;
+	uint32_t flow_label;
+	uint16_t source_port;
+	uint16_t ip_id;
+	uint8_t traffic_class;
+	uint8_t hop_limit;
+};
+
+static inline bool
+shca_route_is_ipv4(const struct shca_route *route)
+{
+	return IN6_IS_ADDR_V4MAPPED(&route->destination);
+}
+
+/* Of a packet of that size, with checksums of 0. Returns the size of the two headers. */
+size_t shca_route_headers(const struct shca_route *route, size_t size, uint8_t *headers);
+/* The same, with the checksums. */
+size_t shca_route_summed_headers(const struct shca_route *route, const uint8_t *packet, size_t size,
+				 uint8_t *headers);
+/* What a UD receive gets before a datagram that has that many bytes after its DETH. */
+void shca_route_grh(const struct shca_route *route, uint32_t payload, uint8_t *grh);
+
+#endif

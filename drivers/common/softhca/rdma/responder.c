@@ -1,0 +1,384 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#include "rdma/responder.h"
+
+#include <inttypes.h>
+
+static const struct {
+	const char *name;
+	uint32_t right;
+	enum shca_counter counter;
+} accesses[] = {
+	[SHCA_WRITE] = { "RDMA write", PRM_UMR_REMOTE_WRITE, SHCA_WRITES_RECEIVED },
+	[SHCA_READ] = { "RDMA read", PRM_UMR_REMOTE_READ, SHCA_READS_RECEIVED },
+	[SHCA_ATOMIC] = { "atomics", PRM_UMR_ATOMIC, SHCA_ATOMICS_RECEIVED },
+};
+
+static inline bool
+is_datagram(const struct shca_delivery *delivery)
+{
+	return delivery->qp->context.service == PRM_SERVICE_UD;
+}
+
+static inline struct shca_cq *
+cq_of(const struct shca_delivery *delivery)
+{
+	const struct shca_rq *rq = delivery->rq;
+
+	return rq != NULL && rq->cq != NULL ? rq->cq : delivery->qp->recv_cq;
+}
+
+static uint32_t
+user_index_of(const struct shca_delivery *delivery)
+{
+	return delivery->rq->cq != NULL ? delivery->rq->user_index :
+					  delivery->qp->context.user_index;
+}
+
+static void
+fail_receive(struct shca_delivery *delivery, enum prm_syndrome syndrome)
+{
+	uint8_t cqe[PRM_CQE_SIZE];
+
+	PRM_STORE(prm_error_cqe, cqe, .user_index = user_index_of(delivery), .syndrome = syndrome,
+		  .qpn = delivery->qp->object.number, .wqe_index = delivery->receive_index,
+		  .opcode = PRM_CQE_RESPONDER_ERROR);
+	shca_count(delivery->qp,
+		   syndrome == PRM_SYNDROME_FLUSHED ? SHCA_RESPONDER_FLUSHES :
+						      SHCA_RESPONDER_ERRORS,
+		   1);
+	shca_qp_post(delivery->qp, cq_of(delivery), cqe);
+}
+
+/*
+ * The responder learns of it from its receive WQE, or else from an event. UC and UD go on, unless
+ * the fault is in their own WQE.
+ */
+static __attribute__((cold)) enum shca_verdict
+refuse(struct shca_delivery *delivery, enum shca_verdict verdict, enum prm_syndrome syndrome)
+{
+	struct shca_qp *qp = delivery->qp;
+	const bool is_reliable = shca_qp_is_reliable(qp);
+
+	shca_batch_flush(delivery->worker);
+	if (is_reliable || verdict == SHCA_OPERATION_ERROR)
+		shca_qp_break(qp);
+	if (delivery->has_receive)
+		fail_receive(delivery, syndrome);
+	else if (is_reliable)
+		shca_raise(qp->hca,
+			   verdict == SHCA_ACCESS_ERROR ? PRM_EVENT_ACCESS_ERROR :
+							  PRM_EVENT_INVALID_REQUEST,
+			   qp->object.number);
+	/* The worker's turn does this, once it has failed its own WQE. */
+	if (qp != delivery->worker)
+		shca_qp_flush_receives(qp);
+	if (is_reliable)
+		return verdict;
+	shca_explain(qp->hca, "a message to QP 0x%x: %s", qp->object.number,
+		     delivery->worker->failure.reason);
+	return SHCA_DROPPED;
+}
+
+#define REFUSE(delivery, verdict, syndrome, ...) \
+	(shca_note_failure((delivery)->worker, __VA_ARGS__), refuse(delivery, verdict, syndrome))
+#define REFUSE_REQUEST(delivery, ...) \
+	REFUSE(delivery, SHCA_INVALID_REQUEST, PRM_SYNDROME_NONE, __VA_ARGS__)
+
+enum shca_verdict
+shca_responder_await_receive(struct shca_delivery *delivery)
+{
+	struct shca_qp *qp = delivery->qp;
+
+	if (delivery->rq == NULL)
+		return REFUSE_REQUEST(delivery, "the peer, QP 0x%x, has no receive queue",
+				      qp->object.number);
+	if (shca_rq_posted(delivery->rq) != 0)
+		return SHCA_ACCEPTED;
+	shca_count(qp, SHCA_OUT_OF_BUFFER, 1);
+	return shca_qp_is_reliable(qp) ? SHCA_NOT_READY : SHCA_DROPPED;
+}
+
+static enum shca_verdict
+take_receive(struct shca_delivery *delivery, struct shca_receive *receive)
+{
+	const enum shca_verdict verdict = shca_responder_await_receive(delivery);
+	bool is_good;
+
+	if (verdict != SHCA_ACCEPTED)
+		return verdict;
+	is_good = shca_rq_take(delivery->qp->hca, delivery->rq, receive);
+	delivery->has_receive = true;
+	delivery->receive_index = receive->index;
+	return is_good ? SHCA_ACCEPTED :
+			 REFUSE(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_LOCAL_QP_OPERATION,
+				"receive WQE %u of QP 0x%x has a wrong signature byte",
+				receive->index, delivery->qp->object.number);
+}
+
+static enum shca_verdict
+find_key_to_invalidate(struct shca_delivery *delivery, struct shca_mkey **found)
+{
+	const uint32_t key = delivery->request->operand;
+	struct shca_mkey *mkey = shca_find(delivery->qp->hca, SHCA_MKEY, key >> PRM_KEY_TAG_BITS);
+
+	*found = mkey;
+	if (mkey != NULL && mkey->key == key && mkey->pd == delivery->rq->pd &&
+	    (mkey->flags & PRM_UMR_REMOTE_INVALIDATE) &&
+	    (mkey->qpn == PRM_ANY_QP || mkey->qpn == delivery->qp->object.number))
+		return SHCA_ACCEPTED;
+	return REFUSE(delivery, SHCA_ACCESS_ERROR, PRM_SYNDROME_LOCAL_ACCESS,
+		      "QP 0x%x has no key 0x%x that its peer may invalidate",
+		      delivery->qp->object.number, key);
+}
+
+enum shca_verdict
+shca_responder_may_invalidate(struct shca_delivery *delivery)
+{
+	struct shca_mkey *mkey;
+
+	return find_key_to_invalidate(delivery, &mkey);
+}
+
+static enum shca_verdict
+begin_send(struct shca_delivery *delivery)
+{
+	const struct shca_request *request = delivery->request;
+	struct shca_qp *qp = delivery->qp;
+	struct shca_receive receive;
+	enum shca_verdict verdict;
+
+	if (is_datagram(delivery) && request->qkey != qp->context.qkey) {
+		qp->hca->qkey_violations++;
+		return REFUSE_REQUEST(delivery, "its Q_Key is 0x%x, not 0x%x", request->qkey,
+				      qp->context.qkey);
+	}
+	verdict = take_receive(delivery, &receive);
+	if (verdict != SHCA_ACCEPTED)
+		return verdict;
+	shca_side_init(&delivery->memory, delivery->worker, qp, PRM_UMR_LOCAL_WRITE,
+		       delivery->rq->pd, cq_of(delivery));
+	for (size_t ds = receive.first; ds < receive.end; ds++) {
+		const struct prm_data pointer = prm_data_load(receive.wqe + ds * PRM_DS_SIZE);
+
+		shca_side_add_pointer(&delivery->memory, &pointer);
+	}
+	return request->invalidates ? shca_responder_may_invalidate(delivery) : SHCA_ACCEPTED;
+}
+
+static inline enum shca_verdict
+begin_access(struct shca_delivery *delivery, uint32_t pd)
+{
+	const struct shca_request *request = delivery->request;
+	const uint32_t right = accesses[request->action].right;
+	struct shca_qp *qp = delivery->qp;
+
+	if (SHCA_UNLIKELY(!(qp->remote_rights & right)))
+		return REFUSE_REQUEST(delivery, "the peer, QP 0x%x, allows no %s",
+				      qp->object.number, accesses[request->action].name);
+	shca_side_init(&delivery->memory, delivery->worker, qp, right, pd, cq_of(delivery));
+	shca_side_add(&delivery->memory, request->rkey, request->address, request->length);
+	return request->has_immediate ? shca_responder_await_receive(delivery) : SHCA_ACCEPTED;
+}
+
+enum shca_verdict
+shca_responder_begin(struct shca_delivery *delivery)
+{
+	const struct shca_request *request = delivery->request;
+	struct shca_qp *qp = delivery->qp;
+	uint32_t pd = qp->context.pd;
+
+	delivery->rq = qp->rq;
+	delivery->has_receive = false;
+	if (SHCA_UNLIKELY(qp->awaits_first_message)) {
+		qp->awaits_first_message = false;
+		shca_raise(qp->hca, PRM_EVENT_ESTABLISHED, qp->object.number);
+	}
+	if (SHCA_UNLIKELY(qp->context.service == PRM_SERVICE_XRC)) {
+		struct shca_lone_rq *srq = shca_find(qp->hca, SHCA_SRQ, request->srqn);
+
+		if (srq == NULL || srq->xrcd == 0 || srq->xrcd != qp->context.xrcd)
+			return REFUSE_REQUEST(delivery, "the XRC domain of QP 0x%x has no SRQ 0x%x",
+					      qp->object.number, request->srqn);
+		delivery->rq = &srq->rq;
+		pd = srq->rq.pd;
+	}
+	return request->action == SHCA_SEND ? begin_send(delivery) : begin_access(delivery, pd);
+}
+
+static enum shca_verdict
+open_receive(struct shca_delivery *delivery, uint64_t offset, uint32_t length,
+	     struct shca_opening *opening)
+{
+	const uint32_t header = is_datagram(delivery) ? PRM_GRH_SIZE : 0;
+	const uint64_t end = header + offset + length;
+	struct shca_side *memory = &delivery->memory;
+
+	if (end > memory->length)
+		return REFUSE(
+			delivery, SHCA_INVALID_REQUEST, PRM_SYNDROME_LOCAL_LENGTH,
+			"%" PRIu64 " bytes do not fit the %" PRIu64 " of receive WQE %u of QP 0x%x",
+			end, memory->length, delivery->receive_index, delivery->qp->object.number);
+	if (!shca_side_open(memory, 0, header, opening) ||
+	    !shca_side_open(memory, header + offset, length, opening))
+		return refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_LOCAL_PROTECTION);
+	return SHCA_ACCEPTED;
+}
+
+/* The key of an empty RDMA is not looked at, as InfiniBand wants. */
+enum shca_verdict
+shca_responder_open(struct shca_delivery *delivery, uint32_t offset, uint32_t length,
+		    struct shca_opening *opening)
+{
+	if (delivery->request->action == SHCA_SEND)
+		return open_receive(delivery, offset, length, opening);
+	if (SHCA_UNLIKELY((uint64_t)offset + length > delivery->memory.length))
+		return REFUSE_REQUEST(delivery, "it goes on past its %u bytes",
+				      delivery->request->length);
+	if (SHCA_UNLIKELY(!shca_side_open(&delivery->memory, offset, length, opening)))
+		return refuse(delivery, SHCA_ACCESS_ERROR, PRM_SYNDROME_NONE);
+	return SHCA_ACCEPTED;
+}
+
+enum shca_verdict
+shca_responder_move(struct shca_delivery *delivery, uint32_t offset, uint8_t *bytes,
+		    uint32_t length)
+{
+	struct shca_opening opening;
+	const enum shca_verdict verdict = shca_responder_open(delivery, offset, length, &opening);
+
+	if (verdict != SHCA_ACCEPTED || shca_opening_move(&opening, bytes, length))
+		return verdict;
+	return refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_LOCAL_PROTECTION);
+}
+
+enum shca_verdict
+shca_responder_atomic(struct shca_delivery *delivery, void *found)
+{
+	const struct shca_request *request = delivery->request;
+	struct shca_opening opening;
+	enum shca_verdict verdict;
+	uint8_t *memory;
+
+	if (request->address % request->length != 0)
+		return REFUSE_REQUEST(
+			delivery, "address 0x%" PRIx64 " is not aligned to the atomic's %u bytes",
+			request->address, request->length);
+	verdict = shca_responder_open(delivery, 0, request->length, &opening);
+	if (verdict != SHCA_ACCEPTED)
+		return verdict;
+	memory = shca_cursor_take_all(&(struct shca_cursor){ opening.end.memory }, request->length);
+	if (opening.transforms || memory == NULL || (uintptr_t)memory % request->length != 0)
+		return REFUSE_REQUEST(delivery,
+				      "key 0x%x does not map the atomic to one plain, aligned word",
+				      request->rkey);
+	shca_batch_flush(delivery->worker);
+	shca_atomic_apply(&request->atomic, memory, request->length, found);
+	return SHCA_ACCEPTED;
+}
+
+static enum prm_cqe_opcode
+cqe_opcode(const struct shca_request *request)
+{
+	if (request->action == SHCA_WRITE)
+		return PRM_CQE_WRITE_IMMEDIATE;
+	if (request->invalidates)
+		return PRM_CQE_SEND_INVALIDATE;
+	return request->has_immediate ? PRM_CQE_SEND_IMMEDIATE : PRM_CQE_SEND;
+}
+
+static void
+complete_receive(struct shca_delivery *delivery, uint32_t length)
+{
+	const struct shca_request *request = delivery->request;
+	struct shca_qp *qp = delivery->qp;
+	uint8_t cqe[PRM_CQE_SIZE];
+
+	PRM_STORE(prm_cqe, cqe, .user_index = user_index_of(delivery),
+		  .immediate =
+			  request->has_immediate || request->invalidates ? request->operand : 0,
+		  .byte_count = length, .timestamp = shca_qp_timestamp(qp),
+		  .qpn = qp->object.number, .wqe_index = delivery->receive_index,
+		  .opcode = cqe_opcode(request), .solicited = request->solicited);
+	PRM_STORE(prm_cqe_source, cqe, .grh = is_datagram(delivery),
+		  .source_qpn =
+			  is_datagram(delivery) ? request->source_qpn : qp->context.remote_qpn);
+	shca_qp_post(qp, cq_of(delivery), cqe);
+}
+
+static enum shca_verdict
+end_send(struct shca_delivery *delivery)
+{
+	const struct shca_request *request = delivery->request;
+	uint32_t length = request->length;
+	uint8_t grh[PRM_GRH_SIZE];
+	struct shca_mkey *mkey;
+
+	shca_batch_flush(delivery->worker);
+	if (request->invalidates) {
+		const enum shca_verdict verdict = find_key_to_invalidate(delivery, &mkey);
+
+		if (verdict != SHCA_ACCEPTED)
+			return verdict;
+		mkey->flags |= PRM_UMR_FREE;
+		shca_window_let_go(delivery->qp->hca, mkey);
+	}
+	if (is_datagram(delivery)) {
+		memcpy(grh, request->grh, sizeof(grh));
+		if (!shca_side_move(&delivery->memory, 0, grh, sizeof(grh)))
+			return refuse(delivery, SHCA_OPERATION_ERROR,
+				      PRM_SYNDROME_LOCAL_PROTECTION);
+		length += sizeof(grh);
+	}
+	if (delivery->qp->context.end_padding)
+		shca_side_pad(&delivery->memory, length);
+	complete_receive(delivery, length);
+	return SHCA_ACCEPTED;
+}
+
+static enum shca_verdict
+end_write_with_immediate(struct shca_delivery *delivery)
+{
+	struct shca_receive receive;
+	const enum shca_verdict verdict =
+		delivery->has_receive ? SHCA_ACCEPTED : take_receive(delivery, &receive);
+
+	if (verdict != SHCA_ACCEPTED)
+		return verdict;
+	shca_batch_flush(delivery->worker);
+	complete_receive(delivery, delivery->request->length);
+	return SHCA_ACCEPTED;
+}
+
+enum shca_verdict
+shca_responder_end(struct shca_delivery *delivery)
+{
+	const struct shca_request *request = delivery->request;
+
+	if (request->action == SHCA_SEND)
+		return end_send(delivery);
+	shca_count(delivery->qp, accesses[request->action].counter, 1);
+	return request->has_immediate ? end_write_with_immediate(delivery) : SHCA_ACCEPTED;
+}
+
+void
+shca_responder_abort(struct shca_delivery *delivery)
+{
+	if (delivery->has_receive)
+		refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_REMOTE_ABORTED);
+}
+
+enum shca_verdict
+shca_responder_reject(struct shca_delivery *delivery, enum shca_verdict verdict)
+{
+	return refuse(delivery, verdict,
+		      verdict == SHCA_INVALID_REQUEST ? PRM_SYNDROME_REMOTE_INVALID_REQUEST :
+							PRM_SYNDROME_LOCAL_QP_OPERATION);
+}
+
+void
+shca_responder_flush(struct shca_delivery *delivery)
+{
+	if (delivery->has_receive)
+		fail_receive(delivery, PRM_SYNDROME_FLUSHED);
+}

@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * The far side of a message. This is all that a requester knows of it: begin, move bytes by offset
+ * and length, end. A step that is not SHCA_ACCEPTED is the last, and has done what the InfiniBand
+ * rules ask of the responder. Its reason is in the worker's failure.
+ */
+
+#ifndef SHCA_RDMA_RESPONDER_H
+#define SHCA_RDMA_RESPONDER_H
+
+#include "mem/sgl.h"
+#include "rdma/request.h"
+
+enum shca_verdict {
+	SHCA_ACCEPTED,
+	SHCA_DROPPED, /* what UC and UD say in place of all that follows */
+	SHCA_NOT_READY, /* no receive is posted; nothing has changed */
+	SHCA_INVALID_REQUEST,
+	SHCA_ACCESS_ERROR,
+	SHCA_OPERATION_ERROR,
+};
+
+struct shca_delivery {
+	struct shca_qp *worker; /* whose executor does the work */
+	struct shca_qp *qp;
+	const struct shca_request *request;
+	/* The rest is the responder's. */
+	struct shca_rq *rq; /* NULL if the QP has none */
+	bool has_receive;
+	uint16_t receive_index;
+	struct shca_side memory;
+};
+
+/* Whether the QP's state lets it take messages. */
+static inline bool
+shca_is_listening(const struct shca_qp *qp)
+{
+	const unsigned int state = atomic_load_explicit(&qp->state, memory_order_acquire);
+
+	return state >= PRM_QP_RTR && state != PRM_QP_ERROR;
+}
+
+/* A send's length is not needed before its end. */
+enum shca_verdict shca_responder_begin(struct shca_delivery *delivery);
+/* Checks a range of the message, for shca_transfer(), or for shca_side_move() at its offset. */
+enum shca_verdict shca_responder_open(struct shca_delivery *delivery, uint32_t offset,
+				      uint32_t length, struct shca_opening *opening);
+/* Opens a range, and moves it from or to flat memory. */
+enum shca_verdict shca_responder_move(struct shca_delivery *delivery, uint32_t offset,
+				      uint8_t *bytes, uint32_t length);
+/* Whether a receive is posted, for a write that turns out to have immediate data. */
+enum shca_verdict shca_responder_await_receive(struct shca_delivery *delivery);
+/* Whether the key may be invalidated, for a send that turns out to name one. */
+enum shca_verdict shca_responder_may_invalidate(struct shca_delivery *delivery);
+/* In place of moving bytes. found gets the request's length of them. */
+enum shca_verdict shca_responder_atomic(struct shca_delivery *delivery, void *found);
+enum shca_verdict shca_responder_end(struct shca_delivery *delivery);
+/* In place of the end, when the bytes could not be moved. */
+void shca_responder_abort(struct shca_delivery *delivery);
+/* In place of any step, for a fault that the caller has found and noted. */
+enum shca_verdict shca_responder_reject(struct shca_delivery *delivery, enum shca_verdict verdict);
+/* In place of the end, when the QP has broken between two steps. */
+void shca_responder_flush(struct shca_delivery *delivery);
+
+#endif

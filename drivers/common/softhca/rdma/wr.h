@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A send, RDMA or atomic WQE, parsed. It refers to nothing in the ring, so it may be kept. */
+
+#ifndef SHCA_RDMA_WR_H
+#define SHCA_RDMA_WR_H
+
+#include "mem/sgl.h"
+#include "rdma/request.h"
+
+struct shca_work {
+	struct shca_request request;
+	struct prm_datagram destination; /* on a UD QP */
+	struct shca_side local;
+};
+
+/* From the QP's current WQE. The keys have not been looked at yet. */
+bool shca_work_parse(struct shca_qp *qp, const struct prm_ctrl *ctrl, struct shca_work *work);
+
+#endif

@@ -1,0 +1,240 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What a sender makes of responses, and of their absence: it goes back to the first PSN lost. */
+
+#include <arpa/inet.h>
+
+#include "roce/connection.h"
+
+/*
+ * The peer is a thread that may have to wait for a CPU, or be transforming a long message. So a
+ * time-out is at least this long, and that triples with each retry: seven retries last 6.6 s.
+ */
+#define SHORTEST_TIMEOUT_NS UINT64_C(2000000)
+
+static const struct {
+	uint8_t syndrome;
+	const char *name;
+} refusals[] = {
+	[SHCA_NAK_INVALID_REQUEST] = { PRM_SYNDROME_REMOTE_INVALID_REQUEST, "calls it invalid" },
+	[SHCA_NAK_ACCESS] = { PRM_SYNDROME_REMOTE_ACCESS, "denies its key or range" },
+	[SHCA_NAK_OPERATION] = { PRM_SYNDROME_REMOTE_OPERATION, "could not carry it out" },
+};
+
+static struct shca_message *
+oldest_of(const struct shca_sender *sender)
+{
+	return shca_message_at(sender, sender->oldest);
+}
+
+static void
+blame_peer(struct shca_connection *connection, struct shca_message *message,
+	   enum prm_syndrome syndrome, const char *deed)
+{
+	char address[INET6_ADDRSTRLEN];
+
+	inet_ntop(AF_INET6, &connection->route.destination, address, sizeof(address));
+	shca_note_failure(connection->qp, "the peer, QP 0x%x at %s, %s",
+			  connection->qp->context.remote_qpn, address, deed);
+	shca_sender_fail(connection, message, syndrome);
+}
+
+void
+shca_sender_restart_timer(struct shca_connection *connection)
+{
+	struct shca_sender *sender = &connection->sender;
+	const unsigned int code = connection->qp->context.ack_timeout;
+	const uint64_t own = SHCA_ACK_TIMEOUT_UNIT_NS << code;
+	uint64_t shortest = SHORTEST_TIMEOUT_NS;
+
+	for (unsigned int i = 0; i < sender->timeouts; i++)
+		shortest *= 3;
+	sender->is_paused = false;
+	sender->deadline = code == 0 || sender->acked_psn == sender->next_psn ?
+				   0 :
+				   shca_now() + (own > shortest ? own : shortest);
+}
+
+static void
+go_back(struct shca_connection *connection)
+{
+	struct shca_sender *sender = &connection->sender;
+
+	sender->has_gone_back = true;
+	sender->window = sender->window / 2 > SHCA_SMALLEST_WINDOW ? sender->window / 2 :
+								     SHCA_SMALLEST_WINDOW;
+	shca_sender_seek(sender, sender->acked_psn);
+	shca_sender_restart_timer(connection);
+}
+
+/* All that was on its way behind a lost packet reports the same loss. */
+static void
+note_loss(struct shca_connection *connection)
+{
+	if (!connection->sender.has_gone_back && !connection->sender.is_paused)
+		go_back(connection);
+}
+
+void
+shca_sender_expire(struct shca_connection *connection)
+{
+	struct shca_sender *sender = &connection->sender;
+	struct shca_qp *qp = connection->qp;
+
+	if (sender->is_paused) {
+		shca_sender_restart_timer(connection);
+		return;
+	}
+	connection->wire->counters.timeouts++;
+	shca_count(qp, SHCA_ACK_TIMEOUTS, 1);
+	if (sender->timeouts++ < qp->context.retry_count)
+		go_back(connection);
+	else
+		blame_peer(connection, oldest_of(sender), PRM_SYNDROME_RETRIES_EXHAUSTED,
+			   "does not answer");
+}
+
+/* Moves on within the oldest message. The window grows by one for each window's worth. */
+static void
+advance(struct shca_connection *connection, uint64_t psn)
+{
+	struct shca_sender *sender = &connection->sender;
+
+	sender->window_credit += psn - sender->acked_psn;
+	if (sender->window_credit >= sender->window) {
+		sender->window_credit = 0;
+		sender->window += sender->window < connection->wire->window;
+	}
+	sender->acked_psn = psn;
+	sender->timeouts = sender->rnr_naks = 0;
+	sender->has_gone_back = false;
+	if (sender->next_psn < psn)
+		shca_sender_seek(sender, psn);
+	shca_sender_restart_timer(connection);
+	if (psn == oldest_of(sender)->end_psn)
+		shca_sender_retire(connection);
+}
+
+/* The peer has all before this PSN. False if the response to a read or an atomic is missing. */
+static bool
+acknowledge(struct shca_connection *connection, uint64_t psn)
+{
+	struct shca_sender *sender = &connection->sender;
+
+	while (sender->acked_psn < psn && !shca_connection_is_broken(connection)) {
+		const struct shca_message *message = oldest_of(sender);
+
+		if (shca_message_fetches(message)) {
+			connection->wire->counters.out_of_sequence++;
+			note_loss(connection);
+			return false;
+		}
+		advance(connection, SHCA_MIN(psn, message->end_psn));
+	}
+	return !shca_connection_is_broken(connection);
+}
+
+static void
+pause_for_receiver(struct shca_connection *connection, unsigned int timer)
+{
+	struct shca_sender *sender = &connection->sender;
+	const unsigned int limit = connection->qp->context.rnr_retry;
+
+	if (sender->is_paused)
+		return;
+	shca_count(connection->qp, SHCA_RNR_NAKS_RECEIVED, 1);
+	if (limit != PRM_RNR_RETRY_FOR_EVER && sender->rnr_naks++ >= limit) {
+		blame_peer(connection, oldest_of(sender), PRM_SYNDROME_RNR_RETRIES_EXHAUSTED,
+			   "has no receive posted");
+		return;
+	}
+	shca_sender_seek(sender, sender->acked_psn);
+	sender->timeouts = 0;
+	sender->is_paused = true;
+	sender->deadline = shca_now() + shca_rnr_delay(timer);
+}
+
+static void
+take_refusal(struct shca_connection *connection, unsigned int code, uint64_t psn)
+{
+	struct shca_sender *sender = &connection->sender;
+
+	acknowledge(connection, psn);
+	if (shca_connection_is_broken(connection))
+		return;
+	shca_sender_seek(sender, psn);
+	blame_peer(connection, shca_message_at(sender, sender->current), refusals[code].syndrome,
+		   refusals[code].name);
+}
+
+static void
+take_ack(struct shca_connection *connection, const struct prm_aeth *aeth, uint64_t psn)
+{
+	struct prm_wire_counters *counters = &connection->wire->counters;
+
+	if (aeth->kind == SHCA_ACK) {
+		acknowledge(connection, psn + 1);
+	} else if (aeth->kind == SHCA_RNR_NAK) {
+		counters->naks_received++;
+		if (acknowledge(connection, psn))
+			pause_for_receiver(connection, aeth->code);
+	} else if (aeth->kind != SHCA_NAK || aeth->code >= SHCA_DIM(refusals)) {
+		counters->bad_opcode++;
+	} else {
+		counters->naks_received++;
+		if (aeth->code != SHCA_NAK_SEQUENCE)
+			take_refusal(connection, aeth->code, psn);
+		else if (acknowledge(connection, psn))
+			note_loss(connection);
+	}
+}
+
+/* First, Middle and Last are not told apart: Linux answers a repeated read without a First. */
+static void
+take_data(struct shca_connection *connection, const struct shca_packet *packet, uint64_t psn)
+{
+	struct shca_message *message = oldest_of(&connection->sender);
+	const struct shca_request *request = &message->work.request;
+	const bool is_atomic = packet->traits & SHCA_IS_ATOMIC_RESPONSE;
+	const uint32_t index = psn - message->psn, offset = index * connection->mtu;
+	uint64_t found = packet->found;
+	uint8_t *bytes = is_atomic ? (uint8_t *)&found : packet->payload;
+	const uint32_t length = is_atomic ? sizeof(found) : packet->length;
+	bool moved;
+
+	if (request->action != (is_atomic ? SHCA_ATOMIC : SHCA_READ) ||
+	    length != shca_payload_of(connection, request->length, index)) {
+		connection->wire->counters.bad_responses++;
+		blame_peer(connection, message, PRM_SYNDROME_BAD_RESPONSE,
+			   "sent a response of the wrong kind or length");
+		return;
+	}
+	if (message->staged.memory == NULL) {
+		moved = shca_side_move(&message->work.local, offset, bytes, length);
+	} else {
+		memcpy(message->staged.memory + offset, bytes, length);
+		moved = psn + 1 < message->end_psn ||
+			shca_side_move(&message->work.local, 0, message->staged.memory,
+				       request->length);
+	}
+	if (!moved)
+		shca_sender_fail(connection, message, PRM_SYNDROME_LOCAL_PROTECTION);
+	else if (!shca_connection_is_broken(connection))
+		advance(connection, psn + 1);
+}
+
+void
+shca_sender_receive(struct shca_connection *connection, const struct shca_packet *packet)
+{
+	const struct shca_sender *sender = &connection->sender;
+	const uint64_t psn = shca_psn_near(sender->acked_psn, packet->psn);
+
+	if (psn >= sender->sent_psn)
+		connection->wire->counters.out_of_sequence++;
+	else if (psn < sender->acked_psn)
+		connection->wire->counters.duplicates++;
+	else if (packet->traits & SHCA_IS_ACK)
+		take_ack(connection, &packet->aeth, psn);
+	else if (acknowledge(connection, psn))
+		take_data(connection, packet, psn);
+}

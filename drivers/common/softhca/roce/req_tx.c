@@ -1,0 +1,298 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Takes messages from the executor, cuts them into packets, and completes them in order. */
+
+#include "prm/prm_names.h"
+#include "roce/connection.h"
+
+/* In the QP's retry.at: the executor waits for a message to complete, not for a time. */
+#define UNTIL_WOKEN UINT64_MAX
+#define WOKEN 1
+
+void
+shca_sender_start(struct shca_connection *connection)
+{
+	struct shca_sender *sender = &connection->sender;
+
+	sender->acked_psn = shca_first_psn(connection->qp->context.next_send_psn);
+	sender->next_psn = sender->sent_psn = sender->end_psn = sender->acked_psn;
+	sender->window = connection->wire->window;
+}
+
+bool
+shca_sender_is_busy(const struct shca_connection *connection)
+{
+	return connection != NULL && connection->sender.oldest != connection->sender.end;
+}
+
+void
+shca_sender_drain(struct shca_connection *connection)
+{
+	connection->sender.is_draining = true;
+	shca_connection_wake(connection);
+}
+
+bool
+shca_sender_holds_back(struct shca_connection *connection)
+{
+	if (!shca_sender_is_busy(connection))
+		return false;
+	connection->qp->retry.at = UNTIL_WOKEN;
+	return true;
+}
+
+static bool
+must_wait(const struct shca_connection *connection, const struct prm_ctrl *ctrl,
+	  const struct shca_request *request)
+{
+	const struct shca_sender *sender = &connection->sender;
+
+	if (sender->end - sender->oldest == sender->capacity || ctrl->fence == PRM_FENCE_STRONG)
+		return true;
+	if (ctrl->fence == PRM_FENCE_READS || ctrl->fence == PRM_FENCE_SMALL_AND_READS)
+		return sender->reads != 0;
+	return request->action >= SHCA_READ &&
+	       sender->reads >> connection->qp->context.log_reads_requester != 0;
+}
+
+static bool
+stage(struct shca_qp *qp, struct shca_message *message)
+{
+	const uint32_t length = message->work.request.length;
+
+	if (!shca_buffer_reserve(&message->staged, length))
+		return SHCA_REFUSE(qp, "no memory for a message of %u bytes", length);
+	return shca_message_fetches(message) ||
+	       shca_side_move(&message->work.local, 0, message->staged.memory, length);
+}
+
+enum shca_outcome
+shca_sender_post(struct shca_connection *connection, const struct prm_ctrl *ctrl,
+		 struct shca_work *work, bool transforms)
+{
+	struct shca_sender *sender = &connection->sender;
+	struct shca_message *message = shca_message_at(sender, sender->end);
+	struct shca_qp *qp = connection->qp;
+
+	if (ctrl->opcode == PRM_OPCODE_MASKED_COMPARE_SWAP ||
+	    ctrl->opcode == PRM_OPCODE_MASKED_FETCH_ADD) {
+		shca_note_failure(qp, "RoCE has no masked atomics; they work within one adapter");
+		return SHCA_FAILED;
+	}
+	if (must_wait(connection, ctrl, &work->request) && shca_sender_holds_back(connection))
+		return SHCA_UNFINISHED;
+	shca_buffer_free(&message->staged);
+	*message = (struct shca_message){
+		.work = *work,
+		.psn = sender->end_psn,
+		.end_psn = sender->end_psn + shca_packets_in(connection, work->request.length),
+		.serial = qp->serial,
+		.wqe_index = qp->consumer,
+		.opcode = ctrl->opcode,
+		.cqe_mode = ctrl->cqe_mode,
+	};
+	if (transforms && !stage(qp, message))
+		return SHCA_FAILED;
+	if (shca_connection_is_broken(connection)) {
+		qp->failure = (struct shca_failure){ PRM_SYNDROME_FLUSHED, .is_result = true };
+		return SHCA_FAILED;
+	}
+	sender->end++;
+	sender->end_psn = message->end_psn;
+	sender->reads += shca_message_fetches(message);
+	shca_connection_wake(connection);
+	return SHCA_SENT;
+}
+
+static struct shca_message *
+take_oldest(struct shca_connection *connection)
+{
+	struct shca_sender *sender = &connection->sender;
+	struct shca_message *message = shca_message_at(sender, sender->oldest++);
+	struct shca_qp *qp = connection->qp;
+
+	sender->reads -= shca_message_fetches(message);
+	if (qp->retry.at == UNTIL_WOKEN)
+		qp->retry.at = WOKEN;
+	return message;
+}
+
+void
+shca_sender_retire(struct shca_connection *connection)
+{
+	struct shca_message *message = take_oldest(connection);
+	struct shca_qp *qp = connection->qp;
+
+	shca_buffer_free(&message->staged);
+	if (message->cqe_mode >= PRM_CQE_ALWAYS) {
+		if (qp->settled < message->serial)
+			qp->settled = message->serial;
+		shca_post_completion(
+			qp, &(struct shca_completion){ .byte_count = message->work.request.length,
+						       .wqe_index = message->wqe_index,
+						       .opcode = message->opcode });
+	}
+}
+
+static void
+note_failure(struct shca_qp *qp, struct shca_message *message, enum prm_syndrome syndrome)
+{
+	shca_explain(qp->hca, "QP 0x%x, WQE %u (%s): %s", qp->object.number, message->wqe_index,
+		     prm_opcode_name(message->opcode), qp->failure.reason);
+	message->syndrome = syndrome;
+}
+
+void
+shca_sender_fail(struct shca_connection *connection, struct shca_message *message,
+		 enum prm_syndrome syndrome)
+{
+	note_failure(connection->qp, message, syndrome);
+	shca_qp_break(connection->qp);
+}
+
+void
+shca_sender_flush(struct shca_connection *connection)
+{
+	while (shca_sender_is_busy(connection)) {
+		const struct shca_message *message = take_oldest(connection);
+		const bool has_failed = message->syndrome != PRM_SYNDROME_NONE;
+		const struct shca_failure failure = { has_failed ? message->syndrome :
+								   PRM_SYNDROME_FLUSHED };
+
+		if (has_failed || message->cqe_mode != PRM_CQE_ON_FIRST_ERROR)
+			shca_post_error(connection->qp, &failure, message->wqe_index,
+					message->opcode);
+	}
+}
+
+void
+shca_sender_seek(struct shca_sender *sender, uint64_t psn)
+{
+	sender->next_psn = psn;
+	sender->current = sender->oldest;
+	while (sender->current != sender->end &&
+	       shca_message_at(sender, sender->current)->end_psn <= psn)
+		sender->current++;
+}
+
+static unsigned int
+traits_of(const struct shca_request *request, bool starts, bool ends)
+{
+	const unsigned int traits = (request->action == SHCA_SEND ? SHCA_IS_SEND : SHCA_IS_WRITE) |
+				    (starts ? SHCA_STARTS : 0);
+
+	if (request->action == SHCA_READ)
+		return SHCA_IS_READ | SHCA_ONLY;
+	if (request->action == SHCA_ATOMIC)
+		return SHCA_IS_ATOMIC | SHCA_ONLY | (request->atomic.adds ? SHCA_ADDS : 0);
+	if (!ends)
+		return traits;
+	return traits | SHCA_ENDS | (request->has_immediate ? SHCA_WITH_IMMEDIATE : 0) |
+	       (request->invalidates ? SHCA_WITH_INVALIDATE : 0);
+}
+
+/* A read that has had part of its response asks for the rest. */
+static bool
+send_packet(struct shca_connection *connection, struct shca_message *message)
+{
+	struct shca_sender *sender = &connection->sender;
+	const struct shca_request *request = &message->work.request;
+	const bool fetches = shca_message_fetches(message);
+	const uint32_t index = sender->next_psn - message->psn, offset = index * connection->mtu;
+	const uint64_t end_psn = fetches ? message->end_psn : sender->next_psn + 1;
+	const bool ends = end_psn == message->end_psn;
+	struct shca_packet packet = {
+		.traits = traits_of(request, index == 0, ends),
+		.solicited = ends && request->solicited &&
+			     (request->action == SHCA_SEND || request->has_immediate),
+		/* Twice a window, so that it opens again before it has closed. */
+		.ack_request = shca_qp_is_reliable(connection->qp) &&
+			       (ends || end_psn % (sender->window / 2) == 0 ||
+				end_psn - sender->acked_psn >= sender->window),
+		.psn = sender->next_psn,
+		.srqn = request->srqn,
+		.reth = { request->address + offset, request->rkey, request->length - offset },
+		.swap_or_add = request->atomic.swap_or_add,
+		.compare = request->atomic.compare,
+		.operand = request->operand,
+		.length = fetches ? 0 : shca_payload_of(connection, request->length, index),
+	};
+	uint8_t *payload = shca_connection_draft(connection, &packet);
+
+	if (message->staged.memory != NULL)
+		memcpy(payload, message->staged.memory + offset, packet.length);
+	else if (!shca_side_move(&message->work.local, offset, payload, packet.length))
+		return false;
+	shca_wire_commit(connection->wire);
+	if (end_psn > sender->sent_psn)
+		sender->sent_psn = end_psn;
+	else if (sender->next_psn < sender->sent_psn)
+		connection->wire->counters.resent++;
+	sender->next_psn = end_psn;
+	sender->current += ends;
+	return true;
+}
+
+/* A message that cannot be sent fails in its turn, when those before it are complete. */
+static bool
+send_next(struct shca_connection *connection)
+{
+	struct shca_sender *sender = &connection->sender;
+	struct shca_message *message = shca_message_at(sender, sender->current);
+
+	if (sender->current == sender->end || sender->is_paused ||
+	    sender->next_psn - sender->acked_psn >= sender->window)
+		return false;
+	if (message->syndrome == PRM_SYNDROME_NONE) {
+		if (send_packet(connection, message))
+			return true;
+		note_failure(connection->qp, message, PRM_SYNDROME_LOCAL_PROTECTION);
+	}
+	if (sender->current == sender->oldest)
+		shca_qp_break(connection->qp);
+	return false;
+}
+
+/* UC is done with a message once the kernel has it. */
+static void
+retire_unreliable(struct shca_connection *connection)
+{
+	struct shca_sender *sender = &connection->sender;
+
+	shca_wire_flush(connection->wire);
+	sender->acked_psn = sender->next_psn;
+	while (!shca_connection_is_broken(connection) && sender->oldest != sender->current)
+		shca_sender_retire(connection);
+}
+
+static void
+finish_draining(struct shca_connection *connection)
+{
+	struct shca_qp *qp = connection->qp;
+
+	connection->sender.is_draining = false;
+	if (atomic_load(&qp->state) == PRM_QP_SQ_DRAINED)
+		shca_raise(qp->hca, PRM_EVENT_SQ_DRAINED, qp->object.number);
+}
+
+bool
+shca_sender_turn(struct shca_connection *connection)
+{
+	struct shca_sender *sender = &connection->sender;
+	struct shca_qp *qp = connection->qp;
+	unsigned int sent = 0;
+
+	if (sender->deadline != 0 && connection->wire->now >= sender->deadline)
+		shca_sender_expire(connection);
+	while (sent < SHCA_BURST && !shca_connection_is_broken(connection) && send_next(connection))
+		sent++;
+	if (!shca_qp_is_reliable(qp))
+		retire_unreliable(connection);
+	else if (sent != 0 && sender->deadline == 0)
+		shca_sender_restart_timer(connection);
+	if (sender->is_draining && !shca_sender_is_busy(connection))
+		finish_draining(connection);
+	if (qp->retry.at == WOKEN)
+		return shca_watch_visit(&qp->hca->poller, &qp->watch) || sent != 0;
+	return sent != 0;
+}

@@ -1,0 +1,291 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Takes a peer's requests in the order of their PSNs, and hands them to the responder. */
+
+#include "roce/connection.h"
+
+#define REJECT(connection, verdict, ...) \
+	(shca_note_failure((connection)->qp, __VA_ARGS__), \
+	 shca_responder_reject(&(connection)->receiver.delivery, verdict))
+#define REJECT_INVALID(connection, ...) REJECT(connection, SHCA_INVALID_REQUEST, __VA_ARGS__)
+
+static enum shca_action
+action_of(const struct shca_packet *packet)
+{
+	if (packet->traits & SHCA_IS_SEND)
+		return SHCA_SEND;
+	if (packet->traits & SHCA_IS_WRITE)
+		return SHCA_WRITE;
+	return packet->traits & SHCA_IS_READ ? SHCA_READ : SHCA_ATOMIC;
+}
+
+/* An XRC SRQ does not know of the QPs that use it, and can be destroyed between two packets. */
+static void
+forget_lost_srq(struct shca_connection *connection)
+{
+	struct shca_receiver *receiver = &connection->receiver;
+	struct shca_lone_rq *srq;
+
+	if (connection->qp->context.service != PRM_SERVICE_XRC)
+		return;
+	srq = shca_find(connection->qp->hca, SHCA_SRQ, receiver->request.srqn);
+	if (srq == NULL || &srq->rq != receiver->delivery.rq)
+		receiver->is_in_message = receiver->delivery.has_receive = false;
+}
+
+static enum shca_verdict
+check_shape(struct shca_connection *connection, const struct shca_packet *packet)
+{
+	const struct shca_receiver *receiver = &connection->receiver;
+	const bool starts = packet->traits & SHCA_STARTS, ends = packet->traits & SHCA_ENDS;
+	const uint64_t total = (starts ? 0 : (uint64_t)receiver->received) + packet->length;
+	const uint32_t announced = starts ? packet->reth.length : receiver->request.length;
+
+	if (starts == receiver->is_in_message ||
+	    (!starts && action_of(packet) != receiver->request.action))
+		return REJECT_INVALID(connection, "its opcode does not follow from the one before");
+	if (packet->length > connection->mtu || (!ends && packet->length < connection->mtu) ||
+	    (!starts && packet->length == 0))
+		return REJECT_INVALID(connection, "a packet has %u bytes, and the path MTU is %u",
+				      packet->length, connection->mtu);
+	if (total > connection->qp->max_message || announced > connection->qp->max_message)
+		return REJECT_INVALID(connection, "it is longer than the QP's %u bytes",
+				      connection->qp->max_message);
+	if ((packet->traits & SHCA_IS_WRITE) && (ends ? total != announced : total >= announced))
+		return REJECT_INVALID(connection, "its packets do not add up to its %u bytes",
+				      announced);
+	return SHCA_ACCEPTED;
+}
+
+/* UC keeps the receive WQE of a send that it lost, for the next message that needs one. */
+static enum shca_verdict
+begin(struct shca_connection *connection, const struct shca_packet *packet)
+{
+	struct shca_receiver *receiver = &connection->receiver;
+
+	receiver->received = 0;
+	receiver->is_staged = false;
+	receiver->request = (struct shca_request){
+		.action = action_of(packet),
+		.length = packet->reth.length,
+		.rkey = packet->reth.rkey,
+		.address = packet->reth.address,
+		.atomic = { packet->traits & SHCA_ADDS, packet->swap_or_add, packet->compare,
+			    UINT64_MAX, UINT64_MAX },
+		.srqn = packet->srqn,
+	};
+	if (!receiver->has_spare_receive || receiver->request.action != SHCA_SEND)
+		return shca_responder_begin(&receiver->delivery);
+	receiver->delivery = receiver->spare;
+	receiver->has_spare_receive = false;
+	return SHCA_ACCEPTED;
+}
+
+static bool
+any_key_transforms(const struct softhca *hca, const struct shca_side *side)
+{
+	for (uint32_t i = 0; i < side->count; i++) {
+		const struct shca_mkey *mkey =
+			shca_find(hca, SHCA_MKEY, side->places[i].key >> PRM_KEY_TAG_BITS);
+
+		if (mkey != NULL && shca_mkey_transforms(mkey))
+			return true;
+	}
+	return false;
+}
+
+/* Before the first of several packets lands. A write's whole range is checked now. */
+static enum shca_verdict
+prepare(struct shca_connection *connection)
+{
+	struct shca_receiver *receiver = &connection->receiver;
+	struct shca_delivery *delivery = &receiver->delivery;
+	const uint32_t room = SHCA_MIN(delivery->memory.length, connection->qp->max_message);
+
+	if (receiver->request.action == SHCA_WRITE) {
+		const enum shca_verdict verdict =
+			shca_responder_open(delivery, 0, room, &(struct shca_opening){ 0 });
+
+		if (verdict != SHCA_ACCEPTED)
+			return verdict;
+	}
+	receiver->is_staged = any_key_transforms(connection->qp->hca, &delivery->memory);
+	if (receiver->is_staged && !shca_buffer_reserve(&receiver->staged, room))
+		return REJECT(connection, SHCA_OPERATION_ERROR,
+			      "no memory for a message of %u bytes", room);
+	return SHCA_ACCEPTED;
+}
+
+static enum shca_verdict
+store(struct shca_receiver *receiver, const struct shca_packet *packet)
+{
+	struct shca_delivery *delivery = &receiver->delivery;
+	const uint32_t offset = receiver->received, end = offset + packet->length;
+
+	receiver->received = end;
+	/* The responder refuses a send that outgrows its receive WQE. */
+	if (!receiver->is_staged || end > delivery->memory.length)
+		return shca_responder_move(delivery, offset, packet->payload, packet->length);
+	memcpy(receiver->staged.memory + offset, packet->payload, packet->length);
+	if (!(packet->traits & SHCA_ENDS))
+		return SHCA_ACCEPTED;
+	return shca_responder_move(delivery, 0, receiver->staged.memory, end);
+}
+
+static enum shca_verdict
+find_receive_for_immediate(struct shca_receiver *receiver)
+{
+	if (!receiver->has_spare_receive)
+		return shca_responder_await_receive(&receiver->delivery);
+	receiver->has_spare_receive = false;
+	receiver->delivery.has_receive = true;
+	receiver->delivery.receive_index = receiver->spare.receive_index;
+	return SHCA_ACCEPTED;
+}
+
+static enum shca_verdict
+end(struct shca_receiver *receiver, const struct shca_packet *packet)
+{
+	struct shca_request *request = &receiver->request;
+
+	request->length = receiver->received;
+	request->has_immediate = packet->traits & SHCA_WITH_IMMEDIATE;
+	request->invalidates = packet->traits & SHCA_WITH_INVALIDATE;
+	request->solicited = packet->solicited;
+	receiver->msn++;
+	return shca_responder_end(&receiver->delivery);
+}
+
+/* Of a send or a write. If it is not ready for the packet, nothing has changed. */
+static enum shca_verdict
+take_payload(struct shca_connection *connection, const struct shca_packet *packet)
+{
+	struct shca_receiver *receiver = &connection->receiver;
+	enum shca_verdict verdict = SHCA_ACCEPTED;
+
+	receiver->request.operand = packet->operand;
+	if ((packet->traits & SHCA_ONLY) == SHCA_STARTS)
+		verdict = prepare(connection);
+	else if (packet->traits & SHCA_WITH_INVALIDATE)
+		verdict = shca_responder_may_invalidate(&receiver->delivery);
+	else if ((packet->traits & SHCA_IS_WRITE) && (packet->traits & SHCA_WITH_IMMEDIATE))
+		verdict = find_receive_for_immediate(receiver);
+	if (verdict == SHCA_ACCEPTED)
+		verdict = store(receiver, packet);
+	if (verdict == SHCA_ACCEPTED && (packet->traits & SHCA_ENDS))
+		verdict = end(receiver, packet);
+	if (verdict == SHCA_ACCEPTED)
+		receiver->expected_psn++;
+	return verdict;
+}
+
+static enum shca_verdict
+take(struct shca_connection *connection, const struct shca_packet *packet)
+{
+	struct shca_receiver *receiver = &connection->receiver;
+	enum shca_verdict verdict;
+
+	forget_lost_srq(connection);
+	receiver->is_delivering = true;
+	verdict = check_shape(connection, packet);
+	if (verdict == SHCA_ACCEPTED && (packet->traits & SHCA_STARTS))
+		verdict = begin(connection, packet);
+	if (verdict == SHCA_ACCEPTED)
+		verdict = receiver->request.action >= SHCA_READ ? shca_answer(connection) :
+								  take_payload(connection, packet);
+	receiver->is_delivering = false;
+	if (verdict != SHCA_NOT_READY)
+		receiver->is_in_message = verdict == SHCA_ACCEPTED && !(packet->traits & SHCA_ENDS);
+	if (!receiver->is_in_message)
+		receiver->delivery.has_receive = false;
+	return verdict;
+}
+
+static void
+receive_again(struct shca_connection *connection, const struct shca_packet *packet, uint64_t psn)
+{
+	connection->wire->counters.duplicates++;
+	if (action_of(packet) >= SHCA_READ)
+		shca_answer_again(connection, packet, psn);
+	else if (packet->ack_request || (packet->traits & SHCA_ENDS))
+		shca_reply(connection, SHCA_ACK, SHCA_NO_CREDITS);
+}
+
+static void
+receive_reliably(struct shca_connection *connection, const struct shca_packet *packet)
+{
+	struct shca_receiver *receiver = &connection->receiver;
+	const uint64_t psn = shca_psn_near(receiver->expected_psn, packet->psn);
+	enum shca_verdict verdict;
+
+	if (psn < receiver->expected_psn) {
+		receive_again(connection, packet, psn);
+		return;
+	}
+	if (psn > receiver->expected_psn) {
+		connection->wire->counters.out_of_sequence++;
+		if (!receiver->has_sent_nak)
+			shca_reply(connection, SHCA_NAK, SHCA_NAK_SEQUENCE);
+		return;
+	}
+	/* A NAK that has not left yet is out of date. */
+	receiver->reply = (struct prm_aeth){ SHCA_ACK, SHCA_NO_CREDITS };
+	receiver->has_sent_nak = false;
+	verdict = take(connection, packet);
+	if (verdict == SHCA_NOT_READY) {
+		connection->wire->counters.not_ready++;
+		shca_reply(connection, SHCA_RNR_NAK, connection->qp->context.min_rnr_nak);
+	} else if (verdict != SHCA_ACCEPTED) {
+		shca_reply_refusal(connection, verdict, psn);
+	} else if (action_of(packet) < SHCA_READ &&
+		   (packet->ack_request || (packet->traits & SHCA_ENDS))) {
+		shca_reply(connection, SHCA_ACK, SHCA_NO_CREDITS);
+	}
+}
+
+/* UC drops a message that has a gap, and starts afresh with the next. */
+static void
+receive_unreliably(struct shca_connection *connection, const struct shca_packet *packet)
+{
+	struct shca_receiver *receiver = &connection->receiver;
+	const uint64_t psn = shca_psn_near(receiver->expected_psn, packet->psn);
+	const bool starts = packet->traits & SHCA_STARTS;
+
+	if (receiver->is_in_message && (starts || psn != receiver->expected_psn)) {
+		connection->wire->counters.undelivered++;
+		receiver->is_in_message = false;
+		if (receiver->delivery.has_receive) {
+			receiver->spare = receiver->delivery;
+			receiver->has_spare_receive = true;
+			receiver->delivery.has_receive = false;
+		}
+	}
+	receiver->expected_psn = psn;
+	if (!starts && !receiver->is_in_message)
+		connection->wire->counters.out_of_sequence++;
+	else if (take(connection, packet) != SHCA_ACCEPTED)
+		connection->wire->counters.undelivered++;
+}
+
+void
+shca_receiver_receive(struct shca_connection *connection, const struct shca_packet *packet)
+{
+	if (shca_qp_is_reliable(connection->qp))
+		receive_reliably(connection, packet);
+	else
+		receive_unreliably(connection, packet);
+}
+
+/* While it has a packet in hand, the responder completes that packet's receive WQE itself. */
+void
+shca_receiver_flush(struct shca_connection *connection)
+{
+	struct shca_receiver *receiver = &connection->receiver;
+
+	if (receiver->has_spare_receive)
+		shca_responder_flush(&receiver->spare);
+	if (receiver->is_delivering)
+		return;
+	forget_lost_srq(connection);
+	shca_responder_flush(&receiver->delivery);
+}

@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* UD: each message is one packet, and nothing answers it. */
+
+#include "rdma/responder.h"
+#include "roce/netdev.h"
+
+enum shca_outcome
+shca_datagram_send(struct shca_qp *qp, struct shca_work *work)
+{
+	struct shca_wire *wire = qp->hca->wire;
+	const struct shca_request *request = &work->request;
+	const struct prm_datagram *to = &work->destination;
+	const struct shca_route route =
+		shca_wire_route(wire, to->remote_gid, to->traffic_class, to->hop_limit);
+	const struct shca_packet packet = {
+		.service = PRM_SERVICE_UD,
+		.traits = SHCA_IS_SEND | SHCA_ONLY |
+			  (request->has_immediate ? SHCA_WITH_IMMEDIATE : 0),
+		.solicited = request->solicited,
+		.qpn = to->remote_qpn,
+		.psn = qp->context.next_send_psn,
+		.deth = { request->qkey, request->source_qpn },
+		.operand = request->operand,
+		.length = request->length,
+	};
+
+	if (!shca_side_move(&work->local, 0, shca_wire_draft(wire, &route, &packet),
+			    packet.length)) {
+		shca_blame(qp, PRM_SYNDROME_LOCAL_PROTECTION);
+		return SHCA_FAILED;
+	}
+	shca_wire_commit(wire);
+	/* Before its CQE, on which the program may exit. */
+	shca_wire_flush(wire);
+	qp->context.next_send_psn = (packet.psn + 1) & SHCA_PSN_MASK;
+	return SHCA_DONE;
+}
+
+void
+shca_datagram_receive(struct shca_qp *qp, const struct shca_route *route,
+		      const struct shca_packet *packet)
+{
+	struct shca_request request = {
+		.action = SHCA_SEND,
+		.has_immediate = packet->traits & SHCA_WITH_IMMEDIATE,
+		.solicited = packet->solicited,
+		.length = packet->length,
+		.operand = packet->operand,
+		.qkey = packet->deth.qkey,
+		.source_qpn = packet->deth.source_qpn,
+	};
+	struct shca_delivery delivery = { .worker = qp, .qp = qp, .request = &request };
+	enum shca_verdict verdict;
+
+	/* Anyone may send a datagram, so a wrong one gets no line in the log. */
+	if (request.qkey != qp->context.qkey) {
+		qp->hca->qkey_violations++;
+		qp->hca->wire->counters.bad_qkey++;
+		return;
+	}
+	shca_route_grh(route, request.length + (request.has_immediate ? SHCA_OPERAND_SIZE : 0),
+		       request.grh);
+	verdict = shca_responder_begin(&delivery);
+	if (verdict == SHCA_ACCEPTED)
+		verdict = shca_responder_move(&delivery, 0, packet->payload, packet->length);
+	if (verdict == SHCA_ACCEPTED)
+		verdict = shca_responder_end(&delivery);
+	if (verdict != SHCA_ACCEPTED)
+		qp->hca->wire->counters.undelivered++;
+}

@@ -1,0 +1,281 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Queue pairs. An op is one MMO WQE, after a UMR for each side that is in pieces. */
+
+#include "pmd.h"
+
+#include <zlib.h>
+
+struct compress_qp {
+	struct mlx5sig_queue queue;
+	struct mlx5sig_maps maps;
+};
+
+static inline struct compress_qp *
+qp_of(struct mlx5sig_queue *queue)
+{
+	return container_of(queue, struct compress_qp, queue);
+}
+
+static bool
+check_op(struct mlx5sig_queue *queue, const struct rte_comp_op *op)
+{
+	const struct mlx5sig_xform *xform = op->private_xform;
+
+	if (op->op_type != RTE_COMP_OP_STATELESS || xform == NULL ||
+	    xform->serial != queue->device->serial)
+		return MLX5SIG_REFUSE(queue,
+				      "it must be stateless, with a private xform of this device");
+	if (xform->compresses && op->flush_flag != RTE_COMP_FLUSH_FULL &&
+	    op->flush_flag != RTE_COMP_FLUSH_FINAL)
+		return MLX5SIG_REFUSE(queue, "its flush_flag is %d; give FULL or FINAL",
+				      op->flush_flag);
+	return (op->src.length != 0 && op->src.length <= xform->max_length) ||
+	       MLX5SIG_REFUSE(queue, "its src.length is %u; give 1 to %u", op->src.length,
+			      xform->max_length);
+}
+
+/* All of the destination from its offset on, as far as the engine can use it. */
+static bool
+measure_room(struct mlx5sig_queue *queue, const struct rte_comp_op *op, uint32_t *room)
+{
+	const struct mlx5sig_xform *xform = op->private_xform;
+	/* What does not shrink grows: by 5 bytes in 16, at worst. */
+	const uint64_t most =
+		xform->engine != PRM_MMO_COMPRESS ?
+			xform->max_length :
+			RTE_MAX((uint64_t)xform->max_length, (uint64_t)op->src.length * 3 / 2);
+	uint64_t size = 0;
+
+	if (op->m_dst == NULL)
+		return MLX5SIG_REFUSE(queue, "it has no destination mbuf");
+	for (const struct rte_mbuf *mbuf = op->m_dst; mbuf != NULL; mbuf = mbuf->next)
+		size += mbuf->data_len;
+	*room = RTE_MIN(size - op->dst.offset, most);
+	return op->dst.offset < size ||
+	       MLX5SIG_REFUSE(
+		       queue,
+		       "its dst.offset of %u leaves no room in a destination whose data_len adds up to %u",
+		       op->dst.offset, (uint32_t)size);
+}
+
+static bool
+plan_op(struct mlx5sig_queue *queue, void *generic)
+{
+	const struct rte_comp_op *op = generic;
+	const struct mlx5sig_xform *xform = op->private_xform;
+	struct mlx5sig_pieces *source = &queue->source, *destination = &queue->destination;
+	uint32_t room;
+
+	source->count = destination->count = 0;
+	if (!check_op(queue, op) || !measure_room(queue, op, &room) ||
+	    !mlx5sig_pieces_add_chain(queue, source, op->m_src, op->src.offset, op->src.length) ||
+	    !mlx5sig_pieces_add_chain(queue, destination, op->m_dst, op->dst.offset, room) ||
+	    !mlx5sig_pieces_apart(queue, source, destination))
+		return false;
+	/* No source says what a card does with such a copy. */
+	if (xform->engine == PRM_MMO_DMA && room < op->src.length) {
+		queue->refusal = MLX5SIG_NO_ROOM;
+		return false;
+	}
+	if (unlikely(source->count + destination->count > 2) &&
+	    (mlx5sig_withheld_features(queue->device) & MLX5SIG_FEATURE_BIT(CODEC_CHAINS)))
+		return MLX5SIG_REFUSE(
+			queue,
+			"chained buffers failed this adapter's self-test; give one segment on each side");
+	return mlx5sig_pieces_find_op_keys(queue);
+}
+
+static __rte_always_inline enum mlx5sig_outcome
+post_op(struct mlx5sig_queue *queue, void *generic, bool begun)
+{
+	const struct rte_comp_op *op = generic;
+	const struct mlx5sig_xform *xform = op->private_xform;
+
+	if (!begun && !plan_op(queue, generic))
+		return MLX5SIG_REFUSED;
+	/* Every op has a CQE: that is the one place where a card is known to give the length. */
+	return mlx5sig_mmo_post(queue, &qp_of(queue)->maps, xform->engine, xform->params,
+				(struct mlx5sig_wqe_flags){ .cqe_mode = PRM_CQE_ALWAYS }) ?
+		       MLX5SIG_SUCCEEDED :
+		       MLX5SIG_PENDING;
+}
+
+static void
+post(struct mlx5sig_queue *queue)
+{
+	mlx5sig_queue_post_each(queue, post_op, NULL);
+}
+
+static struct prm_mmo_result_v2
+read_result(const struct prm_caps *caps, const uint8_t *metadata)
+{
+	if (prm_has_result_v2(caps))
+		return prm_mmo_result_v2_load(metadata);
+	return (struct prm_mmo_result_v2){
+		.crc32 = PRM_GET(prm_mmo_result_v1, metadata, crc32),
+		.adler32 = PRM_GET(prm_mmo_result_v1, metadata, adler32),
+	};
+}
+
+/* The adapter starts each sum afresh. An op's input_chksum, unless it is 0, goes in front. */
+static uint32_t
+continue_crc32(uint32_t before, uint32_t sum, uint32_t length)
+{
+	return before == 0 ? sum : crc32_combine(before, sum, length);
+}
+
+static uint32_t
+continue_adler32(uint32_t before, uint32_t sum, uint32_t length)
+{
+	return before == 0 ? sum : adler32_combine(before, sum, length);
+}
+
+static uint64_t
+checksum_of(const struct rte_comp_op *op, const struct prm_mmo_result_v2 *result)
+{
+	const struct mlx5sig_xform *xform = op->private_xform;
+	const uint32_t length = xform->engine == PRM_MMO_COMPRESS ? op->consumed : op->produced;
+	const uint64_t before = op->input_chksum;
+
+	switch (xform->checksum) {
+	case RTE_COMP_CHECKSUM_NONE:
+		return 0;
+	case RTE_COMP_CHECKSUM_CRC32:
+		return continue_crc32(before, result->crc32, length);
+	case RTE_COMP_CHECKSUM_ADLER32:
+		return continue_adler32(before, result->adler32, length);
+	case RTE_COMP_CHECKSUM_CRC32_ADLER32:
+		return (uint64_t)continue_adler32(before >> 32, result->adler32, length) << 32 |
+		       continue_crc32(before, result->crc32, length);
+	default:
+		return result->xxhash32;
+	}
+}
+
+static void
+completed(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count)
+{
+	struct rte_comp_op *op = queue->ops[mlx5sig_queue_slot_op(queue, slot)];
+	const struct prm_mmo_result_v2 result =
+		read_result(&queue->device->caps, mlx5sig_mmo_metadata(&qp_of(queue)->maps, slot));
+
+	op->consumed = op->src.length;
+	op->produced = byte_count;
+	op->output_chksum = checksum_of(op, &result);
+}
+
+static enum mlx5sig_outcome
+judge(struct mlx5sig_queue *queue, uint32_t slot, const struct prm_error_cqe *cqe)
+{
+	struct rte_comp_op *op = queue->ops[mlx5sig_queue_slot_op(queue, slot)];
+
+	op->debug_status = cqe->hardware_syndrome << 16 | cqe->vendor_syndrome << 8 | cqe->syndrome;
+	return prm_codec_error(cqe) == PRM_CODEC_NO_ROOM ? MLX5SIG_NO_ROOM : MLX5SIG_FAILED;
+}
+
+static const struct mlx5sig_queue_ops hooks = {
+	.post = post,
+	.list_buffers = plan_op,
+	.completed = completed,
+	.judge = judge,
+};
+
+static __rte_always_inline void
+finish_op(void *generic, enum mlx5sig_outcome outcome)
+{
+	struct rte_comp_op *op = generic;
+
+	if (outcome == MLX5SIG_SUCCEEDED) {
+		op->status = RTE_COMP_OP_STATUS_SUCCESS;
+		return;
+	}
+	if (outcome == MLX5SIG_NO_ROOM)
+		op->status = RTE_COMP_OP_STATUS_OUT_OF_SPACE_TERMINATED;
+	else if (outcome == MLX5SIG_REFUSED)
+		op->status = RTE_COMP_OP_STATUS_INVALID_ARGS;
+	else
+		op->status = RTE_COMP_OP_STATUS_ERROR;
+	op->consumed = op->produced = 0;
+	op->output_chksum = 0;
+}
+
+uint16_t
+mlx5sig_compress_enqueue(void *qp, struct rte_comp_op **ops, uint16_t count)
+{
+	return mlx5sig_queue_enqueue(qp, (void **)ops, count);
+}
+
+uint16_t
+mlx5sig_compress_dequeue(void *qp, struct rte_comp_op **ops, uint16_t count)
+{
+	return mlx5sig_queue_dequeue(qp, (void **)ops, count, finish_op);
+}
+
+void
+mlx5sig_compress_qp_clear_results(struct mlx5sig_queue *queue)
+{
+	memset(qp_of(queue)->maps.metadata, 0,
+	       (size_t)(queue->slot_mask + 1) * PRM_CODEC_METADATA_SIZE);
+}
+
+void
+mlx5sig_compress_qp_destroy(struct mlx5sig_queue *queue)
+{
+	mlx5sig_queue_halt(queue);
+	mlx5sig_maps_destroy(queue, &qp_of(queue)->maps);
+	mlx5sig_queue_destroy(queue);
+}
+
+int
+mlx5sig_compress_qp_create(const struct mlx5sig_compress *compress, struct mlx5sig_queue_conf conf,
+			   struct mlx5sig_queue **created)
+{
+	const struct prm_caps *caps = &compress->device->caps;
+	struct mlx5sig_queue *queue;
+	int ret;
+
+	conf.hooks = &hooks;
+	conf.size = sizeof(struct compress_qp);
+	conf.mmo = caps->dma_mmo_qp || caps->compress_mmo_qp || prm_decompresses_on_mmo_qp(caps);
+	ret = mlx5sig_queue_create(compress->device, &conf, &queue);
+	if (ret != 0)
+		return ret;
+	ret = mlx5sig_maps_create(queue, &qp_of(queue)->maps, PRM_CODEC_METADATA_SIZE, conf.socket);
+	if (ret != 0) {
+		mlx5sig_compress_qp_destroy(queue);
+		return ret;
+	}
+	*created = queue;
+	return 0;
+}
+
+int
+mlx5sig_compress_qp_release(struct rte_compressdev *dev, uint16_t id)
+{
+	const int ret = mlx5sig_device_check_owner(mlx5sig_compress_of(dev)->device,
+						   "release a queue pair");
+
+	if (ret != 0)
+		return ret;
+	if (dev->data->queue_pairs[id] != NULL)
+		mlx5sig_compress_qp_destroy(dev->data->queue_pairs[id]);
+	dev->data->queue_pairs[id] = NULL;
+	return 0;
+}
+
+/* A queue pair that was set up before stays until the new one is whole. */
+int
+mlx5sig_compress_qp_setup(struct rte_compressdev *dev, uint16_t id, uint32_t depth, int socket)
+{
+	struct mlx5sig_queue *queue;
+	const int ret = mlx5sig_compress_qp_create(
+		mlx5sig_compress_of(dev),
+		(struct mlx5sig_queue_conf){ .depth = depth, .socket = socket, .id = id }, &queue);
+
+	if (ret != 0)
+		return ret;
+	mlx5sig_compress_qp_release(dev, id);
+	dev->data->queue_pairs[id] = queue;
+	return 0;
+}

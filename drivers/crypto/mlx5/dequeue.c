@@ -1,0 +1,213 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The burst calls, and what the adapter's errors mean for an op. */
+
+#include "op.h"
+
+/* NULL if the op is refused. */
+static __rte_cold const struct mlx5sig_binding *
+bind_session(struct mlx5sig_crypto_qp *qp, struct mlx5sig_session *session)
+{
+	const int ret = mlx5sig_session_bind(session, qp->crypto);
+
+	if (ret != 0 && ret != -ENOTSUP)
+		qp->queue.refusal = MLX5SIG_FAILED;
+	if (ret != 0)
+		mlx5sig_queue_log_refusal(&qp->queue, "this device cannot run its session");
+	return mlx5sig_find_binding(session, qp->serial);
+}
+
+static __rte_always_inline enum mlx5sig_outcome
+post_op(struct mlx5sig_queue *queue, void *generic, bool begun)
+{
+	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
+	struct rte_crypto_op *op = generic;
+	const struct mlx5sig_binding *binding;
+
+	if (unlikely(!mlx5sig_op_has_session(op))) {
+		mlx5sig_queue_log_refusal(queue, "it needs a symmetric session of this driver");
+		return MLX5SIG_REFUSED;
+	}
+	binding = mlx5sig_find_binding(mlx5sig_session_of(op), qp->serial);
+	if (unlikely(binding == NULL))
+		binding = bind_session(qp, mlx5sig_session_of(op));
+	if (unlikely(binding == NULL))
+		return MLX5SIG_REFUSED;
+	if (binding->algorithm == MLX5SIG_GCM)
+		return mlx5sig_post_gcm(qp, op, binding, begun);
+	if (!begun && !mlx5sig_plan_op(qp, op, binding))
+		return MLX5SIG_REFUSED;
+	if (unlikely(qp->fence_is_due)) {
+		mlx5sig_wqe_nop(
+			&queue->rings.sq,
+			(struct mlx5sig_wqe_flags){ PRM_FENCE_STRONG, PRM_CQE_ON_FIRST_ERROR }, 1);
+		qp->fence_is_due = false;
+	}
+	return mlx5sig_post_blocks(qp, &binding->recipe);
+}
+
+/* Of an op that has been posted. */
+static const struct mlx5sig_binding *
+binding_of(struct mlx5sig_queue *queue, const struct rte_crypto_op *op)
+{
+	return mlx5sig_find_binding(mlx5sig_session_of(op), mlx5sig_crypto_qp_of(queue)->serial);
+}
+
+static bool
+list_buffers(struct mlx5sig_queue *queue, void *generic)
+{
+	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
+	struct mlx5sig_pieces *const lists[MLX5SIG_SIDES] = { &queue->source, &queue->destination };
+	struct rte_crypto_op *op = generic;
+	const struct mlx5sig_binding *binding = binding_of(queue, op);
+
+	if (binding->algorithm == MLX5SIG_GCM)
+		return mlx5sig_plan_gcm(qp, op->sym, binding);
+	if (!mlx5sig_plan_op(qp, op, binding))
+		return false;
+	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++)
+		if (binding->recipe.formats[side].separate)
+			lists[side]->at[lists[side]->count++] = qp->plan.streams[side].fields;
+	return true;
+}
+
+static void
+post(struct mlx5sig_queue *queue)
+{
+	mlx5sig_queue_post_each(queue, post_op, mlx5sig_post_flat);
+}
+
+/* The number in one part of a field that the CQE gives as two words in stream order. */
+static uint64_t
+field_value(const struct mlx5sig_domain *signature, enum rte_pmd_mlx5sig_field field, uint32_t high,
+	    uint32_t low)
+{
+	if (signature->crc == PRM_FORMAT_CRC64)
+		return rte_bswap64((uint64_t)high << 32 | low);
+	if (signature->crc != 0)
+		return signature->crc == PRM_FORMAT_CRC32C ? rte_bswap32(high) : high;
+	if (field == RTE_PMD_MLX5SIG_FIELD_REF_TAG)
+		return low;
+	return field == RTE_PMD_MLX5SIG_FIELD_GUARD ? high >> 16 : high & UINT16_MAX;
+}
+
+static void
+describe_fault(struct rte_crypto_op *op, const struct mlx5sig_recipe *recipe,
+	       const struct mlx5sig_crypto_slot *slot, const struct prm_sig_error_cqe *cqe)
+{
+	const struct mlx5sig_format *format = &recipe->formats[MLX5SIG_SOURCE];
+	struct rte_pmd_mlx5sig_error *error = &mlx5sig_op_values(op, recipe)->error;
+
+	if (cqe->syndrome & PRM_SIG_BAD_GUARD || format->signature.guard == 0)
+		error->field = RTE_PMD_MLX5SIG_FIELD_GUARD;
+	else if (cqe->syndrome & PRM_SIG_BAD_APP_TAG)
+		error->field = RTE_PMD_MLX5SIG_FIELD_APP_TAG;
+	else
+		error->field = RTE_PMD_MLX5SIG_FIELD_REF_TAG;
+	if (recipe->has_blocks)
+		error->block = slot->data_before / recipe->grain +
+			       cqe->offset / (recipe->grain + format->field_size);
+	error->stored =
+		field_value(&format->signature, error->field, cqe->stored_high, cqe->stored_low);
+	error->computed = field_value(&format->signature, error->field, cqe->computed_high,
+				      cqe->computed_low);
+}
+
+static struct mlx5sig_transform_mkey *
+find_mkey(struct mlx5sig_crypto_slot *slot, uint32_t key)
+{
+	for (size_t i = 0; i < RTE_DIM(slot->mkeys); i++)
+		if ((slot->mkeys[i].object.number ^ key) >> PRM_KEY_TAG_BITS == 0)
+			return &slot->mkeys[i];
+	return NULL;
+}
+
+static void
+signature_error(struct mlx5sig_queue *queue, const struct prm_sig_error_cqe *cqe)
+{
+	/* From the oldest group on, which is the likeliest. */
+	for (uint32_t i = 0; i <= queue->slot_mask; i++) {
+		const uint32_t number = (queue->group_head + i) & queue->slot_mask;
+		struct mlx5sig_crypto_slot *slot = &mlx5sig_crypto_qp_of(queue)->slots[number];
+		struct mlx5sig_transform_mkey *mkey = find_mkey(slot, cqe->mkey);
+		const uint32_t index = mlx5sig_queue_slot_op(queue, number);
+
+		if (mkey == NULL)
+			continue;
+		mkey->error_count = !mkey->error_count;
+		if (mlx5sig_queue_slot_in_flight(queue, number) &&
+		    queue->outcomes[index] == MLX5SIG_SUCCEEDED) {
+			queue->outcomes[index] = MLX5SIG_CHECK_FAILED;
+			describe_fault(queue->ops[index],
+				       &binding_of(queue, queue->ops[index])->recipe, slot, cqe);
+		}
+		return;
+	}
+}
+
+/* No source says how a card reports a wrong tag. The self-test's forgery shows it. */
+static enum mlx5sig_outcome
+judge(struct mlx5sig_queue *queue, uint32_t slot, const struct prm_error_cqe *cqe)
+{
+	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
+	const struct mlx5sig_binding *binding =
+		binding_of(queue, queue->ops[mlx5sig_queue_slot_op(queue, slot)]);
+	const uint64_t syndromes =
+		PRM_GET(prm_gcm_metadata, mlx5sig_mmo_metadata(&qp->maps, slot), syndrome) << 32 |
+		cqe->hardware_syndrome << 16 | cqe->vendor_syndrome << 8 | cqe->syndrome;
+
+	if (cqe->wqe_opcode != PRM_OPCODE_MMO || binding->encrypts)
+		return MLX5SIG_FAILED;
+	if (qp->learns_wrong_tag)
+		qp->crypto->wrong_tag = syndromes;
+	return syndromes == qp->crypto->wrong_tag ? MLX5SIG_CHECK_FAILED : MLX5SIG_FAILED;
+}
+
+const struct mlx5sig_queue_ops mlx5sig_crypto_hooks = {
+	.post = post,
+	.list_buffers = list_buffers,
+	.signature_error = signature_error,
+	.judge = judge,
+};
+
+static __rte_cold void
+clear_results(struct rte_crypto_op *op)
+{
+	const uint32_t offset =
+		mlx5sig_op_has_session(op) ? mlx5sig_session_of(op)->conf.op_offset : 0;
+	struct rte_pmd_mlx5sig_op *values =
+		rte_crypto_op_ctod_offset(op, struct rte_pmd_mlx5sig_op *, offset);
+
+	if (offset == 0 || !mlx5sig_op_has_values(op, offset))
+		return;
+	values->produced = 0;
+	values->error = (struct rte_pmd_mlx5sig_error){ 0 };
+}
+
+static __rte_always_inline void
+finish_op(void *generic, enum mlx5sig_outcome outcome)
+{
+	struct rte_crypto_op *op = generic;
+
+	if (outcome == MLX5SIG_SUCCEEDED) {
+		op->status = RTE_CRYPTO_OP_STATUS_SUCCESS;
+	} else if (outcome == MLX5SIG_CHECK_FAILED) {
+		op->status = RTE_CRYPTO_OP_STATUS_AUTH_FAILED;
+	} else {
+		op->status = outcome == MLX5SIG_REFUSED ? RTE_CRYPTO_OP_STATUS_INVALID_ARGS :
+							  RTE_CRYPTO_OP_STATUS_ERROR;
+		clear_results(op);
+	}
+}
+
+uint16_t
+mlx5sig_enqueue_burst(void *qp, struct rte_crypto_op **ops, uint16_t count)
+{
+	return mlx5sig_queue_enqueue(qp, (void **)ops, count);
+}
+
+uint16_t
+mlx5sig_dequeue_burst(void *qp, struct rte_crypto_op **ops, uint16_t count)
+{
+	return mlx5sig_queue_dequeue(qp, (void **)ops, count, finish_op);
+}

@@ -1,0 +1,119 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* AES-GCM ops. The engine wants AAD, payload and tag as one range, wherever they lie. */
+
+#include "pmd.h"
+
+#define LOG_MAX_SIZE 30u
+
+static bool
+check_op(struct mlx5sig_queue *queue, const struct rte_crypto_sym_op *sym,
+	 const struct mlx5sig_binding *binding)
+{
+	const unsigned int log_size = queue->device->crypto_caps.log_gcm_max_size; /* 0: no limit */
+	const uint64_t most =
+		RTE_BIT64(log_size == 0 ? LOG_MAX_SIZE : RTE_MIN(log_size, LOG_MAX_SIZE));
+
+	if (sym->aead.digest.data == NULL ||
+	    (sym->aead.aad.data == NULL && binding->aad_length != 0))
+		return MLX5SIG_REFUSE(queue, "its aead.digest.data or aead.aad.data is NULL");
+	if (unlikely(sym->aead.data.length == 0) && binding->aad_length == 0 &&
+	    (mlx5sig_withheld_features(queue->device) & MLX5SIG_FEATURE_BIT(EMPTY_GCM)))
+		return MLX5SIG_REFUSE(
+			queue,
+			"it has neither data nor AAD, which failed this adapter's self-test");
+	return (uint64_t)binding->aad_length + sym->aead.data.length + binding->tag_length <=
+		       most ||
+	       MLX5SIG_REFUSE(queue, "its %u bytes, with AAD and tag, exceed the GCM engine's %u",
+			      sym->aead.data.length, (uint32_t)most);
+}
+
+/* Puts a piece in front of a list, joined to it if that is where it lies. */
+static void
+prepend(struct mlx5sig_pieces *pieces, struct mlx5sig_piece piece, bool may_join)
+{
+	if (piece.length == 0)
+		return;
+	if (may_join && pieces->count > 0 &&
+	    piece.address + piece.length == pieces->at[0].address) {
+		piece.length += pieces->at[0].length;
+	} else {
+		memmove(&pieces->at[1], &pieces->at[0], pieces->count * sizeof(piece));
+		pieces->count++;
+	}
+	pieces->at[0] = piece;
+}
+
+/* Real memory, as in DPDK's driver: no source has the null key in an mkey's entry. */
+static struct mlx5sig_piece
+aad_sink(const struct mlx5sig_crypto_qp *qp, uint32_t length)
+{
+	const uint8_t *metadata =
+		mlx5sig_mmo_metadata(&qp->maps, mlx5sig_queue_next_slot(&qp->queue));
+	const struct mlx5sig_area *shared = &qp->queue.device->sink_area;
+
+	if (length > MLX5SIG_SLOT_AAD_SIZE)
+		return (struct mlx5sig_piece){ (uintptr_t)shared->memory, length,
+					       shared->object.number };
+	return (struct mlx5sig_piece){ (uintptr_t)metadata + prm_gcm_metadata_size, length,
+				       qp->maps.area.object.number };
+}
+
+bool
+mlx5sig_plan_gcm(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,
+		 const struct mlx5sig_binding *binding)
+{
+	struct mlx5sig_queue *queue = &qp->queue;
+	const struct mlx5sig_piece aad = { (uintptr_t)sym->aead.aad.data, binding->aad_length };
+	const uint32_t offset = sym->aead.data.offset, length = sym->aead.data.length;
+	struct mlx5sig_pieces *source = &queue->source, *destination = &queue->destination;
+	struct mlx5sig_piece tag = { (uintptr_t)sym->aead.digest.data, binding->tag_length };
+	struct mlx5sig_pieces read;
+	bool in_place, aad_in_front;
+
+	source->count = destination->count = 0;
+	if (!check_op(queue, sym, binding) ||
+	    !mlx5sig_pieces_add_chain(queue, source, sym->m_src, offset, length) ||
+	    !mlx5sig_pieces_add_chain(queue, destination,
+				      sym->m_dst != NULL ? sym->m_dst : sym->m_src, offset, length))
+		return false;
+	in_place = mlx5sig_pieces_start_alike(source, destination, length);
+	aad_in_front = in_place && length != 0 && aad.address + aad.length == source->at[0].address;
+	mlx5sig_pieces_add(binding->encrypts ? destination : source, sym->aead.digest.data,
+			   tag.length);
+	read = in_place ? (struct mlx5sig_pieces){ &tag, !binding->encrypts } : *source;
+	if (!mlx5sig_pieces_apart(queue, &read, destination))
+		return false;
+
+	/* The engine's output starts with the AAD too. It goes over itself, or else to the sink. */
+	prepend(source, aad, true);
+	if (aad_in_front)
+		prepend(destination, aad, true);
+	if (!mlx5sig_pieces_find_op_keys(queue))
+		return false;
+	if (!aad_in_front)
+		prepend(destination, aad_sink(qp, aad.length), false);
+	return true;
+}
+
+enum mlx5sig_outcome
+mlx5sig_post_gcm(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
+		 const struct mlx5sig_binding *binding, bool begun)
+{
+	uint8_t *metadata = mlx5sig_mmo_metadata(&qp->maps, mlx5sig_queue_next_slot(&qp->queue));
+	const struct mlx5sig_wqe_flags flags = { qp->fence_is_due ? PRM_FENCE_STRONG :
+								    PRM_FENCE_NONE,
+						 PRM_CQE_ON_FIRST_ERROR };
+
+	if (!begun && !mlx5sig_plan_gcm(qp, op->sym, binding))
+		return MLX5SIG_REFUSED;
+	PRM_STORE(prm_gcm_metadata, metadata, .tag_length = binding->tag_length,
+		  .aad_length = binding->aad_length);
+	memcpy(metadata + PRM_OFFSET(prm_gcm_metadata, iv),
+	       rte_crypto_op_ctod_offset(op, uint8_t *, binding->iv_offset), PRM_GCM_IV_SIZE);
+	if (!mlx5sig_mmo_post(&qp->queue, &qp->maps, PRM_MMO_CRYPTO, binding->gcm_params, flags))
+		return MLX5SIG_PENDING;
+	/* A peer can send a wrong tag at will, and that must cost no other op. */
+	qp->fence_is_due = !binding->encrypts;
+	return MLX5SIG_SUCCEEDED;
+}

@@ -1,0 +1,366 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The crypto device: its arguments, its capabilities and its life. */
+
+#include "pmd.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include <rte_lcore.h>
+
+#include "dev/caps.h"
+#include "pmd/registry.h"
+
+#define BENCH_KINDS "none|t10dif|t10dif-ip|crc32|crc32c|crc64"
+#define DEVICE_ARGS \
+	MLX5SIG_ALL_ARGS("wcs_file=<file> credential_id=<n> import_kek_id=<n> keytag=<n> " \
+			 "max_segs_num=<n> data_unit=<n> bench_sig=" BENCH_KINDS \
+			 " max_nb_queue_pairs=<n> algo=0|1")
+/* SPDK sets up every queue pair that a device offers, and counts them in 8 bits. */
+#define DEFAULT_QUEUE_PAIRS 16
+#define MOST_DEFAULT_QUEUE_PAIRS 255
+#define MOST_QUEUE_PAIRS 1024
+#define MOST_OBJECT_ID 0xffffff
+
+RTE_LOG_REGISTER(crypto_mlx5sig_logtype, pmd.crypto.mlx5sig, NOTICE)
+
+uint8_t mlx5sig_crypto_driver_id;
+
+static bool
+set_data_unit(struct mlx5sig_crypto_args *args, struct mlx5sig_arg *arg)
+{
+	args->has_data_unit = true;
+	if (mlx5sig_arg_u32(arg, 0, UINT32_MAX, &args->data_unit) &&
+	    (args->data_unit == 0 || prm_selector_for(args->data_unit) != 0))
+		return true;
+	return mlx5sig_arg_refuse(
+		arg, "give 512, 520, 4048, 4096, 4160, 1048576, or 0 for the whole op");
+}
+
+static int
+set_arg(void *values, struct mlx5sig_arg *arg)
+{
+	struct mlx5sig_crypto_args *args = values;
+	uint32_t choice = 0;
+	size_t size;
+	bool good;
+
+	if (strcmp(arg->key, "wcs_file") == 0) {
+		good = mlx5sig_arg_secret(arg, sizeof(args->credential), sizeof(args->credential),
+					  args->credential, &size);
+		args->has_credential = true;
+	} else if (strcmp(arg->key, "credential_id") == 0) {
+		good = mlx5sig_arg_u32(arg, 0, MOST_OBJECT_ID, &args->credential_id);
+	} else if (strcmp(arg->key, "import_kek_id") == 0) {
+		good = mlx5sig_arg_u32(arg, 0, MOST_OBJECT_ID, &args->kek_id);
+	} else if (strcmp(arg->key, "keytag") == 0) {
+		good = mlx5sig_arg_u64(arg, 0, UINT64_MAX, &args->keytag);
+	} else if (strcmp(arg->key, "max_segs_num") == 0) {
+		good = mlx5sig_arg_u32(arg, 1, UINT16_MAX, &args->max_segments);
+	} else if (strcmp(arg->key, "max_nb_queue_pairs") == 0) {
+		good = mlx5sig_arg_u32(arg, 1, MOST_QUEUE_PAIRS, &args->max_queue_pairs);
+	} else if (strcmp(arg->key, "data_unit") == 0) {
+		good = set_data_unit(args, arg);
+	} else if (strcmp(arg->key, "bench_sig") == 0) {
+		good = mlx5sig_arg_choice(arg, BENCH_KINDS, &choice);
+		args->bench_kind = choice;
+	} else if (strcmp(arg->key, "algo") == 0) {
+		/* The stock driver has XTS with 0 and GCM with 1. Here 1 leaves XTS on. */
+		good = mlx5sig_arg_u32(arg, 0, 1, &choice);
+		args->xts_only = choice == 0;
+	} else if (strcmp(arg->key, "crypto_mode") == 0) {
+		good = mlx5sig_arg_choice(arg, "full_capable|ipsec_opt", &choice);
+	} else {
+		return -ENOENT;
+	}
+	return good ? 0 : -EINVAL;
+}
+
+static struct rte_crypto_param_range
+one_or_both(bool has_small, uint16_t small, bool has_large, uint16_t large)
+{
+	return (struct rte_crypto_param_range){
+		.min = has_small ? small : large,
+		.max = has_large ? large : small,
+		.increment = has_small && has_large ? large - small : 0,
+	};
+}
+
+/* The zeroed entry that is left over ends the list. */
+static void
+list_capabilities(struct mlx5sig_crypto *crypto)
+{
+	const struct prm_crypto_caps *caps = &crypto->device->crypto_caps;
+	const uint16_t wrapping = crypto->wrapped_keys ? PRM_KEYTAG_SIZE + PRM_WRAP_OVERHEAD : 0;
+	struct rte_cryptodev_capabilities *next = crypto->capabilities;
+
+	memset(crypto->capabilities, 0, sizeof(crypto->capabilities));
+	if (MLX5SIG_HAS_ENGINE(crypto->device, AES_XTS)) {
+		next->op = RTE_CRYPTO_OP_TYPE_SYMMETRIC;
+		next->sym.xform_type = RTE_CRYPTO_SYM_XFORM_CIPHER;
+		next->sym.cipher.algo = RTE_CRYPTO_CIPHER_AES_XTS;
+		next->sym.cipher.block_size = PRM_AES_BLOCK;
+		next->sym.cipher.key_size = one_or_both(true, 32 + wrapping, true, 64 + wrapping);
+		next->sym.cipher.iv_size = one_or_both(true, MLX5SIG_XTS_IV_SIZE, false, 0);
+		next->sym.cipher.dataunit_set = RTE_CRYPTO_CIPHER_DATA_UNIT_LEN_512_BYTES |
+						RTE_CRYPTO_CIPHER_DATA_UNIT_LEN_4096_BYTES |
+						RTE_CRYPTO_CIPHER_DATA_UNIT_LEN_1_MEGABYTES;
+		next++;
+	}
+	if (MLX5SIG_HAS_ENGINE(crypto->device, AES_GCM)) {
+		next->op = RTE_CRYPTO_OP_TYPE_SYMMETRIC;
+		next->sym.xform_type = RTE_CRYPTO_SYM_XFORM_AEAD;
+		next->sym.aead.algo = RTE_CRYPTO_AEAD_AES_GCM;
+		next->sym.aead.block_size = PRM_AES_BLOCK;
+		next->sym.aead.key_size =
+			one_or_both(caps->gcm_128_encrypt && caps->gcm_128_decrypt, 16,
+				    caps->gcm_256_encrypt && caps->gcm_256_decrypt, 32);
+		next->sym.aead.digest_size =
+			one_or_both(caps->gcm_tag_96, 12, caps->gcm_tag_128, 16);
+		next->sym.aead.aad_size = (struct rte_crypto_param_range){ 0, PRM_GCM_MAX_AAD, 1 };
+		next->sym.aead.iv_size = one_or_both(true, PRM_GCM_IV_SIZE, false, 0);
+		next++;
+	}
+	next->op = RTE_CRYPTO_OP_TYPE_SYMMETRIC;
+	next->sym.xform_type = RTE_CRYPTO_SYM_XFORM_CIPHER;
+	next->sym.cipher.algo = RTE_CRYPTO_CIPHER_NULL;
+	next->sym.cipher.block_size = 1;
+}
+
+static int
+read_capabilities(struct mlx5sig_crypto *crypto)
+{
+	struct mlx5sig_device *device = crypto->device;
+	const struct prm_caps *caps = &device->caps;
+	const struct prm_crypto_caps *engines = &device->crypto_caps;
+	const uint32_t capacity =
+		caps->umr_indirect_mkey_disabled ? 0 : mlx5sig_umr_capacity(device, 2);
+	struct mlx5sig_crypto_args *args = &crypto->args;
+
+	crypto->has_xts = MLX5SIG_HAS_ENGINE(device, AES_XTS);
+	if (args->xts_only)
+		device->info.engines &= ~RTE_BIT32(RTE_PMD_MLX5SIG_ENGINE_AES_GCM);
+	crypto->has_gcm = MLX5SIG_HAS_ENGINE(device, AES_GCM);
+	crypto->has_signatures = device->info.signatures != 0;
+	crypto->wrapped_keys = device->info.wrapped_keys;
+	if (!crypto->has_xts)
+		MLX5SIG_LOG(
+			NOTICE, "%s: no AES-XTS: the firmware reports %s", device->name,
+			caps->crypto ?
+				"none of aes_xts, aes_xts_single_block_le_tweak and aes_xts_multi_block_be_tweak" :
+				"no crypto capability");
+	if (engines->failed_selftests != 0)
+		return MLX5SIG_FAIL(
+			EIO, "%s: the adapter's crypto self-tests 0x%x have failed; reset it",
+			device->name, engines->failed_selftests);
+	if (capacity == 0 || !(crypto->has_xts || crypto->has_gcm || crypto->has_signatures))
+		return MLX5SIG_FAIL(
+			ENOTSUP,
+			"%s: the adapter lacks indirect mkeys, or has neither a cipher nor signatures",
+			device->name);
+	if (args->max_segments > capacity)
+		return MLX5SIG_FAIL(
+			EINVAL,
+			"%s: device argument max_segs_num=%u: this adapter's WQEs hold at most %u",
+			device->name, args->max_segments, capacity);
+	if (args->max_segments == 0)
+		args->max_segments = capacity;
+	/* One more for a separate field. */
+	crypto->mkey_capacity =
+		RTE_MIN(RTE_ALIGN_CEIL(args->max_segments + 1, PRM_ENTRY_ALIGN), capacity);
+	list_capabilities(crypto);
+	return 0;
+}
+
+static int
+dev_configure(struct rte_cryptodev *dev __rte_unused,
+	      struct rte_cryptodev_config *config __rte_unused)
+{
+	return 0;
+}
+
+static int
+dev_start(struct rte_cryptodev *dev)
+{
+	mlx5sig_memory_register_mempools(mlx5sig_crypto_of(dev)->device);
+	return 0;
+}
+
+/* Afterwards the adapter touches no buffer. The finished ops can be dequeued after a start. */
+static void
+dev_stop(struct rte_cryptodev *dev)
+{
+	mlx5sig_queues_drain(mlx5sig_crypto_of(dev)->device);
+}
+
+/* The library leaves the queue pairs, and their table, to the driver. */
+static int
+dev_close(struct rte_cryptodev *dev)
+{
+	int ret = 0;
+
+	for (uint16_t id = 0; id < dev->data->nb_queue_pairs && ret == 0; id++)
+		ret = mlx5sig_qp_release(dev, id);
+	return ret;
+}
+
+static void
+dev_infos_get(struct rte_cryptodev *dev, struct rte_cryptodev_info *info)
+{
+	const struct mlx5sig_crypto *crypto = mlx5sig_crypto_of(dev);
+
+	info->driver_id = dev->driver_id;
+	info->feature_flags = dev->feature_flags;
+	info->capabilities = crypto->capabilities;
+	info->max_nb_queue_pairs = crypto->args.max_queue_pairs;
+}
+
+static void
+stats_get(struct rte_cryptodev *dev, struct rte_cryptodev_stats *stats)
+{
+	const struct mlx5sig_queue_stats sum = mlx5sig_queues_stats(mlx5sig_crypto_of(dev)->device);
+
+	stats->enqueued_count = sum.enqueued;
+	stats->dequeued_count = sum.dequeued;
+	stats->enqueue_err_count = sum.refused;
+	stats->dequeue_err_count = sum.failed;
+}
+
+static void
+stats_reset(struct rte_cryptodev *dev)
+{
+	mlx5sig_queues_clear_stats(mlx5sig_crypto_of(dev)->device);
+}
+
+static unsigned int
+session_size(struct rte_cryptodev *dev __rte_unused)
+{
+	return sizeof(struct mlx5sig_session);
+}
+
+static struct rte_cryptodev_ops dev_ops = {
+	.dev_configure = dev_configure,
+	.dev_start = dev_start,
+	.dev_stop = dev_stop,
+	.dev_close = dev_close,
+	.dev_infos_get = dev_infos_get,
+	.stats_get = stats_get,
+	.stats_reset = stats_reset,
+	.queue_pair_setup = mlx5sig_qp_setup,
+	.queue_pair_release = mlx5sig_qp_release,
+	.sym_session_get_size = session_size,
+	.sym_session_configure = mlx5sig_session_configure,
+	.sym_session_clear = mlx5sig_session_clear,
+};
+
+static int
+create_cryptodev(struct rte_vdev_device *vdev, struct mlx5sig_crypto *crypto)
+{
+	struct rte_cryptodev_pmd_init_params params = {
+		.private_data_size = sizeof(struct mlx5sig_crypto *),
+		.socket_id = (int)crypto->device->args.socket_id,
+		.max_nb_queue_pairs = crypto->args.max_queue_pairs,
+	};
+	struct rte_cryptodev *dev =
+		rte_cryptodev_pmd_create(crypto->device->name, &vdev->device, &params);
+
+	if (dev == NULL)
+		return MLX5SIG_FAIL(ENOMEM, "%s: cannot make a cryptodev of that name on socket %d",
+				    crypto->device->name, params.socket_id);
+	*(struct mlx5sig_crypto **)dev->data->dev_private = crypto;
+	dev->driver_id = mlx5sig_crypto_driver_id;
+	dev->dev_ops = &dev_ops;
+	dev->enqueue_burst = mlx5sig_enqueue_burst;
+	dev->dequeue_burst = mlx5sig_dequeue_burst;
+	dev->feature_flags =
+		RTE_CRYPTODEV_FF_SYMMETRIC_CRYPTO |
+		(crypto->device->info.is_softhca ? 0 : RTE_CRYPTODEV_FF_HW_ACCELERATED) |
+		RTE_CRYPTODEV_FF_IN_PLACE_SGL | RTE_CRYPTODEV_FF_OOP_SGL_IN_SGL_OUT |
+		RTE_CRYPTODEV_FF_OOP_SGL_IN_LB_OUT | RTE_CRYPTODEV_FF_OOP_LB_IN_SGL_OUT |
+		RTE_CRYPTODEV_FF_OOP_LB_IN_LB_OUT | RTE_CRYPTODEV_FF_CIPHER_MULTIPLE_DATA_UNITS |
+		(crypto->wrapped_keys ? RTE_CRYPTODEV_FF_CIPHER_WRAPPED_KEY : 0);
+	rte_cryptodev_pmd_probing_finish(dev);
+	return 0;
+}
+
+static void
+free_crypto(struct mlx5sig_crypto *crypto)
+{
+	if (crypto->device != NULL)
+		mlx5sig_sessions_dismiss(crypto);
+	mlx5sig_device_close(crypto->device);
+	explicit_bzero(&crypto->args, sizeof(crypto->args));
+	free(crypto);
+}
+
+static int
+probe(struct rte_vdev_device *vdev)
+{
+	struct mlx5sig_crypto *crypto = calloc(1, sizeof(*crypto));
+	int ret;
+
+	if (crypto == NULL)
+		return MLX5SIG_FAIL(ENOMEM, "%s: out of memory", rte_vdev_device_name(vdev));
+	crypto->self_test_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+	crypto->args.max_queue_pairs =
+		RTE_MIN(RTE_MAX(rte_lcore_count(), (unsigned int)DEFAULT_QUEUE_PAIRS),
+			(unsigned int)MOST_DEFAULT_QUEUE_PAIRS);
+	ret = mlx5sig_device_open(vdev,
+				  &(struct mlx5sig_pmd_args){ DEVICE_ARGS, set_arg, &crypto->args },
+				  &crypto->device);
+	if (ret == 0) {
+		mlx5sig_sessions_admit(crypto);
+		ret = read_capabilities(crypto);
+	}
+	if (ret == 0)
+		ret = mlx5sig_login(crypto);
+	if (ret == 0)
+		ret = mlx5sig_crypto_self_test(crypto);
+	if (ret == 0) {
+		list_capabilities(crypto); /* again, without what is withheld */
+		ret = create_cryptodev(vdev, crypto);
+	}
+	if (ret != 0)
+		free_crypto(crypto);
+	return ret;
+}
+
+static int
+remove_device(struct rte_vdev_device *vdev)
+{
+	const char *name = mlx5sig_registry_name(vdev);
+	struct rte_cryptodev *dev = name != NULL ? rte_cryptodev_pmd_get_named_dev(name) : NULL;
+	struct mlx5sig_crypto *crypto;
+	void *queue_pairs;
+	int ret;
+
+	if (dev == NULL)
+		return -ENODEV;
+	crypto = mlx5sig_crypto_of(dev);
+	if (crypto->device->is_inherited)
+		return -EPERM;
+	queue_pairs = dev->data->queue_pairs;
+	/* Stock tools exit with the device running. Their ops may be gone, so nothing is drained.
+	 */
+	dev->data->dev_started = 0;
+	ret = rte_cryptodev_pmd_destroy(dev);
+	if (ret != 0)
+		return ret;
+	rte_free(queue_pairs);
+	free_crypto(crypto);
+	return 0;
+}
+
+static struct rte_vdev_driver vdev_driver = {
+	.probe = probe,
+	.remove = remove_device,
+	.dma_map = mlx5sig_dma_map,
+	.dma_unmap = mlx5sig_dma_unmap,
+};
+
+static struct cryptodev_driver crypto_driver;
+
+MLX5SIG_PMD_INFO(crypto_mlx5sig, DEVICE_ARGS);
+RTE_PMD_REGISTER_VDEV(crypto_mlx5sig, vdev_driver);
+RTE_PMD_REGISTER_CRYPTO_DRIVER(crypto_driver, vdev_driver.driver, mlx5sig_crypto_driver_id)

@@ -1,0 +1,256 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A session's life, and its bindings to the devices that it meets. */
+
+#include <errno.h>
+
+#include "pmd.h"
+#include "util/secret.h"
+
+/* Over the list of devices, their keys, and changes to any session's bindings. */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static LIST_HEAD(, mlx5sig_crypto) devices = LIST_HEAD_INITIALIZER(devices);
+
+void
+mlx5sig_sessions_admit(struct mlx5sig_crypto *crypto)
+{
+	pthread_mutex_lock(&lock);
+	LIST_INSERT_HEAD(&devices, crypto, link);
+	pthread_mutex_unlock(&lock);
+}
+
+void
+mlx5sig_sessions_dismiss(struct mlx5sig_crypto *crypto)
+{
+	pthread_mutex_lock(&lock);
+	LIST_REMOVE(crypto, link);
+	mlx5sig_keys_destroy(crypto);
+	pthread_mutex_unlock(&lock);
+}
+
+/* Otherwise the binding's pointers lead to freed memory. */
+static bool
+has_device(const struct mlx5sig_binding *binding)
+{
+	const struct mlx5sig_crypto *crypto;
+
+	LIST_FOREACH(crypto, &devices, link) {
+		if (crypto->device->serial == binding->serial)
+			return true;
+	}
+	return false;
+}
+
+static void
+unbind_all(struct mlx5sig_session *session)
+{
+	for (struct mlx5sig_binding *binding = &session->first, *next; binding != NULL;
+	     binding = next) {
+		next = binding->next;
+		if (binding->key != NULL && has_device(binding))
+			mlx5sig_key_put(binding->crypto, binding->key);
+		if (binding != &session->first)
+			mlx5sig_secret_free(binding, sizeof(*binding));
+	}
+	explicit_bzero(&session->first, sizeof(session->first));
+}
+
+static int
+test_key(struct mlx5sig_crypto *crypto, const struct mlx5sig_session *session)
+{
+	return session->is_self_test ? 0 : mlx5sig_crypto_self_test_key(crypto, &session->xform);
+}
+
+/* Makes a binding to the device the only one. A failure changes nothing. */
+static int
+rebind(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto,
+       const struct rte_pmd_mlx5sig_conf *conf)
+{
+	struct mlx5sig_session fresh = *session;
+	int ret = test_key(crypto, session);
+
+	if (ret != 0)
+		return ret;
+	if (conf != NULL)
+		fresh.conf = *conf;
+	pthread_mutex_lock(&lock);
+	ret = mlx5sig_binding_build(&fresh.first, crypto, &fresh);
+	if (ret == 0) {
+		fresh.first.serial = crypto->device->serial;
+		fresh.refused_by = 0;
+		unbind_all(session);
+		*session = fresh;
+	}
+	pthread_mutex_unlock(&lock);
+	explicit_bzero(&fresh, sizeof(fresh)); /* a BSF holds the key tag */
+	return ret;
+}
+
+/* Other cores may be walking the list. They read only serial and next, so a dead one is reused. */
+static int
+add_binding(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto,
+	    const struct mlx5sig_binding *built)
+{
+	const size_t tail = offsetof(struct mlx5sig_binding, crypto);
+	struct mlx5sig_binding *place = &session->first;
+
+	while (has_device(place) && place->next != NULL)
+		place = place->next;
+	if (has_device(place)) {
+		struct mlx5sig_binding *more = mlx5sig_secret_alloc(sizeof(*more));
+
+		if (more == NULL)
+			return SESSION_FAIL(built, ENOMEM, "out of memory");
+		memset(more, 0, sizeof(*more));
+		__atomic_store_n(&place->next, more, __ATOMIC_RELEASE);
+		place = more;
+	}
+	place->recipe = built->recipe;
+	memcpy(RTE_PTR_ADD(place, tail), RTE_PTR_ADD(built, tail), sizeof(*place) - tail);
+	__atomic_store_n(&place->serial, crypto->device->serial, __ATOMIC_RELEASE);
+	return 0;
+}
+
+int
+mlx5sig_session_bind(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto)
+{
+	const uint64_t serial = crypto->device->serial;
+	struct mlx5sig_binding built;
+	int ret;
+
+	/* It has been freed, or the reason has been logged once. */
+	if (session->xform.type == RTE_CRYPTO_SYM_XFORM_NOT_SPECIFIED ||
+	    __atomic_load_n(&session->refused_by, __ATOMIC_RELAXED) == serial)
+		return -ENOTSUP;
+	ret = test_key(crypto, session);
+	if (ret != 0)
+		return ret;
+	pthread_mutex_lock(&lock);
+	if (mlx5sig_find_binding(session, serial) == NULL) {
+		ret = mlx5sig_binding_build(&built, crypto, session);
+		if (ret == 0) {
+			ret = add_binding(session, crypto, &built);
+			if (ret != 0 && built.key != NULL)
+				mlx5sig_key_put(crypto, built.key);
+		}
+	}
+	pthread_mutex_unlock(&lock);
+	explicit_bzero(&built, sizeof(built));
+	if (ret != -ENOTSUP && ret != -EINVAL && ret != -EMSGSIZE)
+		return ret;
+	__atomic_store_n(&session->refused_by, serial, __ATOMIC_RELAXED);
+	return -ENOTSUP;
+}
+
+int
+mlx5sig_session_init(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto,
+		     const struct rte_crypto_sym_xform *xform,
+		     const struct rte_pmd_mlx5sig_conf *conf)
+{
+	const uint8_t **key = xform->type == RTE_CRYPTO_SYM_XFORM_AEAD ?
+				      &session->xform.aead.key.data :
+				      &session->xform.cipher.key.data;
+	int ret;
+
+	session->xform = *xform;
+	ret = rebind(session, crypto, conf);
+	if (ret == 0 && session->first.key != NULL) {
+		session->key = mlx5sig_secret_alloc(MLX5SIG_MAX_KEY_SIZE);
+		if (session->key != NULL)
+			*key = memcpy(session->key, *key, session->first.key->size);
+		else
+			ret = SESSION_FAIL(&session->first, ENOMEM, "out of memory");
+	}
+	if (ret != 0)
+		mlx5sig_session_fini(session);
+	return ret;
+}
+
+void
+mlx5sig_session_fini(struct mlx5sig_session *session)
+{
+	pthread_mutex_lock(&lock);
+	unbind_all(session);
+	pthread_mutex_unlock(&lock);
+	mlx5sig_secret_free(session->key, MLX5SIG_MAX_KEY_SIZE);
+	explicit_bzero(session, sizeof(*session));
+}
+
+int
+mlx5sig_session_configure(struct rte_cryptodev *dev, struct rte_crypto_sym_xform *xform,
+			  struct rte_cryptodev_sym_session *generic)
+{
+	struct mlx5sig_session *session = CRYPTODEV_GET_SYM_SESS_PRIV(generic);
+	struct mlx5sig_crypto *crypto = mlx5sig_crypto_of(dev);
+	const int ret = mlx5sig_device_check_owner(crypto->device, "make a session");
+
+	*session = (struct mlx5sig_session){ 0 };
+	return ret != 0 ? ret : mlx5sig_session_init(session, crypto, xform, NULL);
+}
+
+void
+mlx5sig_session_clear(struct rte_cryptodev *dev, struct rte_cryptodev_sym_session *generic)
+{
+	if (!mlx5sig_crypto_of(dev)->device->is_inherited)
+		mlx5sig_session_fini(CRYPTODEV_GET_SYM_SESS_PRIV(generic));
+}
+
+#define CONF_FAIL(owner, ...) \
+	SESSION_FAIL(&(struct mlx5sig_binding){ .crypto = (owner) }, __VA_ARGS__)
+
+static int
+check_sizes(struct mlx5sig_crypto *crypto, const struct rte_crypto_cipher_xform *cipher,
+	    const struct rte_pmd_mlx5sig_conf *conf)
+{
+	const size_t private_area = sizeof(struct rte_crypto_op) + sizeof(struct rte_crypto_sym_op);
+	const uint8_t *bytes = (const uint8_t *)conf;
+
+	if (conf == NULL || conf->size < sizeof(*conf) ||
+	    conf->op_size < sizeof(struct rte_pmd_mlx5sig_op))
+		return CONF_FAIL(crypto, EINVAL,
+				 "start the description with RTE_PMD_MLX5SIG_CONF_INIT");
+	for (size_t i = sizeof(*conf); i < conf->size; i++)
+		if (bytes[i] != 0)
+			return CONF_FAIL(
+				crypto, ENOTSUP,
+				"byte %zu of the description sets something from a newer release",
+				i);
+	if (conf->op_offset < private_area || conf->op_offset % sizeof(uint64_t) != 0 ||
+	    conf->op_offset > private_area + UINT16_MAX)
+		return CONF_FAIL(
+			crypto, EINVAL,
+			"op_offset is %u; give a multiple of 8 in the op's private area, which starts at %zu",
+			conf->op_offset, private_area);
+	if (cipher->algo == RTE_CRYPTO_CIPHER_AES_XTS &&
+	    cipher->iv.offset < conf->op_offset + conf->op_size &&
+	    conf->op_offset < (uint32_t)cipher->iv.offset + MLX5SIG_XTS_IV_SIZE)
+		return CONF_FAIL(crypto, EINVAL,
+				 "the %u bytes at op_offset %u overlap the IV at %u", conf->op_size,
+				 conf->op_offset, cipher->iv.offset);
+	return 0;
+}
+
+int
+rte_pmd_mlx5sig_session_set(uint8_t dev_id, void *session, const struct rte_pmd_mlx5sig_conf *conf)
+{
+	const struct rte_cryptodev *dev =
+		rte_cryptodev_is_valid_dev(dev_id) ? rte_cryptodev_pmd_get_dev(dev_id) : NULL;
+	struct rte_cryptodev_sym_session *header = session;
+	struct mlx5sig_session *ours = header != NULL ? CRYPTODEV_GET_SYM_SESS_PRIV(header) : NULL;
+	struct mlx5sig_crypto *crypto;
+	int ret;
+
+	if (dev == NULL || dev->driver_id != mlx5sig_crypto_driver_id)
+		return MLX5SIG_FAIL(ENODEV, "cryptodev %u is not a crypto_mlx5sig device", dev_id);
+	crypto = mlx5sig_crypto_of(dev);
+	if (header == NULL || header->driver_id != dev->driver_id)
+		return MLX5SIG_FAIL(EINVAL, "%s: the session was not created by this driver",
+				    dev->data->name);
+	if (ours->xform.type != RTE_CRYPTO_SYM_XFORM_CIPHER)
+		return CONF_FAIL(crypto, ENOTSUP,
+				 "signatures go with AES-XTS or the NULL cipher, not AES-GCM");
+	ret = mlx5sig_device_check_owner(crypto->device, "change a session");
+	if (ret == 0)
+		ret = check_sizes(crypto, &ours->xform.cipher, conf);
+	return ret != 0 ? ret : rebind(ours, crypto, conf);
+}
