@@ -22,6 +22,9 @@ add_project_arguments(
         '-Wformat=2',
         '-Wno-missing-field-initializers',
         language: 'c')
+if get_option('b_sanitize') != 'none'
+    add_project_arguments('-DMLX5SIG_SMALL_CODE', language: 'c')
+endif
 if cc.get_id() == 'clang'
     # "#pragma GCC unroll" is only a hint, and clang warns where it does not follow one.
     add_project_arguments('-Wno-pass-failed', language: 'c')

@@ -39,7 +39,7 @@ ids_teardown(void **state __attribute__((unused)))
 static struct rdma_cm_id *
 keep(struct rdma_cm_id *id)
 {
-	assert_true(id_count < DIM(ids));
+	assert_true(id_count < ARRAY_DIM(ids));
 	return ids[id_count++] = id;
 }
 

@@ -16,7 +16,8 @@
 #include <cmocka.h>
 #include <rdma/rdma_verbs.h>
 
-#define DIM(array) (sizeof(array) / sizeof((array)[0]))
+#include "util/compiler.h"
+
 #define LONG_WAIT_MS 60000
 #define PORT 7174
 

@@ -453,7 +453,7 @@ a_process_has_65536_ids_and_each_takes_its_events_along(void **state __attribute
 	static struct rdma_cm_id *ids[65536];
 	struct rdma_cm_id *extra;
 
-	for (size_t i = 0; i < DIM(ids); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(ids); i++) {
 		assert_ok(
 			rdma_create_id(channel, &ids[i], NULL, i % 2 ? RDMA_PS_TCP : RDMA_PS_UDP));
 		if (i < 30000)
@@ -461,10 +461,10 @@ a_process_has_65536_ids_and_each_takes_its_events_along(void **state __attribute
 						    LONG_WAIT_MS));
 	}
 	assert_fails(rdma_create_id(channel, &extra, NULL, RDMA_PS_TCP), ENOMEM);
-	for (size_t i = DIM(ids); i-- > 0;)
+	for (size_t i = ARRAY_DIM(ids); i-- > 0;)
 		if (i % 1000 != 0)
 			assert_ok(rdma_destroy_id(ids[i]));
-	for (size_t i = 0; i < DIM(ids); i += 1000) {
+	for (size_t i = 0; i < ARRAY_DIM(ids); i += 1000) {
 		if (i < 30000)
 			assert_ptr_equal(expect(RDMA_CM_EVENT_ADDR_RESOLVED, 0).content.id, ids[i]);
 		assert_ok(rdma_destroy_id(ids[i]));
@@ -480,13 +480,13 @@ only_descriptors_limit_synchronous_ids(void **state __attribute__((unused)))
 	struct rlimit limit;
 
 	assert_ok(getrlimit(RLIMIT_NOFILE, &limit));
-	if (limit.rlim_max < 3 * DIM(ids))
+	if (limit.rlim_max < 3 * ARRAY_DIM(ids))
 		skip();
 	limit.rlim_cur = limit.rlim_max;
 	assert_ok(setrlimit(RLIMIT_NOFILE, &limit));
-	for (size_t i = 0; i < DIM(ids); i++)
+	for (size_t i = 0; i < ARRAY_DIM(ids); i++)
 		assert_ok(rdma_create_id(NULL, &ids[i], NULL, RDMA_PS_TCP));
-	for (size_t i = 0; i < DIM(ids); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(ids); i++) {
 		assert_ok(
 			rdma_resolve_addr(ids[i], NULL, ADDRESS(own_address, PORT), LONG_WAIT_MS));
 		assert_ok(rdma_destroy_id(ids[i]));

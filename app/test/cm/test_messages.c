@@ -419,7 +419,7 @@ a_request_that_we_cannot_serve_is_rejected_with_the_reason(void **state __attrib
 		      { 67, 0xa2, 9 }, { REQ_MTU, 0x07, 26 }, { REQ_MTU, 0x67, 26 } };
 
 	listener(RDMA_PS_TCP, 0);
-	for (size_t i = 0; i < DIM(cases); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(cases); i++) {
 		say(with(linux_asks(peer.address, own_address), cases[i].at, cases[i].value));
 		assert_int_equal(hear(REJ).bytes[REASON], cases[i].reason);
 	}
@@ -437,7 +437,7 @@ a_malformed_request_is_dropped(void **state __attribute__((unused)))
 	uint8_t longer[MAD_SIZE + 4] = { 0 };
 
 	listener(RDMA_PS_TCP, 0);
-	for (size_t i = 0; i < DIM(places); i++)
+	for (size_t i = 0; i < ARRAY_DIM(places); i++)
 		say(with(good, places[i], good.bytes[places[i]] ^ 0x80));
 	memcpy(longer, good.bytes, MAD_SIZE);
 	send_bytes(&peer, longer, 0);

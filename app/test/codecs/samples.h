@@ -14,8 +14,7 @@
 
 #include "engines/codec/codecs.h"
 #include "reference.h"
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#include "util/compiler.h"
 
 extern struct shca_codecs *codecs;
 

@@ -122,8 +122,8 @@ noise_is_stored(void **state __attribute__((unused)))
 {
 	static const uint32_t lengths[] = { 0, 1, 4096, OP_SIZE, 65535, 65536, 131070, 131071 };
 
-	for (size_t w = 0; w < COUNT_OF(ways); w++) {
-		for (size_t i = 0; i < COUNT_OF(lengths); i++) {
+	for (size_t w = 0; w < ARRAY_DIM(ways); w++) {
+		for (size_t i = 0; i < ARRAY_DIM(lengths); i++) {
 			struct trial trial = { ways[w], SAMPLE_NOISE, lengths[i] };
 			struct deflate_shape shape = run(trial);
 
@@ -136,7 +136,7 @@ noise_is_stored(void **state __attribute__((unused)))
 static void
 runs_shrink_with_either_kind_of_codes(void **state __attribute__((unused)))
 {
-	for (size_t w = 0; w < COUNT_OF(ways); w++) {
+	for (size_t w = 0; w < ARRAY_DIM(ways); w++) {
 		for (int kind = SAMPLE_ZEROS; kind <= SAMPLE_ONES; kind++) {
 			struct trial trial = { ways[w], kind, OP_SIZE };
 
@@ -149,7 +149,7 @@ static void
 each_window_is_used_and_never_passed(void **state __attribute__((unused)))
 {
 	for (unsigned int log_window = 10; log_window <= 15; log_window++) {
-		for (size_t w = 0; w < COUNT_OF(ways); w++) {
+		for (size_t w = 0; w < ARRAY_DIM(ways); w++) {
 			struct trial trial = { ways[w], SAMPLE_ECHOES, 70000 };
 
 			trial.options.log_window = log_window;
@@ -209,7 +209,7 @@ large_jobs_are_one_stream(void **state __attribute__((unused)))
 		{ { 3, 15, 15, true }, SAMPLE_ONES, (4u << 20) + 1 },
 	};
 
-	for (size_t i = 0; i < COUNT_OF(trials); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(trials); i++) {
 		size_t size = run(trials[i]).stream_size;
 
 		require(trials[i], trials[i].kind == SAMPLE_NOISE || size < trials[i].length);
@@ -224,7 +224,7 @@ jobs_leave_the_heap_alone(void **state __attribute__((unused)))
 	uint8_t *text = sample_new(SAMPLE_TEXT, OP_SIZE, &seed);
 	struct mallinfo2 before = mallinfo2(), after;
 
-	for (size_t w = 0; w < COUNT_OF(ways); w++) {
+	for (size_t w = 0; w < ARRAY_DIM(ways); w++) {
 		struct shca_codec_job there = { text, stream, OP_SIZE, OP_SIZE };
 		struct shca_codec_job back = { stream, text, 1000, OP_SIZE };
 

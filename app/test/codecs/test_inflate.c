@@ -103,7 +103,7 @@ handmade_streams_get_their_verdicts(void **state __attribute__((unused)))
 		{ "too many short codes", "05e09324499224499200", 100, SHCA_CODEC_CORRUPT },
 	};
 
-	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(cases); i++) {
 		uint32_t size = ref_from_hex(cases[i].hex, stream, sizeof(stream));
 
 		if (verdict(size, cases[i].room) != cases[i].result)
@@ -140,7 +140,7 @@ damage_stays_inside_the_buffers(void **state __attribute__((unused)))
 		inflateEnd(&z);
 		free(plain);
 	}
-	for (size_t result = 0; result < COUNT_OF(results); result++)
+	for (size_t result = 0; result < ARRAY_DIM(results); result++)
 		assert_true(results[result] >= 50);
 }
 

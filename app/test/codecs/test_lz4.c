@@ -145,7 +145,7 @@ handmade_blocks_get_their_verdicts(void **state __attribute__((unused)))
 		  SHCA_CODEC_TRUNCATED },
 	};
 
-	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(cases); i++) {
 		struct encoded in = { cases[i].framing, true, buffer,
 				      ref_from_hex(cases[i].hex, buffer, sizeof(buffer)) };
 

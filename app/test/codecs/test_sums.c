@@ -22,7 +22,7 @@ sums_have_their_published_values(void **state __attribute__((unused)))
 		{ "123456789", { 0xcbf43926, 0x091e01de, 0xe3069283 }, 0x937bad67 },
 	};
 
-	for (size_t i = 0; i < COUNT_OF(cases); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(cases); i++) {
 		const uint8_t *data = (const uint8_t *)cases[i].text;
 		struct shca_sums sums = shca_sum(codecs, data, strlen(cases[i].text));
 

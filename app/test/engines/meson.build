@@ -24,7 +24,7 @@ if host_machine.cpu_family() == 'x86_64'
         engine_test_libs += static_library('emulated_' + name,
                 '../../../drivers/common/softhca/engines/x86' / name + '.c',
                 include_directories: driver_includes,
-                c_args: aesni_args + ['-DKERNELS=emulated_kernels_' + name, '-DSHCA_SMALL_KERNELS',
+                c_args: aesni_args + ['-DKERNELS=emulated_kernels_' + name, '-DMLX5SIG_SMALL_CODE',
                                       '-include', meson.current_source_dir() / 'emulated.h'])
     endforeach
     engine_test_libs += static_library('emulated', 'emulated.c',

@@ -13,8 +13,7 @@
 #include "engines/engines.h"
 #include "fenced.h"
 #include "reference.h"
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#include "util/compiler.h"
 
 /* A context on the path under test. */
 extern struct shca_engines *engines;

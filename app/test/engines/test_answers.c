@@ -45,8 +45,8 @@ fields_have_the_known_bytes(void **state __attribute__((unused)))
 	};
 	uint8_t *const blocks[] = { a5, ramp, zeros, a5_flipped };
 
-	for (size_t c = 0; c < COUNT_OF(cases); c++) {
-		for (size_t b = 0; b < COUNT_OF(blocks) && cases[c].hex[b] != NULL; b++) {
+	for (size_t c = 0; c < ARRAY_DIM(cases); c++) {
+		for (size_t b = 0; b < ARRAY_DIM(blocks) && cases[c].hex[b] != NULL; b++) {
 			uint8_t field[8];
 			struct shca_block_job job = {
 				.src.data = blocks[b],
@@ -100,7 +100,7 @@ xts_has_the_known_bytes(void **state __attribute__((unused)))
 		{ zeros, 520, 1, 1, 0, false, 512, "eabbee88416c7eda" },
 	};
 
-	for (size_t c = 0; c < COUNT_OF(cases); c++) {
+	for (size_t c = 0; c < ARRAY_DIM(cases); c++) {
 		uint8_t out[2 * sizeof(zeros)];
 		struct shca_block_job job = {
 			.src.data = cases[c].plain,
@@ -132,7 +132,7 @@ a_fault_names_the_part_and_both_fields(void **state __attribute__((unused)))
 		{ 516, { SHCA_PART_REF_TAG, 0, 0xec7d56780fdebc9a, 0xec7d5678f0debc9a } },
 	};
 
-	for (size_t c = 0; c < COUNT_OF(cases); c++) {
+	for (size_t c = 0; c < ARRAY_DIM(cases); c++) {
 		uint8_t unit[BLOCK + 8];
 		struct shca_block_job job = {
 			.src = { unit, unit + BLOCK,
@@ -183,11 +183,11 @@ gcm_of_any_length_stays_in_its_buffers(void **state __attribute__((unused)))
 		size_t key_len = len % 3 ? 32 : 16;
 		size_t lens[] = { SHCA_GCM_IV_SIZE, len % 67, len, len % 5 ? 16 : 12 };
 		struct shca_key *gcm_key = shca_key_new_gcm(ramp, key_len);
-		struct fenced parts[COUNT_OF(lens)];
+		struct fenced parts[ARRAY_DIM(lens)];
 		uint8_t want[1200], tag[16];
 		struct shca_gcm_job job;
 
-		for (size_t i = 0; i < COUNT_OF(lens); i++) {
+		for (size_t i = 0; i < ARRAY_DIM(lens); i++) {
 			parts[i] = fenced_new(lens[i], ref_random_below(&seed, 2));
 			ref_random_fill(&seed, parts[i].bytes, lens[i]);
 		}
@@ -202,7 +202,7 @@ gcm_of_any_length_stays_in_its_buffers(void **state __attribute__((unused)))
 		assert_memory_equal(job.dst, want, len);
 		assert_memory_equal(job.tag, tag, job.tag_len);
 		assert_true(shca_gcm_decrypt(engines, &job));
-		for (size_t i = 0; i < COUNT_OF(lens); i++)
+		for (size_t i = 0; i < ARRAY_DIM(lens); i++)
 			fenced_free(&parts[i]);
 		shca_engines_forget(engines, gcm_key);
 		shca_key_free(gcm_key);

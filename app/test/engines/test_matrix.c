@@ -157,7 +157,7 @@ choose_shape(struct shca_block_job *job)
 	job->dst.sig.kind = random_kind();
 	job->cipher = below(5) ? 1 + below(2) : SHCA_CIPHER_NONE;
 	job->key = keys[below(KEYS)];
-	job->block_size = below(4) ? sizes[below(COUNT_OF(sizes))] : 16 + 8 * below(140);
+	job->block_size = below(4) ? sizes[below(ARRAY_DIM(sizes))] : 16 + 8 * below(140);
 	if (job->src.sig.kind == SHCA_SIG_NONE && job->dst.sig.kind == SHCA_SIG_NONE && below(2))
 		job->block_size = (below(2) ? 16 + below(1100) : 512 + below(34));
 	ciphertext = job->cipher == SHCA_CIPHER_ENCRYPT ? &job->dst : &job->src;
@@ -308,7 +308,7 @@ any_call_equals_its_jobs_run_in_turn(void **state __attribute__((unused)))
 		keys[k] = shca_key_new_xts(key_bytes[k], key_lens[k]);
 	for (unsigned int trial = 0; trial < TRIALS; trial++)
 		run_trial(trial, outcomes);
-	for (size_t part = 0; part < COUNT_OF(outcomes); part++)
+	for (size_t part = 0; part < ARRAY_DIM(outcomes); part++)
 		assert_true(outcomes[part] >= 50);
 	for (int k = 0; k < KEYS; k++) {
 		shca_engines_forget(engines, keys[k]);

@@ -10,13 +10,13 @@
 
 #include "input.h"
 #include "stand_ins.h"
+#include "util/compiler.h"
 #include "uverbs/cm/cm.h"
 #include "uverbs/node.h"
 
 #define MAX_IN_FLIGHT 8
 #define IDS 6
 #define PORT 7471
-#define UNUSED __attribute__((unused))
 
 struct channel {
 	void *file;

@@ -50,14 +50,14 @@ arrive(const struct packet *packet, bool is_sealed)
 	if (is_sealed && packet->size >= SHCA_BTH_SIZE + SHCA_ICRC_SIZE &&
 	    packet->size % sizeof(uint32_t) == 0)
 		shca_icrc_seal(&route, bytes, packet->size);
-	shca_wire_receive(rig.hca->wire, &route, bytes, packet->size);
+	shca_wire_receive(rig.hca->netdev, &route, bytes, packet->size);
 	free(bytes);
 }
 
 static void
 move_deliver(struct peer *peer __rte_unused)
 {
-	shca_wire_round(rig.hca->wire);
+	shca_wire_round(rig.hca->netdev);
 	for (unsigned int count = 1 + below(8); count > 0 && delivered < sent; count--, delivered++)
 		if (!rarely())
 			arrive(&network[delivered % MAX_IN_FLIGHT], true);
@@ -95,7 +95,7 @@ move_wait(struct peer *peer __rte_unused)
 {
 	fuzz_clock_ns += UINT64_C(1000) << below(24);
 	shca_poller_round(&rig.hca->poller, UINT8_MAX);
-	shca_wire_round(rig.hca->wire);
+	shca_wire_round(rig.hca->netdev);
 }
 
 static void
@@ -119,7 +119,8 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t len)
 	world_open();
 	/* This makes the QPs' peers somebody else's. */
 	memcpy(rig.hca->gids[0].gid, &own_address, sizeof(own_address));
-	rig.hca->wire = shca_wire_new(rig.hca, &own_address);
+	rig.hca->transport = &shca_roce_transport;
+	rig.hca->netdev = shca_wire_new(rig.hca, &own_address);
 	for (size_t i = 0; i < 2; i++) {
 		struct prm_qpc *context = &world.ends[i]->context;
 

@@ -352,7 +352,7 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t len)
 	for (is_gentle = true; moves[next] != create_qp; next++)
 		moves[next]();
 	for (is_gentle = false; input_left() > 0;)
-		moves[below(SHUV_DIM(moves))]();
+		moves[below(ARRAY_DIM(moves))]();
 	shuv_uverbs_node.release(context);
 	/* With it go the event queues' descriptors. */
 	closefrom(fd);

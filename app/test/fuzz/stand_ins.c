@@ -7,10 +7,10 @@
 #include <errno.h>
 
 #include "core/qp.h"
+#include "util/compiler.h"
 
 #define NS_PER_SECOND 1000000000
 #define SPARE_BUFFERS 16
-#define UNUSED __attribute__((unused))
 /* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 

@@ -15,9 +15,10 @@
 #include <cmocka.h>
 #include <infiniband/mlx5dv.h>
 
-#define DIM(array) (sizeof(array) / sizeof((array)[0]))
+#include "util/compiler.h"
+
 #define FOR_EACH(item, array) \
-	for (__typeof__(&(array)[0]) item = (array); item < (array) + DIM(array); item++)
+	for (__typeof__(&(array)[0]) item = (array); item < (array) + ARRAY_DIM(array); item++)
 
 #define ALL_ACCESS \
 	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | \

@@ -366,10 +366,10 @@ each_kind_works_in_each_layout_and_turns_into_another(void **state __attribute__
 
 	for (enum layout layout = FLAT; layout <= SEPARATE_FIELDS; layout++) {
 		check(peer, (struct plan){ .block = 512, .layout = layout });
-		for (size_t i = 0; i < DIM(kinds); i++) {
+		for (size_t i = 0; i < ARRAY_DIM(kinds); i++) {
 			const struct domain others[] = { { REF_SIG_NONE },
 							 kinds[i],
-							 kinds[(i + 5) % DIM(kinds)] };
+							 kinds[(i + 5) % ARRAY_DIM(kinds)] };
 
 			FOR_EACH(other, others)
 				check(peer, (struct plan){ kinds[i], *other, 512, layout });
@@ -404,7 +404,7 @@ each_order_of_cipher_and_signature_works_in_each_layout(void **state __attribute
 	const struct peer peer = new_mkey_loop();
 
 	FOR_EACH(order, orders) {
-		for (size_t i = 0; i < DIM(kinds); i++) {
+		for (size_t i = 0; i < ARRAY_DIM(kinds); i++) {
 			const struct plan plan = {
 				.memory =
 					order->memory ? kinds[i] : (struct domain){ REF_SIG_NONE },

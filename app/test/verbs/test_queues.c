@@ -197,7 +197,8 @@ closed_channels_make_room_for_new_ones(void **state __attribute__((unused)))
 
 	assert_int_equal(getrlimit(RLIMIT_NOFILE, &before), 0);
 	assert_int_equal(
-		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ DIM(channels), before.rlim_max }), 0);
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ ARRAY_DIM(channels), before.rlim_max }),
+		0);
 	while ((channels[count] = ibv_create_comp_channel(context)) != NULL)
 		count++;
 	for (size_t i = 0; i < count; i++) {

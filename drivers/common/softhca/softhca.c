@@ -5,58 +5,15 @@
 #include "core/hca.h"
 
 #include <errno.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "core/mkey.h"
-#include "prm/prm_names.h"
+#include "core/model.h"
+#include "core/sigsegv.h"
+#include "core/transport.h"
 #include "roce/roce.h"
+#include "softhca/thread.h"
 #include "util/secret.h"
-
-void
-shca_explain(const struct softhca *hca, const char *format, ...)
-{
-	char reason[2 * SHCA_REASON_SIZE];
-	va_list values;
-
-	if (hca->config.explain == NULL)
-		return;
-	va_start(values, format);
-	vsnprintf(reason, sizeof(reason), format, values);
-	va_end(values);
-	hca->config.explain(hca->config.context, reason);
-}
-
-void
-shca_raise(const struct softhca *hca, enum prm_event event, uint32_t number)
-{
-	uint8_t eqe[PRM_EQE_SIZE];
-
-	if (hca->config.event == NULL)
-		return;
-	if (event == PRM_EVENT_CQ_ERROR)
-		PRM_STORE(prm_cq_error_eqe, eqe, .event = event, .cqn = number,
-			  .syndrome = PRM_CQ_ERROR_OVERRUN);
-	else
-		PRM_STORE(prm_eqe, eqe, .event = event, .number = number);
-	shca_trace(hca, NULL, "event of 0x%x: %s", number, prm_event_name(event));
-	hca->config.event(hca->config.context, eqe);
-}
-
-void
-shca_lock(struct softhca *hca)
-{
-	atomic_fetch_add(&hca->lock_requests, 1);
-	pthread_mutex_lock(&hca->lock);
-	atomic_fetch_add(&hca->lock_grants, 1);
-}
-
-void
-shca_unlock(struct softhca *hca)
-{
-	pthread_mutex_unlock(&hca->lock);
-}
 
 /* Writes through the null key vanish, and reads give zeros. */
 static bool
@@ -112,8 +69,44 @@ softhca_close(struct softhca *hca)
 {
 	shca_thread_stop(hca);
 	shca_tables_free(hca);
-	shca_wire_free(hca->wire);
+	softhca_disown(hca);
 	shca_guard_close();
 	pthread_mutex_destroy(&hca->lock);
 	mlx5sig_secret_free(hca, sizeof(*hca));
+}
+
+/* A round writes CQEs first, and sends their ACKs at its end. */
+void
+softhca_settle(struct softhca *hca)
+{
+	shca_lock(hca);
+	shca_unlock(hca);
+}
+
+void
+softhca_disown(struct softhca *hca)
+{
+	if (hca->transport != NULL)
+		hca->transport->close(hca->netdev);
+	hca->transport = NULL;
+	hca->netdev = NULL;
+}
+
+int
+softhca_plug(struct softhca *hca, struct softhca_plug *plug)
+{
+	const struct shca_transport *transport = &shca_roce_transport;
+	void *netdev;
+	int error;
+
+	if (!hca->has_thread || hca->transport != NULL)
+		return EINVAL;
+	error = transport->open(hca, plug, &netdev);
+	if (error != 0)
+		return error;
+	shca_lock(hca);
+	hca->transport = transport;
+	hca->netdev = netdev;
+	shca_unlock(hca);
+	return 0;
 }

@@ -2,12 +2,16 @@
 
 /* exec=thread: a thread that finds work in the doorbell records, as a card would. */
 
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "roce/roce.h"
+#include "core/clock.h"
+#include "core/sigsegv.h"
+#include "core/transport.h"
+#include "softhca/thread.h"
 
 /*
  * When idle it spins, then sleeps a little longer each round. It never yields: on a busy CPU that
@@ -29,7 +33,7 @@ struct round {
 	struct shca_poller *poller;
 	unsigned int sweep;
 	bool worked;
-	struct shca_wire *wire;
+	const struct shca_transport *transport;
 	bool wire_worked;
 	bool awaits_answer;
 };
@@ -66,10 +70,10 @@ serve_queues(struct softhca *hca, unsigned int sweep)
 			     shca_type_name(object->type), object->number);
 		shca_watch_stop(&hca->poller, hca->poller.current);
 	}
-	round.wire = hca->wire;
-	if (round.wire != NULL) {
-		round.wire_worked = shca_wire_round(round.wire);
-		round.awaits_answer = shca_wire_is_busy(round.wire);
+	round.transport = hca->transport;
+	if (round.transport != NULL) {
+		round.wire_worked = round.transport->poll(hca->netdev);
+		round.awaits_answer = round.transport->awaits_peer(hca->netdev);
 	}
 	pthread_mutex_unlock(&hca->lock);
 	return round;
@@ -100,7 +104,7 @@ ask_for_prompt_wakeups(void)
 static long
 pace(struct pacing *pacing, const struct round *round)
 {
-	const long spin = round->wire != NULL ? SPIN_ROUNDS_ON_WIRE : SPIN_ROUNDS;
+	const long spin = round->transport != NULL ? SPIN_ROUNDS_ON_WIRE : SPIN_ROUNDS;
 
 	if (round->worked)
 		pacing->unanswered = 0;
@@ -114,7 +118,7 @@ pace(struct pacing *pacing, const struct round *round)
 	}
 	if (++pacing->idle <= spin)
 		return 0;
-	pacing->nap = SHCA_MIN(pacing->nap + 1 + pacing->nap / 32, LONGEST_NAP_STEPS);
+	pacing->nap = MIN(pacing->nap + 1 + pacing->nap / 32, LONGEST_NAP_STEPS);
 	/* An answer ends the nap itself, and each timer that fires takes CPU time from the peer. */
 	return round->awaits_answer ? LONGEST_NAP_STEPS : pacing->nap;
 }
@@ -131,8 +135,8 @@ thread_main(void *adapter)
 		const struct round round = serve_queues(hca, SWEEP + nap);
 
 		nap = pace(&pacing, &round);
-		if (nap != 0 && round.wire != NULL)
-			shca_wire_await(round.wire, nap * NAP_STEP_NS);
+		if (nap != 0 && round.transport != NULL)
+			round.transport->wait(hca->netdev, nap * NAP_STEP_NS);
 		else if (nap != 0)
 			nanosleep(&(struct timespec){ .tv_nsec = nap * NAP_STEP_NS }, NULL);
 	}

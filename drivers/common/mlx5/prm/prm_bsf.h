@@ -36,7 +36,7 @@ enum prm_bsf_type {
 #define PRM_SELECTOR_4048 6
 
 /* The bytes in a block or data unit; 0 for "none" and for unknown selectors. */
-PRM_INLINE uint32_t
+static ALWAYS_INLINE uint32_t
 prm_selector_bytes(unsigned int selector)
 {
 	static const uint32_t bytes[PRM_SIZE_SELECTORS] = {
@@ -47,7 +47,7 @@ prm_selector_bytes(unsigned int selector)
 }
 
 /* 0 if the size has no selector. */
-PRM_INLINE unsigned int
+static ALWAYS_INLINE unsigned int
 prm_selector_for(uint32_t bytes)
 {
 	for (unsigned int selector = 1; selector < PRM_SIZE_SELECTORS; selector++)
@@ -59,7 +59,7 @@ prm_selector_for(uint32_t bytes)
 #define PRM_AES_BLOCK 16
 
 /* The adapter's rule for the length of an AES-XTS transfer. */
-PRM_INLINE bool
+static ALWAYS_INLINE bool
 prm_xts_length_is_valid(uint64_t length, uint32_t unit)
 {
 	const uint32_t rest = length % unit;

@@ -7,7 +7,7 @@
 
 #include "prm/prm_soft.h"
 
-PRM_INLINE unsigned int
+static ALWAYS_INLINE unsigned int
 prm_destroy_command(unsigned int create)
 {
 	switch (create) {
@@ -27,7 +27,7 @@ prm_destroy_command(unsigned int create)
 }
 
 /* The command that destroys what another has made. Returns the number of that. */
-PRM_INLINE uint32_t
+static ALWAYS_INLINE uint32_t
 prm_store_undo(uint8_t undo[PRM_HEADER_SIZE], const void *in, const void *out)
 {
 	const struct prm_object command = prm_object_load(in);
@@ -42,7 +42,7 @@ prm_store_undo(uint8_t undo[PRM_HEADER_SIZE], const void *in, const void *out)
 }
 
 /* A memory region is a direct mkey for all of a UMEM. The context has its PD, range and rights. */
-PRM_INLINE void
+static ALWAYS_INLINE void
 prm_store_region(uint8_t in[PRM_MAILBOX_SIZE], uint32_t umem, struct prm_mkc context)
 {
 	context.local_read = 1;

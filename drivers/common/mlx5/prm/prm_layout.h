@@ -19,7 +19,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#define PRM_INLINE static inline __attribute__((always_inline, unused))
+#include "util/compiler.h"
 
 struct prm_position {
 	uint16_t at;
@@ -37,13 +37,13 @@ struct prm_layout {
 	const struct prm_field *fields; /* up to one without a name */
 };
 
-PRM_INLINE uint64_t
+static ALWAYS_INLINE uint64_t
 prm_mask(unsigned int width)
 {
 	return width >= 64 ? UINT64_MAX : (UINT64_C(1) << width) - 1;
 }
 
-PRM_INLINE uint64_t
+static ALWAYS_INLINE uint64_t
 prm_get(const void *layout, struct prm_position field)
 {
 	const uint8_t *at = (const uint8_t *)layout + field.at / 32 * sizeof(uint32_t);
@@ -58,7 +58,7 @@ prm_get(const void *layout, struct prm_position field)
 	return be32toh(word) >> (32 - field.at % 32 - field.width) & prm_mask(field.width);
 }
 
-PRM_INLINE void
+static ALWAYS_INLINE void
 prm_set(void *layout, struct prm_position field, uint64_t value)
 {
 	uint8_t *at = (uint8_t *)layout + field.at / 32 * sizeof(uint32_t);
@@ -83,7 +83,7 @@ prm_set(void *layout, struct prm_position field, uint64_t value)
 }
 
 /* Numbers are gathered in host order, so that a store swaps and writes each 8 bytes once. */
-PRM_INLINE void
+static ALWAYS_INLINE void
 prm_gather_member(uint64_t *quads, unsigned int at, unsigned int width, const void *member)
 {
 	if (width == 64)
@@ -93,7 +93,7 @@ prm_gather_member(uint64_t *quads, unsigned int at, unsigned int width, const vo
 				  << (64 - at % 64 - width);
 }
 
-PRM_INLINE void
+static ALWAYS_INLINE void
 prm_store_quads(void *layout, const uint64_t *quads, unsigned int count)
 {
 #pragma GCC unroll 8
@@ -111,14 +111,14 @@ prm_store_quads(void *layout, const uint64_t *quads, unsigned int count)
 	}
 }
 
-PRM_INLINE void
+static ALWAYS_INLINE void
 prm_store_string(void *layout, unsigned int at, unsigned int width, const void *member)
 {
 	if (width > 64)
 		memcpy((uint8_t *)layout + at / 8, member, width / 8);
 }
 
-PRM_INLINE void
+static ALWAYS_INLINE void
 prm_load_member(const void *layout, unsigned int at, unsigned int width, void *member)
 {
 	if (width > 64)
@@ -154,14 +154,14 @@ prm_load_member(const void *layout, unsigned int at, unsigned int width, void *m
 	static const struct prm_field name##_fields[] = { FIELDS(PRM_FIELD_ROW) { 0 } }; \
 	static const struct prm_layout name##_layout __attribute__((unused)) = \
 		{ &#name[sizeof("prm_") - 1], bytes, name##_fields }; \
-	PRM_INLINE void name##_store(void *layout, const struct name *values) \
+	static ALWAYS_INLINE void name##_store(void *layout, const struct name *values) \
 	{ \
 		uint64_t quads[(bytes) / 8] = { 0 }; \
 		FIELDS(PRM_GATHER) \
 		prm_store_quads(layout, quads, (bytes) / 8); \
 		FIELDS(PRM_STRING) \
 	} \
-	PRM_INLINE struct name name##_load(const void *layout) \
+	static ALWAYS_INLINE struct name name##_load(const void *layout) \
 	{ \
 		struct name values; \
 		FIELDS(PRM_LOAD) \

@@ -84,19 +84,19 @@ PRM_LAYOUT(prm_mmo_result_v1, 40, PRM_MMO_RESULT_V1);
 	F(xxhash32, 0xc0, 32)
 PRM_LAYOUT(prm_mmo_result_v2, 32, PRM_MMO_RESULT_V2);
 
-PRM_INLINE bool
+static ALWAYS_INLINE bool
 prm_has_result_v2(const struct prm_caps *caps)
 {
 	return caps->decompress_deflate_v2 || caps->lz4_no_checksum || caps->lz4_checksum;
 }
 
-PRM_INLINE bool
+static ALWAYS_INLINE bool
 prm_decompresses_on_mmo_qp(const struct prm_caps *caps)
 {
 	return caps->decompress_deflate_v1 || prm_has_result_v2(caps);
 }
 
-PRM_INLINE bool
+static ALWAYS_INLINE bool
 prm_has_inflate(const struct prm_caps *caps)
 {
 	return caps->decompress_mmo_sq || caps->decompress_deflate_v1 ||
@@ -113,7 +113,7 @@ enum prm_codec_error {
 	PRM_CODEC_NO_ROOM = 0x84,
 };
 
-PRM_INLINE unsigned int
+static ALWAYS_INLINE unsigned int
 prm_codec_error(const struct prm_error_cqe *cqe)
 {
 	return cqe->vendor_syndrome == PRM_VENDOR_SYNDROME_CODEC ? cqe->hardware_syndrome :

@@ -23,7 +23,7 @@
 #define PRM_UAR_SIZE 4096
 #define PRM_UAR_DOORBELL_OFFSET 0x800
 
-PRM_INLINE unsigned int
+static ALWAYS_INLINE unsigned int
 prm_wqebbs(unsigned int ds_count)
 {
 	return (ds_count + PRM_DS_PER_WQEBB - 1) / PRM_DS_PER_WQEBB;
@@ -83,7 +83,7 @@ enum prm_fence {
  * Whether a later WQE's fence keeps it from starting until an earlier one has succeeded. Whatever
  * follows it in the ring then waits too.
  */
-PRM_INLINE bool
+static ALWAYS_INLINE bool
 prm_fence_awaits(unsigned int fence, unsigned int earlier_opcode)
 {
 	switch (earlier_opcode) {
@@ -103,7 +103,7 @@ prm_fence_awaits(unsigned int fence, unsigned int earlier_opcode)
  * RC delivers in order, so no RDMA passes a failed write. But a read can fail as its answer comes
  * in, and the MMO engines work beside the transport and beside each other.
  */
-PRM_INLINE bool
+static ALWAYS_INLINE bool
 prm_may_overtake(unsigned int opcode, unsigned int failed_opcode)
 {
 	if (opcode == PRM_OPCODE_RDMA_WRITE || opcode == PRM_OPCODE_RDMA_READ)
@@ -154,7 +154,7 @@ PRM_LAYOUT(prm_data, 16, PRM_DATA);
 /* The XOR of the bytes. With its signature byte, a whole send WQE gives PRM_WQE_PARITY. */
 #define PRM_WQE_PARITY 0xff
 
-PRM_INLINE uint8_t
+static ALWAYS_INLINE uint8_t
 prm_parity(const void *bytes, size_t len)
 {
 	uint8_t parity = 0;

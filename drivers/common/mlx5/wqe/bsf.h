@@ -46,7 +46,7 @@ void mlx5sig_bsf_build_cipher(uint8_t *bsf, enum prm_crypto_order order, uint32_
 			      uint32_t dek, uint64_t keytag, bool is_pair);
 
 /* Gives a domain with block signatures its PSV and first tags. Returns the value for SET_PSV. */
-static __rte_always_inline uint64_t
+static ALWAYS_INLINE uint64_t
 mlx5sig_bsf_start_blocks(uint8_t *bsf, enum prm_domain which, const struct mlx5sig_domain *domain,
 			 uint32_t psv, uint16_t app_tag, uint32_t ref_tag)
 {
@@ -66,7 +66,7 @@ mlx5sig_bsf_start_blocks(uint8_t *bsf, enum prm_domain which, const struct mlx5s
 }
 
 /* Says which part of a message this mkey carries. The parts are chained through one PSV. */
-static __rte_always_inline void
+static ALWAYS_INLINE void
 mlx5sig_bsf_set_message(uint8_t *bsf, enum prm_domain which, uint32_t psv, uint32_t payload,
 			bool starts, bool ends)
 {
@@ -83,7 +83,7 @@ mlx5sig_bsf_set_message(uint8_t *bsf, enum prm_domain which, uint32_t psv, uint3
 }
 
 /* The tweak is a 128-bit number, given as its low and high half. */
-static __rte_always_inline void
+static ALWAYS_INLINE void
 mlx5sig_bsf_set_tweak(uint8_t *bsf, uint64_t low, uint64_t high, bool big_endian)
 {
 	const uint64_t first = big_endian ? htobe64(high) : htole64(low);

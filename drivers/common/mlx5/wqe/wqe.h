@@ -13,6 +13,7 @@
 #include "prm/prm_bsf.h"
 #include "prm/prm_mkey.h"
 #include "prm/prm_mmo.h"
+#include "util/compiler.h"
 
 struct mlx5sig_sq {
 	uint8_t *ring;
@@ -27,7 +28,7 @@ struct mlx5sig_sq {
  * The ring from one place on, for WQEs that are known not to meet its end. To the compiler, their
  * segments then lie at constant offsets.
  */
-static __rte_always_inline struct mlx5sig_sq
+static ALWAYS_INLINE struct mlx5sig_sq
 mlx5sig_sq_stretch(uint8_t *place, uint32_t qpn, uint32_t head)
 {
 	return (struct mlx5sig_sq){
@@ -62,7 +63,7 @@ struct mlx5sig_layout {
 };
 
 /* A segment of the WQE at the head. One that is aligned to its size, up to 64, never wraps. */
-static __rte_always_inline uint8_t *
+static ALWAYS_INLINE uint8_t *
 mlx5sig_wqe_segment(const struct mlx5sig_sq *sq, uint32_t ds)
 {
 	return sq->ring +
@@ -70,14 +71,14 @@ mlx5sig_wqe_segment(const struct mlx5sig_sq *sq, uint32_t ds)
 }
 
 /* The place that many bytes further on in the ring. */
-static __rte_always_inline uint8_t *
+static ALWAYS_INLINE uint8_t *
 mlx5sig_sq_after(const struct mlx5sig_sq *sq, const uint8_t *place, uint32_t bytes)
 {
 	return sq->ring + ((place - sq->ring + bytes) & sq->offset_mask);
 }
 
 /* Writes the control segment, and moves the head past the WQE. */
-static __rte_always_inline void
+static ALWAYS_INLINE void
 mlx5sig_wqe_finish(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum prm_opcode opcode,
 		   uint32_t opmod, uint32_t ds_count, uint32_t operand)
 {
@@ -92,28 +93,28 @@ mlx5sig_wqe_finish(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum p
 	sq->head += prm_wqebbs(ds_count);
 }
 
-static __rte_always_inline void
+static ALWAYS_INLINE void
 mlx5sig_store_pointer(uint8_t *segment, const struct mlx5sig_piece *piece)
 {
 	PRM_STORE(prm_data, segment, .byte_count = piece->length, .lkey = piece->lkey,
 		  .address = piece->address);
 }
 
-static __rte_always_inline void
+static ALWAYS_INLINE void
 mlx5sig_store_klm(uint8_t *segment, const struct mlx5sig_piece *piece)
 {
 	PRM_STORE(prm_klm, segment, .byte_count = piece->length, .mkey = piece->lkey,
 		  .address = piece->address);
 }
 
-static __rte_always_inline void
+static ALWAYS_INLINE void
 mlx5sig_wqe_nop(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, uint32_t ds_count)
 {
 	mlx5sig_wqe_finish(sq, flags, PRM_OPCODE_NOP, 0, ds_count, 0);
 }
 
 /* PRM_OPCODE_RDMA_WRITE gathers the pieces, and PRM_OPCODE_RDMA_READ scatters to them. */
-static __rte_always_inline void
+static ALWAYS_INLINE void
 mlx5sig_wqe_rdma(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum prm_opcode opcode,
 		 uint32_t rkey, uint64_t remote_address, const struct mlx5sig_piece *pieces,
 		 uint32_t count)
@@ -124,7 +125,7 @@ mlx5sig_wqe_rdma(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum prm
 	mlx5sig_wqe_finish(sq, flags, opcode, 0, 2 + count, 0);
 }
 
-static __rte_always_inline void
+static ALWAYS_INLINE void
 mlx5sig_wqe_set_psv(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, uint32_t psv,
 		    uint64_t value)
 {
@@ -132,7 +133,7 @@ mlx5sig_wqe_set_psv(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, uint3
 	mlx5sig_wqe_finish(sq, flags, PRM_OPCODE_SET_PSV, 0, 2, 0);
 }
 
-static __rte_always_inline void
+static ALWAYS_INLINE void
 mlx5sig_wqe_get_psv(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, uint32_t psv,
 		    const struct mlx5sig_piece *result)
 {
@@ -142,7 +143,7 @@ mlx5sig_wqe_get_psv(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, uint3
 }
 
 /* params is the engine's 8-byte layout, such as prm_gcm_params. */
-static __rte_always_inline void
+static ALWAYS_INLINE void
 mlx5sig_wqe_mmo(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum prm_mmo_engine engine,
 		const uint8_t *params, const struct mlx5sig_piece *metadata,
 		const struct mlx5sig_piece *source, const struct mlx5sig_piece *destination)
@@ -157,13 +158,13 @@ mlx5sig_wqe_mmo(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum prm_
 }
 
 /* The entries that a layout takes, padding included. */
-static __rte_always_inline uint32_t
+static ALWAYS_INLINE uint32_t
 mlx5sig_layout_octowords(const struct mlx5sig_layout *layout)
 {
 	return RTE_ALIGN_CEIL(layout->count + (layout->cycles != 0), PRM_ENTRY_ALIGN);
 }
 
-static __rte_always_inline uint64_t
+static ALWAYS_INLINE uint64_t
 mlx5sig_layout_cycle_bytes(const struct mlx5sig_layout *layout)
 {
 	uint64_t bytes = 0;
@@ -173,13 +174,13 @@ mlx5sig_layout_cycle_bytes(const struct mlx5sig_layout *layout)
 	return bytes;
 }
 
-static __rte_always_inline uint64_t
+static ALWAYS_INLINE uint64_t
 mlx5sig_layout_length(const struct mlx5sig_layout *layout)
 {
 	return mlx5sig_layout_cycle_bytes(layout) * (layout->cycles != 0 ? layout->cycles : 1);
 }
 
-static __rte_always_inline void
+static ALWAYS_INLINE void
 mlx5sig_store_layout(const struct mlx5sig_sq *sq, const struct mlx5sig_layout *layout)
 {
 	const uint32_t octowords = mlx5sig_layout_octowords(layout);
@@ -209,7 +210,7 @@ struct mlx5sig_umr {
 	struct mlx5sig_layout layout; /* empty to keep the old entries */
 };
 
-static __rte_always_inline void
+static ALWAYS_INLINE void
 mlx5sig_store_umr_header(const struct mlx5sig_sq *sq, const struct mlx5sig_umr *umr, bool is_inline,
 			 uint32_t bsf_count)
 {
@@ -223,7 +224,7 @@ mlx5sig_store_umr_header(const struct mlx5sig_sq *sq, const struct mlx5sig_umr *
 }
 
 /* A UMR with inline entries. bsfs gets the places of its BSFs, for the caller to fill. */
-static __rte_always_inline void
+static ALWAYS_INLINE void
 mlx5sig_wqe_umr(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags,
 		const struct mlx5sig_umr *umr, uint32_t bsf_count, uint8_t *bsfs[])
 {

@@ -7,6 +7,8 @@
 
 #include "core/mkey.h"
 
+struct shca_qp;
+
 struct shca_command {
 	struct softhca *hca;
 	const uint8_t *in;
@@ -19,7 +21,7 @@ struct shca_command {
 
 /* Fails the command. The first reason counts, so a handler may make several checks in a row. */
 void shca_reject(struct shca_command *command, enum prm_status status, const char *format, ...)
-	SHCA_COLD_PRINTF(3);
+	COLD_PRINTF(3);
 #define SHCA_REQUIRE(command, condition, ...) \
 	((condition) ? (void)0 : shca_reject(command, PRM_STATUS_BAD_PARAMETER, __VA_ARGS__))
 
@@ -63,6 +65,7 @@ void shca_query_cq(struct shca_command *command);
 void shca_create_qp(struct shca_command *command);
 void shca_query_qp(struct shca_command *command);
 void shca_modify_qp(struct shca_command *command);
+void shca_qp_derive(struct shca_qp *qp);
 
 /* cmd_receive.c */
 void shca_check_end_padding(struct shca_command *command, unsigned int mode);

@@ -4,6 +4,7 @@
 
 #include "cmd/command.h"
 #include "core/qp.h"
+#include "core/sigsegv.h"
 
 static uint8_t *
 find_ring(struct shca_command *command, const struct prm_cqc *cqc, const struct shca_umem *umem,
@@ -95,8 +96,7 @@ close_ring(void *argument)
 	const uint32_t backlog = shca_cq_backlog(cq, atomic_load(&cq->producer));
 	uint8_t cqe[PRM_CQE_SIZE];
 
-	if (atomic_load(&cq->overflowed) ||
-	    backlog >> SHCA_MIN(cq->log_size, resize->log_size) != 0) {
+	if (atomic_load(&cq->overflowed) || backlog >> MIN(cq->log_size, resize->log_size) != 0) {
 		shca_reject(
 			resize->command, PRM_STATUS_BAD_CQ_SIZE,
 			"CQ 0x%x has %u entries, and needs room for one more in both rings; poll it first",

@@ -85,10 +85,10 @@ release_dek(struct softhca *hca, struct shca_object *object)
 	LIST_FOREACH(qp, &hca->qps, link) {
 		if (!shca_key_is_cached(dek->key))
 			break;
-		if (qp->engines == NULL || !shca_engines_holds(qp->engines, dek->key))
+		if (qp->ws.engines == NULL || !shca_engines_holds(qp->ws.engines, dek->key))
 			continue;
 		shca_qp_claim(qp);
-		shca_engines_forget(qp->engines, dek->key);
+		shca_engines_forget(qp->ws.engines, dek->key);
 		shca_qp_release(qp);
 	}
 	shca_key_free(dek->key);

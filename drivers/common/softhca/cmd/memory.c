@@ -8,6 +8,7 @@
 
 #include "cmd/command.h"
 #include "core/qp.h"
+#include "mem/mw.h"
 
 #define WRITE_RIGHTS (PRM_UMR_LOCAL_WRITE | PRM_UMR_REMOTE_WRITE | PRM_UMR_ATOMIC)
 

@@ -3,7 +3,8 @@
 /* Commands for the port's addresses and counters. */
 
 #include "cmd/command.h"
-#include "roce/roce.h"
+#include "core/counters.h"
+#include "core/transport.h"
 
 static struct prm_roce_address *
 find_gid(struct shca_command *command)
@@ -37,7 +38,7 @@ void
 shca_query_vport(struct shca_command *command)
 {
 	PRM_STORE(prm_vport, command->out + PRM_HEADER_SIZE, .roce_enabled = 1,
-		  .qkey_violations = SHCA_MIN(command->hca->qkey_violations, UINT16_MAX));
+		  .qkey_violations = MIN(command->hca->qkey_violations, UINT16_MAX));
 }
 
 void
@@ -45,8 +46,8 @@ shca_query_wire(struct shca_command *command)
 {
 	struct prm_wire_counters counters = { 0 };
 
-	if (command->hca->wire != NULL)
-		counters = shca_wire_counters(command->hca->wire);
+	if (command->hca->transport != NULL)
+		counters = command->hca->transport->counters(command->hca->netdev);
 	prm_wire_counters_store(command->out + PRM_HEADER_SIZE, &counters);
 }
 

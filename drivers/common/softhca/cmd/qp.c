@@ -5,7 +5,9 @@
 #include <stdlib.h>
 
 #include "cmd/command.h"
-#include "roce/roce.h"
+#include "core/sigsegv.h"
+#include "core/transport.h"
+#include "exec/sq.h"
 
 /* What a new QP names. A QP has only those that its queues need. */
 struct parts {
@@ -108,15 +110,15 @@ assemble(struct shca_qp *qp, const struct parts *parts)
 	void *const needs[] = { parts->pd,	parts->uar, parts->xrcd,      parts->send_cq,
 				parts->recv_cq, parts->srq, parts->ring_umem, parts->record_umem };
 
-	for (size_t i = 0; i < SHCA_DIM(needs); i++)
+	for (size_t i = 0; i < ARRAY_DIM(needs); i++)
 		if (needs[i] != NULL)
 			shca_object_needs(&qp->object, needs[i]);
 	qp->record = parts->record;
 	qp->send_cq = parts->send_cq;
 	qp->recv_cq = parts->recv_cq;
 	if (!qpc->no_sq) {
-		qp->ring = parts->rings + parts->rq_size;
-		qp->ring_wqebbs = UINT32_C(1) << qpc->log_sq_size;
+		qp->sq.ring = parts->rings + parts->rq_size;
+		qp->sq.ring_wqebbs = UINT32_C(1) << qpc->log_sq_size;
 	}
 	if (parts->srq != NULL) {
 		qp->rq = &parts->srq->rq;
@@ -143,7 +145,7 @@ release_qp(struct softhca *hca, struct shca_object *object)
 
 	LIST_REMOVE(qp, link);
 	shca_watch_stop(&hca->poller, &qp->watch);
-	shca_connection_free(qp->connection);
+	shca_transport_disconnect(qp);
 	shca_workspace_free(qp);
 }
 
@@ -213,9 +215,10 @@ shca_query_qp(struct shca_command *command)
 	if (qp->object.number == PRM_GSI_QPN)
 		context.service = PRM_SERVICE_GSI;
 	context.state = atomic_load(&qp->state);
-	if (context.state == PRM_QP_SQ_DRAINED && shca_sender_is_busy(qp->connection))
+	if (context.state == PRM_QP_SQ_DRAINED && qp->connection != NULL &&
+	    qp->hca->transport->is_sending(qp->connection))
 		context.state = PRM_QP_SQ_DRAINING;
-	context.hw_sq_counter = qp->consumer;
+	context.hw_sq_counter = qp->sq.consumer;
 	context.hw_rq_counter = qp->own_rq.consumer;
 	shca_qp_release(qp);
 	prm_qpc_store(command->out + PRM_QPC_OFFSET, &context);

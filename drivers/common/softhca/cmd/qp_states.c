@@ -3,8 +3,12 @@
 /* The commands that take a queue pair from state to state. */
 
 #include "cmd/command.h"
+#include "core/counters.h"
+#include "core/port.h"
+#include "core/sigsegv.h"
+#include "core/transport.h"
+#include "exec/sq.h"
 #include "prm/prm_names.h"
-#include "roce/roce.h"
 
 #define RIGHTS \
 	(PRM_QP_OPTION_REMOTE_READ | PRM_QP_OPTION_REMOTE_WRITE | PRM_QP_OPTION_REMOTE_ATOMIC)
@@ -150,10 +154,10 @@ asks_for_mmo(struct shca_command *command)
 static void
 connect_qp(struct shca_command *command, struct shca_qp *qp, const struct prm_qpc *context)
 {
-	if (qp->hca->wire == NULL || context->service == PRM_SERVICE_UD ||
+	if (qp->hca->transport == NULL || context->service == PRM_SERVICE_UD ||
 	    is_peer_local(qp->hca, context))
 		return;
-	qp->connection = shca_connection_new(qp, context);
+	qp->connection = qp->hca->transport->connect(qp, context);
 	if (qp->connection == NULL)
 		shca_reject(command, PRM_STATUS_NO_RESOURCES, "no memory for a connection");
 }
@@ -190,7 +194,7 @@ take_context(struct shca_command *command, const struct transition *transition, 
 	qp->has_mmo |= mmo;
 	shca_qp_derive(qp);
 	if (qp->connection != NULL && command->opcode == PRM_CMD_RTR2RTS_QP)
-		shca_sender_start(qp->connection);
+		qp->hca->transport->start(qp->connection);
 }
 
 struct move {
@@ -207,14 +211,13 @@ enter(void *argument)
 
 	qp->awaits_first_message = state == PRM_QP_RTR && qp->context.service != PRM_SERVICE_UD;
 	if (state == PRM_QP_RESET || state == PRM_QP_ERROR) {
-		qp->stalled = false;
-		qp->retry = (struct shca_retry){ 0 };
+		qp->sq.stalled = false;
+		qp->sq.retry = (struct shca_retry){ 0 };
 	}
 	if (state == PRM_QP_RESET) {
-		qp->consumer = qp->own_rq.consumer = qp->own_rq.signed_with = 0;
-		qp->settled = qp->serial;
-		shca_connection_free(qp->connection);
-		qp->connection = NULL;
+		qp->sq.consumer = qp->own_rq.consumer = qp->own_rq.signed_with = 0;
+		qp->sq.settled = qp->sq.serial;
+		shca_transport_disconnect(qp);
 	}
 	if (state == PRM_QP_ERROR)
 		shca_qp_break(qp);

@@ -2,6 +2,7 @@
 
 /* The free-running clock, as programs read it from their mappings of the adapter's registers. */
 
+#include "core/clock.h"
 #include "core/hca.h"
 
 void

@@ -6,6 +6,7 @@
  */
 
 #include "core/cq.h"
+#include "core/trace.h"
 
 #define NOT_ARMED UINT32_MAX
 

@@ -28,7 +28,7 @@ struct shca_cq {
 };
 
 /* cq.c */
-void shca_cq_overflow(struct shca_cq *cq) __attribute__((cold));
+void shca_cq_overflow(struct shca_cq *cq) COLD;
 void shca_cq_announce(struct shca_cq *cq, const uint8_t *cqe, uint32_t position);
 void shca_cq_disarm(_Atomic uint32_t *record);
 /* From now on a CQ whose record was disarmed gives an event when it is armed. */
@@ -55,9 +55,8 @@ shca_cq_post(struct shca_cq *cq, uint8_t *cqe)
 	uint8_t *entry = cq->ring + (slot + 1) * cq->entry_size - PRM_CQE_SIZE;
 	const size_t last = PRM_CQE_SIZE - 1;
 
-	if (SHCA_UNLIKELY(
-		    atomic_load_explicit(&cq->overflowed, memory_order_relaxed) ||
-		    (!cq->ignore_overrun && shca_cq_backlog(cq, position) >> cq->log_size != 0))) {
+	if (UNLIKELY(atomic_load_explicit(&cq->overflowed, memory_order_relaxed) ||
+		     (!cq->ignore_overrun && shca_cq_backlog(cq, position) >> cq->log_size != 0))) {
 		shca_cq_overflow(cq);
 		return false;
 	}
@@ -65,7 +64,7 @@ shca_cq_post(struct shca_cq *cq, uint8_t *cqe)
 	memcpy(entry, cqe, last);
 	/* Release pairs with the driver's acquire of this byte, and covers the WQE's output too. */
 	atomic_store_explicit((_Atomic uint8_t *)&entry[last], cqe[last], memory_order_release);
-	if (SHCA_UNLIKELY(cq->is_observed))
+	if (UNLIKELY(cq->is_observed))
 		shca_cq_announce(cq, cqe, position);
 	return true;
 }

@@ -5,6 +5,7 @@
  * the limits are our own, since no source gives a card's.
  */
 
+#include "core/model.h"
 #include "core/rq.h"
 
 /* In the order of SOFTHCA_MODELS. */

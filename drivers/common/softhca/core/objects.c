@@ -85,7 +85,7 @@ shca_object_new(struct softhca *hca, enum shca_type type, size_t size)
 	memset(object, 0, size);
 	object->type = type;
 	/* A peer must not be able to tell one remote key from another that it was given. */
-	if (type == SHCA_MKEY && hca->wire != NULL && getrandom(&draw, sizeof(draw), 0) > 0)
+	if (type == SHCA_MKEY && hca->transport != NULL && getrandom(&draw, sizeof(draw), 0) > 0)
 		table->next = SHCA_FIRST_NUMBER + draw % (table->size - SHCA_FIRST_NUMBER);
 	do {
 		object->number = table->next;

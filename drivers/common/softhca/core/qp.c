@@ -7,7 +7,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "roce/roce.h"
+#include "core/clock.h"
+#include "core/transport.h"
 
 void
 shca_note_failure(struct shca_qp *qp, const char *format, ...)
@@ -23,7 +24,7 @@ shca_note_failure(struct shca_qp *qp, const char *format, ...)
 void
 shca_note_bad_access(struct shca_qp *qp)
 {
-	qp->cut_short = false;
+	qp->sq.cut_short = false;
 	shca_note_failure(qp, "its memory has been unmapped or protected since it was registered");
 	shca_blame(qp, PRM_SYNDROME_LOCAL_PROTECTION);
 }
@@ -34,7 +35,7 @@ shca_qp_break(struct shca_qp *qp)
 	if (atomic_exchange(&qp->state, PRM_QP_ERROR) == PRM_QP_ERROR)
 		return;
 	if (qp->connection != NULL)
-		shca_connection_flush(qp->connection);
+		qp->hca->transport->flush(qp->connection);
 	if (qp->context.rq_type == PRM_RQ_SHARED)
 		shca_raise(qp->hca, PRM_EVENT_LAST_WQE, qp->object.number);
 }
@@ -47,7 +48,7 @@ shca_qp_drain(struct shca_qp *qp)
 	if (!atomic_compare_exchange_strong(&qp->state, &sending, PRM_QP_SQ_DRAINED))
 		return;
 	if (qp->connection != NULL)
-		shca_sender_drain(qp->connection);
+		qp->hca->transport->drain(qp->connection);
 	else
 		shca_raise(qp->hca, PRM_EVENT_SQ_DRAINED, qp->object.number);
 }

@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include "core/rq.h"
+#include "core/trace.h"
 
 static uint8_t
 counter_parity(uint16_t counter)

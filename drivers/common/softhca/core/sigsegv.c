@@ -9,9 +9,10 @@
 #include <signal.h>
 
 #include "core/qp.h"
+#include "core/sigsegv.h"
 
 static const int signals[] = { SIGSEGV, SIGBUS };
-static struct sigaction programs[SHCA_DIM(signals)];
+static struct sigaction programs[ARRAY_DIM(signals)];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned int adapters;
 /* Initial-exec, so that the handler's read of it allocates nothing. */
@@ -48,7 +49,7 @@ shca_guard_renew(void)
 					.sa_flags = SA_SIGINFO | SA_NODEFER | SA_ONSTACK };
 
 	pthread_mutex_lock(&lock);
-	for (size_t i = 0; i < SHCA_DIM(signals); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(signals); i++) {
 		struct sigaction before;
 
 		sigaction(signals[i], &ours, &before);
@@ -72,7 +73,7 @@ shca_guard_close(void)
 {
 	pthread_mutex_lock(&lock);
 	adapters--;
-	for (size_t i = 0; i < SHCA_DIM(signals) && adapters == 0; i++) {
+	for (size_t i = 0; i < ARRAY_DIM(signals) && adapters == 0; i++) {
 		struct sigaction current;
 
 		sigaction(signals[i], NULL, &current);

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 
 #include "core/hca.h"
+#include "core/trace.h"
 
 void
 shca_print_trace(const struct prm_item *item, const char *format, ...)

@@ -12,33 +12,33 @@
 bool
 shca_workspace_equip(struct shca_qp *qp)
 {
-	if (qp->is_equipped)
+	if (qp->ws.is_equipped)
 		return true;
-	if (qp->engines == NULL)
-		qp->engines = shca_engines_new(qp->hca->path);
-	if (qp->codecs == NULL)
-		qp->codecs = shca_codecs_new(qp->hca->path);
-	if (qp->engines == NULL || qp->codecs == NULL ||
-	    (qp->source.at == NULL && !shca_spans_grow(&qp->source)) ||
-	    (qp->destination.at == NULL && !shca_spans_grow(&qp->destination)) ||
-	    !shca_buffer_reserve(&qp->gathered, FIRST_BUFFER_SIZE) ||
-	    !shca_buffer_reserve(&qp->staged, FIRST_BUFFER_SIZE))
+	if (qp->ws.engines == NULL)
+		qp->ws.engines = shca_engines_new(qp->hca->path);
+	if (qp->ws.codecs == NULL)
+		qp->ws.codecs = shca_codecs_new(qp->hca->path);
+	if (qp->ws.engines == NULL || qp->ws.codecs == NULL ||
+	    (qp->ws.source.at == NULL && !shca_spans_grow(&qp->ws.source)) ||
+	    (qp->ws.destination.at == NULL && !shca_spans_grow(&qp->ws.destination)) ||
+	    !shca_buffer_reserve(&qp->ws.gathered, FIRST_BUFFER_SIZE) ||
+	    !shca_buffer_reserve(&qp->ws.staged, FIRST_BUFFER_SIZE))
 		return SHCA_REFUSE(qp, "no memory for the QP's workspace");
-	qp->is_equipped = true;
+	qp->ws.is_equipped = true;
 	return true;
 }
 
 void
 shca_workspace_free(struct shca_qp *qp)
 {
-	if (qp->engines != NULL)
-		shca_engines_free(qp->engines);
-	if (qp->codecs != NULL)
-		shca_codecs_free(qp->codecs);
-	explicit_bzero(qp->wqe, sizeof(qp->wqe)); /* it may hold a key tag */
-	free(qp->source.at);
-	free(qp->destination.at);
-	shca_buffer_free(&qp->gathered);
-	shca_buffer_free(&qp->staged);
-	shca_buffer_free(&qp->message);
+	if (qp->ws.engines != NULL)
+		shca_engines_free(qp->ws.engines);
+	if (qp->ws.codecs != NULL)
+		shca_codecs_free(qp->ws.codecs);
+	explicit_bzero(qp->sq.wqe, sizeof(qp->sq.wqe)); /* it may hold a key tag */
+	free(qp->ws.source.at);
+	free(qp->ws.destination.at);
+	shca_buffer_free(&qp->ws.gathered);
+	shca_buffer_free(&qp->ws.staged);
+	shca_buffer_free(&qp->ws.message);
 }

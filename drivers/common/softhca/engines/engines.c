@@ -17,7 +17,7 @@ shca_path_name(enum shca_path path)
 }
 
 static const struct shca_kernels *
-kernels_of(enum shca_path path __attribute__((unused)))
+kernels_of(enum shca_path path UNUSED)
 {
 #ifdef __x86_64__
 	return shca_x86_kernels(path);

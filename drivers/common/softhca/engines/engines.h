@@ -12,6 +12,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "util/compiler.h"
+
 /* Which code does the work. All paths give the same bytes. */
 enum shca_path {
 	SHCA_PATH_PORTABLE,

@@ -15,11 +15,10 @@ if host_machine.cpu_family() == 'x86_64'
     avx512_args = avx2_args + ['-mavx512f', '-mavx512bw', '-mavx512vl', '-mgfni']
     # The kernels put their instructions in order by hand.
     in_order = cc.get_id() == 'gcc' ? ['-fno-schedule-insns2'] : []
-    small = get_option('b_sanitize') == 'none' ? [] : ['-DSHCA_SMALL_KERNELS']
     foreach name, args : {'aesni': aesni_args, 'avx2': avx2_args, 'avx512': avx512_args}
         engines_kernels += static_library('shca_' + name, 'x86' / name + '.c',
                 include_directories: driver_includes,
-                c_args: args + in_order + small,
+                c_args: args + in_order,
                 pic: true)
     endforeach
 

@@ -2,17 +2,9 @@
 
 /* UARs, and what comes of a store to one. */
 
-#include "cmd/command.h"
+#include "exec/doorbell.h"
 #include "core/qp.h"
-
-struct uar {
-	struct shca_object object;
-	struct softhca *hca;
-	struct shca_watch watch;
-	_Atomic uint64_t *arm; /* NULL without a page */
-	_Atomic uint64_t *doorbell;
-	_Alignas(SHCA_CACHE_LINE) _Atomic uint64_t own_doorbell;
-};
+#include "exec/sq.h"
 
 /* A card drops a doorbell on another page without a word, too. */
 static inline struct shca_qp *
@@ -20,7 +12,7 @@ find_rung_qp(struct softhca *hca, uint32_t uar_page, uint64_t value)
 {
 	struct shca_qp *qp = shca_find(hca, SHCA_QP, PRM_GET(prm_ctrl, &value, qpn));
 
-	if (SHCA_UNLIKELY(atomic_load_explicit(&hca->armed_faults, memory_order_relaxed)) &&
+	if (UNLIKELY(atomic_load_explicit(&hca->armed_faults, memory_order_relaxed)) &&
 	    shca_fault_strikes(hca, PRM_FAULT_DOORBELL))
 		return NULL;
 	return qp != NULL && qp->context.uar_page == uar_page ? qp : NULL;
@@ -34,10 +26,10 @@ take_register(_Atomic uint64_t *word)
 		       0;
 }
 
-static bool
-poll_uar(void *object)
+bool
+shca_uar_poll(void *object)
 {
-	struct uar *uar = object;
+	struct shca_uar *uar = object;
 	struct softhca *hca = uar->hca;
 	const uint64_t doorbell = take_register(uar->doorbell), arm = take_register(uar->arm);
 	struct shca_qp *qp = doorbell != 0 ? find_rung_qp(hca, uar->object.number, doorbell) : NULL;
@@ -49,34 +41,6 @@ poll_uar(void *object)
 	if (cq != NULL)
 		shca_watch_visit(&hca->poller, &cq->watch);
 	return (doorbell | arm) != 0;
-}
-
-static void
-release_uar(struct softhca *hca, struct shca_object *object)
-{
-	shca_watch_stop(&hca->poller, &((struct uar *)object)->watch);
-}
-
-void
-shca_alloc_uar(struct shca_command *command)
-{
-	uint8_t *page = (uint8_t *)(uintptr_t)PRM_GET(prm_alloc_uar, command->in, address);
-	struct uar *uar;
-
-	SHCA_REQUIRE(command, (uintptr_t)page % PRM_UAR_SIZE == 0, "%p is not the start of a page",
-		     page);
-	uar = shca_command_new(command, SHCA_UAR, sizeof(*uar));
-	if (uar == NULL)
-		return;
-	uar->hca = command->hca;
-	uar->doorbell = &uar->own_doorbell;
-	if (page != NULL) {
-		uar->arm = (_Atomic uint64_t *)(page + PRM_UAR_ARM_OFFSET);
-		uar->doorbell = (_Atomic uint64_t *)(page + PRM_UAR_DOORBELL_OFFSET);
-	}
-	uar->object.release = release_uar;
-	shca_watch_start(&uar->hca->poller.uars, &uar->watch, &uar->object, poll_uar);
-	shca_command_created(command, &uar->object);
 }
 
 /* So that destroying an object waits for the QPs that are in use, and need not visit all. */
@@ -94,7 +58,7 @@ serve_inline(struct shca_qp *qp)
 {
 	shca_qp_claim(qp);
 	if (qp->is_private) {
-		if (SHCA_UNLIKELY(!atomic_load(&qp->is_rung)))
+		if (UNLIKELY(!atomic_load(&qp->is_rung)))
 			push_rung(qp);
 		shca_qp_serve(qp);
 		shca_qp_release(qp);
@@ -112,7 +76,7 @@ void
 softhca_doorbell(struct softhca *hca, uint32_t uar_page, uint64_t value)
 {
 	if (hca->has_thread) {
-		struct uar *uar = shca_find(hca, SHCA_UAR, uar_page);
+		struct shca_uar *uar = shca_find(hca, SHCA_UAR, uar_page);
 
 		if (uar != NULL)
 			atomic_store_explicit(uar->doorbell, value, memory_order_release);

@@ -5,6 +5,7 @@
  * will succeed in one move. Anything else goes the long way, which finds the fault and reports it.
  */
 
+#include "exec/handlers.h"
 #include "mem/transform.h"
 
 #define FIRST_DATA_DS 2
@@ -48,20 +49,20 @@ shca_execute_loopback(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 		.right = writes ? PRM_UMR_LOCAL_READ : PRM_UMR_LOCAL_WRITE,
 		.pd = qp->context.pd,
 		.cq = qp->recv_cq,
-		.spans = writes ? &qp->source : &qp->destination,
+		.spans = writes ? &qp->ws.source : &qp->ws.destination,
 	};
 	struct shca_end local, remote;
 	const uint64_t length = open_local(&access, ctrl->ds_count, &local);
 
 	access.right = writes ? PRM_UMR_REMOTE_WRITE : PRM_UMR_REMOTE_READ;
-	access.spans = writes ? &qp->destination : &qp->source;
+	access.spans = writes ? &qp->ws.destination : &qp->ws.source;
 	access.spans->count = 0;
-	if (SHCA_UNLIKELY(length == 0 || length > qp->max_message ||
-			  (!writes && ctrl->ds_count > FIRST_DATA_DS + PRM_MAX_READ_SGES) ||
-			  !(qp->remote_rights & access.right) ||
-			  !open_range(&access, raddr.rkey, raddr.address, length, &remote)))
+	if (UNLIKELY(length == 0 || length > qp->max_message ||
+		     (!writes && ctrl->ds_count > FIRST_DATA_DS + PRM_MAX_READ_SGES) ||
+		     !(qp->remote_rights & access.right) ||
+		     !open_range(&access, raddr.rkey, raddr.address, length, &remote)))
 		return shca_execute_message(qp, ctrl);
-	qp->byte_count = length;
+	qp->sq.byte_count = length;
 	return shca_move(qp, writes ? &remote : &local, writes ? &local : &remote, length) ?
 		       SHCA_DONE :
 		       SHCA_FAILED;

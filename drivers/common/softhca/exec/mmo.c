@@ -1,15 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include "exec/mmo.h"
+#include "exec/handlers.h"
+#include "mem/batch.h"
 
 static bool
 open_metadata(struct shca_qp *qp, const struct prm_mmo *segment, unsigned int size,
 	      struct shca_mmo *mmo)
 {
-	if (!shca_translate_local(qp, &qp->source, segment->metadata_lkey,
+	if (!shca_translate_local(qp, &qp->ws.source, segment->metadata_lkey,
 				  segment->metadata_address, size, true))
 		return false;
-	mmo->metadata = shca_cursor_take_all(&(struct shca_cursor){ qp->source.at }, size);
+	mmo->metadata = shca_cursor_take_all(&(struct shca_cursor){ qp->ws.source.at }, size);
 	return mmo->metadata != NULL ||
 	       SHCA_REFUSE(qp, "its %u bytes of metadata are not contiguous memory", size);
 }
@@ -36,14 +38,14 @@ shca_mmo_open(struct shca_qp *qp, const struct prm_ctrl *ctrl, const struct shca
 		return shca_blame(qp, PRM_SYNDROME_LOCAL_LENGTH);
 	}
 	if (!shca_workspace_equip(qp) || !open_metadata(qp, &segment, engine->metadata_size, mmo) ||
-	    !shca_translate_local(qp, &qp->source, source.lkey, source.address, source.byte_count,
-				  false) ||
-	    !shca_translate_local(qp, &qp->destination, destination.lkey, destination.address,
+	    !shca_translate_local(qp, &qp->ws.source, source.lkey, source.address,
+				  source.byte_count, false) ||
+	    !shca_translate_local(qp, &qp->ws.destination, destination.lkey, destination.address,
 				  destination.byte_count, true))
 		return false;
 	memcpy(mmo->params, params, sizeof(mmo->params));
-	mmo->source = (struct shca_cursor){ qp->source.at };
-	mmo->destination = (struct shca_cursor){ qp->destination.at };
+	mmo->source = (struct shca_cursor){ qp->ws.source.at };
+	mmo->destination = (struct shca_cursor){ qp->ws.destination.at };
 	mmo->source_length = source.byte_count;
 	mmo->destination_length = destination.byte_count;
 	shca_batch_flush(qp);
@@ -53,8 +55,8 @@ shca_mmo_open(struct shca_qp *qp, const struct prm_ctrl *ctrl, const struct shca
 bool
 shca_mmo_reserve(struct shca_qp *qp, size_t gathered, size_t staged)
 {
-	return (shca_buffer_reserve(&qp->gathered, gathered) &&
-		shca_buffer_reserve(&qp->staged, staged)) ||
+	return (shca_buffer_reserve(&qp->ws.gathered, gathered) &&
+		shca_buffer_reserve(&qp->ws.staged, staged)) ||
 	       SHCA_REFUSE(qp, "no memory to stage %zu bytes", gathered + staged);
 }
 

@@ -29,7 +29,7 @@ struct shca_mmo_engine {
 
 bool shca_mmo_open(struct shca_qp *qp, const struct prm_ctrl *ctrl,
 		   const struct shca_mmo_engine *engine, struct shca_mmo *mmo);
-/* Makes sure that qp->gathered and qp->staged have these sizes. */
+/* Makes sure that qp->ws.gathered and qp->ws.staged have these sizes. */
 bool shca_mmo_reserve(struct shca_qp *qp, size_t gathered, size_t staged);
 
 /* mmo_codec.c */

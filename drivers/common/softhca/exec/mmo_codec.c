@@ -39,13 +39,13 @@ begin_job(struct shca_qp *qp, struct shca_mmo *mmo, uint32_t room, struct shca_c
 		.length = mmo->source_length,
 		.room = room,
 	};
-	if (qp->cut_short || (job->src != NULL && overlaps(job)))
+	if (qp->sq.cut_short || (job->src != NULL && overlaps(job)))
 		job->dst = NULL;
 	if (!shca_mmo_reserve(qp, job->src == NULL ? job->length : 0, job->dst == NULL ? room : 0))
 		return false;
-	job->src = shca_cursor_view(&mmo->source, job->length, qp->gathered.memory);
+	job->src = shca_cursor_view(&mmo->source, job->length, qp->ws.gathered.memory);
 	if (job->dst == NULL)
-		job->dst = qp->staged.memory;
+		job->dst = qp->ws.staged.memory;
 	return true;
 }
 
@@ -73,11 +73,11 @@ static bool
 finish_job(struct shca_qp *qp, struct shca_mmo *mmo, const struct shca_codec_job *job,
 	   const uint8_t *plain, uint32_t plain_length, uint32_t xxhash32)
 {
-	const struct shca_sums sums = shca_sum(qp->codecs, plain, plain_length);
+	const struct shca_sums sums = shca_sum(qp->ws.codecs, plain, plain_length);
 
-	if (job->dst == qp->staged.memory)
-		shca_cursor_write(&mmo->destination, job->dst, job->produced >> qp->cut_short);
-	qp->byte_count = job->produced;
+	if (job->dst == qp->ws.staged.memory)
+		shca_cursor_write(&mmo->destination, job->dst, job->produced >> qp->sq.cut_short);
+	qp->sq.byte_count = job->produced;
 	if (qp->hca->config.flaw == SOFTHCA_FLAW_STALE_SUMS)
 		return true;
 	if (prm_has_result_v2(&qp->hca->caps))
@@ -130,8 +130,7 @@ read_deflate_options(struct shca_qp *qp, const struct shca_mmo *mmo,
 				   top_level);
 	*options = (struct shca_deflate_options){
 		.level = params.level != 0 ? params.level : DEFAULT_LEVEL,
-		.log_window =
-			SHCA_MIN(PRM_MIN_LOG_WINDOW + params.log_window_kib, PRM_MAX_LOG_WINDOW),
+		.log_window = MIN(PRM_MIN_LOG_WINDOW + params.log_window_kib, PRM_MAX_LOG_WINDOW),
 		.log_block = params.log_block,
 		.dynamic = params.codes != PRM_CODES_FIXED,
 	};
@@ -157,7 +156,7 @@ shca_execute_compress(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	if (!open_codec(qp, ctrl, &engine, &mmo) || !read_deflate_options(qp, &mmo, &options) ||
 	    !begin_job(qp, &mmo, mmo.destination_length, &job))
 		return false;
-	result = shca_deflate(qp->codecs, &options, &job);
+	result = shca_deflate(qp->ws.codecs, &options, &job);
 	if (result != SHCA_CODEC_DONE)
 		return fail_job(qp, &mmo, result);
 	return finish_job(qp, &mmo, &job, job.src, job.length, 0);
@@ -207,7 +206,7 @@ shca_execute_decompress(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	is_lz4 = params.format == PRM_STREAM_LZ4;
 	result = is_lz4 ? shca_lz4_decode(framings[params.lz4_framing], params.lz4_independent,
 					  &job) :
-			  shca_inflate(qp->codecs, &job);
+			  shca_inflate(qp->ws.codecs, &job);
 	if (result != SHCA_CODEC_DONE)
 		return fail_job(qp, &mmo, result);
 	return finish_job(qp, &mmo, &job, job.dst, job.produced,

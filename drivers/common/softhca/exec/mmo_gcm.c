@@ -34,13 +34,13 @@ encrypt(struct shca_qp *qp, struct shca_mmo *mmo, struct shca_gcm_job *job)
 	uint8_t *direct;
 
 	shca_cursor_write(&mmo->destination, job->aad, job->aad_len);
-	direct = qp->cut_short ? NULL : shca_cursor_take_all(&mmo->destination, job->len);
-	job->dst = direct != NULL ? direct : qp->staged.memory;
-	if (!shca_gcm_encrypt(qp->engines, job))
+	direct = qp->sq.cut_short ? NULL : shca_cursor_take_all(&mmo->destination, job->len);
+	job->dst = direct != NULL ? direct : qp->ws.staged.memory;
+	if (!shca_gcm_encrypt(qp->ws.engines, job))
 		return SHCA_REFUSE(qp, "libgcrypt refuses GCM encryption, as it may in FIPS mode");
 	if (direct == NULL)
-		shca_cursor_write(&mmo->destination, job->dst, job->len >> qp->cut_short);
-	if (!qp->cut_short)
+		shca_cursor_write(&mmo->destination, job->dst, job->len >> qp->sq.cut_short);
+	if (!qp->sq.cut_short)
 		shca_cursor_write(&mmo->destination, job->tag, job->tag_len);
 	return true;
 }
@@ -50,11 +50,11 @@ static bool
 decrypt(struct shca_qp *qp, struct shca_mmo *mmo, struct shca_gcm_job *job)
 {
 	shca_cursor_read(&mmo->source, job->tag, job->tag_len);
-	job->dst = qp->staged.memory;
-	if (shca_gcm_decrypt(qp->engines, job) ||
+	job->dst = qp->ws.staged.memory;
+	if (shca_gcm_decrypt(qp->ws.engines, job) ||
 	    qp->hca->config.flaw == SOFTHCA_FLAW_UNCHECKED_TAG) {
 		shca_cursor_write(&mmo->destination, job->aad, job->aad_len);
-		shca_cursor_write(&mmo->destination, job->dst, job->len >> qp->cut_short);
+		shca_cursor_write(&mmo->destination, job->dst, job->len >> qp->sq.cut_short);
 		return true;
 	}
 	shca_note_failure(qp, "the GCM tag is wrong");
@@ -99,12 +99,12 @@ shca_execute_gcm(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 		.iv = metadata.iv,
 		.tag = tag,
 		.aad_len = metadata.aad_length,
-		.len = SHCA_MIN(mmo.source_length, mmo.destination_length) - metadata.aad_length,
+		.len = MIN(mmo.source_length, mmo.destination_length) - metadata.aad_length,
 		.tag_len = metadata.tag_length,
 	};
-	job.aad = shca_cursor_view(&mmo.source, job.aad_len, qp->gathered.memory);
-	job.src = shca_cursor_view(&mmo.source, job.len, qp->gathered.memory + job.aad_len);
-	qp->byte_count = mmo.destination_length;
+	job.aad = shca_cursor_view(&mmo.source, job.aad_len, qp->ws.gathered.memory);
+	job.src = shca_cursor_view(&mmo.source, job.len, qp->ws.gathered.memory + job.aad_len);
+	qp->sq.byte_count = mmo.destination_length;
 	PRM_SET(prm_gcm_metadata, mmo.metadata, syndrome, 0);
 	return params.decrypt ? decrypt(qp, &mmo, &job) : encrypt(qp, &mmo, &job);
 }

@@ -2,6 +2,8 @@
 
 /* The WQEs that set and read a PSV. */
 
+#include "exec/handlers.h"
+#include "mem/batch.h"
 #include "mem/translate.h"
 
 static bool
@@ -47,7 +49,8 @@ shca_execute_get_psv(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	if (segment.count == 0 || segment.count > PRM_MAX_PSVS)
 		return SHCA_REFUSE(qp, "it asks for %u PSVs, not 1 to %d", segment.count,
 				   PRM_MAX_PSVS);
-	if (!shca_translate_local(qp, &qp->destination, segment.lkey, segment.address, size, true))
+	if (!shca_translate_local(qp, &qp->ws.destination, segment.lkey, segment.address, size,
+				  true))
 		return false;
 	shca_batch_flush(qp);
 	for (uint32_t i = 0; i < segment.count; i++) {
@@ -58,6 +61,6 @@ shca_execute_get_psv(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 		PRM_STORE(prm_psv_state, states[i], .psv = indexes[i], .syndrome = psv->syndrome,
 			  .value = psv->value);
 	}
-	shca_cursor_write(&(struct shca_cursor){ qp->destination.at }, states[0], size);
+	shca_cursor_write(&(struct shca_cursor){ qp->ws.destination.at }, states[0], size);
 	return true;
 }

@@ -2,8 +2,13 @@
 
 /* The near side of a message: it finds the responder, hands the message over, and tries again. */
 
+#include "core/clock.h"
+#include "core/port.h"
+#include "core/transport.h"
+#include "exec/handlers.h"
+#include "rdma/ip_header.h"
 #include "rdma/responder.h"
-#include "roce/roce.h"
+#include "rdma/wr.h"
 
 static const uint8_t syndromes[] = {
 	[SHCA_INVALID_REQUEST] = PRM_SYNDROME_REMOTE_INVALID_REQUEST,
@@ -19,15 +24,15 @@ fail_with(struct shca_qp *qp, enum prm_syndrome syndrome)
 }
 
 /* Only the thread has a clock. Without it, retries that are limited are all used up at once. */
-static __attribute__((cold)) enum shca_outcome
+static COLD enum shca_outcome
 await_receiver(struct shca_qp *qp, const struct shca_qp *peer)
 {
 	const unsigned int limit = qp->context.rnr_retry;
 
 	shca_count(qp, SHCA_RNR_NAKS_RECEIVED, 1);
 	if (limit == PRM_RNR_RETRY_FOR_EVER ||
-	    (qp->hca->has_thread && qp->retry.rnr_naks++ < limit)) {
-		qp->retry.at = shca_now() + shca_rnr_delay(peer->context.min_rnr_nak);
+	    (qp->hca->has_thread && qp->sq.retry.rnr_naks++ < limit)) {
+		qp->sq.retry.at = shca_now() + shca_rnr_delay(peer->context.min_rnr_nak);
 		return SHCA_UNFINISHED;
 	}
 	shca_note_failure(qp, "the peer, QP 0x%x, has no receive posted", peer->object.number);
@@ -35,7 +40,7 @@ await_receiver(struct shca_qp *qp, const struct shca_qp *peer)
 }
 
 /* A time-out of 0 never ends: the message is then tried as often as the shortest RNR timer says. */
-static __attribute__((cold)) enum shca_outcome
+static COLD enum shca_outcome
 await_peer(struct shca_qp *qp)
 {
 	const struct prm_qpc *context = &qp->context;
@@ -43,9 +48,9 @@ await_peer(struct shca_qp *qp)
 	if (!shca_qp_is_reliable(qp))
 		return SHCA_DONE;
 	if (qp->hca->has_thread && !qp->is_private &&
-	    (context->ack_timeout == 0 || qp->retry.timeouts++ <= context->retry_count)) {
+	    (context->ack_timeout == 0 || qp->sq.retry.timeouts++ <= context->retry_count)) {
 		shca_count(qp, SHCA_ACK_TIMEOUTS, context->ack_timeout != 0);
-		qp->retry.at =
+		qp->sq.retry.at =
 			shca_now() + (context->ack_timeout == 0 ?
 					      SHCA_RNR_TIMER_UNIT_NS :
 					      SHCA_ACK_TIMEOUT_UNIT_NS << context->ack_timeout);
@@ -62,6 +67,20 @@ is_for_here(const struct softhca *hca, const struct prm_datagram *to)
 	return to->force_loopback || shca_is_own_gid(hca, to->remote_gid);
 }
 
+/* The IP header that a datagram with that many bytes after its DETH would have come with. */
+static void
+build_grh(const struct softhca *hca, const struct prm_datagram *to, uint32_t payload, uint8_t *grh)
+{
+	struct shca_route route = { .flow_label = to->flow_label,
+				    .traffic_class = to->traffic_class,
+				    .hop_limit = to->hop_limit };
+
+	if (to->gid_index < SHCA_GIDS)
+		memcpy(&route.source, hca->gids[to->gid_index].gid, PRM_GID_SIZE);
+	memcpy(&route.destination, to->remote_gid, PRM_GID_SIZE);
+	shca_route_grh(&route, payload, grh);
+}
+
 static struct shca_qp *
 find_datagram_peer(const struct shca_qp *qp, struct shca_work *work)
 {
@@ -71,9 +90,9 @@ find_datagram_peer(const struct shca_qp *qp, struct shca_work *work)
 	if (peer == NULL || peer->context.service != PRM_SERVICE_UD || !shca_is_listening(peer) ||
 	    !is_for_here(qp->hca, to))
 		return NULL;
-	shca_grh_build(qp->hca, to,
-		       work->request.length + (work->request.has_immediate ? sizeof(uint32_t) : 0),
-		       work->request.grh);
+	build_grh(qp->hca, to,
+		  work->request.length + (work->request.has_immediate ? sizeof(uint32_t) : 0),
+		  work->request.grh);
 	return peer;
 }
 
@@ -124,7 +143,7 @@ deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_work *work,
 		verdict = request->action == SHCA_ATOMIC ?
 				  shca_responder_atomic(&delivery, found) :
 				  shca_responder_open(&delivery, 0, request->length, &remote);
-	if (SHCA_UNLIKELY(verdict != SHCA_ACCEPTED))
+	if (UNLIKELY(verdict != SHCA_ACCEPTED))
 		return conclude(&delivery, verdict);
 
 	if (request->action == SHCA_ATOMIC)
@@ -133,7 +152,7 @@ deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_work *work,
 		moved = shca_transfer(local, &remote, request->length);
 	else
 		moved = shca_transfer(&remote, local, request->length);
-	if (SHCA_UNLIKELY(!moved)) {
+	if (UNLIKELY(!moved)) {
 		shca_responder_abort(&delivery);
 		return SHCA_FAILED;
 	}
@@ -151,12 +170,12 @@ shca_execute_message(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 		return SHCA_FAILED;
 	if (!shca_side_open(&work.local, 0, work.request.length, &local))
 		return fail_with(qp, PRM_SYNDROME_LOCAL_PROTECTION);
-	qp->byte_count = work.request.length;
+	qp->sq.byte_count = work.request.length;
 	if (qp->connection != NULL)
-		return shca_sender_post(qp->connection, ctrl, &work, local.transforms);
-	if (qp->context.service == PRM_SERVICE_UD && qp->hca->wire != NULL &&
+		return qp->hca->transport->post(qp->connection, ctrl, &work, local.transforms);
+	if (qp->context.service == PRM_SERVICE_UD && qp->hca->transport != NULL &&
 	    !is_for_here(qp->hca, &work.destination))
-		return shca_datagram_send(qp, &work);
+		return qp->hca->transport->post_datagram(qp, &work);
 	peer = qp->context.service == PRM_SERVICE_UD ? find_datagram_peer(qp, &work) :
 						       find_connected_peer(qp);
 	return peer != NULL ? deliver(qp, peer, &work, &local) : await_peer(qp);

@@ -2,22 +2,16 @@
 
 #include "exec/series.h"
 
+#include "mem/batch.h"
 #include "mem/transform.h"
 
-#ifndef __has_feature
-#define __has_feature(feature) 0
-#endif
-/* A copy of the loop for each shape takes a sanitizer's compiler most of a minute. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || \
-	__has_feature(address_sanitizer)
-#define INLINE static inline
+#ifdef MLX5SIG_SMALL_CODE
 #define FLAT
 #else
-#define INLINE static inline __attribute__((always_inline))
 #define FLAT __attribute__((flatten, hot))
 #endif
-/* Firmly: at the usual odds, gcc takes the loop for cold and makes it small. */
-#define LIKELY(condition) __builtin_expect_with_probability(!!(condition), 1, 0.999)
+/* At the usual odds, gcc takes the loop for cold and makes it small. */
+#define SURELY(condition) __builtin_expect_with_probability(!!(condition), 1, 0.999)
 
 /* Where things are in a group: the UMR has room for four entries, of which the first is used. */
 #define UMR_CTRL_AT prm_ctrl_size
@@ -29,8 +23,8 @@
 /* Copies bytes, and tells whether they equal others but for some free bits, in vectors of a size.
  */
 #define DEFINE_COPY_AND_COMPARE(name, width) \
-	INLINE bool name(uint8_t *copy, const uint8_t *bytes, const uint8_t *others, \
-			 const uint8_t *free_bits, size_t size) \
+	static SPECIALIZED bool name(uint8_t *copy, const uint8_t *bytes, const uint8_t *others, \
+				     const uint8_t *free_bits, size_t size) \
 	{ \
 		typedef uint64_t vector \
 			__attribute__((vector_size(width), aligned(1), may_alias)); \
@@ -84,38 +78,38 @@ struct series {
 	struct shca_mkey mkey; /* as the first UMR has left its own */
 };
 
-INLINE size_t
+static SPECIALIZED size_t
 bsf_count(struct shape shape)
 {
 	return (size_t)shape.has_cipher + (shape.signs_memory || shape.signs_wire);
 }
 
-INLINE size_t
+static SPECIALIZED size_t
 psv_count(struct shape shape)
 {
 	return (size_t)shape.signs_memory + shape.signs_wire;
 }
 
-INLINE size_t
+static SPECIALIZED size_t
 cipher_at(struct shape shape)
 {
 	return BSF_AT + (bsf_count(shape) - 1) * PRM_BSF_SIZE;
 }
 
 /* The nth WQE after the UMR: the SET_PSVs, with the memory domain's first, and then the write. */
-INLINE size_t
+static SPECIALIZED size_t
 wqe_at(struct shape shape, size_t nth)
 {
 	return BSF_AT + bsf_count(shape) * PRM_BSF_SIZE + nth * PRM_WQEBB_SIZE;
 }
 
-INLINE size_t
+static SPECIALIZED size_t
 write_at(struct shape shape)
 {
 	return wqe_at(shape, psv_count(shape));
 }
 
-INLINE size_t
+static SPECIALIZED size_t
 group_wqebbs(struct shape shape)
 {
 	return write_at(shape) / PRM_WQEBB_SIZE + 1;
@@ -140,10 +134,10 @@ open_window(struct shca_qp *qp, struct window *window, uint32_t key)
 }
 
 /* NULL unless the window's length of bytes at the address are in a direct mkey. */
-INLINE uint8_t *
+static SPECIALIZED uint8_t *
 resolve(struct shca_qp *qp, struct window *window, uint32_t key, uint64_t address)
 {
-	if (SHCA_UNLIKELY(key != window->key) && !open_window(qp, window, key))
+	if (UNLIKELY(key != window->key) && !open_window(qp, window, key))
 		return NULL;
 	return address - window->start <= window->spread ?
 		       window->memory + (address - window->start) :
@@ -163,7 +157,7 @@ is_whole_side(struct shca_qp *qp, struct window *window, const struct shca_block
 	       resolve(qp, window, entry->mkey, entry->address) == side->data;
 }
 
-INLINE void
+static SPECIALIZED void
 free_the_varying_bits(uint8_t *bits, struct shape shape)
 {
 	uint8_t *const write = bits + write_at(shape);
@@ -200,7 +194,7 @@ free_the_varying_bits(uint8_t *bits, struct shape shape)
 }
 
 /* Whether the group is laid out as the shape says, and its UMR leaves nothing to earlier ones. */
-INLINE bool
+static SPECIALIZED bool
 has_shape(const struct shca_group *group, struct shape shape)
 {
 	const struct prm_umr_ctrl umr = prm_umr_ctrl_load(group->bytes + UMR_CTRL_AT);
@@ -225,7 +219,7 @@ has_shape(const struct shca_group *group, struct shape shape)
 }
 
 /* False unless the group that has just run can be the first of a series. */
-INLINE bool
+static SPECIALIZED bool
 begin(struct shca_qp *qp, struct series *series, const struct shca_group *group, struct shape shape)
 {
 	const uint8_t *const write = group->bytes + write_at(shape);
@@ -239,8 +233,8 @@ begin(struct shca_qp *qp, struct series *series, const struct shca_group *group,
 			 PRM_GET(prm_ctrl, group->bytes, operand) >> PRM_KEY_TAG_BITS);
 	/* A data segment is laid out as a KLM is. */
 	wire = prm_klm_load(write + 2 * (size_t)PRM_DS_SIZE);
-	series->job = qp->batch.jobs[qp->batch.job_count - 1];
-	series->check = qp->batch.checks[qp->batch.job_count - 1];
+	series->job = qp->ws.batch.jobs[qp->ws.batch.job_count - 1];
+	series->check = qp->ws.batch.checks[qp->ws.batch.job_count - 1];
 	series->source.right = PRM_UMR_LOCAL_READ;
 	series->destination.right = PRM_UMR_LOCAL_WRITE;
 	if (mkey == NULL || mkey->is_window ||
@@ -258,16 +252,16 @@ begin(struct shca_qp *qp, struct series *series, const struct shca_group *group,
 }
 
 /* Copies the next group out of the ring, as the executor does with a WQE. */
-INLINE bool
+static SPECIALIZED bool
 fetch_if_alike(const struct shca_qp *qp, const struct series *series, struct shape shape,
 	       uint8_t *copy)
 {
-	const size_t slot = qp->consumer & (qp->ring_wqebbs - 1);
-	const uint8_t *const ring = qp->ring + slot * PRM_WQEBB_SIZE;
+	const size_t slot = qp->sq.consumer & (qp->sq.ring_wqebbs - 1);
+	const uint8_t *const ring = qp->sq.ring + slot * PRM_WQEBB_SIZE;
 	const size_t size = group_wqebbs(shape) * PRM_WQEBB_SIZE;
 	bool is_alike;
 
-	if (slot + group_wqebbs(shape) > qp->ring_wqebbs)
+	if (slot + group_wqebbs(shape) > qp->sq.ring_wqebbs)
 		return false;
 	is_alike =
 		shape.is_wide ?
@@ -278,20 +272,20 @@ fetch_if_alike(const struct shca_qp *qp, const struct series *series, struct sha
 	return is_alike;
 }
 
-INLINE bool
+static SPECIALIZED bool
 is_numbered_in_turn(const struct shca_qp *qp, struct shape shape, const uint8_t *group)
 {
-	uint16_t wrong = PRM_GET(prm_ctrl, group, wqe_index) ^ qp->consumer;
+	uint16_t wrong = PRM_GET(prm_ctrl, group, wqe_index) ^ qp->sq.consumer;
 
 #pragma GCC unroll 4
 	for (size_t i = 0; i <= psv_count(shape); i++)
 		wrong |= PRM_GET(prm_ctrl, group + wqe_at(shape, i), wqe_index) ^
-			 (qp->consumer + wqe_at(shape, i) / PRM_WQEBB_SIZE);
+			 (qp->sq.consumer + wqe_at(shape, i) / PRM_WQEBB_SIZE);
 	return wrong == 0;
 }
 
 /* The group's mkey, if the UMR will leave it as the first one left its own. */
-INLINE struct shca_mkey *
+static SPECIALIZED struct shca_mkey *
 find_like_mkey(const struct shca_qp *qp, const struct series *series, struct shape shape,
 	       const uint8_t *group)
 {
@@ -299,35 +293,33 @@ find_like_mkey(const struct shca_qp *qp, const struct series *series, struct sha
 	struct shca_mkey *mkey = shca_find(qp->hca, SHCA_MKEY, key >> PRM_KEY_TAG_BITS);
 	const struct shca_mkey *first = &series->mkey;
 
-	if (SHCA_UNLIKELY(mkey == NULL || mkey->key != key || mkey->change.awaited ||
-			  PRM_GET(prm_raddr, group + write_at(shape) + PRM_DS_SIZE, rkey) != key ||
-			  ((mkey->flags ^ first->flags) & ~series->changed_flags) != 0 ||
-			  mkey->pd != first->pd || mkey->qpn != first->qpn ||
-			  mkey->start != first->start ||
-			  mkey->entry_capacity != first->entry_capacity ||
-			  mkey->kind != first->kind || mkey->is_window ||
-			  mkey->bsf_capacity != first->bsf_capacity ||
-			  mkey->umr_enabled != first->umr_enabled ||
-			  mkey->crypto_enabled != first->crypto_enabled))
+	if (UNLIKELY(mkey == NULL || mkey->key != key || mkey->change.awaited ||
+		     PRM_GET(prm_raddr, group + write_at(shape) + PRM_DS_SIZE, rkey) != key ||
+		     ((mkey->flags ^ first->flags) & ~series->changed_flags) != 0 ||
+		     mkey->pd != first->pd || mkey->qpn != first->qpn ||
+		     mkey->start != first->start || mkey->entry_capacity != first->entry_capacity ||
+		     mkey->kind != first->kind || mkey->is_window ||
+		     mkey->bsf_capacity != first->bsf_capacity ||
+		     mkey->umr_enabled != first->umr_enabled ||
+		     mkey->crypto_enabled != first->crypto_enabled))
 		return NULL;
 	return mkey;
 }
 
 /* The PSV that the nth SET_PSV names, if the BSF names it too. */
-INLINE struct shca_psv *
+static SPECIALIZED struct shca_psv *
 find_psv(const struct shca_qp *qp, struct shape shape, const uint8_t *group, size_t nth,
 	 uint32_t index)
 {
 	struct shca_psv *psv = shca_find(qp->hca, SHCA_PSV, index);
 
-	if (SHCA_UNLIKELY(psv == NULL || psv->pd != qp->context.pd || psv->change.awaited ||
-			  PRM_GET(prm_set_psv, group + wqe_at(shape, nth) + PRM_DS_SIZE, psv) !=
-				  index))
+	if (UNLIKELY(psv == NULL || psv->pd != qp->context.pd || psv->change.awaited ||
+		     PRM_GET(prm_set_psv, group + wqe_at(shape, nth) + PRM_DS_SIZE, psv) != index))
 		return NULL;
 	return psv;
 }
 
-INLINE bool
+static SPECIALIZED bool
 find_dek(struct shca_qp *qp, struct series *series, const uint8_t *bsf)
 {
 	const uint32_t id = PRM_GET(prm_crypto_bsf, bsf, dek);
@@ -347,7 +339,7 @@ struct objects {
 	uint8_t *destination;
 };
 
-INLINE bool
+static SPECIALIZED bool
 find_objects(struct shca_qp *qp, struct series *series, struct shape shape, const uint8_t *group,
 	     struct objects *objects)
 {
@@ -368,11 +360,11 @@ find_objects(struct shca_qp *qp, struct series *series, struct shape shape, cons
 		struct shca_block_job job;
 
 		shca_read_tweak(qp->hca, group + cipher_at(shape), &job);
-		if (SHCA_UNLIKELY(shca_tweak_carries(&job, series->job.blocks)))
+		if (UNLIKELY(shca_tweak_carries(&job, series->job.blocks)))
 			return false;
 	}
 	/* Such a key would make the entry the header of a strided block. */
-	if (SHCA_UNLIKELY(memory.mkey == PRM_STRIDED_MARKER))
+	if (UNLIKELY(memory.mkey == PRM_STRIDED_MARKER))
 		return false;
 	return (!shape.has_cipher || find_dek(qp, series, group + cipher_at(shape))) &&
 	       (objects->mkey = find_like_mkey(qp, series, shape, group)) != NULL &&
@@ -382,14 +374,14 @@ find_objects(struct shca_qp *qp, struct series *series, struct shape shape, cons
 }
 
 /* The UMR and the SET_PSVs. */
-INLINE void
+static SPECIALIZED void
 change_objects(struct shca_qp *qp, const struct series *series, struct shape shape,
 	       const uint8_t *group, const struct objects *objects)
 {
 	const uint32_t error_count =
 		PRM_GET(prm_mkc, group + MKC_AT, expected_sigerr_count) * PRM_UMR_SIGERR_COUNT;
 	struct shca_mkey *mkey = objects->mkey;
-	const uint64_t serial = qp->serial + 1;
+	const uint64_t serial = qp->sq.serial + 1;
 
 	mkey->change = (struct shca_change){ serial, qp->object.number, shape.signs_wire };
 	mkey->flags =
@@ -408,11 +400,11 @@ change_objects(struct shca_qp *qp, const struct series *series, struct shape sha
 		psv->value = PRM_GET(prm_set_psv, group + wqe_at(shape, i) + PRM_DS_SIZE, value);
 	}
 	/* The write's fence. */
-	qp->settled = serial + psv_count(shape);
-	qp->serial = qp->settled + 1;
+	qp->sq.settled = serial + psv_count(shape);
+	qp->sq.serial = qp->sq.settled + 1;
 }
 
-INLINE void
+static SPECIALIZED void
 place_side(struct shca_blocks *side, uint8_t *data, uint32_t block_size, bool is_signed,
 	   const uint8_t *section)
 {
@@ -425,12 +417,12 @@ place_side(struct shca_blocks *side, uint8_t *data, uint32_t block_size, bool is
 }
 
 /* The write. */
-INLINE void
+static SPECIALIZED void
 queue_job(struct shca_qp *qp, const struct series *series, struct shape shape, const uint8_t *group,
 	  const struct objects *objects)
 {
-	struct shca_check *check = &qp->batch.checks[qp->batch.job_count];
-	struct shca_block_job *job = &qp->batch.jobs[qp->batch.job_count];
+	struct shca_check *check = &qp->ws.batch.checks[qp->ws.batch.job_count];
+	struct shca_block_job *job = &qp->ws.batch.jobs[qp->ws.batch.job_count];
 
 	*job = series->job;
 	place_side(&job->src, objects->source, series->job.block_size, shape.signs_wire,
@@ -442,7 +434,7 @@ queue_job(struct shca_qp *qp, const struct series *series, struct shape shape, c
 		shca_read_tweak(qp->hca, group + cipher_at(shape), job);
 	}
 	shca_job_probe(job);
-	qp->batch.job_count++;
+	qp->ws.batch.job_count++;
 	check->psv = NULL;
 	if (!shape.signs_wire)
 		return;
@@ -451,7 +443,7 @@ queue_job(struct shca_qp *qp, const struct series *series, struct shape shape, c
 	check->mkey = objects->mkey;
 }
 
-INLINE void
+static SPECIALIZED void
 run_shaped(struct shca_qp *qp, const struct shca_group *first, uint16_t producer,
 	   struct shape shape)
 {
@@ -459,32 +451,32 @@ run_shaped(struct shca_qp *qp, const struct shca_group *first, uint16_t producer
 	struct objects objects;
 	struct series series;
 
-	if (!LIKELY(begin(qp, &series, first, shape)))
+	if (!SURELY(begin(qp, &series, first, shape)))
 		return;
 	/* The executor runs a batch when it is full, so the last place is left to it. */
-	while (LIKELY((uint16_t)(producer - qp->consumer) >= group_wqebbs(shape)) &&
-	       LIKELY(qp->batch.job_count < SHCA_BATCH_JOBS - 1) &&
-	       LIKELY(fetch_if_alike(qp, &series, shape, group)) &&
-	       LIKELY(is_numbered_in_turn(qp, shape, group)) &&
-	       LIKELY(find_objects(qp, &series, shape, group, &objects))) {
+	while (SURELY((uint16_t)(producer - qp->sq.consumer) >= group_wqebbs(shape)) &&
+	       SURELY(qp->ws.batch.job_count < SHCA_BATCH_JOBS - 1) &&
+	       SURELY(fetch_if_alike(qp, &series, shape, group)) &&
+	       SURELY(is_numbered_in_turn(qp, shape, group)) &&
+	       SURELY(find_objects(qp, &series, shape, group, &objects))) {
 		queue_job(qp, &series, shape, group, &objects);
 		change_objects(qp, &series, shape, group, &objects);
-		qp->consumer += group_wqebbs(shape);
-		if (LIKELY(PRM_GET(prm_ctrl, group + write_at(shape), cqe_mode) < PRM_CQE_ALWAYS))
+		qp->sq.consumer += group_wqebbs(shape);
+		if (SURELY(PRM_GET(prm_ctrl, group + write_at(shape), cqe_mode) < PRM_CQE_ALWAYS))
 			continue;
-		qp->signalled = qp->serial;
-		qp->consumer--;
+		qp->sq.signalled = qp->sq.serial;
+		qp->sq.consumer--;
 		shca_complete(qp, PRM_OPCODE_RDMA_WRITE);
-		qp->consumer++;
+		qp->sq.consumer++;
 		return;
 	}
 }
 
-INLINE void
+static SPECIALIZED void
 run_signed(struct shca_qp *qp, const struct shca_group *first, uint16_t producer, bool is_wide,
 	   bool has_cipher)
 {
-	const struct shca_block_job *job = &qp->batch.jobs[qp->batch.job_count - 1];
+	const struct shca_block_job *job = &qp->ws.batch.jobs[qp->ws.batch.job_count - 1];
 
 	if (job->src.sig.kind == SHCA_SIG_NONE)
 		run_shaped(qp, first, producer,
@@ -496,10 +488,10 @@ run_signed(struct shca_qp *qp, const struct shca_group *first, uint16_t producer
 		run_shaped(qp, first, producer, (struct shape){ is_wide, has_cipher, true, true });
 }
 
-INLINE void
+static SPECIALIZED void
 run_any(struct shca_qp *qp, const struct shca_group *first, uint16_t producer, bool is_wide)
 {
-	const struct shca_block_job *job = &qp->batch.jobs[qp->batch.job_count - 1];
+	const struct shca_block_job *job = &qp->ws.batch.jobs[qp->ws.batch.job_count - 1];
 	const bool is_signed =
 		job->src.sig.kind != SHCA_SIG_NONE || job->dst.sig.kind != SHCA_SIG_NONE;
 
@@ -523,7 +515,8 @@ run_wide(struct shca_qp *qp, const struct shca_group *first, uint16_t producer)
 FLAT void
 shca_series_run(struct shca_qp *qp, const struct shca_group *group, uint16_t producer)
 {
-	if (qp->batch.job_count == 0 || (uint16_t)(producer - qp->consumer) > qp->ring_wqebbs ||
+	if (qp->ws.batch.job_count == 0 ||
+	    (uint16_t)(producer - qp->sq.consumer) > qp->sq.ring_wqebbs ||
 	    atomic_load_explicit(&qp->state, memory_order_relaxed) != PRM_QP_RTS ||
 	    atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed) != 0)
 		return;

@@ -27,15 +27,16 @@ static inline void
 shca_series_follow(struct shca_qp *qp, struct shca_group *group, unsigned int wqebbs,
 		   uint16_t producer)
 {
-	const unsigned int opcode = PRM_GET(prm_ctrl, qp->wqe, opcode);
+	const unsigned int opcode = PRM_GET(prm_ctrl, qp->sq.wqe, opcode);
 	const unsigned int start = opcode == PRM_OPCODE_UMR ? 0 : group->wqebbs;
 
 	group->wqebbs = 0;
 	if ((opcode != PRM_OPCODE_UMR && start == 0) || start + wqebbs > SHCA_MAX_GROUP_WQEBBS)
 		return;
-	shca_copy_wqebbs(group->bytes + (size_t)start * PRM_WQEBB_SIZE, qp->wqe, wqebbs);
+	shca_copy_wqebbs(group->bytes + (size_t)start * PRM_WQEBB_SIZE, qp->sq.wqe, wqebbs);
 	group->wqebbs = start + wqebbs;
-	if (opcode == PRM_OPCODE_RDMA_WRITE && (uint16_t)(producer - qp->consumer) >= group->wqebbs)
+	if (opcode == PRM_OPCODE_RDMA_WRITE &&
+	    (uint16_t)(producer - qp->sq.consumer) >= group->wqebbs)
 		shca_series_run(qp, group, producer);
 	if (opcode != PRM_OPCODE_UMR && opcode != PRM_OPCODE_SET_PSV)
 		group->wqebbs = 0;

@@ -1,28 +1,32 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The slow way to execute a WQE: with its signature byte, injected faults and the guard. */
+#include "exec/slow_path.h"
 
-#include "roce/roce.h"
+#include "core/sigsegv.h"
+#include "core/trace.h"
+#include "core/transport.h"
+#include "mem/batch.h"
 
 struct attempt {
 	struct shca_qp *qp;
 	const struct prm_ctrl *ctrl;
+	shca_handler_t *execute;
 	enum shca_outcome outcome;
 };
 
 static bool
 has_good_signature(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
-	const uint32_t slot = qp->consumer & (qp->ring_wqebbs - 1);
+	const uint32_t slot = qp->sq.consumer & (qp->sq.ring_wqebbs - 1);
 
-	if (prm_parity(qp->wqe, (size_t)ctrl->ds_count * PRM_DS_SIZE) == PRM_WQE_PARITY)
+	if (prm_parity(qp->sq.wqe, (size_t)ctrl->ds_count * PRM_DS_SIZE) == PRM_WQE_PARITY)
 		return true;
-	if (slot + prm_wqebbs(ctrl->ds_count) <= qp->ring_wqebbs)
+	if (slot + prm_wqebbs(ctrl->ds_count) <= qp->sq.ring_wqebbs)
 		return SHCA_REFUSE(qp, "its signature byte, 0x%02x, is wrong", ctrl->signature);
 	shca_trace(
 		qp->hca, NULL,
 		"QP 0x%x, WQE %u: the wrong signature byte passes, as libmlx5 gets it wrong on a WQE that wraps the ring",
-		qp->object.number, qp->consumer);
+		qp->object.number, qp->sq.consumer);
 	return true;
 }
 
@@ -42,7 +46,7 @@ must_run_alone(const struct shca_qp *qp, unsigned int opcode)
 }
 
 static enum shca_outcome
-execute_amid_faults(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+execute_amid_faults(struct shca_qp *qp, const struct prm_ctrl *ctrl, shca_handler_t *execute)
 {
 	struct softhca *hca = qp->hca;
 	bool strikes[PRM_FAULT_COUNT] = { [PRM_FAULT_WQE] =
@@ -57,20 +61,20 @@ execute_amid_faults(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	if (strikes[PRM_FAULT_DEATH])
 		atomic_store(&hca->dead, true);
 	if (atomic_load(&hca->dead)) {
-		qp->stalled = true;
+		qp->sq.stalled = true;
 		return SHCA_UNFINISHED;
 	}
 	if (!strikes[PRM_FAULT_WQE] && !strikes[PRM_FAULT_BEFORE_WRITES]) {
-		qp->cut_short = strikes[PRM_FAULT_MIDWAY];
-		outcome = shca_execute(qp, ctrl);
-		qp->cut_short = false;
+		qp->sq.cut_short = strikes[PRM_FAULT_MIDWAY];
+		outcome = execute(qp, ctrl);
+		qp->sq.cut_short = false;
 	}
 	if (outcome == SHCA_SENT) {
 		/* The faults that come after a WQE's start can only break its connection. */
 		if (strikes[PRM_FAULT_MIDWAY] || strikes[PRM_FAULT_AFTER_WRITES] ||
 		    strikes[PRM_FAULT_FLUSH])
 			shca_qp_break(qp);
-		qp->stalled = strikes[PRM_FAULT_STALL];
+		qp->sq.stalled = strikes[PRM_FAULT_STALL];
 		return outcome;
 	}
 	if (strikes[PRM_FAULT_WQE] || strikes[PRM_FAULT_BEFORE_WRITES] ||
@@ -80,7 +84,7 @@ execute_amid_faults(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	}
 	if (strikes[PRM_FAULT_FLUSH])
 		shca_qp_break(qp);
-	qp->stalled = strikes[PRM_FAULT_STALL];
+	qp->sq.stalled = strikes[PRM_FAULT_STALL];
 	return strikes[PRM_FAULT_FLUSH] || strikes[PRM_FAULT_STALL] ? SHCA_UNFINISHED : outcome;
 }
 
@@ -91,18 +95,18 @@ run(void *argument)
 	struct shca_qp *qp = attempt->qp;
 
 	attempt->outcome = atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed) ?
-				   execute_amid_faults(qp, attempt->ctrl) :
-				   shca_execute(qp, attempt->ctrl);
+				   execute_amid_faults(qp, attempt->ctrl, attempt->execute) :
+				   attempt->execute(qp, attempt->ctrl);
 	if (qp->is_careful)
 		shca_batch_flush(qp);
 }
 
 enum shca_outcome
-shca_execute_carefully(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+shca_execute_slowly(struct shca_qp *qp, const struct prm_ctrl *ctrl, shca_handler_t *execute)
 {
-	struct attempt attempt = { qp, ctrl, SHCA_FAILED };
+	struct attempt attempt = { qp, ctrl, execute, SHCA_FAILED };
 
-	if (must_run_alone(qp, ctrl->opcode) && shca_sender_holds_back(qp->connection))
+	if (must_run_alone(qp, ctrl->opcode) && shca_transport_holds_back(qp))
 		return SHCA_UNFINISHED;
 	if (qp->context.wqe_signature && !has_good_signature(qp, ctrl))
 		return SHCA_FAILED;
@@ -114,6 +118,6 @@ shca_execute_carefully(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 		attempt.outcome = SHCA_FAILED;
 	}
 	if (attempt.outcome != SHCA_UNFINISHED)
-		qp->retry = (struct shca_retry){ 0 };
+		qp->sq.retry = (struct shca_retry){ 0 };
 	return attempt.outcome;
 }

@@ -2,29 +2,60 @@
 
 /* The send queue's executor: it fetches WQEs, hands them to their handlers, and stops on errors. */
 
+#include "exec/sq.h"
+#include "core/clock.h"
+#include "core/sigsegv.h"
+#include "core/trace.h"
+#include "core/transport.h"
+#include "exec/handlers.h"
 #include "exec/series.h"
+#include "exec/slow_path.h"
+#include "mem/batch.h"
 #include "prm/prm_names.h"
-#include "roce/roce.h"
+
+/* The opcode switch. Sends, RDMAs and atomics share a handler, which refuses what is unknown. */
+static inline enum shca_outcome
+execute(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+{
+	switch (ctrl->opcode) {
+	case PRM_OPCODE_UMR:
+		return shca_execute_umr(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
+	case PRM_OPCODE_SET_PSV:
+		return shca_execute_set_psv(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
+	case PRM_OPCODE_RDMA_WRITE:
+	case PRM_OPCODE_RDMA_READ:
+		return qp->loops_back ? shca_execute_loopback(qp, ctrl) :
+					shca_execute_message(qp, ctrl);
+	case PRM_OPCODE_MMO:
+		return shca_execute_mmo(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
+	case PRM_OPCODE_GET_PSV:
+		return shca_execute_get_psv(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
+	case PRM_OPCODE_NOP:
+		return SHCA_DONE;
+	default:
+		return shca_execute_message(qp, ctrl);
+	}
+}
 
 /* Copies the next WQE out of the ring. Returns its WQEBBs, or 0 if they were not all posted. */
 static inline unsigned int
 fetch(struct shca_qp *qp, unsigned int posted)
 {
-	const uint32_t last_slot = qp->ring_wqebbs - 1;
+	const uint32_t last_slot = qp->sq.ring_wqebbs - 1;
 	unsigned int wqebbs;
 
-	memcpy(qp->wqe, qp->ring + (size_t)(qp->consumer & last_slot) * PRM_WQEBB_SIZE,
+	memcpy(qp->sq.wqe, qp->sq.ring + (size_t)(qp->sq.consumer & last_slot) * PRM_WQEBB_SIZE,
 	       PRM_WQEBB_SIZE);
-	if (SHCA_UNLIKELY(qp->has_next_nop)) {
-		memcpy(qp->wqe, qp->next_nop, sizeof(qp->next_nop));
-		qp->has_next_nop = false;
+	if (UNLIKELY(qp->sq.has_next_nop)) {
+		memcpy(qp->sq.wqe, qp->sq.next_nop, sizeof(qp->sq.next_nop));
+		qp->sq.has_next_nop = false;
 	}
-	wqebbs = prm_wqebbs(PRM_GET(prm_ctrl, qp->wqe, ds_count));
-	if (SHCA_UNLIKELY(wqebbs > posted || posted > qp->ring_wqebbs))
+	wqebbs = prm_wqebbs(PRM_GET(prm_ctrl, qp->sq.wqe, ds_count));
+	if (UNLIKELY(wqebbs > posted || posted > qp->sq.ring_wqebbs))
 		return 0;
 	for (size_t i = 1; i < wqebbs; i++)
-		memcpy(qp->wqe + i * PRM_WQEBB_SIZE,
-		       qp->ring + ((qp->consumer + i) & last_slot) * PRM_WQEBB_SIZE,
+		memcpy(qp->sq.wqe + i * PRM_WQEBB_SIZE,
+		       qp->sq.ring + ((qp->sq.consumer + i) & last_slot) * PRM_WQEBB_SIZE,
 		       PRM_WQEBB_SIZE);
 	return wqebbs;
 }
@@ -36,12 +67,13 @@ fetch(struct shca_qp *qp, unsigned int posted)
 static inline void
 fetch_next_nop(struct shca_qp *qp, unsigned int wqebbs)
 {
-	const uint8_t *next = qp->ring + (size_t)((qp->consumer + wqebbs) & (qp->ring_wqebbs - 1)) *
-						 PRM_WQEBB_SIZE;
+	const uint8_t *next =
+		qp->sq.ring +
+		(size_t)((qp->sq.consumer + wqebbs) & (qp->sq.ring_wqebbs - 1)) * PRM_WQEBB_SIZE;
 
-	qp->has_next_nop = PRM_GET(prm_ctrl, next, opcode) == PRM_OPCODE_NOP;
-	if (SHCA_UNLIKELY(qp->has_next_nop))
-		memcpy(qp->next_nop, next, sizeof(qp->next_nop));
+	qp->sq.has_next_nop = PRM_GET(prm_ctrl, next, opcode) == PRM_OPCODE_NOP;
+	if (UNLIKELY(qp->sq.has_next_nop))
+		memcpy(qp->sq.next_nop, next, sizeof(qp->sq.next_nop));
 }
 
 static inline bool
@@ -52,8 +84,8 @@ is_sound(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int state, un
 		return SHCA_REFUSE(qp, "the QP is in state %s, not RTS", prm_qp_state_name(state));
 	if (wqebbs == 0)
 		return SHCA_REFUSE(qp, "it has %u segments, with %u WQEBBs posted to a ring of %u",
-				   ctrl->ds_count, posted, qp->ring_wqebbs);
-	if (ctrl->wqe_index != qp->consumer || ctrl->qpn != qp->object.number)
+				   ctrl->ds_count, posted, qp->sq.ring_wqebbs);
+	if (ctrl->wqe_index != qp->sq.consumer || ctrl->qpn != qp->object.number)
 		return SHCA_REFUSE(qp, "it calls itself WQE %u of QP 0x%x", ctrl->wqe_index,
 				   ctrl->qpn);
 	if (ctrl->fence > PRM_FENCE_SMALL_AND_READS)
@@ -65,17 +97,17 @@ static inline void
 begin_wqe(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
 	if (ctrl->fence != PRM_FENCE_NONE && ctrl->fence != PRM_FENCE_READS)
-		qp->settled = qp->serial;
-	qp->serial++;
-	qp->byte_count = 0;
+		qp->sq.settled = qp->sq.serial;
+	qp->sq.serial++;
+	qp->sq.byte_count = 0;
 }
 
-static __attribute__((cold)) void
+static COLD void
 fail(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
 	if (!qp->failure.is_result)
-		shca_explain(qp->hca, "QP 0x%x, WQE %u (%s): %s", qp->object.number, qp->consumer,
-			     prm_opcode_name(ctrl->opcode), qp->failure.reason);
+		shca_explain(qp->hca, "QP 0x%x, WQE %u (%s): %s", qp->object.number,
+			     qp->sq.consumer, prm_opcode_name(ctrl->opcode), qp->failure.reason);
 	/* UC and UD go on receiving. */
 	if (!shca_qp_is_reliable(qp) && atomic_load(&qp->state) == PRM_QP_RTS)
 		atomic_store(&qp->state, PRM_QP_SQ_ERROR);
@@ -101,38 +133,38 @@ run_ahead(void *argument)
 	const struct late_error *error = argument;
 	const unsigned int failed_opcode = error->opcode, posted = error->posted;
 	struct shca_qp *qp = error->qp;
-	const uint16_t failed = qp->consumer;
+	const uint16_t failed = qp->sq.consumer;
 	unsigned int wqebbs = error->wqebbs;
 
 	for (unsigned int done = wqebbs; done < posted; done += wqebbs) {
 		struct prm_ctrl ctrl;
 
-		qp->consumer = failed + done;
+		qp->sq.consumer = failed + done;
 		wqebbs = fetch(qp, posted - done);
-		ctrl = prm_ctrl_load(qp->wqe);
+		ctrl = prm_ctrl_load(qp->sq.wqe);
 		if (!is_sound(qp, &ctrl, PRM_QP_RTS, wqebbs, posted - done) ||
 		    prm_fence_awaits(ctrl.fence, failed_opcode))
 			break;
 		begin_wqe(qp, &ctrl);
 		if ((ctrl.opcode == PRM_OPCODE_UMR || ctrl.opcode == PRM_OPCODE_SET_PSV ||
 		     prm_may_overtake(ctrl.opcode, failed_opcode)) &&
-		    shca_execute(qp, &ctrl) != SHCA_DONE)
+		    execute(qp, &ctrl) != SHCA_DONE)
 			break;
 	}
 }
 
-static __attribute__((cold)) void
+static COLD void
 report_late(struct late_error error)
 {
 	struct shca_qp *qp = error.qp;
 	const struct shca_failure failure = qp->failure;
 	const unsigned int state = atomic_exchange(&qp->state, PRM_QP_RTS);
-	const uint16_t failed = qp->consumer;
+	const uint16_t failed = qp->sq.consumer;
 
-	if (!shca_guarded(run_ahead, &error) && qp->batch.is_running)
+	if (!shca_guarded(run_ahead, &error) && qp->ws.batch.is_running)
 		shca_batch_drop(qp);
 	atomic_store(&qp->state, state);
-	qp->consumer = failed;
+	qp->sq.consumer = failed;
 	qp->failure = failure;
 }
 
@@ -144,10 +176,10 @@ trace(const struct shca_qp *qp, size_t size)
 		[PRM_SERVICE_XRC] = PRM_TRANSPORT_XRC,
 	};
 
-	shca_trace(
-		qp->hca,
-		&(struct prm_item){ PRM_KIND_WQE, qp->wqe, size, transports[qp->context.service] },
-		"QP 0x%x fetches WQE %u", qp->object.number, qp->consumer);
+	shca_trace(qp->hca,
+		   &(struct prm_item){ PRM_KIND_WQE, qp->sq.wqe, size,
+				       transports[qp->context.service] },
+		   "QP 0x%x fetches WQE %u", qp->object.number, qp->sq.consumer);
 }
 
 /* Returns the WQEBBs that were used up. */
@@ -155,31 +187,31 @@ static inline unsigned int
 step(struct shca_qp *qp, unsigned int state, unsigned int posted)
 {
 	const unsigned int wqebbs = fetch(qp, posted);
-	const struct prm_ctrl ctrl = prm_ctrl_load(qp->wqe);
+	const struct prm_ctrl ctrl = prm_ctrl_load(qp->sq.wqe);
 	enum shca_outcome outcome = SHCA_FAILED;
 
-	if (SHCA_UNLIKELY(state == PRM_QP_ERROR || state == PRM_QP_SQ_ERROR)) {
+	if (UNLIKELY(state == PRM_QP_ERROR || state == PRM_QP_SQ_ERROR)) {
 		qp->failure = (struct shca_failure){ .syndrome = PRM_SYNDROME_FLUSHED };
 		if (ctrl.cqe_mode != PRM_CQE_ON_FIRST_ERROR)
 			shca_complete_in_error(qp, ctrl.opcode);
 		return wqebbs != 0 ? wqebbs : posted;
 	}
 	begin_wqe(qp, &ctrl);
-	if (SHCA_UNLIKELY(qp->is_careful) && qp->retry.at == 0)
+	if (UNLIKELY(qp->is_careful) && qp->sq.retry.at == 0)
 		trace(qp, wqebbs != 0 ? ctrl.ds_count * PRM_DS_SIZE : PRM_WQEBB_SIZE);
 	if (is_sound(qp, &ctrl, state, wqebbs, posted)) {
-		if (SHCA_UNLIKELY(qp->is_careful || atomic_load_explicit(&qp->hca->armed_faults,
-									 memory_order_relaxed)))
-			outcome = shca_execute_carefully(qp, &ctrl);
+		if (UNLIKELY(qp->is_careful ||
+			     atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed)))
+			outcome = shca_execute_slowly(qp, &ctrl, execute);
 		else
-			outcome = shca_execute(qp, &ctrl);
+			outcome = execute(qp, &ctrl);
 	}
 	if (outcome == SHCA_UNFINISHED)
 		return 0;
 	if (outcome == SHCA_SENT)
 		return wqebbs;
 	if (outcome == SHCA_FAILED) {
-		if (shca_sender_holds_back(qp->connection))
+		if (shca_transport_holds_back(qp))
 			return 0;
 		if (wqebbs != 0 && qp->is_private && state == PRM_QP_RTS &&
 		    shca_fault_strikes(qp->hca, PRM_FAULT_LATE_ERROR))
@@ -190,7 +222,7 @@ step(struct shca_qp *qp, unsigned int state, unsigned int posted)
 	if (ctrl.cqe_mode >= PRM_CQE_ALWAYS) {
 		if (posted > wqebbs)
 			fetch_next_nop(qp, wqebbs);
-		qp->signalled = qp->serial;
+		qp->sq.signalled = qp->sq.serial;
 		shca_complete(qp, ctrl.opcode);
 	}
 	return wqebbs;
@@ -199,7 +231,7 @@ step(struct shca_qp *qp, unsigned int state, unsigned int posted)
 static inline bool
 is_stopped(const struct shca_qp *qp, unsigned int state)
 {
-	return state == PRM_QP_RESET || state == PRM_QP_SQ_DRAINED || qp->stalled;
+	return state == PRM_QP_RESET || state == PRM_QP_SQ_DRAINED || qp->sq.stalled;
 }
 
 static void
@@ -209,54 +241,54 @@ serve(void *argument)
 	const uint16_t producer = shca_qp_producer(qp);
 	struct shca_group group;
 
-	qp->has_next_nop = false;
+	qp->sq.has_next_nop = false;
 	group.wqebbs = 0;
-	while (qp->consumer != producer) {
+	while (qp->sq.consumer != producer) {
 		const unsigned int state = atomic_load_explicit(&qp->state, memory_order_relaxed);
 		unsigned int wqebbs;
 
-		if (SHCA_UNLIKELY(is_stopped(qp, state)))
+		if (UNLIKELY(is_stopped(qp, state)))
 			break;
-		wqebbs = step(qp, state, (uint16_t)(producer - qp->consumer));
-		if (SHCA_UNLIKELY(wqebbs == 0) && atomic_load(&qp->state) != PRM_QP_ERROR)
+		wqebbs = step(qp, state, (uint16_t)(producer - qp->sq.consumer));
+		if (UNLIKELY(wqebbs == 0) && atomic_load(&qp->state) != PRM_QP_ERROR)
 			break;
-		qp->consumer += wqebbs;
+		qp->sq.consumer += wqebbs;
 		if (qp->loops_back)
 			shca_series_follow(qp, &group, wqebbs, producer);
 	}
 	shca_batch_flush(qp);
 	/* WQEs of a later doorbell may have been posted after these completions were seen. */
-	if (qp->settled < qp->signalled)
-		qp->settled = qp->signalled;
+	if (qp->sq.settled < qp->sq.signalled)
+		qp->sq.settled = qp->sq.signalled;
 	if (qp->rq != NULL)
 		shca_qp_flush_receives(qp);
 }
 
 /* The guard has abandoned serve(), and the current WQE is to blame unless jobs were running. */
-static __attribute__((cold)) void
+static COLD void
 fail_at_bad_access(struct shca_qp *qp)
 {
-	const unsigned int posted = (uint16_t)(shca_qp_producer(qp) - qp->consumer);
+	const unsigned int posted = (uint16_t)(shca_qp_producer(qp) - qp->sq.consumer);
 	const unsigned int wqebbs = fetch(qp, posted);
-	const struct prm_ctrl ctrl = prm_ctrl_load(qp->wqe);
+	const struct prm_ctrl ctrl = prm_ctrl_load(qp->sq.wqe);
 
 	shca_note_bad_access(qp);
-	if (qp->batch.is_running) {
+	if (qp->ws.batch.is_running) {
 		/* The memory has changed since it was probed. Nobody knows which jobs are whole. */
 		shca_batch_drop(qp);
 		shca_blame(qp, PRM_SYNDROME_FLUSHED);
 	}
 	fail(qp, &ctrl);
-	qp->consumer += wqebbs != 0 ? wqebbs : posted;
+	qp->sq.consumer += wqebbs != 0 ? wqebbs : posted;
 }
 
 void
 shca_qp_serve(struct shca_qp *qp)
 {
 	/* With guard_memory each WQE has a guard of its own, and the rings have the thread's. */
-	if (SHCA_UNLIKELY(qp->hca->config.guard_memory)) {
+	if (UNLIKELY(qp->hca->config.guard_memory)) {
 		serve(qp);
-	} else if (SHCA_UNLIKELY(!shca_guarded(serve, qp))) {
+	} else if (UNLIKELY(!shca_guarded(serve, qp))) {
 		fail_at_bad_access(qp);
 		serve(qp);
 	}
@@ -270,9 +302,9 @@ shca_qp_poll(void *object)
 
 	if (is_stopped(qp, state))
 		return false;
-	if (shca_qp_producer(qp) == qp->consumer)
+	if (shca_qp_producer(qp) == qp->sq.consumer)
 		return state == PRM_QP_ERROR && shca_qp_flush_receives(qp);
-	if (qp->retry.at != 0 && state != PRM_QP_ERROR && shca_now() < qp->retry.at)
+	if (qp->sq.retry.at != 0 && state != PRM_QP_ERROR && shca_now() < qp->sq.retry.at)
 		return false;
 	shca_qp_serve(qp);
 	return true;

@@ -2,6 +2,9 @@
 
 /* The UMR WQE: it gives an indirect mkey new entries, BSFs or context fields. */
 
+#include "exec/handlers.h"
+#include "mem/batch.h"
+#include "mem/mw.h"
 #include "mem/translate.h"
 
 #define FLAG_BITS \
@@ -57,10 +60,10 @@ fetch_entries(struct shca_qp *qp, struct shca_mkey *mkey, const struct prm_umr_c
 	if (list.address % PRM_LIST_ALIGN != 0)
 		return SHCA_REFUSE(qp, "the list of entries is not aligned to %d bytes",
 				   PRM_LIST_ALIGN);
-	if (!shca_translate_local(qp, &qp->source, list.lkey, list.address, size, false))
+	if (!shca_translate_local(qp, &qp->ws.source, list.lkey, list.address, size, false))
 		return false;
 	shca_batch_flush(qp);
-	shca_cursor_read(&(struct shca_cursor){ qp->source.at }, mkey->entries[0], size);
+	shca_cursor_read(&(struct shca_cursor){ qp->ws.source.at }, mkey->entries[0], size);
 	return true;
 }
 
@@ -89,8 +92,8 @@ apply_context(struct shca_mkey *mkey, const struct prm_mkc *mkc, uint64_t mask)
 bool
 shca_execute_umr(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
-	const struct prm_umr_ctrl umr = prm_umr_ctrl_load(qp->wqe + prm_ctrl_size);
-	const struct prm_mkc mkc = prm_mkc_load(qp->wqe + prm_ctrl_size + prm_umr_ctrl_size);
+	const struct prm_umr_ctrl umr = prm_umr_ctrl_load(qp->sq.wqe + prm_ctrl_size);
+	const struct prm_mkc mkc = prm_mkc_load(qp->sq.wqe + prm_ctrl_size + prm_umr_ctrl_size);
 	const uint32_t entries = umr.translation_octowords;
 	const uint32_t body = umr.is_inline ? entries + umr.bsf_octowords : 1;
 	struct shca_mkey *mkey = shca_find(qp->hca, SHCA_MKEY, ctrl->operand >> PRM_KEY_TAG_BITS);
@@ -101,7 +104,7 @@ shca_execute_umr(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	if (qp->hca->caps.umr_fence == PRM_UMR_FENCE_STRONG && ctrl->fence != PRM_FENCE_STRONG)
 		return SHCA_REFUSE(qp, "this adapter needs a strong fence on a UMR");
 	if (!may_change(qp, mkey, ctrl->operand, &umr) ||
-	    (SHCA_UNLIKELY(mkey->is_window) &&
+	    (UNLIKELY(mkey->is_window) &&
 	     !shca_window_bind(qp, mkey, &umr, next_flags(mkey, &mkc, umr.mask))))
 		return shca_blame(qp, PRM_SYNDROME_BIND);
 	if (umr.is_inline)

@@ -2,22 +2,9 @@
 
 /* Runs a batch of jobs, and writes CQEs in the order of their WQEs. */
 
+#include "mem/batch.h"
+#include "core/cqe.h"
 #include "core/qp.h"
-
-void
-shca_post_completion(struct shca_qp *qp, const struct shca_completion *completion)
-{
-	uint8_t cqe[PRM_CQE_SIZE];
-
-	PRM_STORE(prm_cqe, cqe, .user_index = qp->context.user_index,
-		  .byte_count = completion->byte_count, .wqe_opcode = completion->opcode,
-		  .qpn = qp->object.number, .wqe_index = completion->wqe_index,
-		  .opcode = PRM_CQE_REQUESTER);
-	/* Reading the clock would cost a private QP a good part of an op. */
-	if (SHCA_UNLIKELY(qp->is_careful))
-		PRM_SET(prm_cqe, cqe, timestamp, shca_qp_timestamp(qp));
-	shca_qp_post(qp, qp->send_cq, cqe);
-}
 
 void
 shca_report_fault(struct shca_qp *qp, const struct shca_check *check,
@@ -57,20 +44,20 @@ shca_report_fault(struct shca_qp *qp, const struct shca_check *check,
 void
 shca_batch_flush(struct shca_qp *qp)
 {
-	struct shca_batch *batch = &qp->batch;
+	struct shca_batch *batch = &qp->ws.batch;
 	unsigned int posted = 0;
 
 	if (batch->job_count == 0)
 		return;
 	batch->is_running = true;
-	shca_run_blocks(qp->engines, batch->jobs, batch->job_count);
+	shca_run_blocks(qp->ws.engines, batch->jobs, batch->job_count);
 	batch->is_running = false;
 	for (unsigned int i = 0; i < batch->job_count; i++) {
 		const struct shca_check *check = &batch->checks[i];
 
 		if (check->psv != NULL) {
 			check->psv->change.awaited = check->mkey->change.awaited = false;
-			if (SHCA_UNLIKELY(batch->jobs[i].fault.part != SHCA_PART_NONE))
+			if (UNLIKELY(batch->jobs[i].fault.part != SHCA_PART_NONE))
 				shca_report_fault(qp, check, &batch->jobs[i].fault,
 						  PRM_SIG_TYPE_BLOCK);
 		}
@@ -85,7 +72,7 @@ shca_batch_flush(struct shca_qp *qp)
 void
 shca_batch_drop(struct shca_qp *qp)
 {
-	struct shca_batch *batch = &qp->batch;
+	struct shca_batch *batch = &qp->ws.batch;
 
 	for (unsigned int i = 0; i < batch->job_count; i++)
 		if (batch->checks[i].psv != NULL)
@@ -98,15 +85,15 @@ shca_batch_drop(struct shca_qp *qp)
 void
 shca_complete(struct shca_qp *qp, unsigned int opcode)
 {
-	struct shca_batch *batch = &qp->batch;
+	struct shca_batch *batch = &qp->ws.batch;
 	const struct shca_completion completion = {
 		.jobs_before = batch->job_count,
-		.byte_count = qp->byte_count,
-		.wqe_index = qp->consumer,
+		.byte_count = qp->sq.byte_count,
+		.wqe_index = qp->sq.consumer,
 		.opcode = opcode,
 	};
 
-	if (batch->completion_count == SHCA_DIM(batch->completions))
+	if (batch->completion_count == ARRAY_DIM(batch->completions))
 		shca_batch_flush(qp);
 	if (batch->job_count == 0)
 		shca_post_completion(qp, &completion);
@@ -115,26 +102,8 @@ shca_complete(struct shca_qp *qp, unsigned int opcode)
 }
 
 void
-shca_post_error(struct shca_qp *qp, const struct shca_failure *failure, uint16_t wqe_index,
-		unsigned int opcode)
-{
-	uint8_t cqe[PRM_CQE_SIZE];
-
-	shca_count(qp,
-		   failure->syndrome == PRM_SYNDROME_FLUSHED ? SHCA_REQUESTER_FLUSHES :
-							       SHCA_REQUESTER_ERRORS,
-		   1);
-	PRM_STORE(prm_error_cqe, cqe, .user_index = qp->context.user_index,
-		  .hardware_syndrome = failure->hardware_syndrome,
-		  .vendor_syndrome = failure->vendor_syndrome, .syndrome = failure->syndrome,
-		  .wqe_opcode = opcode, .qpn = qp->object.number, .wqe_index = wqe_index,
-		  .opcode = PRM_CQE_REQUESTER_ERROR);
-	shca_qp_post(qp, qp->send_cq, cqe);
-}
-
-void
 shca_complete_in_error(struct shca_qp *qp, unsigned int opcode)
 {
 	shca_batch_flush(qp);
-	shca_post_error(qp, &qp->failure, qp->consumer, opcode);
+	shca_post_error(qp, &qp->failure, qp->sq.consumer, opcode);
 }

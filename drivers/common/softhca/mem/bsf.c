@@ -177,7 +177,7 @@ read_cipher(const struct shca_access *access, const uint8_t *bytes, unsigned int
 				   bsf.type, bsf.size, size);
 	transform->unit = prm_selector_bytes(bsf.unit_selector);
 	transform->order = bsf.order;
-	transform->raw_size = SHCA_MIN(transform->raw_size, bsf.raw_size);
+	transform->raw_size = MIN(transform->raw_size, bsf.raw_size);
 	if (bsf.standard != PRM_STANDARD_AES_XTS || transform->unit == 0)
 		return SHCA_REFUSE(qp, "the adapter has no cipher %u with size selector %u",
 				   bsf.standard, bsf.unit_selector);

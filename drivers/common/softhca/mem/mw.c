@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "core/qp.h"
+#include "mem/mw.h"
 
 void
 shca_window_let_go(const struct softhca *hca, struct shca_mkey *window)

@@ -54,7 +54,7 @@ measure_message(struct shca_qp *qp, struct shca_message_crc *message, struct ran
 				   wire.length, wire.offset, message->payload);
 	message->starts = message->starts && wire.offset == 0;
 	message->ends = message->ends && end == wire_size;
-	*data = (struct range){ wire.offset, SHCA_MIN(end, message->payload) - wire.offset };
+	*data = (struct range){ wire.offset, MIN(end, message->payload) - wire.offset };
 	*memory = *data;
 	if (message->ends && message->in_memory)
 		memory->length += field;
@@ -80,7 +80,7 @@ measure_cipher(struct shca_qp *qp, struct shca_transform *transform, struct rang
 			"this adapter takes one data unit (%u bytes) an mkey, not %" PRIu64
 			" bytes",
 			unit, stream.offset + stream.length);
-	if (SHCA_UNLIKELY(shca_tweak_carries(&transform->job, stream.offset + stream.length)) &&
+	if (UNLIKELY(shca_tweak_carries(&transform->job, stream.offset + stream.length)) &&
 	    shca_tweak_carries(&transform->job, (stream.offset + stream.length + unit - 1) / unit))
 		return SHCA_REFUSE(qp, "the tweak would carry past 64 bits; end the mkey there");
 	if (stream.offset != 0)

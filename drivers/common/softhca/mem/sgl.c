@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include "mem/sgl.h"
+#include "core/sigsegv.h"
+#include "mem/batch.h"
 
 /* Walks the parts of a range that lie in one place each. */
 struct walk {
@@ -18,7 +20,7 @@ next_part(struct walk *walk)
 	for (; walk->skip >= place->length; place++)
 		walk->skip -= place->length;
 	part = (struct shca_place){ place->address + walk->skip, place->key,
-				    SHCA_MIN(place->length - walk->skip, walk->left) };
+				    MIN(place->length - walk->skip, walk->left) };
 	*walk = (struct walk){ place + 1, 0, walk->left - part.length };
 	return part;
 }
@@ -59,12 +61,12 @@ shca_side_open(struct shca_side *side, uint32_t offset, uint32_t length,
 		const struct shca_place part = next_part(&walk);
 		const bool is_inline = side->has_inline && walk.next == &side->places[1];
 
-		if (!(SHCA_UNLIKELY(is_inline) ? open_inline(side, &part, &opening->end) :
-						 open_part(&side->access, &part, &opening->end)))
+		if (!(UNLIKELY(is_inline) ? open_inline(side, &part, &opening->end) :
+					    open_part(&side->access, &part, &opening->end)))
 			return false;
 		opening->transforms |= opening->end.transforms;
 	}
-	if (!SHCA_UNLIKELY(worker->is_careful))
+	if (!UNLIKELY(worker->is_careful))
 		return true;
 	return (!opening->transforms || shca_workspace_equip(worker)) &&
 	       (!worker->hca->config.guard_memory || shca_probe(worker, side->access.spans));
@@ -118,10 +120,10 @@ transfer_through_buffer(struct shca_opening *to, struct shca_opening *from, uint
 {
 	struct shca_qp *worker = to->side->access.qp;
 
-	if (!shca_buffer_reserve(&worker->message, length))
+	if (!shca_buffer_reserve(&worker->ws.message, length))
 		return SHCA_REFUSE(worker, "no memory for a message of %u bytes", length);
-	return shca_side_move(from->side, from->offset, worker->message.memory, length) &&
-	       shca_side_move(to->side, to->offset, worker->message.memory, length);
+	return shca_side_move(from->side, from->offset, worker->ws.message.memory, length) &&
+	       shca_side_move(to->side, to->offset, worker->ws.message.memory, length);
 }
 
 bool
@@ -130,9 +132,9 @@ shca_transfer(struct shca_opening *to, struct shca_opening *from, uint32_t lengt
 	if (length == 0)
 		return true;
 	/* Inline bytes would be gone before a queued job ran. */
-	if (SHCA_UNLIKELY((from->transforms && from->places > 1) ||
-			  (to->transforms &&
-			   (to->places > 1 || from->transforms || from->side->has_inline))))
+	if (UNLIKELY((from->transforms && from->places > 1) ||
+		     (to->transforms &&
+		      (to->places > 1 || from->transforms || from->side->has_inline))))
 		return transfer_through_buffer(to, from, length);
 	return shca_move(to->side->access.qp, &to->end, &from->end, length);
 }
@@ -154,5 +156,5 @@ shca_side_pad(struct shca_side *side, uint32_t end)
 		return;
 	last = shca_cursor_take(&(struct shca_cursor){ tail.end.memory }, &length);
 	if (last != NULL)
-		memset(last + 1, 0, SHCA_MIN(length - 1, ~(uintptr_t)last % SHCA_CACHE_LINE));
+		memset(last + 1, 0, MIN(length - 1, ~(uintptr_t)last % SHCA_CACHE_LINE));
 }

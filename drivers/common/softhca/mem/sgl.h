@@ -43,7 +43,7 @@ shca_side_init(struct shca_side *side, struct shca_qp *worker, const struct shca
 		.qp = worker, .owner = owner, .right = right, .pd = pd, .cq = cq
 	};
 	side->access.spans =
-		shca_access_writes(&side->access) ? &worker->destination : &worker->source;
+		shca_access_writes(&side->access) ? &worker->ws.destination : &worker->ws.source;
 	side->length = 0;
 	side->count = 0;
 	side->has_inline = false;

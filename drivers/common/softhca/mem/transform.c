@@ -3,6 +3,7 @@
 /* Cuts a transfer into jobs for the engines: one for each stretch that is regular on both sides. */
 
 #include "mem/transform.h"
+#include "mem/batch.h"
 
 #define MAX_FIELD_SIZE 8
 
@@ -11,7 +12,7 @@ static const struct shca_check no_check;
 static inline uint64_t
 to_be_written(const struct shca_qp *qp, uint64_t amount)
 {
-	return qp->cut_short ? amount / 2 : amount;
+	return qp->sq.cut_short ? amount / 2 : amount;
 }
 
 /* How many of the wanted blocks lie at fixed strides from the cursor on, and where. */
@@ -41,7 +42,7 @@ find_run(struct shca_cursor *cursor, uint32_t block_size, uint32_t wanted, struc
 static inline void
 queue_job(struct shca_qp *qp, const struct shca_check *check)
 {
-	struct shca_batch *batch = &qp->batch;
+	struct shca_batch *batch = &qp->ws.batch;
 
 	batch->checks[batch->job_count] = *check;
 	if (check->psv != NULL)
@@ -67,8 +68,8 @@ static void
 run_split_block(struct shca_qp *qp, const struct shca_block_job *model,
 		const struct shca_check *check, struct shca_cursor *to, struct shca_cursor *from)
 {
-	struct shca_block_job *job = &qp->batch.jobs[0];
-	uint8_t *const data = qp->gathered.memory;
+	struct shca_block_job *job = &qp->ws.batch.jobs[0];
+	uint8_t *const data = qp->ws.gathered.memory;
 	uint8_t *const src_field = data + model->block_size;
 	uint8_t *const dst_field = src_field + MAX_FIELD_SIZE;
 
@@ -95,7 +96,7 @@ run_blocks(struct shca_qp *qp, struct shca_block_job *model, struct shca_check *
 
 	count = to_be_written(qp, count);
 	while (count > 0) {
-		struct shca_block_job *job = &qp->batch.jobs[qp->batch.job_count];
+		struct shca_block_job *job = &qp->ws.batch.jobs[qp->ws.batch.job_count];
 		uint32_t run;
 
 		*job = *model;
@@ -177,9 +178,9 @@ run_two_passes(struct shca_qp *qp, struct shca_transform *transform, struct shca
 	struct shca_cursor writer, reader;
 	struct shca_span between;
 
-	if (!shca_buffer_reserve(&qp->staged, transform->cipher_length))
+	if (!shca_buffer_reserve(&qp->ws.staged, transform->cipher_length))
 		return SHCA_REFUSE(qp, "no memory to stage %u bytes", transform->cipher_length);
-	between = shca_span_of(qp->staged.memory, transform->cipher_length);
+	between = shca_span_of(qp->ws.staged.memory, transform->cipher_length);
 	writer = reader = (struct shca_cursor){ &between };
 	signatures.job.cipher = SHCA_CIPHER_NONE;
 	if (cipher_first) {
@@ -210,12 +211,12 @@ static uint32_t
 sum_message(struct shca_qp *qp, uint32_t crc, struct shca_cursor cursor, uint64_t length)
 {
 	while (length > 0) {
-		uint64_t part = SHCA_MIN(length, qp->gathered.size);
+		uint64_t part = MIN(length, qp->ws.gathered.size);
 		struct shca_cursor peek = cursor;
 
 		shca_cursor_take(&peek, &part);
-		crc = shca_crc32c_update(crc, shca_cursor_view(&cursor, part, qp->gathered.memory),
-					 part);
+		crc = shca_crc32c_update(
+			crc, shca_cursor_view(&cursor, part, qp->ws.gathered.memory), part);
 		length -= part;
 	}
 	return crc;
@@ -268,7 +269,7 @@ run_message(struct shca_qp *qp, struct shca_transform *transform, struct shca_cu
 		shca_batch_flush(qp);
 	}
 	message->psv->value = (uint64_t)crc << 32;
-	if (!message->ends || qp->cut_short)
+	if (!message->ends || qp->sq.cut_short)
 		return true;
 	if (message->in_memory != transform->to_memory) {
 		check_message(qp, transform, from, ~crc);

@@ -73,7 +73,7 @@ shca_tweak_carries(const struct shca_block_job *job, uint64_t units)
 	return job->tweak[0] + (units - 1) < job->tweak[0];
 }
 
-static inline __attribute__((always_inline)) void
+static ALWAYS_INLINE void
 shca_touch(volatile uint8_t *bytes, size_t length, bool writes)
 {
 	for (size_t at = 0; at < length;
@@ -85,7 +85,7 @@ shca_touch(volatile uint8_t *bytes, size_t length, bool writes)
 	}
 }
 
-static inline __attribute__((always_inline)) void
+static ALWAYS_INLINE void
 shca_touch_blocks(const struct shca_block_job *job, const struct shca_blocks *side, bool writes)
 {
 	const uint32_t field_size = shca_sig_field_size(side->sig.kind);
@@ -107,7 +107,7 @@ shca_touch_blocks(const struct shca_block_job *job, const struct shca_blocks *si
  * Touches each page of a job before it joins the batch. If the program has protected one, the
  * guard then fails this very WQE, and not whichever is current when the batch runs.
  */
-static inline __attribute__((always_inline)) void
+static ALWAYS_INLINE void
 shca_job_probe(const struct shca_block_job *job)
 {
 	shca_touch_blocks(job, &job->src, false);
@@ -115,7 +115,7 @@ shca_job_probe(const struct shca_block_job *job)
 		shca_touch_blocks(job, &job->dst, true);
 }
 
-static inline __attribute__((always_inline)) void
+static ALWAYS_INLINE void
 shca_read_tweak(const struct softhca *hca, const uint8_t *crypto_bsf, struct shca_block_job *job)
 {
 	uint64_t halves[2];

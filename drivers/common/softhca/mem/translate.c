@@ -93,7 +93,7 @@ append(const struct shca_access *access)
 {
 	struct shca_spans *spans = access->spans;
 
-	if (SHCA_UNLIKELY(spans->count == spans->capacity) && !shca_spans_grow(spans)) {
+	if (UNLIKELY(spans->count == spans->capacity) && !shca_spans_grow(spans)) {
 		shca_note_failure(access->qp, "the memory is in more than %u pieces", spans->count);
 		return NULL;
 	}
@@ -128,7 +128,7 @@ translate_entry(const struct shca_access *access, uint32_t key, uint64_t address
 	const struct shca_mkey *mkey = find_inner(access, key);
 
 	/* Linux has another key for the holes of an indirect mkey, which programs do not get. */
-	if (SHCA_UNLIKELY(mkey != NULL && mkey->kind == SHCA_MKEY_NULL && depth > 0))
+	if (UNLIKELY(mkey != NULL && mkey->kind == SHCA_MKEY_NULL && depth > 0))
 		return SHCA_REFUSE(access->qp,
 				   "an mkey's entry names the null key; give it memory");
 	return mkey != NULL && translate(access, mkey, address - mkey->start, length, depth);
@@ -155,7 +155,7 @@ walk_list(const struct shca_access *access, const struct shca_mkey *mkey, uint64
 			offset -= klm.byte_count;
 			continue;
 		}
-		part = SHCA_MIN(klm.byte_count - offset, length);
+		part = MIN(klm.byte_count - offset, length);
 		if (!translate_entry(access, klm.mkey, klm.address + offset, part, depth))
 			return false;
 		offset = 0;
@@ -172,7 +172,7 @@ weave(const struct shca_access *access, const struct shca_mkey *mkey, uint64_t f
       uint64_t cycles, struct shca_span *span)
 {
 	span->length = 0;
-	for (size_t lane = 0; lane < SHCA_DIM(span->lane); lane++) {
+	for (size_t lane = 0; lane < ARRAY_DIM(span->lane); lane++) {
 		const struct prm_strided_entry entry =
 			prm_strided_entry_load(mkey->entries[1 + lane]);
 		const struct shca_mkey *inner = find_inner(access, entry.mkey);
@@ -229,7 +229,7 @@ walk_strided(const struct shca_access *access, const struct shca_mkey *mkey, uin
 		return refuse_short_list(access, mkey);
 	cycle = offset / header.cycle_bytes;
 	offset %= header.cycle_bytes;
-	if (header.entries == SHCA_DIM(span.lane) && offset == 0 &&
+	if (header.entries == ARRAY_DIM(span.lane) && offset == 0 &&
 	    length % header.cycle_bytes == 0 &&
 	    weave(access, mkey, cycle, length / header.cycle_bytes, &span) &&
 	    span.length == length) {
@@ -250,7 +250,7 @@ walk_strided(const struct shca_access *access, const struct shca_mkey *mkey, uin
 				offset -= entry.byte_count;
 				continue;
 			}
-			part = SHCA_MIN(entry.byte_count - offset, length);
+			part = MIN(entry.byte_count - offset, length);
 			if (!translate_entry(access, entry.mkey,
 					     entry.address + cycle * entry.stride + offset, part,
 					     depth))

@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 #include "rdma/responder.h"
+#include "mem/batch.h"
+#include "mem/mw.h"
 
 #include <inttypes.h>
 
@@ -54,7 +56,7 @@ fail_receive(struct shca_delivery *delivery, enum prm_syndrome syndrome)
  * The responder learns of it from its receive WQE, or else from an event. UC and UD go on, unless
  * the fault is in their own WQE.
  */
-static __attribute__((cold)) enum shca_verdict
+static COLD enum shca_verdict
 refuse(struct shca_delivery *delivery, enum shca_verdict verdict, enum prm_syndrome syndrome)
 {
 	struct shca_qp *qp = delivery->qp;
@@ -173,7 +175,7 @@ begin_access(struct shca_delivery *delivery, uint32_t pd)
 	const uint32_t right = accesses[request->action].right;
 	struct shca_qp *qp = delivery->qp;
 
-	if (SHCA_UNLIKELY(!(qp->remote_rights & right)))
+	if (UNLIKELY(!(qp->remote_rights & right)))
 		return REFUSE_REQUEST(delivery, "the peer, QP 0x%x, allows no %s",
 				      qp->object.number, accesses[request->action].name);
 	shca_side_init(&delivery->memory, delivery->worker, qp, right, pd, cq_of(delivery));
@@ -190,11 +192,11 @@ shca_responder_begin(struct shca_delivery *delivery)
 
 	delivery->rq = qp->rq;
 	delivery->has_receive = false;
-	if (SHCA_UNLIKELY(qp->awaits_first_message)) {
+	if (UNLIKELY(qp->awaits_first_message)) {
 		qp->awaits_first_message = false;
 		shca_raise(qp->hca, PRM_EVENT_ESTABLISHED, qp->object.number);
 	}
-	if (SHCA_UNLIKELY(qp->context.service == PRM_SERVICE_XRC)) {
+	if (UNLIKELY(qp->context.service == PRM_SERVICE_XRC)) {
 		struct shca_lone_rq *srq = shca_find(qp->hca, SHCA_SRQ, request->srqn);
 
 		if (srq == NULL || srq->xrcd == 0 || srq->xrcd != qp->context.xrcd)
@@ -232,10 +234,10 @@ shca_responder_open(struct shca_delivery *delivery, uint32_t offset, uint32_t le
 {
 	if (delivery->request->action == SHCA_SEND)
 		return open_receive(delivery, offset, length, opening);
-	if (SHCA_UNLIKELY((uint64_t)offset + length > delivery->memory.length))
+	if (UNLIKELY((uint64_t)offset + length > delivery->memory.length))
 		return REFUSE_REQUEST(delivery, "it goes on past its %u bytes",
 				      delivery->request->length);
-	if (SHCA_UNLIKELY(!shca_side_open(&delivery->memory, offset, length, opening)))
+	if (UNLIKELY(!shca_side_open(&delivery->memory, offset, length, opening)))
 		return refuse(delivery, SHCA_ACCESS_ERROR, PRM_SYNDROME_NONE);
 	return SHCA_ACCEPTED;
 }

@@ -124,7 +124,7 @@ read_data(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int ds, stru
 	while (ds < ctrl->ds_count) {
 		const struct prm_data pointer = prm_data_load(shca_wqe_segment(qp, ds));
 
-		if (!SHCA_UNLIKELY(pointer.is_inline)) {
+		if (!UNLIKELY(pointer.is_inline)) {
 			shca_side_add_pointer(local, &pointer);
 			ds++;
 		} else if (!read_inline(qp, ctrl, &ds, local)) {
@@ -161,7 +161,7 @@ shca_work_parse(struct shca_qp *qp, const struct prm_ctrl *ctrl, struct shca_wor
 	struct shca_request *request = &work->request;
 	unsigned int ds = 1;
 
-	if (SHCA_UNLIKELY(!(kind.services >> service & 1)))
+	if (UNLIKELY(!(kind.services >> service & 1)))
 		return SHCA_REFUSE(qp, "%s QPs do not execute opcode 0x%02x",
 				   prm_service_name(service), ctrl->opcode);
 	request->action = kind.action;

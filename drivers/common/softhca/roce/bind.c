@@ -47,17 +47,15 @@ fit_window(struct shca_wire *wire)
 	const size_t packets = shca_udp_buffer_size(wire->socket) / PACKET_COST;
 
 	if (packets > wire->window)
-		wire->window = SHCA_MIN(packets, LARGEST_WINDOW);
+		wire->window = MIN(packets, LARGEST_WINDOW);
 }
 
 int
-softhca_plug(struct softhca *hca, struct softhca_plug *plug)
+shca_wire_open(struct softhca *hca, struct softhca_plug *plug, void **opened)
 {
 	struct shca_wire *wire;
 	int fd;
 
-	if (!hca->has_thread || hca->wire != NULL)
-		return EINVAL;
 	fd = bind_socket(plug);
 	if (fd < 0)
 		return -fd;
@@ -74,23 +72,6 @@ softhca_plug(struct softhca *hca, struct softhca_plug *plug)
 		if (wire->capture < 0)
 			shca_explain(hca, "to capture into %s: %s", plug->capture, strerror(errno));
 	}
-	shca_lock(hca);
-	hca->wire = wire;
-	shca_unlock(hca);
+	*opened = wire;
 	return 0;
-}
-
-/* A round writes CQEs first, and sends their ACKs at its end. */
-void
-softhca_settle(struct softhca *hca)
-{
-	shca_lock(hca);
-	shca_unlock(hca);
-}
-
-void
-softhca_disown(struct softhca *hca)
-{
-	shca_wire_free(hca->wire);
-	hca->wire = NULL;
 }

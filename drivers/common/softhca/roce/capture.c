@@ -66,7 +66,7 @@ shca_capture(struct shca_wire *wire, const struct shca_route *route, uint8_t *pa
 	record.seconds = now.tv_sec;
 	record.nanoseconds = now.tv_nsec;
 	record.kept = record.size = headers_size + size;
-	written = writev(wire->capture, parts, SHCA_DIM(parts));
+	written = writev(wire->capture, parts, ARRAY_DIM(parts));
 	if (written == (ssize_t)(sizeof(record) + record.size))
 		return;
 	shca_explain(wire->hca, "to capture more packets: %s",

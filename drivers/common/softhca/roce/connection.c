@@ -11,7 +11,7 @@
 struct shca_connection *
 shca_connection_new(struct shca_qp *qp, const struct prm_qpc *context)
 {
-	const uint32_t capacity = SHCA_MIN(qp->ring_wqebbs, MOST_MESSAGES);
+	const uint32_t capacity = MIN(qp->sq.ring_wqebbs, MOST_MESSAGES);
 	struct shca_connection *connection =
 		calloc(1, sizeof(*connection) + capacity * sizeof(struct shca_message));
 	struct shca_receiver *receiver;
@@ -19,7 +19,7 @@ shca_connection_new(struct shca_qp *qp, const struct prm_qpc *context)
 	if (connection == NULL)
 		return NULL;
 	connection->qp = qp;
-	connection->wire = qp->hca->wire;
+	connection->wire = qp->hca->netdev;
 	connection->route = shca_wire_route(connection->wire, context->remote_gid,
 					    context->traffic_class, context->hop_limit);
 	connection->mtu = shca_mtu_bytes(context->mtu);

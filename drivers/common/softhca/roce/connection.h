@@ -122,7 +122,7 @@ shca_packets_in(const struct shca_connection *connection, uint32_t length)
 static inline uint32_t
 shca_payload_of(const struct shca_connection *connection, uint32_t length, uint32_t index)
 {
-	return SHCA_MIN(length - index * connection->mtu, connection->mtu);
+	return MIN(length - index * connection->mtu, connection->mtu);
 }
 
 /* The PSN with those low bits that is nearest to a known one. */
@@ -194,5 +194,12 @@ enum shca_verdict shca_answer(struct shca_connection *connection);
 void shca_answer_again(struct shca_connection *connection, const struct shca_packet *packet,
 		       uint64_t psn);
 bool shca_answers_turn(struct shca_connection *connection);
+
+/* NULL if the QP has none. */
+static inline struct shca_connection *
+shca_connection_of(const struct shca_qp *qp)
+{
+	return qp->connection;
+}
 
 #endif

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/clock.h"
+#include "core/sigsegv.h"
 #include "roce/connection.h"
 #include "roce/icrc.h"
 
@@ -62,7 +64,7 @@ break_qp(void *argument)
 
 	/* The responder was abandoned, and will not complete the receive WQE that it held. */
 	if (qp->connection != NULL)
-		qp->connection->receiver.is_delivering = false;
+		shca_connection_of(qp)->receiver.is_delivering = false;
 	shca_qp_break(qp);
 }
 
@@ -71,7 +73,7 @@ run_guarded(struct shca_qp *qp, void (*run)(void *argument), void *argument)
 {
 	if (shca_guarded(run, argument))
 		return;
-	qp->batch.job_count = 0;
+	qp->ws.batch.job_count = 0;
 	shca_explain(qp->hca,
 		     "QP 0x%x: its memory has been unmapped or protected since it was registered",
 		     qp->object.number);
@@ -100,7 +102,7 @@ screen(struct shca_wire *wire, struct shca_route *route, uint8_t *bytes, size_t 
 		return &counters->bad_qp;
 	if (packet->service != PRM_SERVICE_UD &&
 	    (qp->connection == NULL ||
-	     !IN6_ARE_ADDR_EQUAL(&route->source, &qp->connection->route.destination)))
+	     !IN6_ARE_ADDR_EQUAL(&route->source, &shca_connection_of(qp)->route.destination)))
 		return &counters->bad_source;
 	return NULL;
 }
@@ -146,7 +148,7 @@ receive_train(struct shca_wire *wire)
 	train->route.ip_id = 0;
 	do {
 		shca_wire_receive(wire, &train->route, train->bytes + at,
-				  SHCA_MIN(train->packet_size, train->size - at));
+				  MIN(train->packet_size, train->size - at));
 		at += train->packet_size;
 		train->route.ip_id++;
 	} while (at < train->size);

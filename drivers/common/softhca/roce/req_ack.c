@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 
+#include "core/clock.h"
 #include "roce/connection.h"
 
 /*
@@ -129,7 +130,7 @@ acknowledge(struct shca_connection *connection, uint64_t psn)
 			note_loss(connection);
 			return false;
 		}
-		advance(connection, SHCA_MIN(psn, message->end_psn));
+		advance(connection, MIN(psn, message->end_psn));
 	}
 	return !shca_connection_is_broken(connection);
 }
@@ -178,7 +179,7 @@ take_ack(struct shca_connection *connection, const struct prm_aeth *aeth, uint64
 		counters->naks_received++;
 		if (acknowledge(connection, psn))
 			pause_for_receiver(connection, aeth->code);
-	} else if (aeth->kind != SHCA_NAK || aeth->code >= SHCA_DIM(refusals)) {
+	} else if (aeth->kind != SHCA_NAK || aeth->code >= ARRAY_DIM(refusals)) {
 		counters->bad_opcode++;
 	} else {
 		counters->naks_received++;

@@ -2,6 +2,7 @@
 
 /* Takes messages from the executor, cuts them into packets, and completes them in order. */
 
+#include "core/cqe.h"
 #include "prm/prm_names.h"
 #include "roce/connection.h"
 
@@ -37,7 +38,7 @@ shca_sender_holds_back(struct shca_connection *connection)
 {
 	if (!shca_sender_is_busy(connection))
 		return false;
-	connection->qp->retry.at = UNTIL_WOKEN;
+	connection->qp->sq.retry.at = UNTIL_WOKEN;
 	return true;
 }
 
@@ -86,8 +87,8 @@ shca_sender_post(struct shca_connection *connection, const struct prm_ctrl *ctrl
 		.work = *work,
 		.psn = sender->end_psn,
 		.end_psn = sender->end_psn + shca_packets_in(connection, work->request.length),
-		.serial = qp->serial,
-		.wqe_index = qp->consumer,
+		.serial = qp->sq.serial,
+		.wqe_index = qp->sq.consumer,
 		.opcode = ctrl->opcode,
 		.cqe_mode = ctrl->cqe_mode,
 	};
@@ -112,8 +113,8 @@ take_oldest(struct shca_connection *connection)
 	struct shca_qp *qp = connection->qp;
 
 	sender->reads -= shca_message_fetches(message);
-	if (qp->retry.at == UNTIL_WOKEN)
-		qp->retry.at = WOKEN;
+	if (qp->sq.retry.at == UNTIL_WOKEN)
+		qp->sq.retry.at = WOKEN;
 	return message;
 }
 
@@ -125,8 +126,8 @@ shca_sender_retire(struct shca_connection *connection)
 
 	shca_buffer_free(&message->staged);
 	if (message->cqe_mode >= PRM_CQE_ALWAYS) {
-		if (qp->settled < message->serial)
-			qp->settled = message->serial;
+		if (qp->sq.settled < message->serial)
+			qp->sq.settled = message->serial;
 		shca_post_completion(
 			qp, &(struct shca_completion){ .byte_count = message->work.request.length,
 						       .wqe_index = message->wqe_index,
@@ -292,7 +293,7 @@ shca_sender_turn(struct shca_connection *connection)
 		shca_sender_restart_timer(connection);
 	if (sender->is_draining && !shca_sender_is_busy(connection))
 		finish_draining(connection);
-	if (qp->retry.at == WOKEN)
+	if (qp->sq.retry.at == WOKEN)
 		return shca_watch_visit(&qp->hca->poller, &qp->watch) || sent != 0;
 	return sent != 0;
 }

@@ -100,7 +100,7 @@ prepare(struct shca_connection *connection)
 {
 	struct shca_receiver *receiver = &connection->receiver;
 	struct shca_delivery *delivery = &receiver->delivery;
-	const uint32_t room = SHCA_MIN(delivery->memory.length, connection->qp->max_message);
+	const uint32_t room = MIN(delivery->memory.length, connection->qp->max_message);
 
 	if (receiver->request.action == SHCA_WRITE) {
 		const enum shca_verdict verdict =

@@ -1,19 +1,20 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/*
- * RoCEv2: what the rest of the adapter calls. All of it runs under the adapter's lock.
- *
- * An adapter that is plugged in has a wire. A QP whose peer is another adapter's has a connection
- * from RTR on, which holds the messages that have left the send queue and are not acknowledged.
- */
+/* RoCEv2: its table of transport operations, and the functions behind that. */
 
 #ifndef SHCA_ROCE_H
 #define SHCA_ROCE_H
 
+#include "core/transport.h"
 #include "rdma/ip_header.h"
 #include "rdma/wr.h"
 
-/* wire.c */
+struct shca_connection;
+struct shca_wire;
+
+extern const struct shca_transport shca_roce_transport;
+
+int shca_wire_open(struct softhca *hca, struct softhca_plug *plug, void **opened);
 /* A wire without a socket, on which nothing can be sent. NULL if memory has run out. */
 struct shca_wire *shca_wire_new(struct softhca *hca, const struct in6_addr *address);
 void shca_wire_free(struct shca_wire *wire);

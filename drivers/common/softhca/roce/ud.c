@@ -8,7 +8,7 @@
 enum shca_outcome
 shca_datagram_send(struct shca_qp *qp, struct shca_work *work)
 {
-	struct shca_wire *wire = qp->hca->wire;
+	struct shca_wire *wire = qp->hca->netdev;
 	const struct shca_request *request = &work->request;
 	const struct prm_datagram *to = &work->destination;
 	const struct shca_route route =
@@ -56,7 +56,7 @@ shca_datagram_receive(struct shca_qp *qp, const struct shca_route *route,
 	/* Anyone may send a datagram, so a wrong one gets no line in the log. */
 	if (request.qkey != qp->context.qkey) {
 		qp->hca->qkey_violations++;
-		qp->hca->wire->counters.bad_qkey++;
+		((struct shca_wire *)qp->hca->netdev)->counters.bad_qkey++;
 		return;
 	}
 	shca_route_grh(route, request.length + (request.has_immediate ? SHCA_OPERAND_SIZE : 0),
@@ -67,5 +67,5 @@ shca_datagram_receive(struct shca_qp *qp, const struct shca_route *route,
 	if (verdict == SHCA_ACCEPTED)
 		verdict = shca_responder_end(&delivery);
 	if (verdict != SHCA_ACCEPTED)
-		qp->hca->wire->counters.undelivered++;
+		((struct shca_wire *)qp->hca->netdev)->counters.undelivered++;
 }

@@ -41,7 +41,7 @@ shuv_object_try_destroy(struct shuv_context *context, struct shuv_object *object
 }
 
 static void
-explain(void *context __attribute__((unused)), const char *reason)
+explain(void *context UNUSED, const char *reason)
 {
 	if (!hushed)
 		fprintf(stderr, "softhca refuses %s\n", reason);

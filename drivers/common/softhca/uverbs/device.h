@@ -14,9 +14,9 @@
 #include "prm/prm_cap.h"
 #include "prm/prm_kernel.h"
 #include "softhca/softhca.h"
+#include "util/compiler.h"
 #include "uverbs/call.h"
 
-#define SHUV_DIM(array) (sizeof(array) / sizeof((array)[0]))
 #define SHUV_MAX_UNDO 3
 #define SHUV_MAX_NEEDS 4
 #define SHUV_MAX_UARS 1024

@@ -88,7 +88,7 @@ rule_for(unsigned int opcode)
 
 	if (opcode >= FIRST_GENERAL_COMMAND && opcode <= LAST_GENERAL_COMMAND)
 		return &general;
-	for (size_t i = 0; i < SHUV_DIM(rules); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(rules); i++) {
 		if (rules[i].opcode == opcode)
 			return &rules[i];
 		if (rules[i].channel == CREATE && prm_destroy_command(rules[i].opcode) == opcode)

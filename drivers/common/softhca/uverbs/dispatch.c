@@ -46,7 +46,7 @@ invoke_write(struct shuv_call *call)
 	shuv_require(call, shuv_has(call, UVERBS_ATTR_CORE_IN), ENOSPC);
 	if (!shuv_require(call, call->context->uid != 0, EINVAL))
 		return;
-	for (size_t i = 0; i < SHUV_DIM(commands); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(commands); i++) {
 		if (commands[i].id == id) {
 			commands[i].run(call);
 			return;
@@ -124,7 +124,7 @@ static const struct method methods[] = {
 static const struct method *
 method_of(const struct ib_uverbs_ioctl_hdr *header)
 {
-	for (size_t i = 0; i < SHUV_DIM(methods); i++)
+	for (size_t i = 0; i < ARRAY_DIM(methods); i++)
 		if (methods[i].object == header->object_id && methods[i].id == header->method_id)
 			return &methods[i];
 	return NULL;

@@ -379,7 +379,7 @@ shuv_route_event(void *device, const void *eqe)
 	const uint32_t number = event == PRM_EVENT_CQ_ERROR ? PRM_GET(prm_cq_error_eqe, eqe, cqn) :
 							      PRM_GET(prm_eqe, eqe, number);
 
-	for (size_t i = 0; i < SHUV_DIM(meanings); i++)
+	for (size_t i = 0; i < ARRAY_DIM(meanings); i++)
 		if (meanings[i].event == event)
 			deliver(((struct shuv_device *)device)->routes, &meanings[i], number);
 }

@@ -46,7 +46,7 @@ find_transition(unsigned int from, unsigned int to)
 		return &to_reset;
 	if (to == IBV_QPS_ERR)
 		return from != IBV_QPS_RESET ? &to_error : NULL;
-	for (size_t i = 0; i < SHUV_DIM(transitions); i++)
+	for (size_t i = 0; i < ARRAY_DIM(transitions); i++)
 		if (transitions[i].from == from && transitions[i].to == to)
 			return &transitions[i];
 	return NULL;

@@ -71,7 +71,7 @@ shuv_create_wq(struct shuv_call *call)
 static enum prm_rq_state
 given_state(struct shuv_call *call, uint32_t state)
 {
-	return shuv_require(call, state < SHUV_DIM(states), EINVAL) ? states[state] : PRM_RQ_ERROR;
+	return shuv_require(call, state < ARRAY_DIM(states), EINVAL) ? states[state] : PRM_RQ_ERROR;
 }
 
 /* Only the state can change: end padding is chosen at creation. */

@@ -58,7 +58,7 @@ arena_take(void *opaque, unsigned int items, unsigned int item_size)
 }
 
 static void
-arena_keep(void *opaque __attribute__((unused)), void *memory __attribute__((unused)))
+arena_keep(void *opaque UNUSED, void *memory UNUSED)
 {
 }
 

@@ -10,7 +10,7 @@
 #define STRIDE (24u << 10)
 
 struct shca_sums
-shca_sum(const struct shca_codecs *codecs __attribute__((unused)), const uint8_t *data, size_t len)
+shca_sum(const struct shca_codecs *codecs UNUSED, const uint8_t *data, size_t len)
 {
 	struct shca_sums sums = { .adler32 = 1 };
 	size_t at = 0;

@@ -27,27 +27,25 @@
 #define PREFETCH_BYTES 2048
 
 /* Under a sanitizer or an emulation, the unrolled kernels would take a minute to compile. */
-#ifdef SHCA_SMALL_KERNELS
-#define ALWAYS_INLINE inline
+#ifdef MLX5SIG_SMALL_CODE
 #define UNROLLED
 #else
-#define ALWAYS_INLINE inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 #endif
 
-static ALWAYS_INLINE __m128i
+static SPECIALIZED __m128i
 lane_load(const void *at)
 {
 	return _mm_loadu_si128((const __m128i *)at);
 }
 
-static ALWAYS_INLINE bool
+static SPECIALIZED bool
 crc_reflected(enum shca_sig_kind kind)
 {
 	return kind == SHCA_SIG_CRC32C || kind == SHCA_SIG_CRC64;
 }
 
-static ALWAYS_INLINE void
+static SPECIALIZED void
 prefetch(const uint8_t *data, size_t len)
 {
 	UNROLLED
@@ -56,7 +54,7 @@ prefetch(const uint8_t *data, size_t len)
 }
 
 /* Loads a vector of a block, and stores it in the block's copy unless that is NULL. */
-static ALWAYS_INLINE vec
+static SPECIALIZED vec
 read_vec(const uint8_t *data, uint8_t *copy, size_t at)
 {
 	vec v = vec_load(data + at);
@@ -68,7 +66,7 @@ read_vec(const uint8_t *data, uint8_t *copy, size_t at)
 	return v;
 }
 
-static ALWAYS_INLINE vec
+static SPECIALIZED vec
 crc_order(enum shca_sig_kind kind, vec bytes)
 {
 	__m128i reverse = _mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
@@ -77,7 +75,7 @@ crc_order(enum shca_sig_kind kind, vec bytes)
 }
 
 /* What to add to a message's first vector. */
-static ALWAYS_INLINE vec
+static SPECIALIZED vec
 crc_seed(enum shca_sig_kind kind, bool ones)
 {
 	static const uint64_t seeds[][2 * LANES] = {
@@ -88,28 +86,28 @@ crc_seed(enum shca_sig_kind kind, bool ones)
 }
 
 /* x^(bits + 64) and x^bits, which fold a lane that far. Those for the lanes after it follow. */
-static ALWAYS_INLINE const uint64_t *
+static SPECIALIZED const uint64_t *
 crc_powers(enum shca_sig_kind kind, size_t bits)
 {
 	return &crc_constants[kind].powers[CRC_POWERS - 1 - bits / 64];
 }
 
 /* The multipliers that fold a vector onto one at most CRC_STREAMS further on. */
-static ALWAYS_INLINE vec
+static SPECIALIZED vec
 crc_skip(enum shca_sig_kind kind, size_t vectors)
 {
 	return vec_broadcast(lane_load(crc_powers(kind, vectors * LANES * LANE_BITS)));
 }
 
 /* The multipliers for a vector that so many others follow to the end of the message. */
-static ALWAYS_INLINE vec
+static SPECIALIZED vec
 crc_finish(enum shca_sig_kind kind, size_t following)
 {
 	return vec_load(crc_powers(kind, (following + 1) * LANES * LANE_BITS - 64));
 }
 
 /* H is a lane's first half if it is reflected, and else its second. */
-static ALWAYS_INLINE vec
+static SPECIALIZED vec
 crc_fold(enum shca_sig_kind kind, vec lanes, vec multipliers)
 {
 	if (crc_reflected(kind))
@@ -120,14 +118,14 @@ crc_fold(enum shca_sig_kind kind, vec lanes, vec multipliers)
 }
 
 /* Adds a vector of the message to the sum, and folds that. */
-static ALWAYS_INLINE vec
+static SPECIALIZED vec
 crc_add(enum shca_sig_kind kind, vec sum, vec bytes, vec multipliers)
 {
 	return crc_fold(kind, vec_xor(sum, crc_order(kind, bytes)), multipliers);
 }
 
 /* From R to the checksum as a field holds it. */
-static ALWAYS_INLINE uint64_t
+static SPECIALIZED uint64_t
 crc_reduce(enum shca_sig_kind kind, __m128i rest)
 {
 	uint64_t inverted =
@@ -152,7 +150,7 @@ crc_reduce(enum shca_sig_kind kind, __m128i rest)
 }
 
 /* len is a multiple of 8, and at least CRC_STREAMS vectors. Also copies, as read_vec() does. */
-static ALWAYS_INLINE uint64_t
+static SPECIALIZED uint64_t
 crc_block(enum shca_sig_kind kind, bool seed_ones, const uint8_t *data, uint8_t *copy, size_t len)
 {
 	const size_t group = CRC_STREAMS * VEC_BYTES;

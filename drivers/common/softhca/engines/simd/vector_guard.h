@@ -37,7 +37,7 @@ struct guard {
 	const uint64_t *matrices;
 };
 
-static ALWAYS_INLINE struct guard
+static SPECIALIZED struct guard
 guard_new(bool seed_ones)
 {
 	static const uint64_t seeds[2][2][2 * LANES] = {
@@ -49,14 +49,14 @@ guard_new(bool seed_ones)
 }
 
 /* Else the compiler keeps all the matrices in registers, and spills the cipher's state. */
-static ALWAYS_INLINE void
+static SPECIALIZED void
 guard_spare_registers(struct guard *guard)
 {
 	__asm__ volatile("" : "+r"(guard->matrices));
 }
 
 /* The low or the high bytes of the sums, one chunk further on. */
-static ALWAYS_INLINE vec
+static SPECIALIZED vec
 guard_skip(struct guard guard, size_t half)
 {
 	return vec_xor(vec_affine(guard.low, vec_repeat(guard_skip_matrices[half][0])),
@@ -64,7 +64,7 @@ guard_skip(struct guard guard, size_t half)
 }
 
 /* Adds vectors i and i + 1 of a chunk. */
-static ALWAYS_INLINE void
+static SPECIALIZED void
 guard_add(struct guard *guard, size_t i, vec first, vec second, bool ends_block)
 {
 	const uint64_t *low = guard->matrices + i * 2 * LANES, *high = low + CHUNK_BYTES / 8;
@@ -80,7 +80,7 @@ guard_add(struct guard *guard, size_t i, vec first, vec second, bool ends_block)
 					 guard->matrices };
 }
 
-static ALWAYS_INLINE uint64_t
+static SPECIALIZED uint64_t
 guard_value(struct guard guard)
 {
 	const __m128i low = _mm_set_epi8(-1, -1, 0, 1, 2, 3, 4, 5, 6, 7, -1, -1, -1, -1, -1, -1);
@@ -102,7 +102,7 @@ struct guard {
 	vec sum;
 };
 
-static ALWAYS_INLINE struct guard
+static SPECIALIZED struct guard
 guard_new(bool seed_ones)
 {
 	return (struct guard){ crc_seed(SHCA_SIG_DIF_CRC, seed_ones) };
@@ -112,7 +112,7 @@ guard_new(bool seed_ones)
  * Adds vectors i and i + 1 of a chunk. Rounds end too soon for a chain of folds, so each lane goes
  * straight to the next chunk's first vector, or to the place past the end.
  */
-static ALWAYS_INLINE void
+static SPECIALIZED void
 guard_add(struct guard *guard, size_t i, vec first, vec second, bool ends_block)
 {
 	const enum shca_sig_kind kind = SHCA_SIG_DIF_CRC;
@@ -133,7 +133,7 @@ guard_add(struct guard *guard, size_t i, vec first, vec second, bool ends_block)
 	vec_pin(guard->sum);
 }
 
-static ALWAYS_INLINE uint64_t
+static SPECIALIZED uint64_t
 guard_value(struct guard guard)
 {
 	return crc_reduce(SHCA_SIG_DIF_CRC, vec_xor_lanes(guard.sum));
@@ -143,7 +143,7 @@ guard_value(struct guard guard)
 
 /* Adds vectors i and i + 1 of a chunk in memory, and stores them in its copy unless that is NULL.
  */
-static ALWAYS_INLINE void
+static SPECIALIZED void
 guard_read(struct guard *guard, size_t i, const uint8_t *chunk, uint8_t *copy, bool ends_block)
 {
 	guard_add(guard, i, read_vec(chunk, copy, i * VEC_BYTES),

@@ -39,7 +39,7 @@ struct run {
 	const struct shca_block_job *end;
 };
 
-static ALWAYS_INLINE enum shape
+static SPECIALIZED enum shape
 shape_of(const struct shca_block_job *job)
 {
 	const enum shca_sig_kind kind = signed_side(job)->sig.kind;
@@ -65,7 +65,7 @@ shape_of(const struct shca_block_job *job)
 }
 
 /* Stays on the run's last block. */
-static ALWAYS_INLINE void
+static SPECIALIZED void
 advance(const struct run *run, struct cursor *cursor)
 {
 	if (cursor->block + 1 < cursor->job->blocks)
@@ -101,7 +101,7 @@ refill_tweaks(struct run *run)
 	run->tweaks_used = 0;
 }
 
-static ALWAYS_INLINE __m128i
+static SPECIALIZED __m128i
 next_tweak(struct run *run)
 {
 	if (run->tweaks_used == CHUNK_LANES)
@@ -110,7 +110,7 @@ next_tweak(struct run *run)
 }
 
 /* What whole chunks leave of a unit: lanes, and a tail. */
-static ALWAYS_INLINE void
+static SPECIALIZED void
 finish_unit(struct aes aes, const uint8_t *src, uint8_t *dst, size_t size, const union chunk *masks)
 {
 	size_t whole = size - size % AES_BLOCK;
@@ -123,7 +123,7 @@ finish_unit(struct aes aes, const uint8_t *src, uint8_t *dst, size_t size, const
 }
 
 /* masks[*turn] is ready for the job's first chunk, and is left ready for the next job's. */
-static ALWAYS_INLINE void
+static SPECIALIZED void
 run_job(struct run *run, struct shca_block_job *job, struct aes aes, enum shape shape, size_t size,
 	size_t *turn)
 {
@@ -208,7 +208,7 @@ run_job(struct run *run, struct shca_block_job *job, struct aes aes, enum shape 
 	}
 }
 
-static ALWAYS_INLINE void
+static SPECIALIZED void
 run_jobs(struct run *run, struct shca_block_job *job, bool decrypt, enum shape shape)
 {
 	struct aes aes = { decrypt ? &job->key->decrypt : &job->key->encrypt, job->key->aes256,
@@ -224,7 +224,7 @@ run_jobs(struct run *run, struct shca_block_job *job, bool decrypt, enum shape s
 }
 
 /* One copy of the loops for each direction and shape. */
-static ALWAYS_INLINE void
+static SPECIALIZED void
 run_shape(struct run *run, struct shca_block_job *jobs, enum shape shape)
 {
 	if (jobs->cipher == SHCA_CIPHER_DECRYPT)

@@ -6,7 +6,7 @@
 
 #define SMALLEST_VECTOR_BLOCK (CRC_STREAMS * VEC_BYTES)
 
-static ALWAYS_INLINE uint64_t
+static SPECIALIZED uint64_t
 guard_block(bool seed_ones, const uint8_t *data, uint8_t *copy, size_t len)
 {
 	struct guard guard = guard_new(seed_ones);
@@ -22,7 +22,7 @@ guard_block(bool seed_ones, const uint8_t *data, uint8_t *copy, size_t len)
 }
 
 /* Sums halves of words, which cannot overflow within a block. */
-static ALWAYS_INLINE uint64_t
+static SPECIALIZED uint64_t
 ip_block(bool seed_ones, const uint8_t *data, uint8_t *copy, size_t len)
 {
 	uint64_t __attribute__((vector_size(VEC_BYTES))) words, sums = { 0 };
@@ -48,7 +48,7 @@ ip_block(bool seed_ones, const uint8_t *data, uint8_t *copy, size_t len)
 }
 
 /* As shca_checksum(), and copies the block unless copy is NULL. */
-static ALWAYS_INLINE uint64_t
+static SPECIALIZED uint64_t
 sum_block(enum shca_sig_kind kind, bool seed_ones, const uint8_t *data, uint8_t *copy, size_t len)
 {
 	if (kind == SHCA_SIG_DIF_IP)
@@ -59,7 +59,7 @@ sum_block(enum shca_sig_kind kind, bool seed_ones, const uint8_t *data, uint8_t 
 }
 
 /* At 128 bits ISA-L is at least as fast, for the CRCs that it has. */
-static ALWAYS_INLINE bool
+static SPECIALIZED bool
 sums_by_vector(enum shca_sig_kind kind, size_t len)
 {
 	return len >= SMALLEST_VECTOR_BLOCK &&
@@ -89,32 +89,32 @@ checksum(const struct shca_sig *sig, const uint8_t *data, size_t len)
 	return shca_checksum(sig, data, len);
 }
 
-static ALWAYS_INLINE bool
+static SPECIALIZED bool
 checks(const struct shca_block_job *job)
 {
 	return job->src.sig.kind != SHCA_SIG_NONE;
 }
 
-static ALWAYS_INLINE const struct shca_blocks *
+static SPECIALIZED const struct shca_blocks *
 signed_side(const struct shca_block_job *job)
 {
 	return checks(job) ? &job->src : &job->dst;
 }
 
-static ALWAYS_INLINE uint8_t *
+static SPECIALIZED uint8_t *
 data_of(const struct shca_blocks *side, size_t block)
 {
 	return side->data + block * side->data_stride;
 }
 
-static ALWAYS_INLINE uint8_t *
+static SPECIALIZED uint8_t *
 field_of(const struct shca_blocks *side, size_t block)
 {
 	return side->fields + block * side->field_stride;
 }
 
 /* Checks the field at the given place or makes it, whichever the job asks for. */
-static ALWAYS_INLINE void
+static SPECIALIZED void
 settle_field(struct shca_block_job *job, enum shca_sig_kind kind, uint32_t block, uint64_t sum,
 	     void *field)
 {
@@ -136,7 +136,7 @@ settle_field(struct shca_block_job *job, enum shca_sig_kind kind, uint32_t block
  * How many blocks of one chunk come before the first with an unexpected field. This loop calls
  * nothing, so the guard's matrices stay in registers.
  */
-static ALWAYS_INLINE uint32_t
+static SPECIALIZED uint32_t
 count_good_guards(const struct shca_block_job *job)
 {
 	const struct shca_blocks src = job->src;
@@ -154,7 +154,7 @@ count_good_guards(const struct shca_block_job *job)
 	return block;
 }
 
-static ALWAYS_INLINE void
+static SPECIALIZED void
 sign_blocks(struct shca_block_job *job, enum shca_sig_kind kind, bool copies)
 {
 	const struct shca_blocks side = *signed_side(job), src = job->src, dst = job->dst;

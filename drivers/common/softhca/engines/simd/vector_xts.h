@@ -20,7 +20,7 @@
 #include "engines/simd/vector_guard.h"
 
 /* gcc unrolls a loop too late to keep an array in registers, so this spells one out. */
-#ifdef SHCA_SMALL_KERNELS
+#ifdef MLX5SIG_SMALL_CODE
 #define FOR_EACH_VEC(...) \
 	for (size_t i = 0; i < CHUNK_VECS; i++) { \
 		__VA_ARGS__; \
@@ -61,14 +61,14 @@ struct guarded {
 
 #define BYTE_LANES 8 /* a mask times x^8 is that many lanes further on */
 
-static ALWAYS_INLINE __m128i
+static SPECIALIZED __m128i
 swap_halves(__m128i lane)
 {
 	return _mm_shuffle_epi32(lane, 0x4e);
 }
 
 /* Lane l is the mask times x^(power + l), up to x^7. */
-static ALWAYS_INLINE vec
+static SPECIALIZED vec
 masks_from(__m128i mask, size_t power)
 {
 	static const _Alignas(64)
@@ -85,7 +85,7 @@ masks_from(__m128i mask, size_t power)
 }
 
 /* Vector i of a chunk's masks, given those before it. */
-static ALWAYS_INLINE vec
+static SPECIALIZED vec
 masks_at(__m128i first, const vec *earlier, size_t i)
 {
 	vec base;
@@ -98,7 +98,7 @@ masks_at(__m128i first, const vec *earlier, size_t i)
 					     vec_broadcast(_mm_set1_epi64x(0x87)), 0x00));
 }
 
-static ALWAYS_INLINE __m128i
+static SPECIALIZED __m128i
 mask_times_x(__m128i mask, int power)
 {
 	__m128i carries = _mm_srli_epi64(swap_halves(mask), 64 - power);
@@ -108,7 +108,7 @@ mask_times_x(__m128i mask, int power)
 }
 
 /* Each half is added to itself, and its top bit carries into the other: as 1, or as 0x87. */
-static ALWAYS_INLINE __m128i
+static SPECIALIZED __m128i
 mask_doubled(__m128i mask)
 {
 	__m128i top_bits = _mm_srai_epi32(_mm_shuffle_epi32(mask, 0x13), 31);
@@ -117,7 +117,7 @@ mask_doubled(__m128i mask)
 			     _mm_and_si128(top_bits, _mm_set_epi64x(1, 0x87)));
 }
 
-static ALWAYS_INLINE void
+static SPECIALIZED void
 fill_by_doubling(union chunk *masks, __m128i mask)
 {
 	UNROLLED
@@ -125,13 +125,13 @@ fill_by_doubling(union chunk *masks, __m128i mask)
 		masks->lanes[i] = mask;
 }
 
-static ALWAYS_INLINE vec
+static SPECIALIZED vec
 round_key(struct aes aes, int round)
 {
 	return vec_broadcast(lane_load(aes.schedule->round[round]));
 }
 
-static ALWAYS_INLINE void
+static SPECIALIZED void
 aes_round(struct aes aes, vec *state, int round)
 {
 	vec key = round_key(aes, round);
@@ -143,7 +143,7 @@ aes_round(struct aes aes, vec *state, int round)
 	});
 }
 
-static ALWAYS_INLINE void
+static SPECIALIZED void
 aes_extra_rounds(struct aes aes, vec *state)
 {
 	if (aes.aes256) {
@@ -174,7 +174,7 @@ fill_masks(union chunk *masks, __m128i first)
 }
 
 /* Runs the cipher on a chunk. Meanwhile it fills next_masks, starting with next_first. */
-static ALWAYS_INLINE void
+static SPECIALIZED void
 xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, const union chunk *masks,
 	  union chunk *next_masks, __m128i next_first, struct guard *guard, struct guarded guarded)
 {
@@ -212,7 +212,7 @@ xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, const union chunk *m
 	});
 }
 
-static ALWAYS_INLINE __m128i
+static SPECIALIZED __m128i
 xts_lane(struct aes aes, __m128i lane, __m128i mask)
 {
 	const __m128i *keys = (const __m128i *)aes.schedule->round;
@@ -231,7 +231,7 @@ xts_lane(struct aes aes, __m128i lane, __m128i mask)
  * Ciphertext stealing, once a unit's whole lanes are done as if it had no tail. The last of them
  * had the given input and mask, and its output is at dst. The tail is replaced by its own output.
  */
-static ALWAYS_INLINE void
+static SPECIALIZED void
 xts_steal(struct aes aes, __m128i input, __m128i mask, uint8_t *dst, void *tail, size_t tail_len)
 {
 	__m128i next_mask = mask_times_x(mask, 1);

@@ -162,7 +162,7 @@ make_qp(struct shuv_call *call, struct shcm_gsi *gsi)
 		  .umem_valid = 1);
 	prm_qpc_store(in + PRM_QPC_OFFSET, &qpc);
 	shuv_make(call, in, sizeof(in));
-	for (size_t i = 0; i < SHUV_DIM(steps); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(steps); i++) {
 		PRM_STORE(prm_modify_qp, change, .opcode = steps[i], .qpn = PRM_GSI_QPN);
 		prm_qpc_store(change + PRM_QPC_OFFSET, &qpc);
 		shuv_command(call, change, sizeof(change), out, sizeof(out));

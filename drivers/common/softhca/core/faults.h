@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Injected faults: when each kind fires. */
+
+#ifndef SHCA_CORE_FAULTS_H
+#define SHCA_CORE_FAULTS_H
+
+#include "prm/prm_soft.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+
+struct softhca;
+
+struct shca_fault_plan {
+	atomic_uint countdown;
+	atomic_uint period;
+};
+
+void shca_fault_arm(struct softhca *hca, enum prm_fault fault, uint32_t nth, uint32_t period);
+/* Counts one chance. */
+bool shca_fault_strikes(struct softhca *hca, enum prm_fault fault);
+
+#endif

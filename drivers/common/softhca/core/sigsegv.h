@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Turns a bad access to registered memory into a failed WQE. */
+
+#ifndef SHCA_CORE_SIGSEGV_H
+#define SHCA_CORE_SIGSEGV_H
+
+#include <stdbool.h>
+
+struct shca_qp;
+struct shca_spans;
+
+/* For the whole process, while any adapter is open. */
+void shca_guard_open(void);
+void shca_guard_close(void);
+/* Puts the handlers back in front, if the program has installed its own since. */
+void shca_guard_renew(void);
+/* False if the function was abandoned at a bad access. */
+bool shca_guarded(void (*run)(void *argument), void *argument);
+/* Whether all of the memory is still mapped. */
+bool shca_probe(struct shca_qp *qp, struct shca_spans *spans);
+
+#endif

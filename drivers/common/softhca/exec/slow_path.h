@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The slow way to execute a WQE: with its signature byte, injected faults and a guard of its own.
+ */
+
+#ifndef SHCA_EXEC_SLOW_PATH_H
+#define SHCA_EXEC_SLOW_PATH_H
+
+#include "core/qp.h"
+
+typedef enum shca_outcome shca_handler_t(struct shca_qp *qp, const struct prm_ctrl *ctrl);
+
+enum shca_outcome shca_execute_slowly(struct shca_qp *qp, const struct prm_ctrl *ctrl,
+				      shca_handler_t *execute);
+
+#endif

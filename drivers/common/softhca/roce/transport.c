@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* RoCEv2's table of transport operations. */
+
+#include "roce/roce.h"
+
+static void
+roce_close(void *netdev)
+{
+	shca_wire_free(netdev);
+}
+
+static bool
+roce_poll(void *netdev)
+{
+	return shca_wire_round(netdev);
+}
+
+static bool
+roce_awaits_peer(const void *netdev)
+{
+	return shca_wire_is_busy(netdev);
+}
+
+static void
+roce_wait(const void *netdev, long nanoseconds)
+{
+	shca_wire_await(netdev, nanoseconds);
+}
+
+static struct prm_wire_counters
+roce_counters(const void *netdev)
+{
+	return shca_wire_counters(netdev);
+}
+
+static void *
+roce_connect(struct shca_qp *qp, const struct prm_qpc *context)
+{
+	return shca_connection_new(qp, context);
+}
+
+static void
+roce_disconnect(void *connection)
+{
+	shca_connection_free(connection);
+}
+
+static void
+roce_start(void *connection)
+{
+	shca_sender_start(connection);
+}
+
+static enum shca_outcome
+roce_post(void *connection, const struct prm_ctrl *ctrl, struct shca_work *work, bool transforms)
+{
+	return shca_sender_post(connection, ctrl, work, transforms);
+}
+
+static bool
+roce_is_sending(const void *connection)
+{
+	return shca_sender_is_busy(connection);
+}
+
+static bool
+roce_holds_back(void *connection)
+{
+	return shca_sender_holds_back(connection);
+}
+
+static void
+roce_drain(void *connection)
+{
+	shca_sender_drain(connection);
+}
+
+static void
+roce_flush(void *connection)
+{
+	shca_connection_flush(connection);
+}
+
+const struct shca_transport shca_roce_transport = {
+	.open = shca_wire_open,
+	.close = roce_close,
+	.poll = roce_poll,
+	.awaits_peer = roce_awaits_peer,
+	.wait = roce_wait,
+	.counters = roce_counters,
+	.connect = roce_connect,
+	.disconnect = roce_disconnect,
+	.start = roce_start,
+	.post = roce_post,
+	.is_sending = roce_is_sending,
+	.holds_back = roce_holds_back,
+	.drain = roce_drain,
+	.flush = roce_flush,
+	.post_datagram = shca_datagram_send,
+};
