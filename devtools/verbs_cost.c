@@ -102,11 +102,11 @@ main(int argc, char *argv[])
 	load.qps = calloc(qps, sizeof(struct ibv_qp *));
 	load.keys = calloc(regions, sizeof(*load.keys));
 	for (size_t i = 0; i < qps; i++) {
-		struct ibv_qp_init_attr_ex wishes = qp_wishes(IBV_QPT_RC, load.cq);
+		struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, load.cq);
 
 		if (i < load.qp_count)
-			wishes.cap.max_send_wr *= (BURSTS + load.qp_count - 1) / load.qp_count;
-		load.qps[i] = new_peer(wishes).qp;
+			init_attr.cap.max_send_wr *= (BURSTS + load.qp_count - 1) / load.qp_count;
+		load.qps[i] = new_peer(init_attr).qp;
 		bring_up(load.qps[i], load.qps[i]->qp_num);
 	}
 	for (size_t i = 0; i < regions; i++)

@@ -149,7 +149,7 @@ check_devargs(const char *list)
 static void
 check_address(const char *text)
 {
-	struct softhca_plug plug = { 0 };
+	struct softhca_binding plug = { 0 };
 	const char *problem = shuv_address_parse(text, &plug.address);
 	struct softhca *hca;
 	int error;
@@ -159,7 +159,7 @@ check_address(const char *text)
 	hca = softhca_open(&(struct softhca_config){ .exec_on_thread = 1 });
 	if (hca == NULL)
 		err(EXIT_TROUBLE, "cannot start an adapter");
-	error = softhca_plug(hca, &plug);
+	error = softhca_bind(hca, &plug);
 	softhca_close(hca);
 	if (error != 0)
 		errx(EXIT_TROUBLE, "--addr %s: %s", text, shuv_address_problem(error));

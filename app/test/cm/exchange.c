@@ -175,7 +175,7 @@ int
 main(int argc, char *argv[])
 {
 	const bool is_server = argc > 1 && strcmp(argv[1], "--server") == 0;
-	struct ibv_qp_init_attr wishes = { .cap = { 1, 1, 1, 1 }, .sq_sig_all = 1 };
+	struct ibv_qp_init_attr init_attr = { .cap = { 1, 1, 1, 1 }, .sq_sig_all = 1 };
 	struct rdma_addrinfo *address;
 	struct rdma_cm_id *id;
 
@@ -185,7 +185,7 @@ main(int argc, char *argv[])
 			      &(struct rdma_addrinfo){ .ai_flags = is_server ? RAI_PASSIVE : 0,
 						       .ai_port_space = RDMA_PS_TCP },
 			      &address) == 0);
-	MUST(rdma_create_ep(&id, address, NULL, &wishes) == 0);
+	MUST(rdma_create_ep(&id, address, NULL, &init_attr) == 0);
 	rdma_freeaddrinfo(address);
 	(is_server ? be_server : be_client)(id);
 	puts("all results are right");

@@ -88,11 +88,11 @@ resolved(enum rdma_port_space space, struct in_addr peer)
 struct rdma_cm_id *
 with_qp(struct rdma_cm_id *id)
 {
-	struct ibv_qp_init_attr wishes = { .cap = { QUEUE_DEPTH, QUEUE_DEPTH, 1, 1 },
-					   .qp_type = id->qp_type,
-					   .sq_sig_all = 1 };
+	struct ibv_qp_init_attr init_attr = { .cap = { QUEUE_DEPTH, QUEUE_DEPTH, 1, 1 },
+					      .qp_type = id->qp_type,
+					      .sq_sig_all = 1 };
 
-	assert_ok(rdma_create_qp(id, NULL, &wishes));
+	assert_ok(rdma_create_qp(id, NULL, &init_attr));
 	return id;
 }
 

@@ -97,13 +97,13 @@ peer_qp_mailbox(const struct peer *peer)
 }
 
 struct peer *
-peer_new(const struct prm_qpc *wishes)
+peer_new(const struct prm_qpc *init_attr)
 {
 	struct peer *peer = aligned_alloc(_Alignof(struct peer), sizeof(*peer));
 	struct prm_qpc *context;
 
 	assert_non_null(peer);
-	*peer = (struct peer){ .context = *wishes, .next = peers };
+	*peer = (struct peer){ .context = *init_attr, .next = peers };
 	peers = peer;
 	peer->umem = rig_umem(&peer->rings, sizeof(peer->rings));
 	create_cq(peer);
@@ -130,7 +130,7 @@ peer_new(const struct prm_qpc *wishes)
 					.log_size = RIG_LOG_RING,
 					.wqe_ds = PEER_RECV_WQE_DS,
 					.qpn = peer->qpn,
-					.has_signatures = wishes->wqe_signature };
+					.has_signatures = init_attr->wqe_signature };
 	return peer;
 }
 
@@ -173,9 +173,9 @@ peer_state(const struct peer *peer)
 }
 
 void
-peer_receive(struct peer *peer, struct mlx5sig_piece piece)
+peer_receive(struct peer *peer, struct mlx5sig_sge sge)
 {
-	mlx5sig_rq_post(&peer->rq, &piece, 1);
+	mlx5sig_rq_post(&peer->rq, &sge, 1);
 }
 
 struct rig_mailbox
@@ -210,12 +210,12 @@ peer_xrc_srq_mailbox(const struct peer *lender, uint32_t xrcd, uint32_t pd, uint
 }
 
 void
-peer_post_to_list(struct peer *lender, uint16_t index, uint16_t next, struct mlx5sig_piece piece)
+peer_post_to_list(struct peer *lender, uint16_t index, uint16_t next, struct mlx5sig_sge sge)
 {
 	uint8_t *wqe = lender->rings.rq + ((size_t)index << PEER_LOG_RECV_WQE);
 
 	PRM_STORE(prm_recv_header, wqe, .next_wqe_index = next);
-	mlx5sig_store_pointer(wqe + prm_recv_header_size, &piece);
+	mlx5sig_store_pointer(wqe + prm_recv_header_size, &sge);
 	PRM_STORE(prm_data, wqe + prm_recv_header_size + prm_data_size,
 		  .lkey = PRM_LKEY_END_OF_LIST);
 	lender->rings.qp_record[PRM_QP_RECORD_RECV] = htobe32(++lender->rq.head);
@@ -240,16 +240,16 @@ peer_ring(struct peer *peer)
 }
 
 void
-peer_post(struct peer *peer, const struct mlx5sig_message *message)
+peer_post(struct peer *peer, const struct mlx5sig_send_wr *message)
 {
-	mlx5sig_wqe_message(&peer->sq, RIG_SIGNALLED, message);
+	mlx5sig_wqe_send_wr(&peer->sq, RIG_SIGNALLED, message);
 	if (peer->context.wqe_signature)
 		mlx5sig_wqe_sign(&peer->sq);
 	peer_ring(peer);
 }
 
 void
-peer_run(struct peer *peer, const struct mlx5sig_message *message)
+peer_run(struct peer *peer, const struct mlx5sig_send_wr *message)
 {
 	const uint16_t index = peer->sq.head;
 	struct prm_cqe cqe;

@@ -43,7 +43,7 @@ int peers_teardown(void **state);
 #define peers_test(test) cmocka_unit_test_setup_teardown(test, peers_setup, peers_teardown)
 
 /* In RESET. The wishes are the fields of the context that differ from a plain RC QP's. */
-struct peer *peer_new(const struct prm_qpc *wishes);
+struct peer *peer_new(const struct prm_qpc *init_attr);
 #define PEER_NEW(...) peer_new(&(const struct prm_qpc){ __VA_ARGS__ })
 struct rig_mailbox peer_qp_mailbox(const struct peer *peer);
 struct rig_mailbox peer_transition_mailbox(const struct peer *peer, enum prm_command opcode);
@@ -55,29 +55,28 @@ void peers_connect(struct peer *a, struct peer *b);
 	peers_connect(client = PEER_NEW(__VA_ARGS__), server = PEER_NEW(__VA_ARGS__))
 enum prm_qp_state peer_state(const struct peer *peer);
 
-#define PIECES(...) \
-	.pieces = (const struct mlx5sig_piece[]){ __VA_ARGS__ }, \
-	.count = RTE_DIM(((const struct mlx5sig_piece[]){ __VA_ARGS__ }))
-#define FROM_SRC(length) PIECES(rig_piece(rig.data.src, length))
+#define SGES(...) \
+	.sges = (const struct mlx5sig_sge[]){ __VA_ARGS__ }, \
+	.count = RTE_DIM(((const struct mlx5sig_sge[]){ __VA_ARGS__ }))
+#define FROM_SRC(length) SGES(rig_sge(rig.data.src, length))
 #define AT(memory) .rkey = rig.key, .remote_address = (uintptr_t)(memory)
 #define MESSAGE(kind, ...) \
-	(&(const struct mlx5sig_message){ .opcode = PRM_OPCODE_##kind, __VA_ARGS__ })
+	(&(const struct mlx5sig_send_wr){ .opcode = PRM_OPCODE_##kind, __VA_ARGS__ })
 
-void peer_receive(struct peer *peer, struct mlx5sig_piece piece);
+void peer_receive(struct peer *peer, struct mlx5sig_sge sge);
 /* An RMP, an RQ or an XRC SRQ in the receive ring of a QP that stays in RESET. */
 struct rig_mailbox peer_wq_mailbox(const struct peer *lender, enum prm_command opcode);
 struct rig_mailbox peer_xrc_srq_mailbox(const struct peer *lender, uint32_t xrcd, uint32_t pd,
 					uint32_t user_index);
-void peer_post_to_list(struct peer *lender, uint16_t index, uint16_t next,
-		       struct mlx5sig_piece piece);
+void peer_post_to_list(struct peer *lender, uint16_t index, uint16_t next, struct mlx5sig_sge sge);
 /* Writes the doorbell record, and returns what belongs in the UAR. */
 uint64_t peer_announce(struct peer *peer);
 /* That, and the doorbell. Like the rig's, it notes the data first. */
 void peer_ring(struct peer *peer);
 /* Posts a signalled WQE, and rings. */
-void peer_post(struct peer *peer, const struct mlx5sig_message *message);
+void peer_post(struct peer *peer, const struct mlx5sig_send_wr *message);
 /* It must succeed, and give the only CQE. */
-void peer_run(struct peer *peer, const struct mlx5sig_message *message);
+void peer_run(struct peer *peer, const struct mlx5sig_send_wr *message);
 struct prm_datagram peer_address(const struct peer *peer);
 
 /* The next CQE, which must be of that kind. If the adapter has a thread, they wait for it. */

@@ -123,18 +123,18 @@ struct rig_mapping {
 	bool keeps_psvs; /* post no SET_PSV */
 };
 
-struct mlx5sig_piece rig_piece(const void *memory, uint32_t length);
+struct mlx5sig_sge rig_sge(const void *memory, uint32_t length);
 #define RIG_LIST(...) \
 	{ \
-		.pieces = (const struct mlx5sig_piece[]){ __VA_ARGS__ }, \
-		.count = RTE_DIM(((const struct mlx5sig_piece[]){ __VA_ARGS__ })) \
+		.sges = (const struct mlx5sig_sge[]){ __VA_ARGS__ }, \
+		.count = RTE_DIM(((const struct mlx5sig_sge[]){ __VA_ARGS__ })) \
 	}
 
 /* Posts the UMR, and a SET_PSV for each domain with blocks. Returns the first BSF, in the ring. */
 uint8_t *rig_map(struct rig_mapping *mapping);
 /* Each posts one fenced, signalled WQE. */
-void rig_read(uint32_t rkey, uint64_t address, struct mlx5sig_piece to);
-void rig_write(uint32_t rkey, uint64_t address, struct mlx5sig_piece from);
+void rig_read(uint32_t rkey, uint64_t address, struct mlx5sig_sge to);
+void rig_write(uint32_t rkey, uint64_t address, struct mlx5sig_sge from);
 
 void rig_doorbell(uint32_t uar);
 /* The next CQE, which must be of that kind. */

@@ -220,7 +220,7 @@ rig_open(const struct rig_options *options)
 					 .guard_memory = options->thread && !options->unguarded,
 					 .trace = options->trace,
 					 .event = options->event,
-					 .explain = note_reason };
+					 .log = note_reason };
 	struct mlx5sig_arg model = { "model", options->model != NULL ? options->model : "soft" };
 	struct mlx5sig_arg cpu = { "cpu", options->cpu != NULL ? options->cpu : "auto" };
 	uint64_t seed = 1;

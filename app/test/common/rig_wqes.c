@@ -4,10 +4,10 @@
 
 #include "rig.h"
 
-struct mlx5sig_piece
-rig_piece(const void *memory, uint32_t length)
+struct mlx5sig_sge
+rig_sge(const void *memory, uint32_t length)
 {
-	return (struct mlx5sig_piece){ (uintptr_t)memory, length, rig.key };
+	return (struct mlx5sig_sge){ (uintptr_t)memory, length, rig.key };
 }
 
 static void
@@ -69,13 +69,13 @@ rig_map(struct rig_mapping *mapping)
 }
 
 void
-rig_read(uint32_t rkey, uint64_t address, struct mlx5sig_piece to)
+rig_read(uint32_t rkey, uint64_t address, struct mlx5sig_sge to)
 {
 	mlx5sig_wqe_rdma(&rig.sq, RIG_SIGNALLED, PRM_OPCODE_RDMA_READ, rkey, address, &to, 1);
 }
 
 void
-rig_write(uint32_t rkey, uint64_t address, struct mlx5sig_piece from)
+rig_write(uint32_t rkey, uint64_t address, struct mlx5sig_sge from)
 {
 	mlx5sig_wqe_rdma(&rig.sq, RIG_SIGNALLED, PRM_OPCODE_RDMA_WRITE, rkey, address, &from, 1);
 }

@@ -67,10 +67,10 @@ each_atomic_gives_the_old_value_and_leaves_the_new(void **state __rte_unused)
 
 		store(word, cases[i].old, width);
 		peer_run(client,
-			 &(struct mlx5sig_message){ .opcode = cases[i].opcode,
+			 &(struct mlx5sig_send_wr){ .opcode = cases[i].opcode,
 						    AT(word),
 						    .atomic = cases[i].operands,
-						    PIECES(rig_piece(rig.data.aux + 1, width)) });
+						    SGES(rig_sge(rig.data.aux + 1, width)) });
 		store(rig.before.aux + 1, cases[i].old, width);
 		store(new, cases[i].new, width);
 		rig_assert_written(word, new, width);
@@ -82,13 +82,12 @@ masked_atomics_have_ucxs_layout(void **state __rte_unused)
 {
 	uint8_t expected[5 * PRM_DS_SIZE];
 
-	mlx5sig_wqe_message(&(struct mlx5sig_sq){ .ring = rig.data.dst,
-						  .offset_mask = RIG_RING_SIZE - 1,
-						  .qpn = 0x42 },
-			    RIG_QUIET,
-			    MESSAGE(MASKED_COMPARE_SWAP, .rkey = 6, .remote_address = 5,
-				    .atomic = { 1, 2, 3, 4 },
-				    PIECES({ .address = 7, .length = 8, .lkey = 9 })));
+	mlx5sig_wqe_send_wr(
+		&(struct mlx5sig_sq){
+			.ring = rig.data.dst, .offset_mask = RIG_RING_SIZE - 1, .qpn = 0x42 },
+		RIG_QUIET,
+		MESSAGE(MASKED_COMPARE_SWAP, .rkey = 6, .remote_address = 5,
+			.atomic = { 1, 2, 3, 4 }, SGES({ .address = 7, .length = 8, .lkey = 9 })));
 	ref_from_hex("09000014000042050000000000000000"
 		     "00000000000000050000000600000000"
 		     "00000000000000010000000000000002"

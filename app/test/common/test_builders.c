@@ -41,35 +41,35 @@ flags_of(const struct replay *replay, const json_t *op, bool is_last)
 }
 
 static uint32_t
-read_pieces(const json_t *list, const char *length_key, struct mlx5sig_piece *pieces)
+read_pieces(const json_t *list, const char *length_key, struct mlx5sig_sge *sges)
 {
 	assert_in_range(json_array_size(list), 0, MAX_PIECES);
 	for (size_t i = 0; i < json_array_size(list); i++) {
 		const json_t *entry = json_array_get(list, i);
 
-		pieces[i] = (struct mlx5sig_piece){ vector_number(entry, "addr"),
-						    vector_number(entry, length_key),
-						    vector_number(entry, "lkey") };
+		sges[i] = (struct mlx5sig_sge){ vector_number(entry, "addr"),
+						vector_number(entry, length_key),
+						vector_number(entry, "lkey") };
 	}
 	return json_array_size(list);
 }
 
 static struct mlx5sig_layout
-read_layout(const json_t *op, struct mlx5sig_piece *pieces, uint16_t *strides)
+read_layout(const json_t *op, struct mlx5sig_sge *sges, uint16_t *strides)
 {
 	const json_t *interleaved = vector_optional(op, "interleaved");
 	const json_t *entries = vector_optional(interleaved, "entries");
-	struct mlx5sig_layout layout = { pieces, strides };
+	struct mlx5sig_layout layout = { sges, strides };
 
 	if (interleaved == NULL) {
-		layout.count = read_pieces(vector_optional(op, "list"), "length", pieces);
+		layout.count = read_pieces(vector_optional(op, "list"), "length", sges);
 		return layout;
 	}
-	layout.count = read_pieces(entries, "bytes_count", pieces);
+	layout.count = read_pieces(entries, "bytes_count", sges);
 	layout.cycles = vector_number(interleaved, "repeat_count");
 	for (size_t i = 0; i < layout.count; i++)
 		strides[i] =
-			pieces[i].length + vector_number(json_array_get(entries, i), "bytes_skip");
+			sges[i].length + vector_number(json_array_get(entries, i), "bytes_skip");
 	return layout;
 }
 
@@ -179,7 +179,7 @@ configure(struct replay *replay, const json_t *op)
 	const bool encrypts = vector_has(replay->mkey, "flags", "crypto");
 	const bool has_sig = vector_optional(op, "sig") != NULL;
 	const uint32_t bsf_count = encrypts ? 1 + signs : has_sig;
-	struct mlx5sig_piece pieces[MAX_PIECES];
+	struct mlx5sig_sge sges[MAX_PIECES];
 	uint16_t strides[MAX_PIECES];
 	uint8_t *bsfs[2];
 	struct mlx5sig_umr umr = {
@@ -195,7 +195,7 @@ configure(struct replay *replay, const json_t *op)
 			.bsf_enable = bsf_count != 0,
 			.expected_sigerr_count = signs && !replay->armed,
 		},
-		.layout = read_layout(op, pieces, strides),
+		.layout = read_layout(op, sges, strides),
 	};
 
 	if (vector_optional(op, "access") != NULL)
@@ -245,9 +245,9 @@ post_message(struct replay *replay, const json_t *op)
 {
 	const struct mlx5sig_wqe_flags flags = flags_of(replay, op, true);
 	const uint32_t head = replay->sq.head;
-	struct mlx5sig_piece pieces[MAX_PIECES] = { 0 };
+	struct mlx5sig_sge sges[MAX_PIECES] = { 0 };
 	uint8_t data[PRM_MAX_DS * PRM_DS_SIZE];
-	struct mlx5sig_message message = {
+	struct mlx5sig_send_wr message = {
 		.opcode = opcode_of(op),
 		.solicited = vector_has(op, "flags", "solicited"),
 		.operand = number_or_zero(op, "imm") | number_or_zero(op, "invalidate_rkey"),
@@ -255,8 +255,8 @@ post_message(struct replay *replay, const json_t *op)
 		.remote_address = number_or_zero(op, "remote_addr"),
 		.atomic = { number_or_zero(op, "swap") | number_or_zero(op, "add"),
 			    number_or_zero(op, "compare") },
-		.pieces = pieces,
-		.count = read_pieces(vector_optional(op, "sge"), "length", pieces),
+		.sges = sges,
+		.count = read_pieces(vector_optional(op, "sge"), "length", sges),
 		.inline_data = data,
 	};
 
@@ -266,10 +266,10 @@ post_message(struct replay *replay, const json_t *op)
 	if ((message.opcode == PRM_OPCODE_RDMA_WRITE || message.opcode == PRM_OPCODE_RDMA_READ) &&
 	    message.inline_length == 0 && replay->as_pmds)
 		mlx5sig_wqe_rdma(&replay->sq, flags, message.opcode, message.rkey,
-				 message.remote_address, pieces, message.count);
+				 message.remote_address, sges, message.count);
 	else
-		mlx5sig_wqe_message(&replay->sq, flags, &message);
-	assert_int_equal(replay->sq.head - head, prm_wqebbs(mlx5sig_message_ds(&message)));
+		mlx5sig_wqe_send_wr(&replay->sq, flags, &message);
+	assert_int_equal(replay->sq.head - head, prm_wqebbs(mlx5sig_send_wr_ds(&message)));
 }
 
 static void
@@ -279,12 +279,12 @@ post_memcpy(struct replay *replay, const json_t *op)
 	const uint32_t length = vector_number(op, "length");
 
 	mlx5sig_wqe_mmo(&replay->sq, flags_of(replay, op, true), PRM_MMO_DMA, (uint8_t[8]){ 0 },
-			&(struct mlx5sig_piece){ vector_number(scratch, "addr"), 0,
-						 vector_number(scratch, "lkey") },
-			&(struct mlx5sig_piece){ vector_number(op, "src_addr"), length,
-						 vector_number(op, "src_lkey") },
-			&(struct mlx5sig_piece){ vector_number(op, "dest_addr"), length,
-						 vector_number(op, "dest_lkey") });
+			&(struct mlx5sig_sge){ vector_number(scratch, "addr"), 0,
+					       vector_number(scratch, "lkey") },
+			&(struct mlx5sig_sge){ vector_number(op, "src_addr"), length,
+					       vector_number(op, "src_lkey") },
+			&(struct mlx5sig_sge){ vector_number(op, "dest_addr"), length,
+					       vector_number(op, "dest_lkey") });
 }
 
 static void

@@ -69,7 +69,7 @@ qp_sends_only_when_ready_to(void **state __rte_unused)
 {
 	for (enum prm_qp_state early = PRM_QP_INIT; early <= PRM_QP_RTR; early++) {
 		bring_qp_to(early);
-		rig_write(rig.key, (uintptr_t)rig.data.dst, rig_piece(rig.data.src, 64));
+		rig_write(rig.key, (uintptr_t)rig.data.dst, rig_sge(rig.data.src, 64));
 		rig_run_refused(PRM_SYNDROME_LOCAL_QP_OPERATION, "not RTS");
 	}
 }

@@ -19,7 +19,7 @@ arm(struct peer *peer, bool solicited_only)
 static void
 send_one(bool solicited)
 {
-	peer_receive(server, rig_piece(rig.data.dst, 8));
+	peer_receive(server, rig_sge(rig.data.dst, 8));
 	peer_run(client, MESSAGE(SEND, .solicited = solicited, FROM_SRC(8)));
 }
 
@@ -42,7 +42,7 @@ a_cq_armed_for_solicited_events_waits_for_one_or_for_an_error(void **state __rte
 		peer_cqe(server, PRM_CQE_SEND);
 		peers_expect_no_event();
 		if (fails) {
-			peer_receive(server, rig_piece(rig.data.dst, 8));
+			peer_receive(server, rig_sge(rig.data.dst, 8));
 			peer_move(server, PRM_CMD_2ERR_QP);
 		} else {
 			send_one(true);
@@ -113,7 +113,7 @@ completions_bear_the_time_in_the_qps_format(void **state __rte_unused)
 
 		PEERS_PAIR(.timestamp_format =
 				   is_real ? PRM_TIMESTAMP_REAL_TIME : PRM_TIMESTAMP_FREE_RUNNING);
-		peer_receive(server, rig_piece(rig.data.dst, 8));
+		peer_receive(server, rig_sge(rig.data.dst, 8));
 		peer_post(client, MESSAGE(SEND, FROM_SRC(8)));
 		assert_in_range(PRM_GET(prm_cqe, peer_cqe(server, PRM_CQE_SEND), timestamp), before,
 				now(is_real));
@@ -151,7 +151,7 @@ static void
 a_signature_error_drains_the_queue_so_that_the_reply_can_be_cancelled(void **state __rte_unused)
 {
 	struct rig_mapping mapping = {
-		.layout = RIG_LIST(rig_piece(rig.data.src, 520)),
+		.layout = RIG_LIST(rig_sge(rig.data.src, 520)),
 		.signature = { .domains[PRM_DOMAIN_MEMORY] = RIG_DIF, .check_mask = 0xff },
 	};
 
@@ -159,10 +159,9 @@ a_signature_error_drains_the_queue_so_that_the_reply_can_be_cancelled(void **sta
 	mlx5sig_wqe_nop(&rig.sq, RIG_SIGNALLED, 1);
 	rig_run();
 	PEERS_PAIR(.drain_sigerr = 1);
-	peer_receive(server, rig_piece(rig.data.aux, 8));
-	mlx5sig_wqe_message(
-		&client->sq, RIG_QUIET,
-		MESSAGE(RDMA_WRITE, AT(rig.data.dst), PIECES({ 0, 512, mapping.mkey })));
+	peer_receive(server, rig_sge(rig.data.aux, 8));
+	mlx5sig_wqe_send_wr(&client->sq, RIG_QUIET,
+			    MESSAGE(RDMA_WRITE, AT(rig.data.dst), SGES({ 0, 512, mapping.mkey })));
 	peer_post(client, MESSAGE(SEND, FROM_SRC(8)));
 	peers_expect_event(PRM_EVENT_SQ_DRAINED, client->qpn);
 	peer_cqe(client, PRM_CQE_SIGNATURE_ERROR);

@@ -69,9 +69,9 @@ gcm_has_the_wire_layout(void **state __rte_unused)
 		  .dek = 0x515253);
 	mlx5sig_wqe_mmo(&sq, (struct mlx5sig_wqe_flags){ PRM_FENCE_SMALL, PRM_CQE_ALWAYS },
 			PRM_MMO_CRYPTO, params,
-			&(struct mlx5sig_piece){ 0xa1a2a3a4a5a6a7a8, 64, 0xa900 },
-			&(struct mlx5sig_piece){ 0xb1b2b3b4b5b6b7b8, 0x130, 0xb900 },
-			&(struct mlx5sig_piece){ 0xc1c2c3c4c5c6c7c8, 0x120, 0xc900 });
+			&(struct mlx5sig_sge){ 0xa1a2a3a4a5a6a7a8, 64, 0xa900 },
+			&(struct mlx5sig_sge){ 0xb1b2b3b4b5b6b7b8, 0x130, 0xb900 },
+			&(struct mlx5sig_sge){ 0xc1c2c3c4c5c6c7c8, 0x120, 0xc900 });
 	assert_bytes("0612342fabcdef040000002803100000"
 		     "005152530000a900a1a2a3a4a5a6a7a8"
 		     "000001300000b900b1b2b3b4b5b6b7b8"
@@ -91,7 +91,7 @@ nop_and_psv_wqes_have_the_wire_layout(void **state __rte_unused)
 	assert_bytes("00000400abcdef0d0000000c00000000");
 	mlx5sig_wqe_get_psv(&sq,
 			    (struct mlx5sig_wqe_flags){ PRM_FENCE_STRONG, PRM_CQE_ON_FIRST_ERROR },
-			    0x515253, &(struct mlx5sig_piece){ 0xa1a2a3a4a5a6a7a8, 16, 0xa900 });
+			    0x515253, &(struct mlx5sig_sge){ 0xa1a2a3a4a5a6a7a8, 16, 0xa900 });
 	assert_bytes("00000821abcdef040000006400000000" ZERO16 "000000100000a900a1a2a3a4a5a6a7a8"
 		     "0051525300000000" ZERO8);
 	PRM_STORE(prm_check_psv, bytes, .error_coalescing_op = 0x0102, .transport_error_op = 0x0304,

@@ -19,19 +19,19 @@ static void
 a_requesters_own_fault_leaves_the_responder_alone(void **state __rte_unused)
 {
 	const uint32_t read_only = rig_register(rig.data.dst, 64, rig.pd, PRM_UMR_LOCAL_READ);
-	const struct mlx5sig_piece unwritable = { (uintptr_t)rig.data.dst, 8, read_only };
+	const struct mlx5sig_sge unwritable = { (uintptr_t)rig.data.dst, 8, read_only };
 	const struct {
-		const struct mlx5sig_message *message;
+		const struct mlx5sig_send_wr *message;
 		enum prm_syndrome syndrome;
 		const char *words;
 	} cases[] = {
-		{ MESSAGE(SEND, PIECES(rig_piece(rig.data.src, 8), { 0, 8, NO_KEY })),
+		{ MESSAGE(SEND, SGES(rig_sge(rig.data.src, 8), { 0, 8, NO_KEY })),
 		  SYNDROME(LOCAL_PROTECTION), "no key" },
-		{ MESSAGE(SEND, PIECES({ (uintptr_t)rig.data.dst, 65, read_only })),
+		{ MESSAGE(SEND, SGES({ (uintptr_t)rig.data.dst, 65, read_only })),
 		  SYNDROME(LOCAL_PROTECTION), "outside" },
-		{ MESSAGE(RDMA_READ, AT(rig.data.src), PIECES(unwritable)),
+		{ MESSAGE(RDMA_READ, AT(rig.data.src), SGES(unwritable)),
 		  SYNDROME(LOCAL_PROTECTION), "local write" },
-		{ MESSAGE(FETCH_ADD, AT(rig.data.src), .atomic = { 1 }, PIECES(unwritable)),
+		{ MESSAGE(FETCH_ADD, AT(rig.data.src), .atomic = { 1 }, SGES(unwritable)),
 		  SYNDROME(LOCAL_PROTECTION), "local write" },
 		{ MESSAGE(FETCH_ADD, AT(rig.data.dst), .atomic = { 1 }, FROM_SRC(4)),
 		  SYNDROME(LOCAL_LENGTH), "4 bytes for the result" },
@@ -42,8 +42,8 @@ a_requesters_own_fault_leaves_the_responder_alone(void **state __rte_unused)
 
 	for (size_t i = 0; i < RTE_DIM(cases); i++) {
 		PEERS_PAIR(0);
-		peer_receive(server, rig_piece(rig.data.aux, 100));
-		peer_receive(client, rig_piece(rig.data.aux, 100));
+		peer_receive(server, rig_sge(rig.data.aux, 100));
+		peer_receive(client, rig_sge(rig.data.aux, 100));
 		peer_post(client, cases[i].message);
 		expect_failed_request(cases[i].syndrome, cases[i].words);
 		peer_expect_error(client, PRM_CQE_RESPONDER_ERROR, SYNDROME(FLUSHED));
@@ -81,8 +81,8 @@ a_bad_remote_access_stops_both_sides(void **state __rte_unused)
 
 	for (size_t i = 0; i < RTE_DIM(cases); i++) {
 		PEERS_PAIR(0);
-		peer_receive(server, rig_piece(rig.data.aux, 100));
-		peer_post(client, &(struct mlx5sig_message){ .opcode = cases[i].opcode,
+		peer_receive(server, rig_sge(rig.data.aux, 100));
+		peer_post(client, &(struct mlx5sig_send_wr){ .opcode = cases[i].opcode,
 							     .rkey = cases[i].rkey,
 							     .remote_address = cases[i].address,
 							     .atomic = { 1 },
@@ -118,29 +118,29 @@ static void
 a_bad_receive_fails_on_both_sides(void **state __rte_unused)
 {
 	const struct {
-		struct mlx5sig_piece second;
+		struct mlx5sig_sge second;
 		enum prm_opcode opcode;
 		enum prm_syndrome receiver, sender;
 		const char *words;
 	} cases[] = {
-		{ rig_piece(rig.data.aux, 7), PRM_OPCODE_SEND, SYNDROME(LOCAL_LENGTH),
+		{ rig_sge(rig.data.aux, 7), PRM_OPCODE_SEND, SYNDROME(LOCAL_LENGTH),
 		  SYNDROME(REMOTE_INVALID_REQUEST), "do not fit" },
 		{ { 0, 8, NO_KEY },
 		  PRM_OPCODE_SEND,
 		  SYNDROME(LOCAL_PROTECTION),
 		  SYNDROME(REMOTE_OPERATION),
 		  "no key" },
-		{ rig_piece(rig.data.aux, 8), PRM_OPCODE_SEND_INVALIDATE, SYNDROME(LOCAL_ACCESS),
+		{ rig_sge(rig.data.aux, 8), PRM_OPCODE_SEND_INVALIDATE, SYNDROME(LOCAL_ACCESS),
 		  SYNDROME(REMOTE_ACCESS), "may invalidate" },
 	};
 
 	for (size_t i = 0; i < RTE_DIM(cases); i++) {
 		PEERS_PAIR(0);
-		mlx5sig_rq_post(
-			&server->rq,
-			(struct mlx5sig_piece[]){ rig_piece(rig.data.dst, 8), cases[i].second }, 2);
-		peer_receive(server, rig_piece(rig.data.dst, 100));
-		peer_post(client, &(struct mlx5sig_message){ .opcode = cases[i].opcode,
+		mlx5sig_rq_post(&server->rq,
+				(struct mlx5sig_sge[]){ rig_sge(rig.data.dst, 8), cases[i].second },
+				2);
+		peer_receive(server, rig_sge(rig.data.dst, 100));
+		peer_post(client, &(struct mlx5sig_send_wr){ .opcode = cases[i].opcode,
 							     .operand = rig.key,
 							     FROM_SRC(16) });
 		expect_failed_request(cases[i].sender, cases[i].words);
@@ -176,11 +176,11 @@ a_send_without_a_receive_fails_or_waits(void **state __rte_unused)
 
 	PEERS_PAIR(.rnr_retry = PRM_RNR_RETRY_FOR_EVER);
 	peer_post(client, MESSAGE(SEND, FROM_SRC(8)));
-	peer_post(client, MESSAGE(RDMA_WRITE, AT(rig.data.dst + 8),
-				  PIECES(rig_piece(rig.data.src + 8, 8))));
+	peer_post(client,
+		  MESSAGE(RDMA_WRITE, AT(rig.data.dst + 8), SGES(rig_sge(rig.data.src + 8, 8))));
 	peer_expect_silence(client);
 	peers_expect_no_writes();
-	peer_receive(server, rig_piece(rig.data.dst, 8));
+	peer_receive(server, rig_sge(rig.data.dst, 8));
 	peer_ring(client);
 	assert_int_equal(PRM_GET(prm_cqe, peer_cqe(client, PRM_CQE_REQUESTER), wqe_opcode),
 			 PRM_OPCODE_SEND);
@@ -199,7 +199,7 @@ an_unreliable_receiver_drops_what_is_wrong_and_goes_on(void **state __rte_unused
 
 	PEERS_PAIR(.service = PRM_SERVICE_UC);
 	peer_run(client, MESSAGE(SEND, FROM_SRC(8)));
-	peer_receive(server, rig_piece(rig.data.dst, 8));
+	peer_receive(server, rig_sge(rig.data.dst, 8));
 	peer_run(client, MESSAGE(RDMA_WRITE_IMMEDIATE, .rkey = NO_KEY, FROM_SRC(8)));
 	peer_expect_silence(server);
 	assert_int_equal(peer_state(server), PRM_QP_RTS);
@@ -207,7 +207,7 @@ an_unreliable_receiver_drops_what_is_wrong_and_goes_on(void **state __rte_unused
 	PEERS_PAIR(.service = PRM_SERVICE_UD);
 	address = peer_address(server);
 	address.qkey++;
-	peer_receive(server, rig_piece(rig.data.dst, PRM_GRH_SIZE + 7));
+	peer_receive(server, rig_sge(rig.data.dst, PRM_GRH_SIZE + 7));
 	peer_run(client, MESSAGE(SEND, .destination = &address, FROM_SRC(7)));
 	peer_expect_silence(server);
 	peers_expect_no_writes();
@@ -232,7 +232,7 @@ an_unreliable_senders_fault_stops_only_its_send_queue(void **state __rte_unused)
 	assert_int_equal(peer_state(client), PRM_QP_SQ_ERROR);
 	peer_post(client, MESSAGE(SEND, FROM_SRC(8)));
 	peer_expect_error(client, PRM_CQE_REQUESTER_ERROR, SYNDROME(FLUSHED));
-	peer_receive(client, rig_piece(rig.data.dst, 8));
+	peer_receive(client, rig_sge(rig.data.dst, 8));
 	peer_run(server, MESSAGE(SEND, FROM_SRC(8)));
 	peer_cqe(client, PRM_CQE_SEND);
 	peer_move(client, PRM_CMD_SQERR2RTS_QP);
@@ -252,7 +252,7 @@ a_counter_set_counts_what_its_qps_see(void **state __rte_unused)
 	struct prm_counters counters;
 
 	PEERS_PAIR(.counter_set = set);
-	peer_receive(client, rig_piece(rig.data.dst, 8));
+	peer_receive(client, rig_sge(rig.data.dst, 8));
 	for (int i = 0; i < 3; i++)
 		peer_run(client, MESSAGE(RDMA_WRITE, AT(rig.data.dst), FROM_SRC(8)));
 	for (int i = 0; i < 2; i++)

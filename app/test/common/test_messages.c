@@ -25,9 +25,9 @@ received(enum prm_cqe_opcode opcode, uint32_t length)
 static void
 a_send_is_gathered_and_scattered(void **state __rte_unused)
 {
-	const struct mlx5sig_piece parts[] = { rig_piece(rig.data.dst + 500, 7),
-					       rig_piece(rig.data.dst, 100),
-					       { .lkey = 0xdead00, .length = 1 } };
+	const struct mlx5sig_sge parts[] = { rig_sge(rig.data.dst + 500, 7),
+					     rig_sge(rig.data.dst, 100),
+					     { .lkey = 0xdead00, .length = 1 } };
 
 	for (enum prm_service service = PRM_SERVICE_RC; service <= PRM_SERVICE_UC; service++) {
 		const uint8_t *src = rig.data.src + service;
@@ -35,7 +35,7 @@ a_send_is_gathered_and_scattered(void **state __rte_unused)
 		PEERS_PAIR(.service = service);
 		mlx5sig_rq_post(&server->rq, parts, RTE_DIM(parts));
 		peer_run(client, MESSAGE(SEND_IMMEDIATE, .operand = IMMEDIATE,
-					 PIECES(rig_piece(src, 20), rig_piece(src + 20, 30))));
+					 SGES(rig_sge(src, 20), rig_sge(src + 20, 30))));
 		assert_int_equal(received(PRM_CQE_SEND_IMMEDIATE, 50).immediate, IMMEDIATE);
 		memcpy(rig.before.dst + 500, src, 7);
 		rig_assert_written(rig.data.dst, src + 7, 43);
@@ -48,7 +48,7 @@ inline_data_of_every_length_arrives_across_the_rings_end(void **state __rte_unus
 	for (uint32_t length = 0; length <= 972; length += length < 70 ? 1 : 41) {
 		const uint8_t *src = rig.data.src + length;
 
-		peer_receive(server, rig_piece(rig.data.dst, 1000));
+		peer_receive(server, rig_sge(rig.data.dst, 1000));
 		peer_run(client, MESSAGE(SEND, .inline_data = src, .inline_length = length));
 		assert_int_equal(received(PRM_CQE_SEND, length).wqe_index, server->rq.head - 1);
 		rig_assert_written(rig.data.dst, src, length);
@@ -61,10 +61,10 @@ inline_data_of_every_length_arrives_across_the_rings_end(void **state __rte_unus
 static void
 only_a_write_with_immediate_takes_a_receive(void **state __rte_unused)
 {
-	peer_receive(server, rig_piece(rig.data.aux, 64));
+	peer_receive(server, rig_sge(rig.data.aux, 64));
 	peer_run(client, MESSAGE(RDMA_WRITE, AT(rig.data.dst), FROM_SRC(100)));
 	peer_run(client,
-		 MESSAGE(RDMA_READ, AT(rig.data.src + 1), PIECES(rig_piece(rig.data.dst, 100))));
+		 MESSAGE(RDMA_READ, AT(rig.data.src + 1), SGES(rig_sge(rig.data.dst, 100))));
 	rig_assert_written(rig.data.dst, rig.data.src + 1, 100);
 	peer_expect_silence(server);
 	peer_run(client, MESSAGE(RDMA_WRITE_IMMEDIATE, .operand = IMMEDIATE, AT(rig.data.dst),
@@ -82,7 +82,7 @@ a_datagram_comes_after_its_ip_header(void **state __rte_unused)
 	PEERS_PAIR(.service = PRM_SERVICE_UD);
 	address = peer_address(server);
 	address.qkey = UINT32_C(1) << 31; /* the sender's own */
-	peer_receive(server, rig_piece(rig.data.dst, sizeof(expected)));
+	peer_receive(server, rig_sge(rig.data.dst, sizeof(expected)));
 	peer_run(client, MESSAGE(SEND, .destination = &address, FROM_SRC(101)));
 	assert_int_equal(PRM_GET(prm_cqe_source, peer_cqe(server, PRM_CQE_SEND), source_qpn),
 			 client->qpn);
@@ -102,7 +102,7 @@ the_port_has_one_gsi_qp_and_its_number_is_1(void **state __rte_unused)
 	assert_int_equal(server->qpn, 1);
 	rig_command_refused(peer_qp_mailbox(server), PRM_STATUS_BAD_PARAMETER, "GSI QP already");
 	address = peer_address(server);
-	peer_receive(server, rig_piece(rig.data.dst, PRM_GRH_SIZE + 256));
+	peer_receive(server, rig_sge(rig.data.dst, PRM_GRH_SIZE + 256));
 	peer_run(client, MESSAGE(SEND, .destination = &address, FROM_SRC(256)));
 	assert_int_equal(PRM_GET(prm_cqe, peer_cqe(server, PRM_CQE_SEND), qpn), 1);
 }
@@ -120,8 +120,8 @@ end_padding_fills_the_last_line_inside_the_buffer(void **state __rte_unused)
 	PEERS_PAIR(.end_padding = PRM_END_PADDING_ALIGN);
 	for (size_t i = 0; i < RTE_DIM(cases); i++) {
 		uint8_t *buffer = rig.data.dst + 512 * i + cases[i].at;
-		const struct mlx5sig_piece parts[] = { rig_piece(buffer, cases[i].room),
-						       rig_piece(buffer + cases[i].room, 64) };
+		const struct mlx5sig_sge parts[] = { rig_sge(buffer, cases[i].room),
+						     rig_sge(buffer + cases[i].room, 64) };
 		uint8_t expected[128] = { 0 };
 
 		memcpy(expected, rig.data.src, cases[i].length);
@@ -152,11 +152,11 @@ a_wrong_signature_byte_fails_a_send_or_a_receive(void **state __rte_unused)
 {
 	PEERS_PAIR(.wqe_signature = 1);
 	for (unsigned int i = 0; i < 300; i++) {
-		peer_receive(server, rig_piece(rig.data.dst, 64));
+		peer_receive(server, rig_sge(rig.data.dst, 64));
 		peer_run(client, MESSAGE(SEND, .inline_data = rig.data.src, .inline_length = 64));
 		received(PRM_CQE_SEND, 64);
 	}
-	mlx5sig_wqe_message(&server->sq, RIG_SIGNALLED,
+	mlx5sig_wqe_send_wr(&server->sq, RIG_SIGNALLED,
 			    MESSAGE(RDMA_WRITE, AT(rig.data.aux), FROM_SRC(8)));
 	mlx5sig_wqe_sign(&server->sq);
 	server->sq.last_wqe[23] ^= 0x10;
@@ -166,7 +166,7 @@ a_wrong_signature_byte_fails_a_send_or_a_receive(void **state __rte_unused)
 	peers_expect_no_writes();
 
 	PEERS_PAIR(.wqe_signature = 1);
-	peer_receive(server, rig_piece(rig.data.aux, 64));
+	peer_receive(server, rig_sge(rig.data.aux, 64));
 	server->rings.rq[31] ^= 0x10;
 	peer_post(client, MESSAGE(SEND, FROM_SRC(8)));
 	peer_expect_error(server, PRM_CQE_RESPONDER_ERROR, PRM_SYNDROME_LOCAL_QP_OPERATION);
@@ -184,7 +184,7 @@ run_wrapping_wqe_with_a_wrong_signature(void)
 		mlx5sig_wqe_sign(&client->sq);
 	}
 	peer_ring(client);
-	mlx5sig_wqe_message(&client->sq, RIG_SIGNALLED,
+	mlx5sig_wqe_send_wr(&client->sq, RIG_SIGNALLED,
 			    MESSAGE(RDMA_WRITE, AT(rig.data.dst), .inline_data = rig.data.src,
 				    .inline_length = 100));
 	mlx5sig_wqe_sign(&client->sq);
@@ -214,11 +214,11 @@ a_wqe_that_wraps_may_have_a_wrong_signature_and_the_trace_says_so(void **state _
 }
 
 /* Encrypted blocks with T10-DIF in memory, and plaintext on the wire. */
-static struct mlx5sig_piece
+static struct mlx5sig_sge
 map_protected(uint8_t *memory, uint32_t blocks)
 {
 	struct rig_mapping mapping = {
-		.layout = RIG_LIST(rig_piece(memory, blocks * SIGNED_BLOCK)),
+		.layout = RIG_LIST(rig_sge(memory, blocks * SIGNED_BLOCK)),
 		.signature = { .domains[PRM_DOMAIN_MEMORY] = RIG_DIF, .check_mask = 0xff },
 		.order = PRM_ORDER_MEMORY_RAW,
 		.unit = BLOCK,
@@ -227,7 +227,7 @@ map_protected(uint8_t *memory, uint32_t blocks)
 	rig_map(&mapping);
 	mlx5sig_wqe_nop(&rig.sq, RIG_SIGNALLED, 1);
 	rig_run();
-	return (struct mlx5sig_piece){ 0, blocks * BLOCK, mapping.mkey };
+	return (struct mlx5sig_sge){ 0, blocks * BLOCK, mapping.mkey };
 }
 
 /* test_transfers.c holds what a loopback RDMA writes against the reference. */
@@ -235,21 +235,21 @@ static void
 protected_keys_work_on_both_sides_of_every_message(void **state __rte_unused)
 {
 	const uint8_t *model = rig.data.aux;
-	const struct mlx5sig_piece stored = map_protected(rig.data.aux, 2);
-	const struct mlx5sig_piece target = map_protected(rig.data.dst, 2);
-	const struct mlx5sig_piece halves[] = { { 0, BLOCK, stored.lkey },
-						{ BLOCK, BLOCK, stored.lkey } };
-	const struct mlx5sig_message *messages[] = {
+	const struct mlx5sig_sge stored = map_protected(rig.data.aux, 2);
+	const struct mlx5sig_sge target = map_protected(rig.data.dst, 2);
+	const struct mlx5sig_sge halves[] = { { 0, BLOCK, stored.lkey },
+					      { BLOCK, BLOCK, stored.lkey } };
+	const struct mlx5sig_send_wr *messages[] = {
 		MESSAGE(SEND, FROM_SRC(2 * BLOCK)),
-		MESSAGE(SEND, PIECES(stored)),
-		MESSAGE(SEND_IMMEDIATE, PIECES(halves[0], halves[1])),
+		MESSAGE(SEND, SGES(stored)),
+		MESSAGE(SEND_IMMEDIATE, SGES(halves[0], halves[1])),
 		MESSAGE(SEND, .inline_data = rig.data.src, .inline_length = BLOCK),
-		MESSAGE(RDMA_WRITE_IMMEDIATE, .rkey = target.lkey, PIECES(stored)),
-		MESSAGE(RDMA_READ, .rkey = stored.lkey, PIECES(target)),
+		MESSAGE(RDMA_WRITE_IMMEDIATE, .rkey = target.lkey, SGES(stored)),
+		MESSAGE(RDMA_READ, .rkey = stored.lkey, SGES(target)),
 	};
 	struct prm_datagram address;
 
-	rig_write(stored.lkey, 0, rig_piece(rig.data.src, 2 * BLOCK));
+	rig_write(stored.lkey, 0, rig_sge(rig.data.src, 2 * BLOCK));
 	rig_run();
 	for (size_t i = 0; i < RTE_DIM(messages); i++) {
 		memset(rig.data.dst, 0, sizeof(rig.data.dst));
@@ -265,9 +265,8 @@ protected_keys_work_on_both_sides_of_every_message(void **state __rte_unused)
 	memset(rig.data.dst, 0, sizeof(rig.data.dst));
 	mlx5sig_rq_post(
 		&server->rq,
-		(struct mlx5sig_piece[]){ rig_piece(rig.data.dst + 4096, PRM_GRH_SIZE), target },
-		2);
-	peer_run(client, MESSAGE(SEND, .destination = &address, PIECES(stored)));
+		(struct mlx5sig_sge[]){ rig_sge(rig.data.dst + 4096, PRM_GRH_SIZE), target }, 2);
+	peer_run(client, MESSAGE(SEND, .destination = &address, SGES(stored)));
 	received(PRM_CQE_SEND, PRM_GRH_SIZE + 2 * BLOCK);
 	assert_memory_equal(rig.data.dst, model, (size_t)2 * SIGNED_BLOCK);
 }
@@ -276,14 +275,14 @@ static void
 a_receivers_signature_error_comes_before_its_completion(void **state __rte_unused)
 {
 	struct rig_mapping mapping = {
-		.layout = RIG_LIST(rig_piece(rig.data.dst, BLOCK)),
+		.layout = RIG_LIST(rig_sge(rig.data.dst, BLOCK)),
 		.signature = { .domains[PRM_DOMAIN_WIRE] = RIG_DIF, .check_mask = 0xff },
 	};
 
 	rig_map(&mapping);
 	mlx5sig_wqe_nop(&rig.sq, RIG_SIGNALLED, 1);
 	rig_run();
-	peer_receive(server, (struct mlx5sig_piece){ 0, SIGNED_BLOCK, mapping.mkey });
+	peer_receive(server, (struct mlx5sig_sge){ 0, SIGNED_BLOCK, mapping.mkey });
 	peer_run(client, MESSAGE(SEND, FROM_SRC(SIGNED_BLOCK)));
 	assert_int_equal(
 		PRM_GET(prm_sig_error_cqe, peer_cqe(server, PRM_CQE_SIGNATURE_ERROR), mkey),
@@ -302,7 +301,7 @@ bind_window(uint32_t key, uint8_t tag)
 			     .key_tag = tag,
 			     .start_address = 0x1000,
 			     .remote_invalidate = 1 },
-		.layout = RIG_LIST(rig_piece(rig.data.dst, 64)),
+		.layout = RIG_LIST(rig_sge(rig.data.dst, 64)),
 	};
 
 	mlx5sig_wqe_umr(&server->sq, RIG_SIGNALLED, &umr, 0, NULL);
@@ -318,13 +317,13 @@ a_window_is_open_until_either_side_invalidates_it(void **state __rte_unused)
 
 	for (int remotely = 1; remotely >= 0; remotely--) {
 		const uint32_t key = bind_window(window, 7 + remotely);
-		const struct mlx5sig_message *write =
+		const struct mlx5sig_send_wr *write =
 			MESSAGE(RDMA_WRITE, .rkey = key, .remote_address = 0x1008, FROM_SRC(56));
 
 		peer_run(client, write);
 		rig_assert_written(rig.data.dst + 8, rig.data.src, 56);
 		if (remotely) {
-			peer_receive(server, rig_piece(rig.data.aux, 1));
+			peer_receive(server, rig_sge(rig.data.aux, 1));
 			peer_run(client, MESSAGE(SEND_INVALIDATE, .operand = key));
 			assert_int_equal(received(PRM_CQE_SEND_INVALIDATE, 0).immediate, key);
 		} else {
@@ -339,12 +338,12 @@ a_window_is_open_until_either_side_invalidates_it(void **state __rte_unused)
 
 /* Posts inline data with pointers before or after it, which no builder does. */
 static void
-post_mixed(const struct mlx5sig_message *message, uint32_t inline_at, uint32_t inline_length)
+post_mixed(const struct mlx5sig_send_wr *message, uint32_t inline_at, uint32_t inline_length)
 {
 	const uint32_t first = message->opcode == PRM_OPCODE_SEND ? 1 : 2;
 	uint8_t *segment = mlx5sig_wqe_segment(&client->sq, first + inline_at);
 
-	mlx5sig_wqe_message(&client->sq, RIG_SIGNALLED, message);
+	mlx5sig_wqe_send_wr(&client->sq, RIG_SIGNALLED, message);
 	PRM_STORE(prm_data, segment, .is_inline = 1, .byte_count = inline_length);
 	memcpy(segment + PRM_INLINE_HEADER_SIZE, rig.data.src, inline_length);
 	peer_ring(client);
@@ -369,21 +368,19 @@ pointers_after_inline_data_arrive_too(void **state __rte_unused)
 		const uint32_t length = lengths[turn / 4];
 		const uint32_t filled = (PRM_INLINE_HEADER_SIZE + length + 15) / PRM_DS_SIZE;
 		const bool sends = turn & 1, signs = turn & 2;
-		struct mlx5sig_piece pieces[16] = { 0 }, target;
+		struct mlx5sig_sge sges[16] = { 0 }, target;
 
 		PEERS_PAIR(0);
-		target =
-			signs ? map_protected(rig.data.dst, 2) : rig_piece(rig.data.dst, 2 * BLOCK);
-		pieces[filled] = rig_piece(rig.data.src + length, 600);
-		pieces[filled + 1] =
-			rig_piece(rig.data.src + length + 600, 2 * BLOCK - 600 - length);
+		target = signs ? map_protected(rig.data.dst, 2) : rig_sge(rig.data.dst, 2 * BLOCK);
+		sges[filled] = rig_sge(rig.data.src + length, 600);
+		sges[filled + 1] = rig_sge(rig.data.src + length + 600, 2 * BLOCK - 600 - length);
 		memset(rig.data.dst, 0, sizeof(rig.data.dst));
 		peer_receive(server, target);
 		post_mixed(
-			&(struct mlx5sig_message){ sends ? PRM_OPCODE_SEND : PRM_OPCODE_RDMA_WRITE,
+			&(struct mlx5sig_send_wr){ sends ? PRM_OPCODE_SEND : PRM_OPCODE_RDMA_WRITE,
 						   .rkey = target.lkey,
-						   .remote_address = target.address,
-						   .pieces = pieces, .count = filled + 2 },
+						   .remote_address = target.address, .sges = sges,
+						   .count = filled + 2 },
 			0, length);
 		peer_cqe(client, PRM_CQE_REQUESTER);
 		if (sends)
@@ -396,9 +393,9 @@ pointers_after_inline_data_arrive_too(void **state __rte_unused)
 static void
 inline_data_after_other_data_is_refused(void **state __rte_unused)
 {
-	const struct mlx5sig_piece piece = rig_piece(rig.data.src, 100);
+	const struct mlx5sig_sge sge = rig_sge(rig.data.src, 100);
 
-	post_mixed(MESSAGE(RDMA_WRITE, AT(rig.data.dst), PIECES(piece, piece)), 1, 12);
+	post_mixed(MESSAGE(RDMA_WRITE, AT(rig.data.dst), SGES(sge, sge)), 1, 12);
 	peer_cqe(client, PRM_CQE_REQUESTER_ERROR);
 	rig_assert_reason("must be the first data");
 	peers_expect_no_writes();
@@ -407,13 +404,13 @@ inline_data_after_other_data_is_refused(void **state __rte_unused)
 static void
 a_read_takes_30_pointers_and_no_more(void **state __rte_unused)
 {
-	struct mlx5sig_piece pieces[31];
+	struct mlx5sig_sge sges[31];
 
-	for (size_t i = 0; i < RTE_DIM(pieces); i++)
-		pieces[i] = rig_piece(rig.data.dst + 10 * i, 10);
-	peer_run(client, MESSAGE(RDMA_READ, AT(rig.data.src), .pieces = pieces, .count = 30));
+	for (size_t i = 0; i < RTE_DIM(sges); i++)
+		sges[i] = rig_sge(rig.data.dst + 10 * i, 10);
+	peer_run(client, MESSAGE(RDMA_READ, AT(rig.data.src), .sges = sges, .count = 30));
 	rig_assert_written(rig.data.dst, rig.data.src, 300);
-	peer_post(client, MESSAGE(RDMA_READ, AT(rig.data.aux), .pieces = pieces, .count = 31));
+	peer_post(client, MESSAGE(RDMA_READ, AT(rig.data.aux), .sges = sges, .count = 31));
 	peer_cqe(client, PRM_CQE_REQUESTER_ERROR);
 	rig_assert_reason("30 data pointers");
 	peers_expect_no_writes();

@@ -50,9 +50,9 @@ open_model(const char *model)
 }
 
 static void
-post_pieces(unsigned int engine, uint32_t word, struct mlx5sig_piece from, struct mlx5sig_piece to)
+post_pieces(unsigned int engine, uint32_t word, struct mlx5sig_sge from, struct mlx5sig_sge to)
 {
-	const struct mlx5sig_piece metadata = rig_piece(rig.data.aux, METADATA_SIZE);
+	const struct mlx5sig_sge metadata = rig_sge(rig.data.aux, METADATA_SIZE);
 	const uint32_t params[2] = { htobe32(word) };
 
 	mlx5sig_wqe_mmo(&rig.sq, RIG_SIGNALLED, engine, (const uint8_t *)params, &metadata, &from,
@@ -62,7 +62,7 @@ post_pieces(unsigned int engine, uint32_t word, struct mlx5sig_piece from, struc
 static void
 post(unsigned int engine, uint32_t word, uint32_t length, uint32_t room)
 {
-	post_pieces(engine, word, rig_piece(rig.data.src, length), rig_piece(rig.data.dst, room));
+	post_pieces(engine, word, rig_sge(rig.data.src, length), rig_sge(rig.data.dst, room));
 }
 
 static uint32_t
@@ -182,15 +182,15 @@ engines_read_and_write_through_indirect_mkeys(void **state __rte_unused)
 	memmove(rig.data.src + 20000, rig.data.src + 77, length - 77);
 	memset(rig.data.src + 77, 0, length - 77);
 
-	struct rig_mapping from = { RIG_LIST(rig_piece(rig.data.src, 77),
-					     rig_piece(rig.data.src + 20000, length - 77)) };
-	struct rig_mapping to = { RIG_LIST(rig_piece(rig.data.dst + LEN - 500, 500),
-					   rig_piece(rig.data.dst, LEN - 500)) };
+	struct rig_mapping from = { RIG_LIST(rig_sge(rig.data.src, 77),
+					     rig_sge(rig.data.src + 20000, length - 77)) };
+	struct rig_mapping to = { RIG_LIST(rig_sge(rig.data.dst + LEN - 500, 500),
+					   rig_sge(rig.data.dst, LEN - 500)) };
 
 	rig_map(&from);
 	rig_map(&to);
-	post_pieces(DECOMPRESS, INFLATE, (struct mlx5sig_piece){ 0, length, from.mkey },
-		    (struct mlx5sig_piece){ 0, LEN, to.mkey });
+	post_pieces(DECOMPRESS, INFLATE, (struct mlx5sig_sge){ 0, length, from.mkey },
+		    (struct mlx5sig_sge){ 0, LEN, to.mkey });
 	assert_int_equal(run(&models[0], LEN), LEN);
 	assert_memory_equal(rig.data.dst + LEN - 500, plain, 500);
 	assert_memory_equal(rig.data.dst, plain + 500, LEN - 500);
@@ -229,7 +229,7 @@ engines_check_the_qp_the_counts_and_the_keys(void **state __rte_unused)
 {
 	for (unsigned int engine = DMA; engine <= DECOMPRESS; engine++) {
 		const uint32_t word = engine == COMPRESS ? DYNAMIC_32K : 0;
-		struct mlx5sig_piece to;
+		struct mlx5sig_sge to;
 
 		RIG_OPEN(.model = "soft");
 		post(engine, word, LEN, ROOM);
@@ -241,9 +241,9 @@ engines_check_the_qp_the_counts_and_the_keys(void **state __rte_unused)
 		rig_run_refused(PRM_SYNDROME_LOCAL_LENGTH, "2 GiB");
 		post(engine, word, LEN, RIG_BUFFER_SIZE + 1);
 		rig_run_refused(PRM_SYNDROME_LOCAL_PROTECTION, "key");
-		to = rig_piece(rig.data.dst, ROOM);
+		to = rig_sge(rig.data.dst, ROOM);
 		to.lkey = rig_register(rig.data.dst, ROOM, rig.pd, PRM_UMR_LOCAL_READ);
-		post_pieces(engine, word, rig_piece(rig.data.src, LEN), to);
+		post_pieces(engine, word, rig_sge(rig.data.src, LEN), to);
 		rig_run_refused(PRM_SYNDROME_LOCAL_PROTECTION, "key");
 	}
 }

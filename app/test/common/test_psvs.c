@@ -40,8 +40,8 @@ signature_error_cqes_hold_what_cards_report(void **state __rte_unused)
 	for (size_t i = 0; i < 2 * RTE_DIM(cases); i++) {
 		const enum prm_domain which = i % 2;
 		const bool is_dif = cases[i / 2].is_dif, in_memory = which == PRM_DOMAIN_MEMORY;
-		const struct mlx5sig_piece stored = rig_piece(rig.data.src, is_dif ? 520 : 516);
-		const struct mlx5sig_piece bare = rig_piece(rig.data.dst, 512);
+		const struct mlx5sig_sge stored = rig_sge(rig.data.src, is_dif ? 520 : 516);
+		const struct mlx5sig_sge bare = rig_sge(rig.data.dst, 512);
 		struct rig_mapping mapping = { .layout = RIG_LIST(in_memory ? stored : bare),
 					       .signature.check_mask = 0xff };
 		uint8_t wanted[PRM_CQE_SIZE] = { [0x23] = in_memory, [0x2e] = 2, [0x3f] = 0xc0 };
@@ -66,7 +66,7 @@ signature_error_cqes_hold_what_cards_report(void **state __rte_unused)
 static struct prm_psv_state
 get_psv(uint32_t psv)
 {
-	const struct mlx5sig_piece result = rig_piece(rig.data.aux, prm_psv_state_size);
+	const struct mlx5sig_sge result = rig_sge(rig.data.aux, prm_psv_state_size);
 
 	mlx5sig_wqe_get_psv(&rig.sq, RIG_SIGNALLED, psv, &result);
 	rig_run();
@@ -79,14 +79,14 @@ static void
 post_bad_blocks(struct rig_mapping *mapping)
 {
 	rig_map(mapping);
-	rig_write(mapping->mkey, 0, rig_piece(rig.data.src, 1040));
+	rig_write(mapping->mkey, 0, rig_sge(rig.data.src, 1040));
 }
 
 static void
 a_second_error_needs_set_psv_and_the_error_count(void **state __rte_unused)
 {
 	struct rig_mapping mapping = {
-		.layout = RIG_LIST(rig_piece(rig.data.dst, 1024)),
+		.layout = RIG_LIST(rig_sge(rig.data.dst, 1024)),
 		.signature = { .domains[PRM_DOMAIN_WIRE] = RIG_DIF, .check_mask = 0xff },
 	};
 
@@ -116,7 +116,7 @@ a_second_error_needs_set_psv_and_the_error_count(void **state __rte_unused)
 static void
 get_psv_writes_nothing_for_an_unknown_psv(void **state __rte_unused)
 {
-	const struct mlx5sig_piece result = rig_piece(rig.data.aux, prm_psv_state_size);
+	const struct mlx5sig_sge result = rig_sge(rig.data.aux, prm_psv_state_size);
 
 	mlx5sig_wqe_get_psv(&rig.sq, RIG_SIGNALLED, 0x999, &result);
 	rig_run_refused(PRM_SYNDROME_LOCAL_QP_OPERATION, "no PSV 0x999");
@@ -129,7 +129,7 @@ static uint32_t
 map_message(uint32_t psv, uint8_t *part, uint32_t length, bool starts, bool ends)
 {
 	struct rig_mapping mapping = {
-		.layout = RIG_LIST(rig_piece(part, length)),
+		.layout = RIG_LIST(rig_sge(part, length)),
 		.signature = { .domains[PRM_DOMAIN_WIRE] = { .crc = PRM_FORMAT_CRC32C,
 							     .seed_ones = true },
 			       .check_mask = 0xff },
@@ -146,14 +146,14 @@ a_transaction_crc_may_be_read_apart_from_its_payload(void **state __rte_unused)
 	const uint32_t key = map_message(psv, rig.data.src, PAYLOAD, true, true);
 	uint8_t crc[4];
 
-	rig_read(key, 0, rig_piece(rig.data.dst, PAYLOAD));
+	rig_read(key, 0, rig_sge(rig.data.dst, PAYLOAD));
 	rig_run();
 	rig_assert_written(rig.data.dst, rig.data.src, PAYLOAD);
-	rig_read(key, PAYLOAD, rig_piece(rig.data.aux, sizeof(crc)));
+	rig_read(key, PAYLOAD, rig_sge(rig.data.aux, sizeof(crc)));
 	rig_run();
 	ref_field(REF_SIG_CRC32C, true, 0, 0, rig.data.src, PAYLOAD, crc);
 	rig_assert_written(rig.data.aux, crc, sizeof(crc));
-	rig_read(key, PAYLOAD, rig_piece(rig.data.aux, 2));
+	rig_read(key, PAYLOAD, rig_sge(rig.data.aux, 2));
 	rig_run_refused(PRM_SYNDROME_REMOTE_ACCESS, "do not suit a message of 1001 bytes");
 }
 
@@ -167,9 +167,9 @@ a_transaction_crc_is_checked_across_two_mkeys(void **state __rte_unused)
 	ref_field(REF_SIG_CRC32C, true, 0, 0, rig.data.src, PAYLOAD, rig.data.src + PAYLOAD);
 	for (int spoiled = 0; spoiled <= 1; spoiled++) {
 		rig.data.src[0] ^= spoiled;
-		rig_write(head, 0, rig_piece(rig.data.src, 300));
+		rig_write(head, 0, rig_sge(rig.data.src, 300));
 		PRM_SET(prm_ctrl, rig.sq.last_wqe, cqe_mode, PRM_CQE_ON_ERROR);
-		rig_write(tail, 0, rig_piece(rig.data.src + 300, PAYLOAD - 300 + 4));
+		rig_write(tail, 0, rig_sge(rig.data.src + 300, PAYLOAD - 300 + 4));
 		PRM_SET(prm_ctrl, rig.sq.last_wqe, fence, PRM_FENCE_STRONG);
 		if (spoiled)
 			assert_int_equal(

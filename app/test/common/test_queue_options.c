@@ -26,7 +26,7 @@ open_device(const char *args)
 }
 
 static void
-expect_cqe(struct mlx5sig_rings *rings, enum prm_cqe_opcode opcode)
+expect_cqe(struct mlx5sig_hw_qp *rings, enum prm_cqe_opcode opcode)
 {
 	const uint8_t *cqe = mlx5sig_cq_next(&rings->cq);
 
@@ -42,26 +42,26 @@ rings_take_padded_receives_and_atomics(void **state __rte_unused)
 					      .atomics = true };
 	struct mlx5sig_device *device = open_device("model=soft");
 	uint8_t expected[65] = "hello";
-	struct mlx5sig_rings rings;
-	struct mlx5sig_area area;
+	struct mlx5sig_hw_qp rings;
+	struct mlx5sig_umem area;
 
-	assert_int_equal(mlx5sig_area_alloc(device, 128, SOCKET_ID_ANY, MLX5SIG_AREA_DATA, &area),
+	assert_int_equal(mlx5sig_umem_alloc(device, 128, SOCKET_ID_ANY, MLX5SIG_UMEM_DATA, &area),
 			 0);
-	assert_int_equal(mlx5sig_rings_create(&rings, device, RING, RING, &spec, SOCKET_ID_ANY), 0);
+	assert_int_equal(mlx5sig_hw_qp_create(&rings, device, RING, RING, &spec, SOCKET_ID_ANY), 0);
 	memset(area.memory, expected[64] = 0xee, 128);
 	mlx5sig_rq_post(&rings.rq,
-			&(struct mlx5sig_piece){ (uintptr_t)area.memory, 128, area.object.number },
+			&(struct mlx5sig_sge){ (uintptr_t)area.memory, 128, area.object.number },
 			1);
-	mlx5sig_wqe_message(&rings.sq, SIGNALLED,
-			    &(struct mlx5sig_message){ .opcode = PRM_OPCODE_SEND,
+	mlx5sig_wqe_send_wr(&rings.sq, SIGNALLED,
+			    &(struct mlx5sig_send_wr){ .opcode = PRM_OPCODE_SEND,
 						       .inline_data = "hello",
 						       .inline_length = 5 });
-	mlx5sig_rings_doorbell(&rings);
+	mlx5sig_hw_qp_doorbell(&rings);
 	expect_cqe(&rings, PRM_CQE_SEND);
 	expect_cqe(&rings, PRM_CQE_REQUESTER);
 	assert_memory_equal(area.memory, expected, sizeof(expected));
-	mlx5sig_rings_destroy(&rings);
-	mlx5sig_area_free(device, &area);
+	mlx5sig_hw_qp_destroy(&rings);
+	mlx5sig_umem_free(device, &area);
 	mlx5sig_device_close(device);
 }
 
@@ -70,12 +70,12 @@ end_padding_is_refused_where_the_adapter_lacks_it(void **state __rte_unused)
 {
 	const struct mlx5sig_qp_spec spec = { .receives = RING, .end_padding = true };
 	struct mlx5sig_device *device = open_device("model=cx6dx");
-	struct mlx5sig_rings rings;
+	struct mlx5sig_hw_qp rings;
 
-	assert_int_equal(mlx5sig_rings_create(&rings, device, RING, RING, &spec, SOCKET_ID_ANY),
+	assert_int_equal(mlx5sig_hw_qp_create(&rings, device, RING, RING, &spec, SOCKET_ID_ANY),
 			 -EOPNOTSUPP);
 	assert_logged("no end padding");
-	mlx5sig_rings_destroy(&rings);
+	mlx5sig_hw_qp_destroy(&rings);
 	mlx5sig_device_close(device);
 }
 

@@ -42,8 +42,7 @@ qps_share_a_list_that_warns_once_below_its_limit(void **state __rte_unused)
 
 	PEERS_PAIR(.rq_type = PRM_RQ_SHARED, .srqn = srqn);
 	for (size_t i = 0; i < 5; i++)
-		peer_post_to_list(lender, order[i], order[i + 1],
-				  rig_piece(rig.data.dst + 8 * i, 8));
+		peer_post_to_list(lender, order[i], order[i + 1], rig_sge(rig.data.dst + 8 * i, 8));
 	rig_command_refused(limit_mailbox(srqn, 64), PRM_STATUS_BAD_PARAMETER, "a limit of 64");
 	rig_command(limit_mailbox(srqn, 3));
 	for (size_t i = 0; i < 5; i++) {
@@ -67,7 +66,7 @@ a_failed_qp_leaves_the_shared_wqes_to_the_others(void **state __rte_unused)
 	struct peer *failed = PEER_NEW(.rq_type = PRM_RQ_SHARED, .srqn = srqn);
 
 	PEERS_PAIR(.rq_type = PRM_RQ_SHARED, .srqn = srqn);
-	peer_post_to_list(lender, 0, 1, rig_piece(rig.data.dst, 8));
+	peer_post_to_list(lender, 0, 1, rig_sge(rig.data.dst, 8));
 	peer_move(failed, PRM_CMD_2ERR_QP);
 	peers_expect_event(PRM_EVENT_LAST_WQE, failed->qpn);
 	peer_expect_silence(failed);
@@ -92,7 +91,7 @@ an_xrc_message_goes_to_its_srq_and_uses_that_pd(void **state __rte_unused)
 	server = PEER_NEW(.service = PRM_SERVICE_XRC, .rq_type = PRM_RQ_NONE, .no_sq = 1,
 			  .xrcd = xrcd);
 	peers_connect(client, server);
-	peer_post_to_list(lender, 0, 1, (struct mlx5sig_piece){ (uintptr_t)rig.data.dst, 8, key });
+	peer_post_to_list(lender, 0, 1, (struct mlx5sig_sge){ (uintptr_t)rig.data.dst, 8, key });
 	PRM_STORE(prm_arm_xrc_srq, arm.in, .opcode = PRM_CMD_ARM_XRC_SRQ, .op_mod = 1, .srqn = srqn,
 		  .limit = 1);
 	rig_command(arm);
@@ -132,7 +131,7 @@ a_wq_keeps_its_end_padding_and_is_flushed(void **state __rte_unused)
 	rig_command(rig_header_mailbox(PRM_CMD_QUERY_RQ, rqn));
 	assert_int_equal(PRM_GET(prm_wqc, rig.out + PRM_WQC_OFFSET, end_padding),
 			 PRM_END_PADDING_ALIGN);
-	peer_receive(lender, rig_piece(rig.data.dst, 8));
+	peer_receive(lender, rig_sge(rig.data.dst, 8));
 	rig_command(state_mailbox(rqn, PRM_RQ_READY, PRM_RQ_ERROR));
 	assert_int_equal(
 		PRM_GET(prm_error_cqe, peer_cqe(lender, PRM_CQE_RESPONDER_ERROR), syndrome),

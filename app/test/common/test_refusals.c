@@ -33,14 +33,14 @@ static void
 post_protect(void)
 {
 	struct rig_mapping mapping = {
-		.layout = RIG_LIST(rig_piece(rig.data.src, 1024)),
+		.layout = RIG_LIST(rig_sge(rig.data.src, 1024)),
 		.signature.domains[PRM_DOMAIN_WIRE] = RIG_DIF,
 		.order = PRM_ORDER_WIRE_WITH_FIELDS,
 		.unit = 520,
 	};
 
 	rig_map(&mapping);
-	rig_read(mapping.mkey, 0, rig_piece(rig.data.dst, 1040));
+	rig_read(mapping.mkey, 0, rig_sge(rig.data.dst, 1040));
 }
 
 #define SPOIL(part, layout, field) part, &layout##_map.field
@@ -128,17 +128,17 @@ an_op_with_one_bad_field_is_refused(void **state __rte_unused)
 static void
 an_mkey_needs_a_fence_or_a_completion_after_its_umr(void **state __rte_unused)
 {
-	struct rig_mapping mapping = { .layout = RIG_LIST(rig_piece(rig.data.src, 64)) };
+	struct rig_mapping mapping = { .layout = RIG_LIST(rig_sge(rig.data.src, 64)) };
 
 	rig_map(&mapping);
-	rig_read(mapping.mkey, 0, rig_piece(rig.data.dst, 64));
+	rig_read(mapping.mkey, 0, rig_sge(rig.data.dst, 64));
 	PRM_SET(prm_ctrl, rig.sq.last_wqe, fence, PRM_FENCE_NONE);
 	rig_run_refused(REMOTE, "after its UMR without a small fence");
 
 	rig_map(&mapping);
 	PRM_SET(prm_ctrl, rig.sq.last_wqe, cqe_mode, PRM_CQE_ALWAYS);
 	rig_run();
-	rig_read(mapping.mkey, 0, rig_piece(rig.data.dst, 64));
+	rig_read(mapping.mkey, 0, rig_sge(rig.data.dst, 64));
 	PRM_SET(prm_ctrl, rig.sq.last_wqe, fence, PRM_FENCE_NONE);
 	rig_run();
 	rig_assert_written(rig.data.dst, rig.data.src, 64);
@@ -174,10 +174,10 @@ a_key_must_have_the_right_the_pd_and_the_range(void **state __rte_unused)
 		};
 
 		for (size_t k = 0; k < RTE_DIM(bad); k++) {
-			const struct mlx5sig_piece tried = { (uintptr_t)memory, 64, bad[k].key };
-			const struct mlx5sig_piece good = rig_piece(rig.data.dst, 64);
+			const struct mlx5sig_sge tried = { (uintptr_t)memory, 64, bad[k].key };
+			const struct mlx5sig_sge good = rig_sge(rig.data.dst, 64);
 			const bool is_local = uses[i].syndrome == LOCAL;
-			const struct mlx5sig_piece remote = is_local ? good : tried;
+			const struct mlx5sig_sge remote = is_local ? good : tried;
 
 			(uses[i].reads ? rig_read : rig_write)(remote.lkey, remote.address,
 							       is_local ? tried : good);
@@ -206,7 +206,7 @@ an_mkey_that_maps_itself_is_refused(void **state __rte_unused)
 	const uint32_t key = rig_command(rig_mkey_mailbox(false, false)) << PRM_KEY_TAG_BITS;
 
 	rig_map(&(struct rig_mapping){ .mkey = key, .layout = RIG_LIST({ 0, 64, key }) });
-	rig_read(key, 0, rig_piece(rig.data.dst, 64));
+	rig_read(key, 0, rig_sge(rig.data.dst, 64));
 	rig_run_refused(REMOTE, "indirect mkeys");
 }
 
@@ -222,17 +222,17 @@ undefined_orders_are_refused(void **state __rte_unused)
 	};
 
 	for (size_t i = 0; i < RTE_DIM(cases); i++) {
-		const struct mlx5sig_piece memory = rig_piece(rig.data.src, 520);
+		const struct mlx5sig_sge memory = rig_sge(rig.data.src, 520);
 		struct rig_mapping mapping = cases[i];
 		uint8_t *bsf;
 
-		mapping.layout = (struct mlx5sig_layout){ .pieces = &memory, .count = 1 };
+		mapping.layout = (struct mlx5sig_layout){ .sges = &memory, .count = 1 };
 		mapping.unit = 512;
 		bsf = rig_map(&mapping);
 		if (mapping.signature.domains[PRM_DOMAIN_WIRE].crc != 0)
 			mlx5sig_bsf_set_message(bsf, PRM_DOMAIN_WIRE, mapping.psvs[PRM_DOMAIN_WIRE],
 						512, true, true);
-		rig_read(mapping.mkey, 0, rig_piece(rig.data.dst, 512));
+		rig_read(mapping.mkey, 0, rig_sge(rig.data.dst, 512));
 		rig_run_refused(REMOTE, "no source defines encryption order");
 	}
 }
@@ -260,15 +260,15 @@ xts_takes_only_the_lengths_that_the_model_does(void **state __rte_unused)
 
 	for (size_t i = 0; i < RTE_DIM(cases); i++) {
 		const uint32_t offset = cases[i].offset, length = cases[i].length;
-		struct mlx5sig_piece memory;
-		struct rig_mapping mapping = { .layout = { .pieces = &memory, .count = 1 },
+		struct mlx5sig_sge memory;
+		struct rig_mapping mapping = { .layout = { .sges = &memory, .count = 1 },
 					       .unit = cases[i].unit };
 		uint8_t expected[520], tweak[16] = { 0 };
 
 		RIG_OPEN(.model = cases[i].model);
-		memory = rig_piece(rig.data.src, 8192);
+		memory = rig_sge(rig.data.src, 8192);
 		rig_map(&mapping);
-		rig_read(mapping.mkey, offset, rig_piece(rig.data.dst, length));
+		rig_read(mapping.mkey, offset, rig_sge(rig.data.dst, length));
 		if (cases[i].words != NULL) {
 			rig_run_refused(REMOTE, cases[i].words);
 			continue;
@@ -283,9 +283,9 @@ xts_takes_only_the_lengths_that_the_model_does(void **state __rte_unused)
 static void
 post_gcm(uint32_t dek, uint32_t tag_length, uint32_t room)
 {
-	const struct mlx5sig_piece metadata = rig_piece(rig.data.aux, prm_gcm_metadata_size);
-	const struct mlx5sig_piece source = rig_piece(rig.data.src, 64);
-	const struct mlx5sig_piece destination = rig_piece(rig.data.dst, room);
+	const struct mlx5sig_sge metadata = rig_sge(rig.data.aux, prm_gcm_metadata_size);
+	const struct mlx5sig_sge source = rig_sge(rig.data.src, 64);
+	const struct mlx5sig_sge destination = rig_sge(rig.data.dst, room);
 	uint8_t params[prm_gcm_params_size];
 
 	PRM_STORE(prm_gcm_params, params, .cipher = PRM_MMO_CIPHER_GCM, .dek = dek);
@@ -327,7 +327,7 @@ static uint32_t
 map_encrypted_message(uint32_t cipher_size)
 {
 	struct rig_mapping mapping = {
-		.layout = RIG_LIST(rig_piece(rig.data.src, 512)),
+		.layout = RIG_LIST(rig_sge(rig.data.src, 512)),
 		.signature.domains[PRM_DOMAIN_WIRE].crc = PRM_FORMAT_CRC32C,
 		.order = PRM_ORDER_WIRE_RAW,
 		.unit = 512,
@@ -343,7 +343,7 @@ map_encrypted_message(uint32_t cipher_size)
 static void
 an_mkey_with_a_cipher_and_a_message_crc_can_only_be_read(void **state __rte_unused)
 {
-	const struct mlx5sig_piece wire = rig_piece(rig.data.dst, 516);
+	const struct mlx5sig_sge wire = rig_sge(rig.data.dst, 516);
 
 	rig_write(map_encrypted_message(512), 0, wire);
 	rig_run_refused(REMOTE, "can only be read");
@@ -361,9 +361,9 @@ the_null_key_serves_in_a_data_pointer_and_not_in_a_klm(void **state __rte_unused
 	struct rig_mapping mapping = { .layout = RIG_LIST({ 0, 64, key }) };
 
 	rig_map(&mapping);
-	rig_write(mapping.mkey, 0, rig_piece(rig.data.src, 64));
+	rig_write(mapping.mkey, 0, rig_sge(rig.data.src, 64));
 	rig_run_refused(REMOTE, "names the null key");
-	rig_read(rig.key, (uintptr_t)rig.data.src, (struct mlx5sig_piece){ 0, 64, key });
+	rig_read(rig.key, (uintptr_t)rig.data.src, (struct mlx5sig_sge){ 0, 64, key });
 	rig_run();
 }
 
@@ -371,12 +371,12 @@ static void
 a_tweak_may_reach_the_end_of_its_lower_half_and_not_pass_it(void **state __rte_unused)
 {
 	for (uint32_t units = 3; units >= 2; units--) {
-		struct rig_mapping mapping = {
-			.layout = RIG_LIST(rig_piece(rig.data.src, units * 512)), .unit = 512
-		};
+		struct rig_mapping mapping = { .layout =
+						       RIG_LIST(rig_sge(rig.data.src, units * 512)),
+					       .unit = 512 };
 
 		mlx5sig_bsf_set_tweak(rig_map(&mapping), UINT64_MAX - 1, 0, true);
-		rig_read(mapping.mkey, 0, rig_piece(rig.data.dst, units * 512));
+		rig_read(mapping.mkey, 0, rig_sge(rig.data.dst, units * 512));
 		if (units == 3)
 			rig_run_refused(REMOTE, "carry past 64 bits");
 		else
@@ -387,15 +387,15 @@ a_tweak_may_reach_the_end_of_its_lower_half_and_not_pass_it(void **state __rte_u
 static void
 a_read_takes_30_data_pointers(void **state __rte_unused)
 {
-	struct mlx5sig_piece pieces[31];
+	struct mlx5sig_sge sges[31];
 
-	for (size_t i = 0; i < RTE_DIM(pieces); i++)
-		pieces[i] = rig_piece(rig.data.dst + 8 * i, 8);
+	for (size_t i = 0; i < RTE_DIM(sges); i++)
+		sges[i] = rig_sge(rig.data.dst + 8 * i, 8);
 	mlx5sig_wqe_rdma(&rig.sq, RIG_SIGNALLED, PRM_OPCODE_RDMA_READ, rig.key,
-			 (uintptr_t)rig.data.src, pieces, 31);
+			 (uintptr_t)rig.data.src, sges, 31);
 	rig_run_refused(MALFORMED, "takes 30 data pointers");
 	mlx5sig_wqe_rdma(&rig.sq, RIG_SIGNALLED, PRM_OPCODE_RDMA_READ, rig.key,
-			 (uintptr_t)rig.data.src, pieces, 30);
+			 (uintptr_t)rig.data.src, sges, 30);
 	rig_run();
 	rig_assert_written(rig.data.dst, rig.data.src, 30 * 8);
 }

@@ -9,7 +9,7 @@
 static void
 post_copy(enum prm_cqe_mode mode)
 {
-	rig_write(rig.key, (uintptr_t)rig.data.dst, rig_piece(rig.data.src, 64));
+	rig_write(rig.key, (uintptr_t)rig.data.dst, rig_sge(rig.data.src, 64));
 	PRM_SET(prm_ctrl, rig.sq.last_wqe, cqe_mode, mode);
 }
 
@@ -60,7 +60,7 @@ assert_error_cqe(uint32_t wqe_index, enum prm_syndrome syndrome)
 static void
 flushed_wqes_complete_as_their_mode_says(void **state __rte_unused)
 {
-	rig_write(rig.key + 1, 0, rig_piece(rig.data.src, 64));
+	rig_write(rig.key + 1, 0, rig_sge(rig.data.src, 64));
 	PRM_SET(prm_ctrl, rig.sq.last_wqe, cqe_mode, PRM_CQE_ON_FIRST_ERROR);
 	post_copy(PRM_CQE_ON_ERROR);
 	post_copy(PRM_CQE_ON_FIRST_ERROR);

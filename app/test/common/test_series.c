@@ -53,13 +53,13 @@ post_groups(const struct kind *kind, struct rig_mapping mappings[GROUPS])
 	static const struct mlx5sig_domain dif = RIG_DIF;
 
 	for (size_t i = 0; i < GROUPS; i++) {
-		const struct mlx5sig_piece memory = rig_piece(
-			rig.data.dst + i * SPACING, BLOCKS * (512 + 8 * kind->signs_memory));
-		const struct mlx5sig_piece wire = rig_piece(rig.data.src + i * SPACING,
-							    BLOCKS * (512 + 8 * kind->signs_wire));
+		const struct mlx5sig_sge memory = rig_sge(rig.data.dst + i * SPACING,
+							  BLOCKS * (512 + 8 * kind->signs_memory));
+		const struct mlx5sig_sge wire =
+			rig_sge(rig.data.src + i * SPACING, BLOCKS * (512 + 8 * kind->signs_wire));
 		struct rig_mapping *mapping = &mappings[i];
 
-		*mapping = (struct rig_mapping){ .layout = { .pieces = &memory, .count = 1 },
+		*mapping = (struct rig_mapping){ .layout = { .sges = &memory, .count = 1 },
 						 .signature.check_mask = UINT8_MAX,
 						 .order = kind->order,
 						 .unit = kind->unit };
@@ -68,7 +68,7 @@ post_groups(const struct kind *kind, struct rig_mapping mappings[GROUPS])
 		if (kind->signs_memory)
 			mapping->signature.domains[PRM_DOMAIN_MEMORY] = dif;
 		rig_map(mapping);
-		mapping->layout.pieces = NULL;
+		mapping->layout.sges = NULL;
 		mlx5sig_wqe_rdma(&rig.sq, MLX5SIG_FENCED, PRM_OPCODE_RDMA_WRITE, mapping->mkey, 0,
 				 &wire, 1);
 	}
@@ -82,15 +82,14 @@ post_readings(const struct kind *kind, const struct rig_mapping mappings[GROUPS]
 		uint8_t *room = rig.data.aux + i * SPACING;
 
 		for (size_t domain = 0; domain < 2 && mappings[i].psvs[domain] != 0; domain++) {
-			const struct mlx5sig_piece state =
-				rig_piece(room + SPACING - (domain + 1) * prm_psv_state_size,
-					  prm_psv_state_size);
+			const struct mlx5sig_sge state =
+				rig_sge(room + SPACING - (domain + 1) * prm_psv_state_size,
+					prm_psv_state_size);
 
 			mlx5sig_wqe_get_psv(&rig.sq, RIG_SIGNALLED, mappings[i].psvs[domain],
 					    &state);
 		}
-		rig_read(mappings[i].mkey, 0,
-			 rig_piece(room, BLOCKS * (512 + 8 * kind->signs_wire)));
+		rig_read(mappings[i].mkey, 0, rig_sge(room, BLOCKS * (512 + 8 * kind->signs_wire)));
 	}
 }
 
@@ -241,7 +240,7 @@ make_mkey(enum oddity oddity, uint32_t other_pd)
 		const struct mlx5sig_umr umr = { .mkey = key,
 						 .mask = PRM_UMR_QPN,
 						 .context.qpn = rig_command(rig_qp_mailbox()),
-						 .layout = RIG_LIST(rig_piece(rig.data.aux, 1)) };
+						 .layout = RIG_LIST(rig_sge(rig.data.aux, 1)) };
 
 		mlx5sig_wqe_umr(&rig.sq, RIG_SIGNALLED, &umr, 0, NULL);
 		rig_run();
@@ -263,10 +262,10 @@ make_dek(enum oddity oddity, uint32_t other_pd)
 static void
 post_protecting_group(size_t nth, uint32_t mkey, enum oddity oddity, uint32_t other_pd)
 {
-	struct mlx5sig_piece memory = rig_piece(rig.data.dst + nth * SPACING, 520);
-	struct mlx5sig_piece wire = rig_piece(rig.data.src + nth * SPACING, 512);
+	struct mlx5sig_sge memory = rig_sge(rig.data.dst + nth * SPACING, 520);
+	struct mlx5sig_sge wire = rig_sge(rig.data.src + nth * SPACING, 512);
 	struct rig_mapping mapping = {
-		.layout = { .pieces = &memory, .count = 1 },
+		.layout = { .sges = &memory, .count = 1 },
 		.signature.domains[PRM_DOMAIN_MEMORY] = RIG_DIF,
 		.order = PRM_ORDER_MEMORY_RAW,
 		.unit = 512,

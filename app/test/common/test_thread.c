@@ -64,7 +64,7 @@ the_thread_sees_late_arming_and_late_receives(void **state __rte_unused)
 	__atomic_store_n(&client->rings.cq_record[PRM_CQ_RECORD_ARM], 0, __ATOMIC_RELEASE);
 	peers_expect_event(PRM_EVENT_COMPLETION, client->cqn);
 	peer_move(server, PRM_CMD_2ERR_QP);
-	peer_receive(server, rig_piece(rig.data.dst, 8));
+	peer_receive(server, rig_sge(rig.data.dst, 8));
 	peer_expect_error(server, PRM_CQE_RESPONDER_ERROR, PRM_SYNDROME_FLUSHED);
 }
 
@@ -112,7 +112,7 @@ a_send_waits_for_its_peer_to_connect_and_to_post(void **state __rte_unused)
 		peer_expect_silence(client);
 		sched_yield();
 	}
-	peer_receive(server, rig_piece(rig.data.dst, 8));
+	peer_receive(server, rig_sge(rig.data.dst, 8));
 	peer_cqe(client, PRM_CQE_REQUESTER);
 	rig_assert_written(rig.data.dst, rig.data.src, 8);
 }
@@ -138,9 +138,9 @@ a_thousand_qps_and_a_hundred_thousand_mkeys_work(void **state __rte_unused)
 	rig.before = rig.data;
 	for (size_t i = 0; i < MANY_QPS; i++) {
 		peer_receive(qps[i ^ 1],
-			     (struct mlx5sig_piece){ 0, 8, keys[i * (MANY_MKEYS / MANY_QPS)] });
-		mlx5sig_wqe_message(&qps[i]->sq, RIG_QUIET,
-				    MESSAGE(SEND, PIECES(rig_piece(rig.data.src + 8 * i, 8))));
+			     (struct mlx5sig_sge){ 0, 8, keys[i * (MANY_MKEYS / MANY_QPS)] });
+		mlx5sig_wqe_send_wr(&qps[i]->sq, RIG_QUIET,
+				    MESSAGE(SEND, SGES(rig_sge(rig.data.src + 8 * i, 8))));
 		softhca_doorbell(rig.hca, rig.uar, peer_announce(qps[i]));
 	}
 	for (size_t i = 0; i < MANY_QPS; i++)
@@ -163,16 +163,16 @@ memory_that_has_gone_fails_the_side_that_named_it(void **state __rte_unused)
 {
 	const size_t page = getpagesize();
 	uint8_t *memory = map_pages(3);
-	struct mlx5sig_piece gone, read_only;
+	struct mlx5sig_sge gone, read_only;
 
 	open_with_thread();
-	gone = (struct mlx5sig_piece){ (uintptr_t)memory + page - 8, 16,
-				       rig_register(memory, 3 * page, rig.pd, RIG_ALL_RIGHTS) };
-	read_only = (struct mlx5sig_piece){ (uintptr_t)memory + 2 * page, 16, gone.lkey };
+	gone = (struct mlx5sig_sge){ (uintptr_t)memory + page - 8, 16,
+				     rig_register(memory, 3 * page, rig.pd, RIG_ALL_RIGHTS) };
+	read_only = (struct mlx5sig_sge){ (uintptr_t)memory + 2 * page, 16, gone.lkey };
 	assert_int_equal(munmap(memory + page, page), 0);
 	assert_int_equal(mprotect(memory + 2 * page, page, PROT_READ), 0);
 
-	peer_post(client, MESSAGE(RDMA_WRITE, AT(rig.data.dst), PIECES(gone)));
+	peer_post(client, MESSAGE(RDMA_WRITE, AT(rig.data.dst), SGES(gone)));
 	peer_expect_error(client, PRM_CQE_REQUESTER_ERROR, PRM_SYNDROME_LOCAL_PROTECTION);
 	rig_assert_reason("unmapped");
 	peers_expect_no_writes();
@@ -182,7 +182,7 @@ memory_that_has_gone_fails_the_side_that_named_it(void **state __rte_unused)
 	peer_expect_error(client, PRM_CQE_REQUESTER_ERROR, PRM_SYNDROME_REMOTE_ACCESS);
 	assert_memory_equal(memory + page - 8, (uint8_t[8]){ 0 }, 8);
 	PEERS_PAIR(0);
-	peer_post(client, MESSAGE(RDMA_READ, AT(rig.data.src), PIECES(read_only)));
+	peer_post(client, MESSAGE(RDMA_READ, AT(rig.data.src), SGES(read_only)));
 	peer_expect_error(client, PRM_CQE_REQUESTER_ERROR, PRM_SYNDROME_LOCAL_PROTECTION);
 	munmap(memory, page);
 	munmap(memory + 2 * page, page);

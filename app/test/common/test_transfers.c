@@ -36,10 +36,10 @@ encrypt(uint8_t *data, size_t length, size_t unit)
 
 /* The wire has T10-DIF fields, and is encrypted with them. */
 static struct rig_mapping
-protection(const struct mlx5sig_piece *memory, uint32_t unit)
+protection(const struct mlx5sig_sge *memory, uint32_t unit)
 {
 	return (struct rig_mapping){
-		.layout = { .pieces = memory, .count = 1 },
+		.layout = { .sges = memory, .count = 1 },
 		.signature = { .domains[PRM_DOMAIN_WIRE] = RIG_DIF, .check_mask = 0xff },
 		.order = PRM_ORDER_WIRE_WITH_FIELDS,
 		.unit = unit,
@@ -49,7 +49,7 @@ protection(const struct mlx5sig_piece *memory, uint32_t unit)
 static uint32_t
 map_protected(uint8_t *data, size_t blocks, uint32_t unit)
 {
-	const struct mlx5sig_piece memory = rig_piece(data, blocks * BLOCK);
+	const struct mlx5sig_sge memory = rig_sge(data, blocks * BLOCK);
 	struct rig_mapping mapping = protection(&memory, unit);
 
 	rig_map(&mapping);
@@ -73,7 +73,7 @@ a_umr_runs_on_past_the_end_of_the_ring(void **state __rte_unused)
 			mlx5sig_wqe_nop(&rig.sq, RIG_QUIET, 1);
 		PRM_SET(prm_ctrl, rig.sq.last_wqe, cqe_mode, PRM_CQE_ALWAYS);
 		rig_run();
-		rig_read(map_protected(data, 2, SIGNED), 0, rig_piece(rig.data.dst, 2 * SIGNED));
+		rig_read(map_protected(data, 2, SIGNED), 0, rig_sge(rig.data.dst, 2 * SIGNED));
 		rig_run();
 		expect_protected(data, 2, SIGNED);
 		rig_assert_written(rig.data.dst, expected, 2 * SIGNED);
@@ -86,23 +86,23 @@ an_mkey_may_be_longer_than_2_gib(void **state __rte_unused)
 	const size_t half = (size_t)3 << 29;
 	uint8_t *memory = mmap(NULL, 2 * half, PROT_READ | PROT_WRITE,
 			       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-	struct mlx5sig_piece halves[2];
-	struct rig_mapping mapping = { .layout = { .pieces = halves, .count = 2 } };
+	struct mlx5sig_sge halves[2];
+	struct rig_mapping mapping = { .layout = { .sges = halves, .count = 2 } };
 	uint32_t key;
 
 	assert_ptr_not_equal(memory, MAP_FAILED);
 	key = rig_register(memory, 2 * half, rig.pd, RIG_ALL_RIGHTS);
-	halves[0] = (struct mlx5sig_piece){ (uintptr_t)memory + half, half, key };
-	halves[1] = (struct mlx5sig_piece){ (uintptr_t)memory, half, key };
+	halves[0] = (struct mlx5sig_sge){ (uintptr_t)memory + half, half, key };
+	halves[1] = (struct mlx5sig_sge){ (uintptr_t)memory, half, key };
 	rig_map(&mapping);
-	rig_write(mapping.mkey, half - 64, rig_piece(rig.data.src, 128));
+	rig_write(mapping.mkey, half - 64, rig_sge(rig.data.src, 128));
 	rig_run();
 	assert_memory_equal(memory + 2 * half - 64, rig.data.src, 64);
 	assert_memory_equal(memory, rig.data.src + 64, 64);
-	rig_write(mapping.mkey, 2 * half - 64, rig_piece(rig.data.aux, 64));
+	rig_write(mapping.mkey, 2 * half - 64, rig_sge(rig.data.aux, 64));
 	rig_run();
 	assert_memory_equal(memory + half - 64, rig.data.aux, 64);
-	rig_read(mapping.mkey, 2 * half - 63, rig_piece(rig.data.dst, 64));
+	rig_read(mapping.mkey, 2 * half - 63, rig_sge(rig.data.dst, 64));
 	rig_run_refused(PRM_SYNDROME_REMOTE_ACCESS, "which has 3221225472");
 	munmap(memory, 2 * half);
 }
@@ -110,8 +110,8 @@ an_mkey_may_be_longer_than_2_gib(void **state __rte_unused)
 static void
 a_local_key_transforms_both_ways(void **state __rte_unused)
 {
-	const struct mlx5sig_piece from = { 0, 3 * SIGNED, map_protected(rig.data.src, 3, SIGNED) };
-	const struct mlx5sig_piece to = { 0, 3 * SIGNED, map_protected(rig.data.aux, 3, SIGNED) };
+	const struct mlx5sig_sge from = { 0, 3 * SIGNED, map_protected(rig.data.src, 3, SIGNED) };
+	const struct mlx5sig_sge to = { 0, 3 * SIGNED, map_protected(rig.data.aux, 3, SIGNED) };
 
 	rig_write(rig.key, (uintptr_t)rig.data.dst, from);
 	rig_run();
@@ -125,9 +125,9 @@ a_local_key_transforms_both_ways(void **state __rte_unused)
 static void
 plain_and_transforming_keys_share_a_gather_list(void **state __rte_unused)
 {
-	const struct mlx5sig_piece list[] = {
+	const struct mlx5sig_sge list[] = {
 		{ 0, 2 * SIGNED, map_protected(rig.data.src, 2, SIGNED) },
-		rig_piece(rig.data.aux, 7),
+		rig_sge(rig.data.aux, 7),
 	};
 
 	mlx5sig_wqe_rdma(&rig.sq, RIG_SIGNALLED, PRM_OPCODE_RDMA_WRITE, rig.key,
@@ -143,10 +143,10 @@ both_keys_of_a_transfer_transform(void **state __rte_unused)
 {
 	for (int reads = 0; reads <= 1; reads++) {
 		uint8_t *data = rig.data.src + reads;
-		struct rig_mapping signer = { .layout = RIG_LIST(rig_piece(data, 3 * BLOCK)),
+		struct rig_mapping signer = { .layout = RIG_LIST(rig_sge(data, 3 * BLOCK)),
 					      .signature.domains[PRM_DOMAIN_WIRE] = RIG_DIF };
 		struct rig_mapping cipher = {
-			.layout = RIG_LIST(rig_piece(rig.data.dst, 3 * SIGNED)),
+			.layout = RIG_LIST(rig_sge(rig.data.dst, 3 * SIGNED)),
 			.order = PRM_ORDER_MEMORY_RAW,
 			.unit = SIGNED,
 		};
@@ -155,10 +155,10 @@ both_keys_of_a_transfer_transform(void **state __rte_unused)
 		rig_map(&cipher);
 		if (reads)
 			rig_read(signer.mkey, 0,
-				 (struct mlx5sig_piece){ 0, 3 * SIGNED, cipher.mkey });
+				 (struct mlx5sig_sge){ 0, 3 * SIGNED, cipher.mkey });
 		else
 			rig_write(cipher.mkey, 0,
-				  (struct mlx5sig_piece){ 0, 3 * SIGNED, signer.mkey });
+				  (struct mlx5sig_sge){ 0, 3 * SIGNED, signer.mkey });
 		rig_run();
 		expect_protected(data, 3, SIGNED);
 		rig_assert_written(rig.data.dst, expected, 3 * SIGNED);
@@ -170,7 +170,7 @@ a_wqe_sees_what_an_earlier_one_of_its_doorbell_wrote(void **state __rte_unused)
 {
 	for (size_t blocks = 1; blocks <= 9; blocks++) {
 		uint8_t *data = rig.data.src + blocks;
-		const struct mlx5sig_piece wire = rig_piece(rig.data.aux, blocks * SIGNED);
+		const struct mlx5sig_sge wire = rig_sge(rig.data.aux, blocks * SIGNED);
 		const uint32_t from = map_protected(data, blocks, SIGNED);
 		const uint32_t to = map_protected(rig.data.dst, blocks, SIGNED);
 
@@ -194,10 +194,10 @@ tags_and_tweaks_count_from_the_start_of_the_mkey(void **state __rte_unused)
 	for (size_t i = 0; i < RTE_DIM(firsts); i++) {
 		const size_t first = firsts[i];
 
-		rig_read(from, first * SIGNED, rig_piece(rig.data.dst, 2 * SIGNED));
+		rig_read(from, first * SIGNED, rig_sge(rig.data.dst, 2 * SIGNED));
 		rig_run();
 		rig_assert_written(rig.data.dst, expected + first * SIGNED, 2 * SIGNED);
-		rig_write(to, first * SIGNED, rig_piece(rig.data.dst, 2 * SIGNED));
+		rig_write(to, first * SIGNED, rig_sge(rig.data.dst, 2 * SIGNED));
 		rig_run();
 		rig_assert_written(rig.data.aux + first * BLOCK, rig.data.src + first * BLOCK,
 				   2 * BLOCK);
@@ -212,7 +212,7 @@ a_transfer_may_stop_short_of_the_last_field(void **state __rte_unused)
 
 	sign(rig.data.src, 3, expected);
 	for (size_t whole = 0; whole < 3; whole++) {
-		const struct mlx5sig_piece wire = rig_piece(rig.data.dst, whole * SIGNED + BLOCK);
+		const struct mlx5sig_sge wire = rig_sge(rig.data.dst, whole * SIGNED + BLOCK);
 
 		rig_read(from, 0, wire);
 		rig_run();
@@ -237,8 +237,8 @@ data_units_need_not_be_the_blocks(void **state __rte_unused)
 
 	for (size_t i = 0; i < RTE_DIM(cases); i++) {
 		const size_t blocks = cases[i].blocks;
-		const struct mlx5sig_piece wire = rig_piece(rig.data.dst, blocks * SIGNED);
-		struct mlx5sig_piece memory = rig_piece(rig.data.src + i, blocks * BLOCK);
+		const struct mlx5sig_sge wire = rig_sge(rig.data.dst, blocks * SIGNED);
+		struct mlx5sig_sge memory = rig_sge(rig.data.src + i, blocks * BLOCK);
 		struct rig_mapping mapping = protection(&memory, cases[i].unit);
 
 		if (cases[i].order == PRM_ORDER_WIRE_RAW) {
@@ -271,10 +271,10 @@ an_mkey_may_map_a_strided_one_of_three_entries(void **state __rte_unused)
 	};
 	static const uint16_t strides[] = { 150, 7, 0 };
 	const uint8_t *starts[] = { rig.data.src, rig.data.aux, rig.data.aux + 999 };
-	const struct mlx5sig_piece lanes[] = { rig_piece(starts[0], 100), rig_piece(starts[1], 7),
-					       rig_piece(starts[2], 30) };
+	const struct mlx5sig_sge lanes[] = { rig_sge(starts[0], 100), rig_sge(starts[1], 7),
+					     rig_sge(starts[2], 30) };
 	struct rig_mapping inner = { .layout = { lanes, strides, RTE_DIM(lanes), CYCLES } };
-	struct mlx5sig_piece middle;
+	struct mlx5sig_sge middle;
 	struct rig_mapping outer = protection(&middle, SIGNED);
 	uint8_t flat[CYCLES * 137], *end = flat;
 
@@ -282,13 +282,13 @@ an_mkey_may_map_a_strided_one_of_three_entries(void **state __rte_unused)
 		for (size_t i = 0; i < RTE_DIM(lanes); i++)
 			end = mempcpy(end, starts[i] + cycle * strides[i], lanes[i].length);
 	rig_map(&inner);
-	rig_read(inner.mkey, 0, rig_piece(rig.data.dst, sizeof(flat)));
+	rig_read(inner.mkey, 0, rig_sge(rig.data.dst, sizeof(flat)));
 	rig_run();
 	rig_assert_written(rig.data.dst, flat, sizeof(flat));
 
-	middle = (struct mlx5sig_piece){ SKIPPED, 5 * BLOCK, inner.mkey };
+	middle = (struct mlx5sig_sge){ SKIPPED, 5 * BLOCK, inner.mkey };
 	rig_map(&outer);
-	rig_read(outer.mkey, 0, rig_piece(rig.data.dst, 5 * SIGNED));
+	rig_read(outer.mkey, 0, rig_sge(rig.data.dst, 5 * SIGNED));
 	rig_run();
 	expect_protected(flat + SKIPPED, 5, SIGNED);
 	rig_assert_written(rig.data.dst, expected, 5 * SIGNED);
@@ -297,16 +297,16 @@ an_mkey_may_map_a_strided_one_of_three_entries(void **state __rte_unused)
 static void
 a_umr_may_point_to_its_entries(void **state __rte_unused)
 {
-	struct mlx5sig_piece pieces[101];
+	struct mlx5sig_sge sges[101];
 	const struct mlx5sig_umr umr = {
 		.mkey = rig_command(rig_mkey_mailbox(false, false)) << PRM_KEY_TAG_BITS,
 		.mask = PRM_UMR_LENGTH | PRM_UMR_FREE,
-		.layout = { .pieces = pieces, .count = RTE_DIM(pieces) },
+		.layout = { .sges = sges, .count = RTE_DIM(sges) },
 	};
 	size_t length = 0;
 
-	for (size_t i = 0; i < RTE_DIM(pieces); length += i++) {
-		pieces[i] = rig_piece(rig.data.src + 200 * i, i);
+	for (size_t i = 0; i < RTE_DIM(sges); length += i++) {
+		sges[i] = rig_sge(rig.data.src + 200 * i, i);
 		memcpy(expected + length, rig.data.src + 200 * i, i);
 	}
 	mlx5sig_wqe_umr_by_pointer(&rig.sq, RIG_QUIET, &umr, rig.data.aux + 1024, rig.key);
@@ -314,7 +314,7 @@ a_umr_may_point_to_its_entries(void **state __rte_unused)
 	mlx5sig_wqe_umr_by_pointer(&rig.sq, RIG_QUIET, &umr, rig.data.aux, rig.key + 1);
 	rig_run_refused(PRM_SYNDROME_LOCAL_PROTECTION, "there is no key");
 	mlx5sig_wqe_umr_by_pointer(&rig.sq, RIG_QUIET, &umr, rig.data.aux, rig.key);
-	rig_read(umr.mkey, 0, rig_piece(rig.data.dst, length));
+	rig_read(umr.mkey, 0, rig_sge(rig.data.dst, length));
 	rig_run();
 	rig_assert_written(rig.data.dst, expected, length);
 }
@@ -323,14 +323,14 @@ a_umr_may_point_to_its_entries(void **state __rte_unused)
 static void
 a_transfer_onto_its_own_source_stays_in_bounds(void **state __rte_unused)
 {
-	struct mlx5sig_piece memory;
-	struct rig_mapping mapping = { .layout = { .pieces = &memory, .count = 1 },
+	struct mlx5sig_sge memory;
+	struct rig_mapping mapping = { .layout = { .sges = &memory, .count = 1 },
 				       .signature.domains[PRM_DOMAIN_WIRE] = RIG_DIF };
 
 	RIG_OPEN(.cpu = "portable");
-	memory = rig_piece(rig.data.src, 2 * BLOCK);
+	memory = rig_sge(rig.data.src, 2 * BLOCK);
 	rig_map(&mapping);
-	rig_read(mapping.mkey, 0, rig_piece(rig.data.src + 100, 2 * SIGNED));
+	rig_read(mapping.mkey, 0, rig_sge(rig.data.src + 100, 2 * SIGNED));
 	rig_run();
 	rig_assert_written(rig.data.src + 100, rig.data.src + 100, 2 * SIGNED);
 }

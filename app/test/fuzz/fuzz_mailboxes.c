@@ -67,9 +67,9 @@ any_mkey(void)
 	PRM_SET(prm_mkc, mailbox.in + PRM_HEADER_SIZE, free, 0);
 	PRM_SET(prm_mkc, mailbox.in + PRM_HEADER_SIZE, length, any_length());
 	for (uint32_t i = 0; i < entries; i++, mailbox.length += PRM_DS_SIZE) {
-		const struct mlx5sig_piece piece = any_piece(any_length());
+		const struct mlx5sig_sge sge = any_piece(any_length());
 
-		mlx5sig_store_klm(mailbox.in + mailbox.length, &piece);
+		mlx5sig_store_klm(mailbox.in + mailbox.length, &sge);
 	}
 	return mailbox;
 }

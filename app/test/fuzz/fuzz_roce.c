@@ -24,17 +24,17 @@ static struct packet network[MAX_IN_FLIGHT];
 static unsigned int sent, delivered;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
-int __wrap_shca_udp_send(int fd, struct shca_train *train);
+int __wrap_shca_udp_send(int fd, struct shca_gso_batch *gso_batch);
 
 int
-__wrap_shca_udp_send(int fd __rte_unused, struct shca_train *train)
+__wrap_shca_udp_send(int fd __rte_unused, struct shca_gso_batch *gso_batch)
 {
-	for (size_t at = 0; at < train->size; at += train->packet_size) {
+	for (size_t at = 0; at < gso_batch->size; at += gso_batch->packet_size) {
 		struct packet *packet = &network[sent++ % MAX_IN_FLIGHT];
 
-		packet->size = RTE_MIN(train->packet_size, train->size - at);
+		packet->size = RTE_MIN(gso_batch->packet_size, gso_batch->size - at);
 		FUZZ_REQUIRE(packet->size <= SHCA_MAX_PACKET);
-		memcpy(packet->bytes, train->bytes + at, packet->size);
+		memcpy(packet->bytes, gso_batch->bytes + at, packet->size);
 	}
 	return 0;
 }
@@ -50,14 +50,14 @@ arrive(const struct packet *packet, bool is_sealed)
 	if (is_sealed && packet->size >= SHCA_BTH_SIZE + SHCA_ICRC_SIZE &&
 	    packet->size % sizeof(uint32_t) == 0)
 		shca_icrc_seal(&route, bytes, packet->size);
-	shca_wire_receive(rig.hca->netdev, &route, bytes, packet->size);
+	shca_netdev_receive(rig.hca->netdev, &route, bytes, packet->size);
 	free(bytes);
 }
 
 static void
 move_deliver(struct peer *peer __rte_unused)
 {
-	shca_wire_round(rig.hca->netdev);
+	shca_netdev_poll(rig.hca->netdev);
 	for (unsigned int count = 1 + below(8); count > 0 && delivered < sent; count--, delivered++)
 		if (!rarely())
 			arrive(&network[delivered % MAX_IN_FLIGHT], true);
@@ -95,7 +95,7 @@ move_wait(struct peer *peer __rte_unused)
 {
 	fuzz_clock_ns += UINT64_C(1000) << below(24);
 	shca_poller_round(&rig.hca->poller, UINT8_MAX);
-	shca_wire_round(rig.hca->netdev);
+	shca_netdev_poll(rig.hca->netdev);
 }
 
 static void
@@ -120,7 +120,7 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t len)
 	/* This makes the QPs' peers somebody else's. */
 	memcpy(rig.hca->gids[0].gid, &own_address, sizeof(own_address));
 	rig.hca->transport = &shca_roce_transport;
-	rig.hca->netdev = shca_wire_new(rig.hca, &own_address);
+	rig.hca->netdev = shca_netdev_new(rig.hca, &own_address);
 	for (size_t i = 0; i < 2; i++) {
 		struct prm_qpc *context = &world.ends[i]->context;
 

@@ -18,7 +18,7 @@ wraps = []
 foreach name : ['arc4random', 'arc4random_uniform', 'clock_gettime', 'getrandom',
                 'shca_buffer_free', 'shca_buffer_reserve', 'shca_codecs_free', 'shca_codecs_new',
                 'shca_tables_free', 'shca_tables_init', 'shca_thread_start', 'shca_udp_receive',
-                'socket', 'softhca_plug']
+                'socket', 'softhca_bind']
     wraps += '-Wl,--wrap=' + name
 endforeach
 fuzz_adapter = declare_dependency(link_with: softhca_static_lib, link_args: wraps)

@@ -18,7 +18,7 @@ any_length(void)
 }
 
 /* Mostly within a region, and often at its very end. */
-struct mlx5sig_piece
+struct mlx5sig_sge
 any_piece(uint32_t length)
 {
 	const unsigned int choice = below(16);
@@ -27,24 +27,24 @@ any_piece(uint32_t length)
 	const uint32_t offset = below(256) * 128;
 
 	if (choice == 13)
-		return (struct mlx5sig_piece){ offset, length, world.null_key };
+		return (struct mlx5sig_sge){ offset, length, world.null_key };
 	if (choice > 13)
-		return (struct mlx5sig_piece){ rarely() ? below(REGION_SIZE) : 0, length,
-					       world.mkeys[below(WORLD_MKEYS)] };
-	return (struct mlx5sig_piece){ (uintptr_t)region_start(region) + RTE_MIN(offset, room) +
-					       (rarely() ? (int8_t)take(1) : 0),
-				       length, world.keys[region] };
+		return (struct mlx5sig_sge){ rarely() ? below(REGION_SIZE) : 0, length,
+					     world.mkeys[below(WORLD_MKEYS)] };
+	return (struct mlx5sig_sge){ (uintptr_t)region_start(region) + RTE_MIN(offset, room) +
+					     (rarely() ? (int8_t)take(1) : 0),
+				     length, world.keys[region] };
 }
 
 /* Cuts that many bytes into pieces, and gives their number. */
 static uint32_t
-any_pieces(struct mlx5sig_piece pieces[MAX_PIECES], uint32_t length)
+any_pieces(struct mlx5sig_sge sges[MAX_PIECES], uint32_t length)
 {
 	const uint32_t count = ONE_OF(1, 1, 1, 1, 2, 2, 3, MAX_PIECES);
 
 	for (uint32_t i = 0; i < count; i++) {
-		pieces[i] = any_piece(i + 1 < count ? below(length + 1) : length);
-		length -= pieces[i].length;
+		sges[i] = any_piece(i + 1 < count ? below(length + 1) : length);
+		length -= sges[i].length;
 	}
 	return count;
 }
@@ -66,8 +66,8 @@ static void
 post_message(struct peer *peer)
 {
 	const struct prm_datagram address = peer_address(world.ends[below(2)]);
-	struct mlx5sig_piece pieces[MAX_PIECES], remote;
-	struct mlx5sig_message message = {
+	struct mlx5sig_sge sges[MAX_PIECES], remote;
+	struct mlx5sig_send_wr message = {
 		.opcode = ONE_OF(PRM_OPCODE_SEND, PRM_OPCODE_SEND_IMMEDIATE,
 				 PRM_OPCODE_SEND_INVALIDATE, PRM_OPCODE_RDMA_WRITE,
 				 PRM_OPCODE_RDMA_WRITE_IMMEDIATE, PRM_OPCODE_RDMA_READ,
@@ -77,23 +77,23 @@ post_message(struct peer *peer)
 		.srqn = peer->context.service == PRM_SERVICE_XRC ? world.srqn : 0,
 		.destination = peer->context.service == PRM_SERVICE_UD ? &address : NULL,
 		.atomic = { .swap_or_add = 1 },
-		.pieces = pieces,
+		.sges = sges,
 	};
 
 	if (message.opcode >= PRM_OPCODE_COMPARE_SWAP) {
 		remote = any_piece(ONE_OF(8, 8, 4));
-		pieces[message.count++] = any_piece(remote.length);
+		sges[message.count++] = any_piece(remote.length);
 	} else if (rarely()) {
 		remote = any_piece(below(MAX_INLINE));
 		message.inline_data = region_start(REGION_READ_ONLY);
 		message.inline_length = remote.length;
 	} else {
 		remote = any_piece(any_length());
-		message.count = any_pieces(pieces, remote.length);
+		message.count = any_pieces(sges, remote.length);
 	}
 	message.rkey = remote.lkey;
 	message.remote_address = remote.address;
-	mlx5sig_wqe_message(&peer->sq, any_flags(), &message);
+	mlx5sig_wqe_send_wr(&peer->sq, any_flags(), &message);
 }
 
 static struct mlx5sig_domain
@@ -189,21 +189,21 @@ post_group(struct peer *peer, const struct recipe *recipe, unsigned int slot)
 		mlx5sig_domain_is_signed(&domains[0]) || mlx5sig_domain_is_signed(&domains[1]);
 	const bool encrypts = recipe->unit != 0;
 	const uint16_t strides[] = { recipe->block_size, field_size(&domains[PRM_DOMAIN_MEMORY]) };
-	struct mlx5sig_piece pieces[MAX_PIECES];
+	struct mlx5sig_sge sges[MAX_PIECES];
 	struct mlx5sig_umr umr = { .mkey = world.mkeys[slot],
 				   .mask = PRM_UMR_LENGTH | PRM_UMR_FREE | PRM_UMR_SIGERR_COUNT,
 				   .context.expected_sigerr_count = 1,
-				   .layout = { pieces, strides, 1 } };
+				   .layout = { sges, strides, 1 } };
 	uint8_t *bsfs[2];
 	uint32_t count = 1;
 
-	pieces[0] = any_piece(recipe->lengths[PRM_DOMAIN_MEMORY]);
+	sges[0] = any_piece(recipe->lengths[PRM_DOMAIN_MEMORY]);
 	if (recipe->layout == SCATTERED) {
-		umr.layout.count = any_pieces(pieces, pieces[0].length);
+		umr.layout.count = any_pieces(sges, sges[0].length);
 	} else if (recipe->layout == STRIDED) {
-		pieces[0].length = strides[0];
-		pieces[1] = any_piece(recipe->blocks * strides[1]);
-		pieces[1].length = strides[1];
+		sges[0].length = strides[0];
+		sges[1] = any_piece(recipe->blocks * strides[1]);
+		sges[1].length = strides[1];
 		umr.layout.count += strides[1] != 0;
 		umr.layout.cycles = recipe->blocks;
 	}
@@ -216,11 +216,11 @@ post_group(struct peer *peer, const struct recipe *recipe, unsigned int slot)
 		start_domain(peer, recipe, bsfs[0], PRM_DOMAIN_MEMORY, world.psvs[slot][0]);
 		start_domain(peer, recipe, bsfs[0], PRM_DOMAIN_WIRE, world.psvs[slot][1]);
 	}
-	pieces[0] = any_piece(recipe->lengths[PRM_DOMAIN_WIRE]);
+	sges[0] = any_piece(recipe->lengths[PRM_DOMAIN_WIRE]);
 	if (recipe->layout == SCATTERED)
-		count = any_pieces(pieces, pieces[0].length);
+		count = any_pieces(sges, sges[0].length);
 	mlx5sig_wqe_rdma(&peer->sq, rarely() ? RIG_SIGNALLED : MLX5SIG_FENCED, recipe->opcode,
-			 umr.mkey, 0, pieces, count);
+			 umr.mkey, 0, sges, count);
 }
 
 static void
@@ -236,11 +236,10 @@ post_series(struct peer *peer)
 static void
 post_umr(struct peer *peer)
 {
-	struct mlx5sig_piece pieces[MAX_PIECES];
+	struct mlx5sig_sge sges[MAX_PIECES];
 	struct mlx5sig_umr umr = { .mkey = world.mkeys[below(WORLD_MKEYS)],
 				   .mask = PRM_UMR_LENGTH | PRM_UMR_FREE,
-				   .layout = { pieces,
-					       .count = any_pieces(pieces, any_length()) } };
+				   .layout = { sges, .count = any_pieces(sges, any_length()) } };
 
 	if (rarely()) {
 		/* A new PD would make the other one's region fair game. */
@@ -258,7 +257,7 @@ post_umr(struct peer *peer)
 	}
 	mlx5sig_wqe_umr_by_pointer(&peer->sq, any_flags(), &umr, region_start(REGION_LOCAL),
 				   world.keys[REGION_LOCAL]);
-	maybe_spoil(region_start(REGION_LOCAL), sizeof(pieces));
+	maybe_spoil(region_start(REGION_LOCAL), sizeof(sges));
 }
 
 static void
@@ -267,10 +266,10 @@ post_mmo(struct peer *peer)
 	const enum prm_mmo_engine engine =
 		ONE_OF(PRM_MMO_DMA, PRM_MMO_COMPRESS, PRM_MMO_DECOMPRESS, PRM_MMO_CRYPTO);
 	uint8_t *const block = region_start(REGION_LOCAL) + REGION_SIZE - PRM_CODEC_METADATA_SIZE;
-	const struct mlx5sig_piece metadata =
+	const struct mlx5sig_sge metadata =
 		rarely() ? any_piece(PRM_DMA_METADATA_SIZE) :
-			   (struct mlx5sig_piece){ (uintptr_t)block, 0, world.keys[REGION_LOCAL] };
-	struct mlx5sig_piece source = any_piece(any_length()), destination;
+			   (struct mlx5sig_sge){ (uintptr_t)block, 0, world.keys[REGION_LOCAL] };
+	struct mlx5sig_sge source = any_piece(any_length()), destination;
 	uint32_t room = source.length + ONE_OF(0, PRM_GCM_MAX_TAG, -PRM_GCM_MAX_TAG, 4096);
 	uint8_t params[prm_gcm_params_size] = { 0 };
 
@@ -287,8 +286,8 @@ post_mmo(struct peer *peer)
 		PRM_STORE(prm_decompress_params, params, .lz4_independent = below(2),
 			  .lz4_framing = below(3),
 			  .format = ONE_OF(PRM_STREAM_DEFLATE, PRM_STREAM_LZ4));
-		source = (struct mlx5sig_piece){ (uintptr_t)region_start(REGION_LOCAL), below(64),
-						 world.keys[REGION_LOCAL] };
+		source = (struct mlx5sig_sge){ (uintptr_t)region_start(REGION_LOCAL), below(64),
+					       world.keys[REGION_LOCAL] };
 		take_bytes(region_start(REGION_LOCAL), source.length);
 	}
 	destination = any_piece(room % REGION_SIZE);
@@ -298,7 +297,7 @@ post_mmo(struct peer *peer)
 static void
 post_small(struct peer *peer)
 {
-	const struct mlx5sig_piece state = any_piece(prm_psv_state_size);
+	const struct mlx5sig_sge state = any_piece(prm_psv_state_size);
 	const uint32_t psv = world.psvs[below(WORLD_MKEYS)][below(2)];
 	const struct mlx5sig_wqe_flags flags = any_flags();
 	const uint32_t ds_count = 1 + below(8);
@@ -364,16 +363,15 @@ move_ring(struct peer *peer)
 void
 move_receive(struct peer *peer)
 {
-	const struct mlx5sig_piece pieces[] = { any_piece(any_length()),
-						any_piece(REGION_SIZE / 2) };
+	const struct mlx5sig_sge sges[] = { any_piece(any_length()), any_piece(REGION_SIZE / 2) };
 	struct peer *owner = world.srqn != 0 ? world.lender : peer;
 	const uint32_t index = owner->rq.head % RTE_BIT32(RIG_LOG_RING);
 
 	if (owner == peer)
-		mlx5sig_rq_post(&peer->rq, pieces, 1 + below(2));
+		mlx5sig_rq_post(&peer->rq, sges, 1 + below(2));
 	else
 		peer_post_to_list(owner, index, (index + 1) % RTE_BIT32(RIG_LOG_RING),
-				  pieces[below(2)]);
+				  sges[below(2)]);
 	maybe_spoil(owner->rings.rq + (size_t)index * PRM_WQEBB_SIZE, PRM_WQEBB_SIZE);
 	if (rarely())
 		spoil(&owner->rings.qp_record[PRM_QP_RECORD_RECV], sizeof(uint32_t));

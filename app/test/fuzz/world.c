@@ -76,33 +76,33 @@ static void
 make_qps(void)
 {
 	const struct rig_mailbox sound = rig_qp_mailbox();
-	struct prm_qpc wishes = { .rnr_retry = below(8),
-				  .timestamp_format = PRM_GET(prm_qpc, sound.in + PRM_QPC_OFFSET,
-							      timestamp_format),
-				  .wqe_signature = rarely(),
-				  .drain_sigerr = rarely() };
+	struct prm_qpc init_attr = { .rnr_retry = below(8),
+				     .timestamp_format = PRM_GET(prm_qpc, sound.in + PRM_QPC_OFFSET,
+								 timestamp_format),
+				     .wqe_signature = rarely(),
+				     .drain_sigerr = rarely() };
 	const unsigned int kind = below(8);
 
-	world.lender = PEER_NEW(.timestamp_format = wishes.timestamp_format);
+	world.lender = PEER_NEW(.timestamp_format = init_attr.timestamp_format);
 	world.xrcd = rig_command(rig_header_mailbox(PRM_CMD_ALLOC_XRCD, 0));
 	if (kind < 3) {
-		wishes.rq_type = kind == 2 ? PRM_RQ_OWN : PRM_RQ_NONE;
+		init_attr.rq_type = kind == 2 ? PRM_RQ_OWN : PRM_RQ_NONE;
 		rig.options.mmo = kind == 1;
-		world.ends[0] = world.ends[1] = peer_new(&wishes);
+		world.ends[0] = world.ends[1] = peer_new(&init_attr);
 		return;
 	}
-	wishes.service = ONE_OF(PRM_SERVICE_RC, PRM_SERVICE_UC, PRM_SERVICE_UD, PRM_SERVICE_XRC);
-	if (wishes.service == PRM_SERVICE_XRC) {
+	init_attr.service = ONE_OF(PRM_SERVICE_RC, PRM_SERVICE_UC, PRM_SERVICE_UD, PRM_SERVICE_XRC);
+	if (init_attr.service == PRM_SERVICE_XRC) {
 		world.srqn = rig_command(world_xrc_srq_mailbox());
-		wishes.rq_type = PRM_RQ_NONE;
+		init_attr.rq_type = PRM_RQ_NONE;
 	} else if (kind == 3) {
-		wishes.srqn = world.srqn = rig_command(world_wq_mailbox(PRM_CMD_CREATE_RMP));
-		wishes.rq_type = PRM_RQ_SHARED;
+		init_attr.srqn = world.srqn = rig_command(world_wq_mailbox(PRM_CMD_CREATE_RMP));
+		init_attr.rq_type = PRM_RQ_SHARED;
 	}
-	world.ends[0] = peer_new(&wishes);
-	wishes.no_sq = wishes.service == PRM_SERVICE_XRC;
-	wishes.xrcd = wishes.no_sq ? world.xrcd : 0;
-	world.ends[1] = peer_new(&wishes);
+	world.ends[0] = peer_new(&init_attr);
+	init_attr.no_sq = init_attr.service == PRM_SERVICE_XRC;
+	init_attr.xrcd = init_attr.no_sq ? world.xrcd : 0;
+	world.ends[1] = peer_new(&init_attr);
 }
 
 void

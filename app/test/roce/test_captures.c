@@ -106,7 +106,7 @@ parsed(struct sample *sample)
 {
 	struct shca_packet packet;
 
-	assert_int_equal(shca_packet_parse(&packet, sample->bytes, sample->size), SHCA_FLAWLESS);
+	assert_int_equal(shca_packet_parse(&packet, sample->bytes, sample->size), SHCA_PARSED);
 	return packet;
 }
 

@@ -43,18 +43,18 @@ messages_in_flight_and_the_last_packets_are_wiped(void **state __attribute__((un
 	static struct softhca hca;
 	static struct shca_qp qp = { .hca = &hca, .sq.ring_wqebbs = 2 };
 	struct shca_connection *connection;
-	struct shca_wire *wire;
+	struct shca_netdev *netdev;
 
-	hca.netdev = wire = shca_wire_new(&hca, &in6addr_loopback);
+	hca.netdev = netdev = shca_netdev_new(&hca, &in6addr_loopback);
 	connection = shca_connection_new(&qp, &(struct prm_qpc){ .mtu = PRM_MTU_256 });
-	memcpy(wire->incoming.bytes, secret, sizeof(secret));
-	memcpy(wire->outgoing.bytes, secret, sizeof(secret));
-	memcpy(connection->sender.messages[0].work.local.bytes, secret, sizeof(secret));
+	memcpy(netdev->incoming.bytes, secret, sizeof(secret));
+	memcpy(netdev->outgoing.bytes, secret, sizeof(secret));
+	memcpy(connection->sender.messages[0].wr.local.bytes, secret, sizeof(secret));
 	stage_secret(&connection->sender.messages[1].staged);
 	stage_secret(&connection->receiver.staged);
-	stage_secret(&connection->receiver.answers[SHCA_ANSWERS - 1].staged);
+	stage_secret(&connection->receiver.read_responses[SHCA_READ_RESPONSES - 1].staged);
 	shca_connection_free(connection);
-	shca_wire_free(wire);
+	shca_netdev_free(netdev);
 	assert_int_equal(blocks_freed, 5);
 	assert_int_equal(blocks_with_secret, 0);
 }

@@ -138,10 +138,10 @@ qp_wishes(enum ibv_qp_type type, struct ibv_cq *cq)
 }
 
 struct peer
-new_peer(struct ibv_qp_init_attr_ex wishes)
+new_peer(struct ibv_qp_init_attr_ex init_attr)
 {
-	return (struct peer){ wishes.send_cq,
-			      KEEP(ibv_create_qp_ex(context, &wishes), ibv_destroy_qp) };
+	return (struct peer){ init_attr.send_cq,
+			      KEEP(ibv_create_qp_ex(context, &init_attr), ibv_destroy_qp) };
 }
 
 struct ibv_ah_attr
@@ -226,10 +226,10 @@ new_loop(void)
 enum ibv_qp_state
 state_of(struct ibv_qp *qp)
 {
-	struct ibv_qp_init_attr wishes;
+	struct ibv_qp_init_attr init_attr;
 	struct ibv_qp_attr attributes;
 
-	assert_int_equal(ibv_query_qp(qp, &attributes, IBV_QP_STATE, &wishes), 0);
+	assert_int_equal(ibv_query_qp(qp, &attributes, IBV_QP_STATE, &init_attr), 0);
 	return attributes.qp_state;
 }
 

@@ -273,7 +273,7 @@ what_is_not_modelled_is_neither_offered_nor_accepted(void **state __attribute__(
 static void
 queues_reach_the_advertised_sizes_and_no_further(void **state __attribute__((unused)))
 {
-	struct ibv_qp_init_attr_ex wishes = qp_wishes(IBV_QPT_RC, new_cq(NULL));
+	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, new_cq(NULL));
 	struct ibv_device_attr most;
 
 	assert_int_equal(ibv_query_device(context, &most), 0);
@@ -286,12 +286,12 @@ queues_reach_the_advertised_sizes_and_no_further(void **state __attribute__((unu
 		ibv_create_srq(pd,
 			       &(struct ibv_srq_init_attr){ .attr = { 1, most.max_srq_sge + 1 } }),
 		EINVAL);
-	wishes.cap = (struct ibv_qp_cap){ 1, 1, most.max_sge, most.max_sge };
-	new_peer(wishes);
-	wishes.cap = (struct ibv_qp_cap){ 1, most.max_qp_wr, 1, 1 };
-	new_peer(wishes);
-	wishes.cap.max_recv_wr++;
-	assert_refused(ibv_create_qp_ex(context, &wishes), EINVAL);
+	init_attr.cap = (struct ibv_qp_cap){ 1, 1, most.max_sge, most.max_sge };
+	new_peer(init_attr);
+	init_attr.cap = (struct ibv_qp_cap){ 1, most.max_qp_wr, 1, 1 };
+	new_peer(init_attr);
+	init_attr.cap.max_recv_wr++;
+	assert_refused(ibv_create_qp_ex(context, &init_attr), EINVAL);
 }
 
 static void
@@ -352,7 +352,7 @@ fail_nth_command(uint32_t nth)
 static void
 a_call_that_fails_half_way_leaves_nothing(void **state __attribute__((unused)))
 {
-	struct ibv_qp_init_attr_ex wishes = qp_wishes(IBV_QPT_RC, new_loop().cq);
+	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, new_loop().cq);
 	struct ibv_srq_init_attr sizes = { .attr = { DEPTH, 1 } };
 	static char byte;
 
@@ -360,7 +360,7 @@ a_call_that_fails_half_way_leaves_nothing(void **state __attribute__((unused)))
 	SWEEP(1, ibv_alloc_mw(pd, IBV_MW_TYPE_2), ibv_dealloc_mw);
 	SWEEP(2, ibv_reg_mr(pd, &byte, 1, 0), ibv_dereg_mr);
 	SWEEP(3, ibv_create_cq(context, 1, NULL, NULL, 0), ibv_destroy_cq);
-	SWEEP(3, ibv_create_qp_ex(context, &wishes), ibv_destroy_qp);
+	SWEEP(3, ibv_create_qp_ex(context, &init_attr), ibv_destroy_qp);
 	SWEEP(3, ibv_create_srq(pd, &sizes), ibv_destroy_srq);
 }
 

@@ -211,7 +211,7 @@ set_cipher(struct mlx5dv_qp_ex *qp, const struct plan *plan, struct mlx5dv_dek *
 static struct mlx5dv_dek *
 new_dek(size_t size)
 {
-	struct mlx5dv_dek_init_attr wishes = {
+	struct mlx5dv_dek_init_attr init_attr = {
 		.key_size = size == sizeof(key) ? MLX5DV_CRYPTO_KEY_SIZE_256 :
 						  MLX5DV_CRYPTO_KEY_SIZE_128,
 		.key_purpose = MLX5DV_CRYPTO_KEY_PURPOSE_AES_XTS,
@@ -219,15 +219,15 @@ new_dek(size_t size)
 		.comp_mask = MLX5DV_DEK_INIT_ATTR_CRYPTO_LOGIN,
 	};
 
-	memcpy(wishes.key, key, size);
-	return KEEP(mlx5dv_dek_create(context, &wishes), mlx5dv_dek_destroy);
+	memcpy(init_attr.key, key, size);
+	return KEEP(mlx5dv_dek_create(context, &init_attr), mlx5dv_dek_destroy);
 }
 
 static struct mlx5dv_mkey *
 new_mkey(struct peer peer, const struct plan *plan, const struct ibv_mr *mr)
 {
 	struct mlx5dv_dek *dek = plan->key_size != 0 ? new_dek(plan->key_size) : NULL;
-	struct mlx5dv_mkey_init_attr wishes = {
+	struct mlx5dv_mkey_init_attr init_attr = {
 		.pd = pd,
 		.create_flags =
 			MLX5DV_MKEY_INIT_ATTR_FLAGS_INDIRECT |
@@ -235,7 +235,7 @@ new_mkey(struct peer peer, const struct plan *plan, const struct ibv_mr *mr)
 			(dek != NULL ? MLX5DV_MKEY_INIT_ATTR_FLAGS_CRYPTO : 0),
 		.max_entries = 4,
 	};
-	struct mlx5dv_mkey *mkey = KEEP(mlx5dv_create_mkey(&wishes), mlx5dv_destroy_mkey);
+	struct mlx5dv_mkey *mkey = KEEP(mlx5dv_create_mkey(&init_attr), mlx5dv_destroy_mkey);
 	struct ibv_qp_ex *verbs = ibv_qp_to_qp_ex(peer.qp);
 	struct mlx5dv_qp_ex *qp = mlx5dv_qp_ex_from_ibv_qp_ex(verbs);
 	struct description memory, wire;
@@ -263,18 +263,18 @@ new_mkey(struct peer peer, const struct plan *plan, const struct ibv_mr *mr)
 static struct peer
 new_mkey_loop(void)
 {
-	struct ibv_qp_init_attr_ex wishes = qp_wishes(IBV_QPT_RC, new_cq(NULL));
+	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, new_cq(NULL));
 	struct mlx5dv_qp_init_attr more = { .comp_mask = MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS,
 					    .send_ops_flags = MLX5DV_QP_EX_WITH_MKEY_CONFIGURE };
 	struct ibv_qp *qp;
 
-	wishes.comp_mask |= IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
-	wishes.cap.max_inline_data = 512;
-	qp = KEEP(mlx5dv_create_qp(context, &wishes, &more), ibv_destroy_qp);
+	init_attr.comp_mask |= IBV_QP_INIT_ATTR_SEND_OPS_FLAGS;
+	init_attr.cap.max_inline_data = 512;
+	qp = KEEP(mlx5dv_create_qp(context, &init_attr, &more), ibv_destroy_qp);
 	bring_up(qp, qp->qp_num);
 	ref_random_fill(&random_state, plain, sizeof(plain));
 	ref_random_fill(&random_state, key, sizeof(key));
-	return (struct peer){ wishes.send_cq, qp };
+	return (struct peer){ init_attr.send_cq, qp };
 }
 
 enum way {
@@ -473,19 +473,20 @@ static void
 each_context_logs_in_for_itself(void **state __attribute__((unused)))
 {
 	static const uint8_t kek[16], credential[40];
-	struct mlx5dv_dek_init_attr wishes = { .key_purpose = MLX5DV_CRYPTO_KEY_PURPOSE_AES_XTS };
+	struct mlx5dv_dek_init_attr init_attr = { .key_purpose =
+							  MLX5DV_CRYPTO_KEY_PURPOSE_AES_XTS };
 	struct mlx5dv_crypto_login_attr login = { 0 };
 
 	restart("keys=wrapped");
 	ref_random_fill(&random_state, key, sizeof(key));
 	ref_key_wrap(kek, sizeof(kek), credential, sizeof(credential), (uint8_t *)login.credential);
-	ref_key_wrap(kek, sizeof(kek), key, 32, (uint8_t *)wishes.key);
+	ref_key_wrap(kek, sizeof(kek), key, 32, (uint8_t *)init_attr.key);
 	for (int i = 0; i < 2; i++) {
 		struct ibv_context *own = KEEP(open_device(), ibv_close_device);
 
-		wishes.pd = KEEP(ibv_alloc_pd(own), ibv_dealloc_pd);
+		init_attr.pd = KEEP(ibv_alloc_pd(own), ibv_dealloc_pd);
 		assert_int_equal(mlx5dv_crypto_login(own, &login), 0);
-		KEEP(mlx5dv_dek_create(own, &wishes), mlx5dv_dek_destroy);
+		KEEP(mlx5dv_dek_create(own, &init_attr), mlx5dv_dek_destroy);
 		keep(own, (int (*)(void *))mlx5dv_crypto_logout);
 	}
 }

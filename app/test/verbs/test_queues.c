@@ -72,7 +72,7 @@ a_query_returns_what_was_set(void **state __attribute__((unused)))
 {
 	struct ibv_qp *qp = new_loop().qp;
 	const struct ibv_ah_attr address = own_address();
-	struct ibv_qp_init_attr wishes;
+	struct ibv_qp_init_attr init_attr;
 	struct ibv_qp_attr got;
 
 	assert_int_equal(
@@ -81,7 +81,7 @@ a_query_returns_what_was_set(void **state __attribute__((unused)))
 						     .min_rnr_timer = 3 },
 			      IBV_QP_ACCESS_FLAGS | IBV_QP_MIN_RNR_TIMER),
 		0);
-	assert_int_equal(ibv_query_qp(qp, &got, IBV_QP_STATE | IBV_QP_AV, &wishes), 0);
+	assert_int_equal(ibv_query_qp(qp, &got, IBV_QP_STATE | IBV_QP_AV, &init_attr), 0);
 	assert_int_equal(got.qp_state, IBV_QPS_RTS);
 	assert_int_equal(got.qp_access_flags, IBV_ACCESS_REMOTE_READ);
 	assert_int_equal(got.min_rnr_timer, 3);
@@ -152,12 +152,13 @@ unread_events_go_with_their_cq(void **state __attribute__((unused)))
 static void
 thousands_of_unread_events_are_all_kept(void **state __attribute__((unused)))
 {
-	struct ibv_qp_init_attr_ex wishes = qp_wishes(IBV_QPT_UD, new_cq(NULL));
+	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_UD, new_cq(NULL));
 	struct ibv_qp *qp;
 
-	wishes.srq = KEEP(ibv_create_srq(pd, &(struct ibv_srq_init_attr){ .attr = { DEPTH, 1 } }),
-			  ibv_destroy_srq);
-	qp = new_peer(wishes).qp;
+	init_attr.srq =
+		KEEP(ibv_create_srq(pd, &(struct ibv_srq_init_attr){ .attr = { DEPTH, 1 } }),
+		     ibv_destroy_srq);
+	qp = new_peer(init_attr).qp;
 	for (int i = 0; i < 5000; i++) {
 		assert_int_equal(step_to(qp, IBV_QPS_INIT, 0, 0), 0);
 		assert_int_equal(step_to(qp, IBV_QPS_ERR, 0, 0), 0);
@@ -170,13 +171,14 @@ thousands_of_unread_events_are_all_kept(void **state __attribute__((unused)))
 static void
 the_events_of_other_qps_stay_in_order(void **state __attribute__((unused)))
 {
-	struct ibv_qp_init_attr_ex wishes = qp_wishes(IBV_QPT_UD, new_cq(NULL));
+	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_UD, new_cq(NULL));
 	struct ibv_qp *qps[3];
 
-	wishes.srq = KEEP(ibv_create_srq(pd, &(struct ibv_srq_init_attr){ .attr = { DEPTH, 1 } }),
-			  ibv_destroy_srq);
+	init_attr.srq =
+		KEEP(ibv_create_srq(pd, &(struct ibv_srq_init_attr){ .attr = { DEPTH, 1 } }),
+		     ibv_destroy_srq);
 	FOR_EACH(qp, qps)
-		*qp = new_peer(wishes).qp;
+		*qp = new_peer(init_attr).qp;
 	for (int i = 0; i < 3000; i++) {
 		assert_int_equal(step_to(qps[i % 3], IBV_QPS_INIT, 0, 0), 0);
 		assert_int_equal(step_to(qps[i % 3], IBV_QPS_ERR, 0, 0), 0);
@@ -257,10 +259,10 @@ a_resized_cq_keeps_its_completions(void **state __attribute__((unused)))
 static void
 a_timestamp_turns_into_the_time_of_day(void **state __attribute__((unused)))
 {
-	struct ibv_cq_init_attr_ex wishes = {
+	struct ibv_cq_init_attr_ex init_attr = {
 		.cqe = 1, .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK
 	};
-	struct ibv_cq_ex *cq = KEEP(ibv_create_cq_ex(context, &wishes), ibv_destroy_cq);
+	struct ibv_cq_ex *cq = KEEP(ibv_create_cq_ex(context, &init_attr), ibv_destroy_cq);
 	struct ibv_qp *qp = new_peer(qp_wishes(IBV_QPT_UC, ibv_cq_ex_to_cq(cq))).qp;
 	const time_t before = time(NULL);
 	uint64_t stamp;
@@ -274,7 +276,7 @@ a_timestamp_turns_into_the_time_of_day(void **state __attribute__((unused)))
 	assert_in_range(stamp / 1000000000, before - 1, time(NULL) + 1);
 
 	restart("model=bf3");
-	assert_refused(ibv_create_cq_ex(context, &wishes), EOPNOTSUPP);
+	assert_refused(ibv_create_cq_ex(context, &init_attr), EOPNOTSUPP);
 	new_loop();
 }
 
@@ -290,9 +292,9 @@ raw_clock(void)
 static void
 the_clock_runs_and_a_timestamp_lies_between_two_readings(void **state __attribute__((unused)))
 {
-	struct ibv_cq_init_attr_ex wishes = { .cqe = 1,
-					      .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP };
-	struct ibv_cq_ex *cq = KEEP(ibv_create_cq_ex(context, &wishes), ibv_destroy_cq);
+	struct ibv_cq_init_attr_ex init_attr = { .cqe = 1,
+						 .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP };
+	struct ibv_cq_ex *cq = KEEP(ibv_create_cq_ex(context, &init_attr), ibv_destroy_cq);
 	struct ibv_qp *qp = new_peer(qp_wishes(IBV_QPT_UC, ibv_cq_ex_to_cq(cq))).qp;
 	const time_t start = time(NULL);
 	const uint64_t before = raw_clock();
@@ -334,13 +336,13 @@ an_srq_reports_its_limit_and_its_qp_the_last_wqe(void **state __attribute__((unu
 		KEEP(ibv_create_srq(pd, &(struct ibv_srq_init_attr){ .attr = { DEPTH, 1 } }),
 		     ibv_destroy_srq);
 	const struct peer sender = new_peer(qp_wishes(IBV_QPT_RC, new_cq(NULL)));
-	struct ibv_qp_init_attr_ex wishes = qp_wishes(IBV_QPT_RC, new_cq(NULL));
+	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, new_cq(NULL));
 	const struct ibv_sge buffer = all_of(new_region(8, ALL_ACCESS));
 	struct ibv_srq_attr limit = { .srq_limit = 2 };
 	struct peer receiver;
 
-	wishes.srq = srq;
-	receiver = new_peer(wishes);
+	init_attr.srq = srq;
+	receiver = new_peer(init_attr);
 	join(sender, receiver);
 	for (int i = 0; i < 3; i++)
 		post_shared(srq, buffer);
@@ -492,11 +494,11 @@ pads_ends(void)
 static struct ibv_qp_init_attr_ex
 padded_qp(void)
 {
-	struct ibv_qp_init_attr_ex wishes = qp_wishes(IBV_QPT_RC, new_cq(NULL));
+	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, new_cq(NULL));
 
-	wishes.comp_mask |= IBV_QP_INIT_ATTR_CREATE_FLAGS;
-	wishes.create_flags = IBV_QP_CREATE_PCI_WRITE_END_PADDING;
-	return wishes;
+	init_attr.comp_mask |= IBV_QP_INIT_ATTR_CREATE_FLAGS;
+	init_attr.create_flags = IBV_QP_CREATE_PCI_WRITE_END_PADDING;
+	return init_attr;
 }
 
 static struct ibv_wq *
@@ -533,7 +535,7 @@ static void
 end_padding_is_chosen_at_creation_where_the_model_has_it(void **state __attribute__((unused)))
 {
 	struct ibv_wq *wq = KEEP(create_padded_wq(new_cq(NULL)), ibv_destroy_wq);
-	struct ibv_qp_init_attr_ex wishes;
+	struct ibv_qp_init_attr_ex init_attr;
 
 	assert_int_equal(ibv_modify_wq(wq,
 				       &(struct ibv_wq_attr){
@@ -545,10 +547,10 @@ end_padding_is_chosen_at_creation_where_the_model_has_it(void **state __attribut
 			 0);
 
 	restart("model=cx6dx");
-	wishes = padded_qp();
+	init_attr = padded_qp();
 	assert_false(pads_ends());
-	assert_refused(ibv_create_qp_ex(context, &wishes), EOPNOTSUPP);
-	assert_refused(create_padded_wq(wishes.send_cq), EOPNOTSUPP);
+	assert_refused(ibv_create_qp_ex(context, &init_attr), EOPNOTSUPP);
+	assert_refused(create_padded_wq(init_attr.send_cq), EOPNOTSUPP);
 }
 
 static const struct CMUnitTest tests[] = {

@@ -38,19 +38,19 @@ free_arena(void *memory)
 static struct ibv_pd *
 domain_with_own_rings(void)
 {
-	struct ibv_parent_domain_init_attr wishes = {
+	struct ibv_parent_domain_init_attr init_attr = {
 		.comp_mask = IBV_PARENT_DOMAIN_INIT_ATTR_ALLOCATORS,
 		.alloc = allocate,
 		.free = release
 	};
 
 	restart("");
-	wishes.pd = pd;
+	init_attr.pd = pd;
 	used = 0;
 	arena = KEEP(
 		mmap(NULL, ARENA_SIZE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0),
 		free_arena);
-	return KEEP(ibv_alloc_parent_domain(context, &wishes), ibv_dealloc_pd);
+	return KEEP(ibv_alloc_parent_domain(context, &init_attr), ibv_dealloc_pd);
 }
 
 /* As good as unmapping them, and nothing else can come to lie there. */
@@ -72,11 +72,11 @@ static void
 a_qp_can_be_queried_stopped_and_destroyed(void **state __attribute__((unused)))
 {
 	struct ibv_pd *domain = domain_with_own_rings();
-	struct ibv_qp_init_attr_ex wishes = qp_wishes(IBV_QPT_RC, new_cq(NULL));
+	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, new_cq(NULL));
 	struct ibv_qp *qp;
 
-	wishes.pd = domain;
-	qp = new_peer(wishes).qp;
+	init_attr.pd = domain;
+	qp = new_peer(init_attr).qp;
 	bring_up(qp, qp->qp_num);
 	post_recv(qp, all_of(new_region(8, ALL_ACCESS)));
 	take_rings_away();
@@ -91,11 +91,11 @@ static void
 a_send_to_such_a_qp_fails(void **state __attribute__((unused)))
 {
 	struct ibv_pd *domain = domain_with_own_rings();
-	struct ibv_qp_init_attr_ex wishes = qp_wishes(IBV_QPT_RC, new_cq(NULL));
-	const struct peer sender = new_peer(wishes);
+	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, new_cq(NULL));
+	const struct peer sender = new_peer(init_attr);
 
-	wishes.pd = domain;
-	join(sender, new_peer(wishes));
+	init_attr.pd = domain;
+	join(sender, new_peer(init_attr));
 	take_rings_away();
 	post_send(sender.qp, (struct ibv_send_wr){ .opcode = IBV_WR_SEND },
 		  all_of(new_region(8, 0)));
@@ -106,11 +106,11 @@ a_send_to_such_a_qp_fails(void **state __attribute__((unused)))
 static void
 a_cq_takes_no_flush_and_no_new_size(void **state __attribute__((unused)))
 {
-	struct ibv_cq_init_attr_ex wishes = { .cqe = DEPTH,
-					      .comp_mask = IBV_CQ_INIT_ATTR_MASK_PD,
-					      .parent_domain = domain_with_own_rings() };
+	struct ibv_cq_init_attr_ex init_attr = { .cqe = DEPTH,
+						 .comp_mask = IBV_CQ_INIT_ATTR_MASK_PD,
+						 .parent_domain = domain_with_own_rings() };
 	struct ibv_cq *cq =
-		ibv_cq_ex_to_cq(KEEP(ibv_create_cq_ex(context, &wishes), ibv_destroy_cq));
+		ibv_cq_ex_to_cq(KEEP(ibv_create_cq_ex(context, &init_attr), ibv_destroy_cq));
 	struct ibv_qp *qp = new_peer(qp_wishes(IBV_QPT_RC, cq)).qp;
 
 	bring_up(qp, qp->qp_num);
@@ -127,11 +127,11 @@ static void
 querying_an_srq_fails(void **state __attribute__((unused)))
 {
 	struct ibv_pd *domain = domain_with_own_rings();
-	struct ibv_srq_init_attr wishes = { .attr = { DEPTH, 1 } };
-	struct ibv_srq *srq = KEEP(ibv_create_srq(domain, &wishes), ibv_destroy_srq);
+	struct ibv_srq_init_attr init_attr = { .attr = { DEPTH, 1 } };
+	struct ibv_srq *srq = KEEP(ibv_create_srq(domain, &init_attr), ibv_destroy_srq);
 
 	take_rings_away();
-	assert_int_equal(ibv_query_srq(srq, &wishes.attr), EINVAL);
+	assert_int_equal(ibv_query_srq(srq, &init_attr.attr), EINVAL);
 	assert_adapter_works();
 }
 

@@ -77,7 +77,7 @@ softhca_close(struct softhca *hca)
 
 /* A round writes CQEs first, and sends their ACKs at its end. */
 void
-softhca_settle(struct softhca *hca)
+softhca_flush_acks(struct softhca *hca)
 {
 	shca_lock(hca);
 	shca_unlock(hca);
@@ -93,7 +93,7 @@ softhca_disown(struct softhca *hca)
 }
 
 int
-softhca_plug(struct softhca *hca, struct softhca_plug *plug)
+softhca_bind(struct softhca *hca, struct softhca_binding *binding)
 {
 	const struct shca_transport *transport = &shca_roce_transport;
 	void *netdev;
@@ -101,7 +101,7 @@ softhca_plug(struct softhca *hca, struct softhca_plug *plug)
 
 	if (!hca->has_thread || hca->transport != NULL)
 		return EINVAL;
-	error = transport->open(hca, plug, &netdev);
+	error = transport->open(hca, binding, &netdev);
 	if (error != 0)
 		return error;
 	shca_lock(hca);

@@ -63,7 +63,7 @@ struct softhca_config {
 	uint8_t credential[PRM_CREDENTIAL_SIZE];
 	cpu_set_t thread_cpus; /* empty to inherit the caller's */
 	/* Gets the reason for each refused command or WQE, from any thread. */
-	void (*explain)(void *context, const char *reason);
+	void (*log)(void *context, const char *reason);
 	/*
 	 * Gets each event as a prm_eqe, from any thread. The adapter's lock may be held, so it must
 	 * neither run a command nor wait for anyone who does.
@@ -86,7 +86,7 @@ struct softhca *softhca_open(const struct softhca_config *config);
 /* Destroys the objects that are left, too. */
 void softhca_close(struct softhca *hca);
 
-struct softhca_plug {
+struct softhca_binding {
 	struct in6_addr address; /* ::ffff:a.b.c.d for IPv4 */
 	bool may_move; /* the address is in 127/8: if it is taken, it becomes a free one there */
 	const char *capture; /* NULL, or a file from softhca_capture_create() to add packets to */
@@ -97,9 +97,9 @@ struct softhca_plug {
  * Opens UDP port 4791 of the address, for RoCEv2 with other adapters. Without this call there is no
  * socket. It needs exec_on_thread, and comes before any QP. Returns 0 or an errno.
  */
-int softhca_plug(struct softhca *hca, struct softhca_plug *plug);
+int softhca_bind(struct softhca *hca, struct softhca_binding *binding);
 /* Before the process exits: waits until the messages that have completed here are acknowledged. */
-void softhca_settle(struct softhca *hca);
+void softhca_flush_acks(struct softhca *hca);
 /* All that a child may do with its parent's adapter: it closes the inherited socket. */
 void softhca_disown(struct softhca *hca);
 /* An empty pcap file. Returns 0 or an errno. */

@@ -19,7 +19,7 @@
  */
 #define SPIN_ROUNDS 200
 /* A round then has a system call, and the peer may be waiting for this very CPU. */
-#define SPIN_ROUNDS_ON_WIRE 4
+#define SPIN_ROUNDS_WITH_NETDEV 4
 #define NAP_STEP_NS 1000
 #define SHORTEST_NAP_STEPS 10
 #define LONGEST_NAP_STEPS 1000
@@ -34,7 +34,7 @@ struct round {
 	unsigned int sweep;
 	bool worked;
 	const struct shca_transport *transport;
-	bool wire_worked;
+	bool netdev_worked;
 	bool awaits_answer;
 };
 
@@ -66,13 +66,13 @@ serve_queues(struct softhca *hca, unsigned int sweep)
 	if (!shca_guarded(run_round, &round)) {
 		const struct shca_object *object = hca->poller.current->object;
 
-		shca_explain(hca, "%s 0x%x from now on: its rings have been unmapped",
-			     shca_type_name(object->type), object->number);
+		shca_log(hca, "%s 0x%x from now on: its rings have been unmapped",
+			 shca_type_name(object->type), object->number);
 		shca_watch_stop(&hca->poller, hca->poller.current);
 	}
 	round.transport = hca->transport;
 	if (round.transport != NULL) {
-		round.wire_worked = round.transport->poll(hca->netdev);
+		round.netdev_worked = round.transport->poll(hca->netdev);
 		round.awaits_answer = round.transport->awaits_peer(hca->netdev);
 	}
 	pthread_mutex_unlock(&hca->lock);
@@ -104,13 +104,13 @@ ask_for_prompt_wakeups(void)
 static long
 pace(struct pacing *pacing, const struct round *round)
 {
-	const long spin = round->transport != NULL ? SPIN_ROUNDS_ON_WIRE : SPIN_ROUNDS;
+	const long spin = round->transport != NULL ? SPIN_ROUNDS_WITH_NETDEV : SPIN_ROUNDS;
 
 	if (round->worked)
 		pacing->unanswered = 0;
-	else if (round->wire_worked && pacing->idle > spin && pacing->unanswered < STREAM_WAKEUPS)
+	else if (round->netdev_worked && pacing->idle > spin && pacing->unanswered < STREAM_WAKEUPS)
 		pacing->unanswered++;
-	if (round->worked || round->wire_worked) {
+	if (round->worked || round->netdev_worked) {
 		pacing->idle = 0;
 		pacing->nap = pacing->unanswered < STREAM_WAKEUPS ? SHORTEST_NAP_STEPS :
 								    LONGEST_NAP_STEPS;

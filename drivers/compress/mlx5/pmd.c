@@ -65,7 +65,7 @@ dev_configure(struct rte_compressdev *dev __rte_unused,
 static int
 dev_start(struct rte_compressdev *dev)
 {
-	mlx5sig_memory_register_mempools(mlx5sig_compress_of(dev)->device);
+	mlx5sig_mr_register_mempools(mlx5sig_compress_of(dev)->device);
 	return 0;
 }
 

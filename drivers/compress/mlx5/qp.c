@@ -8,7 +8,7 @@
 
 struct compress_qp {
 	struct mlx5sig_queue queue;
-	struct mlx5sig_maps maps;
+	struct mlx5sig_mkey_pool pool;
 };
 
 static inline struct compress_qp *
@@ -60,18 +60,18 @@ measure_room(struct mlx5sig_queue *queue, const struct rte_comp_op *op, uint32_t
 }
 
 static bool
-plan_op(struct mlx5sig_queue *queue, void *generic)
+prepare_op(struct mlx5sig_queue *queue, void *generic)
 {
 	const struct rte_comp_op *op = generic;
 	const struct mlx5sig_xform *xform = op->private_xform;
-	struct mlx5sig_pieces *source = &queue->source, *destination = &queue->destination;
+	struct mlx5sig_sgl *source = &queue->source, *destination = &queue->destination;
 	uint32_t room;
 
 	source->count = destination->count = 0;
 	if (!check_op(queue, op) || !measure_room(queue, op, &room) ||
-	    !mlx5sig_pieces_add_chain(queue, source, op->m_src, op->src.offset, op->src.length) ||
-	    !mlx5sig_pieces_add_chain(queue, destination, op->m_dst, op->dst.offset, room) ||
-	    !mlx5sig_pieces_apart(queue, source, destination))
+	    !mlx5sig_sgl_add_chain(queue, source, op->m_src, op->src.offset, op->src.length) ||
+	    !mlx5sig_sgl_add_chain(queue, destination, op->m_dst, op->dst.offset, room) ||
+	    !mlx5sig_sgl_apart(queue, source, destination))
 		return false;
 	/* No source says what a card does with such a copy. */
 	if (xform->engine == PRM_MMO_DMA && room < op->src.length) {
@@ -83,19 +83,19 @@ plan_op(struct mlx5sig_queue *queue, void *generic)
 		return MLX5SIG_REFUSE(
 			queue,
 			"chained buffers failed this adapter's self-test; give one segment on each side");
-	return mlx5sig_pieces_find_op_keys(queue);
+	return mlx5sig_sgl_find_op_keys(queue);
 }
 
-static __rte_always_inline enum mlx5sig_outcome
+static __rte_always_inline enum mlx5sig_status
 post_op(struct mlx5sig_queue *queue, void *generic, bool begun)
 {
 	const struct rte_comp_op *op = generic;
 	const struct mlx5sig_xform *xform = op->private_xform;
 
-	if (!begun && !plan_op(queue, generic))
+	if (!begun && !prepare_op(queue, generic))
 		return MLX5SIG_REFUSED;
 	/* Every op has a CQE: that is the one place where a card is known to give the length. */
-	return mlx5sig_mmo_post(queue, &qp_of(queue)->maps, xform->engine, xform->params,
+	return mlx5sig_mmo_post(queue, &qp_of(queue)->pool, xform->engine, xform->params,
 				(struct mlx5sig_wqe_flags){ .cqe_mode = PRM_CQE_ALWAYS }) ?
 		       MLX5SIG_SUCCEEDED :
 		       MLX5SIG_PENDING;
@@ -158,15 +158,15 @@ completed(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count)
 {
 	struct rte_comp_op *op = queue->ops[mlx5sig_queue_slot_op(queue, slot)];
 	const struct prm_mmo_result_v2 result =
-		read_result(&queue->device->caps, mlx5sig_mmo_metadata(&qp_of(queue)->maps, slot));
+		read_result(&queue->device->caps, mlx5sig_mmo_metadata(&qp_of(queue)->pool, slot));
 
 	op->consumed = op->src.length;
 	op->produced = byte_count;
 	op->output_chksum = checksum_of(op, &result);
 }
 
-static enum mlx5sig_outcome
-judge(struct mlx5sig_queue *queue, uint32_t slot, const struct prm_error_cqe *cqe)
+static enum mlx5sig_status
+cqe_to_status(struct mlx5sig_queue *queue, uint32_t slot, const struct prm_error_cqe *cqe)
 {
 	struct rte_comp_op *op = queue->ops[mlx5sig_queue_slot_op(queue, slot)];
 
@@ -176,23 +176,23 @@ judge(struct mlx5sig_queue *queue, uint32_t slot, const struct prm_error_cqe *cq
 
 static const struct mlx5sig_queue_ops hooks = {
 	.post = post,
-	.list_buffers = plan_op,
+	.list_buffers = prepare_op,
 	.completed = completed,
-	.judge = judge,
+	.cqe_to_status = cqe_to_status,
 };
 
 static __rte_always_inline void
-finish_op(void *generic, enum mlx5sig_outcome outcome)
+finish_op(void *generic, enum mlx5sig_status status)
 {
 	struct rte_comp_op *op = generic;
 
-	if (outcome == MLX5SIG_SUCCEEDED) {
+	if (status == MLX5SIG_SUCCEEDED) {
 		op->status = RTE_COMP_OP_STATUS_SUCCESS;
 		return;
 	}
-	if (outcome == MLX5SIG_NO_ROOM)
+	if (status == MLX5SIG_NO_ROOM)
 		op->status = RTE_COMP_OP_STATUS_OUT_OF_SPACE_TERMINATED;
-	else if (outcome == MLX5SIG_REFUSED)
+	else if (status == MLX5SIG_REFUSED)
 		op->status = RTE_COMP_OP_STATUS_INVALID_ARGS;
 	else
 		op->status = RTE_COMP_OP_STATUS_ERROR;
@@ -215,7 +215,7 @@ mlx5sig_compress_dequeue(void *qp, struct rte_comp_op **ops, uint16_t count)
 void
 mlx5sig_compress_qp_clear_results(struct mlx5sig_queue *queue)
 {
-	memset(qp_of(queue)->maps.metadata, 0,
+	memset(qp_of(queue)->pool.metadata, 0,
 	       (size_t)(queue->slot_mask + 1) * PRM_CODEC_METADATA_SIZE);
 }
 
@@ -223,7 +223,7 @@ void
 mlx5sig_compress_qp_destroy(struct mlx5sig_queue *queue)
 {
 	mlx5sig_queue_halt(queue);
-	mlx5sig_maps_destroy(queue, &qp_of(queue)->maps);
+	mlx5sig_mkey_pool_destroy(queue, &qp_of(queue)->pool);
 	mlx5sig_queue_destroy(queue);
 }
 
@@ -241,7 +241,8 @@ mlx5sig_compress_qp_create(const struct mlx5sig_compress *compress, struct mlx5s
 	ret = mlx5sig_queue_create(compress->device, &conf, &queue);
 	if (ret != 0)
 		return ret;
-	ret = mlx5sig_maps_create(queue, &qp_of(queue)->maps, PRM_CODEC_METADATA_SIZE, conf.socket);
+	ret = mlx5sig_mkey_pool_create(queue, &qp_of(queue)->pool, PRM_CODEC_METADATA_SIZE,
+				       conf.socket);
 	if (ret != 0) {
 		mlx5sig_compress_qp_destroy(queue);
 		return ret;

@@ -56,12 +56,12 @@ place(struct rte_mbuf mbufs[2], uint8_t *buffer, uint32_t length, bool is_chaine
 }
 
 /* Leaves the output, in one piece, at the start of the destination's buffer. */
-static enum mlx5sig_outcome
+static enum mlx5sig_status
 run(struct tester *tester, enum rte_comp_checksum_type checksum, uint32_t room, bool is_chained)
 {
 	struct memory *memory = tester->memory;
 	uint8_t *const output = memory->buffers[MLX5SIG_DESTINATION];
-	enum mlx5sig_outcome outcome;
+	enum mlx5sig_status status;
 
 	memcpy(memory->buffers[MLX5SIG_SOURCE], tester->input, tester->input_length);
 	memset(output, UNWRITTEN, ROOM + 1);
@@ -75,10 +75,10 @@ run(struct tester *tester, enum rte_comp_checksum_type checksum, uint32_t room, 
 					   .src.length = tester->input_length,
 					   .flush_flag = RTE_COMP_FLUSH_FINAL };
 	mlx5sig_compress_qp_clear_results(tester->queue);
-	outcome = mlx5sig_self_test_run(&tester->test, tester->queue, &tester->op);
+	status = mlx5sig_self_test_run(&tester->test, tester->queue, &tester->op);
 	if (is_chained)
 		memmove(output + CUT, output + CUT + 1, room - CUT);
-	return outcome;
+	return status;
 }
 
 static bool
@@ -121,15 +121,15 @@ try_engine(struct tester *tester, enum mlx5sig_feature engine, const uint8_t *in
 	const uint8_t *const text = tester->memory->text;
 	const uint64_t sums =
 		(uint64_t)adler32(1, text, TEXT_SIZE) << 32 | crc32(0, text, TEXT_SIZE);
-	enum mlx5sig_outcome outcome;
+	enum mlx5sig_status status;
 
 	if (tester->test.error != 0 || !(mlx5sig_usable_info(device).engines & RTE_BIT32(engine)))
 		return;
 	tester->input = input;
 	tester->input_length = length;
 	tester->test.error = mlx5sig_xform_init(&tester->xform, tester->compress, &tester->wanted);
-	outcome = run(tester, RTE_COMP_CHECKSUM_CRC32_ADLER32, ROOM, false);
-	expect(tester, outcome == MLX5SIG_SUCCEEDED && output_is_right(tester), engine, engine,
+	status = run(tester, RTE_COMP_CHECKSUM_CRC32_ADLER32, ROOM, false);
+	expect(tester, status == MLX5SIG_SUCCEEDED && output_is_right(tester), engine, engine,
 	       "the output is wrong");
 	if (mlx5sig_withheld_features(device) & RTE_BIT32(engine))
 		return;
@@ -137,15 +137,15 @@ try_engine(struct tester *tester, enum mlx5sig_feature engine, const uint8_t *in
 	       engine == MLX5SIG_FEATURE_LZ4 ? MLX5SIG_FEATURE_LZ4_SUMS :
 					       MLX5SIG_FEATURE_CODEC_SUMS,
 	       engine, "the CRC32 or the Adler-32 is wrong");
-	outcome = run(tester, RTE_COMP_CHECKSUM_NONE, CUT, false);
+	status = run(tester, RTE_COMP_CHECKSUM_NONE, CUT, false);
 	expect(tester,
-	       outcome != MLX5SIG_SUCCEEDED &&
+	       status != MLX5SIG_SUCCEEDED &&
 		       tester->memory->buffers[MLX5SIG_DESTINATION][CUT] == UNWRITTEN,
 	       engine, engine, "an op with too little room succeeded, or wrote past it");
 	if (mlx5sig_withheld_features(device) & MLX5SIG_FEATURE_BIT(CODEC_CHAINS))
 		return;
-	outcome = run(tester, RTE_COMP_CHECKSUM_NONE, ROOM, true);
-	expect(tester, outcome == MLX5SIG_SUCCEEDED && output_is_right(tester),
+	status = run(tester, RTE_COMP_CHECKSUM_NONE, ROOM, true);
+	expect(tester, status == MLX5SIG_SUCCEEDED && output_is_right(tester),
 	       MLX5SIG_FEATURE_CODEC_CHAINS, engine, "the output is wrong");
 }
 

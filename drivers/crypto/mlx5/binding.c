@@ -83,9 +83,9 @@ configure_cipher(struct mlx5sig_binding *binding, const struct mlx5sig_session *
 					    xform->dataunit_len);
 	if (ret != 0)
 		return ret;
-	return mlx5sig_recipe_build(binding, &session->conf,
-				    session->is_self_test ? RTE_PMD_MLX5SIG_NONE :
-							    args->bench_kind);
+	return mlx5sig_template_build(binding, &session->conf,
+				      session->is_self_test ? RTE_PMD_MLX5SIG_NONE :
+							      args->bench_kind);
 }
 
 static int

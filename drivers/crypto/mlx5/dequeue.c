@@ -17,7 +17,7 @@ bind_session(struct mlx5sig_crypto_qp *qp, struct mlx5sig_session *session)
 	return mlx5sig_find_binding(session, qp->serial);
 }
 
-static __rte_always_inline enum mlx5sig_outcome
+static __rte_always_inline enum mlx5sig_status
 post_op(struct mlx5sig_queue *queue, void *generic, bool begun)
 {
 	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
@@ -35,15 +35,15 @@ post_op(struct mlx5sig_queue *queue, void *generic, bool begun)
 		return MLX5SIG_REFUSED;
 	if (binding->algorithm == MLX5SIG_GCM)
 		return mlx5sig_post_gcm(qp, op, binding, begun);
-	if (!begun && !mlx5sig_plan_op(qp, op, binding))
+	if (!begun && !mlx5sig_prepare_op(qp, op, binding))
 		return MLX5SIG_REFUSED;
 	if (unlikely(qp->fence_is_due)) {
 		mlx5sig_wqe_nop(
-			&queue->rings.sq,
+			&queue->hw.sq,
 			(struct mlx5sig_wqe_flags){ PRM_FENCE_STRONG, PRM_CQE_ON_FIRST_ERROR }, 1);
 		qp->fence_is_due = false;
 	}
-	return mlx5sig_post_blocks(qp, &binding->recipe);
+	return mlx5sig_post_blocks(qp, &binding->tmpl);
 }
 
 /* Of an op that has been posted. */
@@ -57,17 +57,17 @@ static bool
 list_buffers(struct mlx5sig_queue *queue, void *generic)
 {
 	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
-	struct mlx5sig_pieces *const lists[MLX5SIG_SIDES] = { &queue->source, &queue->destination };
+	struct mlx5sig_sgl *const lists[MLX5SIG_SIDES] = { &queue->source, &queue->destination };
 	struct rte_crypto_op *op = generic;
 	const struct mlx5sig_binding *binding = binding_of(queue, op);
 
 	if (binding->algorithm == MLX5SIG_GCM)
-		return mlx5sig_plan_gcm(qp, op->sym, binding);
-	if (!mlx5sig_plan_op(qp, op, binding))
+		return mlx5sig_prepare_gcm(qp, op->sym, binding);
+	if (!mlx5sig_prepare_op(qp, op, binding))
 		return false;
 	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++)
-		if (binding->recipe.formats[side].separate)
-			lists[side]->at[lists[side]->count++] = qp->plan.streams[side].fields;
+		if (binding->tmpl.formats[side].separate)
+			lists[side]->at[lists[side]->count++] = qp->state.cursors[side].fields;
 	return true;
 }
 
@@ -92,11 +92,11 @@ field_value(const struct mlx5sig_domain *signature, enum rte_pmd_mlx5sig_field f
 }
 
 static void
-describe_fault(struct rte_crypto_op *op, const struct mlx5sig_recipe *recipe,
+describe_fault(struct rte_crypto_op *op, const struct mlx5sig_wqe_template *tmpl,
 	       const struct mlx5sig_crypto_slot *slot, const struct prm_sig_error_cqe *cqe)
 {
-	const struct mlx5sig_format *format = &recipe->formats[MLX5SIG_SOURCE];
-	struct rte_pmd_mlx5sig_error *error = &mlx5sig_op_values(op, recipe)->error;
+	const struct mlx5sig_format *format = &tmpl->formats[MLX5SIG_SOURCE];
+	struct rte_pmd_mlx5sig_error *error = &mlx5sig_op_values(op, tmpl)->error;
 
 	if (cqe->syndrome & PRM_SIG_BAD_GUARD || format->signature.guard == 0)
 		error->field = RTE_PMD_MLX5SIG_FIELD_GUARD;
@@ -104,9 +104,9 @@ describe_fault(struct rte_crypto_op *op, const struct mlx5sig_recipe *recipe,
 		error->field = RTE_PMD_MLX5SIG_FIELD_APP_TAG;
 	else
 		error->field = RTE_PMD_MLX5SIG_FIELD_REF_TAG;
-	if (recipe->has_blocks)
-		error->block = slot->data_before / recipe->grain +
-			       cqe->offset / (recipe->grain + format->field_size);
+	if (tmpl->has_blocks)
+		error->block = slot->data_before / tmpl->unit_size +
+			       cqe->offset / (tmpl->unit_size + format->field_size);
 	error->stored =
 		field_value(&format->signature, error->field, cqe->stored_high, cqe->stored_low);
 	error->computed = field_value(&format->signature, error->field, cqe->computed_high,
@@ -136,24 +136,24 @@ signature_error(struct mlx5sig_queue *queue, const struct prm_sig_error_cqe *cqe
 			continue;
 		mkey->error_count = !mkey->error_count;
 		if (mlx5sig_queue_slot_in_flight(queue, number) &&
-		    queue->outcomes[index] == MLX5SIG_SUCCEEDED) {
-			queue->outcomes[index] = MLX5SIG_CHECK_FAILED;
+		    queue->statuses[index] == MLX5SIG_SUCCEEDED) {
+			queue->statuses[index] = MLX5SIG_CHECK_FAILED;
 			describe_fault(queue->ops[index],
-				       &binding_of(queue, queue->ops[index])->recipe, slot, cqe);
+				       &binding_of(queue, queue->ops[index])->tmpl, slot, cqe);
 		}
 		return;
 	}
 }
 
 /* No source says how a card reports a wrong tag. The self-test's forgery shows it. */
-static enum mlx5sig_outcome
-judge(struct mlx5sig_queue *queue, uint32_t slot, const struct prm_error_cqe *cqe)
+static enum mlx5sig_status
+cqe_to_status(struct mlx5sig_queue *queue, uint32_t slot, const struct prm_error_cqe *cqe)
 {
 	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
 	const struct mlx5sig_binding *binding =
 		binding_of(queue, queue->ops[mlx5sig_queue_slot_op(queue, slot)]);
 	const uint64_t syndromes =
-		PRM_GET(prm_gcm_metadata, mlx5sig_mmo_metadata(&qp->maps, slot), syndrome) << 32 |
+		PRM_GET(prm_gcm_metadata, mlx5sig_mmo_metadata(&qp->pool, slot), syndrome) << 32 |
 		cqe->hardware_syndrome << 16 | cqe->vendor_syndrome << 8 | cqe->syndrome;
 
 	if (cqe->wqe_opcode != PRM_OPCODE_MMO || binding->encrypts)
@@ -167,7 +167,7 @@ const struct mlx5sig_queue_ops mlx5sig_crypto_hooks = {
 	.post = post,
 	.list_buffers = list_buffers,
 	.signature_error = signature_error,
-	.judge = judge,
+	.cqe_to_status = cqe_to_status,
 };
 
 static __rte_cold void
@@ -185,17 +185,17 @@ clear_results(struct rte_crypto_op *op)
 }
 
 static __rte_always_inline void
-finish_op(void *generic, enum mlx5sig_outcome outcome)
+finish_op(void *generic, enum mlx5sig_status status)
 {
 	struct rte_crypto_op *op = generic;
 
-	if (outcome == MLX5SIG_SUCCEEDED) {
+	if (status == MLX5SIG_SUCCEEDED) {
 		op->status = RTE_CRYPTO_OP_STATUS_SUCCESS;
-	} else if (outcome == MLX5SIG_CHECK_FAILED) {
+	} else if (status == MLX5SIG_CHECK_FAILED) {
 		op->status = RTE_CRYPTO_OP_STATUS_AUTH_FAILED;
 	} else {
-		op->status = outcome == MLX5SIG_REFUSED ? RTE_CRYPTO_OP_STATUS_INVALID_ARGS :
-							  RTE_CRYPTO_OP_STATUS_ERROR;
+		op->status = status == MLX5SIG_REFUSED ? RTE_CRYPTO_OP_STATUS_INVALID_ARGS :
+							 RTE_CRYPTO_OP_STATUS_ERROR;
 		clear_results(op);
 	}
 }

@@ -35,19 +35,19 @@ struct reach {
 static __rte_always_inline bool
 measure(struct run *run)
 {
-	const struct mlx5sig_recipe *recipe = &run->binding->recipe;
-	uint32_t grains;
+	const struct mlx5sig_wqe_template *tmpl = &run->binding->tmpl;
+	uint32_t units;
 
 	run->output = run->length;
-	if (run->signed_sides == 0 && recipe->grain == 0) {
+	if (run->signed_sides == 0 && tmpl->unit_size == 0) {
 		run->selector = mlx5sig_selector_for_op(run->length);
 		return run->selector != 0;
 	}
-	grains = run->length / recipe->strides[MLX5SIG_SOURCE];
+	units = run->length / tmpl->strides[MLX5SIG_SOURCE];
 	if (run->signed_sides != 0)
-		run->output = grains * recipe->strides[MLX5SIG_DESTINATION];
-	return grains != 0 && run->length % recipe->strides[MLX5SIG_SOURCE] == 0 &&
-	       grains * recipe->grain <= recipe->group_data;
+		run->output = units * tmpl->strides[MLX5SIG_DESTINATION];
+	return units != 0 && run->length % tmpl->strides[MLX5SIG_SOURCE] == 0 &&
+	       units * tmpl->unit_size <= tmpl->group_data;
 }
 
 /* An address that no key covers, unless the bytes are in the first segment. */
@@ -61,11 +61,11 @@ address_in(const struct rte_mbuf *mbuf, uint32_t offset, uint32_t length)
 
 /* Sets the pieces' addresses. False if the op's sides overlap in part, or it has bad values. */
 static __rte_always_inline bool
-locate(const struct run *run, struct rte_crypto_op *op, struct mlx5sig_piece *source,
-       struct mlx5sig_piece *destination)
+locate(const struct run *run, struct rte_crypto_op *op, struct mlx5sig_sge *source,
+       struct mlx5sig_sge *destination)
 {
-	const struct mlx5sig_recipe *recipe = &run->binding->recipe;
-	const struct rte_pmd_mlx5sig_op *values = mlx5sig_op_values(op, recipe);
+	const struct mlx5sig_wqe_template *tmpl = &run->binding->tmpl;
+	const struct rte_pmd_mlx5sig_op *values = mlx5sig_op_values(op, tmpl);
 	const struct rte_crypto_sym_op *sym = op->sym;
 	const uint32_t offset = sym->cipher.data.offset;
 	uint64_t tweak[2] = { 0 };
@@ -74,7 +74,7 @@ locate(const struct run *run, struct rte_crypto_op *op, struct mlx5sig_piece *so
 		mlx5sig_read_tweak(op, run->binding, tweak);
 	if (unlikely(sym->m_src == NULL || tweak[0] > UINT64_MAX - MLX5SIG_MAX_GROUP_DATA))
 		return false;
-	if (run->signed_sides != 0 && unlikely(!mlx5sig_op_has_values(op, recipe->op_offset) ||
+	if (run->signed_sides != 0 && unlikely(!mlx5sig_op_has_values(op, tmpl->op_offset) ||
 					       !mlx5sig_reserved_is_zero(values)))
 		return false;
 	destination->address = source->address = address_in(sym->m_src, offset, source->length);
@@ -84,54 +84,52 @@ locate(const struct run *run, struct rte_crypto_op *op, struct mlx5sig_piece *so
 		destination->address =
 			address_in(sym->m_dst, run->signed_sides != 0 ? values->dst_offset : offset,
 				   destination->length);
-	return source->address == destination->address ?
-		       destination->length == source->length :
-		       !mlx5sig_pieces_overlap(source, destination);
+	return source->address == destination->address ? destination->length == source->length :
+							 !mlx5sig_sges_overlap(source, destination);
 }
 
 /* Gives a piece its key, and tells where else that key is good for as many bytes. */
 static __rte_always_inline bool
-find_key(const struct mlx5sig_queue *queue, struct mlx5sig_piece *piece, bool writes,
+find_key(const struct mlx5sig_queue *queue, struct mlx5sig_sge *sge, bool writes,
 	 struct reach *reach)
 {
 	const struct mlx5sig_range *range =
-		mlx5sig_cache_find_recent(&queue->cache, piece->address, piece->length, writes);
+		mlx5sig_mr_cache_find_recent(&queue->cache, sge->address, sge->length, writes);
 
 	if (unlikely(range == NULL))
 		return false;
-	piece->lkey = range->lkey;
-	*reach = (struct reach){ range->start, range->end - range->start - piece->length };
+	sge->lkey = range->lkey;
+	*reach = (struct reach){ range->start, range->end - range->start - sge->length };
 	return true;
 }
 
 static __rte_always_inline bool
-is_within(struct reach reach, const struct mlx5sig_piece *piece)
+is_within(struct reach reach, const struct mlx5sig_sge *sge)
 {
-	return piece->address - reach.start <= reach.spread;
+	return sge->address - reach.start <= reach.spread;
 }
 
 static __rte_always_inline void
 post_group(struct mlx5sig_sq *sq, const struct run *run, struct rte_crypto_op *op,
-	   struct mlx5sig_crypto_slot *slot, const struct mlx5sig_piece *source,
-	   const struct mlx5sig_piece *destination)
+	   struct mlx5sig_crypto_slot *slot, const struct mlx5sig_sge *source,
+	   const struct mlx5sig_sge *destination)
 {
-	const struct mlx5sig_recipe *recipe = &run->binding->recipe;
-	struct rte_pmd_mlx5sig_op *values = mlx5sig_op_values(op, recipe);
+	const struct mlx5sig_wqe_template *tmpl = &run->binding->tmpl;
+	struct rte_pmd_mlx5sig_op *values = mlx5sig_op_values(op, tmpl);
 	struct mlx5sig_first_block first = { .selector = run->selector };
 	const uint32_t mkey = slot->mkeys[run->bsfs - 1].object.number;
 	uint8_t *bsf;
 
 	if (run->bsfs & MLX5SIG_BSF_CIPHER)
 		mlx5sig_read_tweak(op, run->binding, first.tweak);
-	bsf = mlx5sig_post_umr(sq, MLX5SIG_UNFENCED, recipe, run->bsfs, slot,
-			       &(struct mlx5sig_layout){ .pieces = destination, .count = 1 },
-			       &first);
+	bsf = mlx5sig_post_umr(sq, MLX5SIG_UNFENCED, tmpl, run->bsfs, slot,
+			       &(struct mlx5sig_layout){ .sges = destination, .count = 1 }, &first);
 	if (run->signed_sides != 0) {
 		first.ref_tags[MLX5SIG_SOURCE] = values->src.ref_tag;
 		first.ref_tags[MLX5SIG_DESTINATION] = values->dst.ref_tag;
 		first.app_tags[MLX5SIG_SOURCE] = values->src.app_tag;
 		first.app_tags[MLX5SIG_DESTINATION] = values->dst.app_tag;
-		mlx5sig_post_psvs(sq, recipe, MLX5SIG_DESTINATION, run->signed_sides, slot, &first,
+		mlx5sig_post_psvs(sq, tmpl, MLX5SIG_DESTINATION, run->signed_sides, slot, &first,
 				  bsf);
 		slot->data_before = 0;
 		values->produced = run->output;
@@ -156,11 +154,11 @@ post_run(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *const ops[], enum m
 	struct run run = { bsfs, signed_sides, lacks_m_dst, qp->binding,
 			   ops[0]->sym->cipher.data.length };
 	struct mlx5sig_crypto_slot *slot = &qp->slots[mlx5sig_queue_next_slot(queue)];
-	const uint32_t qpn = queue->rings.sq.qpn;
+	const uint32_t qpn = queue->hw.sq.qpn;
 	const void *const generic_session = ops[0]->sym->session;
 	struct reach source_reach, destination_reach;
 	struct rte_crypto_op *const *next = ops, *const * end;
-	struct mlx5sig_piece source, destination;
+	struct mlx5sig_sge source, destination;
 	struct rte_crypto_op *op = *next;
 	uint8_t *place;
 	uint32_t head;
@@ -176,8 +174,8 @@ post_run(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *const ops[], enum m
 	if (lacks_m_dst)
 		destination = source;
 	end = ops + mlx5sig_queue_begin_run(queue, group_wqebbs(&run));
-	place = mlx5sig_wqe_segment(&queue->rings.sq, 0);
-	head = queue->rings.sq.head;
+	place = mlx5sig_wqe_segment(&queue->hw.sq, 0);
+	head = queue->hw.sq.head;
 	do {
 		struct mlx5sig_sq sq = mlx5sig_sq_stretch(place, qpn, head);
 
@@ -212,20 +210,20 @@ mlx5sig_post_flat(struct mlx5sig_queue *queue, void *const generic[])
 {
 	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
 	struct rte_crypto_op *const *ops = (struct rte_crypto_op *const *)generic;
-	const struct mlx5sig_recipe *recipe;
+	const struct mlx5sig_wqe_template *tmpl;
 
 	if (unlikely(!mlx5sig_op_has_session(ops[0]) || qp->fence_is_due))
 		return false;
 	qp->binding = mlx5sig_find_binding(mlx5sig_session_of(ops[0]), qp->serial);
 	if (unlikely(qp->binding == NULL))
 		return false;
-	recipe = &qp->binding->recipe;
-	if (!recipe->may_be_flat)
+	tmpl = &qp->binding->tmpl;
+	if (!tmpl->may_be_flat)
 		return false;
-	if (recipe->bsfs == MLX5SIG_BSF_CIPHER)
+	if (tmpl->bsfs == MLX5SIG_BSF_CIPHER)
 		return ops[0]->sym->m_dst == NULL ? post_run(qp, ops, MLX5SIG_BSF_CIPHER, 0, true) :
 						    post_run(qp, ops, MLX5SIG_BSF_CIPHER, 0, false);
-	if (recipe->bsfs == MLX5SIG_BSF_BOTH)
-		return post_signed_run(qp, ops, MLX5SIG_BSF_BOTH, recipe->signed_sides);
-	return post_signed_run(qp, ops, MLX5SIG_BSF_SIGNATURE, recipe->signed_sides);
+	if (tmpl->bsfs == MLX5SIG_BSF_BOTH)
+		return post_signed_run(qp, ops, MLX5SIG_BSF_BOTH, tmpl->signed_sides);
+	return post_signed_run(qp, ops, MLX5SIG_BSF_SIGNATURE, tmpl->signed_sides);
 }

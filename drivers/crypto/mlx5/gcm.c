@@ -30,88 +30,87 @@ check_op(struct mlx5sig_queue *queue, const struct rte_crypto_sym_op *sym,
 
 /* Puts a piece in front of a list, joined to it if that is where it lies. */
 static void
-prepend(struct mlx5sig_pieces *pieces, struct mlx5sig_piece piece, bool may_join)
+prepend(struct mlx5sig_sgl *sgl, struct mlx5sig_sge sge, bool may_join)
 {
-	if (piece.length == 0)
+	if (sge.length == 0)
 		return;
-	if (may_join && pieces->count > 0 &&
-	    piece.address + piece.length == pieces->at[0].address) {
-		piece.length += pieces->at[0].length;
+	if (may_join && sgl->count > 0 && sge.address + sge.length == sgl->at[0].address) {
+		sge.length += sgl->at[0].length;
 	} else {
-		memmove(&pieces->at[1], &pieces->at[0], pieces->count * sizeof(piece));
-		pieces->count++;
+		memmove(&sgl->at[1], &sgl->at[0], sgl->count * sizeof(sge));
+		sgl->count++;
 	}
-	pieces->at[0] = piece;
+	sgl->at[0] = sge;
 }
 
 /* Real memory, as in DPDK's driver: no source has the null key in an mkey's entry. */
-static struct mlx5sig_piece
+static struct mlx5sig_sge
 aad_sink(const struct mlx5sig_crypto_qp *qp, uint32_t length)
 {
 	const uint8_t *metadata =
-		mlx5sig_mmo_metadata(&qp->maps, mlx5sig_queue_next_slot(&qp->queue));
-	const struct mlx5sig_area *shared = &qp->queue.device->sink_area;
+		mlx5sig_mmo_metadata(&qp->pool, mlx5sig_queue_next_slot(&qp->queue));
+	const struct mlx5sig_umem *shared = &qp->queue.device->sink_umem;
 
 	if (length > MLX5SIG_SLOT_AAD_SIZE)
-		return (struct mlx5sig_piece){ (uintptr_t)shared->memory, length,
-					       shared->object.number };
-	return (struct mlx5sig_piece){ (uintptr_t)metadata + prm_gcm_metadata_size, length,
-				       qp->maps.area.object.number };
+		return (struct mlx5sig_sge){ (uintptr_t)shared->memory, length,
+					     shared->object.number };
+	return (struct mlx5sig_sge){ (uintptr_t)metadata + prm_gcm_metadata_size, length,
+				     qp->pool.umem.object.number };
 }
 
 bool
-mlx5sig_plan_gcm(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,
-		 const struct mlx5sig_binding *binding)
+mlx5sig_prepare_gcm(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,
+		    const struct mlx5sig_binding *binding)
 {
 	struct mlx5sig_queue *queue = &qp->queue;
-	const struct mlx5sig_piece aad = { (uintptr_t)sym->aead.aad.data, binding->aad_length };
+	const struct mlx5sig_sge aad = { (uintptr_t)sym->aead.aad.data, binding->aad_length };
 	const uint32_t offset = sym->aead.data.offset, length = sym->aead.data.length;
-	struct mlx5sig_pieces *source = &queue->source, *destination = &queue->destination;
-	struct mlx5sig_piece tag = { (uintptr_t)sym->aead.digest.data, binding->tag_length };
-	struct mlx5sig_pieces read;
+	struct mlx5sig_sgl *source = &queue->source, *destination = &queue->destination;
+	struct mlx5sig_sge tag = { (uintptr_t)sym->aead.digest.data, binding->tag_length };
+	struct mlx5sig_sgl read;
 	bool in_place, aad_in_front;
 
 	source->count = destination->count = 0;
 	if (!check_op(queue, sym, binding) ||
-	    !mlx5sig_pieces_add_chain(queue, source, sym->m_src, offset, length) ||
-	    !mlx5sig_pieces_add_chain(queue, destination,
-				      sym->m_dst != NULL ? sym->m_dst : sym->m_src, offset, length))
+	    !mlx5sig_sgl_add_chain(queue, source, sym->m_src, offset, length) ||
+	    !mlx5sig_sgl_add_chain(queue, destination, sym->m_dst != NULL ? sym->m_dst : sym->m_src,
+				   offset, length))
 		return false;
-	in_place = mlx5sig_pieces_start_alike(source, destination, length);
+	in_place = mlx5sig_sgl_start_alike(source, destination, length);
 	aad_in_front = in_place && length != 0 && aad.address + aad.length == source->at[0].address;
-	mlx5sig_pieces_add(binding->encrypts ? destination : source, sym->aead.digest.data,
-			   tag.length);
-	read = in_place ? (struct mlx5sig_pieces){ &tag, !binding->encrypts } : *source;
-	if (!mlx5sig_pieces_apart(queue, &read, destination))
+	mlx5sig_sgl_add(binding->encrypts ? destination : source, sym->aead.digest.data,
+			tag.length);
+	read = in_place ? (struct mlx5sig_sgl){ &tag, !binding->encrypts } : *source;
+	if (!mlx5sig_sgl_apart(queue, &read, destination))
 		return false;
 
 	/* The engine's output starts with the AAD too. It goes over itself, or else to the sink. */
 	prepend(source, aad, true);
 	if (aad_in_front)
 		prepend(destination, aad, true);
-	if (!mlx5sig_pieces_find_op_keys(queue))
+	if (!mlx5sig_sgl_find_op_keys(queue))
 		return false;
 	if (!aad_in_front)
 		prepend(destination, aad_sink(qp, aad.length), false);
 	return true;
 }
 
-enum mlx5sig_outcome
+enum mlx5sig_status
 mlx5sig_post_gcm(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
 		 const struct mlx5sig_binding *binding, bool begun)
 {
-	uint8_t *metadata = mlx5sig_mmo_metadata(&qp->maps, mlx5sig_queue_next_slot(&qp->queue));
+	uint8_t *metadata = mlx5sig_mmo_metadata(&qp->pool, mlx5sig_queue_next_slot(&qp->queue));
 	const struct mlx5sig_wqe_flags flags = { qp->fence_is_due ? PRM_FENCE_STRONG :
 								    PRM_FENCE_NONE,
 						 PRM_CQE_ON_FIRST_ERROR };
 
-	if (!begun && !mlx5sig_plan_gcm(qp, op->sym, binding))
+	if (!begun && !mlx5sig_prepare_gcm(qp, op->sym, binding))
 		return MLX5SIG_REFUSED;
 	PRM_STORE(prm_gcm_metadata, metadata, .tag_length = binding->tag_length,
 		  .aad_length = binding->aad_length);
 	memcpy(metadata + PRM_OFFSET(prm_gcm_metadata, iv),
 	       rte_crypto_op_ctod_offset(op, uint8_t *, binding->iv_offset), PRM_GCM_IV_SIZE);
-	if (!mlx5sig_mmo_post(&qp->queue, &qp->maps, PRM_MMO_CRYPTO, binding->gcm_params, flags))
+	if (!mlx5sig_mmo_post(&qp->queue, &qp->pool, PRM_MMO_CRYPTO, binding->gcm_params, flags))
 		return MLX5SIG_PENDING;
 	/* A peer can send a wrong tag at will, and that must cost no other op. */
 	qp->fence_is_due = !binding->encrypts;

@@ -39,9 +39,9 @@ mlx5sig_op_has_values(const struct rte_crypto_op *op, uint32_t op_offset)
 }
 
 static inline struct rte_pmd_mlx5sig_op *
-mlx5sig_op_values(struct rte_crypto_op *op, const struct mlx5sig_recipe *recipe)
+mlx5sig_op_values(struct rte_crypto_op *op, const struct mlx5sig_wqe_template *tmpl)
 {
-	return rte_crypto_op_ctod_offset(op, struct rte_pmd_mlx5sig_op *, recipe->op_offset);
+	return rte_crypto_op_ctod_offset(op, struct rte_pmd_mlx5sig_op *, tmpl->op_offset);
 }
 
 /* Enforced, so that a later release can give these members a meaning. */

@@ -183,7 +183,7 @@ dev_configure(struct rte_cryptodev *dev __rte_unused,
 static int
 dev_start(struct rte_cryptodev *dev)
 {
-	mlx5sig_memory_register_mempools(mlx5sig_crypto_of(dev)->device);
+	mlx5sig_mr_register_mempools(mlx5sig_crypto_of(dev)->device);
 	return 0;
 }
 
@@ -201,7 +201,7 @@ dev_close(struct rte_cryptodev *dev)
 	int ret = 0;
 
 	for (uint16_t id = 0; id < dev->data->nb_queue_pairs && ret == 0; id++)
-		ret = mlx5sig_qp_release(dev, id);
+		ret = mlx5sig_crypto_qp_release(dev, id);
 	return ret;
 }
 
@@ -247,8 +247,8 @@ static struct rte_cryptodev_ops dev_ops = {
 	.dev_infos_get = dev_infos_get,
 	.stats_get = stats_get,
 	.stats_reset = stats_reset,
-	.queue_pair_setup = mlx5sig_qp_setup,
-	.queue_pair_release = mlx5sig_qp_release,
+	.queue_pair_setup = mlx5sig_crypto_qp_setup,
+	.queue_pair_release = mlx5sig_crypto_qp_release,
 	.sym_session_get_size = session_size,
 	.sym_session_configure = mlx5sig_session_configure,
 	.sym_session_clear = mlx5sig_session_clear,

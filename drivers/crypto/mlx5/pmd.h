@@ -83,7 +83,7 @@ struct mlx5sig_format {
 };
 
 /* How a session's ops become WQEs. The mkey with the BSFs maps one side: the memory domain. */
-struct mlx5sig_recipe {
+struct mlx5sig_wqe_template {
 	uint8_t signature_bsf[PRM_BSF_SIZE];
 	uint8_t cipher_bsf[PRM_BSF_SIZE];
 	struct mlx5sig_format formats[MLX5SIG_SIDES];
@@ -91,7 +91,7 @@ struct mlx5sig_recipe {
 	enum mlx5sig_bsfs bsfs;
 	unsigned int signed_sides; /* a bit for each side that has fields */
 	/* The data bytes that cannot be split between groups; 0 if the op is one data unit. */
-	uint32_t grain;
+	uint32_t unit_size;
 	uint32_t group_data; /* the most in one group */
 	uint32_t tweak_step;
 	uint32_t op_offset; /* of struct rte_pmd_mlx5sig_op; 0 if ops have none */
@@ -112,7 +112,7 @@ enum mlx5sig_algorithm {
 
 /* A session as one device runs it. */
 struct mlx5sig_binding {
-	struct mlx5sig_recipe recipe;
+	struct mlx5sig_wqe_template tmpl;
 	/* Atomic, as is next. It is the device's, and is set last; no device has 0. */
 	uint64_t serial;
 	struct mlx5sig_binding *next;
@@ -156,12 +156,12 @@ struct mlx5sig_crypto_slot {
 };
 
 /* What is left of one side of the op that is being posted. */
-struct mlx5sig_stream {
-	const struct mlx5sig_piece *piece;
+struct mlx5sig_sgl_cursor {
+	const struct mlx5sig_sge *sge;
 	uint32_t offset; /* within the piece */
 	uint32_t stride; /* chain bytes for each grain */
 	uint32_t tail; /* chain bytes after the last grain: a message's CRC */
-	struct mlx5sig_piece fields; /* if separate */
+	struct mlx5sig_sge fields; /* if separate */
 };
 
 /* What a group's BSFs take from its op: the values for its first block. */
@@ -173,12 +173,12 @@ struct mlx5sig_first_block {
 };
 
 /* The op that is being posted. */
-struct mlx5sig_plan {
-	struct mlx5sig_stream streams[MLX5SIG_SIDES];
+struct mlx5sig_op_state {
+	struct mlx5sig_sgl_cursor cursors[MLX5SIG_SIDES];
 	struct mlx5sig_first_block first;
 	uint32_t data_done;
 	uint32_t data_left;
-	uint32_t grain;
+	uint32_t unit_size;
 	uint32_t group_data;
 	uint32_t message_psv;
 };
@@ -186,15 +186,15 @@ struct mlx5sig_plan {
 struct mlx5sig_crypto_qp {
 	struct mlx5sig_queue queue;
 	struct mlx5sig_crypto *crypto;
-	struct mlx5sig_plan plan;
+	struct mlx5sig_op_state state;
 	uint64_t serial; /* the device's */
 	const struct mlx5sig_binding *binding; /* of the op that is being posted */
 	bool fence_is_due; /* the last WQE checks a GCM tag, and no other may overtake it */
 	bool learns_wrong_tag; /* the self-test is sending a forgery */
 	uint32_t messages;
 	struct mlx5sig_crypto_slot slots[MLX5SIG_MAX_SLOTS];
-	struct mlx5sig_maps maps;
-	struct mlx5sig_area bench_fields;
+	struct mlx5sig_mkey_pool pool;
+	struct mlx5sig_umem bench_fields;
 };
 
 static inline struct mlx5sig_crypto *
@@ -258,8 +258,8 @@ uint32_t mlx5sig_features_of(enum mlx5sig_algorithm algorithm,
 			     const struct rte_pmd_mlx5sig_conf *conf);
 
 /* mlx5sig_crypto_recipe.c: bench_kind is for a conf that is all zeros. */
-int mlx5sig_recipe_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
-			 enum rte_pmd_mlx5sig_kind bench_kind);
+int mlx5sig_template_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
+			   enum rte_pmd_mlx5sig_kind bench_kind);
 
 /* mlx5sig_crypto_selftest.c: a wrong answer withholds a feature, and is no failure of the call. */
 int mlx5sig_crypto_self_test(struct mlx5sig_crypto *crypto);
@@ -268,12 +268,12 @@ int mlx5sig_crypto_self_test_key(struct mlx5sig_crypto *crypto,
 				 const struct rte_crypto_sym_xform *xform);
 
 /* mlx5sig_crypto_qp.c: conf needs only the depth, socket, id and is_self_test. */
-int mlx5sig_qp_create(struct mlx5sig_crypto *crypto, struct mlx5sig_queue_conf conf,
-		      struct mlx5sig_crypto_qp **created);
-void mlx5sig_qp_destroy(struct mlx5sig_crypto_qp *qp);
-int mlx5sig_qp_setup(struct rte_cryptodev *dev, uint16_t id,
-		     const struct rte_cryptodev_qp_conf *conf, int socket);
-int mlx5sig_qp_release(struct rte_cryptodev *dev, uint16_t id);
+int mlx5sig_crypto_qp_create(struct mlx5sig_crypto *crypto, struct mlx5sig_queue_conf conf,
+			     struct mlx5sig_crypto_qp **created);
+void mlx5sig_crypto_qp_destroy(struct mlx5sig_crypto_qp *qp);
+int mlx5sig_crypto_qp_setup(struct rte_cryptodev *dev, uint16_t id,
+			    const struct rte_cryptodev_qp_conf *conf, int socket);
+int mlx5sig_crypto_qp_release(struct rte_cryptodev *dev, uint16_t id);
 
 /* mlx5sig_crypto_burst.c */
 extern const struct mlx5sig_queue_ops mlx5sig_crypto_hooks;
@@ -284,19 +284,19 @@ uint16_t mlx5sig_dequeue_burst(void *qp, struct rte_crypto_op **ops, uint16_t co
 mlx5sig_post_run_t mlx5sig_post_flat;
 
 /* mlx5sig_crypto_plan.c: checks an op for XTS or the NULL cipher, and sets qp->plan. */
-bool mlx5sig_plan_op(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
-		     const struct mlx5sig_binding *binding);
+bool mlx5sig_prepare_op(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
+			const struct mlx5sig_binding *binding);
 
 /* mlx5sig_crypto_blocks.c */
 /* Whether every grain of the planned op fits in a WQE. */
-bool mlx5sig_plan_fits(const struct mlx5sig_crypto_qp *qp, const struct mlx5sig_recipe *recipe);
-enum mlx5sig_outcome mlx5sig_post_blocks(struct mlx5sig_crypto_qp *qp,
-					 const struct mlx5sig_recipe *recipe);
+bool mlx5sig_op_fits(const struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl);
+enum mlx5sig_status mlx5sig_post_blocks(struct mlx5sig_crypto_qp *qp,
+					const struct mlx5sig_wqe_template *tmpl);
 
 /* mlx5sig_crypto_gcm.c */
-bool mlx5sig_plan_gcm(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,
-		      const struct mlx5sig_binding *binding);
-enum mlx5sig_outcome mlx5sig_post_gcm(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
-				      const struct mlx5sig_binding *binding, bool begun);
+bool mlx5sig_prepare_gcm(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,
+			 const struct mlx5sig_binding *binding);
+enum mlx5sig_status mlx5sig_post_gcm(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
+				     const struct mlx5sig_binding *binding, bool begun);
 
 #endif

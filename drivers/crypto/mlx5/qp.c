@@ -30,7 +30,7 @@ create_slot(const struct mlx5sig_crypto *crypto, struct mlx5sig_crypto_slot *slo
 }
 
 void
-mlx5sig_qp_destroy(struct mlx5sig_crypto_qp *qp)
+mlx5sig_crypto_qp_destroy(struct mlx5sig_crypto_qp *qp)
 {
 	struct mlx5sig_device *device = qp->queue.device;
 
@@ -43,14 +43,14 @@ mlx5sig_qp_destroy(struct mlx5sig_crypto_qp *qp)
 			mlx5sig_destroy(device, "PSV", &slot->psvs[side]);
 		mlx5sig_destroy(device, "PSV", &slot->message_psv);
 	}
-	mlx5sig_maps_destroy(&qp->queue, &qp->maps);
-	mlx5sig_area_free(device, &qp->bench_fields);
+	mlx5sig_mkey_pool_destroy(&qp->queue, &qp->pool);
+	mlx5sig_umem_free(device, &qp->bench_fields);
 	mlx5sig_queue_destroy(&qp->queue);
 }
 
 int
-mlx5sig_qp_create(struct mlx5sig_crypto *crypto, struct mlx5sig_queue_conf conf,
-		  struct mlx5sig_crypto_qp **created)
+mlx5sig_crypto_qp_create(struct mlx5sig_crypto *crypto, struct mlx5sig_queue_conf conf,
+			 struct mlx5sig_crypto_qp **created)
 {
 	struct mlx5sig_crypto_qp *qp;
 	struct mlx5sig_queue *queue;
@@ -65,15 +65,15 @@ mlx5sig_qp_create(struct mlx5sig_crypto *crypto, struct mlx5sig_queue_conf conf,
 	qp = mlx5sig_crypto_qp_of(queue);
 	qp->crypto = crypto;
 	qp->serial = crypto->device->serial;
-	ret = mlx5sig_maps_create(queue, &qp->maps, prm_gcm_metadata_size + MLX5SIG_SLOT_AAD_SIZE,
-				  conf.socket);
+	ret = mlx5sig_mkey_pool_create(queue, &qp->pool,
+				       prm_gcm_metadata_size + MLX5SIG_SLOT_AAD_SIZE, conf.socket);
 	for (uint32_t slot = 0; slot <= queue->slot_mask && ret == 0; slot++)
 		ret = create_slot(crypto, &qp->slots[slot]);
 	if (ret == 0 && crypto->args.bench_kind != RTE_PMD_MLX5SIG_NONE)
-		ret = mlx5sig_area_alloc(crypto->device, MLX5SIG_BENCH_FIELDS_SIZE, conf.socket,
-					 MLX5SIG_AREA_DATA, &qp->bench_fields);
+		ret = mlx5sig_umem_alloc(crypto->device, MLX5SIG_BENCH_FIELDS_SIZE, conf.socket,
+					 MLX5SIG_UMEM_DATA, &qp->bench_fields);
 	if (ret != 0) {
-		mlx5sig_qp_destroy(qp);
+		mlx5sig_crypto_qp_destroy(qp);
 		return ret;
 	}
 	*created = qp;
@@ -81,7 +81,7 @@ mlx5sig_qp_create(struct mlx5sig_crypto *crypto, struct mlx5sig_queue_conf conf,
 }
 
 int
-mlx5sig_qp_release(struct rte_cryptodev *dev, uint16_t id)
+mlx5sig_crypto_qp_release(struct rte_cryptodev *dev, uint16_t id)
 {
 	const int ret =
 		mlx5sig_device_check_owner(mlx5sig_crypto_of(dev)->device, "release a queue pair");
@@ -89,18 +89,18 @@ mlx5sig_qp_release(struct rte_cryptodev *dev, uint16_t id)
 	if (ret != 0)
 		return ret;
 	if (dev->data->queue_pairs[id] != NULL)
-		mlx5sig_qp_destroy(dev->data->queue_pairs[id]);
+		mlx5sig_crypto_qp_destroy(dev->data->queue_pairs[id]);
 	dev->data->queue_pairs[id] = NULL;
 	return 0;
 }
 
 /* A queue pair that was set up before stays until the new one is whole. */
 int
-mlx5sig_qp_setup(struct rte_cryptodev *dev, uint16_t id, const struct rte_cryptodev_qp_conf *conf,
-		 int socket)
+mlx5sig_crypto_qp_setup(struct rte_cryptodev *dev, uint16_t id,
+			const struct rte_cryptodev_qp_conf *conf, int socket)
 {
 	struct mlx5sig_crypto_qp *qp;
-	const int ret = mlx5sig_qp_create(
+	const int ret = mlx5sig_crypto_qp_create(
 		mlx5sig_crypto_of(dev),
 		(struct mlx5sig_queue_conf){
 			.depth = conf->nb_descriptors, .socket = socket, .id = id },
@@ -108,7 +108,7 @@ mlx5sig_qp_setup(struct rte_cryptodev *dev, uint16_t id, const struct rte_crypto
 
 	if (ret != 0)
 		return ret;
-	mlx5sig_qp_release(dev, id);
+	mlx5sig_crypto_qp_release(dev, id);
 	dev->data->queue_pairs[id] = qp;
 	return 0;
 }

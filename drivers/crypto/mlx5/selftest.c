@@ -54,7 +54,7 @@ open_session(struct tester *tester, const struct rte_crypto_sym_xform *xform,
 	return ret == 0;
 }
 
-static enum mlx5sig_outcome
+static enum mlx5sig_status
 run(struct tester *tester)
 {
 	return mlx5sig_self_test_run(&tester->test, &tester->qp->queue, tester->op);
@@ -174,17 +174,17 @@ try_spoiled(struct tester *tester, const struct mlx5sig_block_case *test,
 	const uint32_t last =
 		test->conf.block_size != 0 ? test->length / test->conf.block_size - 1 : 0;
 	uint8_t *const byte = byte_to_spoil(tester, test, field);
-	enum mlx5sig_outcome outcome;
+	enum mlx5sig_status status;
 
 	*byte ^= 1;
-	outcome = run(tester);
+	status = run(tester);
 	*byte ^= 1;
 	if (test->must_pass & RTE_BIT32(field))
-		return outcome == MLX5SIG_SUCCEEDED ? NULL :
-						      "a tag that is to be ignored was checked";
-	if (outcome != MLX5SIG_CHECK_FAILED)
-		return outcome == MLX5SIG_SUCCEEDED ? "spoiled data passed its check" :
-						      "the op failed";
+		return status == MLX5SIG_SUCCEEDED ? NULL :
+						     "a tag that is to be ignored was checked";
+	if (status != MLX5SIG_CHECK_FAILED)
+		return status == MLX5SIG_SUCCEEDED ? "spoiled data passed its check" :
+						     "the op failed";
 	return error->field == field && error->block == last ?
 		       NULL :
 		       "a fault was reported in the wrong place";
@@ -286,7 +286,7 @@ static const char *
 try_gcm(struct tester *tester, const struct mlx5sig_gcm_case *test)
 {
 	struct memory *memory = tester->memory;
-	enum mlx5sig_outcome outcome;
+	enum mlx5sig_status status;
 
 	memset(memory->output, 0, test->length);
 	/* An engine that only refuses, as libgcrypt's does in FIPS mode, misleads nobody. */
@@ -299,9 +299,9 @@ try_gcm(struct tester *tester, const struct mlx5sig_gcm_case *test)
 		return "decryption failed";
 	memory->source[test->length + test->tag_length - 1] ^= 1;
 	tester->qp->learns_wrong_tag = tester->crypto->wrong_tag == 0;
-	outcome = run(tester);
+	status = run(tester);
 	tester->qp->learns_wrong_tag = false;
-	return outcome == MLX5SIG_SUCCEEDED ? "a wrong tag passed" : NULL;
+	return status == MLX5SIG_SUCCEEDED ? "a wrong tag passed" : NULL;
 }
 
 /* Those that the adapter does not claim, or that are withheld. */
@@ -364,7 +364,7 @@ begin(struct tester *tester, struct mlx5sig_crypto *crypto)
 	*tester = (struct tester){ .crypto = crypto };
 	if (mlx5sig_self_test_begin(&tester->test, crypto->device, sizeof(*memory)) == 0)
 		tester->test.error =
-			mlx5sig_qp_create(crypto, MLX5SIG_SELF_TEST_QUEUE, &tester->qp);
+			mlx5sig_crypto_qp_create(crypto, MLX5SIG_SELF_TEST_QUEUE, &tester->qp);
 	if (tester->test.error != 0)
 		return false;
 	memory = tester->memory = (struct memory *)tester->test.memory;
@@ -386,7 +386,7 @@ end(struct tester *tester)
 {
 	if (tester->qp != NULL) {
 		mlx5sig_session_fini(tester->session);
-		mlx5sig_qp_destroy(tester->qp);
+		mlx5sig_crypto_qp_destroy(tester->qp);
 	}
 	return mlx5sig_self_test_end(&tester->test);
 }

@@ -105,7 +105,7 @@ add_binding(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto,
 		__atomic_store_n(&place->next, more, __ATOMIC_RELEASE);
 		place = more;
 	}
-	place->recipe = built->recipe;
+	place->tmpl = built->tmpl;
 	memcpy(RTE_PTR_ADD(place, tail), RTE_PTR_ADD(built, tail), sizeof(*place) - tail);
 	__atomic_store_n(&place->serial, crypto->device->serial, __ATOMIC_RELEASE);
 	return 0;

@@ -107,29 +107,29 @@ translate_format(const struct rte_pmd_mlx5sig_conf *conf, enum mlx5sig_side side
 
 static int
 check_signatures(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
-		 const struct mlx5sig_recipe *recipe)
+		 const struct mlx5sig_wqe_template *tmpl)
 {
-	const struct mlx5sig_format *source = &recipe->formats[MLX5SIG_SOURCE];
-	const struct mlx5sig_format *destination = &recipe->formats[MLX5SIG_DESTINATION];
+	const struct mlx5sig_format *source = &tmpl->formats[MLX5SIG_SOURCE];
+	const struct mlx5sig_format *destination = &tmpl->formats[MLX5SIG_DESTINATION];
 	const unsigned int selector = prm_selector_for(conf->block_size);
 
 	if ((conf->flags & ~RTE_PMD_MLX5SIG_CONF_CHECK_ONLY) != 0)
 		return SESSION_FAIL(binding, EINVAL, "flags 0x%x are not in rte_pmd_mlx5sig.h",
 				    conf->flags);
-	if (recipe->check_only && (source->field_size == 0 || destination->field_size != 0))
+	if (tmpl->check_only && (source->field_size == 0 || destination->field_size != 0))
 		return SESSION_FAIL(
 			binding, EINVAL,
 			"CHECK_ONLY needs a signature on the source, and none on the destination");
-	if (recipe->has_message && source->field_size != 0 && destination->field_size != 0)
+	if (tmpl->has_message && source->field_size != 0 && destination->field_size != 0)
 		return SESSION_FAIL(
 			binding, ENOTSUP,
 			"with a message CRC32C on one side, the other can have no signature");
-	if (!recipe->has_blocks && conf->block_size != 0)
+	if (!tmpl->has_blocks && conf->block_size != 0)
 		return SESSION_FAIL(
 			binding, EINVAL,
 			"block_size is %u, but neither side has a field for each block; leave it 0",
 			conf->block_size);
-	if (recipe->has_blocks && (selector == 0 || selector == PRM_SELECTOR_1M))
+	if (tmpl->has_blocks && (selector == 0 || selector == PRM_SELECTOR_1M))
 		return SESSION_FAIL(binding, EINVAL,
 				    "block_size is %u; give 512, 520, 4048, 4096 or 4160",
 				    conf->block_size);
@@ -151,21 +151,21 @@ check_signatures(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx
 /* Gives the bytes in a data unit, or 0 for the whole op. */
 static int
 choose_unit(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
-	    const struct mlx5sig_recipe *recipe, uint32_t *unit)
+	    const struct mlx5sig_wqe_template *tmpl, uint32_t *unit)
 {
 	const enum mlx5sig_side side = ciphertext_side(binding);
 	const bool encrypted = is_encrypted(format_of(conf, side));
-	const unsigned int field_size = recipe->formats[side].field_size;
+	const unsigned int field_size = tmpl->formats[side].field_size;
 
 	*unit = binding->data_unit;
-	if (recipe->has_message && (field_size == 0 || encrypted))
+	if (tmpl->has_message && (field_size == 0 || encrypted))
 		return SESSION_FAIL(
 			binding, ENOTSUP,
 			"the adapter makes a message CRC32C of the ciphertext only: put it on the %s, not ENCRYPTED",
 			side_names[side]);
-	if (!recipe->has_blocks)
+	if (!tmpl->has_blocks)
 		return 0;
-	if (field_size != 0 && recipe->formats[!side].field_size != 0 && !encrypted)
+	if (field_size != 0 && tmpl->formats[!side].field_size != 0 && !encrypted)
 		return SESSION_FAIL(
 			binding, ENOTSUP,
 			"the adapter has no order for signatures on both sides with one over the ciphertext; make the %s's ENCRYPTED, or use two ops",
@@ -189,16 +189,16 @@ choose_unit(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_
  * source, for an RDMA read, where that is the known way or saves a second mkey for separate fields.
  */
 static enum mlx5sig_side
-choose_mkey_side(const struct mlx5sig_recipe *recipe)
+choose_mkey_side(const struct mlx5sig_wqe_template *tmpl)
 {
-	const struct mlx5sig_format *source = &recipe->formats[MLX5SIG_SOURCE];
-	const struct mlx5sig_format *destination = &recipe->formats[MLX5SIG_DESTINATION];
+	const struct mlx5sig_format *source = &tmpl->formats[MLX5SIG_SOURCE];
+	const struct mlx5sig_format *destination = &tmpl->formats[MLX5SIG_DESTINATION];
 
-	if (recipe->check_only)
+	if (tmpl->check_only)
 		return MLX5SIG_SOURCE;
 	/* With a cipher, a card makes or checks a message's CRC only as the mkey is read. */
-	if (recipe->has_message)
-		return destination->field_size != 0 || (recipe->bsfs & MLX5SIG_BSF_CIPHER) ?
+	if (tmpl->has_message)
+		return destination->field_size != 0 || (tmpl->bsfs & MLX5SIG_BSF_CIPHER) ?
 			       MLX5SIG_SOURCE :
 			       MLX5SIG_DESTINATION;
 	return source->separate && !destination->separate ? MLX5SIG_SOURCE : MLX5SIG_DESTINATION;
@@ -206,86 +206,86 @@ choose_mkey_side(const struct mlx5sig_recipe *recipe)
 
 static enum prm_crypto_order
 choose_order(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
-	     const struct mlx5sig_recipe *recipe)
+	     const struct mlx5sig_wqe_template *tmpl)
 {
 	const enum mlx5sig_side side = ciphertext_side(binding);
 	/* The raw orders know no signature on the plaintext. */
 	const bool raw =
-		!is_encrypted(format_of(conf, side)) && recipe->formats[!side].field_size == 0;
+		!is_encrypted(format_of(conf, side)) && tmpl->formats[!side].field_size == 0;
 
-	if (side == recipe->mkey_side)
+	if (side == tmpl->mkey_side)
 		return raw ? PRM_ORDER_MEMORY_RAW : PRM_ORDER_MEMORY_WITH_FIELDS;
 	return raw ? PRM_ORDER_WIRE_RAW : PRM_ORDER_WIRE_WITH_FIELDS;
 }
 
 static void
 build_bsfs(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
-	   uint32_t unit, struct mlx5sig_recipe *recipe)
+	   uint32_t unit, struct mlx5sig_wqe_template *tmpl)
 {
-	const bool is_pair = recipe->bsfs == MLX5SIG_BSF_BOTH;
+	const bool is_pair = tmpl->bsfs == MLX5SIG_BSF_BOTH;
 	struct mlx5sig_signature signature = {
 		.check_mask = ~conf->ignore_mask,
 		.copy_mask = conf->copy_mask,
 	};
 
 	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++) {
-		struct mlx5sig_format *format = &recipe->formats[side];
+		struct mlx5sig_format *format = &tmpl->formats[side];
 
-		format->domain = side == recipe->mkey_side ? PRM_DOMAIN_MEMORY : PRM_DOMAIN_WIRE;
+		format->domain = side == tmpl->mkey_side ? PRM_DOMAIN_MEMORY : PRM_DOMAIN_WIRE;
 		signature.domains[format->domain] = format->signature;
 	}
-	mlx5sig_bsf_build_signature(recipe->signature_bsf, &signature, is_pair);
-	if (recipe->bsfs & MLX5SIG_BSF_CIPHER)
-		mlx5sig_bsf_build_cipher(recipe->cipher_bsf, choose_order(binding, conf, recipe),
-					 unit, binding->key->dek.number,
-					 binding->crypto->args.keytag, is_pair);
+	mlx5sig_bsf_build_signature(tmpl->signature_bsf, &signature, is_pair);
+	if (tmpl->bsfs & MLX5SIG_BSF_CIPHER)
+		mlx5sig_bsf_build_cipher(tmpl->cipher_bsf, choose_order(binding, conf, tmpl), unit,
+					 binding->key->dek.number, binding->crypto->args.keytag,
+					 is_pair);
 }
 
 static void
 size_groups(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
-	    struct mlx5sig_recipe *recipe)
+	    struct mlx5sig_wqe_template *tmpl)
 {
 	const bool is_xts = binding->algorithm == MLX5SIG_XTS;
 	const struct prm_caps *caps = &binding->crypto->device->caps;
 	const bool has_separate_fields =
-		recipe->has_blocks && (recipe->formats[MLX5SIG_SOURCE].separate ||
-				       recipe->formats[MLX5SIG_DESTINATION].separate);
+		tmpl->has_blocks && (tmpl->formats[MLX5SIG_SOURCE].separate ||
+				     tmpl->formats[MLX5SIG_DESTINATION].separate);
 	/* Older adapters take one data unit an mkey, some count in 2^64, and none in other steps.
 	 */
 	const bool counts_tweaks = caps->xts_multi_block_be_tweak && !caps->xts_tweak_counts_64 &&
-				   recipe->tweak_step == 1;
+				   tmpl->tweak_step == 1;
 	const bool one_unit = (is_xts && !counts_tweaks) ||
 			      (has_separate_fields && caps->strided_blocks_disabled);
 
-	if (recipe->has_blocks && !recipe->bench)
-		recipe->grain = conf->block_size;
+	if (tmpl->has_blocks && !tmpl->bench)
+		tmpl->unit_size = conf->block_size;
 	else
-		recipe->grain = is_xts ? binding->data_unit : 1;
+		tmpl->unit_size = is_xts ? binding->data_unit : 1;
 	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++)
-		recipe->strides[side] = recipe->grain + recipe->formats[side].field_size;
-	recipe->may_be_flat = caps->umr_fence == PRM_UMR_FENCE_NONE &&
-			      (recipe->has_blocks || (is_xts && recipe->op_offset == 0)) &&
-			      recipe->mkey_side == MLX5SIG_DESTINATION &&
-			      !recipe->formats[MLX5SIG_DESTINATION].separate;
-	recipe->big_endian_tweak = caps->xts_multi_block_be_tweak;
-	if (recipe->grain != 0)
-		recipe->group_data = one_unit ?
-					     recipe->grain :
-					     MLX5SIG_MAX_GROUP_DATA / recipe->grain * recipe->grain;
+		tmpl->strides[side] = tmpl->unit_size + tmpl->formats[side].field_size;
+	tmpl->may_be_flat = caps->umr_fence == PRM_UMR_FENCE_NONE &&
+			    (tmpl->has_blocks || (is_xts && tmpl->op_offset == 0)) &&
+			    tmpl->mkey_side == MLX5SIG_DESTINATION &&
+			    !tmpl->formats[MLX5SIG_DESTINATION].separate;
+	tmpl->big_endian_tweak = caps->xts_multi_block_be_tweak;
+	if (tmpl->unit_size != 0)
+		tmpl->group_data =
+			one_unit ? tmpl->unit_size :
+				   MLX5SIG_MAX_GROUP_DATA / tmpl->unit_size * tmpl->unit_size;
 }
 
 int
-mlx5sig_recipe_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
-		     enum rte_pmd_mlx5sig_kind bench_kind)
+mlx5sig_template_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
+		       enum rte_pmd_mlx5sig_kind bench_kind)
 {
 	const bool is_xts = binding->algorithm == MLX5SIG_XTS;
 	struct rte_pmd_mlx5sig_conf plain = { 0 };
-	struct mlx5sig_recipe recipe = { 0 };
+	struct mlx5sig_wqe_template tmpl = { 0 };
 	uint32_t unit = 0;
 	int ret = 0;
 
-	recipe.bench = conf->size == 0 && is_xts && bench_kind != RTE_PMD_MLX5SIG_NONE;
-	if (recipe.bench) {
+	tmpl.bench = conf->size == 0 && is_xts && bench_kind != RTE_PMD_MLX5SIG_NONE;
+	if (tmpl.bench) {
 		conf = &plain;
 		/* If the op is the unit, each op puts its own size in place of this one. */
 		plain.block_size = binding->data_unit != 0 ? binding->data_unit : SMALLEST_BLOCK;
@@ -298,26 +298,26 @@ mlx5sig_recipe_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx5s
 		ret = check_format(binding, format_of(conf, side), side);
 		if (ret != 0)
 			return ret;
-		recipe.formats[side] = translate_format(conf, side);
-		recipe.signed_sides |= kind != RTE_PMD_MLX5SIG_NONE ? RTE_BIT32(side) : 0;
-		recipe.has_message |= kind == RTE_PMD_MLX5SIG_MESSAGE_CRC32C;
-		recipe.has_blocks |=
+		tmpl.formats[side] = translate_format(conf, side);
+		tmpl.signed_sides |= kind != RTE_PMD_MLX5SIG_NONE ? RTE_BIT32(side) : 0;
+		tmpl.has_message |= kind == RTE_PMD_MLX5SIG_MESSAGE_CRC32C;
+		tmpl.has_blocks |=
 			kind != RTE_PMD_MLX5SIG_MESSAGE_CRC32C && kind != RTE_PMD_MLX5SIG_NONE;
 	}
-	recipe.check_only = (conf->flags & RTE_PMD_MLX5SIG_CONF_CHECK_ONLY) != 0;
-	recipe.tweak_step = RTE_MAX(conf->tweak_step, 1u);
-	recipe.op_offset = conf->op_offset;
-	ret = check_signatures(binding, conf, &recipe);
+	tmpl.check_only = (conf->flags & RTE_PMD_MLX5SIG_CONF_CHECK_ONLY) != 0;
+	tmpl.tweak_step = RTE_MAX(conf->tweak_step, 1u);
+	tmpl.op_offset = conf->op_offset;
+	ret = check_signatures(binding, conf, &tmpl);
 	if (ret == 0 && is_xts)
-		ret = choose_unit(binding, conf, &recipe, &unit);
+		ret = choose_unit(binding, conf, &tmpl, &unit);
 	if (ret != 0)
 		return ret;
 
-	recipe.bsfs = (recipe.signed_sides != 0 ? MLX5SIG_BSF_SIGNATURE : 0) |
-		      (is_xts ? MLX5SIG_BSF_CIPHER : 0);
-	recipe.mkey_side = choose_mkey_side(&recipe);
-	size_groups(binding, conf, &recipe);
-	build_bsfs(binding, conf, unit, &recipe);
-	binding->recipe = recipe;
+	tmpl.bsfs = (tmpl.signed_sides != 0 ? MLX5SIG_BSF_SIGNATURE : 0) |
+		    (is_xts ? MLX5SIG_BSF_CIPHER : 0);
+	tmpl.mkey_side = choose_mkey_side(&tmpl);
+	size_groups(binding, conf, &tmpl);
+	build_bsfs(binding, conf, unit, &tmpl);
+	binding->tmpl = tmpl;
 	return 0;
 }

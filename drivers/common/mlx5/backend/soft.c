@@ -253,7 +253,7 @@ mlx5sig_soft_open(struct mlx5sig_device *device, struct softhca_config *config)
 			has_kek	       ? "credential is" :
 			has_credential ? "KEK is" :
 					 "KEK and credential are");
-	config->explain = explain;
+	config->log = explain;
 	config->context = device;
 	choose_thread_cpus(&config->thread_cpus);
 	device->context = softhca_open(config);

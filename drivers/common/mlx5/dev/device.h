@@ -21,7 +21,7 @@
 
 /* Bytes that may be written to the sink, from address 0. */
 #define MLX5SIG_SINK_SIZE (UINT32_C(4) << 20)
-#define MLX5SIG_SINK_AREA_SIZE (64 << 10)
+#define MLX5SIG_SINK_UMEM_SIZE (64 << 10)
 
 /* The device arguments that all our drivers take. */
 struct mlx5sig_args {
@@ -44,7 +44,7 @@ struct mlx5sig_pmd_args {
 };
 
 /* Zeroed, page-aligned memory of the driver's that the adapter can reach. */
-struct mlx5sig_area {
+struct mlx5sig_umem {
 	uint8_t *memory;
 	struct mlx5sig_object object;
 	const char *kind; /* of the object: "UMEM" or "region" */
@@ -70,12 +70,12 @@ struct mlx5sig_device {
 	struct mlx5sig_object uar;
 	uint32_t eqn;
 	/*
-	 * A key for output that nobody wants: the null key, or else one that repeats sink_area.
-	 * An mkey's entry must name sink_area itself.
+	 * A key for output that nobody wants: the null key, or else one that repeats sink_umem.
+	 * An mkey's entry must name sink_umem itself.
 	 */
 	struct mlx5sig_object sink;
-	struct mlx5sig_area sink_area;
-	struct mlx5sig_memory memory;
+	struct mlx5sig_umem sink_umem;
+	struct mlx5sig_mr_table memory;
 	uint64_t key_count;
 	struct mlx5sig_log_limit adapter_log_limit;
 	struct mlx5sig_log_limit command_log_limit;
@@ -99,14 +99,14 @@ int mlx5sig_device_check_owner(const struct mlx5sig_device *device, const char *
 /* Its queues and objects must be gone. Takes NULL. */
 void mlx5sig_device_close(struct mlx5sig_device *device);
 
-enum mlx5sig_area_use {
-	MLX5SIG_AREA_RINGS, /* named by a UMEM */
-	MLX5SIG_AREA_DATA, /* named by a key */
+enum mlx5sig_umem_use {
+	MLX5SIG_UMEM_RINGS, /* named by a UMEM */
+	MLX5SIG_UMEM_DATA, /* named by a key */
 };
 
-int mlx5sig_area_alloc(struct mlx5sig_device *device, size_t size, int socket,
-		       enum mlx5sig_area_use use, struct mlx5sig_area *area);
+int mlx5sig_umem_alloc(struct mlx5sig_device *device, size_t size, int socket,
+		       enum mlx5sig_umem_use use, struct mlx5sig_umem *umem);
 /* Also for one that is all zeros. */
-void mlx5sig_area_free(struct mlx5sig_device *device, struct mlx5sig_area *area);
+void mlx5sig_umem_free(struct mlx5sig_device *device, struct mlx5sig_umem *umem);
 
 #endif

@@ -31,7 +31,7 @@ is_evictable(const struct mlx5sig_region *region)
 }
 
 static void
-add_range(struct mlx5sig_memory *memory, struct mlx5sig_range_node *node)
+add_range(struct mlx5sig_mr_table *memory, struct mlx5sig_range_node *node)
 {
 	if (node->range.write_end != 0)
 		node->range.write_end = node->range.end;
@@ -40,7 +40,7 @@ add_range(struct mlx5sig_memory *memory, struct mlx5sig_range_node *node)
 }
 
 static void
-remove_range(struct mlx5sig_memory *memory, struct mlx5sig_range_node *node)
+remove_range(struct mlx5sig_mr_table *memory, struct mlx5sig_range_node *node)
 {
 	mlx5sig_tree_remove(&memory->ranges, node);
 	TAILQ_REMOVE(&node->region->ranges, node, link);
@@ -49,7 +49,7 @@ remove_range(struct mlx5sig_memory *memory, struct mlx5sig_range_node *node)
 static void
 destroy_region(struct mlx5sig_device *device, struct mlx5sig_region *region)
 {
-	struct mlx5sig_memory *memory = &device->memory;
+	struct mlx5sig_mr_table *memory = &device->memory;
 
 	for (struct mlx5sig_range_node *node = TAILQ_FIRST(&region->ranges), *next; node != NULL;
 	     node = next) {
@@ -78,7 +78,7 @@ evict_down_to(struct mlx5sig_device *device, uint64_t weight)
 }
 
 bool
-mlx5sig_memory_has_regions(struct mlx5sig_device *device)
+mlx5sig_mr_has_regions(struct mlx5sig_device *device)
 {
 	uint64_t weight;
 
@@ -89,7 +89,7 @@ mlx5sig_memory_has_regions(struct mlx5sig_device *device)
 }
 
 void
-mlx5sig_memory_evict(struct mlx5sig_device *device)
+mlx5sig_mr_evict(struct mlx5sig_device *device)
 {
 	pthread_mutex_lock(&device->memory.lock);
 	evict_down_to(device, 0);
@@ -118,7 +118,7 @@ pages_under(uintptr_t start, size_t len)
  * have a key, or each page that is freed and used again would add a key for the whole heap.
  */
 static void
-extend(const struct mlx5sig_memory *memory, struct mlx5sig_range *extent)
+extend(const struct mlx5sig_mr_table *memory, struct mlx5sig_range *extent)
 {
 	struct rte_memseg_list *list = rte_mem_virt2memseg_list((void *)extent->start);
 	const struct mlx5sig_range gap = mlx5sig_tree_gap(memory->ranges, extent->end);
@@ -173,7 +173,7 @@ add_region(struct mlx5sig_device *device, struct mlx5sig_range range, bool writa
 
 /* The widest extent that the limit on locked memory allows. */
 static int
-add_widest_region(struct mlx5sig_device *device, const struct mlx5sig_memory_request *request,
+add_widest_region(struct mlx5sig_device *device, const struct mlx5sig_mr_request *request,
 		  bool extends, struct mlx5sig_range_node **added)
 {
 	const struct mlx5sig_range own =
@@ -199,7 +199,7 @@ add_widest_region(struct mlx5sig_device *device, const struct mlx5sig_memory_req
 }
 
 static int
-find_or_register(struct mlx5sig_device *device, struct mlx5sig_memory_request request, bool extends,
+find_or_register(struct mlx5sig_device *device, struct mlx5sig_mr_request request, bool extends,
 		 struct mlx5sig_range_node **found)
 {
 	int ret;
@@ -222,8 +222,8 @@ wraps(uintptr_t start, size_t len)
 }
 
 int
-mlx5sig_memory_hold(struct mlx5sig_device *device, struct mlx5sig_memory_request request,
-		    struct mlx5sig_range_node *copy)
+mlx5sig_mr_hold(struct mlx5sig_device *device, struct mlx5sig_mr_request request,
+		struct mlx5sig_range_node *copy)
 {
 	const bool extends = device->args.extend_regions && !request.is_frugal &&
 			     rte_mem_virt2memseg_list((void *)request.start) != NULL;
@@ -254,7 +254,7 @@ mlx5sig_memory_hold(struct mlx5sig_device *device, struct mlx5sig_memory_request
 }
 
 void
-mlx5sig_memory_let_go(struct mlx5sig_device *device, struct mlx5sig_region *region)
+mlx5sig_mr_let_go(struct mlx5sig_device *device, struct mlx5sig_region *region)
 {
 	pthread_mutex_lock(&device->memory.lock);
 	region->holders--;
@@ -267,16 +267,16 @@ mlx5sig_memory_let_go(struct mlx5sig_device *device, struct mlx5sig_region *regi
 }
 
 int
-mlx5sig_memory_register(struct mlx5sig_device *device, uintptr_t start, size_t len)
+mlx5sig_mr_register(struct mlx5sig_device *device, uintptr_t start, size_t len)
 {
-	struct mlx5sig_memory *memory = &device->memory;
+	struct mlx5sig_mr_table *memory = &device->memory;
 	struct mlx5sig_range_node *found;
 	int ret;
 
 	if (wraps(start, len))
 		return -EFAULT;
 	pthread_mutex_lock(&memory->lock);
-	ret = find_or_register(device, (struct mlx5sig_memory_request){ start, len, true }, false,
+	ret = find_or_register(device, (struct mlx5sig_mr_request){ start, len, true }, false,
 			       &found);
 	/* What cannot be written has got a key for reading: it may be a source. */
 	if (ret == -EACCES)
@@ -295,7 +295,7 @@ mlx5sig_memory_register(struct mlx5sig_device *device, uintptr_t start, size_t l
 static void
 cut_out(struct mlx5sig_device *device, uintptr_t start, uintptr_t end)
 {
-	struct mlx5sig_memory *memory = &device->memory;
+	struct mlx5sig_mr_table *memory = &device->memory;
 	struct mlx5sig_range_node *node;
 
 	while ((node = mlx5sig_tree_find_any(memory->ranges, start, end)) != NULL) {
@@ -323,7 +323,7 @@ cut_out(struct mlx5sig_device *device, uintptr_t start, uintptr_t end)
 }
 
 void
-mlx5sig_memory_unregister(struct mlx5sig_device *device, uintptr_t start, size_t len)
+mlx5sig_mr_unregister(struct mlx5sig_device *device, uintptr_t start, size_t len)
 {
 	const struct mlx5sig_range pages = pages_under(start, len);
 
@@ -340,12 +340,12 @@ register_chunk(struct rte_mempool *pool __rte_unused, void *device,
 	       struct rte_mempool_memhdr *chunk, unsigned int index __rte_unused)
 {
 	const struct rte_memseg_list *list = rte_mem_virt2memseg_list(chunk->addr);
-	const struct mlx5sig_memory_request request = { (uintptr_t)chunk->addr, chunk->len, true };
+	const struct mlx5sig_mr_request request = { (uintptr_t)chunk->addr, chunk->len, true };
 	struct mlx5sig_range_node node;
 
 	/* Other memory would need an unregister call from a program that never used it here. */
-	if (list != NULL && !list->external && mlx5sig_memory_hold(device, request, &node) == 0)
-		mlx5sig_memory_let_go(device, node.region);
+	if (list != NULL && !list->external && mlx5sig_mr_hold(device, request, &node) == 0)
+		mlx5sig_mr_let_go(device, node.region);
 }
 
 static void
@@ -356,21 +356,21 @@ register_mempool(struct rte_mempool *pool, void *device)
 
 /* A failure is not lost: the op that needs the memory tries again, and reports it. */
 void
-mlx5sig_memory_register_mempools(struct mlx5sig_device *device)
+mlx5sig_mr_register_mempools(struct mlx5sig_device *device)
 {
 	if (device->args.register_mempools && !device->is_inherited)
 		rte_mempool_walk(register_mempool, device);
 }
 
 void
-mlx5sig_memory_init(struct mlx5sig_memory *memory)
+mlx5sig_mr_init(struct mlx5sig_mr_table *memory)
 {
-	*memory = (struct mlx5sig_memory){ .lock = PTHREAD_MUTEX_INITIALIZER };
+	*memory = (struct mlx5sig_mr_table){ .lock = PTHREAD_MUTEX_INITIALIZER };
 	TAILQ_INIT(&memory->evictable);
 }
 
 void
-mlx5sig_memory_fini(struct mlx5sig_device *device)
+mlx5sig_mr_fini(struct mlx5sig_device *device)
 {
 	cut_out(device, 0, UINTPTR_MAX);
 }

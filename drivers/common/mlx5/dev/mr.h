@@ -21,7 +21,7 @@
 
 struct mlx5sig_device;
 
-struct mlx5sig_memory {
+struct mlx5sig_mr_table {
 	pthread_mutex_t lock;
 	struct mlx5sig_range_node *ranges; /* they may overlap: an op may be using the older key */
 	TAILQ_HEAD(, mlx5sig_region) evictable;
@@ -31,17 +31,17 @@ struct mlx5sig_memory {
 	uint32_t generation; /* changes when the caches must start afresh */
 };
 
-void mlx5sig_memory_init(struct mlx5sig_memory *memory);
-void mlx5sig_memory_fini(struct mlx5sig_device *device);
+void mlx5sig_mr_init(struct mlx5sig_mr_table *memory);
+void mlx5sig_mr_fini(struct mlx5sig_device *device);
 
 /* Registers the bytes' pages for good, unless a range holds them. Safe in DPDK's memory events. */
-int mlx5sig_memory_register(struct mlx5sig_device *device, uintptr_t start, size_t len);
+int mlx5sig_mr_register(struct mlx5sig_device *device, uintptr_t start, size_t len);
 /* Forgets the pages that the bytes touch. A region's key is destroyed with its last range. */
-void mlx5sig_memory_unregister(struct mlx5sig_device *device, uintptr_t start, size_t len);
+void mlx5sig_mr_unregister(struct mlx5sig_device *device, uintptr_t start, size_t len);
 /* With mr_mempool_reg_en, registers every mempool in DPDK's memory ahead of its first op. */
-void mlx5sig_memory_register_mempools(struct mlx5sig_device *device);
+void mlx5sig_mr_register_mempools(struct mlx5sig_device *device);
 
-struct mlx5sig_memory_request {
+struct mlx5sig_mr_request {
 	uintptr_t start;
 	size_t len;
 	bool writes;
@@ -52,11 +52,11 @@ struct mlx5sig_memory_request {
  * Finds or registers the bytes, and sets the range, region and weight of a node of the caller's.
  * Returns 0, -EFAULT if they are not mapped, -EACCES if not for writing, or another negative errno.
  */
-int mlx5sig_memory_hold(struct mlx5sig_device *device, struct mlx5sig_memory_request request,
-			struct mlx5sig_range_node *copy);
-void mlx5sig_memory_let_go(struct mlx5sig_device *device, struct mlx5sig_region *region);
-bool mlx5sig_memory_has_regions(struct mlx5sig_device *device);
+int mlx5sig_mr_hold(struct mlx5sig_device *device, struct mlx5sig_mr_request request,
+		    struct mlx5sig_range_node *copy);
+void mlx5sig_mr_let_go(struct mlx5sig_device *device, struct mlx5sig_region *region);
+bool mlx5sig_mr_has_regions(struct mlx5sig_device *device);
 /* Evicts all that can be, to make room under a limit of the adapter's or the kernel's. */
-void mlx5sig_memory_evict(struct mlx5sig_device *device);
+void mlx5sig_mr_evict(struct mlx5sig_device *device);
 
 #endif

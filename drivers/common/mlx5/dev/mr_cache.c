@@ -8,15 +8,15 @@
 #define CACHE_WEIGHT (MLX5SIG_TABLE_WEIGHT / 4)
 
 void
-mlx5sig_cache_init(struct mlx5sig_memory_cache *cache, struct mlx5sig_device *device)
+mlx5sig_mr_cache_init(struct mlx5sig_mr_cache *cache, struct mlx5sig_device *device)
 {
-	*cache = (struct mlx5sig_memory_cache){ .device = device };
+	*cache = (struct mlx5sig_mr_cache){ .device = device };
 	TAILQ_INIT(&cache->cached);
 	TAILQ_INIT(&cache->dropped);
 }
 
 static void
-drop_down_to(struct mlx5sig_memory_cache *cache, uint64_t weight, uint32_t next_op)
+drop_down_to(struct mlx5sig_mr_cache *cache, uint64_t weight, uint32_t next_op)
 {
 	while (cache->weight > weight) {
 		struct mlx5sig_range_node *node = TAILQ_FIRST(&cache->cached);
@@ -34,7 +34,7 @@ drop_down_to(struct mlx5sig_memory_cache *cache, uint64_t weight, uint32_t next_
 
 /* With NULL, all of them. */
 static void
-release_dropped(struct mlx5sig_memory_cache *cache, const struct mlx5sig_cache_users *users)
+release_dropped(struct mlx5sig_mr_cache *cache, const struct mlx5sig_mr_cache_users *users)
 {
 	for (struct mlx5sig_range_node *node = TAILQ_FIRST(&cache->dropped), *next; node != NULL;
 	     node = next) {
@@ -43,25 +43,25 @@ release_dropped(struct mlx5sig_memory_cache *cache, const struct mlx5sig_cache_u
 			return;
 		next = TAILQ_NEXT(node, link);
 		TAILQ_REMOVE(&cache->dropped, node, link);
-		mlx5sig_memory_let_go(cache->device, node->region);
+		mlx5sig_mr_let_go(cache->device, node->region);
 		cache->holds--;
 		free(node);
 	}
 }
 
 void
-mlx5sig_cache_clear(struct mlx5sig_memory_cache *cache)
+mlx5sig_mr_cache_clear(struct mlx5sig_mr_cache *cache)
 {
 	drop_down_to(cache, 0, 0);
 	release_dropped(cache, NULL);
 }
 
 static int
-add(struct mlx5sig_memory_cache *cache, struct mlx5sig_memory_request request,
+add(struct mlx5sig_mr_cache *cache, struct mlx5sig_mr_request request,
     struct mlx5sig_range_node **added)
 {
 	struct mlx5sig_range_node *node = malloc(sizeof(*node));
-	const int ret = node == NULL ? -ENOMEM : mlx5sig_memory_hold(cache->device, request, node);
+	const int ret = node == NULL ? -ENOMEM : mlx5sig_mr_hold(cache->device, request, node);
 
 	if (ret != 0) {
 		free(node);
@@ -76,8 +76,8 @@ add(struct mlx5sig_memory_cache *cache, struct mlx5sig_memory_request request,
 }
 
 int
-mlx5sig_cache_search(struct mlx5sig_memory_cache *cache, struct mlx5sig_memory_request request,
-		     struct mlx5sig_cache_users users)
+mlx5sig_mr_cache_search(struct mlx5sig_mr_cache *cache, struct mlx5sig_mr_request request,
+			struct mlx5sig_mr_cache_users users)
 {
 	struct mlx5sig_range_node *node =
 		cache->is_stale ?

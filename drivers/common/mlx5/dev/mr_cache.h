@@ -12,7 +12,7 @@
 
 #include "dev/mr.h"
 
-struct mlx5sig_memory_cache {
+struct mlx5sig_mr_cache {
 	struct mlx5sig_range recent[2]; /* as a rule, the source's and the destination's */
 	uint32_t generation;
 	bool is_stale; /* the tree is of an earlier generation */
@@ -26,21 +26,21 @@ struct mlx5sig_memory_cache {
 };
 
 /* The numbers of the queue's oldest unfinished op, and of the op that needs a key. */
-struct mlx5sig_cache_users {
+struct mlx5sig_mr_cache_users {
 	uint32_t oldest;
 	uint32_t newest;
 };
 
-void mlx5sig_cache_init(struct mlx5sig_memory_cache *cache, struct mlx5sig_device *device);
+void mlx5sig_mr_cache_init(struct mlx5sig_mr_cache *cache, struct mlx5sig_device *device);
 /* Only while no op has a key from it. */
-void mlx5sig_cache_clear(struct mlx5sig_memory_cache *cache);
+void mlx5sig_mr_cache_clear(struct mlx5sig_mr_cache *cache);
 /* Makes recent[0] hold the bytes, registering them if need be. Returns as mlx5sig_memory_hold(). */
-int mlx5sig_cache_search(struct mlx5sig_memory_cache *cache, struct mlx5sig_memory_request request,
-			 struct mlx5sig_cache_users users);
+int mlx5sig_mr_cache_search(struct mlx5sig_mr_cache *cache, struct mlx5sig_mr_request request,
+			    struct mlx5sig_mr_cache_users users);
 
 /* Once a burst. Whoever frees memory has no op on it, so the change need not show sooner. */
 static inline void
-mlx5sig_cache_refresh(struct mlx5sig_memory_cache *cache, const struct mlx5sig_memory *memory)
+mlx5sig_mr_cache_refresh(struct mlx5sig_mr_cache *cache, const struct mlx5sig_mr_table *memory)
 {
 	const uint32_t generation = __atomic_load_n(&memory->generation, __ATOMIC_ACQUIRE);
 
@@ -53,8 +53,8 @@ mlx5sig_cache_refresh(struct mlx5sig_memory_cache *cache, const struct mlx5sig_m
 
 /* NULL unless a range that was used lately holds the bytes. */
 static inline const struct mlx5sig_range *
-mlx5sig_cache_find_recent(const struct mlx5sig_memory_cache *cache, uintptr_t start, size_t len,
-			  bool writes)
+mlx5sig_mr_cache_find_recent(const struct mlx5sig_mr_cache *cache, uintptr_t start, size_t len,
+			     bool writes)
 {
 	if (likely(mlx5sig_range_holds(&cache->recent[0], start, len, writes)))
 		return &cache->recent[0];

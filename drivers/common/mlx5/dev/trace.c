@@ -124,7 +124,7 @@ print_wqe(FILE *out, const struct mlx5sig_sq *sq, uint32_t position)
 void
 mlx5sig_trace_wqes(const struct mlx5sig_queue *queue, uint32_t first)
 {
-	const struct mlx5sig_sq *sq = &queue->rings.sq;
+	const struct mlx5sig_sq *sq = &queue->hw.sq;
 
 	for (uint32_t at = first; (int32_t)(sq->head - at) > 0; at += wqebbs_at(sq, at)) {
 		struct record record;
@@ -141,7 +141,7 @@ mlx5sig_trace_wqes(const struct mlx5sig_queue *queue, uint32_t first)
 void
 mlx5sig_trace_cqes(const struct mlx5sig_queue *queue, uint32_t first)
 {
-	const struct mlx5sig_cq *cq = &queue->rings.cq;
+	const struct mlx5sig_cq *cq = &queue->hw.cq;
 
 	for (uint32_t at = first; at != cq->consumer; at++) {
 		struct record record;
@@ -158,7 +158,7 @@ void
 mlx5sig_log_error_cqe(const struct mlx5sig_queue *queue, uint32_t level,
 		      const struct prm_error_cqe *cqe, const char *words)
 {
-	const struct mlx5sig_sq *sq = &queue->rings.sq;
+	const struct mlx5sig_sq *sq = &queue->hw.sq;
 	struct record record = { 0 };
 
 	/* An index into the middle of a WQE would show its secrets under other names. */

@@ -19,70 +19,70 @@
 #define DOORBELL_UNCACHED 1
 
 static int
-register_area(struct mlx5sig_device *device, struct mlx5sig_area *area, size_t size,
-	      enum mlx5sig_area_use use)
+register_area(struct mlx5sig_device *device, struct mlx5sig_umem *umem, size_t size,
+	      enum mlx5sig_umem_use use)
 {
 	int ret;
 
-	if (use == MLX5SIG_AREA_DATA)
-		return mlx5sig_register_region(device, area->memory, size, true, &area->object);
-	ret = device->backend->register_umem(device->context, area->memory, size, &area->object);
-	mlx5sig_trace_call(device, ret, "register %zu bytes at %p as UMEM 0x%x", size, area->memory,
-			   area->object.number);
+	if (use == MLX5SIG_UMEM_DATA)
+		return mlx5sig_register_region(device, umem->memory, size, true, &umem->object);
+	ret = device->backend->register_umem(device->context, umem->memory, size, &umem->object);
+	mlx5sig_trace_call(device, ret, "register %zu bytes at %p as UMEM 0x%x", size, umem->memory,
+			   umem->object.number);
 	return ret;
 }
 
 int
-mlx5sig_area_alloc(struct mlx5sig_device *device, size_t size, int socket,
-		   enum mlx5sig_area_use use, struct mlx5sig_area *area)
+mlx5sig_umem_alloc(struct mlx5sig_device *device, size_t size, int socket,
+		   enum mlx5sig_umem_use use, struct mlx5sig_umem *umem)
 {
 	const size_t page = (size_t)getpagesize();
 	int ret;
 
 	size = RTE_ALIGN_CEIL(size, page);
-	*area = (struct mlx5sig_area){
+	*umem = (struct mlx5sig_umem){
 		.memory = device->args.system_memory ?
 				  aligned_alloc(page, size) :
 				  rte_zmalloc_socket("mlx5sig", size, page, socket),
-		.kind = use == MLX5SIG_AREA_RINGS ? "UMEM" : "region",
+		.kind = use == MLX5SIG_UMEM_RINGS ? "UMEM" : "region",
 	};
-	if (area->memory == NULL)
+	if (umem->memory == NULL)
 		return MLX5SIG_FAIL(
 			ENOMEM, "%s: cannot allocate %zu bytes on socket %d; give DPDK more memory",
 			device->name, size, socket);
 	if (device->args.system_memory)
-		memset(area->memory, 0, size);
-	ret = register_area(device, area, size, use);
-	if (ret == -ENOMEM && mlx5sig_memory_has_regions(device)) {
+		memset(umem->memory, 0, size);
+	ret = register_area(device, umem, size, use);
+	if (ret == -ENOMEM && mlx5sig_mr_has_regions(device)) {
 		/* Under a limit on locked memory, the regions of past ops give way. */
 		mlx5sig_queues_clear_caches(device);
-		mlx5sig_memory_evict(device);
-		ret = register_area(device, area, size, use);
+		mlx5sig_mr_evict(device);
+		ret = register_area(device, umem, size, use);
 	}
 	if (ret == 0)
 		return 0;
-	mlx5sig_area_free(device, area);
+	mlx5sig_umem_free(device, umem);
 	return MLX5SIG_FAIL(-ret, "%s: cannot register %zu bytes with the adapter: %s%s",
 			    device->name, size, strerror(-ret), mlx5sig_memlock_advice(ret));
 }
 
 void
-mlx5sig_area_free(struct mlx5sig_device *device, struct mlx5sig_area *area)
+mlx5sig_umem_free(struct mlx5sig_device *device, struct mlx5sig_umem *umem)
 {
-	mlx5sig_destroy(device, area->kind, &area->object);
+	mlx5sig_destroy(device, umem->kind, &umem->object);
 	if (device->args.system_memory)
-		free(area->memory);
+		free(umem->memory);
 	else
-		rte_free(area->memory);
-	area->memory = NULL;
+		rte_free(umem->memory);
+	umem->memory = NULL;
 }
 
 static int
 open_sink(struct mlx5sig_device *device)
 {
-	struct prm_klm entries[MLX5SIG_SINK_SIZE / MLX5SIG_SINK_AREA_SIZE];
-	int ret = mlx5sig_area_alloc(device, MLX5SIG_SINK_AREA_SIZE, device->args.socket_id,
-				     MLX5SIG_AREA_DATA, &device->sink_area);
+	struct prm_klm entries[MLX5SIG_SINK_SIZE / MLX5SIG_SINK_UMEM_SIZE];
+	int ret = mlx5sig_umem_alloc(device, MLX5SIG_SINK_UMEM_SIZE, device->args.socket_id,
+				     MLX5SIG_UMEM_DATA, &device->sink_umem);
 
 	if (ret != 0)
 		return ret;
@@ -92,9 +92,9 @@ open_sink(struct mlx5sig_device *device)
 		return 0;
 	for (size_t i = 0; i < RTE_DIM(entries); i++)
 		entries[i] = (struct prm_klm){
-			.byte_count = MLX5SIG_SINK_AREA_SIZE,
-			.mkey = device->sink_area.object.number,
-			.address = (uintptr_t)device->sink_area.memory,
+			.byte_count = MLX5SIG_SINK_UMEM_SIZE,
+			.mkey = device->sink_umem.object.number,
+			.address = (uintptr_t)device->sink_umem.memory,
 		};
 	return mlx5sig_create_mkey(
 		device,
@@ -147,7 +147,7 @@ mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args 
 	rte_strscpy(device->name, name, sizeof(device->name));
 	device->vdev = vdev;
 	device->serial = __atomic_add_fetch(&serials, 1, __ATOMIC_RELAXED);
-	mlx5sig_memory_init(&device->memory);
+	mlx5sig_mr_init(&device->memory);
 
 	ret = mlx5sig_args_parse(device, rte_vdev_device_args(vdev), pmd_args, &adapter);
 	if (ret == 0)
@@ -182,9 +182,9 @@ mlx5sig_device_close(struct mlx5sig_device *device)
 	if (device == NULL)
 		return;
 	mlx5sig_registry_remove(device);
-	mlx5sig_memory_fini(device);
+	mlx5sig_mr_fini(device);
 	mlx5sig_destroy(device, "sink key", &device->sink);
-	mlx5sig_area_free(device, &device->sink_area);
+	mlx5sig_umem_free(device, &device->sink_umem);
 	mlx5sig_destroy(device, "UAR", &device->uar);
 	mlx5sig_destroy(device, "PD", &device->pd);
 	if (device->backend != NULL)

@@ -64,7 +64,7 @@ static void
 on_memory_event(enum rte_mem_event event, const void *addr, size_t len, void *device)
 {
 	if (event == RTE_MEM_EVENT_FREE)
-		mlx5sig_memory_unregister(device, (uintptr_t)addr, len);
+		mlx5sig_mr_unregister(device, (uintptr_t)addr, len);
 }
 
 /* DPDK's calls stay outside our lock: a program's memory callback may take it under DPDK's. */
@@ -239,9 +239,9 @@ set_registered(const struct rte_vdev_device *vdev, void *addr, size_t len, bool 
 		if ((vdev != NULL && device->vdev != vdev) || device->is_inherited)
 			continue;
 		if (registered)
-			ret = mlx5sig_memory_register(device, (uintptr_t)addr, len);
+			ret = mlx5sig_mr_register(device, (uintptr_t)addr, len);
 		else
-			mlx5sig_memory_unregister(device, (uintptr_t)addr, len);
+			mlx5sig_mr_unregister(device, (uintptr_t)addr, len);
 		if (ret != 0) {
 			MLX5SIG_LOG(ERR, "%s: cannot register the %zu bytes at %p: %s%s",
 				    device->name, len, addr, strerror(-ret),

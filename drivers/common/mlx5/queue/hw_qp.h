@@ -20,14 +20,14 @@ struct mlx5sig_cq {
 	uint32_t consumer;
 };
 
-struct mlx5sig_rings {
+struct mlx5sig_hw_qp {
 	struct mlx5sig_sq sq;
 	struct mlx5sig_cq cq;
 	uint32_t *sq_record;
 	struct mlx5sig_device *device;
 	struct mlx5sig_wqe_flags umr_flags; /* with the fence that this adapter wants on a UMR */
-	struct mlx5sig_area area;
-	struct mlx5sig_area cq_area;
+	struct mlx5sig_umem umem;
+	struct mlx5sig_umem cq_umem;
 	struct mlx5sig_object cq_object;
 	struct mlx5sig_object qp_object;
 	struct mlx5sig_ring_spec sq_spec;
@@ -36,31 +36,30 @@ struct mlx5sig_rings {
 };
 
 /* Sizes are powers of two. The QP is ready to send afterwards. */
-int mlx5sig_rings_create(struct mlx5sig_rings *rings, struct mlx5sig_device *device,
-			 uint32_t wqebbs, uint32_t cqes, const struct mlx5sig_qp_spec *qp_spec,
-			 int socket);
+int mlx5sig_hw_qp_create(struct mlx5sig_hw_qp *hw, struct mlx5sig_device *device, uint32_t wqebbs,
+			 uint32_t cqes, const struct mlx5sig_qp_spec *qp_spec, int socket);
 /* Also after a failed create. */
-void mlx5sig_rings_destroy(struct mlx5sig_rings *rings);
+void mlx5sig_hw_qp_destroy(struct mlx5sig_hw_qp *hw);
 
 /*
  * Moves the QP to the error state or to reset, by PRM_CMD_2ERR_QP or PRM_CMD_2RST_QP. If the
  * adapter refuses, the QP is destroyed. Either way it touches no memory afterwards.
  */
-void mlx5sig_rings_halt(struct mlx5sig_rings *rings, enum prm_command opcode);
+void mlx5sig_hw_qp_halt(struct mlx5sig_hw_qp *hw, enum prm_command opcode);
 /* Makes a QP that is reset or destroyed ready to send, from an empty ring. */
-int mlx5sig_rings_start(struct mlx5sig_rings *rings);
+int mlx5sig_hw_qp_start(struct mlx5sig_hw_qp *hw);
 
 static inline void
-mlx5sig_rings_doorbell(struct mlx5sig_rings *rings)
+mlx5sig_hw_qp_doorbell(struct mlx5sig_hw_qp *hw)
 {
-	const struct mlx5sig_device *device = rings->device;
+	const struct mlx5sig_device *device = hw->device;
 	uint64_t value;
 
-	memcpy(&value, rings->sq.last_wqe, sizeof(value));
+	memcpy(&value, hw->sq.last_wqe, sizeof(value));
 	/* WQEs before the record: the barrier for a card, the release for softhca's acquire. */
 	rte_io_wmb();
-	__atomic_store_n(&rings->sq_record[PRM_QP_RECORD_SEND],
-			 htobe32(rings->sq.head & UINT16_MAX), __ATOMIC_RELEASE);
+	__atomic_store_n(&hw->sq_record[PRM_QP_RECORD_SEND], htobe32(hw->sq.head & UINT16_MAX),
+			 __ATOMIC_RELEASE);
 	device->backend->doorbell(device->context, &device->uar, value);
 }
 

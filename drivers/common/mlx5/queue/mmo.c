@@ -2,7 +2,7 @@
 
 #include "queue/mmo.h"
 
-#define LONG_CAPACITY RTE_ALIGN_CEIL(MLX5SIG_MAX_PIECES + MLX5SIG_EXTRA_PIECES, PRM_ENTRY_ALIGN)
+#define LONG_CAPACITY RTE_ALIGN_CEIL(MLX5SIG_MAX_SGES + MLX5SIG_EXTRA_SGES, PRM_ENTRY_ALIGN)
 #define LIST_SIZE ((size_t)RTE_ALIGN_CEIL(LONG_CAPACITY * PRM_DS_SIZE, PRM_LIST_ALIGN))
 
 uint32_t
@@ -16,102 +16,102 @@ mlx5sig_umr_capacity(const struct mlx5sig_device *device, uint32_t bsf_count)
 }
 
 int
-mlx5sig_maps_create(struct mlx5sig_queue *queue, struct mlx5sig_maps *maps, uint32_t metadata_size,
-		    int socket)
+mlx5sig_mkey_pool_create(struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool *pool,
+			 uint32_t metadata_size, int socket)
 {
 	struct mlx5sig_device *device = queue->device;
 	const size_t slots = queue->slot_mask + 1;
 	const struct mlx5sig_mkey_spec usual = { .capacity = mlx5sig_umr_capacity(device, 0) };
 	const struct mlx5sig_mkey_spec longer = { .capacity = LONG_CAPACITY };
-	int ret = mlx5sig_area_alloc(device, MLX5SIG_SIDES * LIST_SIZE + slots * metadata_size,
-				     socket, MLX5SIG_AREA_DATA, &maps->area);
+	int ret = mlx5sig_umem_alloc(device, MLX5SIG_SIDES * LIST_SIZE + slots * metadata_size,
+				     socket, MLX5SIG_UMEM_DATA, &pool->umem);
 
 	if (ret != 0)
 		return ret;
-	maps->capacity = usual.capacity;
-	maps->metadata = maps->area.memory + MLX5SIG_SIDES * LIST_SIZE;
-	maps->metadata_size = metadata_size;
+	pool->capacity = usual.capacity;
+	pool->metadata = pool->umem.memory + MLX5SIG_SIDES * LIST_SIZE;
+	pool->metadata_size = metadata_size;
 	for (size_t side = 0; side < MLX5SIG_SIDES && ret == 0; side++) {
-		ret = mlx5sig_create_mkey(device, &longer, &maps->long_mkeys[side]);
+		ret = mlx5sig_create_mkey(device, &longer, &pool->long_mkeys[side]);
 		for (size_t slot = 0; slot < slots && ret == 0; slot++)
-			ret = mlx5sig_create_mkey(device, &usual, &maps->mkeys[slot][side]);
+			ret = mlx5sig_create_mkey(device, &usual, &pool->mkeys[slot][side]);
 	}
 	return ret;
 }
 
 void
-mlx5sig_maps_destroy(struct mlx5sig_queue *queue, struct mlx5sig_maps *maps)
+mlx5sig_mkey_pool_destroy(struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool *pool)
 {
 	for (size_t side = 0; side < MLX5SIG_SIDES; side++) {
-		mlx5sig_destroy(queue->device, "mkey", &maps->long_mkeys[side]);
-		for (size_t slot = 0; slot < RTE_DIM(maps->mkeys); slot++)
-			mlx5sig_destroy(queue->device, "mkey", &maps->mkeys[slot][side]);
+		mlx5sig_destroy(queue->device, "mkey", &pool->long_mkeys[side]);
+		for (size_t slot = 0; slot < RTE_DIM(pool->mkeys); slot++)
+			mlx5sig_destroy(queue->device, "mkey", &pool->mkeys[slot][side]);
 	}
-	mlx5sig_area_free(queue->device, &maps->area);
+	mlx5sig_umem_free(queue->device, &pool->umem);
 }
 
-struct mlx5sig_piece
-mlx5sig_map(struct mlx5sig_queue *queue, const struct mlx5sig_maps *maps, enum mlx5sig_side side,
-	    const struct mlx5sig_layout *layout)
+struct mlx5sig_sge
+mlx5sig_mkey_pool_map(struct mlx5sig_queue *queue, const struct mlx5sig_mkey_pool *pool,
+		      enum mlx5sig_side side, const struct mlx5sig_layout *layout)
 {
 	struct mlx5sig_umr umr = {
-		.mkey = maps->mkeys[mlx5sig_queue_next_slot(queue)][side].number,
+		.mkey = pool->mkeys[mlx5sig_queue_next_slot(queue)][side].number,
 		.mask = PRM_UMR_LENGTH | PRM_UMR_FREE,
 		.layout = *layout,
 	};
 
-	if (layout->count <= maps->capacity) {
-		mlx5sig_wqe_umr(&queue->rings.sq, queue->rings.umr_flags, &umr, 0, NULL);
+	if (layout->count <= pool->capacity) {
+		mlx5sig_wqe_umr(&queue->hw.sq, queue->hw.umr_flags, &umr, 0, NULL);
 	} else {
-		umr.mkey = maps->long_mkeys[side].number;
-		mlx5sig_wqe_umr_by_pointer(&queue->rings.sq, queue->rings.umr_flags, &umr,
-					   maps->area.memory + side * LIST_SIZE,
-					   maps->area.object.number);
+		umr.mkey = pool->long_mkeys[side].number;
+		mlx5sig_wqe_umr_by_pointer(&queue->hw.sq, queue->hw.umr_flags, &umr,
+					   pool->umem.memory + side * LIST_SIZE,
+					   pool->umem.object.number);
 	}
-	return (struct mlx5sig_piece){ .length = mlx5sig_layout_length(layout), .lkey = umr.mkey };
+	return (struct mlx5sig_sge){ .length = mlx5sig_layout_length(layout), .lkey = umr.mkey };
 }
 
 static bool
-claim_long_mkeys(const struct mlx5sig_queue *queue, struct mlx5sig_maps *maps)
+claim_long_mkeys(const struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool *pool)
 {
-	if (maps->long_group - queue->group_head < queue->group_tail - queue->group_head)
+	if (pool->long_group - queue->group_head < queue->group_tail - queue->group_head)
 		return false;
-	maps->long_group = queue->group_tail;
+	pool->long_group = queue->group_tail;
 	return true;
 }
 
-static inline struct mlx5sig_piece
-as_one_range(struct mlx5sig_queue *queue, const struct mlx5sig_maps *maps, enum mlx5sig_side side,
-	     const struct mlx5sig_pieces *pieces)
+static inline struct mlx5sig_sge
+as_one_range(struct mlx5sig_queue *queue, const struct mlx5sig_mkey_pool *pool,
+	     enum mlx5sig_side side, const struct mlx5sig_sgl *sgl)
 {
-	if (pieces->count == 1)
-		return pieces->at[0];
-	if (pieces->count == 0)
-		return (struct mlx5sig_piece){ (uintptr_t)maps->metadata, 0,
-					       maps->area.object.number };
-	return mlx5sig_map(
-		queue, maps, side,
-		&(struct mlx5sig_layout){ .pieces = pieces->at, .count = pieces->count });
+	if (sgl->count == 1)
+		return sgl->at[0];
+	if (sgl->count == 0)
+		return (struct mlx5sig_sge){ (uintptr_t)pool->metadata, 0,
+					     pool->umem.object.number };
+	return mlx5sig_mkey_pool_map(
+		queue, pool, side,
+		&(struct mlx5sig_layout){ .sges = sgl->at, .count = sgl->count });
 }
 
 bool
-mlx5sig_mmo_post(struct mlx5sig_queue *queue, struct mlx5sig_maps *maps, enum prm_mmo_engine engine,
-		 const uint8_t *params, struct mlx5sig_wqe_flags flags)
+mlx5sig_mmo_post(struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool *pool,
+		 enum prm_mmo_engine engine, const uint8_t *params, struct mlx5sig_wqe_flags flags)
 {
 	const uint32_t most = RTE_MAX(queue->source.count, queue->destination.count);
-	const struct mlx5sig_piece metadata = {
-		.address = (uintptr_t)mlx5sig_mmo_metadata(maps, mlx5sig_queue_next_slot(queue)),
-		.lkey = maps->area.object.number,
+	const struct mlx5sig_sge metadata = {
+		.address = (uintptr_t)mlx5sig_mmo_metadata(pool, mlx5sig_queue_next_slot(queue)),
+		.lkey = pool->umem.object.number,
 	};
-	struct mlx5sig_piece source, destination;
+	struct mlx5sig_sge source, destination;
 
-	if (most > maps->capacity && !claim_long_mkeys(queue, maps))
+	if (most > pool->capacity && !claim_long_mkeys(queue, pool))
 		return false;
 	if (most > 1 && flags.fence == PRM_FENCE_NONE)
 		flags.fence = PRM_FENCE_SMALL;
-	source = as_one_range(queue, maps, MLX5SIG_SOURCE, &queue->source);
-	destination = as_one_range(queue, maps, MLX5SIG_DESTINATION, &queue->destination);
-	mlx5sig_wqe_mmo(&queue->rings.sq, flags, engine, params, &metadata, &source, &destination);
+	source = as_one_range(queue, pool, MLX5SIG_SOURCE, &queue->source);
+	destination = as_one_range(queue, pool, MLX5SIG_DESTINATION, &queue->destination);
+	mlx5sig_wqe_mmo(&queue->hw.sq, flags, engine, params, &metadata, &source, &destination);
 	mlx5sig_queue_end_group(queue);
 	return true;
 }

@@ -69,13 +69,13 @@ mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_c
 				    "%s: queue pair %u: no memory for %u descriptors on socket %d",
 				    device->name, conf->id, depth, conf->socket);
 	queue->ops = RTE_PTR_ADD(queue, head_size);
-	queue->outcomes = (uint8_t *)&queue->ops[depth];
+	queue->statuses = (uint8_t *)&queue->ops[depth];
 	queue->op_mask = depth - 1;
 	queue->slot_mask = conf->is_self_test ? 0 : slots - 1;
 	queue->is_self_test = conf->is_self_test;
 	queue->wqe_limit = slots * WQEBBS_PER_SLOT - MLX5SIG_MAX_GROUP_WQEBBS;
 	queue->refusal = MLX5SIG_REFUSED;
-	mlx5sig_cache_init(&queue->cache, device);
+	mlx5sig_mr_cache_init(&queue->cache, device);
 	queue->hooks = conf->hooks;
 	queue->device = device;
 	if (conf->is_self_test)
@@ -86,12 +86,12 @@ mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_c
 	if (!queue->is_self_test)
 		mlx5sig_registry_add_queue(queue);
 
-	ret = queue->forked != NULL ? mlx5sig_pieces_alloc(queue) :
+	ret = queue->forked != NULL ? mlx5sig_sgl_alloc(queue) :
 				      MLX5SIG_FAIL(ENOMEM, "%s: queue pair %u: out of memory",
 						   device->name, conf->id);
 	if (ret == 0)
-		ret = mlx5sig_rings_create(
-			&queue->rings, device, slots * WQEBBS_PER_SLOT, slots * CQES_PER_SLOT,
+		ret = mlx5sig_hw_qp_create(
+			&queue->hw, device, slots * WQEBBS_PER_SLOT, slots * CQES_PER_SLOT,
 			&(struct mlx5sig_qp_spec){ .mmo = conf->mmo }, conf->socket);
 	if (ret != 0) {
 		mlx5sig_queue_destroy(queue);
@@ -104,7 +104,7 @@ mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_c
 void
 mlx5sig_queue_halt(struct mlx5sig_queue *queue)
 {
-	mlx5sig_destroy(queue->device, "QP", &queue->rings.qp_object);
+	mlx5sig_destroy(queue->device, "QP", &queue->hw.qp_object);
 }
 
 void
@@ -116,10 +116,10 @@ mlx5sig_queue_destroy(struct mlx5sig_queue *queue)
 			    queue->device->name, queue->id, queue->op_accepted - queue->op_head);
 	if (!queue->is_self_test)
 		mlx5sig_registry_remove_queue(queue);
-	mlx5sig_rings_destroy(&queue->rings);
-	mlx5sig_cache_clear(&queue->cache);
+	mlx5sig_hw_qp_destroy(&queue->hw);
+	mlx5sig_mr_cache_clear(&queue->cache);
 	free(queue->forked);
-	mlx5sig_pieces_free(queue);
+	mlx5sig_sgl_free(queue);
 	rte_free(queue);
 }
 
@@ -162,7 +162,7 @@ retire_before(struct mlx5sig_queue *queue, uint16_t wqe_index)
 {
 	const uint32_t position = queue->wqe_tail + (uint16_t)(wqe_index - queue->wqe_tail);
 
-	if (position - queue->wqe_tail >= queue->rings.sq.head - queue->wqe_tail)
+	if (position - queue->wqe_tail >= queue->hw.sq.head - queue->wqe_tail)
 		return false;
 	/* As a rule the CQE is for the whole of the last burst. */
 	if (queue->group_tail - queue->group_head > 1 &&
@@ -197,22 +197,22 @@ static __rte_cold void
 note_error(struct mlx5sig_queue *queue, const uint8_t *bytes)
 {
 	const struct prm_error_cqe cqe = prm_error_cqe_load(bytes);
-	enum mlx5sig_outcome outcome = MLX5SIG_FAILED;
+	enum mlx5sig_status status = MLX5SIG_FAILED;
 
 	if (cqe.opcode == PRM_CQE_REQUESTER_ERROR && cqe.syndrome != PRM_SYNDROME_FLUSHED &&
 	    retire_before(queue, cqe.wqe_index)) {
 		const uint32_t slot = queue->group_head & queue->slot_mask;
 
-		outcome = queue->hooks->judge(queue, slot, &cqe);
-		queue->outcomes[mlx5sig_queue_slot_op(queue, slot)] = outcome;
-		queue->health = MLX5SIG_BLAMED;
-		queue->blamed_wqe = cqe.wqe_index;
+		status = queue->hooks->cqe_to_status(queue, slot, &cqe);
+		queue->statuses[mlx5sig_queue_slot_op(queue, slot)] = status;
+		queue->health = MLX5SIG_WQE_ERROR;
+		queue->failed_wqe = cqe.wqe_index;
 	} else {
-		queue->health = MLX5SIG_LOST;
+		queue->health = MLX5SIG_FLUSHED;
 	}
-	if (outcome == MLX5SIG_FAILED && may_log_error(queue))
+	if (status == MLX5SIG_FAILED && may_log_error(queue))
 		mlx5sig_log_error_cqe(queue, RTE_LOG_ERR, &cqe, prm_error_name(&cqe));
-	else if (outcome == MLX5SIG_CHECK_FAILED && may_log_failed_check(queue))
+	else if (status == MLX5SIG_CHECK_FAILED && may_log_failed_check(queue))
 		mlx5sig_log_error_cqe(queue, RTE_LOG_INFO, &cqe, "the authentication tag is wrong");
 }
 
@@ -232,8 +232,8 @@ note_signature_error(struct mlx5sig_queue *queue, const uint8_t *bytes)
 static bool
 poll_completions(struct mlx5sig_queue *queue)
 {
-	const uint32_t first = queue->rings.cq.consumer;
-	const uint8_t *cqe = mlx5sig_cq_next(&queue->rings.cq);
+	const uint32_t first = queue->hw.cq.consumer;
+	const uint8_t *cqe = mlx5sig_cq_next(&queue->hw.cq);
 
 	if (cqe == NULL)
 		return false;
@@ -249,10 +249,10 @@ poll_completions(struct mlx5sig_queue *queue)
 			note_success(queue, cqe);
 		else
 			note_error(queue, cqe);
-	} while ((cqe = mlx5sig_cq_next(&queue->rings.cq)) != NULL);
+	} while ((cqe = mlx5sig_cq_next(&queue->hw.cq)) != NULL);
 	if (is_traced(queue))
 		mlx5sig_trace_cqes(queue, first);
-	mlx5sig_cq_acknowledge(&queue->rings.cq);
+	mlx5sig_cq_acknowledge(&queue->hw.cq);
 	return true;
 }
 
@@ -274,7 +274,7 @@ static void
 fail_ops(struct mlx5sig_queue *queue, uint32_t first, uint32_t end)
 {
 	for (uint32_t op = first; op != end; op++)
-		queue->outcomes[op & queue->op_mask] = MLX5SIG_FAILED;
+		queue->statuses[op & queue->op_mask] = MLX5SIG_FAILED;
 	queue->op_posted = end;
 	queue->op_begun = false;
 }
@@ -284,23 +284,24 @@ fail_ops(struct mlx5sig_queue *queue, uint32_t first, uint32_t end)
  * again, where that is safe. With no WQE to blame, any of them may have run, and they all fail.
  */
 static void
-settle(struct mlx5sig_queue *queue)
+requeue_or_fail(struct mlx5sig_queue *queue)
 {
-	const bool is_blamed = queue->health == MLX5SIG_BLAMED;
-	uint32_t end, blamed_op;
+	const bool has_failed_wqe = queue->health == MLX5SIG_WQE_ERROR;
+	uint32_t end, failed_op;
 
 	if (is_idle(queue))
 		return;
-	end = is_blamed ? queue->group_head + mlx5sig_count_unrepeatable(queue) : queue->group_tail;
-	blamed_op = group_at(queue, queue->group_head)->op;
+	end = has_failed_wqe ? queue->group_head + mlx5sig_count_unrepeatable(queue) :
+			       queue->group_tail;
+	failed_op = group_at(queue, queue->group_head)->op;
 	for (uint32_t group = queue->group_head; group != end; group++)
-		if (!is_blamed || group_at(queue, group)->op != blamed_op)
-			queue->outcomes[group_at(queue, group)->op & queue->op_mask] =
+		if (!has_failed_wqe || group_at(queue, group)->op != failed_op)
+			queue->statuses[group_at(queue, group)->op & queue->op_mask] =
 				MLX5SIG_FAILED;
-	if (is_blamed && group_at(queue, end - 1)->op != blamed_op)
+	if (has_failed_wqe && group_at(queue, end - 1)->op != failed_op)
 		QUEUE_LOG(queue,
 			  "%u ops behind it fail too: they may have run, and changed a source",
-			  group_at(queue, end - 1)->op - blamed_op);
+			  group_at(queue, end - 1)->op - failed_op);
 	queue->op_posted = group_at(queue, end - 1)->op + 1;
 	queue->op_begun = queue->needs_keys = false;
 	queue->refusal = MLX5SIG_REFUSED;
@@ -312,9 +313,9 @@ restart(struct mlx5sig_queue *queue)
 {
 	queue->health = MLX5SIG_DOWN;
 	for (int i = 0; i < START_ATTEMPTS && queue->health == MLX5SIG_DOWN; i++)
-		if (mlx5sig_rings_start(&queue->rings) == 0)
+		if (mlx5sig_hw_qp_start(&queue->hw) == 0)
 			queue->health = MLX5SIG_RUNNING;
-	queue->wqe_tail = queue->rings.sq.head;
+	queue->wqe_tail = queue->hw.sq.head;
 	queue->last_empty_poll = 0;
 }
 
@@ -323,11 +324,11 @@ static __rte_cold void
 recover(struct mlx5sig_queue *queue)
 {
 	queue->stats.recoveries++;
-	mlx5sig_rings_halt(&queue->rings, PRM_CMD_2ERR_QP);
+	mlx5sig_hw_qp_halt(&queue->hw, PRM_CMD_2ERR_QP);
 	poll_completions(queue);
-	mlx5sig_rings_halt(&queue->rings, PRM_CMD_2RST_QP);
+	mlx5sig_hw_qp_halt(&queue->hw, PRM_CMD_2RST_QP);
 	poll_completions(queue);
-	settle(queue);
+	requeue_or_fail(queue);
 	restart(queue);
 }
 
@@ -350,9 +351,9 @@ mlx5sig_queue_wait_for_keys(struct mlx5sig_queue *queue)
 static __rte_cold void
 make_room_for_keys(struct mlx5sig_queue *queue)
 {
-	mlx5sig_cache_clear(&queue->cache);
+	mlx5sig_mr_cache_clear(&queue->cache);
 	mlx5sig_queues_clear_caches(queue->device);
-	mlx5sig_memory_evict(queue->device);
+	mlx5sig_mr_evict(queue->device);
 	queue->needs_keys = false;
 }
 
@@ -378,43 +379,43 @@ post_waiting(struct mlx5sig_queue *queue)
 			return;
 		make_room_for_keys(queue);
 	}
-	mlx5sig_cache_refresh(&queue->cache, &queue->device->memory);
-	first_wqe = queue->rings.sq.head;
+	mlx5sig_mr_cache_refresh(&queue->cache, &queue->device->memory);
+	first_wqe = queue->hw.sq.head;
 	queue->hooks->post(queue);
 	if (queue->group_tail == first_group)
 		return;
 	/* One CQE and one doorbell for all of them. */
-	PRM_SET(prm_ctrl, queue->rings.sq.last_wqe, cqe_mode, PRM_CQE_ALWAYS);
+	PRM_SET(prm_ctrl, queue->hw.sq.last_wqe, cqe_mode, PRM_CQE_ALWAYS);
 	queue->stats.groups += queue->group_tail - first_group;
 	queue->stats.doorbells++;
 	if (is_traced(queue))
 		mlx5sig_trace_wqes(queue, first_wqe);
-	mlx5sig_rings_doorbell(&queue->rings);
+	mlx5sig_hw_qp_doorbell(&queue->hw);
 }
 
 static inline bool
-begin_turn(struct mlx5sig_queue *queue)
+sq_trylock(struct mlx5sig_queue *queue)
 {
-	if (unlikely(__atomic_exchange_n(&queue->turn_taken, true, __ATOMIC_ACQUIRE)))
+	if (unlikely(__atomic_exchange_n(&queue->sq_lock, true, __ATOMIC_ACQUIRE)))
 		return false;
 	queue->op_tail = __atomic_load_n(&queue->op_accepted, __ATOMIC_ACQUIRE);
 	return true;
 }
 
 static inline void
-end_turn(struct mlx5sig_queue *queue)
+sq_unlock(struct mlx5sig_queue *queue)
 {
-	__atomic_store_n(&queue->turn_taken, false, __ATOMIC_RELEASE);
+	__atomic_store_n(&queue->sq_lock, false, __ATOMIC_RELEASE);
 }
 
 void
 mlx5sig_queue_try_clear_cache(struct mlx5sig_queue *queue)
 {
-	if (!begin_turn(queue))
+	if (!sq_trylock(queue))
 		return;
 	if (is_idle(queue) && !queue->op_begun)
-		mlx5sig_cache_clear(&queue->cache);
-	end_turn(queue);
+		mlx5sig_mr_cache_clear(&queue->cache);
+	sq_unlock(queue);
 }
 
 static __rte_cold uint16_t
@@ -465,9 +466,9 @@ mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t c
 	queue->stats.enqueued += count;
 	__atomic_store_n(&queue->op_accepted, tail + count, __ATOMIC_RELEASE);
 	/* Otherwise the next dequeue posts them. */
-	if (begin_turn(queue)) {
+	if (sq_trylock(queue)) {
 		post_waiting(queue);
-		end_turn(queue);
+		sq_unlock(queue);
 	}
 	return count;
 }
@@ -477,7 +478,7 @@ mlx5sig_queue_progress(struct mlx5sig_queue *queue)
 {
 	uint32_t unfinished;
 
-	if (!begin_turn(queue))
+	if (!sq_trylock(queue))
 		return 0;
 	if (!is_idle(queue)) {
 		if (poll_completions(queue)) {
@@ -493,7 +494,7 @@ mlx5sig_queue_progress(struct mlx5sig_queue *queue)
 	}
 	post_waiting(queue);
 	unfinished = mlx5sig_queue_oldest_unfinished(queue);
-	end_turn(queue);
+	sq_unlock(queue);
 	return unfinished - queue->op_head;
 }
 

@@ -25,7 +25,7 @@
 /* Two UMRs, two SET_PSVs and a transfer. */
 #define MLX5SIG_MAX_GROUP_WQEBBS (3 * PRM_MAX_WQEBBS + 2)
 
-enum mlx5sig_outcome {
+enum mlx5sig_status {
 	MLX5SIG_SUCCEEDED,
 	MLX5SIG_REFUSED, /* a bad op, which never reached the adapter */
 	MLX5SIG_FAILED,
@@ -46,8 +46,8 @@ struct mlx5sig_queue_ops {
 	/* Optional. It may come late, for a slot that has been given up. */
 	void (*signature_error)(struct mlx5sig_queue *queue, const struct prm_sig_error_cqe *cqe);
 	/* What an error CQE means for the op of the slot that it names. */
-	enum mlx5sig_outcome (*judge)(struct mlx5sig_queue *queue, uint32_t slot,
-				      const struct prm_error_cqe *cqe);
+	enum mlx5sig_status (*cqe_to_status)(struct mlx5sig_queue *queue, uint32_t slot,
+					     const struct prm_error_cqe *cqe);
 };
 
 struct mlx5sig_group {
@@ -57,8 +57,8 @@ struct mlx5sig_group {
 
 enum mlx5sig_health {
 	MLX5SIG_RUNNING,
-	MLX5SIG_BLAMED, /* an error CQE has named a WQE of the oldest group */
-	MLX5SIG_LOST, /* a flush or a timeout: nobody knows how far the adapter got */
+	MLX5SIG_WQE_ERROR, /* an error CQE has named a WQE of the oldest group */
+	MLX5SIG_FLUSHED, /* a flush or a timeout: nobody knows how far the adapter got */
 	MLX5SIG_DOWN, /* the QP could not be brought back */
 };
 
@@ -84,18 +84,18 @@ struct mlx5sig_forked_ring {
 struct mlx5sig_queue {
 	/* Ops are numbered as they come. Modulo 2^32, the four counters below are in order. */
 	void **ops;
-	uint8_t *outcomes;
+	uint8_t *statuses;
 	uint32_t op_mask;
 	struct mlx5sig_forked_ring *forked;
 	uint32_t op_head; /* the next to go back */
 	uint32_t op_posted; /* the first that has groups still to post */
 	uint32_t op_tail; /* op_accepted when the turn began */
 	uint32_t op_accepted;
-	bool turn_taken;
+	bool sq_lock;
 	bool op_begun; /* the PMD has planned op_posted, and may have posted some of it */
-	enum mlx5sig_outcome refusal; /* what a refusal of op_posted counts as */
+	enum mlx5sig_status refusal; /* what a refusal of op_posted counts as */
 	enum mlx5sig_health health;
-	uint16_t blamed_wqe; /* its index, while the health is MLX5SIG_BLAMED */
+	uint16_t failed_wqe; /* its index, while the health is MLX5SIG_BLAMED */
 	bool needs_keys; /* op_posted waits until regions can be evicted for it */
 	uint32_t key_waiter; /* the last op to do so, and how often it has */
 	uint32_t key_waits;
@@ -107,11 +107,11 @@ struct mlx5sig_queue {
 	uint32_t wqe_tail; /* the send ring is free up to here */
 	uint32_t wqe_limit; /* with more WQEBBs in use, another group may not fit */
 
-	struct mlx5sig_rings rings;
-	struct mlx5sig_memory_cache cache;
-	struct mlx5sig_pieces source; /* of op_posted */
-	struct mlx5sig_pieces destination;
-	struct mlx5sig_piece *sorted; /* room to look for overlaps */
+	struct mlx5sig_hw_qp hw;
+	struct mlx5sig_mr_cache cache;
+	struct mlx5sig_sgl source; /* of op_posted */
+	struct mlx5sig_sgl destination;
+	struct mlx5sig_sge *sorted; /* room to look for overlaps */
 	const struct mlx5sig_queue_ops *hooks;
 	struct mlx5sig_device *device;
 	struct mlx5sig_queue_stats stats;
@@ -170,7 +170,7 @@ static __rte_always_inline bool
 mlx5sig_queue_has_room(const struct mlx5sig_queue *queue)
 {
 	return queue->group_tail - queue->group_head <= queue->slot_mask &&
-	       queue->rings.sq.head - queue->wqe_tail <= queue->wqe_limit;
+	       queue->hw.sq.head - queue->wqe_tail <= queue->wqe_limit;
 }
 
 static inline uint32_t
@@ -193,7 +193,7 @@ static __rte_always_inline void
 mlx5sig_queue_end_group(struct mlx5sig_queue *queue)
 {
 	queue->groups[mlx5sig_queue_next_slot(queue)] =
-		(struct mlx5sig_group){ queue->op_posted, queue->rings.sq.head };
+		(struct mlx5sig_group){ queue->op_posted, queue->hw.sq.head };
 	queue->group_tail++;
 }
 
@@ -218,7 +218,7 @@ mlx5sig_queue_slot_op(const struct mlx5sig_queue *queue, uint32_t slot)
 static __rte_always_inline uint32_t
 mlx5sig_queue_begin_run(struct mlx5sig_queue *queue, uint32_t group_wqebbs)
 {
-	struct mlx5sig_sq *sq = &queue->rings.sq;
+	struct mlx5sig_sq *sq = &queue->hw.sq;
 	const uint32_t ring_wqebbs = sq->offset_mask / PRM_WQEBB_SIZE + 1;
 	const uint32_t ops = RTE_MIN(queue->op_tail - queue->op_posted,
 				     queue->op_mask + 1 - (queue->op_posted & queue->op_mask));
@@ -242,13 +242,13 @@ static __rte_always_inline void
 mlx5sig_queue_end_run(struct mlx5sig_queue *queue, uint32_t count, uint32_t group_wqebbs)
 {
 	struct mlx5sig_group *const groups = &queue->groups[mlx5sig_queue_next_slot(queue)];
-	struct mlx5sig_sq *sq = &queue->rings.sq;
+	struct mlx5sig_sq *sq = &queue->hw.sq;
 	struct mlx5sig_group group = { queue->op_posted, sq->head + group_wqebbs };
 
 #pragma GCC unroll 4
 	for (uint32_t i = 0; i < count; i++, group.op++, group.wqe_end += group_wqebbs)
 		groups[i] = group;
-	memset(&queue->outcomes[queue->op_posted & queue->op_mask], MLX5SIG_SUCCEEDED, count);
+	memset(&queue->statuses[queue->op_posted & queue->op_mask], MLX5SIG_SUCCEEDED, count);
 	sq->last_wqe = mlx5sig_wqe_segment(sq, (count * group_wqebbs - 1) * PRM_DS_PER_WQEBB);
 	sq->head += count * group_wqebbs;
 	queue->group_tail += count;
@@ -259,7 +259,7 @@ mlx5sig_queue_end_run(struct mlx5sig_queue *queue, uint32_t count, uint32_t grou
  * A post function is called with room for one group, and adds groups while there is more.
  * It returns MLX5SIG_PENDING to be called again for the same op, then with begun set.
  */
-typedef enum mlx5sig_outcome mlx5sig_post_t(struct mlx5sig_queue *queue, void *op, bool begun);
+typedef enum mlx5sig_status mlx5sig_post_t(struct mlx5sig_queue *queue, void *op, bool begun);
 /* Optional, and tried first: posts a run that starts with ops[0], or returns false. */
 typedef bool mlx5sig_post_run_t(struct mlx5sig_queue *queue, void *const ops[]);
 
@@ -269,22 +269,22 @@ mlx5sig_queue_post_each(struct mlx5sig_queue *queue, mlx5sig_post_t *post,
 {
 	while (queue->op_posted != queue->op_tail && mlx5sig_queue_has_room(queue)) {
 		const uint32_t index = queue->op_posted & queue->op_mask;
-		enum mlx5sig_outcome outcome;
+		enum mlx5sig_status status;
 
 		if (post_run != NULL &&
 		    likely(!queue->op_begun && post_run(queue, &queue->ops[index])))
 			continue;
 		/* Otherwise a check may have failed in the groups posted earlier. */
 		if (likely(!queue->op_begun))
-			queue->outcomes[index] = MLX5SIG_SUCCEEDED;
-		outcome = post(queue, queue->ops[index], queue->op_begun);
-		queue->op_begun = outcome == MLX5SIG_PENDING;
-		if (unlikely(outcome == MLX5SIG_PENDING))
+			queue->statuses[index] = MLX5SIG_SUCCEEDED;
+		status = post(queue, queue->ops[index], queue->op_begun);
+		queue->op_begun = status == MLX5SIG_PENDING;
+		if (unlikely(status == MLX5SIG_PENDING))
 			break;
-		if (unlikely(outcome == MLX5SIG_REFUSED)) {
+		if (unlikely(status == MLX5SIG_REFUSED)) {
 			if (queue->needs_keys)
 				break;
-			queue->outcomes[index] = queue->refusal;
+			queue->statuses[index] = queue->refusal;
 			queue->refusal = MLX5SIG_REFUSED;
 		}
 		queue->op_posted++;
@@ -294,7 +294,7 @@ mlx5sig_queue_post_each(struct mlx5sig_queue *queue, mlx5sig_post_t *post,
 /* Gives back finished ops, each through the PMD's function that sets its status. */
 static __rte_always_inline uint16_t
 mlx5sig_queue_dequeue(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted,
-		      void (*finish)(void *op, enum mlx5sig_outcome outcome))
+		      void (*finish)(void *op, enum mlx5sig_status status))
 {
 	uint16_t count;
 
@@ -309,7 +309,7 @@ mlx5sig_queue_dequeue(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted,
 	for (uint32_t left = count; left > 0;) {
 		const uint32_t first = queue->op_head & queue->op_mask;
 		const size_t straight = RTE_MIN(left, queue->op_mask + 1 - first);
-		const uint8_t *const outcomes = &queue->outcomes[first];
+		const uint8_t *const statuses = &queue->statuses[first];
 		void *const *const ring = &queue->ops[first];
 
 #pragma GCC unroll 4
@@ -317,13 +317,13 @@ mlx5sig_queue_dequeue(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted,
 			void *const op = ring[i];
 
 			ops[i] = op;
-			if (likely(outcomes[i] == MLX5SIG_SUCCEEDED)) {
+			if (likely(statuses[i] == MLX5SIG_SUCCEEDED)) {
 				finish(op, MLX5SIG_SUCCEEDED);
 				continue;
 			}
-			finish(op, outcomes[i]);
-			queue->stats.refused += outcomes[i] == MLX5SIG_REFUSED;
-			queue->stats.failed += outcomes[i] != MLX5SIG_REFUSED;
+			finish(op, statuses[i]);
+			queue->stats.refused += statuses[i] == MLX5SIG_REFUSED;
+			queue->stats.failed += statuses[i] != MLX5SIG_REFUSED;
 		}
 		ops += straight;
 		left -= straight;

@@ -40,8 +40,8 @@ ctrl_at(const struct mlx5sig_sq *sq, uint32_t position)
 static uint64_t
 find_overtakers(const struct mlx5sig_queue *queue)
 {
-	const struct mlx5sig_sq *sq = &queue->rings.sq;
-	uint32_t position = queue->wqe_tail + (uint16_t)(queue->blamed_wqe - queue->wqe_tail);
+	const struct mlx5sig_sq *sq = &queue->hw.sq;
+	uint32_t position = queue->wqe_tail + (uint16_t)(queue->failed_wqe - queue->wqe_tail);
 	const struct prm_ctrl failed = ctrl_at(sq, position);
 	struct prm_ctrl ctrl = failed;
 	uint64_t overtakers = 0;
@@ -60,20 +60,17 @@ find_overtakers(const struct mlx5sig_queue *queue)
 }
 
 static bool
-add_buffers(struct buffers *buffers, const struct mlx5sig_pieces *pieces, uint32_t group,
-	    bool is_written)
+add_buffers(struct buffers *buffers, const struct mlx5sig_sgl *sgl, uint32_t group, bool is_written)
 {
 	struct buffer *grown =
-		reallocarray(buffers->at, buffers->count + pieces->count + 1, sizeof(*grown));
+		reallocarray(buffers->at, buffers->count + sgl->count + 1, sizeof(*grown));
 
 	if (grown == NULL)
 		return false;
 	buffers->at = grown;
-	for (const struct mlx5sig_piece *piece = pieces->at; piece < pieces->at + pieces->count;
-	     piece++)
-		grown[buffers->count++] =
-			(struct buffer){ piece->address, piece->address + piece->length, group,
-					 is_written };
+	for (const struct mlx5sig_sge *sge = sgl->at; sge < sgl->at + sgl->count; sge++)
+		grown[buffers->count++] = (struct buffer){ sge->address, sge->address + sge->length,
+							   group, is_written };
 	return true;
 }
 
@@ -82,13 +79,13 @@ static bool
 list_buffers(struct mlx5sig_queue *queue, uint64_t overtakers, uint32_t groups,
 	     struct buffers *buffers)
 {
-	const uint32_t blamed_op = nth_group(queue, 0)->op;
+	const uint32_t failed_op = nth_group(queue, 0)->op;
 	bool has_run = false;
 
 	for (uint32_t nth = 0; nth < groups; nth++) {
 		const uint32_t op = nth_group(queue, nth)->op;
 
-		if (op == blamed_op)
+		if (op == failed_op)
 			continue;
 		has_run |= (overtakers & RTE_BIT64(nth)) != 0;
 		if (nth + 1 < groups && nth_group(queue, nth + 1)->op == op)

@@ -18,8 +18,8 @@ mlx5sig_self_test_begin(struct mlx5sig_self_test *test, struct mlx5sig_device *d
 	mlx5sig_trace_pause(true);
 	test->memory = aligned_alloc(page, test->size);
 	if (test->memory != NULL)
-		ret = mlx5sig_memory_register(
-			device, (uintptr_t)memset(test->memory, 0, test->size), test->size);
+		ret = mlx5sig_mr_register(device, (uintptr_t)memset(test->memory, 0, test->size),
+					  test->size);
 	if (ret != 0)
 		test->error = MLX5SIG_FAIL(
 			-ret, "%s: cannot register %zu bytes for the self-test: %s%s", device->name,
@@ -31,7 +31,7 @@ int
 mlx5sig_self_test_end(struct mlx5sig_self_test *test)
 {
 	if (test->memory != NULL) {
-		mlx5sig_memory_unregister(test->device, (uintptr_t)test->memory, test->size);
+		mlx5sig_mr_unregister(test->device, (uintptr_t)test->memory, test->size);
 		explicit_bzero(test->memory,
 			       test->size); /* it may hold the output of a user's key */
 	}
@@ -40,7 +40,7 @@ mlx5sig_self_test_end(struct mlx5sig_self_test *test)
 	return test->error;
 }
 
-enum mlx5sig_outcome
+enum mlx5sig_status
 mlx5sig_self_test_run(struct mlx5sig_self_test *test, struct mlx5sig_queue *queue, void *op)
 {
 	if (test->error != 0)
@@ -52,5 +52,5 @@ mlx5sig_self_test_run(struct mlx5sig_self_test *test, struct mlx5sig_queue *queu
 		test->error =
 			MLX5SIG_FAIL(EIO, "%s: the adapter stopped during its self-test; reset it",
 				     test->device->name);
-	return queue->outcomes[queue->op_head++ & queue->op_mask];
+	return queue->statuses[queue->op_head++ & queue->op_mask];
 }

@@ -25,8 +25,8 @@ int mlx5sig_self_test_begin(struct mlx5sig_self_test *test, struct mlx5sig_devic
 			    size_t size);
 int mlx5sig_self_test_end(struct mlx5sig_self_test *test);
 /* Passes an op through the queue. An adapter that stops is an error. */
-enum mlx5sig_outcome mlx5sig_self_test_run(struct mlx5sig_self_test *test,
-					   struct mlx5sig_queue *queue, void *op);
+enum mlx5sig_status mlx5sig_self_test_run(struct mlx5sig_self_test *test,
+					  struct mlx5sig_queue *queue, void *op);
 
 static inline void
 mlx5sig_self_test_mbuf(struct rte_mbuf *mbuf, void *bytes, uint16_t length, struct rte_mbuf *next)

@@ -10,13 +10,13 @@
 
 #include "queue/queue.h"
 
-#define CAPACITY ((size_t)MLX5SIG_MAX_PIECES + MLX5SIG_EXTRA_PIECES)
+#define CAPACITY ((size_t)MLX5SIG_MAX_SGES + MLX5SIG_EXTRA_SGES)
 
 /* Most of it is never touched, so it comes from the C library and takes no memory. */
 int
-mlx5sig_pieces_alloc(struct mlx5sig_queue *queue)
+mlx5sig_sgl_alloc(struct mlx5sig_queue *queue)
 {
-	struct mlx5sig_piece *all = calloc(4 * CAPACITY, sizeof(*all));
+	struct mlx5sig_sge *all = calloc(4 * CAPACITY, sizeof(*all));
 
 	if (all == NULL)
 		return MLX5SIG_FAIL(ENOMEM, "%s: queue pair %u: out of memory", queue->device->name,
@@ -28,18 +28,18 @@ mlx5sig_pieces_alloc(struct mlx5sig_queue *queue)
 }
 
 void
-mlx5sig_pieces_free(struct mlx5sig_queue *queue)
+mlx5sig_sgl_free(struct mlx5sig_queue *queue)
 {
 	free(queue->source.at);
 }
 
 static inline void
-add(struct mlx5sig_pieces *pieces, uintptr_t address, uint32_t length)
+add(struct mlx5sig_sgl *sgl, uintptr_t address, uint32_t length)
 {
 	if (length == 0)
 		return;
-	if (pieces->count > 0) {
-		struct mlx5sig_piece *last = &pieces->at[pieces->count - 1];
+	if (sgl->count > 0) {
+		struct mlx5sig_sge *last = &sgl->at[sgl->count - 1];
 
 		if (last->address + last->length == address &&
 		    length < PRM_MAX_BYTE_COUNT - last->length) {
@@ -47,49 +47,49 @@ add(struct mlx5sig_pieces *pieces, uintptr_t address, uint32_t length)
 			return;
 		}
 	}
-	pieces->at[pieces->count++] = (struct mlx5sig_piece){ address, length };
+	sgl->at[sgl->count++] = (struct mlx5sig_sge){ address, length };
 }
 
 void
-mlx5sig_pieces_add(struct mlx5sig_pieces *pieces, const void *addr, uint32_t length)
+mlx5sig_sgl_add(struct mlx5sig_sgl *sgl, const void *addr, uint32_t length)
 {
-	add(pieces, (uintptr_t)addr, length);
+	add(sgl, (uintptr_t)addr, length);
 }
 
 static const char *
-side_name(const struct mlx5sig_queue *queue, const struct mlx5sig_pieces *pieces)
+side_name(const struct mlx5sig_queue *queue, const struct mlx5sig_sgl *sgl)
 {
-	return pieces == &queue->source ? "source" : "destination";
+	return sgl == &queue->source ? "source" : "destination";
 }
 
 bool
-mlx5sig_pieces_add_chain(struct mlx5sig_queue *queue, struct mlx5sig_pieces *pieces,
-			 const struct rte_mbuf *mbuf, uint32_t offset, uint32_t length)
+mlx5sig_sgl_add_chain(struct mlx5sig_queue *queue, struct mlx5sig_sgl *sgl,
+		      const struct rte_mbuf *mbuf, uint32_t offset, uint32_t length)
 {
 	const uint64_t end = (uint64_t)offset + length;
-	const uint32_t limit = pieces->count + MLX5SIG_MAX_PIECES;
+	const uint32_t limit = sgl->count + MLX5SIG_MAX_SGES;
 	uint64_t position = 0;
 
 	if (mbuf == NULL)
-		return MLX5SIG_REFUSE(queue, "it has no %s mbuf", side_name(queue, pieces));
+		return MLX5SIG_REFUSE(queue, "it has no %s mbuf", side_name(queue, sgl));
 	for (; mbuf != NULL && position < end; position += mbuf->data_len, mbuf = mbuf->next) {
 		const uint64_t first = RTE_MAX(position, offset);
 		const uint64_t last = RTE_MIN(position + mbuf->data_len, end);
 
 		if (first < last)
-			add(pieces, rte_pktmbuf_mtod(mbuf, uintptr_t) + (first - position),
+			add(sgl, rte_pktmbuf_mtod(mbuf, uintptr_t) + (first - position),
 			    last - first);
-		if (pieces->count > limit)
+		if (sgl->count > limit)
 			return MLX5SIG_REFUSE(
 				queue,
 				"its %s is in more than %d separate pieces; use larger segments or smaller ops",
-				side_name(queue, pieces), MLX5SIG_MAX_PIECES);
+				side_name(queue, sgl), MLX5SIG_MAX_SGES);
 	}
 	return position >= end ||
 	       MLX5SIG_REFUSE(
 		       queue,
 		       "it needs %u bytes at offset %u of its %s, whose data_len adds up to %" PRIu64,
-		       length, offset, side_name(queue, pieces), position);
+		       length, offset, side_name(queue, sgl), position);
 }
 
 static bool
@@ -105,7 +105,7 @@ has_waited_for_keys(const struct mlx5sig_queue *queue)
 static bool
 wait_for_room(struct mlx5sig_queue *queue)
 {
-	struct mlx5sig_memory_cache *cache = &queue->cache;
+	struct mlx5sig_mr_cache *cache = &queue->cache;
 	const uint64_t now = rte_get_timer_cycles();
 
 	if (!has_waited_for_keys(queue))
@@ -117,7 +117,7 @@ wait_for_room(struct mlx5sig_queue *queue)
 }
 
 static __rte_cold bool
-refuse_piece(struct mlx5sig_queue *queue, const struct mlx5sig_piece *piece, int error)
+refuse_sge(struct mlx5sig_queue *queue, const struct mlx5sig_sge *sge, int error)
 {
 	if (error == -ENOMEM && wait_for_room(queue))
 		return false;
@@ -125,49 +125,49 @@ refuse_piece(struct mlx5sig_queue *queue, const struct mlx5sig_piece *piece, int
 	if (error != -EFAULT)
 		queue->refusal = MLX5SIG_FAILED;
 	return MLX5SIG_REFUSE(queue, "cannot register the %u bytes at 0x%" PRIx64 ": %s%s",
-			      piece->length, piece->address,
+			      sge->length, sge->address,
 			      error == -EACCES ? "they are not writable" : strerror(-error),
 			      mlx5sig_memlock_advice(error));
 }
 
 bool
-mlx5sig_pieces_find_keys(struct mlx5sig_queue *queue, struct mlx5sig_piece *pieces, uint32_t count,
-			 bool writes)
+mlx5sig_sgl_find_keys(struct mlx5sig_queue *queue, struct mlx5sig_sge *sges, uint32_t count,
+		      bool writes)
 {
-	for (struct mlx5sig_piece *piece = pieces; piece < pieces + count; piece++) {
-		const struct mlx5sig_range *range = mlx5sig_cache_find_recent(
-			&queue->cache, piece->address, piece->length, writes);
+	for (struct mlx5sig_sge *sge = sges; sge < sges + count; sge++) {
+		const struct mlx5sig_range *range = mlx5sig_mr_cache_find_recent(
+			&queue->cache, sge->address, sge->length, writes);
 
 		if (unlikely(range == NULL)) {
-			const struct mlx5sig_cache_users users = {
+			const struct mlx5sig_mr_cache_users users = {
 				mlx5sig_queue_oldest_unfinished(queue), queue->op_posted
 			};
-			const struct mlx5sig_memory_request request = {
-				piece->address, piece->length, writes, has_waited_for_keys(queue)
-			};
-			const int ret = mlx5sig_cache_search(&queue->cache, request, users);
+			const struct mlx5sig_mr_request request = { sge->address, sge->length,
+								    writes,
+								    has_waited_for_keys(queue) };
+			const int ret = mlx5sig_mr_cache_search(&queue->cache, request, users);
 
 			if (unlikely(ret != 0))
-				return refuse_piece(queue, piece, ret);
+				return refuse_sge(queue, sge, ret);
 			range = &queue->cache.recent[0];
 		}
-		piece->lkey = range->lkey;
+		sge->lkey = range->lkey;
 	}
 	return true;
 }
 
 /* The destination first: in place, its key then serves the source too. */
 bool
-mlx5sig_pieces_find_op_keys(struct mlx5sig_queue *queue)
+mlx5sig_sgl_find_op_keys(struct mlx5sig_queue *queue)
 {
-	return mlx5sig_pieces_find_keys(queue, queue->destination.at, queue->destination.count,
-					true) &&
-	       mlx5sig_pieces_find_keys(queue, queue->source.at, queue->source.count, false);
+	return mlx5sig_sgl_find_keys(queue, queue->destination.at, queue->destination.count,
+				     true) &&
+	       mlx5sig_sgl_find_keys(queue, queue->source.at, queue->source.count, false);
 }
 
 bool
-mlx5sig_pieces_start_alike(const struct mlx5sig_pieces *one, const struct mlx5sig_pieces *other,
-			   uint32_t length)
+mlx5sig_sgl_start_alike(const struct mlx5sig_sgl *one, const struct mlx5sig_sgl *other,
+			uint32_t length)
 {
 	for (uint32_t i = 0; length > 0; i++) {
 		const uint32_t part = RTE_MIN(one->at[i].length, length);
@@ -182,52 +182,52 @@ mlx5sig_pieces_start_alike(const struct mlx5sig_pieces *one, const struct mlx5si
 
 /* A Shell sort, because qsort() may allocate. */
 static void
-sort_by_address(struct mlx5sig_piece *pieces, uint32_t count)
+sort_by_address(struct mlx5sig_sge *sges, uint32_t count)
 {
 	static const uint16_t gaps[] = { 1750, 701, 301, 132, 57, 23, 10, 4, 1 };
 
 	for (const uint16_t *gap = gaps; gap < gaps + RTE_DIM(gaps); gap++) {
 		for (uint32_t i = *gap; i < count; i++) {
-			const struct mlx5sig_piece piece = pieces[i];
+			const struct mlx5sig_sge sge = sges[i];
 			uint32_t place = i;
 
-			for (; place >= *gap && pieces[place - *gap].address > piece.address;
+			for (; place >= *gap && sges[place - *gap].address > sge.address;
 			     place -= *gap)
-				pieces[place] = pieces[place - *gap];
-			pieces[place] = piece;
+				sges[place] = sges[place - *gap];
+			sges[place] = sge;
 		}
 	}
 }
 
 static bool
-overlap(struct mlx5sig_piece *sorted, const struct mlx5sig_pieces *read,
-	const struct mlx5sig_pieces *written)
+overlap(struct mlx5sig_sge *sorted, const struct mlx5sig_sgl *read,
+	const struct mlx5sig_sgl *written)
 {
 	const uint32_t count = read->count + written->count;
 	uint64_t read_end = 0, written_end = 0;
 
 	if (read->count == 1 && written->count == 1)
-		return mlx5sig_pieces_overlap(read->at, written->at);
+		return mlx5sig_sges_overlap(read->at, written->at);
 	/* Here a piece's lkey says whether it is written. */
 	for (uint32_t i = 0; i < count; i++) {
 		sorted[i] = i < read->count ? read->at[i] : written->at[i - read->count];
 		sorted[i].lkey = i >= read->count;
 	}
 	sort_by_address(sorted, count);
-	for (const struct mlx5sig_piece *piece = sorted; piece < sorted + count; piece++) {
-		if (piece->address < written_end || (piece->lkey && piece->address < read_end))
+	for (const struct mlx5sig_sge *sge = sorted; sge < sorted + count; sge++) {
+		if (sge->address < written_end || (sge->lkey && sge->address < read_end))
 			return true;
-		if (piece->lkey)
-			written_end = piece->address + piece->length;
+		if (sge->lkey)
+			written_end = sge->address + sge->length;
 		else
-			read_end = RTE_MAX(read_end, piece->address + piece->length);
+			read_end = RTE_MAX(read_end, sge->address + sge->length);
 	}
 	return false;
 }
 
 bool
-mlx5sig_pieces_apart(struct mlx5sig_queue *queue, const struct mlx5sig_pieces *read,
-		     const struct mlx5sig_pieces *written)
+mlx5sig_sgl_apart(struct mlx5sig_queue *queue, const struct mlx5sig_sgl *read,
+		  const struct mlx5sig_sgl *written)
 {
 	return read->count + written->count < 2 || !overlap(queue->sorted, read, written) ||
 	       MLX5SIG_REFUSE(

@@ -8,14 +8,14 @@
 #define MAX_HEADER_DS 6
 
 static enum prm_atomic_width
-width_of(const struct mlx5sig_message *message)
+width_of(const struct mlx5sig_send_wr *message)
 {
-	return message->pieces[0].length == sizeof(uint32_t) ? PRM_ATOMIC_32 : PRM_ATOMIC_64;
+	return message->sges[0].length == sizeof(uint32_t) ? PRM_ATOMIC_32 : PRM_ATOMIC_64;
 }
 
 /* Returns their size. */
 static size_t
-store_operands(uint8_t *at, const struct mlx5sig_message *message)
+store_operands(uint8_t *at, const struct mlx5sig_send_wr *message)
 {
 	const struct mlx5sig_atomic *atomic = &message->atomic;
 
@@ -46,7 +46,7 @@ store_operands(uint8_t *at, const struct mlx5sig_message *message)
 
 /* What lies between the control segment and the data. Returns its size. */
 static size_t
-store_header(uint8_t *header, const struct mlx5sig_message *message)
+store_header(uint8_t *header, const struct mlx5sig_send_wr *message)
 {
 	const enum prm_opcode opcode = message->opcode;
 	size_t size = 0;
@@ -68,7 +68,7 @@ store_header(uint8_t *header, const struct mlx5sig_message *message)
 }
 
 static uint32_t
-data_ds(const struct mlx5sig_message *message)
+data_ds(const struct mlx5sig_send_wr *message)
 {
 	if (message->inline_length == 0)
 		return message->count;
@@ -77,7 +77,7 @@ data_ds(const struct mlx5sig_message *message)
 }
 
 uint32_t
-mlx5sig_message_ds(const struct mlx5sig_message *message)
+mlx5sig_send_wr_ds(const struct mlx5sig_send_wr *message)
 {
 	uint8_t header[MAX_HEADER_DS * PRM_DS_SIZE];
 
@@ -96,8 +96,8 @@ copy_to_ring(const struct mlx5sig_sq *sq, size_t offset, const uint8_t *bytes, s
 }
 
 void
-mlx5sig_wqe_message(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags,
-		    const struct mlx5sig_message *message)
+mlx5sig_wqe_send_wr(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags,
+		    const struct mlx5sig_send_wr *message)
 {
 	const bool is_masked = message->opcode == PRM_OPCODE_MASKED_COMPARE_SWAP ||
 			       message->opcode == PRM_OPCODE_MASKED_FETCH_ADD;
@@ -115,7 +115,7 @@ mlx5sig_wqe_message(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags,
 	} else {
 		for (uint32_t i = 0; i < message->count; i++)
 			mlx5sig_store_pointer(mlx5sig_wqe_segment(sq, first + i),
-					      &message->pieces[i]);
+					      &message->sges[i]);
 	}
 	mlx5sig_wqe_finish(sq, flags, message->opcode, is_masked ? width_of(message) : 0, end,
 			   message->operand);
@@ -145,7 +145,7 @@ mlx5sig_wqe_sign(const struct mlx5sig_sq *sq)
 }
 
 void
-mlx5sig_rq_post(struct mlx5sig_rq *rq, const struct mlx5sig_piece *pieces, uint32_t count)
+mlx5sig_rq_post(struct mlx5sig_rq *rq, const struct mlx5sig_sge *sges, uint32_t count)
 {
 	const size_t size = (size_t)rq->wqe_ds * PRM_DS_SIZE;
 	const uint16_t counter = rq->head++;
@@ -153,7 +153,7 @@ mlx5sig_rq_post(struct mlx5sig_rq *rq, const struct mlx5sig_piece *pieces, uint3
 	uint8_t *at = rq->has_signatures ? wqe + prm_recv_header_size : wqe;
 
 	for (uint32_t i = 0; i < count; i++, at += PRM_DS_SIZE)
-		mlx5sig_store_pointer(at, &pieces[i]);
+		mlx5sig_store_pointer(at, &sges[i]);
 	if (at < wqe + size)
 		PRM_STORE(prm_data, at, .lkey = PRM_LKEY_END_OF_LIST);
 	if (rq->has_signatures)

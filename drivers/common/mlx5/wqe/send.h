@@ -18,7 +18,7 @@ struct mlx5sig_atomic {
 };
 
 /* A send, an RDMA or an atomic. What does not apply to the opcode or to the QP is left zero. */
-struct mlx5sig_message {
+struct mlx5sig_send_wr {
 	enum prm_opcode opcode;
 	bool solicited;
 	uint32_t operand; /* the immediate, or the key to invalidate */
@@ -27,16 +27,16 @@ struct mlx5sig_message {
 	uint32_t rkey;
 	uint64_t remote_address;
 	struct mlx5sig_atomic atomic;
-	const struct mlx5sig_piece *pieces;
+	const struct mlx5sig_sge *sges;
 	uint32_t count;
 	const void *inline_data; /* in place of pieces */
 	uint32_t inline_length;
 };
 
 /* The segments that it takes. It can be posted if they are at most PRM_MAX_DS. */
-uint32_t mlx5sig_message_ds(const struct mlx5sig_message *message);
-void mlx5sig_wqe_message(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags,
-			 const struct mlx5sig_message *message);
+uint32_t mlx5sig_send_wr_ds(const struct mlx5sig_send_wr *message);
+void mlx5sig_wqe_send_wr(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags,
+			 const struct mlx5sig_send_wr *message);
 /* Frees an indirect mkey or a window, and clears its tag. mlx5sig_wqe_umr() binds one. */
 void mlx5sig_wqe_invalidate(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, uint32_t key);
 /* Gives the last WQE, once it is complete, the byte that a QP with wqe_signature checks. */
@@ -54,6 +54,6 @@ struct mlx5sig_rq {
 };
 
 /* The caller has made sure of the room. A receive needs no doorbell. */
-void mlx5sig_rq_post(struct mlx5sig_rq *rq, const struct mlx5sig_piece *pieces, uint32_t count);
+void mlx5sig_rq_post(struct mlx5sig_rq *rq, const struct mlx5sig_sge *sges, uint32_t count);
 
 #endif

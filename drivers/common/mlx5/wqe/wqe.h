@@ -45,7 +45,7 @@ struct mlx5sig_wqe_flags {
 #define MLX5SIG_FENCED ((struct mlx5sig_wqe_flags){ PRM_FENCE_SMALL, PRM_CQE_ON_FIRST_ERROR })
 
 /* Contiguous bytes under one key. */
-struct mlx5sig_piece {
+struct mlx5sig_sge {
 	uint64_t address;
 	uint32_t length;
 	uint32_t lkey;
@@ -56,7 +56,7 @@ struct mlx5sig_piece {
  * which piece i moves on by strides[i] bytes each cycle.
  */
 struct mlx5sig_layout {
-	const struct mlx5sig_piece *pieces;
+	const struct mlx5sig_sge *sges;
 	const uint16_t *strides;
 	uint32_t count;
 	uint32_t cycles;
@@ -94,17 +94,17 @@ mlx5sig_wqe_finish(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum p
 }
 
 static ALWAYS_INLINE void
-mlx5sig_store_pointer(uint8_t *segment, const struct mlx5sig_piece *piece)
+mlx5sig_store_pointer(uint8_t *segment, const struct mlx5sig_sge *sge)
 {
-	PRM_STORE(prm_data, segment, .byte_count = piece->length, .lkey = piece->lkey,
-		  .address = piece->address);
+	PRM_STORE(prm_data, segment, .byte_count = sge->length, .lkey = sge->lkey,
+		  .address = sge->address);
 }
 
 static ALWAYS_INLINE void
-mlx5sig_store_klm(uint8_t *segment, const struct mlx5sig_piece *piece)
+mlx5sig_store_klm(uint8_t *segment, const struct mlx5sig_sge *sge)
 {
-	PRM_STORE(prm_klm, segment, .byte_count = piece->length, .mkey = piece->lkey,
-		  .address = piece->address);
+	PRM_STORE(prm_klm, segment, .byte_count = sge->length, .mkey = sge->lkey,
+		  .address = sge->address);
 }
 
 static ALWAYS_INLINE void
@@ -116,12 +116,12 @@ mlx5sig_wqe_nop(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, uint32_t 
 /* PRM_OPCODE_RDMA_WRITE gathers the pieces, and PRM_OPCODE_RDMA_READ scatters to them. */
 static ALWAYS_INLINE void
 mlx5sig_wqe_rdma(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum prm_opcode opcode,
-		 uint32_t rkey, uint64_t remote_address, const struct mlx5sig_piece *pieces,
+		 uint32_t rkey, uint64_t remote_address, const struct mlx5sig_sge *sges,
 		 uint32_t count)
 {
 	PRM_STORE(prm_raddr, mlx5sig_wqe_segment(sq, 1), .address = remote_address, .rkey = rkey);
 	for (uint32_t i = 0; i < count; i++)
-		mlx5sig_store_pointer(mlx5sig_wqe_segment(sq, 2 + i), &pieces[i]);
+		mlx5sig_store_pointer(mlx5sig_wqe_segment(sq, 2 + i), &sges[i]);
 	mlx5sig_wqe_finish(sq, flags, opcode, 0, 2 + count, 0);
 }
 
@@ -135,7 +135,7 @@ mlx5sig_wqe_set_psv(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, uint3
 
 static ALWAYS_INLINE void
 mlx5sig_wqe_get_psv(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, uint32_t psv,
-		    const struct mlx5sig_piece *result)
+		    const struct mlx5sig_sge *result)
 {
 	PRM_STORE(prm_get_psv, mlx5sig_wqe_segment(sq, 1), .count = 1, .lkey = result->lkey,
 		  .address = result->address, .psv0 = psv);
@@ -145,8 +145,8 @@ mlx5sig_wqe_get_psv(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, uint3
 /* params is the engine's 8-byte layout, such as prm_gcm_params. */
 static ALWAYS_INLINE void
 mlx5sig_wqe_mmo(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum prm_mmo_engine engine,
-		const uint8_t *params, const struct mlx5sig_piece *metadata,
-		const struct mlx5sig_piece *source, const struct mlx5sig_piece *destination)
+		const uint8_t *params, const struct mlx5sig_sge *metadata,
+		const struct mlx5sig_sge *source, const struct mlx5sig_sge *destination)
 {
 	PRM_STORE(prm_mmo, mlx5sig_wqe_segment(sq, 1),
 		  .operand = prm_get(params, (struct prm_position){ 32, 32 }),
@@ -170,7 +170,7 @@ mlx5sig_layout_cycle_bytes(const struct mlx5sig_layout *layout)
 	uint64_t bytes = 0;
 
 	for (uint32_t i = 0; i < layout->count; i++)
-		bytes += layout->pieces[i].length;
+		bytes += layout->sges[i].length;
 	return bytes;
 }
 
@@ -191,7 +191,7 @@ mlx5sig_store_layout(const struct mlx5sig_sq *sq, const struct mlx5sig_layout *l
 	memset(mlx5sig_wqe_segment(sq, ds + octowords - PRM_ENTRY_ALIGN), 0, PRM_WQEBB_SIZE);
 	if (layout->cycles == 0) {
 		for (uint32_t i = 0; i < layout->count; i++)
-			mlx5sig_store_klm(mlx5sig_wqe_segment(sq, ds++), &layout->pieces[i]);
+			mlx5sig_store_klm(mlx5sig_wqe_segment(sq, ds++), &layout->sges[i]);
 		return;
 	}
 	PRM_STORE(prm_strided_header, mlx5sig_wqe_segment(sq, ds++),
@@ -199,8 +199,8 @@ mlx5sig_store_layout(const struct mlx5sig_sq *sq, const struct mlx5sig_layout *l
 		  .cycles = layout->cycles, .entries = layout->count);
 	for (uint32_t i = 0; i < layout->count; i++)
 		PRM_STORE(prm_strided_entry, mlx5sig_wqe_segment(sq, ds++),
-			  .stride = layout->strides[i], .byte_count = layout->pieces[i].length,
-			  .mkey = layout->pieces[i].lkey, .address = layout->pieces[i].address);
+			  .stride = layout->strides[i], .byte_count = layout->sges[i].length,
+			  .mkey = layout->sges[i].lkey, .address = layout->sges[i].address);
 }
 
 struct mlx5sig_umr {
@@ -247,10 +247,10 @@ mlx5sig_wqe_umr_by_pointer(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags
 
 	memset(list + size - PRM_WQEBB_SIZE, 0, PRM_WQEBB_SIZE);
 	for (size_t i = 0; i < umr->layout.count; i++)
-		mlx5sig_store_klm(list + i * PRM_DS_SIZE, &umr->layout.pieces[i]);
+		mlx5sig_store_klm(list + i * PRM_DS_SIZE, &umr->layout.sges[i]);
 	mlx5sig_store_umr_header(sq, umr, false, 0);
 	mlx5sig_store_pointer(mlx5sig_wqe_segment(sq, PRM_UMR_HEADER_DS),
-			      &(struct mlx5sig_piece){ (uintptr_t)list, size, list_lkey });
+			      &(struct mlx5sig_sge){ (uintptr_t)list, size, list_lkey });
 	mlx5sig_wqe_finish(sq, flags, PRM_OPCODE_UMR, 0, PRM_UMR_HEADER_DS + 1, umr->mkey);
 }
 

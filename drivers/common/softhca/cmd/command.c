@@ -21,8 +21,8 @@ shca_reject(struct shca_command *command, enum prm_status status, const char *fo
 	va_start(values, format);
 	vsnprintf(reason, sizeof(reason), format, values);
 	va_end(values);
-	shca_explain(command->hca, "command 0x%x (%s): %s", command->opcode,
-		     prm_command_name(command->opcode), reason);
+	shca_log(command->hca, "command 0x%x (%s): %s", command->opcode,
+		 prm_command_name(command->opcode), reason);
 }
 
 void

@@ -124,12 +124,12 @@ shca_modify_cq(struct shca_command *command)
 	ring = find_ring(command, &cqc, umem, request.umem_offset);
 	if (command->status != PRM_STATUS_OK)
 		return;
-	for_each_user(cq, shca_qp_claim);
+	for_each_user(cq, shca_qp_lock);
 	if (!shca_guarded(close_ring, &(struct resize){ command, cq, cqc.log_size }))
 		shca_reject_unmapped(command);
 	if (command->status == PRM_STATUS_OK)
 		set_ring(cq, &cqc, umem, ring);
-	for_each_user(cq, shca_qp_release);
+	for_each_user(cq, shca_qp_unlock);
 }
 
 void

@@ -87,9 +87,9 @@ release_dek(struct softhca *hca, struct shca_object *object)
 			break;
 		if (qp->ws.engines == NULL || !shca_engines_holds(qp->ws.engines, dek->key))
 			continue;
-		shca_qp_claim(qp);
+		shca_qp_lock(qp);
 		shca_engines_forget(qp->ws.engines, dek->key);
-		shca_qp_release(qp);
+		shca_qp_unlock(qp);
 	}
 	shca_key_free(dek->key);
 	explicit_bzero(&dek->keytag, sizeof(dek->keytag));

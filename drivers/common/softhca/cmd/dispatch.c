@@ -160,7 +160,7 @@ dispatch(void *argument)
 		shca_reject(command, PRM_STATUS_BAD_OUTPUT_LENGTH,
 			    "the output has %zu bytes, not %u", command->out_len, handler->out_len);
 	else if (!handler->never_fails && (atomic_load(&command->hca->dead) ||
-					   shca_fault_strikes(command->hca, PRM_FAULT_COMMAND)))
+					   shca_fault_fires(command->hca, PRM_FAULT_COMMAND)))
 		shca_reject(command, PRM_STATUS_INTERNAL, "an injected fault");
 	else if (handler->run == NULL)
 		shca_command_destroy(command, handler->type, PRM_GET(prm_in, command->in, number));

@@ -130,7 +130,7 @@ release_mkey(struct softhca *hca, struct shca_object *object)
 {
 	struct shca_mkey *mkey = (struct shca_mkey *)object;
 
-	shca_window_let_go(hca, mkey);
+	shca_mw_unbind(hca, mkey);
 	explicit_bzero(mkey->bsf, sizeof(mkey->bsf)); /* a crypto BSF holds a key tag */
 }
 

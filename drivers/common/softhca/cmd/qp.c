@@ -16,7 +16,7 @@ struct parts {
 	struct shca_object *xrcd;
 	struct shca_cq *send_cq;
 	struct shca_cq *recv_cq;
-	struct shca_lone_rq *srq;
+	struct shca_standalone_rq *srq;
 	struct shca_umem *ring_umem;
 	struct shca_umem *record_umem;
 	const _Atomic uint32_t *record;
@@ -174,7 +174,7 @@ shca_create_qp(struct shca_command *command)
 	}
 	qp->has_mmo = extended && PRM_GET(prm_create_qp, command->in, mmo);
 	/* A QP that may become private is there to transform, and must not allocate as it does. */
-	if (shca_qp_may_be_private(qp) && !shca_workspace_equip(qp)) {
+	if (shca_qp_may_be_loopback_only(qp) && !shca_workspace_alloc(qp)) {
 		shca_reject(command, PRM_STATUS_NO_RESOURCES, "%s", qp->failure.reason);
 		shca_workspace_free(qp);
 		free(qp);
@@ -209,7 +209,7 @@ shca_query_qp(struct shca_command *command)
 
 	if (qp == NULL)
 		return;
-	shca_qp_claim(qp);
+	shca_qp_lock(qp);
 	shca_guarded(note_posted, qp); /* without its record, a QP tells what it last saw there */
 	context = qp->context;
 	if (qp->object.number == PRM_GSI_QPN)
@@ -220,6 +220,6 @@ shca_query_qp(struct shca_command *command)
 		context.state = PRM_QP_SQ_DRAINING;
 	context.hw_sq_counter = qp->sq.consumer;
 	context.hw_rq_counter = qp->own_rq.consumer;
-	shca_qp_release(qp);
+	shca_qp_unlock(qp);
 	prm_qpc_store(command->out + PRM_QPC_OFFSET, &context);
 }

@@ -60,11 +60,11 @@ shca_qp_derive(struct shca_qp *qp)
 				  shca_mtu_bytes(context->mtu) :
 				  UINT32_C(1) << context->log_max_message;
 	qp->peer_is_local = is_peer_local(qp->hca, context);
-	qp->is_private = shca_qp_may_be_private(qp) && qp->counters == NULL &&
-			 qp->connection == NULL && (peer == 0 || peer == qp->object.number);
-	qp->is_careful = !qp->is_private || context->wqe_signature || context->drain_sigerr ||
-			 config->trace || config->guard_memory;
-	qp->loops_back = !qp->is_careful && qp->peer_is_local && peer == qp->object.number &&
+	qp->is_loopback_only = shca_qp_may_be_loopback_only(qp) && qp->counters == NULL &&
+			       qp->connection == NULL && (peer == 0 || peer == qp->object.number);
+	qp->needs_slow_path = !qp->is_loopback_only || context->wqe_signature ||
+			      context->drain_sigerr || config->trace || config->guard_memory;
+	qp->loops_back = !qp->needs_slow_path && qp->peer_is_local && peer == qp->object.number &&
 			 context->next_send_psn == context->next_recv_psn;
 }
 
@@ -216,11 +216,11 @@ enter(void *argument)
 	}
 	if (state == PRM_QP_RESET) {
 		qp->sq.consumer = qp->own_rq.consumer = qp->own_rq.signed_with = 0;
-		qp->sq.settled = qp->sq.serial;
+		qp->sq.fenced_upto = qp->sq.serial;
 		shca_transport_disconnect(qp);
 	}
 	if (state == PRM_QP_ERROR)
-		shca_qp_break(qp);
+		shca_qp_to_error(qp);
 	else if (state == PRM_QP_SQ_DRAINED)
 		shca_qp_drain(qp);
 	else
@@ -242,7 +242,7 @@ shca_modify_qp(struct shca_command *command)
 	while (transition->opcode != command->opcode)
 		transition++;
 	/* With the claim, no WQE is running: after 2ERR or 2RST none touches memory again. */
-	shca_qp_claim(qp);
+	shca_qp_lock(qp);
 	state = atomic_load(&qp->state);
 	if (transition->from != ANY_STATE && state != transition->from)
 		shca_reject(command, PRM_STATUS_BAD_QP_STATE, "QP 0x%x is in state %s, not %s",
@@ -253,5 +253,5 @@ shca_modify_qp(struct shca_command *command)
 	/* With unmapped rings the state changes all the same, and nothing is flushed. */
 	if (command->status == PRM_STATUS_OK)
 		shca_guarded(enter, &(struct move){ qp, state, transition->to });
-	shca_qp_release(qp);
+	shca_qp_unlock(qp);
 }

@@ -23,11 +23,11 @@ check_limit(struct shca_command *command, uint32_t limit, unsigned int log_size)
 static void
 release(struct softhca *hca, struct shca_object *object)
 {
-	shca_watch_stop(&hca->poller, &((struct shca_lone_rq *)object)->watch);
+	shca_watch_stop(&hca->poller, &((struct shca_standalone_rq *)object)->watch);
 }
 
 /* The caller has made its own checks, and publishes the queue. */
-static struct shca_lone_rq *
+static struct shca_standalone_rq *
 new_queue(struct shca_command *command, enum shca_type type, const struct prm_wqc *wqc)
 {
 	const bool is_list = type == SHCA_SRQ;
@@ -37,7 +37,7 @@ new_queue(struct shca_command *command, enum shca_type type, const struct prm_wq
 	struct shca_umem *record_umem = shca_command_find(command, SHCA_UMEM, wqc->record_umem);
 	const _Atomic uint32_t *record =
 		shca_umem_record(command, record_umem, wqc->record_offset, false);
-	struct shca_lone_rq *queue;
+	struct shca_standalone_rq *queue;
 	const uint8_t *ring;
 
 	SHCA_REQUIRE(command, wqc->type == (is_list ? PRM_WQ_LINKED_LIST : PRM_WQ_CYCLIC),
@@ -74,7 +74,7 @@ new_queue(struct shca_command *command, enum shca_type type, const struct prm_wq
 }
 
 static void
-attach_cq(struct shca_lone_rq *queue, struct shca_cq *cq, uint32_t user_index)
+attach_cq(struct shca_standalone_rq *queue, struct shca_cq *cq, uint32_t user_index)
 {
 	queue->rq.cq = cq;
 	queue->rq.user_index = user_index;
@@ -85,7 +85,7 @@ void
 shca_create_rmp(struct shca_command *command)
 {
 	const struct prm_wqc wqc = prm_wqc_load(command->in + PRM_WQC_OFFSET);
-	struct shca_lone_rq *queue;
+	struct shca_standalone_rq *queue;
 
 	SHCA_REQUIRE(command,
 		     PRM_GET(prm_rmpc, command->in + PRM_RQC_OFFSET, state) == PRM_RQ_READY,
@@ -113,7 +113,7 @@ shca_create_xrc_srq(struct shca_command *command)
 	};
 	struct shca_object *xrcd = shca_command_find(command, SHCA_XRCD, context.xrcd);
 	struct shca_cq *cq = shca_command_find(command, SHCA_CQ, context.cqn);
-	struct shca_lone_rq *queue = new_queue(command, SHCA_SRQ, &wqc);
+	struct shca_standalone_rq *queue = new_queue(command, SHCA_SRQ, &wqc);
 
 	if (queue == NULL)
 		return;
@@ -129,7 +129,7 @@ shca_set_srq_limit(struct shca_command *command)
 	const bool is_xrc = command->opcode == PRM_CMD_ARM_XRC_SRQ;
 	const uint32_t limit = is_xrc ? PRM_GET(prm_arm_xrc_srq, command->in, limit) :
 					PRM_GET(prm_wqc, command->in + PRM_WQC_OFFSET, limit);
-	struct shca_lone_rq *queue = shca_command_subject(command, SHCA_SRQ);
+	struct shca_standalone_rq *queue = shca_command_subject(command, SHCA_SRQ);
 
 	if (queue == NULL)
 		return;
@@ -145,7 +145,7 @@ shca_set_srq_limit(struct shca_command *command)
 void
 shca_query_xrc_srq(struct shca_command *command)
 {
-	const struct shca_lone_rq *queue = shca_command_subject(command, SHCA_SRQ);
+	const struct shca_standalone_rq *queue = shca_command_subject(command, SHCA_SRQ);
 
 	if (queue == NULL)
 		return;
@@ -160,7 +160,7 @@ shca_query_xrc_srq(struct shca_command *command)
 void
 shca_query_wq(struct shca_command *command)
 {
-	const struct shca_lone_rq *queue = shca_command_subject(
+	const struct shca_standalone_rq *queue = shca_command_subject(
 		command, command->opcode == PRM_CMD_QUERY_RQ ? SHCA_WQ : SHCA_SRQ);
 	const struct shca_rq *rq;
 
@@ -181,7 +181,7 @@ shca_query_wq(struct shca_command *command)
 static bool
 poll_wq(void *object)
 {
-	struct shca_lone_rq *queue = object;
+	struct shca_standalone_rq *queue = object;
 
 	return queue->state == PRM_RQ_ERROR && shca_rq_flush(&queue->rq) != 0;
 }
@@ -192,7 +192,7 @@ shca_create_rq(struct shca_command *command)
 	const struct prm_rqc rqc = prm_rqc_load(command->in + PRM_RQC_OFFSET);
 	const struct prm_wqc wqc = prm_wqc_load(command->in + PRM_WQC_OFFSET);
 	struct shca_cq *cq = shca_command_find(command, SHCA_CQ, rqc.cqn);
-	struct shca_lone_rq *queue;
+	struct shca_standalone_rq *queue;
 
 	SHCA_REQUIRE(command, rqc.state == PRM_RQ_RESET, "a new RQ must be in reset (state 0)");
 	shca_check_end_padding(command, wqc.end_padding);
@@ -211,7 +211,7 @@ shca_modify_rq(struct shca_command *command)
 {
 	const struct prm_modify_wq request = prm_modify_wq_load(command->in);
 	const unsigned int next = PRM_GET(prm_rqc, command->in + PRM_RQC_OFFSET, state);
-	struct shca_lone_rq *queue = shca_command_subject(command, SHCA_WQ);
+	struct shca_standalone_rq *queue = shca_command_subject(command, SHCA_WQ);
 
 	if (queue == NULL)
 		return;

@@ -15,8 +15,8 @@ shca_cq_overflow(struct shca_cq *cq)
 {
 	if (atomic_exchange(&cq->overflowed, true))
 		return;
-	shca_explain(cq->hca, "more entries for CQ 0x%x: it has overflowed its 2^%u",
-		     cq->object.number, cq->log_size);
+	shca_log(cq->hca, "more entries for CQ 0x%x: it has overflowed its 2^%u", cq->object.number,
+		 cq->log_size);
 	shca_raise(cq->hca, PRM_EVENT_CQ_ERROR, cq->object.number);
 }
 

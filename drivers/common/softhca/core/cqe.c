@@ -12,7 +12,7 @@ shca_post_completion(struct shca_qp *qp, const struct shca_completion *completio
 		  .qpn = qp->object.number, .wqe_index = completion->wqe_index,
 		  .opcode = PRM_CQE_REQUESTER);
 	/* Reading the clock would cost a private QP a good part of an op. */
-	if (UNLIKELY(qp->is_careful))
+	if (UNLIKELY(qp->needs_slow_path))
 		PRM_SET(prm_cqe, cqe, timestamp, shca_qp_timestamp(qp));
 	shca_qp_post(qp, qp->send_cq, cqe);
 }

@@ -19,9 +19,9 @@ shca_fault_arm(struct softhca *hca, enum prm_fault fault, uint32_t nth, uint32_t
 }
 
 bool
-shca_fault_strikes(struct softhca *hca, enum prm_fault fault)
+shca_fault_fires(struct softhca *hca, enum prm_fault fault)
 {
-	struct shca_fault_plan *plan = &hca->faults[fault];
+	struct shca_fault_schedule *plan = &hca->faults[fault];
 	unsigned int left = atomic_load(&plan->countdown);
 
 	while (left != 0 &&

@@ -12,13 +12,13 @@
 
 struct softhca;
 
-struct shca_fault_plan {
+struct shca_fault_schedule {
 	atomic_uint countdown;
 	atomic_uint period;
 };
 
 void shca_fault_arm(struct softhca *hca, enum prm_fault fault, uint32_t nth, uint32_t period);
 /* Counts one chance. */
-bool shca_fault_strikes(struct softhca *hca, enum prm_fault fault);
+bool shca_fault_fires(struct softhca *hca, enum prm_fault fault);
 
 #endif

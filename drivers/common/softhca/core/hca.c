@@ -11,17 +11,17 @@
 #include "prm/prm_names.h"
 
 void
-shca_explain(const struct softhca *hca, const char *format, ...)
+shca_log(const struct softhca *hca, const char *format, ...)
 {
 	char reason[2 * SHCA_REASON_SIZE];
 	va_list values;
 
-	if (hca->config.explain == NULL)
+	if (hca->config.log == NULL)
 		return;
 	va_start(values, format);
 	vsnprintf(reason, sizeof(reason), format, values);
 	va_end(values);
-	hca->config.explain(hca->config.context, reason);
+	hca->config.log(hca->config.context, reason);
 }
 
 void

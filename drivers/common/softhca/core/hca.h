@@ -49,7 +49,7 @@ struct softhca {
 
 	atomic_uint armed_faults; /* a bit for each enum prm_fault */
 	atomic_bool dead;
-	struct shca_fault_plan faults[PRM_FAULT_COUNT];
+	struct shca_fault_schedule faults[PRM_FAULT_COUNT];
 
 	_Alignas(SHCA_CACHE_LINE) pthread_mutex_t lock;
 	/* The thread stands back until those who have asked for the lock have had it. */
@@ -81,6 +81,6 @@ shca_find(const struct softhca *hca, enum shca_type type, uint32_t number)
 void shca_lock(struct softhca *hca);
 void shca_unlock(struct softhca *hca);
 void shca_raise(const struct softhca *hca, enum prm_event event, uint32_t number);
-void shca_explain(const struct softhca *hca, const char *format, ...) COLD_PRINTF(2);
+void shca_log(const struct softhca *hca, const char *format, ...) COLD_PRINTF(2);
 
 #endif

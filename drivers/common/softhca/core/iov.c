@@ -9,42 +9,42 @@
 
 /* Room for the longest list that our drivers send, so that their data path never allocates. */
 #define FIRST_CAPACITY 4096
-#define MAX_SPANS (UINT32_C(1) << 20)
+#define MAX_IOVS (UINT32_C(1) << 20)
 
 bool
-shca_spans_grow(struct shca_spans *spans)
+shca_iovs_grow(struct shca_iovs *iovs)
 {
-	const uint32_t capacity = spans->capacity == 0 ? FIRST_CAPACITY : 2 * spans->capacity;
-	struct shca_span *grown;
+	const uint32_t capacity = iovs->capacity == 0 ? FIRST_CAPACITY : 2 * iovs->capacity;
+	struct shca_iov *grown;
 
-	if (capacity > MAX_SPANS)
+	if (capacity > MAX_IOVS)
 		return false;
-	grown = realloc(spans->at, capacity * sizeof(*grown));
+	grown = realloc(iovs->at, capacity * sizeof(*grown));
 	if (grown == NULL)
 		return false;
-	spans->at = grown;
-	spans->capacity = capacity;
+	iovs->at = grown;
+	iovs->capacity = capacity;
 	return true;
 }
 
 uint8_t *
 shca_cursor_take(struct shca_cursor *cursor, uint64_t *len)
 {
-	const struct shca_span *span = shca_cursor_span(cursor);
-	uint64_t contiguous = span->length - cursor->offset;
+	const struct shca_iov *iov = shca_cursor_iov(cursor);
+	uint64_t contiguous = iov->length - cursor->offset;
 	uint8_t *memory = NULL;
 
-	if (span->lane[1] != NULL) {
-		const uint32_t cycle_bytes = span->count[0] + span->count[1];
+	if (iov->lane[1] != NULL) {
+		const uint32_t cycle_bytes = iov->count[0] + iov->count[1];
 		uint32_t within = cursor->offset % cycle_bytes;
-		const bool lane = within >= span->count[0];
+		const bool lane = within >= iov->count[0];
 
-		within -= lane ? span->count[0] : 0;
-		memory = span->lane[lane] + cursor->offset / cycle_bytes * span->stride[lane] +
-			 within;
-		contiguous = span->count[lane] - within;
-	} else if (span->lane[0] != NULL) {
-		memory = span->lane[0] + cursor->offset;
+		within -= lane ? iov->count[0] : 0;
+		memory =
+			iov->lane[lane] + cursor->offset / cycle_bytes * iov->stride[lane] + within;
+		contiguous = iov->count[lane] - within;
+	} else if (iov->lane[0] != NULL) {
+		memory = iov->lane[0] + cursor->offset;
 	}
 	if (*len > contiguous)
 		*len = contiguous;
@@ -91,9 +91,9 @@ move_bytes(uint8_t *to, const uint8_t *from, uint64_t len)
 void
 shca_cursor_read(struct shca_cursor *cursor, uint8_t *into, uint64_t len)
 {
-	const struct shca_span span = shca_span_of(into, len);
+	const struct shca_iov iov = shca_iov_of(into, len);
 
-	shca_cursor_copy(&(struct shca_cursor){ &span }, cursor, len);
+	shca_cursor_copy(&(struct shca_cursor){ &iov }, cursor, len);
 }
 
 void

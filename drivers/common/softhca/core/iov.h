@@ -13,44 +13,44 @@
  * Contiguous bytes, or two strided lanes woven together: count[0] bytes from the first, count[1]
  * from the second, and again. That keeps data with separate fields one span however long it is.
  */
-struct shca_span {
+struct shca_iov {
 	uint8_t *lane[2]; /* lane[0] is NULL for the null key; lane[1] is NULL unless woven */
 	uint64_t length;
 	uint16_t count[2];
 	uint16_t stride[2];
 };
 
-struct shca_spans {
-	struct shca_span *at;
+struct shca_iovs {
+	struct shca_iov *at;
 	uint32_t count;
 	uint32_t capacity;
 };
 
 /* Callers never move a cursor past the length that they resolved. */
 struct shca_cursor {
-	const struct shca_span *span;
+	const struct shca_iov *iov;
 	uint64_t offset;
 };
 
-static inline struct shca_span
-shca_span_of(uint8_t *memory, uint64_t length)
+static inline struct shca_iov
+shca_iov_of(uint8_t *memory, uint64_t length)
 {
-	return (struct shca_span){ .lane = { memory }, .length = length };
+	return (struct shca_iov){ .lane = { memory }, .length = length };
 }
 
 /* Steps over used-up spans. At least one byte must be left. */
-static inline const struct shca_span *
-shca_cursor_span(struct shca_cursor *cursor)
+static inline const struct shca_iov *
+shca_cursor_iov(struct shca_cursor *cursor)
 {
-	while (cursor->offset >= cursor->span->length) {
-		cursor->offset -= cursor->span->length;
-		cursor->span++;
+	while (cursor->offset >= cursor->iov->length) {
+		cursor->offset -= cursor->iov->length;
+		cursor->iov++;
 	}
-	return cursor->span;
+	return cursor->iov;
 }
 
 /* Doubles the capacity; false at the limit or if memory has run out. */
-bool shca_spans_grow(struct shca_spans *spans);
+bool shca_iovs_grow(struct shca_iovs *iovs);
 
 /* Takes up to *len contiguous bytes, at least one, and says how many. NULL for the null key. */
 uint8_t *shca_cursor_take(struct shca_cursor *cursor, uint64_t *len);

@@ -75,7 +75,7 @@ shca_object_new(struct softhca *hca, enum shca_type type, size_t size)
 	uint32_t draw;
 
 	if (table->count == table->size - SHCA_FIRST_NUMBER ||
-	    shca_fault_strikes(hca, PRM_FAULT_ALLOCATION))
+	    shca_fault_fires(hca, PRM_FAULT_ALLOCATION))
 		return NULL;
 	/* Whole cache lines: neighbours may be written from different cores. */
 	size = (size + SHCA_CACHE_LINE - 1) / SHCA_CACHE_LINE * SHCA_CACHE_LINE;
@@ -135,8 +135,8 @@ await_executors(struct softhca *hca)
 
 		next = qp->next_rung;
 		atomic_store(&qp->is_rung, false);
-		seen = atomic_load(&qp->turns);
-		while (seen % 2 == 1 && atomic_load(&qp->turns) == seen)
+		seen = atomic_load(&qp->epoch);
+		while (seen % 2 == 1 && atomic_load(&qp->epoch) == seen)
 			sched_yield();
 	}
 }

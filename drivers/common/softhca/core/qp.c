@@ -26,11 +26,11 @@ shca_note_bad_access(struct shca_qp *qp)
 {
 	qp->sq.cut_short = false;
 	shca_note_failure(qp, "its memory has been unmapped or protected since it was registered");
-	shca_blame(qp, PRM_SYNDROME_LOCAL_PROTECTION);
+	shca_set_syndrome(qp, PRM_SYNDROME_LOCAL_PROTECTION);
 }
 
 void
-shca_qp_break(struct shca_qp *qp)
+shca_qp_to_error(struct shca_qp *qp)
 {
 	if (atomic_exchange(&qp->state, PRM_QP_ERROR) == PRM_QP_ERROR)
 		return;
@@ -58,7 +58,7 @@ shca_qp_lose_cq(struct shca_qp *qp)
 {
 	if (atomic_load(&qp->state) != PRM_QP_ERROR)
 		shca_raise(qp->hca, PRM_EVENT_QP_FATAL, qp->object.number);
-	shca_qp_break(qp);
+	shca_qp_to_error(qp);
 }
 
 bool

@@ -49,7 +49,7 @@ shca_mtu_bytes(unsigned int mtu)
 	return UINT32_C(128) << mtu;
 }
 
-enum shca_outcome {
+enum shca_wqe_status {
 	SHCA_FAILED,
 	SHCA_DONE,
 	SHCA_UNFINISHED, /* it stays at the head of the queue, whatever it has written */
@@ -66,7 +66,7 @@ struct shca_sq {
 	bool cut_short; /* an injected fault: the transfer is to write only half */
 	/* WQEs are numbered from 1. Those up to settled are behind a fence or a completion. */
 	uint64_t serial;
-	uint64_t settled;
+	uint64_t fenced_upto;
 	uint64_t signalled;
 	uint32_t byte_count; /* of the current WQE, for its CQE */
 	/* The current WQE, copied so that the driver cannot change it once it is checked. */
@@ -96,12 +96,12 @@ struct shca_qp {
 	uint32_t remote_rights; /* access bits of enum prm_umr_mask */
 	uint32_t max_message;
 	bool peer_is_local;
-	bool is_private;
-	bool is_careful; /* each WQE gets more checks, and finishes before the next starts */
+	bool is_loopback_only;
+	bool needs_slow_path; /* each WQE gets more checks, and finishes before the next starts */
 	bool loops_back; /* it is not careful, and is its own peer */
 
 	/* Odd while an executor or a command has claimed the QP, which guards all that follows. */
-	atomic_uint turns;
+	atomic_uint epoch;
 	atomic_bool is_rung; /* it is on the adapter's stack of that name */
 	struct shca_qp *next_rung;
 	struct shca_sq sq;
@@ -137,12 +137,12 @@ shca_copy_wqebbs(uint8_t *to, const uint8_t *from, size_t count)
 static inline bool
 shca_is_unfenced(const struct shca_qp *qp, const struct shca_change *change)
 {
-	return change->qpn == qp->object.number && change->serial > qp->sq.settled;
+	return change->qpn == qp->object.number && change->serial > qp->sq.fenced_upto;
 }
 
 /* Gives a refusal another syndrome than "local QP operation error". */
 static inline bool
-shca_blame(struct shca_qp *qp, enum prm_syndrome syndrome)
+shca_set_syndrome(struct shca_qp *qp, enum prm_syndrome syndrome)
 {
 	qp->failure.syndrome = syndrome;
 	return false;
@@ -155,7 +155,7 @@ shca_qp_is_reliable(const struct shca_qp *qp)
 }
 
 static inline bool
-shca_qp_may_be_private(const struct shca_qp *qp)
+shca_qp_may_be_loopback_only(const struct shca_qp *qp)
 {
 	return qp->context.service == PRM_SERVICE_RC && qp->context.rq_type == PRM_RQ_NONE;
 }
@@ -169,25 +169,25 @@ shca_count(struct shca_qp *qp, enum shca_counter counter, uint32_t amount)
 
 /* Only a command that concerns this very QP can make a doorbell wait here. */
 static inline void
-shca_qp_claim(struct shca_qp *qp)
+shca_qp_lock(struct shca_qp *qp)
 {
-	while (atomic_fetch_or(&qp->turns, 1) % 2 == 1)
+	while (atomic_fetch_or(&qp->epoch, 1) % 2 == 1)
 		sched_yield();
 }
 
 static inline void
-shca_qp_release(struct shca_qp *qp)
+shca_qp_unlock(struct shca_qp *qp)
 {
-	const unsigned int turns = atomic_load_explicit(&qp->turns, memory_order_relaxed);
+	const unsigned int epoch = atomic_load_explicit(&qp->epoch, memory_order_relaxed);
 
-	atomic_store_explicit(&qp->turns, turns + 1, memory_order_release);
+	atomic_store_explicit(&qp->epoch, epoch + 1, memory_order_release);
 }
 
 void shca_note_failure(struct shca_qp *qp, const char *format, ...) COLD_PRINTF(2);
 #define SHCA_REFUSE(qp, ...) (shca_note_failure(qp, __VA_ARGS__), false)
 void shca_note_bad_access(struct shca_qp *qp);
 /* These change the state, and raise its event. */
-void shca_qp_break(struct shca_qp *qp);
+void shca_qp_to_error(struct shca_qp *qp);
 void shca_qp_drain(struct shca_qp *qp);
 void shca_qp_lose_cq(struct shca_qp *qp);
 /* Only in the error state. Returns whether there were any. */

@@ -29,7 +29,7 @@ struct shca_rq {
 };
 
 /* An RMP, an XRC SRQ or a WQ. */
-struct shca_lone_rq {
+struct shca_standalone_rq {
 	struct shca_object object;
 	struct shca_rq rq;
 	uint32_t xrcd; /* 0 unless it is an XRC SRQ */

@@ -102,13 +102,13 @@ shca_guarded(void (*run)(void *argument), void *argument)
 static void
 touch_pages(void *argument)
 {
-	const struct shca_spans *spans = argument;
+	const struct shca_iovs *iovs = argument;
 
-	for (uint32_t i = 0; i < spans->count; i++) {
-		struct shca_cursor cursor = { &spans->at[i] };
+	for (uint32_t i = 0; i < iovs->count; i++) {
+		struct shca_cursor cursor = { &iovs->at[i] };
 
-		while (cursor.offset < spans->at[i].length) {
-			uint64_t length = spans->at[i].length - cursor.offset;
+		while (cursor.offset < iovs->at[i].length) {
+			uint64_t length = iovs->at[i].length - cursor.offset;
 			const volatile uint8_t *memory = shca_cursor_take(&cursor, &length);
 
 			for (uint64_t at = 0; memory != NULL && at < length;
@@ -119,8 +119,8 @@ touch_pages(void *argument)
 }
 
 bool
-shca_probe(struct shca_qp *qp, struct shca_spans *spans)
+shca_probe(struct shca_qp *qp, struct shca_iovs *iovs)
 {
-	return shca_guarded(touch_pages, spans) ||
+	return shca_guarded(touch_pages, iovs) ||
 	       SHCA_REFUSE(qp, "its memory has been unmapped since it was registered");
 }

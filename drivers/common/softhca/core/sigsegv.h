@@ -8,7 +8,7 @@
 #include <stdbool.h>
 
 struct shca_qp;
-struct shca_spans;
+struct shca_iovs;
 
 /* For the whole process, while any adapter is open. */
 void shca_guard_open(void);
@@ -18,6 +18,6 @@ void shca_guard_renew(void);
 /* False if the function was abandoned at a bad access. */
 bool shca_guarded(void (*run)(void *argument), void *argument);
 /* Whether all of the memory is still mapped. */
-bool shca_probe(struct shca_qp *qp, struct shca_spans *spans);
+bool shca_probe(struct shca_qp *qp, struct shca_iovs *iovs);
 
 #endif

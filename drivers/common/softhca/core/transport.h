@@ -13,11 +13,11 @@
 
 #include "core/qp.h"
 
-struct shca_work;
+struct shca_wr;
 
 struct shca_transport {
 	/* The port. open returns 0 or an errno. */
-	int (*open)(struct softhca *hca, struct softhca_plug *plug, void **netdev);
+	int (*open)(struct softhca *hca, struct softhca_binding *binding, void **netdev);
 	void (*close)(void *netdev);
 	/* Receives, sends and watches the clock. Returns whether there was work. */
 	bool (*poll)(void *netdev);
@@ -32,8 +32,8 @@ struct shca_transport {
 	void (*disconnect)(void *connection);
 	/* On entering RTS. */
 	void (*start)(void *connection);
-	enum shca_outcome (*post)(void *connection, const struct prm_ctrl *ctrl,
-				  struct shca_work *work, bool transforms);
+	enum shca_wqe_status (*post)(void *connection, const struct prm_ctrl *ctrl,
+				     struct shca_wr *wr, bool transforms);
 	/* Whether it holds any WQE. */
 	bool (*is_sending)(const void *connection);
 	/* Whether the current WQE must wait, to keep completions in order. It is then tried again.
@@ -45,7 +45,7 @@ struct shca_transport {
 	void (*flush)(void *connection);
 
 	/* For a UD QP, which has no connection. */
-	enum shca_outcome (*post_datagram)(struct shca_qp *qp, struct shca_work *work);
+	enum shca_wqe_status (*post_datagram)(struct shca_qp *qp, struct shca_wr *wr);
 };
 
 static inline bool

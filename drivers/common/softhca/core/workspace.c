@@ -10,21 +10,21 @@
 #define FIRST_BUFFER_SIZE ((1 << 20) + (1 << 17))
 
 bool
-shca_workspace_equip(struct shca_qp *qp)
+shca_workspace_alloc(struct shca_qp *qp)
 {
-	if (qp->ws.is_equipped)
+	if (qp->ws.is_allocated)
 		return true;
 	if (qp->ws.engines == NULL)
 		qp->ws.engines = shca_engines_new(qp->hca->path);
 	if (qp->ws.codecs == NULL)
 		qp->ws.codecs = shca_codecs_new(qp->hca->path);
 	if (qp->ws.engines == NULL || qp->ws.codecs == NULL ||
-	    (qp->ws.source.at == NULL && !shca_spans_grow(&qp->ws.source)) ||
-	    (qp->ws.destination.at == NULL && !shca_spans_grow(&qp->ws.destination)) ||
+	    (qp->ws.source.at == NULL && !shca_iovs_grow(&qp->ws.source)) ||
+	    (qp->ws.destination.at == NULL && !shca_iovs_grow(&qp->ws.destination)) ||
 	    !shca_buffer_reserve(&qp->ws.gathered, FIRST_BUFFER_SIZE) ||
 	    !shca_buffer_reserve(&qp->ws.staged, FIRST_BUFFER_SIZE))
 		return SHCA_REFUSE(qp, "no memory for the QP's workspace");
-	qp->ws.is_equipped = true;
+	qp->ws.is_allocated = true;
 	return true;
 }
 

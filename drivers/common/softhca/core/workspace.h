@@ -44,11 +44,11 @@ struct shca_batch {
 };
 
 struct shca_workspace {
-	bool is_equipped;
+	bool is_allocated;
 	struct shca_engines *engines;
 	struct shca_codecs *codecs;
-	struct shca_spans source;
-	struct shca_spans destination;
+	struct shca_iovs source;
+	struct shca_iovs destination;
 	struct shca_buffer gathered; /* scattered input, made contiguous */
 	struct shca_buffer staged; /* output on its way to a later step */
 	struct shca_buffer message; /* wire bytes between two keys that both transform */
@@ -56,7 +56,7 @@ struct shca_workspace {
 };
 
 /* Only a careful QP can lack its engines and buffers. */
-bool shca_workspace_equip(struct shca_qp *qp);
+bool shca_workspace_alloc(struct shca_qp *qp);
 void shca_workspace_free(struct shca_qp *qp);
 
 #endif

@@ -13,7 +13,7 @@ find_rung_qp(struct softhca *hca, uint32_t uar_page, uint64_t value)
 	struct shca_qp *qp = shca_find(hca, SHCA_QP, PRM_GET(prm_ctrl, &value, qpn));
 
 	if (UNLIKELY(atomic_load_explicit(&hca->armed_faults, memory_order_relaxed)) &&
-	    shca_fault_strikes(hca, PRM_FAULT_DOORBELL))
+	    shca_fault_fires(hca, PRM_FAULT_DOORBELL))
 		return NULL;
 	return qp != NULL && qp->context.uar_page == uar_page ? qp : NULL;
 }
@@ -56,19 +56,19 @@ push_rung(struct shca_qp *qp)
 static void
 serve_inline(struct shca_qp *qp)
 {
-	shca_qp_claim(qp);
-	if (qp->is_private) {
+	shca_qp_lock(qp);
+	if (qp->is_loopback_only) {
 		if (UNLIKELY(!atomic_load(&qp->is_rung)))
 			push_rung(qp);
 		shca_qp_serve(qp);
-		shca_qp_release(qp);
+		shca_qp_unlock(qp);
 		return;
 	}
-	shca_qp_release(qp);
+	shca_qp_unlock(qp);
 	shca_lock(qp->hca);
-	shca_qp_claim(qp);
+	shca_qp_lock(qp);
 	shca_qp_serve(qp);
-	shca_qp_release(qp);
+	shca_qp_unlock(qp);
 	shca_unlock(qp->hca);
 }
 

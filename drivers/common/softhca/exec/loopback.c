@@ -12,20 +12,20 @@
 
 static inline bool
 open_range(const struct shca_access *access, uint32_t key, uint64_t address, uint32_t length,
-	   struct shca_end *end)
+	   struct shca_xfer_buf *end)
 {
 	struct shca_mkey *mkey = shca_mkey_check(access, key);
 
-	return mkey != NULL && shca_end_open(end, access, mkey, address, length);
+	return mkey != NULL && shca_xfer_buf_open(end, access, mkey, address, length);
 }
 
 /* Returns the length, or 0. */
 static inline uint64_t
-open_local(const struct shca_access *access, unsigned int ds_count, struct shca_end *end)
+open_local(const struct shca_access *access, unsigned int ds_count, struct shca_xfer_buf *end)
 {
 	uint64_t length = 0;
 
-	access->spans->count = 0;
+	access->iovs->count = 0;
 	for (unsigned int ds = FIRST_DATA_DS; ds < ds_count; ds++) {
 		const struct prm_data pointer = prm_data_load(shca_wqe_segment(access->qp, ds));
 
@@ -38,7 +38,7 @@ open_local(const struct shca_access *access, unsigned int ds_count, struct shca_
 	return length;
 }
 
-enum shca_outcome
+enum shca_wqe_status
 shca_execute_loopback(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
 	const bool writes = ctrl->opcode == PRM_OPCODE_RDMA_WRITE;
@@ -49,14 +49,14 @@ shca_execute_loopback(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 		.right = writes ? PRM_UMR_LOCAL_READ : PRM_UMR_LOCAL_WRITE,
 		.pd = qp->context.pd,
 		.cq = qp->recv_cq,
-		.spans = writes ? &qp->ws.source : &qp->ws.destination,
+		.iovs = writes ? &qp->ws.source : &qp->ws.destination,
 	};
-	struct shca_end local, remote;
+	struct shca_xfer_buf local, remote;
 	const uint64_t length = open_local(&access, ctrl->ds_count, &local);
 
 	access.right = writes ? PRM_UMR_REMOTE_WRITE : PRM_UMR_REMOTE_READ;
-	access.spans = writes ? &qp->ws.destination : &qp->ws.source;
-	access.spans->count = 0;
+	access.iovs = writes ? &qp->ws.destination : &qp->ws.source;
+	access.iovs->count = 0;
 	if (UNLIKELY(length == 0 || length > qp->max_message ||
 		     (!writes && ctrl->ds_count > FIRST_DATA_DS + PRM_MAX_READ_SGES) ||
 		     !(qp->remote_rights & access.right) ||

@@ -35,9 +35,9 @@ shca_mmo_open(struct shca_qp *qp, const struct prm_ctrl *ctrl, const struct shca
 	if (engine->log_max_size != 0 && source.byte_count > UINT32_C(1) << engine->log_max_size) {
 		shca_note_failure(qp, "%u bytes exceed the %s engine's 2^%u", source.byte_count,
 				  engine->name, engine->log_max_size);
-		return shca_blame(qp, PRM_SYNDROME_LOCAL_LENGTH);
+		return shca_set_syndrome(qp, PRM_SYNDROME_LOCAL_LENGTH);
 	}
-	if (!shca_workspace_equip(qp) || !open_metadata(qp, &segment, engine->metadata_size, mmo) ||
+	if (!shca_workspace_alloc(qp) || !open_metadata(qp, &segment, engine->metadata_size, mmo) ||
 	    !shca_translate_local(qp, &qp->ws.source, source.lkey, source.address,
 				  source.byte_count, false) ||
 	    !shca_translate_local(qp, &qp->ws.destination, destination.lkey, destination.address,

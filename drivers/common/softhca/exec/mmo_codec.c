@@ -16,7 +16,7 @@ open_codec(struct shca_qp *qp, const struct prm_ctrl *ctrl, const struct shca_mm
 		return true;
 	shca_note_failure(qp, "a count of 0 means 2 GiB, which exceeds the %s engine's 2^%u",
 			  engine->name, engine->log_max_size);
-	return shca_blame(qp, PRM_SYNDROME_LOCAL_LENGTH);
+	return shca_set_syndrome(qp, PRM_SYNDROME_LOCAL_LENGTH);
 }
 
 static bool

@@ -25,7 +25,7 @@ has_sound_lengths(struct shca_qp *qp, const struct shca_mmo *mmo,
 	shca_note_failure(qp, "%u bytes in and %u out do not suit %u of AAD and %u of tag",
 			  mmo->source_length, mmo->destination_length, metadata->aad_length,
 			  metadata->tag_length);
-	return shca_blame(qp, PRM_SYNDROME_LOCAL_LENGTH);
+	return shca_set_syndrome(qp, PRM_SYNDROME_LOCAL_LENGTH);
 }
 
 static bool

@@ -16,15 +16,15 @@ static const uint8_t syndromes[] = {
 	[SHCA_OPERATION_ERROR] = PRM_SYNDROME_REMOTE_OPERATION,
 };
 
-static enum shca_outcome
+static enum shca_wqe_status
 fail_with(struct shca_qp *qp, enum prm_syndrome syndrome)
 {
-	shca_blame(qp, syndrome);
+	shca_set_syndrome(qp, syndrome);
 	return SHCA_FAILED;
 }
 
 /* Only the thread has a clock. Without it, retries that are limited are all used up at once. */
-static COLD enum shca_outcome
+static COLD enum shca_wqe_status
 await_receiver(struct shca_qp *qp, const struct shca_qp *peer)
 {
 	const unsigned int limit = qp->context.rnr_retry;
@@ -40,14 +40,14 @@ await_receiver(struct shca_qp *qp, const struct shca_qp *peer)
 }
 
 /* A time-out of 0 never ends: the message is then tried as often as the shortest RNR timer says. */
-static COLD enum shca_outcome
+static COLD enum shca_wqe_status
 await_peer(struct shca_qp *qp)
 {
 	const struct prm_qpc *context = &qp->context;
 
 	if (!shca_qp_is_reliable(qp))
 		return SHCA_DONE;
-	if (qp->hca->has_thread && !qp->is_private &&
+	if (qp->hca->has_thread && !qp->is_loopback_only &&
 	    (context->ack_timeout == 0 || qp->sq.retry.timeouts++ <= context->retry_count)) {
 		shca_count(qp, SHCA_ACK_TIMEOUTS, context->ack_timeout != 0);
 		qp->sq.retry.at =
@@ -82,17 +82,17 @@ build_grh(const struct softhca *hca, const struct prm_datagram *to, uint32_t pay
 }
 
 static struct shca_qp *
-find_datagram_peer(const struct shca_qp *qp, struct shca_work *work)
+find_datagram_peer(const struct shca_qp *qp, struct shca_wr *wr)
 {
-	const struct prm_datagram *to = &work->destination;
+	const struct prm_datagram *to = &wr->destination;
 	struct shca_qp *peer = shca_find(qp->hca, SHCA_QP, to->remote_qpn);
 
 	if (peer == NULL || peer->context.service != PRM_SERVICE_UD || !shca_is_listening(peer) ||
 	    !is_for_here(qp->hca, to))
 		return NULL;
 	build_grh(qp->hca, to,
-		  work->request.length + (work->request.has_immediate ? sizeof(uint32_t) : 0),
-		  work->request.grh);
+		  wr->request.length + (wr->request.has_immediate ? sizeof(uint32_t) : 0),
+		  wr->request.grh);
 	return peer;
 }
 
@@ -114,40 +114,40 @@ find_connected_peer(const struct shca_qp *qp)
 		       NULL;
 }
 
-static inline enum shca_outcome
-conclude(const struct shca_delivery *delivery, enum shca_verdict verdict)
+static inline enum shca_wqe_status
+conclude(const struct shca_delivery *delivery, enum shca_resp_status resp_status)
 {
-	if (verdict == SHCA_ACCEPTED || verdict == SHCA_DROPPED)
+	if (resp_status == SHCA_ACCEPTED || resp_status == SHCA_DROPPED)
 		return SHCA_DONE;
-	if (verdict == SHCA_NOT_READY)
+	if (resp_status == SHCA_NOT_READY)
 		return await_receiver(delivery->worker, delivery->qp);
-	return fail_with(delivery->worker, syndromes[verdict]);
+	return fail_with(delivery->worker, syndromes[resp_status]);
 }
 
-static inline enum shca_outcome
-deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_work *work,
-	struct shca_opening *local)
+static inline enum shca_wqe_status
+deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_wr *wr,
+	struct shca_resolved_sgl *local)
 {
-	const struct shca_request *request = &work->request;
+	const struct shca_request *request = &wr->request;
 	struct shca_delivery delivery;
-	struct shca_opening remote;
-	enum shca_verdict verdict;
+	struct shca_resolved_sgl remote;
+	enum shca_resp_status resp_status;
 	uint8_t found[sizeof(uint64_t)];
 	bool moved;
 
 	delivery.worker = qp;
 	delivery.qp = peer;
 	delivery.request = request;
-	verdict = shca_responder_begin(&delivery);
-	if (verdict == SHCA_ACCEPTED)
-		verdict = request->action == SHCA_ATOMIC ?
-				  shca_responder_atomic(&delivery, found) :
-				  shca_responder_open(&delivery, 0, request->length, &remote);
-	if (UNLIKELY(verdict != SHCA_ACCEPTED))
-		return conclude(&delivery, verdict);
+	resp_status = shca_responder_begin(&delivery);
+	if (resp_status == SHCA_ACCEPTED)
+		resp_status = request->action == SHCA_ATOMIC ?
+				      shca_responder_atomic(&delivery, found) :
+				      shca_responder_open(&delivery, 0, request->length, &remote);
+	if (UNLIKELY(resp_status != SHCA_ACCEPTED))
+		return conclude(&delivery, resp_status);
 
 	if (request->action == SHCA_ATOMIC)
-		moved = shca_side_move(&work->local, 0, found, request->length);
+		moved = shca_sgl_move(&wr->local, 0, found, request->length);
 	else if (request->action == SHCA_READ)
 		moved = shca_transfer(local, &remote, request->length);
 	else
@@ -159,24 +159,24 @@ deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_work *work,
 	return conclude(&delivery, shca_responder_end(&delivery));
 }
 
-enum shca_outcome
+enum shca_wqe_status
 shca_execute_message(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
-	struct shca_opening local;
-	struct shca_work work;
+	struct shca_resolved_sgl local;
+	struct shca_wr wr;
 	struct shca_qp *peer;
 
-	if (!shca_work_parse(qp, ctrl, &work))
+	if (!shca_wr_parse(qp, ctrl, &wr))
 		return SHCA_FAILED;
-	if (!shca_side_open(&work.local, 0, work.request.length, &local))
+	if (!shca_sgl_open(&wr.local, 0, wr.request.length, &local))
 		return fail_with(qp, PRM_SYNDROME_LOCAL_PROTECTION);
-	qp->sq.byte_count = work.request.length;
+	qp->sq.byte_count = wr.request.length;
 	if (qp->connection != NULL)
-		return qp->hca->transport->post(qp->connection, ctrl, &work, local.transforms);
+		return qp->hca->transport->post(qp->connection, ctrl, &wr, local.transforms);
 	if (qp->context.service == PRM_SERVICE_UD && qp->hca->transport != NULL &&
-	    !is_for_here(qp->hca, &work.destination))
-		return qp->hca->transport->post_datagram(qp, &work);
-	peer = qp->context.service == PRM_SERVICE_UD ? find_datagram_peer(qp, &work) :
+	    !is_for_here(qp->hca, &wr.destination))
+		return qp->hca->transport->post_datagram(qp, &wr);
+	peer = qp->context.service == PRM_SERVICE_UD ? find_datagram_peer(qp, &wr) :
 						       find_connected_peer(qp);
-	return peer != NULL ? deliver(qp, peer, &work, &local) : await_peer(qp);
+	return peer != NULL ? deliver(qp, peer, &wr, &local) : await_peer(qp);
 }

@@ -400,8 +400,8 @@ change_objects(struct shca_qp *qp, const struct series *series, struct shape sha
 		psv->value = PRM_GET(prm_set_psv, group + wqe_at(shape, i) + PRM_DS_SIZE, value);
 	}
 	/* The write's fence. */
-	qp->sq.settled = serial + psv_count(shape);
-	qp->sq.serial = qp->sq.settled + 1;
+	qp->sq.fenced_upto = serial + psv_count(shape);
+	qp->sq.serial = qp->sq.fenced_upto + 1;
 }
 
 static SPECIALIZED void

@@ -11,7 +11,7 @@ struct attempt {
 	struct shca_qp *qp;
 	const struct prm_ctrl *ctrl;
 	shca_handler_t *execute;
-	enum shca_outcome outcome;
+	enum shca_wqe_status status;
 };
 
 static bool
@@ -45,47 +45,46 @@ must_run_alone(const struct shca_qp *qp, unsigned int opcode)
 	       atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed) != 0;
 }
 
-static enum shca_outcome
+static enum shca_wqe_status
 execute_amid_faults(struct shca_qp *qp, const struct prm_ctrl *ctrl, shca_handler_t *execute)
 {
 	struct softhca *hca = qp->hca;
-	bool strikes[PRM_FAULT_COUNT] = { [PRM_FAULT_WQE] =
-						  shca_fault_strikes(hca, PRM_FAULT_WQE) };
-	enum shca_outcome outcome = SHCA_FAILED;
+	bool fires[PRM_FAULT_COUNT] = { [PRM_FAULT_WQE] = shca_fault_fires(hca, PRM_FAULT_WQE) };
+	enum shca_wqe_status status = SHCA_FAILED;
 
 	if (is_transfer(ctrl->opcode))
 		for (enum prm_fault fault = PRM_FAULT_BEFORE_WRITES; fault <= PRM_FAULT_DEATH;
 		     fault++)
-			strikes[fault] = shca_fault_strikes(hca, fault);
+			fires[fault] = shca_fault_fires(hca, fault);
 
-	if (strikes[PRM_FAULT_DEATH])
+	if (fires[PRM_FAULT_DEATH])
 		atomic_store(&hca->dead, true);
 	if (atomic_load(&hca->dead)) {
 		qp->sq.stalled = true;
 		return SHCA_UNFINISHED;
 	}
-	if (!strikes[PRM_FAULT_WQE] && !strikes[PRM_FAULT_BEFORE_WRITES]) {
-		qp->sq.cut_short = strikes[PRM_FAULT_MIDWAY];
-		outcome = execute(qp, ctrl);
+	if (!fires[PRM_FAULT_WQE] && !fires[PRM_FAULT_BEFORE_WRITES]) {
+		qp->sq.cut_short = fires[PRM_FAULT_MIDWAY];
+		status = execute(qp, ctrl);
 		qp->sq.cut_short = false;
 	}
-	if (outcome == SHCA_SENT) {
+	if (status == SHCA_SENT) {
 		/* The faults that come after a WQE's start can only break its connection. */
-		if (strikes[PRM_FAULT_MIDWAY] || strikes[PRM_FAULT_AFTER_WRITES] ||
-		    strikes[PRM_FAULT_FLUSH])
-			shca_qp_break(qp);
-		qp->sq.stalled = strikes[PRM_FAULT_STALL];
-		return outcome;
+		if (fires[PRM_FAULT_MIDWAY] || fires[PRM_FAULT_AFTER_WRITES] ||
+		    fires[PRM_FAULT_FLUSH])
+			shca_qp_to_error(qp);
+		qp->sq.stalled = fires[PRM_FAULT_STALL];
+		return status;
 	}
-	if (strikes[PRM_FAULT_WQE] || strikes[PRM_FAULT_BEFORE_WRITES] ||
-	    strikes[PRM_FAULT_MIDWAY] || strikes[PRM_FAULT_AFTER_WRITES]) {
+	if (fires[PRM_FAULT_WQE] || fires[PRM_FAULT_BEFORE_WRITES] || fires[PRM_FAULT_MIDWAY] ||
+	    fires[PRM_FAULT_AFTER_WRITES]) {
 		shca_note_failure(qp, "an injected fault");
-		outcome = SHCA_FAILED;
+		status = SHCA_FAILED;
 	}
-	if (strikes[PRM_FAULT_FLUSH])
-		shca_qp_break(qp);
-	qp->sq.stalled = strikes[PRM_FAULT_STALL];
-	return strikes[PRM_FAULT_FLUSH] || strikes[PRM_FAULT_STALL] ? SHCA_UNFINISHED : outcome;
+	if (fires[PRM_FAULT_FLUSH])
+		shca_qp_to_error(qp);
+	qp->sq.stalled = fires[PRM_FAULT_STALL];
+	return fires[PRM_FAULT_FLUSH] || fires[PRM_FAULT_STALL] ? SHCA_UNFINISHED : status;
 }
 
 static void
@@ -94,14 +93,14 @@ run(void *argument)
 	struct attempt *attempt = argument;
 	struct shca_qp *qp = attempt->qp;
 
-	attempt->outcome = atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed) ?
-				   execute_amid_faults(qp, attempt->ctrl, attempt->execute) :
-				   attempt->execute(qp, attempt->ctrl);
-	if (qp->is_careful)
+	attempt->status = atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed) ?
+				  execute_amid_faults(qp, attempt->ctrl, attempt->execute) :
+				  attempt->execute(qp, attempt->ctrl);
+	if (qp->needs_slow_path)
 		shca_batch_flush(qp);
 }
 
-enum shca_outcome
+enum shca_wqe_status
 shca_execute_slowly(struct shca_qp *qp, const struct prm_ctrl *ctrl, shca_handler_t *execute)
 {
 	struct attempt attempt = { qp, ctrl, execute, SHCA_FAILED };
@@ -115,9 +114,9 @@ shca_execute_slowly(struct shca_qp *qp, const struct prm_ctrl *ctrl, shca_handle
 	} else if (!shca_guarded(run, &attempt)) {
 		shca_batch_drop(qp);
 		shca_note_bad_access(qp);
-		attempt.outcome = SHCA_FAILED;
+		attempt.status = SHCA_FAILED;
 	}
-	if (attempt.outcome != SHCA_UNFINISHED)
+	if (attempt.status != SHCA_UNFINISHED)
 		qp->sq.retry = (struct shca_retry){ 0 };
-	return attempt.outcome;
+	return attempt.status;
 }

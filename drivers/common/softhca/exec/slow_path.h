@@ -8,9 +8,9 @@
 
 #include "core/qp.h"
 
-typedef enum shca_outcome shca_handler_t(struct shca_qp *qp, const struct prm_ctrl *ctrl);
+typedef enum shca_wqe_status shca_handler_t(struct shca_qp *qp, const struct prm_ctrl *ctrl);
 
-enum shca_outcome shca_execute_slowly(struct shca_qp *qp, const struct prm_ctrl *ctrl,
-				      shca_handler_t *execute);
+enum shca_wqe_status shca_execute_slowly(struct shca_qp *qp, const struct prm_ctrl *ctrl,
+					 shca_handler_t *execute);
 
 #endif

@@ -14,7 +14,7 @@
 #include "prm/prm_names.h"
 
 /* The opcode switch. Sends, RDMAs and atomics share a handler, which refuses what is unknown. */
-static inline enum shca_outcome
+static inline enum shca_wqe_status
 execute(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
 	switch (ctrl->opcode) {
@@ -97,7 +97,7 @@ static inline void
 begin_wqe(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
 	if (ctrl->fence != PRM_FENCE_NONE && ctrl->fence != PRM_FENCE_READS)
-		qp->sq.settled = qp->sq.serial;
+		qp->sq.fenced_upto = qp->sq.serial;
 	qp->sq.serial++;
 	qp->sq.byte_count = 0;
 }
@@ -106,13 +106,13 @@ static COLD void
 fail(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
 	if (!qp->failure.is_result)
-		shca_explain(qp->hca, "QP 0x%x, WQE %u (%s): %s", qp->object.number,
-			     qp->sq.consumer, prm_opcode_name(ctrl->opcode), qp->failure.reason);
+		shca_log(qp->hca, "QP 0x%x, WQE %u (%s): %s", qp->object.number, qp->sq.consumer,
+			 prm_opcode_name(ctrl->opcode), qp->failure.reason);
 	/* UC and UD go on receiving. */
 	if (!shca_qp_is_reliable(qp) && atomic_load(&qp->state) == PRM_QP_RTS)
 		atomic_store(&qp->state, PRM_QP_SQ_ERROR);
 	else
-		shca_qp_break(qp);
+		shca_qp_to_error(qp);
 	shca_complete_in_error(qp, ctrl->opcode);
 }
 
@@ -188,7 +188,7 @@ step(struct shca_qp *qp, unsigned int state, unsigned int posted)
 {
 	const unsigned int wqebbs = fetch(qp, posted);
 	const struct prm_ctrl ctrl = prm_ctrl_load(qp->sq.wqe);
-	enum shca_outcome outcome = SHCA_FAILED;
+	enum shca_wqe_status status = SHCA_FAILED;
 
 	if (UNLIKELY(state == PRM_QP_ERROR || state == PRM_QP_SQ_ERROR)) {
 		qp->failure = (struct shca_failure){ .syndrome = PRM_SYNDROME_FLUSHED };
@@ -197,24 +197,24 @@ step(struct shca_qp *qp, unsigned int state, unsigned int posted)
 		return wqebbs != 0 ? wqebbs : posted;
 	}
 	begin_wqe(qp, &ctrl);
-	if (UNLIKELY(qp->is_careful) && qp->sq.retry.at == 0)
+	if (UNLIKELY(qp->needs_slow_path) && qp->sq.retry.at == 0)
 		trace(qp, wqebbs != 0 ? ctrl.ds_count * PRM_DS_SIZE : PRM_WQEBB_SIZE);
 	if (is_sound(qp, &ctrl, state, wqebbs, posted)) {
-		if (UNLIKELY(qp->is_careful ||
+		if (UNLIKELY(qp->needs_slow_path ||
 			     atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed)))
-			outcome = shca_execute_slowly(qp, &ctrl, execute);
+			status = shca_execute_slowly(qp, &ctrl, execute);
 		else
-			outcome = execute(qp, &ctrl);
+			status = execute(qp, &ctrl);
 	}
-	if (outcome == SHCA_UNFINISHED)
+	if (status == SHCA_UNFINISHED)
 		return 0;
-	if (outcome == SHCA_SENT)
+	if (status == SHCA_SENT)
 		return wqebbs;
-	if (outcome == SHCA_FAILED) {
+	if (status == SHCA_FAILED) {
 		if (shca_transport_holds_back(qp))
 			return 0;
-		if (wqebbs != 0 && qp->is_private && state == PRM_QP_RTS &&
-		    shca_fault_strikes(qp->hca, PRM_FAULT_LATE_ERROR))
+		if (wqebbs != 0 && qp->is_loopback_only && state == PRM_QP_RTS &&
+		    shca_fault_fires(qp->hca, PRM_FAULT_LATE_ERROR))
 			report_late((struct late_error){ qp, ctrl.opcode, wqebbs, posted });
 		fail(qp, &ctrl);
 		return wqebbs != 0 ? wqebbs : posted;
@@ -258,8 +258,8 @@ serve(void *argument)
 	}
 	shca_batch_flush(qp);
 	/* WQEs of a later doorbell may have been posted after these completions were seen. */
-	if (qp->sq.settled < qp->sq.signalled)
-		qp->sq.settled = qp->sq.signalled;
+	if (qp->sq.fenced_upto < qp->sq.signalled)
+		qp->sq.fenced_upto = qp->sq.signalled;
 	if (qp->rq != NULL)
 		shca_qp_flush_receives(qp);
 }
@@ -276,7 +276,7 @@ fail_at_bad_access(struct shca_qp *qp)
 	if (qp->ws.batch.is_running) {
 		/* The memory has changed since it was probed. Nobody knows which jobs are whole. */
 		shca_batch_drop(qp);
-		shca_blame(qp, PRM_SYNDROME_FLUSHED);
+		shca_set_syndrome(qp, PRM_SYNDROME_FLUSHED);
 	}
 	fail(qp, &ctrl);
 	qp->sq.consumer += wqebbs != 0 ? wqebbs : posted;

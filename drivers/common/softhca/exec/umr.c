@@ -105,8 +105,8 @@ shca_execute_umr(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 		return SHCA_REFUSE(qp, "this adapter needs a strong fence on a UMR");
 	if (!may_change(qp, mkey, ctrl->operand, &umr) ||
 	    (UNLIKELY(mkey->is_window) &&
-	     !shca_window_bind(qp, mkey, &umr, next_flags(mkey, &mkc, umr.mask))))
-		return shca_blame(qp, PRM_SYNDROME_BIND);
+	     !shca_mw_bind(qp, mkey, &umr, next_flags(mkey, &mkc, umr.mask))))
+		return shca_set_syndrome(qp, PRM_SYNDROME_BIND);
 	if (umr.is_inline)
 		shca_copy_wqebbs(mkey->entries[0], shca_wqe_segment(qp, PRM_UMR_HEADER_DS),
 				 entries / PRM_DS_PER_WQEBB);

@@ -25,9 +25,9 @@ shca_report_fault(struct shca_qp *qp, const struct shca_check *check,
 		return;
 	mkey->error_parity = !mkey->error_parity;
 	if (check->cq == NULL) {
-		shca_explain(qp->hca,
-			     "to report a signature error of mkey 0x%x: QP 0x%x has no receive CQ",
-			     mkey->key, check->qpn);
+		shca_log(qp->hca,
+			 "to report a signature error of mkey 0x%x: QP 0x%x has no receive CQ",
+			 mkey->key, check->qpn);
 		return;
 	}
 	PRM_STORE(prm_sig_error_cqe, cqe, .computed_high = fault->computed >> 32,

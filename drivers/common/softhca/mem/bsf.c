@@ -119,8 +119,8 @@ read_signature(const struct shca_access *access, const uint8_t *bytes,
 {
 	const struct prm_sig_bsf bsf = prm_sig_bsf_load(bytes);
 	const bool has_sections = bsf.size >= PRM_BSF_SIZE_FULL;
-	struct shca_sig *memory = &shca_memory_side(transform)->sig;
-	struct shca_sig *wire = &shca_wire_side(transform)->sig;
+	struct shca_sig *memory = &shca_memory_blocks(transform)->sig;
+	struct shca_sig *wire = &shca_wire_blocks(transform)->sig;
 	struct shca_psv *memory_psv = NULL, *wire_psv = NULL;
 	struct shca_qp *qp = access->qp;
 
@@ -149,8 +149,8 @@ read_signature(const struct shca_access *access, const uint8_t *bytes,
 static inline bool
 is_defined_order(struct shca_qp *qp, struct shca_transform *transform)
 {
-	const bool memory_signed = shca_memory_side(transform)->sig.kind != SHCA_SIG_NONE;
-	const bool wire_signed = shca_wire_side(transform)->sig.kind != SHCA_SIG_NONE;
+	const bool memory_signed = shca_memory_blocks(transform)->sig.kind != SHCA_SIG_NONE;
+	const bool wire_signed = shca_wire_blocks(transform)->sig.kind != SHCA_SIG_NONE;
 	const unsigned int order = transform->order;
 
 	if (order > PRM_ORDER_MEMORY_RAW || (order == PRM_ORDER_WIRE_RAW && memory_signed) ||

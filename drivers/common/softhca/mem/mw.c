@@ -8,7 +8,7 @@
 #include "mem/mw.h"
 
 void
-shca_window_let_go(const struct softhca *hca, struct shca_mkey *window)
+shca_mw_unbind(const struct softhca *hca, struct shca_mkey *window)
 {
 	/* Only a closing adapter destroys the region first. */
 	struct shca_object *region = shca_find(hca, SHCA_MKEY, window->region);
@@ -38,14 +38,14 @@ may_bind(struct shca_qp *qp, const struct shca_mkey *region, const struct prm_kl
 }
 
 bool
-shca_window_bind(struct shca_qp *qp, struct shca_mkey *window, const struct prm_umr_ctrl *umr,
-		 uint32_t flags)
+shca_mw_bind(struct shca_qp *qp, struct shca_mkey *window, const struct prm_umr_ctrl *umr,
+	     uint32_t flags)
 {
 	const struct prm_klm range = prm_klm_load(shca_wqe_segment(qp, PRM_UMR_HEADER_DS));
 	struct shca_mkey *region = shca_find(qp->hca, SHCA_MKEY, range.mkey >> PRM_KEY_TAG_BITS);
 
 	if (flags & PRM_UMR_FREE) {
-		shca_window_let_go(qp->hca, window);
+		shca_mw_unbind(qp->hca, window);
 		return true;
 	}
 	if (!umr->is_inline || umr->translation_octowords == 0)
@@ -53,7 +53,7 @@ shca_window_bind(struct shca_qp *qp, struct shca_mkey *window, const struct prm_
 				   window->key);
 	if (!may_bind(qp, region, &range, flags))
 		return false;
-	shca_window_let_go(qp->hca, window);
+	shca_mw_unbind(qp->hca, window);
 	window->region = region->object.number;
 	region->object.users++;
 	return true;

@@ -17,9 +17,9 @@ measure_blocks(struct shca_qp *qp, struct shca_transform *transform, struct rang
 {
 	const uint32_t size = transform->job.block_size;
 	const uint32_t wire_stride =
-		size + shca_sig_field_size(shca_wire_side(transform)->sig.kind);
+		size + shca_sig_field_size(shca_wire_blocks(transform)->sig.kind);
 	const uint32_t memory_stride =
-		size + shca_sig_field_size(shca_memory_side(transform)->sig.kind);
+		size + shca_sig_field_size(shca_memory_blocks(transform)->sig.kind);
 	const uint64_t first = wire.offset == 0 ? 0 : wire.offset / wire_stride;
 	const uint32_t rest = (uint32_t)wire.length % wire_stride;
 	uint64_t count;
@@ -113,8 +113,8 @@ measure(struct shca_qp *qp, struct shca_transform *transform, struct range wire,
 }
 
 bool
-shca_end_open(struct shca_end *end, const struct shca_access *access, struct shca_mkey *mkey,
-	      uint64_t address, uint32_t length)
+shca_xfer_buf_open(struct shca_xfer_buf *end, const struct shca_access *access,
+		   struct shca_mkey *mkey, uint64_t address, uint32_t length)
 {
 	const struct range wire = { address - mkey->start, length };
 	struct range memory = wire;
@@ -125,6 +125,6 @@ shca_end_open(struct shca_end *end, const struct shca_access *access, struct shc
 		return false;
 	if (!shca_translate(access, mkey, memory.offset, memory.length))
 		return false;
-	end->memory = access->spans->at;
+	end->memory = access->iovs->at;
 	return true;
 }

@@ -19,20 +19,20 @@ to_be_written(const struct shca_qp *qp, uint64_t amount)
 static inline uint32_t
 find_run(struct shca_cursor *cursor, uint32_t block_size, uint32_t wanted, struct shca_blocks *run)
 {
-	const struct shca_span *span = shca_cursor_span(cursor);
+	const struct shca_iov *iov = shca_cursor_iov(cursor);
 	const uint32_t stride = block_size + shca_sig_field_size(run->sig.kind);
-	const uint64_t left = span->length - cursor->offset;
+	const uint64_t left = iov->length - cursor->offset;
 
-	if (span->lane[1] == NULL) {
-		run->data = span->lane[0] != NULL ? span->lane[0] + cursor->offset : NULL;
+	if (iov->lane[1] == NULL) {
+		run->data = iov->lane[0] != NULL ? iov->lane[0] + cursor->offset : NULL;
 		run->fields = run->data != NULL ? run->data + block_size : NULL;
 		run->data_stride = run->field_stride = stride;
-	} else if (span->count[0] == block_size && block_size + span->count[1] == stride &&
+	} else if (iov->count[0] == block_size && block_size + iov->count[1] == stride &&
 		   cursor->offset % stride == 0) {
-		run->data = span->lane[0] + cursor->offset / stride * span->stride[0];
-		run->fields = span->lane[1] + cursor->offset / stride * span->stride[1];
-		run->data_stride = span->stride[0];
-		run->field_stride = span->stride[1];
+		run->data = iov->lane[0] + cursor->offset / stride * iov->stride[0];
+		run->fields = iov->lane[1] + cursor->offset / stride * iov->stride[1];
+		run->data_stride = iov->stride[0];
+		run->field_stride = iov->stride[1];
 	} else {
 		return 0;
 	}
@@ -148,7 +148,7 @@ run_signatures(struct shca_qp *qp, struct shca_transform *transform, struct shca
 	run_blocks(qp, &transform->job, &transform->check, to, from, transform->blocks);
 	if (!transform->bare_tail)
 		return;
-	shca_wire_side(transform)->sig.kind = SHCA_SIG_NONE;
+	shca_wire_blocks(transform)->sig.kind = SHCA_SIG_NONE;
 	transform->job.copy_mask = 0;
 	run_blocks(qp, &transform->job, &transform->check, to, from, 1);
 }
@@ -158,9 +158,9 @@ static inline unsigned int
 encrypted_field_size(struct shca_transform *transform)
 {
 	if (transform->order == PRM_ORDER_WIRE_WITH_FIELDS)
-		return shca_sig_field_size(shca_wire_side(transform)->sig.kind);
+		return shca_sig_field_size(shca_wire_blocks(transform)->sig.kind);
 	if (transform->order == PRM_ORDER_MEMORY_WITH_FIELDS)
-		return shca_sig_field_size(shca_memory_side(transform)->sig.kind);
+		return shca_sig_field_size(shca_memory_blocks(transform)->sig.kind);
 	return 0;
 }
 
@@ -176,11 +176,11 @@ run_two_passes(struct shca_qp *qp, struct shca_transform *transform, struct shca
 					  transform->job.src.sig.kind == SHCA_SIG_NONE;
 	struct shca_transform signatures = *transform;
 	struct shca_cursor writer, reader;
-	struct shca_span between;
+	struct shca_iov between;
 
 	if (!shca_buffer_reserve(&qp->ws.staged, transform->cipher_length))
 		return SHCA_REFUSE(qp, "no memory to stage %u bytes", transform->cipher_length);
-	between = shca_span_of(qp->ws.staged.memory, transform->cipher_length);
+	between = shca_iov_of(qp->ws.staged.memory, transform->cipher_length);
 	writer = reader = (struct shca_cursor){ &between };
 	signatures.job.cipher = SHCA_CIPHER_NONE;
 	if (cipher_first) {
@@ -281,7 +281,8 @@ run_message(struct shca_qp *qp, struct shca_transform *transform, struct shca_cu
 }
 
 bool
-shca_move(struct shca_qp *qp, struct shca_end *to_end, struct shca_end *from_end, uint32_t length)
+shca_move(struct shca_qp *qp, struct shca_xfer_buf *to_end, struct shca_xfer_buf *from_end,
+	  uint32_t length)
 {
 	struct shca_cursor to = { to_end->memory }, from = { from_end->memory };
 	struct shca_transform *transform = NULL;

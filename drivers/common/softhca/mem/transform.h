@@ -34,20 +34,20 @@ struct shca_transform {
 };
 
 /* One side of a transfer. */
-struct shca_end {
-	const struct shca_span *memory;
+struct shca_xfer_buf {
+	const struct shca_iov *memory;
 	bool transforms;
 	struct shca_transform transform;
 };
 
 static inline struct shca_blocks *
-shca_memory_side(struct shca_transform *transform)
+shca_memory_blocks(struct shca_transform *transform)
 {
 	return transform->to_memory ? &transform->job.dst : &transform->job.src;
 }
 
 static inline struct shca_blocks *
-shca_wire_side(struct shca_transform *transform)
+shca_wire_blocks(struct shca_transform *transform)
 {
 	return transform->to_memory ? &transform->job.src : &transform->job.dst;
 }
@@ -135,10 +135,11 @@ bool shca_bsf_read(const struct shca_access *access, struct shca_mkey *mkey,
 		   struct shca_transform *transform);
 
 /* range.c: checks a range of wire bytes, and appends its memory to the access's spans. */
-bool shca_end_open(struct shca_end *end, const struct shca_access *access, struct shca_mkey *mkey,
-		   uint64_t address, uint32_t length);
+bool shca_xfer_buf_open(struct shca_xfer_buf *end, const struct shca_access *access,
+			struct shca_mkey *mkey, uint64_t address, uint32_t length);
 
 /* transform.c: moves length wire bytes. At most one end transforms. Jobs may be left queued. */
-bool shca_move(struct shca_qp *qp, struct shca_end *to, struct shca_end *from, uint32_t length);
+bool shca_move(struct shca_qp *qp, struct shca_xfer_buf *to, struct shca_xfer_buf *from,
+	       uint32_t length);
 
 #endif

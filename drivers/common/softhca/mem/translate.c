@@ -88,23 +88,23 @@ is_inside(const struct shca_access *access, const struct shca_mkey *mkey, uint64
 }
 
 /* A span to fill in place: building it elsewhere and copying it stalls the CPU's store buffer. */
-static inline struct shca_span *
+static inline struct shca_iov *
 append(const struct shca_access *access)
 {
-	struct shca_spans *spans = access->spans;
+	struct shca_iovs *iovs = access->iovs;
 
-	if (UNLIKELY(spans->count == spans->capacity) && !shca_spans_grow(spans)) {
-		shca_note_failure(access->qp, "the memory is in more than %u pieces", spans->count);
+	if (UNLIKELY(iovs->count == iovs->capacity) && !shca_iovs_grow(iovs)) {
+		shca_note_failure(access->qp, "the memory is in more than %u pieces", iovs->count);
 		return NULL;
 	}
-	return &spans->at[spans->count++];
+	return &iovs->at[iovs->count++];
 }
 
 static inline bool
 translate(const struct shca_access *access, const struct shca_mkey *mkey, uint64_t offset,
 	  uint64_t length, unsigned int depth)
 {
-	struct shca_span *span;
+	struct shca_iov *iov;
 
 	if (!is_inside(access, mkey, offset, length))
 		return false;
@@ -112,12 +112,12 @@ translate(const struct shca_access *access, const struct shca_mkey *mkey, uint64
 		return true;
 	if (mkey->kind == SHCA_MKEY_INDIRECT)
 		return walk(access, mkey, offset, length, depth);
-	span = append(access);
-	if (span == NULL)
+	iov = append(access);
+	if (iov == NULL)
 		return false;
-	span->lane[0] = mkey->kind == SHCA_MKEY_NULL ? NULL : mkey->memory + offset;
-	span->lane[1] = NULL;
-	span->length = length;
+	iov->lane[0] = mkey->kind == SHCA_MKEY_NULL ? NULL : mkey->memory + offset;
+	iov->lane[1] = NULL;
+	iov->length = length;
 	return true;
 }
 
@@ -168,11 +168,11 @@ walk_list(const struct shca_access *access, const struct shca_mkey *mkey, uint64
 
 /* Whole cycles of two lanes in direct memory are one span. False if they are anything else. */
 static bool
-weave(const struct shca_access *access, const struct shca_mkey *mkey, uint64_t first_cycle,
-      uint64_t cycles, struct shca_span *span)
+interleave(const struct shca_access *access, const struct shca_mkey *mkey, uint64_t first_cycle,
+	   uint64_t cycles, struct shca_iov *iov)
 {
-	span->length = 0;
-	for (size_t lane = 0; lane < ARRAY_DIM(span->lane); lane++) {
+	iov->length = 0;
+	for (size_t lane = 0; lane < ARRAY_DIM(iov->lane); lane++) {
 		const struct prm_strided_entry entry =
 			prm_strided_entry_load(mkey->entries[1 + lane]);
 		const struct shca_mkey *inner = find_inner(access, entry.mkey);
@@ -184,10 +184,10 @@ weave(const struct shca_access *access, const struct shca_mkey *mkey, uint64_t f
 		if (!is_inside(access, inner, offset,
 			       (cycles - 1) * entry.stride + entry.byte_count))
 			return false;
-		span->lane[lane] = inner->memory + offset;
-		span->count[lane] = entry.byte_count;
-		span->stride[lane] = entry.stride;
-		span->length += cycles * entry.byte_count;
+		iov->lane[lane] = inner->memory + offset;
+		iov->count[lane] = entry.byte_count;
+		iov->stride[lane] = entry.stride;
+		iov->length += cycles * entry.byte_count;
 	}
 	return true;
 }
@@ -220,7 +220,7 @@ walk_strided(const struct shca_access *access, const struct shca_mkey *mkey, uin
 	     uint64_t length, unsigned int depth)
 {
 	const struct prm_strided_header header = prm_strided_header_load(mkey->entries[0]);
-	struct shca_span span;
+	struct shca_iov iov;
 	uint64_t cycle;
 
 	if (!is_sound_strided(access, mkey, &header))
@@ -229,14 +229,14 @@ walk_strided(const struct shca_access *access, const struct shca_mkey *mkey, uin
 		return refuse_short_list(access, mkey);
 	cycle = offset / header.cycle_bytes;
 	offset %= header.cycle_bytes;
-	if (header.entries == ARRAY_DIM(span.lane) && offset == 0 &&
+	if (header.entries == ARRAY_DIM(iov.lane) && offset == 0 &&
 	    length % header.cycle_bytes == 0 &&
-	    weave(access, mkey, cycle, length / header.cycle_bytes, &span) &&
-	    span.length == length) {
-		struct shca_span *last = append(access);
+	    interleave(access, mkey, cycle, length / header.cycle_bytes, &iov) &&
+	    iov.length == length) {
+		struct shca_iov *last = append(access);
 
 		if (last != NULL)
-			*last = span;
+			*last = iov;
 		return last != NULL;
 	}
 
@@ -283,7 +283,7 @@ shca_translate(const struct shca_access *access, const struct shca_mkey *mkey, u
 }
 
 bool
-shca_translate_local(struct shca_qp *qp, struct shca_spans *spans, uint32_t lkey, uint64_t address,
+shca_translate_local(struct shca_qp *qp, struct shca_iovs *iovs, uint32_t lkey, uint64_t address,
 		     uint64_t length, bool writes)
 {
 	const struct shca_access access = {
@@ -291,12 +291,12 @@ shca_translate_local(struct shca_qp *qp, struct shca_spans *spans, uint32_t lkey
 		.owner = qp,
 		.right = writes ? PRM_UMR_LOCAL_WRITE : PRM_UMR_LOCAL_READ,
 		.pd = qp->context.pd,
-		.spans = spans,
+		.iovs = iovs,
 	};
 
-	spans->count = 0;
+	iovs->count = 0;
 	return length == 0 || translate_entry(&access, lkey, address, length, 0) ||
-	       shca_blame(qp, PRM_SYNDROME_LOCAL_PROTECTION);
+	       shca_set_syndrome(qp, PRM_SYNDROME_LOCAL_PROTECTION);
 }
 
 struct shca_psv *

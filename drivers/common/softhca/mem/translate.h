@@ -14,7 +14,7 @@ struct shca_access {
 	uint32_t right; /* one of the access bits of enum prm_umr_mask */
 	uint32_t pd; /* the owner's, or its SRQ's */
 	struct shca_cq *cq; /* for signature errors */
-	struct shca_spans *spans; /* where the memory is appended */
+	struct shca_iovs *iovs; /* where the memory is appended */
 };
 
 static inline bool
@@ -31,7 +31,7 @@ bool shca_translate(const struct shca_access *access, const struct shca_mkey *mk
 		    uint64_t length);
 
 /* Replaces the spans with a range of a local key that does not transform. */
-bool shca_translate_local(struct shca_qp *qp, struct shca_spans *spans, uint32_t lkey,
+bool shca_translate_local(struct shca_qp *qp, struct shca_iovs *iovs, uint32_t lkey,
 			  uint64_t address, uint64_t length, bool writes);
 
 /* The PSV, if it belongs to the PD; otherwise NULL. */

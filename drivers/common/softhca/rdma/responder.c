@@ -56,38 +56,40 @@ fail_receive(struct shca_delivery *delivery, enum prm_syndrome syndrome)
  * The responder learns of it from its receive WQE, or else from an event. UC and UD go on, unless
  * the fault is in their own WQE.
  */
-static COLD enum shca_verdict
-refuse(struct shca_delivery *delivery, enum shca_verdict verdict, enum prm_syndrome syndrome)
+static COLD enum shca_resp_status
+refuse(struct shca_delivery *delivery, enum shca_resp_status resp_status,
+       enum prm_syndrome syndrome)
 {
 	struct shca_qp *qp = delivery->qp;
 	const bool is_reliable = shca_qp_is_reliable(qp);
 
 	shca_batch_flush(delivery->worker);
-	if (is_reliable || verdict == SHCA_OPERATION_ERROR)
-		shca_qp_break(qp);
+	if (is_reliable || resp_status == SHCA_OPERATION_ERROR)
+		shca_qp_to_error(qp);
 	if (delivery->has_receive)
 		fail_receive(delivery, syndrome);
 	else if (is_reliable)
 		shca_raise(qp->hca,
-			   verdict == SHCA_ACCESS_ERROR ? PRM_EVENT_ACCESS_ERROR :
-							  PRM_EVENT_INVALID_REQUEST,
+			   resp_status == SHCA_ACCESS_ERROR ? PRM_EVENT_ACCESS_ERROR :
+							      PRM_EVENT_INVALID_REQUEST,
 			   qp->object.number);
 	/* The worker's turn does this, once it has failed its own WQE. */
 	if (qp != delivery->worker)
 		shca_qp_flush_receives(qp);
 	if (is_reliable)
-		return verdict;
-	shca_explain(qp->hca, "a message to QP 0x%x: %s", qp->object.number,
-		     delivery->worker->failure.reason);
+		return resp_status;
+	shca_log(qp->hca, "a message to QP 0x%x: %s", qp->object.number,
+		 delivery->worker->failure.reason);
 	return SHCA_DROPPED;
 }
 
-#define REFUSE(delivery, verdict, syndrome, ...) \
-	(shca_note_failure((delivery)->worker, __VA_ARGS__), refuse(delivery, verdict, syndrome))
+#define REFUSE(delivery, resp_status, syndrome, ...) \
+	(shca_note_failure((delivery)->worker, __VA_ARGS__), \
+	 refuse(delivery, resp_status, syndrome))
 #define REFUSE_REQUEST(delivery, ...) \
 	REFUSE(delivery, SHCA_INVALID_REQUEST, PRM_SYNDROME_NONE, __VA_ARGS__)
 
-enum shca_verdict
+enum shca_resp_status
 shca_responder_await_receive(struct shca_delivery *delivery)
 {
 	struct shca_qp *qp = delivery->qp;
@@ -101,14 +103,14 @@ shca_responder_await_receive(struct shca_delivery *delivery)
 	return shca_qp_is_reliable(qp) ? SHCA_NOT_READY : SHCA_DROPPED;
 }
 
-static enum shca_verdict
+static enum shca_resp_status
 take_receive(struct shca_delivery *delivery, struct shca_receive *receive)
 {
-	const enum shca_verdict verdict = shca_responder_await_receive(delivery);
+	const enum shca_resp_status resp_status = shca_responder_await_receive(delivery);
 	bool is_good;
 
-	if (verdict != SHCA_ACCEPTED)
-		return verdict;
+	if (resp_status != SHCA_ACCEPTED)
+		return resp_status;
 	is_good = shca_rq_take(delivery->qp->hca, delivery->rq, receive);
 	delivery->has_receive = true;
 	delivery->receive_index = receive->index;
@@ -118,7 +120,7 @@ take_receive(struct shca_delivery *delivery, struct shca_receive *receive)
 				receive->index, delivery->qp->object.number);
 }
 
-static enum shca_verdict
+static enum shca_resp_status
 find_key_to_invalidate(struct shca_delivery *delivery, struct shca_mkey **found)
 {
 	const uint32_t key = delivery->request->operand;
@@ -134,7 +136,7 @@ find_key_to_invalidate(struct shca_delivery *delivery, struct shca_mkey **found)
 		      delivery->qp->object.number, key);
 }
 
-enum shca_verdict
+enum shca_resp_status
 shca_responder_may_invalidate(struct shca_delivery *delivery)
 {
 	struct shca_mkey *mkey;
@@ -142,33 +144,33 @@ shca_responder_may_invalidate(struct shca_delivery *delivery)
 	return find_key_to_invalidate(delivery, &mkey);
 }
 
-static enum shca_verdict
+static enum shca_resp_status
 begin_send(struct shca_delivery *delivery)
 {
 	const struct shca_request *request = delivery->request;
 	struct shca_qp *qp = delivery->qp;
 	struct shca_receive receive;
-	enum shca_verdict verdict;
+	enum shca_resp_status resp_status;
 
 	if (is_datagram(delivery) && request->qkey != qp->context.qkey) {
 		qp->hca->qkey_violations++;
 		return REFUSE_REQUEST(delivery, "its Q_Key is 0x%x, not 0x%x", request->qkey,
 				      qp->context.qkey);
 	}
-	verdict = take_receive(delivery, &receive);
-	if (verdict != SHCA_ACCEPTED)
-		return verdict;
-	shca_side_init(&delivery->memory, delivery->worker, qp, PRM_UMR_LOCAL_WRITE,
-		       delivery->rq->pd, cq_of(delivery));
+	resp_status = take_receive(delivery, &receive);
+	if (resp_status != SHCA_ACCEPTED)
+		return resp_status;
+	shca_sgl_init(&delivery->memory, delivery->worker, qp, PRM_UMR_LOCAL_WRITE,
+		      delivery->rq->pd, cq_of(delivery));
 	for (size_t ds = receive.first; ds < receive.end; ds++) {
 		const struct prm_data pointer = prm_data_load(receive.wqe + ds * PRM_DS_SIZE);
 
-		shca_side_add_pointer(&delivery->memory, &pointer);
+		shca_sgl_add_pointer(&delivery->memory, &pointer);
 	}
 	return request->invalidates ? shca_responder_may_invalidate(delivery) : SHCA_ACCEPTED;
 }
 
-static inline enum shca_verdict
+static inline enum shca_resp_status
 begin_access(struct shca_delivery *delivery, uint32_t pd)
 {
 	const struct shca_request *request = delivery->request;
@@ -178,12 +180,12 @@ begin_access(struct shca_delivery *delivery, uint32_t pd)
 	if (UNLIKELY(!(qp->remote_rights & right)))
 		return REFUSE_REQUEST(delivery, "the peer, QP 0x%x, allows no %s",
 				      qp->object.number, accesses[request->action].name);
-	shca_side_init(&delivery->memory, delivery->worker, qp, right, pd, cq_of(delivery));
-	shca_side_add(&delivery->memory, request->rkey, request->address, request->length);
+	shca_sgl_init(&delivery->memory, delivery->worker, qp, right, pd, cq_of(delivery));
+	shca_sgl_add(&delivery->memory, request->rkey, request->address, request->length);
 	return request->has_immediate ? shca_responder_await_receive(delivery) : SHCA_ACCEPTED;
 }
 
-enum shca_verdict
+enum shca_resp_status
 shca_responder_begin(struct shca_delivery *delivery)
 {
 	const struct shca_request *request = delivery->request;
@@ -197,7 +199,7 @@ shca_responder_begin(struct shca_delivery *delivery)
 		shca_raise(qp->hca, PRM_EVENT_ESTABLISHED, qp->object.number);
 	}
 	if (UNLIKELY(qp->context.service == PRM_SERVICE_XRC)) {
-		struct shca_lone_rq *srq = shca_find(qp->hca, SHCA_SRQ, request->srqn);
+		struct shca_standalone_rq *srq = shca_find(qp->hca, SHCA_SRQ, request->srqn);
 
 		if (srq == NULL || srq->xrcd == 0 || srq->xrcd != qp->context.xrcd)
 			return REFUSE_REQUEST(delivery, "the XRC domain of QP 0x%x has no SRQ 0x%x",
@@ -208,69 +210,71 @@ shca_responder_begin(struct shca_delivery *delivery)
 	return request->action == SHCA_SEND ? begin_send(delivery) : begin_access(delivery, pd);
 }
 
-static enum shca_verdict
+static enum shca_resp_status
 open_receive(struct shca_delivery *delivery, uint64_t offset, uint32_t length,
-	     struct shca_opening *opening)
+	     struct shca_resolved_sgl *resolved)
 {
 	const uint32_t header = is_datagram(delivery) ? PRM_GRH_SIZE : 0;
 	const uint64_t end = header + offset + length;
-	struct shca_side *memory = &delivery->memory;
+	struct shca_sgl *memory = &delivery->memory;
 
 	if (end > memory->length)
 		return REFUSE(
 			delivery, SHCA_INVALID_REQUEST, PRM_SYNDROME_LOCAL_LENGTH,
 			"%" PRIu64 " bytes do not fit the %" PRIu64 " of receive WQE %u of QP 0x%x",
 			end, memory->length, delivery->receive_index, delivery->qp->object.number);
-	if (!shca_side_open(memory, 0, header, opening) ||
-	    !shca_side_open(memory, header + offset, length, opening))
+	if (!shca_sgl_open(memory, 0, header, resolved) ||
+	    !shca_sgl_open(memory, header + offset, length, resolved))
 		return refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_LOCAL_PROTECTION);
 	return SHCA_ACCEPTED;
 }
 
 /* The key of an empty RDMA is not looked at, as InfiniBand wants. */
-enum shca_verdict
+enum shca_resp_status
 shca_responder_open(struct shca_delivery *delivery, uint32_t offset, uint32_t length,
-		    struct shca_opening *opening)
+		    struct shca_resolved_sgl *resolved)
 {
 	if (delivery->request->action == SHCA_SEND)
-		return open_receive(delivery, offset, length, opening);
+		return open_receive(delivery, offset, length, resolved);
 	if (UNLIKELY((uint64_t)offset + length > delivery->memory.length))
 		return REFUSE_REQUEST(delivery, "it goes on past its %u bytes",
 				      delivery->request->length);
-	if (UNLIKELY(!shca_side_open(&delivery->memory, offset, length, opening)))
+	if (UNLIKELY(!shca_sgl_open(&delivery->memory, offset, length, resolved)))
 		return refuse(delivery, SHCA_ACCESS_ERROR, PRM_SYNDROME_NONE);
 	return SHCA_ACCEPTED;
 }
 
-enum shca_verdict
+enum shca_resp_status
 shca_responder_move(struct shca_delivery *delivery, uint32_t offset, uint8_t *bytes,
 		    uint32_t length)
 {
-	struct shca_opening opening;
-	const enum shca_verdict verdict = shca_responder_open(delivery, offset, length, &opening);
+	struct shca_resolved_sgl resolved;
+	const enum shca_resp_status resp_status =
+		shca_responder_open(delivery, offset, length, &resolved);
 
-	if (verdict != SHCA_ACCEPTED || shca_opening_move(&opening, bytes, length))
-		return verdict;
+	if (resp_status != SHCA_ACCEPTED || shca_resolved_sgl_move(&resolved, bytes, length))
+		return resp_status;
 	return refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_LOCAL_PROTECTION);
 }
 
-enum shca_verdict
+enum shca_resp_status
 shca_responder_atomic(struct shca_delivery *delivery, void *found)
 {
 	const struct shca_request *request = delivery->request;
-	struct shca_opening opening;
-	enum shca_verdict verdict;
+	struct shca_resolved_sgl resolved;
+	enum shca_resp_status resp_status;
 	uint8_t *memory;
 
 	if (request->address % request->length != 0)
 		return REFUSE_REQUEST(
 			delivery, "address 0x%" PRIx64 " is not aligned to the atomic's %u bytes",
 			request->address, request->length);
-	verdict = shca_responder_open(delivery, 0, request->length, &opening);
-	if (verdict != SHCA_ACCEPTED)
-		return verdict;
-	memory = shca_cursor_take_all(&(struct shca_cursor){ opening.end.memory }, request->length);
-	if (opening.transforms || memory == NULL || (uintptr_t)memory % request->length != 0)
+	resp_status = shca_responder_open(delivery, 0, request->length, &resolved);
+	if (resp_status != SHCA_ACCEPTED)
+		return resp_status;
+	memory =
+		shca_cursor_take_all(&(struct shca_cursor){ resolved.end.memory }, request->length);
+	if (resolved.transforms || memory == NULL || (uintptr_t)memory % request->length != 0)
 		return REFUSE_REQUEST(delivery,
 				      "key 0x%x does not map the atomic to one plain, aligned word",
 				      request->rkey);
@@ -308,7 +312,7 @@ complete_receive(struct shca_delivery *delivery, uint32_t length)
 	shca_qp_post(qp, cq_of(delivery), cqe);
 }
 
-static enum shca_verdict
+static enum shca_resp_status
 end_send(struct shca_delivery *delivery)
 {
 	const struct shca_request *request = delivery->request;
@@ -318,41 +322,41 @@ end_send(struct shca_delivery *delivery)
 
 	shca_batch_flush(delivery->worker);
 	if (request->invalidates) {
-		const enum shca_verdict verdict = find_key_to_invalidate(delivery, &mkey);
+		const enum shca_resp_status resp_status = find_key_to_invalidate(delivery, &mkey);
 
-		if (verdict != SHCA_ACCEPTED)
-			return verdict;
+		if (resp_status != SHCA_ACCEPTED)
+			return resp_status;
 		mkey->flags |= PRM_UMR_FREE;
-		shca_window_let_go(delivery->qp->hca, mkey);
+		shca_mw_unbind(delivery->qp->hca, mkey);
 	}
 	if (is_datagram(delivery)) {
 		memcpy(grh, request->grh, sizeof(grh));
-		if (!shca_side_move(&delivery->memory, 0, grh, sizeof(grh)))
+		if (!shca_sgl_move(&delivery->memory, 0, grh, sizeof(grh)))
 			return refuse(delivery, SHCA_OPERATION_ERROR,
 				      PRM_SYNDROME_LOCAL_PROTECTION);
 		length += sizeof(grh);
 	}
 	if (delivery->qp->context.end_padding)
-		shca_side_pad(&delivery->memory, length);
+		shca_sgl_pad(&delivery->memory, length);
 	complete_receive(delivery, length);
 	return SHCA_ACCEPTED;
 }
 
-static enum shca_verdict
+static enum shca_resp_status
 end_write_with_immediate(struct shca_delivery *delivery)
 {
 	struct shca_receive receive;
-	const enum shca_verdict verdict =
+	const enum shca_resp_status resp_status =
 		delivery->has_receive ? SHCA_ACCEPTED : take_receive(delivery, &receive);
 
-	if (verdict != SHCA_ACCEPTED)
-		return verdict;
+	if (resp_status != SHCA_ACCEPTED)
+		return resp_status;
 	shca_batch_flush(delivery->worker);
 	complete_receive(delivery, delivery->request->length);
 	return SHCA_ACCEPTED;
 }
 
-enum shca_verdict
+enum shca_resp_status
 shca_responder_end(struct shca_delivery *delivery)
 {
 	const struct shca_request *request = delivery->request;
@@ -370,12 +374,12 @@ shca_responder_abort(struct shca_delivery *delivery)
 		refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_REMOTE_ABORTED);
 }
 
-enum shca_verdict
-shca_responder_reject(struct shca_delivery *delivery, enum shca_verdict verdict)
+enum shca_resp_status
+shca_responder_reject(struct shca_delivery *delivery, enum shca_resp_status resp_status)
 {
-	return refuse(delivery, verdict,
-		      verdict == SHCA_INVALID_REQUEST ? PRM_SYNDROME_REMOTE_INVALID_REQUEST :
-							PRM_SYNDROME_LOCAL_QP_OPERATION);
+	return refuse(delivery, resp_status,
+		      resp_status == SHCA_INVALID_REQUEST ? PRM_SYNDROME_REMOTE_INVALID_REQUEST :
+							    PRM_SYNDROME_LOCAL_QP_OPERATION);
 }
 
 void

@@ -12,7 +12,7 @@
 #include "mem/sgl.h"
 #include "rdma/request.h"
 
-enum shca_verdict {
+enum shca_resp_status {
 	SHCA_ACCEPTED,
 	SHCA_DROPPED, /* what UC and UD say in place of all that follows */
 	SHCA_NOT_READY, /* no receive is posted; nothing has changed */
@@ -29,7 +29,7 @@ struct shca_delivery {
 	struct shca_rq *rq; /* NULL if the QP has none */
 	bool has_receive;
 	uint16_t receive_index;
-	struct shca_side memory;
+	struct shca_sgl memory;
 };
 
 /* Whether the QP's state lets it take messages. */
@@ -42,24 +42,25 @@ shca_is_listening(const struct shca_qp *qp)
 }
 
 /* A send's length is not needed before its end. */
-enum shca_verdict shca_responder_begin(struct shca_delivery *delivery);
-/* Checks a range of the message, for shca_transfer(), or for shca_side_move() at its offset. */
-enum shca_verdict shca_responder_open(struct shca_delivery *delivery, uint32_t offset,
-				      uint32_t length, struct shca_opening *opening);
+enum shca_resp_status shca_responder_begin(struct shca_delivery *delivery);
+/* Checks a range of the message, for shca_transfer(), or for shca_sgl_move() at its offset. */
+enum shca_resp_status shca_responder_open(struct shca_delivery *delivery, uint32_t offset,
+					  uint32_t length, struct shca_resolved_sgl *resolved);
 /* Opens a range, and moves it from or to flat memory. */
-enum shca_verdict shca_responder_move(struct shca_delivery *delivery, uint32_t offset,
-				      uint8_t *bytes, uint32_t length);
+enum shca_resp_status shca_responder_move(struct shca_delivery *delivery, uint32_t offset,
+					  uint8_t *bytes, uint32_t length);
 /* Whether a receive is posted, for a write that turns out to have immediate data. */
-enum shca_verdict shca_responder_await_receive(struct shca_delivery *delivery);
+enum shca_resp_status shca_responder_await_receive(struct shca_delivery *delivery);
 /* Whether the key may be invalidated, for a send that turns out to name one. */
-enum shca_verdict shca_responder_may_invalidate(struct shca_delivery *delivery);
+enum shca_resp_status shca_responder_may_invalidate(struct shca_delivery *delivery);
 /* In place of moving bytes. found gets the request's length of them. */
-enum shca_verdict shca_responder_atomic(struct shca_delivery *delivery, void *found);
-enum shca_verdict shca_responder_end(struct shca_delivery *delivery);
+enum shca_resp_status shca_responder_atomic(struct shca_delivery *delivery, void *found);
+enum shca_resp_status shca_responder_end(struct shca_delivery *delivery);
 /* In place of the end, when the bytes could not be moved. */
 void shca_responder_abort(struct shca_delivery *delivery);
 /* In place of any step, for a fault that the caller has found and noted. */
-enum shca_verdict shca_responder_reject(struct shca_delivery *delivery, enum shca_verdict verdict);
+enum shca_resp_status shca_responder_reject(struct shca_delivery *delivery,
+					    enum shca_resp_status resp_status);
 /* In place of the end, when the QP has broken between two steps. */
 void shca_responder_flush(struct shca_delivery *delivery);
 

@@ -89,18 +89,18 @@ read_atomic(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int *ds,
 }
 
 static void
-read_datagram(const struct shca_qp *qp, unsigned int *ds, struct shca_work *work)
+read_datagram(const struct shca_qp *qp, unsigned int *ds, struct shca_wr *wr)
 {
-	work->destination = prm_datagram_load(take(qp, ds, prm_datagram_size));
-	work->request.qkey = work->destination.qkey & CONTROLLED_QKEY ? qp->context.qkey :
-									work->destination.qkey;
-	work->request.source_qpn = qp->object.number;
+	wr->destination = prm_datagram_load(take(qp, ds, prm_datagram_size));
+	wr->request.qkey =
+		wr->destination.qkey & CONTROLLED_QKEY ? qp->context.qkey : wr->destination.qkey;
+	wr->request.source_qpn = qp->object.number;
 }
 
 /* Moves past the segments that the data fills. */
 static bool
 read_inline(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int *ds,
-	    struct shca_side *local)
+	    struct shca_sgl *local)
 {
 	const uint8_t *segment = shca_wqe_segment(qp, *ds);
 	const uint32_t length = PRM_GET(prm_data, segment, byte_count);
@@ -110,13 +110,13 @@ read_inline(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int *ds,
 	if (length > (ctrl->ds_count - *ds) * PRM_DS_SIZE - PRM_INLINE_HEADER_SIZE)
 		return SHCA_REFUSE(qp, "its %u bytes of inline data overrun its %u segments",
 				   length, ctrl->ds_count);
-	shca_side_add_inline(local, segment + PRM_INLINE_HEADER_SIZE, length);
+	shca_sgl_add_inline(local, segment + PRM_INLINE_HEADER_SIZE, length);
 	*ds += (PRM_INLINE_HEADER_SIZE + length + PRM_DS_SIZE - 1) / PRM_DS_SIZE;
 	return true;
 }
 
 static inline bool
-read_data(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int ds, struct shca_side *local)
+read_data(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int ds, struct shca_sgl *local)
 {
 	if (ctrl->opcode == PRM_OPCODE_RDMA_READ && ctrl->ds_count - ds > PRM_MAX_READ_SGES)
 		return SHCA_REFUSE(qp, "an RDMA read takes %d data pointers, not %u",
@@ -125,7 +125,7 @@ read_data(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int ds, stru
 		const struct prm_data pointer = prm_data_load(shca_wqe_segment(qp, ds));
 
 		if (!UNLIKELY(pointer.is_inline)) {
-			shca_side_add_pointer(local, &pointer);
+			shca_sgl_add_pointer(local, &pointer);
 			ds++;
 		} else if (!read_inline(qp, ctrl, &ds, local)) {
 			return false;
@@ -135,30 +135,30 @@ read_data(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int ds, stru
 }
 
 static inline bool
-measure(struct shca_qp *qp, struct shca_work *work)
+measure(struct shca_qp *qp, struct shca_wr *wr)
 {
-	const uint64_t length = work->local.length;
+	const uint64_t length = wr->local.length;
 
-	if (work->request.action == SHCA_ATOMIC && length != work->request.length) {
+	if (wr->request.action == SHCA_ATOMIC && length != wr->request.length) {
 		shca_note_failure(qp, "it has %" PRIu64 " bytes for the result of an atomic of %u",
-				  length, work->request.length);
+				  length, wr->request.length);
 	} else if (length > qp->max_message) {
 		shca_note_failure(qp,
 				  "%" PRIu64 " bytes exceed the QP's %u (a count of 0 means 2 GiB)",
 				  length, qp->max_message);
 	} else {
-		work->request.length = length;
+		wr->request.length = length;
 		return true;
 	}
-	return shca_blame(qp, PRM_SYNDROME_LOCAL_LENGTH);
+	return shca_set_syndrome(qp, PRM_SYNDROME_LOCAL_LENGTH);
 }
 
 bool
-shca_work_parse(struct shca_qp *qp, const struct prm_ctrl *ctrl, struct shca_work *work)
+shca_wr_parse(struct shca_qp *qp, const struct prm_ctrl *ctrl, struct shca_wr *wr)
 {
 	const struct kind kind = kinds[ctrl->opcode];
 	const unsigned int service = qp->context.service;
-	struct shca_request *request = &work->request;
+	struct shca_request *request = &wr->request;
 	unsigned int ds = 1;
 
 	if (UNLIKELY(!(kind.services >> service & 1)))
@@ -172,7 +172,7 @@ shca_work_parse(struct shca_qp *qp, const struct prm_ctrl *ctrl, struct shca_wor
 	if (service == PRM_SERVICE_XRC)
 		request->srqn = PRM_GET(prm_xrc, take(qp, &ds, prm_xrc_size), srqn);
 	else if (service == PRM_SERVICE_UD)
-		read_datagram(qp, &ds, work);
+		read_datagram(qp, &ds, wr);
 	if (kind.action != SHCA_SEND) {
 		const struct prm_raddr raddr = prm_raddr_load(take(qp, &ds, prm_raddr_size));
 
@@ -185,8 +185,8 @@ shca_work_parse(struct shca_qp *qp, const struct prm_ctrl *ctrl, struct shca_wor
 		return SHCA_REFUSE(
 			qp, "it lacks the remote address or the operands, with %u segments of %u",
 			ctrl->ds_count, ds);
-	shca_side_init(&work->local, qp, qp,
-		       kind.action >= SHCA_READ ? PRM_UMR_LOCAL_WRITE : PRM_UMR_LOCAL_READ,
-		       qp->context.pd, qp->send_cq);
-	return read_data(qp, ctrl, ds, &work->local) && measure(qp, work);
+	shca_sgl_init(&wr->local, qp, qp,
+		      kind.action >= SHCA_READ ? PRM_UMR_LOCAL_WRITE : PRM_UMR_LOCAL_READ,
+		      qp->context.pd, qp->send_cq);
+	return read_data(qp, ctrl, ds, &wr->local) && measure(qp, wr);
 }

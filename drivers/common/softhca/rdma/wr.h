@@ -8,13 +8,13 @@
 #include "mem/sgl.h"
 #include "rdma/request.h"
 
-struct shca_work {
+struct shca_wr {
 	struct shca_request request;
 	struct prm_datagram destination; /* on a UD QP */
-	struct shca_side local;
+	struct shca_sgl local;
 };
 
 /* From the QP's current WQE. The keys have not been looked at yet. */
-bool shca_work_parse(struct shca_qp *qp, const struct prm_ctrl *ctrl, struct shca_work *work);
+bool shca_wr_parse(struct shca_qp *qp, const struct prm_ctrl *ctrl, struct shca_wr *wr);
 
 #endif

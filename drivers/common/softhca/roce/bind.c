@@ -12,26 +12,26 @@
 #define LOOPBACK_TRIES 64
 /* From 127.128.0.0 up, clear of the addresses that people type. Process ids have 22 bits. */
 #define FIRST_SPARE_LOOPBACK 0x7f800000
-#define LARGEST_WINDOW 256
+#define MOST_IN_FLIGHT 256
 /* What the kernel charges a socket for a full packet that arrives by itself. */
 #define PACKET_COST (2 * SHCA_MAX_PAYLOAD + 512)
 
 static int
-bind_socket(struct softhca_plug *plug)
+bind_socket(struct softhca_binding *binding)
 {
-	int fd = shca_udp_open(&plug->address);
+	int fd = shca_udp_open(&binding->address);
 
-	for (int i = 0; fd == -EADDRINUSE && plug->may_move && i < LOOPBACK_TRIES; i++) {
-		plug->address.s6_addr32[3] = htonl(FIRST_SPARE_LOOPBACK + getpid() + i);
-		fd = shca_udp_open(&plug->address);
+	for (int i = 0; fd == -EADDRINUSE && binding->may_move && i < LOOPBACK_TRIES; i++) {
+		binding->address.s6_addr32[3] = htonl(FIRST_SPARE_LOOPBACK + getpid() + i);
+		fd = shca_udp_open(&binding->address);
 	}
 	return fd;
 }
 
 static unsigned int
-largest_path_mtu(const struct shca_wire *wire)
+largest_path_mtu(const struct shca_netdev *netdev)
 {
-	const unsigned int link_mtu = shca_udp_link_mtu(wire->socket, &wire->address);
+	const unsigned int link_mtu = shca_udp_link_mtu(netdev->socket, &netdev->address);
 	const unsigned int overhead = SHCA_MAX_ROUTE_SIZE + SHCA_MAX_PACKET - SHCA_MAX_PAYLOAD;
 	unsigned int mtu = PRM_MTU_4096;
 
@@ -42,36 +42,36 @@ largest_path_mtu(const struct shca_wire *wire)
 
 /* The peer's socket is taken to be like ours. */
 static void
-fit_window(struct shca_wire *wire)
+fit_in_flight(struct shca_netdev *netdev)
 {
-	const size_t packets = shca_udp_buffer_size(wire->socket) / PACKET_COST;
+	const size_t packets = shca_udp_buffer_size(netdev->socket) / PACKET_COST;
 
-	if (packets > wire->window)
-		wire->window = MIN(packets, LARGEST_WINDOW);
+	if (packets > netdev->max_in_flight)
+		netdev->max_in_flight = MIN(packets, MOST_IN_FLIGHT);
 }
 
 int
-shca_wire_open(struct softhca *hca, struct softhca_plug *plug, void **opened)
+shca_netdev_open(struct softhca *hca, struct softhca_binding *binding, void **opened)
 {
-	struct shca_wire *wire;
+	struct shca_netdev *netdev;
 	int fd;
 
-	fd = bind_socket(plug);
+	fd = bind_socket(binding);
 	if (fd < 0)
 		return -fd;
-	wire = shca_wire_new(hca, &plug->address);
-	if (wire == NULL) {
+	netdev = shca_netdev_new(hca, &binding->address);
+	if (netdev == NULL) {
 		close(fd);
 		return ENOMEM;
 	}
-	wire->socket = fd;
-	fit_window(wire);
-	plug->mtu = largest_path_mtu(wire);
-	if (plug->capture != NULL) {
-		wire->capture = open(plug->capture, O_WRONLY | O_APPEND | O_CLOEXEC);
-		if (wire->capture < 0)
-			shca_explain(hca, "to capture into %s: %s", plug->capture, strerror(errno));
+	netdev->socket = fd;
+	fit_in_flight(netdev);
+	binding->mtu = largest_path_mtu(netdev);
+	if (binding->capture != NULL) {
+		netdev->capture = open(binding->capture, O_WRONLY | O_APPEND | O_CLOEXEC);
+		if (netdev->capture < 0)
+			shca_log(hca, "to capture into %s: %s", binding->capture, strerror(errno));
 	}
-	*opened = wire;
+	*opened = netdev;
 	return 0;
 }

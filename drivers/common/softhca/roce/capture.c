@@ -49,7 +49,8 @@ softhca_capture_create(const char *path)
 }
 
 void
-shca_capture(struct shca_wire *wire, const struct shca_route *route, uint8_t *packet, size_t size)
+shca_capture(struct shca_netdev *netdev, const struct shca_route *route, uint8_t *packet,
+	     size_t size)
 {
 	uint8_t headers[SHCA_MAX_ROUTE_SIZE];
 	struct {
@@ -66,11 +67,11 @@ shca_capture(struct shca_wire *wire, const struct shca_route *route, uint8_t *pa
 	record.seconds = now.tv_sec;
 	record.nanoseconds = now.tv_nsec;
 	record.kept = record.size = headers_size + size;
-	written = writev(wire->capture, parts, ARRAY_DIM(parts));
+	written = writev(netdev->capture, parts, ARRAY_DIM(parts));
 	if (written == (ssize_t)(sizeof(record) + record.size))
 		return;
-	shca_explain(wire->hca, "to capture more packets: %s",
-		     strerror(written < 0 ? errno : ENOSPC));
-	close(wire->capture);
-	wire->capture = -1;
+	shca_log(netdev->hca, "to capture more packets: %s",
+		 strerror(written < 0 ? errno : ENOSPC));
+	close(netdev->capture);
+	netdev->capture = -1;
 }

@@ -19,9 +19,9 @@ shca_connection_new(struct shca_qp *qp, const struct prm_qpc *context)
 	if (connection == NULL)
 		return NULL;
 	connection->qp = qp;
-	connection->wire = qp->hca->netdev;
-	connection->route = shca_wire_route(connection->wire, context->remote_gid,
-					    context->traffic_class, context->hop_limit);
+	connection->netdev = qp->hca->netdev;
+	connection->route = shca_netdev_route(connection->netdev, context->remote_gid,
+					      context->traffic_class, context->hop_limit);
 	connection->mtu = shca_mtu_bytes(context->mtu);
 	connection->sender.messages = (struct shca_message *)(connection + 1);
 	connection->sender.capacity = capacity;
@@ -36,7 +36,7 @@ static void
 rest(struct shca_connection *connection)
 {
 	if (connection->is_busy)
-		TAILQ_REMOVE(&connection->wire->busy, connection, link);
+		TAILQ_REMOVE(&connection->netdev->busy, connection, link);
 	connection->is_busy = false;
 }
 
@@ -50,10 +50,10 @@ shca_connection_free(struct shca_connection *connection)
 		struct shca_message *message = &connection->sender.messages[i];
 
 		shca_buffer_free(&message->staged);
-		explicit_bzero(&message->work.local, sizeof(message->work.local)); /* inline data */
+		explicit_bzero(&message->wr.local, sizeof(message->wr.local)); /* inline data */
 	}
-	for (uint32_t i = 0; i < SHCA_ANSWERS; i++)
-		shca_buffer_free(&connection->receiver.answers[i].staged);
+	for (uint32_t i = 0; i < SHCA_READ_RESPONSES; i++)
+		shca_buffer_free(&connection->receiver.read_responses[i].staged);
 	shca_buffer_free(&connection->receiver.staged);
 	free(connection);
 }
@@ -70,22 +70,22 @@ void
 shca_connection_wake(struct shca_connection *connection)
 {
 	if (!connection->is_busy)
-		TAILQ_INSERT_TAIL(&connection->wire->busy, connection, link);
+		TAILQ_INSERT_TAIL(&connection->netdev->busy, connection, link);
 	connection->is_busy = true;
 }
 
 bool
-shca_connection_turn(struct shca_connection *connection)
+shca_connection_poll(struct shca_connection *connection)
 {
 	const struct shca_receiver *receiver = &connection->receiver;
 	/* Requests first: an ACK is shorter, and so can end their train. */
-	bool worked = !shca_connection_is_broken(connection) && shca_sender_turn(connection);
+	bool worked = !shca_connection_is_broken(connection) && shca_sender_poll(connection);
 
 	if (!shca_connection_is_broken(connection))
-		worked |= shca_answers_turn(connection);
+		worked |= shca_read_responses_poll(connection);
 	if (shca_connection_is_broken(connection) ||
 	    (!shca_sender_is_busy(connection) && !connection->sender.is_draining &&
-	     receiver->answering == receiver->answer_count))
+	     receiver->answering == receiver->response_count))
 		rest(connection);
 	return worked;
 }
@@ -95,5 +95,5 @@ shca_connection_draft(struct shca_connection *connection, struct shca_packet *pa
 {
 	packet->service = connection->qp->context.service;
 	packet->qpn = connection->qp->context.remote_qpn;
-	return shca_wire_draft(connection->wire, &connection->route, packet);
+	return shca_netdev_draft(connection->netdev, &connection->route, packet);
 }

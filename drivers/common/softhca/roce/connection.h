@@ -15,11 +15,11 @@
 /* The packets that a connection sends before the others get their turn. */
 #define SHCA_BURST 64
 /* The most reads and atomics that the capabilities let a peer have outstanding. */
-#define SHCA_ANSWERS 16
+#define SHCA_READ_RESPONSES 16
 
 /* A WQE that has left the send queue. */
 struct shca_message {
-	struct shca_work work;
+	struct shca_wr wr;
 	/* If a key transforms, the wire bytes: blocks straddle packets, and are checked once. */
 	struct shca_buffer staged;
 	uint64_t psn;
@@ -45,7 +45,7 @@ struct shca_sender {
 	uint64_t sent_psn; /* sent at all */
 	uint64_t end_psn; /* given to a message */
 
-	uint32_t window; /* halved by a loss, and opened by acknowledgements */
+	uint32_t max_in_flight; /* halved by a loss, and opened by acknowledgements */
 	uint32_t window_credit;
 	uint64_t deadline; /* 0 if there is none */
 	bool is_paused; /* by an RNR NAK, until the deadline */
@@ -56,7 +56,7 @@ struct shca_sender {
 };
 
 /* The response to a read or an atomic, kept in case the request comes again. */
-struct shca_answer {
+struct shca_read_response {
 	struct shca_request request;
 	struct shca_buffer staged;
 	bool is_staged;
@@ -89,14 +89,14 @@ struct shca_receiver {
 	bool has_spare_receive;
 	struct shca_delivery spare;
 
-	struct shca_answer answers[SHCA_ANSWERS]; /* a ring */
-	uint32_t answer_count;
+	struct shca_read_response read_responses[SHCA_READ_RESPONSES]; /* a ring */
+	uint32_t response_count;
 	uint32_t answering; /* those before it have nothing to send */
 };
 
 struct shca_connection {
 	struct shca_qp *qp;
-	struct shca_wire *wire;
+	struct shca_netdev *netdev;
 	struct shca_route route;
 	uint32_t mtu;
 	bool is_busy;
@@ -151,19 +151,19 @@ shca_message_at(const struct shca_sender *sender, uint32_t counter)
 static inline bool
 shca_message_fetches(const struct shca_message *message)
 {
-	return message->work.request.action >= SHCA_READ;
+	return message->wr.request.action >= SHCA_READ;
 }
 
 /* connection.c */
 /* Gets it a turn in each round, until it has nothing left to do. */
 void shca_connection_wake(struct shca_connection *connection);
 /* Returns whether it sent anything. */
-bool shca_connection_turn(struct shca_connection *connection);
+bool shca_connection_poll(struct shca_connection *connection);
 /* Addresses the packet to the peer, and drafts it. */
 uint8_t *shca_connection_draft(struct shca_connection *connection, struct shca_packet *packet);
 
 /* sender.c */
-bool shca_sender_turn(struct shca_connection *connection);
+bool shca_sender_poll(struct shca_connection *connection);
 /* Makes a PSN that is not acknowledged the next to be sent. */
 void shca_sender_seek(struct shca_sender *sender, uint64_t psn);
 /* Completes the oldest message. */
@@ -186,14 +186,14 @@ void shca_receiver_flush(struct shca_connection *connection);
 /* Owes the peer an ACK of all that has arrived, or a NAK of the expected PSN. */
 void shca_reply(struct shca_connection *connection, enum shca_ack_kind kind, unsigned int code);
 /* Tells the peer of a verdict that has broken the QP. */
-void shca_reply_refusal(struct shca_connection *connection, enum shca_verdict verdict,
+void shca_reply_refusal(struct shca_connection *connection, enum shca_resp_status resp_status,
 			uint64_t psn);
 /* For the read or atomic that the receiver has begun to deliver, at the expected PSN. */
-enum shca_verdict shca_answer(struct shca_connection *connection);
+enum shca_resp_status shca_read_response(struct shca_connection *connection);
 /* Only if the packet repeats a request that is still known, or asks for the rest of it. */
 void shca_answer_again(struct shca_connection *connection, const struct shca_packet *packet,
 		       uint64_t psn);
-bool shca_answers_turn(struct shca_connection *connection);
+bool shca_read_responses_poll(struct shca_connection *connection);
 
 /* NULL if the QP has none. */
 static inline struct shca_connection *

@@ -13,7 +13,7 @@
 #include "roce/connection.h"
 #include "roce/icrc.h"
 
-#define TRAINS_A_ROUND 16
+#define GSO_BATCHES_A_POLL 16
 #define PKEY_MEMBERSHIP 0x8000
 
 struct arrival {
@@ -22,39 +22,39 @@ struct arrival {
 	struct shca_packet packet;
 };
 
-struct turn {
+struct poll_state {
 	struct shca_connection *connection;
 	bool worked;
 };
 
-struct shca_wire *
-shca_wire_new(struct softhca *hca, const struct in6_addr *address)
+struct shca_netdev *
+shca_netdev_new(struct softhca *hca, const struct in6_addr *address)
 {
-	struct shca_wire *wire = aligned_alloc(_Alignof(struct shca_wire), sizeof(*wire));
+	struct shca_netdev *netdev = aligned_alloc(_Alignof(struct shca_netdev), sizeof(*netdev));
 
-	if (wire == NULL)
+	if (netdev == NULL)
 		return NULL;
-	memset(wire, 0, sizeof(*wire));
-	wire->hca = hca;
-	wire->address = wire->incoming.route.destination = *address;
-	wire->socket = wire->capture = -1;
-	wire->window = SHCA_SMALLEST_WINDOW;
-	wire->train_limit = SHCA_TRAIN_PACKETS;
-	TAILQ_INIT(&wire->busy);
-	return wire;
+	memset(netdev, 0, sizeof(*netdev));
+	netdev->hca = hca;
+	netdev->address = netdev->incoming.route.destination = *address;
+	netdev->socket = netdev->capture = -1;
+	netdev->max_in_flight = SHCA_SMALLEST_WINDOW;
+	netdev->gso_limit = SHCA_TRAIN_PACKETS;
+	TAILQ_INIT(&netdev->busy);
+	return netdev;
 }
 
 void
-shca_wire_free(struct shca_wire *wire)
+shca_netdev_free(struct shca_netdev *netdev)
 {
-	if (wire == NULL)
+	if (netdev == NULL)
 		return;
-	if (wire->socket >= 0)
-		close(wire->socket);
-	if (wire->capture >= 0)
-		close(wire->capture);
-	explicit_bzero(wire, sizeof(*wire)); /* the last trains may be plaintext */
-	free(wire);
+	if (netdev->socket >= 0)
+		close(netdev->socket);
+	if (netdev->capture >= 0)
+		close(netdev->capture);
+	explicit_bzero(netdev, sizeof(*netdev)); /* the last trains may be plaintext */
+	free(netdev);
 }
 
 static void
@@ -65,7 +65,7 @@ break_qp(void *argument)
 	/* The responder was abandoned, and will not complete the receive WQE that it held. */
 	if (qp->connection != NULL)
 		shca_connection_of(qp)->receiver.is_delivering = false;
-	shca_qp_break(qp);
+	shca_qp_to_error(qp);
 }
 
 static void
@@ -74,30 +74,30 @@ run_guarded(struct shca_qp *qp, void (*run)(void *argument), void *argument)
 	if (shca_guarded(run, argument))
 		return;
 	qp->ws.batch.job_count = 0;
-	shca_explain(qp->hca,
-		     "QP 0x%x: its memory has been unmapped or protected since it was registered",
-		     qp->object.number);
+	shca_log(qp->hca,
+		 "QP 0x%x: its memory has been unmapped or protected since it was registered",
+		 qp->object.number);
 	shca_raise(qp->hca, PRM_EVENT_QP_FATAL, qp->object.number);
 	shca_guarded(break_qp, qp);
 }
 
 /* Returns the counter of the reason to drop it, or NULL. */
 static uint64_t *
-screen(struct shca_wire *wire, struct shca_route *route, uint8_t *bytes, size_t size,
+screen(struct shca_netdev *netdev, struct shca_route *route, uint8_t *bytes, size_t size,
        struct arrival *arrival)
 {
-	struct prm_wire_counters *counters = &wire->counters;
+	struct prm_wire_counters *counters = &netdev->counters;
 	const struct shca_packet *packet = &arrival->packet;
-	const enum shca_flaw flaw = shca_packet_parse(&arrival->packet, bytes, size);
+	const enum shca_parse_result flaw = shca_packet_parse(&arrival->packet, bytes, size);
 	struct shca_qp *qp;
 
-	if (flaw != SHCA_FLAWLESS)
+	if (flaw != SHCA_PARSED)
 		return flaw == SHCA_BAD_LENGTH ? &counters->bad_length : &counters->bad_opcode;
 	if (!shca_icrc_check(route, bytes, size))
 		return &counters->bad_icrc;
 	if ((packet->pkey | PKEY_MEMBERSHIP) != UINT16_MAX)
 		return &counters->bad_pkey;
-	qp = arrival->qp = shca_find(wire->hca, SHCA_QP, packet->qpn);
+	qp = arrival->qp = shca_find(netdev->hca, SHCA_QP, packet->qpn);
 	if (qp == NULL || qp->context.service != packet->service || !shca_is_listening(qp))
 		return &counters->bad_qp;
 	if (packet->service != PRM_SERVICE_UD &&
@@ -123,14 +123,15 @@ deliver(void *argument)
 }
 
 void
-shca_wire_receive(struct shca_wire *wire, struct shca_route *route, uint8_t *bytes, size_t size)
+shca_netdev_receive(struct shca_netdev *netdev, struct shca_route *route, uint8_t *bytes,
+		    size_t size)
 {
 	struct arrival arrival = { .route = route };
-	uint64_t *dropped = screen(wire, route, bytes, size, &arrival);
+	uint64_t *dropped = screen(netdev, route, bytes, size, &arrival);
 
-	wire->counters.received++;
-	if (wire->capture >= 0)
-		shca_capture(wire, route, bytes, size);
+	netdev->counters.received++;
+	if (netdev->capture >= 0)
+		shca_capture(netdev, route, bytes, size);
 	if (dropped != NULL)
 		++*dropped;
 	else
@@ -138,68 +139,68 @@ shca_wire_receive(struct shca_wire *wire, struct shca_route *route, uint8_t *byt
 }
 
 static bool
-receive_train(struct shca_wire *wire)
+receive_gso_batch(struct shca_netdev *netdev)
 {
-	struct shca_train *train = &wire->incoming;
+	struct shca_gso_batch *gso_batch = &netdev->incoming;
 	size_t at = 0;
 
-	if (shca_udp_receive(wire->socket, train) != 0)
+	if (shca_udp_receive(netdev->socket, gso_batch) != 0)
 		return false;
-	train->route.ip_id = 0;
+	gso_batch->route.ip_id = 0;
 	do {
-		shca_wire_receive(wire, &train->route, train->bytes + at,
-				  MIN(train->packet_size, train->size - at));
-		at += train->packet_size;
-		train->route.ip_id++;
-	} while (at < train->size);
+		shca_netdev_receive(netdev, &gso_batch->route, gso_batch->bytes + at,
+				    MIN(gso_batch->packet_size, gso_batch->size - at));
+		at += gso_batch->packet_size;
+		gso_batch->route.ip_id++;
+	} while (at < gso_batch->size);
 	return true;
 }
 
 static void
-take_turn(void *argument)
+poll_connection(void *argument)
 {
-	struct turn *turn = argument;
+	struct poll_state *poll_state = argument;
 
-	turn->worked |= shca_connection_turn(turn->connection);
+	poll_state->worked |= shca_connection_poll(poll_state->connection);
 }
 
 bool
-shca_wire_round(struct shca_wire *wire)
+shca_netdev_poll(struct shca_netdev *netdev)
 {
 	struct shca_connection *next;
-	struct turn turn = { 0 };
+	struct poll_state poll_state = { 0 };
 
 	/* Before the socket is read: a time-out must not pass over an answer that came in time. */
-	wire->now = shca_now();
-	for (int i = 0; i < TRAINS_A_ROUND && receive_train(wire); i++)
-		turn.worked = true;
-	for (turn.connection = TAILQ_FIRST(&wire->busy); turn.connection != NULL;
-	     turn.connection = next) {
-		next = TAILQ_NEXT(turn.connection, link);
-		run_guarded(turn.connection->qp, take_turn, &turn);
+	netdev->now = shca_now();
+	for (int i = 0; i < GSO_BATCHES_A_POLL && receive_gso_batch(netdev); i++)
+		poll_state.worked = true;
+	for (poll_state.connection = TAILQ_FIRST(&netdev->busy); poll_state.connection != NULL;
+	     poll_state.connection = next) {
+		next = TAILQ_NEXT(poll_state.connection, link);
+		run_guarded(poll_state.connection->qp, poll_connection, &poll_state);
 	}
-	shca_wire_flush(wire);
-	return turn.worked;
+	shca_netdev_flush(netdev);
+	return poll_state.worked;
 }
 
 bool
-shca_wire_is_busy(const struct shca_wire *wire)
+shca_netdev_is_busy(const struct shca_netdev *netdev)
 {
-	return !TAILQ_EMPTY(&wire->busy);
+	return !TAILQ_EMPTY(&netdev->busy);
 }
 
 void
-shca_wire_await(const struct shca_wire *wire, long nanoseconds)
+shca_netdev_await(const struct shca_netdev *netdev, long nanoseconds)
 {
-	ppoll(&(struct pollfd){ .fd = wire->socket, .events = POLLIN }, 1,
+	ppoll(&(struct pollfd){ .fd = netdev->socket, .events = POLLIN }, 1,
 	      &(struct timespec){ .tv_nsec = nanoseconds }, NULL);
 }
 
 struct prm_wire_counters
-shca_wire_counters(const struct shca_wire *wire)
+shca_netdev_counters(const struct shca_netdev *netdev)
 {
-	struct prm_wire_counters counters = wire->counters;
+	struct prm_wire_counters counters = netdev->counters;
 
-	counters.overruns = shca_udp_overruns(wire->socket);
+	counters.overruns = shca_udp_overruns(netdev->socket);
 	return counters;
 }

@@ -9,40 +9,40 @@
 #include "roce/roce.h"
 #include "roce/udp.h"
 
-struct shca_wire {
+struct shca_netdev {
 	struct softhca *hca;
 	struct in6_addr address;
 	int socket; /* or -1 */
 	int capture; /* or -1 */
-	uint32_t window; /* the most packets that a QP may have unacknowledged */
+	uint32_t max_in_flight; /* the most packets that a QP may have unacknowledged */
 	uint64_t now; /* as of this round */
 	TAILQ_HEAD(, shca_connection) busy; /* those with something to send or to wait for */
 	struct prm_wire_counters counters;
 
 	int last_send_error; /* which has been explained */
-	unsigned int train_limit;
-	unsigned int train_packets;
+	unsigned int gso_limit;
+	unsigned int gso_packets;
 	size_t draft_size; /* of the packet that follows the train's end */
-	struct shca_train outgoing;
-	struct shca_train incoming;
+	struct shca_gso_batch outgoing;
+	struct shca_gso_batch incoming;
 };
 
 /* outgoing.c */
-struct shca_route shca_wire_route(const struct shca_wire *wire, const uint8_t *gid,
-				  unsigned int traffic_class, unsigned int hop_limit);
+struct shca_route shca_netdev_route(const struct shca_netdev *netdev, const uint8_t *gid,
+				    unsigned int traffic_class, unsigned int hop_limit);
 /* Returns where the payload goes. A draft that is not committed is forgotten. */
-uint8_t *shca_wire_draft(struct shca_wire *wire, const struct shca_route *route,
-			 const struct shca_packet *packet);
-void shca_wire_commit(struct shca_wire *wire);
+uint8_t *shca_netdev_draft(struct shca_netdev *netdev, const struct shca_route *route,
+			   const struct shca_packet *packet);
+void shca_netdev_commit(struct shca_netdev *netdev);
 /* Hands the committed packets to the kernel. */
-void shca_wire_flush(struct shca_wire *wire);
+void shca_netdev_flush(struct shca_netdev *netdev);
 
 /* datagram.c */
 void shca_datagram_receive(struct shca_qp *qp, const struct shca_route *route,
 			   const struct shca_packet *packet);
 
 /* capture.c */
-void shca_capture(struct shca_wire *wire, const struct shca_route *route, uint8_t *packet,
+void shca_capture(struct shca_netdev *netdev, const struct shca_route *route, uint8_t *packet,
 		  size_t size);
 
 #endif

@@ -53,7 +53,7 @@ struct offsets {
 };
 
 static uint8_t
-place(struct offsets *at, bool is_present, uint8_t size)
+sge(struct offsets *at, bool is_present, uint8_t size)
 {
 	if (!is_present)
 		return 0;
@@ -68,16 +68,15 @@ lay_out(const struct shca_packet *packet)
 	const bool is_response = traits & SHCA_ANY_RESPONSE;
 	struct offsets at = { .payload = SHCA_BTH_SIZE };
 
-	at.deth = place(&at, packet->service == PRM_SERVICE_UD, SHCA_DETH_SIZE);
-	at.xrceth =
-		place(&at, packet->service == PRM_SERVICE_XRC && !is_response, SHCA_XRCETH_SIZE);
-	at.reth = place(&at, (traits & (SHCA_IS_WRITE | SHCA_IS_READ)) && (traits & SHCA_STARTS),
-			SHCA_RETH_SIZE);
-	at.atomic = place(&at, traits & SHCA_IS_ATOMIC, SHCA_ATOMIC_ETH_SIZE);
-	at.aeth = place(&at, is_response && (traits & (SHCA_STARTS | SHCA_ENDS)), SHCA_AETH_SIZE);
-	at.atomic_ack = place(&at, traits & SHCA_IS_ATOMIC_RESPONSE, SHCA_ATOMIC_ACK_SIZE);
-	at.operand = place(&at, traits & (SHCA_WITH_IMMEDIATE | SHCA_WITH_INVALIDATE),
-			   SHCA_OPERAND_SIZE);
+	at.deth = sge(&at, packet->service == PRM_SERVICE_UD, SHCA_DETH_SIZE);
+	at.xrceth = sge(&at, packet->service == PRM_SERVICE_XRC && !is_response, SHCA_XRCETH_SIZE);
+	at.reth = sge(&at, (traits & (SHCA_IS_WRITE | SHCA_IS_READ)) && (traits & SHCA_STARTS),
+		      SHCA_RETH_SIZE);
+	at.atomic = sge(&at, traits & SHCA_IS_ATOMIC, SHCA_ATOMIC_ETH_SIZE);
+	at.aeth = sge(&at, is_response && (traits & (SHCA_STARTS | SHCA_ENDS)), SHCA_AETH_SIZE);
+	at.atomic_ack = sge(&at, traits & SHCA_IS_ATOMIC_RESPONSE, SHCA_ATOMIC_ACK_SIZE);
+	at.operand =
+		sge(&at, traits & (SHCA_WITH_IMMEDIATE | SHCA_WITH_INVALIDATE), SHCA_OPERAND_SIZE);
 	return at;
 }
 
@@ -120,7 +119,7 @@ read_headers(struct shca_packet *packet, const uint8_t *bytes, const struct offs
 		packet->operand = PRM_GET(prm_operand, bytes + at->operand, operand);
 }
 
-enum shca_flaw
+enum shca_parse_result
 shca_packet_parse(struct shca_packet *packet, uint8_t *bytes, size_t size)
 {
 	struct offsets at;
@@ -146,7 +145,7 @@ shca_packet_parse(struct shca_packet *packet, uint8_t *bytes, size_t size)
 	read_headers(packet, bytes, &at);
 	packet->payload = bytes + at.payload;
 	packet->length = size - overhead;
-	return SHCA_FLAWLESS;
+	return SHCA_PARSED;
 }
 
 static uint32_t

@@ -55,14 +55,14 @@ struct shca_packet {
 	uint32_t length; /* without the padding */
 };
 
-enum shca_flaw {
-	SHCA_FLAWLESS,
+enum shca_parse_result {
+	SHCA_PARSED,
 	SHCA_BAD_LENGTH,
 	SHCA_BAD_OPCODE,
 };
 
 /* The size includes the ICRC, which is not looked at. The payload stays where it is. */
-enum shca_flaw shca_packet_parse(struct shca_packet *packet, uint8_t *bytes, size_t size);
+enum shca_parse_result shca_packet_parse(struct shca_packet *packet, uint8_t *bytes, size_t size);
 size_t shca_packet_size(const struct shca_packet *packet);
 /* Writes all but the payload and the ICRC. Returns where the payload goes. */
 uint8_t *shca_packet_build(const struct shca_packet *packet, uint8_t *bytes);

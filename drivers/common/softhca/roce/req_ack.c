@@ -62,8 +62,9 @@ go_back(struct shca_connection *connection)
 	struct shca_sender *sender = &connection->sender;
 
 	sender->has_gone_back = true;
-	sender->window = sender->window / 2 > SHCA_SMALLEST_WINDOW ? sender->window / 2 :
-								     SHCA_SMALLEST_WINDOW;
+	sender->max_in_flight = sender->max_in_flight / 2 > SHCA_SMALLEST_WINDOW ?
+					sender->max_in_flight / 2 :
+					SHCA_SMALLEST_WINDOW;
 	shca_sender_seek(sender, sender->acked_psn);
 	shca_sender_restart_timer(connection);
 }
@@ -86,7 +87,7 @@ shca_sender_expire(struct shca_connection *connection)
 		shca_sender_restart_timer(connection);
 		return;
 	}
-	connection->wire->counters.timeouts++;
+	connection->netdev->counters.timeouts++;
 	shca_count(qp, SHCA_ACK_TIMEOUTS, 1);
 	if (sender->timeouts++ < qp->context.retry_count)
 		go_back(connection);
@@ -102,9 +103,9 @@ advance(struct shca_connection *connection, uint64_t psn)
 	struct shca_sender *sender = &connection->sender;
 
 	sender->window_credit += psn - sender->acked_psn;
-	if (sender->window_credit >= sender->window) {
+	if (sender->window_credit >= sender->max_in_flight) {
 		sender->window_credit = 0;
-		sender->window += sender->window < connection->wire->window;
+		sender->max_in_flight += sender->max_in_flight < connection->netdev->max_in_flight;
 	}
 	sender->acked_psn = psn;
 	sender->timeouts = sender->rnr_naks = 0;
@@ -126,7 +127,7 @@ acknowledge(struct shca_connection *connection, uint64_t psn)
 		const struct shca_message *message = oldest_of(sender);
 
 		if (shca_message_fetches(message)) {
-			connection->wire->counters.out_of_sequence++;
+			connection->netdev->counters.out_of_sequence++;
 			note_loss(connection);
 			return false;
 		}
@@ -171,7 +172,7 @@ take_refusal(struct shca_connection *connection, unsigned int code, uint64_t psn
 static void
 take_ack(struct shca_connection *connection, const struct prm_aeth *aeth, uint64_t psn)
 {
-	struct prm_wire_counters *counters = &connection->wire->counters;
+	struct prm_wire_counters *counters = &connection->netdev->counters;
 
 	if (aeth->kind == SHCA_ACK) {
 		acknowledge(connection, psn + 1);
@@ -195,7 +196,7 @@ static void
 take_data(struct shca_connection *connection, const struct shca_packet *packet, uint64_t psn)
 {
 	struct shca_message *message = oldest_of(&connection->sender);
-	const struct shca_request *request = &message->work.request;
+	const struct shca_request *request = &message->wr.request;
 	const bool is_atomic = packet->traits & SHCA_IS_ATOMIC_RESPONSE;
 	const uint32_t index = psn - message->psn, offset = index * connection->mtu;
 	uint64_t found = packet->found;
@@ -205,18 +206,18 @@ take_data(struct shca_connection *connection, const struct shca_packet *packet, 
 
 	if (request->action != (is_atomic ? SHCA_ATOMIC : SHCA_READ) ||
 	    length != shca_payload_of(connection, request->length, index)) {
-		connection->wire->counters.bad_responses++;
+		connection->netdev->counters.bad_responses++;
 		blame_peer(connection, message, PRM_SYNDROME_BAD_RESPONSE,
 			   "sent a response of the wrong kind or length");
 		return;
 	}
 	if (message->staged.memory == NULL) {
-		moved = shca_side_move(&message->work.local, offset, bytes, length);
+		moved = shca_sgl_move(&message->wr.local, offset, bytes, length);
 	} else {
 		memcpy(message->staged.memory + offset, bytes, length);
 		moved = psn + 1 < message->end_psn ||
-			shca_side_move(&message->work.local, 0, message->staged.memory,
-				       request->length);
+			shca_sgl_move(&message->wr.local, 0, message->staged.memory,
+				      request->length);
 	}
 	if (!moved)
 		shca_sender_fail(connection, message, PRM_SYNDROME_LOCAL_PROTECTION);
@@ -231,9 +232,9 @@ shca_sender_receive(struct shca_connection *connection, const struct shca_packet
 	const uint64_t psn = shca_psn_near(sender->acked_psn, packet->psn);
 
 	if (psn >= sender->sent_psn)
-		connection->wire->counters.out_of_sequence++;
+		connection->netdev->counters.out_of_sequence++;
 	else if (psn < sender->acked_psn)
-		connection->wire->counters.duplicates++;
+		connection->netdev->counters.duplicates++;
 	else if (packet->traits & SHCA_IS_ACK)
 		take_ack(connection, &packet->aeth, psn);
 	else if (acknowledge(connection, psn))

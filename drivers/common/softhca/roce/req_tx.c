@@ -17,7 +17,7 @@ shca_sender_start(struct shca_connection *connection)
 
 	sender->acked_psn = shca_first_psn(connection->qp->context.next_send_psn);
 	sender->next_psn = sender->sent_psn = sender->end_psn = sender->acked_psn;
-	sender->window = connection->wire->window;
+	sender->max_in_flight = connection->netdev->max_in_flight;
 }
 
 bool
@@ -59,17 +59,17 @@ must_wait(const struct shca_connection *connection, const struct prm_ctrl *ctrl,
 static bool
 stage(struct shca_qp *qp, struct shca_message *message)
 {
-	const uint32_t length = message->work.request.length;
+	const uint32_t length = message->wr.request.length;
 
 	if (!shca_buffer_reserve(&message->staged, length))
 		return SHCA_REFUSE(qp, "no memory for a message of %u bytes", length);
 	return shca_message_fetches(message) ||
-	       shca_side_move(&message->work.local, 0, message->staged.memory, length);
+	       shca_sgl_move(&message->wr.local, 0, message->staged.memory, length);
 }
 
-enum shca_outcome
+enum shca_wqe_status
 shca_sender_post(struct shca_connection *connection, const struct prm_ctrl *ctrl,
-		 struct shca_work *work, bool transforms)
+		 struct shca_wr *wr, bool transforms)
 {
 	struct shca_sender *sender = &connection->sender;
 	struct shca_message *message = shca_message_at(sender, sender->end);
@@ -80,13 +80,13 @@ shca_sender_post(struct shca_connection *connection, const struct prm_ctrl *ctrl
 		shca_note_failure(qp, "RoCE has no masked atomics; they work within one adapter");
 		return SHCA_FAILED;
 	}
-	if (must_wait(connection, ctrl, &work->request) && shca_sender_holds_back(connection))
+	if (must_wait(connection, ctrl, &wr->request) && shca_sender_holds_back(connection))
 		return SHCA_UNFINISHED;
 	shca_buffer_free(&message->staged);
 	*message = (struct shca_message){
-		.work = *work,
+		.wr = *wr,
 		.psn = sender->end_psn,
-		.end_psn = sender->end_psn + shca_packets_in(connection, work->request.length),
+		.end_psn = sender->end_psn + shca_packets_in(connection, wr->request.length),
 		.serial = qp->sq.serial,
 		.wqe_index = qp->sq.consumer,
 		.opcode = ctrl->opcode,
@@ -126,10 +126,10 @@ shca_sender_retire(struct shca_connection *connection)
 
 	shca_buffer_free(&message->staged);
 	if (message->cqe_mode >= PRM_CQE_ALWAYS) {
-		if (qp->sq.settled < message->serial)
-			qp->sq.settled = message->serial;
+		if (qp->sq.fenced_upto < message->serial)
+			qp->sq.fenced_upto = message->serial;
 		shca_post_completion(
-			qp, &(struct shca_completion){ .byte_count = message->work.request.length,
+			qp, &(struct shca_completion){ .byte_count = message->wr.request.length,
 						       .wqe_index = message->wqe_index,
 						       .opcode = message->opcode });
 	}
@@ -138,8 +138,8 @@ shca_sender_retire(struct shca_connection *connection)
 static void
 note_failure(struct shca_qp *qp, struct shca_message *message, enum prm_syndrome syndrome)
 {
-	shca_explain(qp->hca, "QP 0x%x, WQE %u (%s): %s", qp->object.number, message->wqe_index,
-		     prm_opcode_name(message->opcode), qp->failure.reason);
+	shca_log(qp->hca, "QP 0x%x, WQE %u (%s): %s", qp->object.number, message->wqe_index,
+		 prm_opcode_name(message->opcode), qp->failure.reason);
 	message->syndrome = syndrome;
 }
 
@@ -148,7 +148,7 @@ shca_sender_fail(struct shca_connection *connection, struct shca_message *messag
 		 enum prm_syndrome syndrome)
 {
 	note_failure(connection->qp, message, syndrome);
-	shca_qp_break(connection->qp);
+	shca_qp_to_error(connection->qp);
 }
 
 void
@@ -197,7 +197,7 @@ static bool
 send_packet(struct shca_connection *connection, struct shca_message *message)
 {
 	struct shca_sender *sender = &connection->sender;
-	const struct shca_request *request = &message->work.request;
+	const struct shca_request *request = &message->wr.request;
 	const bool fetches = shca_message_fetches(message);
 	const uint32_t index = sender->next_psn - message->psn, offset = index * connection->mtu;
 	const uint64_t end_psn = fetches ? message->end_psn : sender->next_psn + 1;
@@ -208,8 +208,8 @@ send_packet(struct shca_connection *connection, struct shca_message *message)
 			     (request->action == SHCA_SEND || request->has_immediate),
 		/* Twice a window, so that it opens again before it has closed. */
 		.ack_request = shca_qp_is_reliable(connection->qp) &&
-			       (ends || end_psn % (sender->window / 2) == 0 ||
-				end_psn - sender->acked_psn >= sender->window),
+			       (ends || end_psn % (sender->max_in_flight / 2) == 0 ||
+				end_psn - sender->acked_psn >= sender->max_in_flight),
 		.psn = sender->next_psn,
 		.srqn = request->srqn,
 		.reth = { request->address + offset, request->rkey, request->length - offset },
@@ -222,13 +222,13 @@ send_packet(struct shca_connection *connection, struct shca_message *message)
 
 	if (message->staged.memory != NULL)
 		memcpy(payload, message->staged.memory + offset, packet.length);
-	else if (!shca_side_move(&message->work.local, offset, payload, packet.length))
+	else if (!shca_sgl_move(&message->wr.local, offset, payload, packet.length))
 		return false;
-	shca_wire_commit(connection->wire);
+	shca_netdev_commit(connection->netdev);
 	if (end_psn > sender->sent_psn)
 		sender->sent_psn = end_psn;
 	else if (sender->next_psn < sender->sent_psn)
-		connection->wire->counters.resent++;
+		connection->netdev->counters.resent++;
 	sender->next_psn = end_psn;
 	sender->current += ends;
 	return true;
@@ -242,7 +242,7 @@ send_next(struct shca_connection *connection)
 	struct shca_message *message = shca_message_at(sender, sender->current);
 
 	if (sender->current == sender->end || sender->is_paused ||
-	    sender->next_psn - sender->acked_psn >= sender->window)
+	    sender->next_psn - sender->acked_psn >= sender->max_in_flight)
 		return false;
 	if (message->syndrome == PRM_SYNDROME_NONE) {
 		if (send_packet(connection, message))
@@ -250,7 +250,7 @@ send_next(struct shca_connection *connection)
 		note_failure(connection->qp, message, PRM_SYNDROME_LOCAL_PROTECTION);
 	}
 	if (sender->current == sender->oldest)
-		shca_qp_break(connection->qp);
+		shca_qp_to_error(connection->qp);
 	return false;
 }
 
@@ -260,7 +260,7 @@ retire_unreliable(struct shca_connection *connection)
 {
 	struct shca_sender *sender = &connection->sender;
 
-	shca_wire_flush(connection->wire);
+	shca_netdev_flush(connection->netdev);
 	sender->acked_psn = sender->next_psn;
 	while (!shca_connection_is_broken(connection) && sender->oldest != sender->current)
 		shca_sender_retire(connection);
@@ -277,13 +277,13 @@ finish_draining(struct shca_connection *connection)
 }
 
 bool
-shca_sender_turn(struct shca_connection *connection)
+shca_sender_poll(struct shca_connection *connection)
 {
 	struct shca_sender *sender = &connection->sender;
 	struct shca_qp *qp = connection->qp;
 	unsigned int sent = 0;
 
-	if (sender->deadline != 0 && connection->wire->now >= sender->deadline)
+	if (sender->deadline != 0 && connection->netdev->now >= sender->deadline)
 		shca_sender_expire(connection);
 	while (sent < SHCA_BURST && !shca_connection_is_broken(connection) && send_next(connection))
 		sent++;

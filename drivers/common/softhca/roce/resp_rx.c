@@ -4,9 +4,9 @@
 
 #include "roce/connection.h"
 
-#define REJECT(connection, verdict, ...) \
+#define REJECT(connection, resp_status, ...) \
 	(shca_note_failure((connection)->qp, __VA_ARGS__), \
-	 shca_responder_reject(&(connection)->receiver.delivery, verdict))
+	 shca_responder_reject(&(connection)->receiver.delivery, resp_status))
 #define REJECT_INVALID(connection, ...) REJECT(connection, SHCA_INVALID_REQUEST, __VA_ARGS__)
 
 static enum shca_action
@@ -24,7 +24,7 @@ static void
 forget_lost_srq(struct shca_connection *connection)
 {
 	struct shca_receiver *receiver = &connection->receiver;
-	struct shca_lone_rq *srq;
+	struct shca_standalone_rq *srq;
 
 	if (connection->qp->context.service != PRM_SERVICE_XRC)
 		return;
@@ -33,7 +33,7 @@ forget_lost_srq(struct shca_connection *connection)
 		receiver->is_in_message = receiver->delivery.has_receive = false;
 }
 
-static enum shca_verdict
+static enum shca_resp_status
 check_shape(struct shca_connection *connection, const struct shca_packet *packet)
 {
 	const struct shca_receiver *receiver = &connection->receiver;
@@ -58,7 +58,7 @@ check_shape(struct shca_connection *connection, const struct shca_packet *packet
 }
 
 /* UC keeps the receive WQE of a send that it lost, for the next message that needs one. */
-static enum shca_verdict
+static enum shca_resp_status
 begin(struct shca_connection *connection, const struct shca_packet *packet)
 {
 	struct shca_receiver *receiver = &connection->receiver;
@@ -82,11 +82,11 @@ begin(struct shca_connection *connection, const struct shca_packet *packet)
 }
 
 static bool
-any_key_transforms(const struct softhca *hca, const struct shca_side *side)
+any_key_transforms(const struct softhca *hca, const struct shca_sgl *side)
 {
 	for (uint32_t i = 0; i < side->count; i++) {
 		const struct shca_mkey *mkey =
-			shca_find(hca, SHCA_MKEY, side->places[i].key >> PRM_KEY_TAG_BITS);
+			shca_find(hca, SHCA_MKEY, side->sges[i].key >> PRM_KEY_TAG_BITS);
 
 		if (mkey != NULL && shca_mkey_transforms(mkey))
 			return true;
@@ -95,7 +95,7 @@ any_key_transforms(const struct softhca *hca, const struct shca_side *side)
 }
 
 /* Before the first of several packets lands. A write's whole range is checked now. */
-static enum shca_verdict
+static enum shca_resp_status
 prepare(struct shca_connection *connection)
 {
 	struct shca_receiver *receiver = &connection->receiver;
@@ -103,11 +103,11 @@ prepare(struct shca_connection *connection)
 	const uint32_t room = MIN(delivery->memory.length, connection->qp->max_message);
 
 	if (receiver->request.action == SHCA_WRITE) {
-		const enum shca_verdict verdict =
-			shca_responder_open(delivery, 0, room, &(struct shca_opening){ 0 });
+		const enum shca_resp_status resp_status =
+			shca_responder_open(delivery, 0, room, &(struct shca_resolved_sgl){ 0 });
 
-		if (verdict != SHCA_ACCEPTED)
-			return verdict;
+		if (resp_status != SHCA_ACCEPTED)
+			return resp_status;
 	}
 	receiver->is_staged = any_key_transforms(connection->qp->hca, &delivery->memory);
 	if (receiver->is_staged && !shca_buffer_reserve(&receiver->staged, room))
@@ -116,7 +116,7 @@ prepare(struct shca_connection *connection)
 	return SHCA_ACCEPTED;
 }
 
-static enum shca_verdict
+static enum shca_resp_status
 store(struct shca_receiver *receiver, const struct shca_packet *packet)
 {
 	struct shca_delivery *delivery = &receiver->delivery;
@@ -132,7 +132,7 @@ store(struct shca_receiver *receiver, const struct shca_packet *packet)
 	return shca_responder_move(delivery, 0, receiver->staged.memory, end);
 }
 
-static enum shca_verdict
+static enum shca_resp_status
 find_receive_for_immediate(struct shca_receiver *receiver)
 {
 	if (!receiver->has_spare_receive)
@@ -143,7 +143,7 @@ find_receive_for_immediate(struct shca_receiver *receiver)
 	return SHCA_ACCEPTED;
 }
 
-static enum shca_verdict
+static enum shca_resp_status
 end(struct shca_receiver *receiver, const struct shca_packet *packet)
 {
 	struct shca_request *request = &receiver->request;
@@ -157,54 +157,56 @@ end(struct shca_receiver *receiver, const struct shca_packet *packet)
 }
 
 /* Of a send or a write. If it is not ready for the packet, nothing has changed. */
-static enum shca_verdict
+static enum shca_resp_status
 take_payload(struct shca_connection *connection, const struct shca_packet *packet)
 {
 	struct shca_receiver *receiver = &connection->receiver;
-	enum shca_verdict verdict = SHCA_ACCEPTED;
+	enum shca_resp_status resp_status = SHCA_ACCEPTED;
 
 	receiver->request.operand = packet->operand;
 	if ((packet->traits & SHCA_ONLY) == SHCA_STARTS)
-		verdict = prepare(connection);
+		resp_status = prepare(connection);
 	else if (packet->traits & SHCA_WITH_INVALIDATE)
-		verdict = shca_responder_may_invalidate(&receiver->delivery);
+		resp_status = shca_responder_may_invalidate(&receiver->delivery);
 	else if ((packet->traits & SHCA_IS_WRITE) && (packet->traits & SHCA_WITH_IMMEDIATE))
-		verdict = find_receive_for_immediate(receiver);
-	if (verdict == SHCA_ACCEPTED)
-		verdict = store(receiver, packet);
-	if (verdict == SHCA_ACCEPTED && (packet->traits & SHCA_ENDS))
-		verdict = end(receiver, packet);
-	if (verdict == SHCA_ACCEPTED)
+		resp_status = find_receive_for_immediate(receiver);
+	if (resp_status == SHCA_ACCEPTED)
+		resp_status = store(receiver, packet);
+	if (resp_status == SHCA_ACCEPTED && (packet->traits & SHCA_ENDS))
+		resp_status = end(receiver, packet);
+	if (resp_status == SHCA_ACCEPTED)
 		receiver->expected_psn++;
-	return verdict;
+	return resp_status;
 }
 
-static enum shca_verdict
+static enum shca_resp_status
 take(struct shca_connection *connection, const struct shca_packet *packet)
 {
 	struct shca_receiver *receiver = &connection->receiver;
-	enum shca_verdict verdict;
+	enum shca_resp_status resp_status;
 
 	forget_lost_srq(connection);
 	receiver->is_delivering = true;
-	verdict = check_shape(connection, packet);
-	if (verdict == SHCA_ACCEPTED && (packet->traits & SHCA_STARTS))
-		verdict = begin(connection, packet);
-	if (verdict == SHCA_ACCEPTED)
-		verdict = receiver->request.action >= SHCA_READ ? shca_answer(connection) :
-								  take_payload(connection, packet);
+	resp_status = check_shape(connection, packet);
+	if (resp_status == SHCA_ACCEPTED && (packet->traits & SHCA_STARTS))
+		resp_status = begin(connection, packet);
+	if (resp_status == SHCA_ACCEPTED)
+		resp_status = receiver->request.action >= SHCA_READ ?
+				      shca_read_response(connection) :
+				      take_payload(connection, packet);
 	receiver->is_delivering = false;
-	if (verdict != SHCA_NOT_READY)
-		receiver->is_in_message = verdict == SHCA_ACCEPTED && !(packet->traits & SHCA_ENDS);
+	if (resp_status != SHCA_NOT_READY)
+		receiver->is_in_message =
+			resp_status == SHCA_ACCEPTED && !(packet->traits & SHCA_ENDS);
 	if (!receiver->is_in_message)
 		receiver->delivery.has_receive = false;
-	return verdict;
+	return resp_status;
 }
 
 static void
 receive_again(struct shca_connection *connection, const struct shca_packet *packet, uint64_t psn)
 {
-	connection->wire->counters.duplicates++;
+	connection->netdev->counters.duplicates++;
 	if (action_of(packet) >= SHCA_READ)
 		shca_answer_again(connection, packet, psn);
 	else if (packet->ack_request || (packet->traits & SHCA_ENDS))
@@ -216,14 +218,14 @@ receive_reliably(struct shca_connection *connection, const struct shca_packet *p
 {
 	struct shca_receiver *receiver = &connection->receiver;
 	const uint64_t psn = shca_psn_near(receiver->expected_psn, packet->psn);
-	enum shca_verdict verdict;
+	enum shca_resp_status resp_status;
 
 	if (psn < receiver->expected_psn) {
 		receive_again(connection, packet, psn);
 		return;
 	}
 	if (psn > receiver->expected_psn) {
-		connection->wire->counters.out_of_sequence++;
+		connection->netdev->counters.out_of_sequence++;
 		if (!receiver->has_sent_nak)
 			shca_reply(connection, SHCA_NAK, SHCA_NAK_SEQUENCE);
 		return;
@@ -231,12 +233,12 @@ receive_reliably(struct shca_connection *connection, const struct shca_packet *p
 	/* A NAK that has not left yet is out of date. */
 	receiver->reply = (struct prm_aeth){ SHCA_ACK, SHCA_NO_CREDITS };
 	receiver->has_sent_nak = false;
-	verdict = take(connection, packet);
-	if (verdict == SHCA_NOT_READY) {
-		connection->wire->counters.not_ready++;
+	resp_status = take(connection, packet);
+	if (resp_status == SHCA_NOT_READY) {
+		connection->netdev->counters.not_ready++;
 		shca_reply(connection, SHCA_RNR_NAK, connection->qp->context.min_rnr_nak);
-	} else if (verdict != SHCA_ACCEPTED) {
-		shca_reply_refusal(connection, verdict, psn);
+	} else if (resp_status != SHCA_ACCEPTED) {
+		shca_reply_refusal(connection, resp_status, psn);
 	} else if (action_of(packet) < SHCA_READ &&
 		   (packet->ack_request || (packet->traits & SHCA_ENDS))) {
 		shca_reply(connection, SHCA_ACK, SHCA_NO_CREDITS);
@@ -252,7 +254,7 @@ receive_unreliably(struct shca_connection *connection, const struct shca_packet 
 	const bool starts = packet->traits & SHCA_STARTS;
 
 	if (receiver->is_in_message && (starts || psn != receiver->expected_psn)) {
-		connection->wire->counters.undelivered++;
+		connection->netdev->counters.undelivered++;
 		receiver->is_in_message = false;
 		if (receiver->delivery.has_receive) {
 			receiver->spare = receiver->delivery;
@@ -262,9 +264,9 @@ receive_unreliably(struct shca_connection *connection, const struct shca_packet 
 	}
 	receiver->expected_psn = psn;
 	if (!starts && !receiver->is_in_message)
-		connection->wire->counters.out_of_sequence++;
+		connection->netdev->counters.out_of_sequence++;
 	else if (take(connection, packet) != SHCA_ACCEPTED)
-		connection->wire->counters.undelivered++;
+		connection->netdev->counters.undelivered++;
 }
 
 void

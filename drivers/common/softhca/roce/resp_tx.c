@@ -7,10 +7,10 @@
 
 #include "roce/connection.h"
 
-static struct shca_answer *
+static struct shca_read_response *
 answer_at(struct shca_receiver *receiver, uint32_t counter)
 {
-	return &receiver->answers[counter % SHCA_ANSWERS];
+	return &receiver->read_responses[counter % SHCA_READ_RESPONSES];
 }
 
 static void
@@ -20,8 +20,8 @@ send_ack(struct shca_connection *connection, struct prm_aeth aeth, uint64_t psn)
 
 	packet.aeth.msn = connection->receiver.msn;
 	shca_connection_draft(connection, &packet);
-	shca_wire_commit(connection->wire);
-	connection->wire->counters.naks_sent += aeth.kind != SHCA_ACK;
+	shca_netdev_commit(connection->netdev);
+	connection->netdev->counters.naks_sent += aeth.kind != SHCA_ACK;
 }
 
 void
@@ -38,78 +38,80 @@ shca_reply(struct shca_connection *connection, enum shca_ack_kind kind, unsigned
 }
 
 void
-shca_reply_refusal(struct shca_connection *connection, enum shca_verdict verdict, uint64_t psn)
+shca_reply_refusal(struct shca_connection *connection, enum shca_resp_status resp_status,
+		   uint64_t psn)
 {
 	static const uint8_t codes[] = {
 		[SHCA_INVALID_REQUEST] = SHCA_NAK_INVALID_REQUEST,
 		[SHCA_ACCESS_ERROR] = SHCA_NAK_ACCESS,
 		[SHCA_OPERATION_ERROR] = SHCA_NAK_OPERATION,
 	};
-	struct prm_wire_counters *counters = &connection->wire->counters;
+	struct prm_wire_counters *counters = &connection->netdev->counters;
 	struct shca_qp *qp = connection->qp;
 
-	shca_explain(qp->hca, "a message to QP 0x%x: %s", qp->object.number, qp->failure.reason);
-	counters->invalid_requests += verdict == SHCA_INVALID_REQUEST;
-	counters->access_errors += verdict == SHCA_ACCESS_ERROR;
-	counters->operation_errors += verdict == SHCA_OPERATION_ERROR;
-	send_ack(connection, (struct prm_aeth){ SHCA_NAK, codes[verdict] }, psn);
+	shca_log(qp->hca, "a message to QP 0x%x: %s", qp->object.number, qp->failure.reason);
+	counters->invalid_requests += resp_status == SHCA_INVALID_REQUEST;
+	counters->access_errors += resp_status == SHCA_ACCESS_ERROR;
+	counters->operation_errors += resp_status == SHCA_OPERATION_ERROR;
+	send_ack(connection, (struct prm_aeth){ SHCA_NAK, codes[resp_status] }, psn);
 }
 
 /*
  * Plain memory is read as each packet is sent, with its key checked anew. A copy of a request may
  * come when the read is long complete and its key has gone on to other uses. That is no error.
  */
-static enum shca_verdict
-fetch(struct shca_connection *connection, struct shca_answer *answer, uint32_t offset,
+static enum shca_resp_status
+fetch(struct shca_connection *connection, struct shca_read_response *response, uint32_t offset,
       uint8_t *bytes, uint32_t length)
 {
 	struct shca_delivery delivery;
-	struct shca_opening opening;
-	enum shca_verdict verdict;
+	struct shca_resolved_sgl resolved;
+	enum shca_resp_status resp_status;
 
-	if (answer->is_staged) {
-		memcpy(bytes, answer->staged.memory + offset, length);
+	if (response->is_staged) {
+		memcpy(bytes, response->staged.memory + offset, length);
 		return SHCA_ACCEPTED;
 	}
 	delivery.worker = delivery.qp = connection->qp;
-	delivery.request = &answer->request;
-	verdict = shca_responder_begin(&delivery);
-	if (verdict != SHCA_ACCEPTED)
-		return verdict;
-	if (answer->was_sent &&
-	    (!shca_side_open(&delivery.memory, offset, length, &opening) || opening.transforms))
+	delivery.request = &response->request;
+	resp_status = shca_responder_begin(&delivery);
+	if (resp_status != SHCA_ACCEPTED)
+		return resp_status;
+	if (response->was_sent &&
+	    (!shca_sgl_open(&delivery.memory, offset, length, &resolved) || resolved.transforms))
 		return SHCA_DROPPED;
 	return shca_responder_move(&delivery, offset, bytes, length);
 }
 
 static void
-send_response(struct shca_connection *connection, struct shca_answer *answer)
+send_response(struct shca_connection *connection, struct shca_read_response *response)
 {
-	const bool is_read = answer->request.action == SHCA_READ;
-	const uint32_t index = answer->next++;
+	const bool is_read = response->request.action == SHCA_READ;
+	const uint32_t index = response->next++;
 	struct shca_packet packet = {
 		.traits = (is_read ? SHCA_IS_READ_RESPONSE : SHCA_IS_ATOMIC_RESPONSE) |
-			  (index == answer->first ? SHCA_STARTS : 0) |
-			  (answer->next == answer->end ? SHCA_ENDS : 0),
-		.psn = answer->psn + index,
-		.aeth = { SHCA_ACK, SHCA_NO_CREDITS, answer->msn },
-		.found = answer->found,
-		.length = is_read ? shca_payload_of(connection, answer->request.length, index) : 0,
+			  (index == response->first ? SHCA_STARTS : 0) |
+			  (response->next == response->end ? SHCA_ENDS : 0),
+		.psn = response->psn + index,
+		.aeth = { SHCA_ACK, SHCA_NO_CREDITS, response->msn },
+		.found = response->found,
+		.length =
+			is_read ? shca_payload_of(connection, response->request.length, index) : 0,
 	};
 	uint8_t *payload = shca_connection_draft(connection, &packet);
-	const enum shca_verdict verdict =
-		is_read ?
-			fetch(connection, answer, index * connection->mtu, payload, packet.length) :
-			SHCA_ACCEPTED;
+	const enum shca_resp_status resp_status =
+		is_read ? fetch(connection, response, index * connection->mtu, payload,
+				packet.length) :
+			  SHCA_ACCEPTED;
 
-	if (verdict == SHCA_DROPPED) {
-		answer->next = answer->end;
-	} else if (verdict != SHCA_ACCEPTED) {
-		shca_reply_refusal(connection, verdict, packet.psn);
+	if (resp_status == SHCA_DROPPED) {
+		response->next = response->end;
+	} else if (resp_status != SHCA_ACCEPTED) {
+		shca_reply_refusal(connection, resp_status, packet.psn);
 	} else {
-		shca_wire_commit(connection->wire);
-		connection->wire->counters.resent += answer->was_sent;
-		answer->was_sent |= answer->next == answer->end;
+		shca_netdev_commit(connection->netdev);
+		connection->netdev->counters.resent += response->was_sent;
+		response->was_sent |= response->next == response->end;
 	}
 }
 
@@ -119,67 +121,68 @@ send_responses(struct shca_connection *connection)
 	struct shca_receiver *receiver = &connection->receiver;
 	unsigned int sent = 0;
 
-	while (receiver->answering != receiver->answer_count &&
+	while (receiver->answering != receiver->response_count &&
 	       !shca_connection_is_broken(connection)) {
-		struct shca_answer *answer = answer_at(receiver, receiver->answering);
+		struct shca_read_response *response = answer_at(receiver, receiver->answering);
 
-		if (answer->next == answer->end)
+		if (response->next == response->end)
 			receiver->answering++;
 		else if (sent++ < SHCA_BURST)
-			send_response(connection, answer);
+			send_response(connection, response);
 		else
 			break;
 	}
 	return sent != 0;
 }
 
-static enum shca_verdict
-prepare_read(struct shca_delivery *delivery, struct shca_answer *answer)
+static enum shca_resp_status
+prepare_read(struct shca_delivery *delivery, struct shca_read_response *response)
 {
-	const uint32_t length = answer->request.length;
-	struct shca_opening opening;
-	const enum shca_verdict verdict = shca_responder_open(delivery, 0, length, &opening);
+	const uint32_t length = response->request.length;
+	struct shca_resolved_sgl resolved;
+	const enum shca_resp_status resp_status =
+		shca_responder_open(delivery, 0, length, &resolved);
 
-	if (verdict != SHCA_ACCEPTED || !opening.transforms)
-		return verdict;
-	answer->is_staged = shca_buffer_reserve(&answer->staged, length);
-	if (answer->is_staged)
-		return shca_responder_move(delivery, 0, answer->staged.memory, length);
+	if (resp_status != SHCA_ACCEPTED || !resolved.transforms)
+		return resp_status;
+	response->is_staged = shca_buffer_reserve(&response->staged, length);
+	if (response->is_staged)
+		return shca_responder_move(delivery, 0, response->staged.memory, length);
 	shca_note_failure(delivery->qp, "no memory for a message of %u bytes", length);
 	return shca_responder_reject(delivery, SHCA_OPERATION_ERROR);
 }
 
-enum shca_verdict
-shca_answer(struct shca_connection *connection)
+enum shca_resp_status
+shca_read_response(struct shca_connection *connection)
 {
 	struct shca_receiver *receiver = &connection->receiver;
 	struct shca_delivery *delivery = &receiver->delivery;
-	struct shca_answer *answer = answer_at(receiver, receiver->answer_count);
+	struct shca_read_response *response = answer_at(receiver, receiver->response_count);
 	const uint32_t packets = shca_packets_in(connection, receiver->request.length);
-	enum shca_verdict verdict;
+	enum shca_resp_status resp_status;
 
-	if (answer->end != 0 && !answer->was_sent) {
+	if (response->end != 0 && !response->was_sent) {
 		shca_note_failure(connection->qp, "more than %u reads and atomics are outstanding",
-				  SHCA_ANSWERS);
+				  SHCA_READ_RESPONSES);
 		return shca_responder_reject(delivery, SHCA_INVALID_REQUEST);
 	}
 	/* The peer has had the response whose place this takes. */
-	if (receiver->answer_count - receiver->answering == SHCA_ANSWERS)
+	if (receiver->response_count - receiver->answering == SHCA_READ_RESPONSES)
 		receiver->answering++;
-	shca_buffer_free(&answer->staged);
-	*answer = (struct shca_answer){ .request = receiver->request,
-					.msn = receiver->msn + 1,
-					.psn = receiver->expected_psn,
-					.end_psn = receiver->expected_psn + packets,
-					.end = packets };
-	verdict = answer->request.action == SHCA_READ ?
-			  prepare_read(delivery, answer) :
-			  shca_responder_atomic(delivery, &answer->found);
-	if (verdict != SHCA_ACCEPTED)
-		return verdict;
+	shca_buffer_free(&response->staged);
+	*response = (struct shca_read_response){ .request = receiver->request,
+						 .msn = receiver->msn + 1,
+						 .psn = receiver->expected_psn,
+						 .end_psn = receiver->expected_psn + packets,
+						 .end = packets };
+	resp_status = response->request.action == SHCA_READ ?
+			      prepare_read(delivery, response) :
+			      shca_responder_atomic(delivery, &response->found);
+	if (resp_status != SHCA_ACCEPTED)
+		return resp_status;
 	receiver->msn++;
-	receiver->expected_psn = answer->end_psn;
-	receiver->answer_count++;
+	receiver->expected_psn = response->end_psn;
+	receiver->response_count++;
 	receiver->owes_reply = false;
 	shca_connection_wake(connection);
 	/* At once, so that a short read does not see the writes that follow it. */
@@ -188,10 +191,10 @@ shca_answer(struct shca_connection *connection)
 }
 
 static bool
-repeats(const struct shca_connection *connection, const struct shca_answer *answer,
+repeats(const struct shca_connection *connection, const struct shca_read_response *response,
 	const struct shca_packet *packet, uint32_t index)
 {
-	const struct shca_request *request = &answer->request;
+	const struct shca_request *request = &response->request;
 	const uint32_t offset = index * connection->mtu, rest = request->length - offset;
 	const uint32_t length = packet->reth.length;
 
@@ -207,27 +210,28 @@ shca_answer_again(struct shca_connection *connection, const struct shca_packet *
 {
 	struct shca_receiver *receiver = &connection->receiver;
 
-	for (uint32_t age = 1; age <= SHCA_ANSWERS; age++) {
-		struct shca_answer *answer = answer_at(receiver, receiver->answer_count - age);
+	for (uint32_t age = 1; age <= SHCA_READ_RESPONSES; age++) {
+		struct shca_read_response *response =
+			answer_at(receiver, receiver->response_count - age);
 
-		if (psn < answer->psn || psn >= answer->end_psn ||
-		    !repeats(connection, answer, packet, psn - answer->psn))
+		if (psn < response->psn || psn >= response->end_psn ||
+		    !repeats(connection, response, packet, psn - response->psn))
 			continue;
-		answer->first = answer->next = psn - answer->psn;
-		answer->end = answer->first + shca_packets_in(connection, packet->reth.length);
-		if (receiver->answer_count - receiver->answering < age)
-			receiver->answering = receiver->answer_count - age;
+		response->first = response->next = psn - response->psn;
+		response->end = response->first + shca_packets_in(connection, packet->reth.length);
+		if (receiver->response_count - receiver->answering < age)
+			receiver->answering = receiver->response_count - age;
 		shca_connection_wake(connection);
 	}
 }
 
 bool
-shca_answers_turn(struct shca_connection *connection)
+shca_read_responses_poll(struct shca_connection *connection)
 {
 	struct shca_receiver *receiver = &connection->receiver;
 	const bool worked = send_responses(connection);
 
-	if (!receiver->owes_reply || receiver->answering != receiver->answer_count)
+	if (!receiver->owes_reply || receiver->answering != receiver->response_count)
 		return worked;
 	receiver->owes_reply = false;
 	send_ack(connection, receiver->reply,

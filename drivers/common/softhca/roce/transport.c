@@ -7,31 +7,31 @@
 static void
 roce_close(void *netdev)
 {
-	shca_wire_free(netdev);
+	shca_netdev_free(netdev);
 }
 
 static bool
 roce_poll(void *netdev)
 {
-	return shca_wire_round(netdev);
+	return shca_netdev_poll(netdev);
 }
 
 static bool
 roce_awaits_peer(const void *netdev)
 {
-	return shca_wire_is_busy(netdev);
+	return shca_netdev_is_busy(netdev);
 }
 
 static void
 roce_wait(const void *netdev, long nanoseconds)
 {
-	shca_wire_await(netdev, nanoseconds);
+	shca_netdev_await(netdev, nanoseconds);
 }
 
 static struct prm_wire_counters
 roce_counters(const void *netdev)
 {
-	return shca_wire_counters(netdev);
+	return shca_netdev_counters(netdev);
 }
 
 static void *
@@ -52,10 +52,10 @@ roce_start(void *connection)
 	shca_sender_start(connection);
 }
 
-static enum shca_outcome
-roce_post(void *connection, const struct prm_ctrl *ctrl, struct shca_work *work, bool transforms)
+static enum shca_wqe_status
+roce_post(void *connection, const struct prm_ctrl *ctrl, struct shca_wr *wr, bool transforms)
 {
-	return shca_sender_post(connection, ctrl, work, transforms);
+	return shca_sender_post(connection, ctrl, wr, transforms);
 }
 
 static bool
@@ -83,7 +83,7 @@ roce_flush(void *connection)
 }
 
 const struct shca_transport shca_roce_transport = {
-	.open = shca_wire_open,
+	.open = shca_netdev_open,
 	.close = roce_close,
 	.poll = roce_poll,
 	.awaits_peer = roce_awaits_peer,

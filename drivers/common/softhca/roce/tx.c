@@ -10,10 +10,10 @@
 #include "roce/netdev.h"
 
 struct shca_route
-shca_wire_route(const struct shca_wire *wire, const uint8_t *gid, unsigned int traffic_class,
-		unsigned int hop_limit)
+shca_netdev_route(const struct shca_netdev *netdev, const uint8_t *gid, unsigned int traffic_class,
+		  unsigned int hop_limit)
 {
-	struct shca_route route = { .source = wire->address,
+	struct shca_route route = { .source = netdev->address,
 				    .source_port = SHCA_ROCE_PORT,
 				    .traffic_class = traffic_class,
 				    .hop_limit = hop_limit != 0 ? hop_limit : IPDEFTTL };
@@ -23,45 +23,45 @@ shca_wire_route(const struct shca_wire *wire, const uint8_t *gid, unsigned int t
 }
 
 static bool
-may_join(const struct shca_wire *wire, const struct shca_route *route, size_t size)
+may_join(const struct shca_netdev *netdev, const struct shca_route *route, size_t size)
 {
-	const struct shca_train *train = &wire->outgoing;
+	const struct shca_gso_batch *gso_batch = &netdev->outgoing;
 
-	return wire->train_packets < wire->train_limit && size <= train->packet_size &&
-	       train->size == wire->train_packets * train->packet_size &&
-	       train->size + size <= SHCA_TRAIN_BYTES &&
-	       IN6_ARE_ADDR_EQUAL(&route->destination, &train->route.destination) &&
-	       route->traffic_class == train->route.traffic_class &&
-	       route->hop_limit == train->route.hop_limit;
+	return netdev->gso_packets < netdev->gso_limit && size <= gso_batch->packet_size &&
+	       gso_batch->size == netdev->gso_packets * gso_batch->packet_size &&
+	       gso_batch->size + size <= SHCA_TRAIN_BYTES &&
+	       IN6_ARE_ADDR_EQUAL(&route->destination, &gso_batch->route.destination) &&
+	       route->traffic_class == gso_batch->route.traffic_class &&
+	       route->hop_limit == gso_batch->route.hop_limit;
 }
 
 uint8_t *
-shca_wire_draft(struct shca_wire *wire, const struct shca_route *route,
-		const struct shca_packet *packet)
+shca_netdev_draft(struct shca_netdev *netdev, const struct shca_route *route,
+		  const struct shca_packet *packet)
 {
-	struct shca_train *train = &wire->outgoing;
+	struct shca_gso_batch *gso_batch = &netdev->outgoing;
 
-	wire->draft_size = shca_packet_size(packet);
-	if (!may_join(wire, route, wire->draft_size))
-		shca_wire_flush(wire);
-	if (wire->train_packets == 0) {
-		train->route = *route;
-		train->packet_size = wire->draft_size;
+	netdev->draft_size = shca_packet_size(packet);
+	if (!may_join(netdev, route, netdev->draft_size))
+		shca_netdev_flush(netdev);
+	if (netdev->gso_packets == 0) {
+		gso_batch->route = *route;
+		gso_batch->packet_size = netdev->draft_size;
 	}
-	return shca_packet_build(packet, train->bytes + train->size);
+	return shca_packet_build(packet, gso_batch->bytes + gso_batch->size);
 }
 
 void
-shca_wire_commit(struct shca_wire *wire)
+shca_netdev_commit(struct shca_netdev *netdev)
 {
-	struct shca_train *train = &wire->outgoing;
-	uint8_t *packet = train->bytes + train->size;
+	struct shca_gso_batch *gso_batch = &netdev->outgoing;
+	uint8_t *packet = gso_batch->bytes + gso_batch->size;
 
-	train->route.ip_id = wire->train_packets++;
-	train->size += wire->draft_size;
-	shca_icrc_seal(&train->route, packet, wire->draft_size);
-	if (wire->capture >= 0)
-		shca_capture(wire, &train->route, packet, wire->draft_size);
+	gso_batch->route.ip_id = netdev->gso_packets++;
+	gso_batch->size += netdev->draft_size;
+	shca_icrc_seal(&gso_batch->route, packet, netdev->draft_size);
+	if (netdev->capture >= 0)
+		shca_capture(netdev, &gso_batch->route, packet, netdev->draft_size);
 }
 
 static const char *
@@ -80,35 +80,35 @@ way_out(const struct shca_route *route, int error)
 
 /* To the transport it is a loss like any other. */
 static void
-fail_to_send(struct shca_wire *wire, int error)
+fail_to_send(struct shca_netdev *netdev, int error)
 {
-	const struct shca_route *route = &wire->outgoing.route;
+	const struct shca_route *route = &netdev->outgoing.route;
 	char address[INET6_ADDRSTRLEN];
 
-	wire->counters.unsent += wire->train_packets;
+	netdev->counters.unsent += netdev->gso_packets;
 	/* The interface cannot compute checksums, without which Linux cuts no trains. */
 	if (error == EIO)
-		wire->train_limit = 1;
-	if (error == EIO || error == EAGAIN || error == ENOBUFS || error == wire->last_send_error)
+		netdev->gso_limit = 1;
+	if (error == EIO || error == EAGAIN || error == ENOBUFS || error == netdev->last_send_error)
 		return;
-	wire->last_send_error = error;
+	netdev->last_send_error = error;
 	inet_ntop(AF_INET6, &route->destination, address, sizeof(address));
-	shca_explain(wire->hca, "to send %zu bytes to %s: %s%s", wire->outgoing.packet_size,
-		     address, strerror(error), way_out(route, error));
+	shca_log(netdev->hca, "to send %zu bytes to %s: %s%s", netdev->outgoing.packet_size,
+		 address, strerror(error), way_out(route, error));
 }
 
 void
-shca_wire_flush(struct shca_wire *wire)
+shca_netdev_flush(struct shca_netdev *netdev)
 {
 	int status;
 
-	if (wire->train_packets == 0)
+	if (netdev->gso_packets == 0)
 		return;
-	status = shca_udp_send(wire->socket, &wire->outgoing);
+	status = shca_udp_send(netdev->socket, &netdev->outgoing);
 	if (status == 0)
-		wire->counters.sent += wire->train_packets;
+		netdev->counters.sent += netdev->gso_packets;
 	else
-		fail_to_send(wire, -status);
-	wire->train_packets = 0;
-	wire->outgoing.size = 0;
+		fail_to_send(netdev, -status);
+	netdev->gso_packets = 0;
+	netdev->outgoing.size = 0;
 }

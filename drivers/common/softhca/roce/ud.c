@@ -5,14 +5,14 @@
 #include "rdma/responder.h"
 #include "roce/netdev.h"
 
-enum shca_outcome
-shca_datagram_send(struct shca_qp *qp, struct shca_work *work)
+enum shca_wqe_status
+shca_datagram_send(struct shca_qp *qp, struct shca_wr *wr)
 {
-	struct shca_wire *wire = qp->hca->netdev;
-	const struct shca_request *request = &work->request;
-	const struct prm_datagram *to = &work->destination;
+	struct shca_netdev *netdev = qp->hca->netdev;
+	const struct shca_request *request = &wr->request;
+	const struct prm_datagram *to = &wr->destination;
 	const struct shca_route route =
-		shca_wire_route(wire, to->remote_gid, to->traffic_class, to->hop_limit);
+		shca_netdev_route(netdev, to->remote_gid, to->traffic_class, to->hop_limit);
 	const struct shca_packet packet = {
 		.service = PRM_SERVICE_UD,
 		.traits = SHCA_IS_SEND | SHCA_ONLY |
@@ -25,14 +25,14 @@ shca_datagram_send(struct shca_qp *qp, struct shca_work *work)
 		.length = request->length,
 	};
 
-	if (!shca_side_move(&work->local, 0, shca_wire_draft(wire, &route, &packet),
-			    packet.length)) {
-		shca_blame(qp, PRM_SYNDROME_LOCAL_PROTECTION);
+	if (!shca_sgl_move(&wr->local, 0, shca_netdev_draft(netdev, &route, &packet),
+			   packet.length)) {
+		shca_set_syndrome(qp, PRM_SYNDROME_LOCAL_PROTECTION);
 		return SHCA_FAILED;
 	}
-	shca_wire_commit(wire);
+	shca_netdev_commit(netdev);
 	/* Before its CQE, on which the program may exit. */
-	shca_wire_flush(wire);
+	shca_netdev_flush(netdev);
 	qp->context.next_send_psn = (packet.psn + 1) & SHCA_PSN_MASK;
 	return SHCA_DONE;
 }
@@ -51,21 +51,21 @@ shca_datagram_receive(struct shca_qp *qp, const struct shca_route *route,
 		.source_qpn = packet->deth.source_qpn,
 	};
 	struct shca_delivery delivery = { .worker = qp, .qp = qp, .request = &request };
-	enum shca_verdict verdict;
+	enum shca_resp_status resp_status;
 
 	/* Anyone may send a datagram, so a wrong one gets no line in the log. */
 	if (request.qkey != qp->context.qkey) {
 		qp->hca->qkey_violations++;
-		((struct shca_wire *)qp->hca->netdev)->counters.bad_qkey++;
+		((struct shca_netdev *)qp->hca->netdev)->counters.bad_qkey++;
 		return;
 	}
 	shca_route_grh(route, request.length + (request.has_immediate ? SHCA_OPERAND_SIZE : 0),
 		       request.grh);
-	verdict = shca_responder_begin(&delivery);
-	if (verdict == SHCA_ACCEPTED)
-		verdict = shca_responder_move(&delivery, 0, packet->payload, packet->length);
-	if (verdict == SHCA_ACCEPTED)
-		verdict = shca_responder_end(&delivery);
-	if (verdict != SHCA_ACCEPTED)
-		((struct shca_wire *)qp->hca->netdev)->counters.undelivered++;
+	resp_status = shca_responder_begin(&delivery);
+	if (resp_status == SHCA_ACCEPTED)
+		resp_status = shca_responder_move(&delivery, 0, packet->payload, packet->length);
+	if (resp_status == SHCA_ACCEPTED)
+		resp_status = shca_responder_end(&delivery);
+	if (resp_status != SHCA_ACCEPTED)
+		((struct shca_netdev *)qp->hca->netdev)->counters.undelivered++;
 }

@@ -104,26 +104,27 @@ add_control(struct msghdr *message, int level, int type, const void *value, size
 }
 
 int
-shca_udp_send(int fd, struct shca_train *train)
+shca_udp_send(int fd, struct shca_gso_batch *gso_batch)
 {
-	const bool is_ipv4 = shca_route_is_ipv4(&train->route);
+	const bool is_ipv4 = shca_route_is_ipv4(&gso_batch->route);
 	const int level = is_ipv4 ? SOL_IP : SOL_IPV6;
-	const int traffic_class = train->route.traffic_class, hop_limit = train->route.hop_limit;
-	const uint16_t packet_size = train->packet_size;
-	union address to = address_of(&train->route.destination);
+	const int traffic_class = gso_batch->route.traffic_class,
+		  hop_limit = gso_batch->route.hop_limit;
+	const uint16_t packet_size = gso_batch->packet_size;
+	union address to = address_of(&gso_batch->route.destination);
 	struct control control = { 0 };
 	struct msghdr message = { .msg_name = &to,
 				  .msg_namelen = sizeof(to),
-				  .msg_iov = &(struct iovec){ train->bytes, train->size },
+				  .msg_iov = &(struct iovec){ gso_batch->bytes, gso_batch->size },
 				  .msg_iovlen = 1,
 				  .msg_control = control.bytes };
 
-	if (is_ipv4 != IN6_IS_ADDR_V4MAPPED(&train->route.source))
+	if (is_ipv4 != IN6_IS_ADDR_V4MAPPED(&gso_batch->route.source))
 		return -EAFNOSUPPORT;
 	/* Linux would take these for this machine. */
 	if (is_ipv4 ? to.v4.sin_addr.s_addr == 0 : IN6_IS_ADDR_UNSPECIFIED(&to.v6.sin6_addr))
 		return -EDESTADDRREQ;
-	if (train->size > packet_size)
+	if (gso_batch->size > packet_size)
 		add_control(&message, SOL_UDP, UDP_SEGMENT, &packet_size, sizeof(packet_size));
 	add_control(&message, level, is_ipv4 ? IP_TOS : IPV6_TCLASS, &traffic_class, sizeof(int));
 	add_control(&message, level, is_ipv4 ? IP_TTL : IPV6_HOPLIMIT, &hop_limit, sizeof(int));
@@ -131,32 +132,33 @@ shca_udp_send(int fd, struct shca_train *train)
 }
 
 static void
-read_control(struct shca_train *train, const struct cmsghdr *control)
+read_control(struct shca_gso_batch *gso_batch, const struct cmsghdr *control)
 {
 	const int level = control->cmsg_level, type = control->cmsg_type;
 	int value;
 
 	if (level == SOL_IP && type == IP_TOS) {
-		train->route.traffic_class = *CMSG_DATA(control);
+		gso_batch->route.traffic_class = *CMSG_DATA(control);
 		return;
 	}
 	memcpy(&value, CMSG_DATA(control), sizeof(value));
 	if (level == SOL_UDP)
-		train->packet_size = value;
+		gso_batch->packet_size = value;
 	else if (level == SOL_IPV6 && type == IPV6_TCLASS)
-		train->route.traffic_class = value;
+		gso_batch->route.traffic_class = value;
 	else
-		train->route.hop_limit = value;
+		gso_batch->route.hop_limit = value;
 }
 
 int
-shca_udp_receive(int fd, struct shca_train *train)
+shca_udp_receive(int fd, struct shca_gso_batch *gso_batch)
 {
 	union address from;
 	struct control control;
 	struct msghdr message = { .msg_name = &from,
 				  .msg_namelen = sizeof(from),
-				  .msg_iov = &(struct iovec){ train->bytes, sizeof(train->bytes) },
+				  .msg_iov = &(struct iovec){ gso_batch->bytes,
+							      sizeof(gso_batch->bytes) },
 				  .msg_iovlen = 1,
 				  .msg_control = control.bytes,
 				  .msg_controllen = sizeof(control.bytes) };
@@ -164,12 +166,12 @@ shca_udp_receive(int fd, struct shca_train *train)
 
 	if (size < 0)
 		return -errno;
-	train->size = train->packet_size = size;
-	train->route.source = gid_of(&from);
-	train->route.source_port = ntohs(from.v4.sin_port);
+	gso_batch->size = gso_batch->packet_size = size;
+	gso_batch->route.source = gid_of(&from);
+	gso_batch->route.source_port = ntohs(from.v4.sin_port);
 	for (struct cmsghdr *at = CMSG_FIRSTHDR(&message); at != NULL;
 	     at = CMSG_NXTHDR(&message, at))
-		read_control(train, at);
+		read_control(gso_batch, at);
 	return 0;
 }
 

@@ -13,7 +13,7 @@
 #define SHCA_TRAIN_BYTES 65507
 #define SHCA_TRAIN_PACKETS 64
 
-struct shca_train {
+struct shca_gso_batch {
 	struct shca_route route;
 	size_t size;
 	size_t packet_size;
@@ -23,9 +23,9 @@ struct shca_train {
 /* These return a negative errno on failure. None of them waits. */
 int shca_udp_open(const struct in6_addr *address);
 /* On IPv4, Linux numbers the ids of a train's packets from 0. */
-int shca_udp_send(int fd, struct shca_train *train);
+int shca_udp_send(int fd, struct shca_gso_batch *gso_batch);
 /* It leaves the route's destination alone. */
-int shca_udp_receive(int fd, struct shca_train *train);
+int shca_udp_receive(int fd, struct shca_gso_batch *gso_batch);
 
 /* The bytes that may wait to be received, with the kernel's overhead. */
 size_t shca_udp_buffer_size(int fd);

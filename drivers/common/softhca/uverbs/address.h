@@ -9,7 +9,7 @@
 
 /* Returns NULL, or what is wrong with it. An IPv4 address becomes ::ffff:a.b.c.d. */
 const char *shuv_address_parse(const char *text, struct in6_addr *address);
-/* What an error of softhca_plug() means. */
+/* What an error of softhca_bind() means. */
 const char *shuv_address_problem(int error);
 
 #endif

@@ -122,7 +122,7 @@ open_adapter(struct shuv_device *device)
 {
 	struct softhca_config config = { .guard_memory = true,
 					 .thread_cpus = first_cpus,
-					 .explain = explain,
+					 .log = explain,
 					 .event = shuv_route_event,
 					 .context = device };
 	char problem[MLX5SIG_ARG_PROBLEM_SIZE];
@@ -275,7 +275,7 @@ leave_network(void)
 {
 	if (running == NULL)
 		return;
-	softhca_settle(running->hca);
+	softhca_flush_acks(running->hca);
 	shuv_network_report(running);
 }
 

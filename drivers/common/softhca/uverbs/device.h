@@ -44,7 +44,7 @@ struct shuv_device {
 	struct prm_roce_caps roce_caps;
 	struct prm_soft_caps soft_caps;
 	uint32_t null_key;
-	struct softhca_plug plug;
+	struct softhca_binding binding;
 	uint16_t last_uid;
 	unsigned int context_count;
 	struct shuv_routes *routes;

@@ -32,14 +32,14 @@ join_anywhere(struct shuv_device *device)
 
 	if (IN6_IS_ADDR_UNSPECIFIED(&last))
 		shuv_address_parse(FIRST_CHOICE, &last);
-	device->plug.address = last;
-	device->plug.may_move = true;
-	error = softhca_plug(device->hca, &device->plug);
+	device->binding.address = last;
+	device->binding.may_move = true;
+	error = softhca_bind(device->hca, &device->binding);
 	if (error != 0)
 		fprintf(stderr,
 			"softhca: no loopback address has UDP port 4791 free (%s): this process's QPs reach only each other\n",
 			strerror(error));
-	last = device->plug.address;
+	last = device->binding.address;
 }
 
 int
@@ -49,14 +49,14 @@ shuv_network_join(struct shuv_device *device)
 	const char *problem;
 	int error;
 
-	device->plug = (struct softhca_plug){ .capture = setting(SHUV_CAPTURE_VARIABLE),
-					      .mtu = PRM_MTU_4096 };
+	device->binding = (struct softhca_binding){ .capture = setting(SHUV_CAPTURE_VARIABLE),
+						    .mtu = PRM_MTU_4096 };
 	if (address == NULL) {
 		join_anywhere(device);
 		return 0;
 	}
-	problem = shuv_address_parse(address, &device->plug.address);
-	error = problem != NULL ? EINVAL : softhca_plug(device->hca, &device->plug);
+	problem = shuv_address_parse(address, &device->binding.address);
+	error = problem != NULL ? EINVAL : softhca_bind(device->hca, &device->binding);
 	if (error != 0)
 		fprintf(stderr, "softhca: --addr %s: %s\n", address,
 			problem != NULL ? problem : shuv_address_problem(error));
@@ -74,7 +74,7 @@ shuv_network_report(const struct shuv_device *device)
 	PRM_STORE(prm_in, in, .opcode = PRM_CMD_QUERY_WIRE);
 	if (softhca_command(device->hca, in, sizeof(in), out, sizeof(out)) != PRM_STATUS_OK)
 		return;
-	inet_ntop(AF_INET6, &device->plug.address, address, sizeof(address));
+	inet_ntop(AF_INET6, &device->binding.address, address, sizeof(address));
 	flockfile(stderr);
 	fprintf(stderr, "softhca %s:", address);
 	for (const struct prm_field *field = prm_wire_counters_fields; field->name != NULL;

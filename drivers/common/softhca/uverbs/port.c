@@ -17,7 +17,7 @@
 void
 shuv_port_start(struct shuv_call *call)
 {
-	const struct in6_addr *gid = &call->device->plug.address;
+	const struct in6_addr *gid = &call->device->binding.address;
 	struct prm_roce_address address = { .is_ipv6 = !IN6_IS_ADDR_V4MAPPED(gid),
 					    .roce_version = PRM_ROCE_V2 };
 	uint8_t in[PRM_HEADER_SIZE + prm_roce_address_size], out[PRM_HEADER_SIZE];
@@ -43,7 +43,7 @@ shuv_query_port(struct shuv_call *call)
 		   .qkey_viol_cntr = PRM_GET(prm_vport, out + PRM_HEADER_SIZE, qkey_violations),
 		   .gid_tbl_len = call->device->roce_caps.gids, .pkey_tbl_len = 1,
 		   .state = IBV_PORT_ACTIVE, .max_mtu = IBV_MTU_4096,
-		   .active_mtu = call->device->plug.mtu, .active_width = WIDTH_4X,
+		   .active_mtu = call->device->binding.mtu, .active_width = WIDTH_4X,
 		   .active_speed = SPEED_EDR, .phys_state = PHYSICAL_LINK_UP,
 		   .link_layer = IBV_LINK_LAYER_ETHERNET, .flags = IB_UVERBS_QPF_GRH_REQUIRED);
 }
