@@ -3,12 +3,12 @@
 foreach subject : ['ids', 'messages']
     test('cm_' + subject, softhca_run,
             args: executable('test_cm_' + subject, 'test_' + subject + '.c', 'ids.c',
-                    dependencies: [rdmacm, ibverbs, cmocka, zlib]),
+                    dependencies: [util_dep, rdmacm, ibverbs, cmocka, zlib]),
             suite: 'cm',
             timeout: 300)
 endforeach
 
-exchange = executable('exchange', 'exchange.c', dependencies: [rdmacm, ibverbs])
+exchange = executable('exchange', 'exchange.c', dependencies: [util_dep, rdmacm, ibverbs])
 cm_env = verbs_env
 cm_env.set('EXCHANGE', exchange.full_path())
 cm_env.prepend('PYTHONPATH', meson.current_source_dir() / '../verbs',

@@ -61,7 +61,7 @@ post(struct compressor *dev, struct rte_comp_op *op)
 
 	assert_int_equal(rte_compressdev_enqueue_burst(dev->id, 0, &op, 1), 1);
 	assert_int_equal(compressor_counters(dev).wqe_groups, 1);
-	wqe = scratch_copy(queue->rings.sq.last_wqe, PRM_WQEBB_SIZE);
+	wqe = scratch_copy(queue->hw.sq.last_wqe, PRM_WQEBB_SIZE);
 	assert_true(pump(compressor_queue(dev, 0), &op, 1, 1));
 	return wqe;
 }
