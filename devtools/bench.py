@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Run each row of doc/performance.md beside its peer, print the table and draw the plot.
+"""Run each row of doc/guide/performance.md beside its peer, print the table and draw the plot.
 
 The two take turns, so that noise falls on both, and each keeps its best figure. BUILD_DIR names
 the build folder. OPENSSL_PREFIX names an installed OpenSSL for the peer; without it, a system
@@ -18,7 +18,7 @@ from pathlib import Path
 
 from devtools.bench_rows import BUILD, Row, all_rows, peer_libraries, run, take_turn
 
-DOC = Path(__file__).resolve().parent.parent / "doc"
+DOC = Path(__file__).resolve().parent.parent / "doc" / "guide"
 TABLE_START, TABLE_END = "<!-- bench.sh -->", "<!-- end -->"
 
 
@@ -93,7 +93,7 @@ def parse_arguments(names: list[str]) -> argparse.Namespace:
     parser.add_argument("--seconds", type=float, default=150,
                         help="start no new turn after this long (150)")
     parser.add_argument("--update-doc", action="store_true",
-                        help="write the table and the plot of doc/performance.md")
+                        help="write the table and the plot of doc/guide/performance.md")
     parser.add_argument("--check-arguments", action="store_true", help=argparse.SUPPRESS)
     arguments = parser.parse_args()
     for pick in arguments.rows:

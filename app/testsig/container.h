@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The protected file: a header, the blocks with their fields, and a trailer. doc/format.md
+ * The protected file: a header, the blocks with their fields, and a trailer. doc/reference/format.md
  * specifies it. The blocks are the caller's to make and to check; this is what surrounds them.
  */
 

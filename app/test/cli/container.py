@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""The protected file as doc/format.md specifies it, with no code of the product."""
+"""The protected file as doc/reference/format.md specifies it, with no code of the product."""
 
 import hashlib
 import struct

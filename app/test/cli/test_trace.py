@@ -36,7 +36,7 @@ def without_what_varies(trace):
 
 
 def test_listings_of_the_guide_are_the_trace_of_its_run():
-    guide = (Path(__file__).parents[3] / "doc/decoder.md").read_text()
+    guide = (Path(__file__).parents[3] / "doc/guide/decoder.md").read_text()
     guide = guide[guide.index("```sh"):]
     (line,) = re.findall(r"^dpdk-testsig (.*)", guide, re.MULTILINE)
     write("plain", read("plain")[:1024])

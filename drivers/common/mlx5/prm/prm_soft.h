@@ -77,7 +77,7 @@ PRM_LAYOUT(prm_soft_mkey, PRM_HEADER_SIZE, PRM_SOFT_MKEY);
 	F(address, 0x40, 64)
 PRM_LAYOUT(prm_alloc_uar, PRM_HEADER_SIZE, PRM_ALLOC_UAR);
 
-/* It follows the header of QUERY_WIRE's output. doc/roce.md says what each counts. */
+/* It follows the header of QUERY_WIRE's output. doc/guide/roce.md says what each counts. */
 #define PRM_WIRE_COUNTERS(F) \
 	F(sent, 0x00, 64) \
 	F(received, 0x40, 64) \
