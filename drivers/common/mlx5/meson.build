@@ -17,14 +17,9 @@ common_sources = files(
         'pmd/probe.c',
         'pmd/registry.c',
         'pmd/telemetry.c',
-        'queue/hw_qp.c',
-        'queue/mmo.c',
-        'queue/queue.c',
-        'queue/recovery.c',
-        'queue/selftest.c',
-        'queue/sgl.c',
         'wqe/bsf.c',
         'wqe/send.c',
 )
+subdir('queue')
 
 install_headers('rte_pmd_mlx5sig_common.h')

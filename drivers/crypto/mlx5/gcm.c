@@ -2,7 +2,7 @@
 
 /* AES-GCM ops. The engine wants AAD, payload and tag as one range, wherever they lie. */
 
-#include "pmd.h"
+#include "qp.h"
 
 #define LOG_MAX_SIZE 30u
 

@@ -5,7 +5,7 @@
 #ifndef MLX5SIG_CRYPTO_MKEY_H
 #define MLX5SIG_CRYPTO_MKEY_H
 
-#include "pmd.h"
+#include "qp.h"
 
 /*
  * Here and below, what is given beside the recipe is the recipe's own, but can be a constant.

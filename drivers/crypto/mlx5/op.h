@@ -5,7 +5,7 @@
 #ifndef MLX5SIG_CRYPTO_OP_H
 #define MLX5SIG_CRYPTO_OP_H
 
-#include "pmd.h"
+#include "qp.h"
 
 static inline bool
 mlx5sig_op_is_symmetric(const struct rte_crypto_op *op)

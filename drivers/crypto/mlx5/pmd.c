@@ -2,7 +2,7 @@
 
 /* The crypto device: its arguments, its capabilities and its life. */
 
-#include "pmd.h"
+#include "qp.h"
 
 #include <errno.h>
 #include <stdlib.h>

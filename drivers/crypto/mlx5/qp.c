@@ -2,7 +2,7 @@
 
 /* Queue pairs, with their mkeys and PSVs. */
 
-#include "pmd.h"
+#include "qp.h"
 
 static int
 create_slot(const struct mlx5sig_crypto *crypto, struct mlx5sig_crypto_slot *slot)

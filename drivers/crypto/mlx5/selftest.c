@@ -6,7 +6,7 @@
  */
 
 #include "queue/selftest.h"
-#include "pmd.h"
+#include "qp.h"
 #include "selftest_cases.h"
 
 #define BUFFER_SIZE ((size_t)RTE_ALIGN_CEIL(MLX5SIG_CASE_MAX_BYTES + 1, RTE_CACHE_LINE_SIZE))

@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-#include "pmd.h"
+#include "qp.h"
 #include "util/secret.h"
 
 /* Over the list of devices, their keys, and changes to any session's bindings. */

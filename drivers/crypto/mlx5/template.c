@@ -7,7 +7,7 @@
 
 #include <errno.h>
 
-#include "pmd.h"
+#include "qp.h"
 
 #define FORMAT_FLAGS \
 	(RTE_PMD_MLX5SIG_FORMAT_SEPARATE | RTE_PMD_MLX5SIG_FORMAT_FIXED_REF_TAG | \

@@ -99,14 +99,4 @@ int mlx5sig_device_check_owner(const struct mlx5sig_device *device, const char *
 /* Its queues and objects must be gone. Takes NULL. */
 void mlx5sig_device_close(struct mlx5sig_device *device);
 
-enum mlx5sig_umem_use {
-	MLX5SIG_UMEM_RINGS, /* named by a UMEM */
-	MLX5SIG_UMEM_DATA, /* named by a key */
-};
-
-int mlx5sig_umem_alloc(struct mlx5sig_device *device, size_t size, int socket,
-		       enum mlx5sig_umem_use use, struct mlx5sig_umem *umem);
-/* Also for one that is all zeros. */
-void mlx5sig_umem_free(struct mlx5sig_device *device, struct mlx5sig_umem *umem);
-
 #endif

@@ -16,7 +16,6 @@ static_assert((int)RTE_PMD_MLX5SIG_FAULT_LATE_ERROR == PRM_FAULT_LATE_ERROR,
 	      "the faults are numbered alike");
 
 static LIST_HEAD(, mlx5sig_device) devices = LIST_HEAD_INITIALIZER(devices);
-static pthread_mutex_t registry_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static struct mlx5sig_device *
 find_device(const char *name)
@@ -30,18 +29,6 @@ find_device(const char *name)
 	return device;
 }
 
-static void
-lock_registry(void)
-{
-	pthread_mutex_lock(&registry_lock);
-}
-
-static void
-unlock_registry(void)
-{
-	pthread_mutex_unlock(&registry_lock);
-}
-
 /* A child shares DPDK's memory, and so the rings, with its parent. It must leave them alone. */
 static void
 disown_devices(void)
@@ -52,12 +39,12 @@ disown_devices(void)
 		device->is_inherited = true;
 		device->backend = &mlx5sig_inherited_backend;
 	}
-	unlock_registry();
+	mlx5sig_lists_unlock();
 }
 
 RTE_INIT(watch_forks)
 {
-	pthread_atfork(lock_registry, unlock_registry, disown_devices);
+	pthread_atfork(mlx5sig_lists_lock, mlx5sig_lists_unlock, disown_devices);
 }
 
 static void
@@ -78,11 +65,11 @@ mlx5sig_registry_add(struct mlx5sig_device *device)
 	    rte_errno != ENOTSUP)
 		return MLX5SIG_FAIL(ENOMEM, "%s: cannot follow DPDK's memory events: %s",
 				    device->name, rte_strerror(rte_errno));
-	pthread_mutex_lock(&registry_lock);
+	mlx5sig_lists_lock();
 	is_taken = find_device(device->name) != NULL;
 	if (!is_taken)
 		LIST_INSERT_HEAD(&devices, device, link);
-	pthread_mutex_unlock(&registry_lock);
+	mlx5sig_lists_unlock();
 	if (!is_taken)
 		return 0;
 	rte_mem_event_callback_unregister(CALLBACK_NAME, device);
@@ -95,11 +82,11 @@ mlx5sig_registry_remove(struct mlx5sig_device *device)
 {
 	bool is_listed;
 
-	pthread_mutex_lock(&registry_lock);
+	mlx5sig_lists_lock();
 	is_listed = find_device(device->name) == device;
 	if (is_listed)
 		LIST_REMOVE(device, link);
-	pthread_mutex_unlock(&registry_lock);
+	mlx5sig_lists_unlock();
 	if (is_listed)
 		rte_mem_event_callback_unregister(CALLBACK_NAME, device);
 }
@@ -109,12 +96,12 @@ mlx5sig_registry_name(const struct rte_vdev_device *vdev)
 {
 	const struct mlx5sig_device *device;
 
-	pthread_mutex_lock(&registry_lock);
+	mlx5sig_lists_lock();
 	LIST_FOREACH(device, &devices, link) {
 		if (device->vdev == vdev)
 			break;
 	}
-	pthread_mutex_unlock(&registry_lock);
+	mlx5sig_lists_unlock();
 	return device != NULL ? device->name : NULL;
 }
 
@@ -124,10 +111,10 @@ mlx5sig_registry_visit(const char *name, mlx5sig_visit_t *visit, void *context)
 	struct mlx5sig_device *device;
 	int ret;
 
-	pthread_mutex_lock(&registry_lock);
+	mlx5sig_lists_lock();
 	device = find_device(name);
 	ret = device != NULL ? visit(device, context) : -ENODEV;
-	pthread_mutex_unlock(&registry_lock);
+	mlx5sig_lists_unlock();
 	return ret;
 }
 
@@ -137,92 +124,12 @@ mlx5sig_registry_visit_all(mlx5sig_visit_t *visit, void *context)
 	struct mlx5sig_device *device;
 	int ret = 0;
 
-	pthread_mutex_lock(&registry_lock);
+	mlx5sig_lists_lock();
 	for (device = LIST_FIRST(&devices); device != NULL && ret == 0;
 	     device = LIST_NEXT(device, link))
 		ret = visit(device, context);
-	pthread_mutex_unlock(&registry_lock);
+	mlx5sig_lists_unlock();
 	return ret;
-}
-
-void
-mlx5sig_registry_add_queue(struct mlx5sig_queue *queue)
-{
-	pthread_mutex_lock(&registry_lock);
-	LIST_INSERT_HEAD(&queue->device->queues, queue, link);
-	pthread_mutex_unlock(&registry_lock);
-}
-
-void
-mlx5sig_registry_remove_queue(struct mlx5sig_queue *queue)
-{
-	pthread_mutex_lock(&registry_lock);
-	LIST_REMOVE(queue, link);
-	pthread_mutex_unlock(&registry_lock);
-}
-
-struct mlx5sig_queue_stats
-mlx5sig_visited_stats(const struct mlx5sig_device *device)
-{
-	struct mlx5sig_queue_stats sum = { 0 };
-	const struct mlx5sig_queue *queue;
-
-	LIST_FOREACH(queue, &device->queues, link) {
-		sum.enqueued += queue->stats.enqueued;
-		sum.dequeued += queue->stats.dequeued;
-		sum.refused += queue->stats.refused;
-		sum.failed += queue->stats.failed;
-		sum.doorbells += queue->stats.doorbells;
-		sum.groups += queue->stats.groups;
-		sum.signature_errors += queue->stats.signature_errors;
-		sum.recoveries += queue->stats.recoveries;
-		sum.timeouts += queue->stats.timeouts;
-	}
-	return sum;
-}
-
-struct mlx5sig_queue_stats
-mlx5sig_queues_stats(const struct mlx5sig_device *device)
-{
-	struct mlx5sig_queue_stats sum;
-
-	pthread_mutex_lock(&registry_lock);
-	sum = mlx5sig_visited_stats(device);
-	pthread_mutex_unlock(&registry_lock);
-	return sum;
-}
-
-void
-mlx5sig_queues_clear_stats(struct mlx5sig_device *device)
-{
-	struct mlx5sig_queue *queue;
-
-	pthread_mutex_lock(&registry_lock);
-	LIST_FOREACH(queue, &device->queues, link)
-		queue->stats = (struct mlx5sig_queue_stats){ 0 };
-	pthread_mutex_unlock(&registry_lock);
-}
-
-void
-mlx5sig_queues_drain(struct mlx5sig_device *device)
-{
-	struct mlx5sig_queue *queue;
-
-	if (device->is_inherited)
-		return;
-	LIST_FOREACH(queue, &device->queues, link)
-		mlx5sig_queue_drain(queue);
-}
-
-void
-mlx5sig_queues_clear_caches(struct mlx5sig_device *device)
-{
-	struct mlx5sig_queue *queue;
-
-	pthread_mutex_lock(&registry_lock);
-	LIST_FOREACH(queue, &device->queues, link)
-		mlx5sig_queue_try_clear_cache(queue);
-	pthread_mutex_unlock(&registry_lock);
 }
 
 /* On the vdev's device or, with NULL, on all. */
@@ -234,7 +141,7 @@ set_registered(const struct rte_vdev_device *vdev, void *addr, size_t len, bool 
 
 	if (addr == NULL || len == 0)
 		return -EINVAL;
-	pthread_mutex_lock(&registry_lock);
+	mlx5sig_lists_lock();
 	LIST_FOREACH(device, &devices, link) {
 		if ((vdev != NULL && device->vdev != vdev) || device->is_inherited)
 			continue;
@@ -249,7 +156,7 @@ set_registered(const struct rte_vdev_device *vdev, void *addr, size_t len, bool 
 			break;
 		}
 	}
-	pthread_mutex_unlock(&registry_lock);
+	mlx5sig_lists_unlock();
 	return ret;
 }
 
@@ -290,7 +197,7 @@ static int
 read_counters(struct mlx5sig_device *device, void *context)
 {
 	struct rte_pmd_mlx5sig_counters *counters = context;
-	const struct mlx5sig_queue_stats sum = mlx5sig_visited_stats(device);
+	const struct mlx5sig_queue_stats sum = mlx5sig_queues_stats_locked(device);
 
 	counters->doorbells = sum.doorbells;
 	counters->wqe_groups = sum.groups;
@@ -397,7 +304,7 @@ rte_pmd_mlx5sig_fault_inject(const char *name, enum rte_pmd_mlx5sig_fault fault,
 	struct mlx5sig_device *device;
 	int ret;
 
-	pthread_mutex_lock(&registry_lock);
+	mlx5sig_lists_lock();
 	device = find_device(name);
 	if (device == NULL)
 		ret = -ENODEV;
@@ -407,6 +314,6 @@ rte_pmd_mlx5sig_fault_inject(const char *name, enum rte_pmd_mlx5sig_fault fault,
 		ret = -ENOTSUP;
 	else
 		ret = mlx5sig_inject_fault(device, (enum prm_fault)fault, nth, period);
-	pthread_mutex_unlock(&registry_lock);
+	mlx5sig_lists_unlock();
 	return ret;
 }

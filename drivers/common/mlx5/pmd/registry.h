@@ -5,7 +5,7 @@
 #ifndef MLX5SIG_PMD_REGISTRY_H
 #define MLX5SIG_PMD_REGISTRY_H
 
-#include "queue/queue.h"
+#include "queue/list.h"
 
 /* From here on the device follows DPDK's memory events. */
 int mlx5sig_registry_add(struct mlx5sig_device *device);
@@ -21,19 +21,6 @@ typedef int mlx5sig_visit_t(struct mlx5sig_device *device, void *context);
 int mlx5sig_registry_visit(const char *name, mlx5sig_visit_t *visit, void *context);
 /* Stops at the first result that is not 0. */
 int mlx5sig_registry_visit_all(mlx5sig_visit_t *visit, void *context);
-/* As mlx5sig_queues_stats(), from within a visit. */
-struct mlx5sig_queue_stats mlx5sig_visited_stats(const struct mlx5sig_device *device);
-
-void mlx5sig_registry_add_queue(struct mlx5sig_queue *queue);
-void mlx5sig_registry_remove_queue(struct mlx5sig_queue *queue);
-
-/* For all queues of a device. */
-struct mlx5sig_queue_stats mlx5sig_queues_stats(const struct mlx5sig_device *device);
-void mlx5sig_queues_clear_stats(struct mlx5sig_device *device);
-/* Of those that are idle. */
-void mlx5sig_queues_clear_caches(struct mlx5sig_device *device);
-/* Only while the device is being stopped, when no queue comes or goes. */
-void mlx5sig_queues_drain(struct mlx5sig_device *device);
 
 /* The vdev driver's hooks for rte_dev_dma_map() and rte_dev_dma_unmap(). */
 int mlx5sig_dma_map(struct rte_vdev_device *vdev, void *addr, uint64_t iova, size_t len);

@@ -69,7 +69,7 @@ add_counters(struct rte_tel_data *reply, struct mlx5sig_queue_stats stats)
 static int
 add_device_stats(struct mlx5sig_device *device, void *reply)
 {
-	add_counters(reply, mlx5sig_visited_stats(device));
+	add_counters(reply, mlx5sig_queues_stats_locked(device));
 	rte_tel_data_add_dict_uint(reply, "regions",
 				   __atomic_load_n(&device->memory.region_count, __ATOMIC_RELAXED));
 	rte_tel_data_add_dict_uint(reply, "keys",

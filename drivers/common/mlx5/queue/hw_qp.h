@@ -10,6 +10,7 @@
 
 #include "dev/cmd.h"
 #include "prm/prm_cqe.h"
+#include "queue/umem.h"
 #include "wqe/send.h"
 
 struct mlx5sig_cq {

@@ -11,8 +11,8 @@
 #include <rte_malloc.h>
 
 #include "dev/trace.h"
-#include "pmd/registry.h"
 #include "prm/prm_names.h"
+#include "queue/list.h"
 
 #define MIN_SLOTS 16
 /* A UMR with both BSFs, a SET_PSV and a transfer take 7. Longer groups just wait sooner. */
@@ -84,7 +84,7 @@ mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_c
 	queue->id = conf->id;
 	queue->forked = calloc(1, sizeof(*queue->forked) + depth * sizeof(void *));
 	if (!queue->is_self_test)
-		mlx5sig_registry_add_queue(queue);
+		mlx5sig_queues_add(queue);
 
 	ret = queue->forked != NULL ? mlx5sig_sgl_alloc(queue) :
 				      MLX5SIG_FAIL(ENOMEM, "%s: queue pair %u: out of memory",
@@ -115,7 +115,7 @@ mlx5sig_queue_destroy(struct mlx5sig_queue *queue)
 			    "%s: queue pair %u is released with %u ops that were never dequeued",
 			    queue->device->name, queue->id, queue->op_accepted - queue->op_head);
 	if (!queue->is_self_test)
-		mlx5sig_registry_remove_queue(queue);
+		mlx5sig_queues_remove(queue);
 	mlx5sig_hw_qp_destroy(&queue->hw);
 	mlx5sig_mr_cache_clear(&queue->cache);
 	free(queue->forked);

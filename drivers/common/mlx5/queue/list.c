@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The queues of a device, and what is done to all of them at once. */
+
+#include "queue/list.h"
+
+static pthread_mutex_t lists_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void
+mlx5sig_lists_lock(void)
+{
+	pthread_mutex_lock(&lists_lock);
+}
+
+void
+mlx5sig_lists_unlock(void)
+{
+	pthread_mutex_unlock(&lists_lock);
+}
+
+void
+mlx5sig_queues_add(struct mlx5sig_queue *queue)
+{
+	mlx5sig_lists_lock();
+	LIST_INSERT_HEAD(&queue->device->queues, queue, link);
+	mlx5sig_lists_unlock();
+}
+
+void
+mlx5sig_queues_remove(struct mlx5sig_queue *queue)
+{
+	mlx5sig_lists_lock();
+	LIST_REMOVE(queue, link);
+	mlx5sig_lists_unlock();
+}
+
+struct mlx5sig_queue_stats
+mlx5sig_queues_stats_locked(const struct mlx5sig_device *device)
+{
+	struct mlx5sig_queue_stats sum = { 0 };
+	const struct mlx5sig_queue *queue;
+
+	LIST_FOREACH(queue, &device->queues, link) {
+		sum.enqueued += queue->stats.enqueued;
+		sum.dequeued += queue->stats.dequeued;
+		sum.refused += queue->stats.refused;
+		sum.failed += queue->stats.failed;
+		sum.doorbells += queue->stats.doorbells;
+		sum.groups += queue->stats.groups;
+		sum.signature_errors += queue->stats.signature_errors;
+		sum.recoveries += queue->stats.recoveries;
+		sum.timeouts += queue->stats.timeouts;
+	}
+	return sum;
+}
+
+struct mlx5sig_queue_stats
+mlx5sig_queues_stats(const struct mlx5sig_device *device)
+{
+	struct mlx5sig_queue_stats sum;
+
+	mlx5sig_lists_lock();
+	sum = mlx5sig_queues_stats_locked(device);
+	mlx5sig_lists_unlock();
+	return sum;
+}
+
+void
+mlx5sig_queues_clear_stats(struct mlx5sig_device *device)
+{
+	struct mlx5sig_queue *queue;
+
+	mlx5sig_lists_lock();
+	LIST_FOREACH(queue, &device->queues, link)
+		queue->stats = (struct mlx5sig_queue_stats){ 0 };
+	mlx5sig_lists_unlock();
+}
+
+void
+mlx5sig_queues_drain(struct mlx5sig_device *device)
+{
+	struct mlx5sig_queue *queue;
+
+	if (device->is_inherited)
+		return;
+	LIST_FOREACH(queue, &device->queues, link)
+		mlx5sig_queue_drain(queue);
+}
+
+void
+mlx5sig_queues_clear_caches(struct mlx5sig_device *device)
+{
+	struct mlx5sig_queue *queue;
+
+	mlx5sig_lists_lock();
+	LIST_FOREACH(queue, &device->queues, link)
+		mlx5sig_queue_try_clear_cache(queue);
+	mlx5sig_lists_unlock();
+}

@@ -1,0 +1,125 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* A session, and the WQE template that each device makes of it. */
+
+#ifndef MLX5SIG_CRYPTO_SESSION_H
+#define MLX5SIG_CRYPTO_SESSION_H
+
+#include "pmd.h"
+
+/* Which BSFs an mkey takes. A card fixes that when the mkey is made. */
+enum mlx5sig_bsfs {
+	MLX5SIG_BSF_SIGNATURE = 1,
+	MLX5SIG_BSF_CIPHER = 2,
+	MLX5SIG_BSF_BOTH = MLX5SIG_BSF_SIGNATURE | MLX5SIG_BSF_CIPHER,
+};
+
+/* The format of the source or the destination, as the data path needs it. */
+struct mlx5sig_format {
+	struct mlx5sig_domain signature;
+	enum prm_domain domain;
+	uint8_t field_size; /* after each block, or after the message */
+	bool separate;
+};
+
+/* How a session's ops become WQEs. The mkey with the BSFs maps one side: the memory domain. */
+struct mlx5sig_wqe_template {
+	uint8_t signature_bsf[PRM_BSF_SIZE];
+	uint8_t cipher_bsf[PRM_BSF_SIZE];
+	struct mlx5sig_format formats[MLX5SIG_SIDES];
+	enum mlx5sig_side mkey_side;
+	enum mlx5sig_bsfs bsfs;
+	unsigned int signed_sides; /* a bit for each side that has fields */
+	/* The data bytes that cannot be split between groups; 0 if the op is one data unit. */
+	uint32_t unit_size;
+	uint32_t group_data; /* the most in one group */
+	uint32_t tweak_step;
+	uint32_t op_offset; /* of struct rte_pmd_mlx5sig_op; 0 if ops have none */
+	uint32_t strides[MLX5SIG_SIDES]; /* of a grain with its field */
+	bool big_endian_tweak;
+	bool may_be_flat; /* see mlx5sig_crypto_flat.c */
+	bool has_blocks;
+	bool has_message;
+	bool check_only;
+	bool bench; /* the destination's fields go to the queue's own buffer */
+};
+
+enum mlx5sig_algorithm {
+	MLX5SIG_NULL_CIPHER,
+	MLX5SIG_XTS,
+	MLX5SIG_GCM,
+};
+
+/* A session as one device runs it. */
+struct mlx5sig_binding {
+	struct mlx5sig_wqe_template tmpl;
+	/* Atomic, as is next. It is the device's, and is set last; no device has 0. */
+	uint64_t serial;
+	struct mlx5sig_binding *next;
+	struct mlx5sig_crypto *crypto;
+	struct mlx5sig_key *key;
+	enum mlx5sig_algorithm algorithm;
+	uint32_t data_unit; /* the xform's */
+	uint16_t iv_offset;
+	uint16_t aad_length;
+	uint8_t tag_length;
+	bool encrypts;
+	uint8_t gcm_params[prm_gcm_params_size];
+};
+
+/*
+ * cryptodev checks only a session's driver, so a session may meet any of our devices, and outlive
+ * them all. It keeps what is needed to bind it to another.
+ */
+struct mlx5sig_session {
+	struct mlx5sig_binding first;
+	struct rte_crypto_sym_xform xform; /* it points to key */
+	struct rte_pmd_mlx5sig_conf conf; /* all zeros until rte_pmd_mlx5sig_session_set() */
+	uint8_t *key; /* in secret memory, or NULL */
+	uint64_t refused_by; /* the serial of the last device that cannot run it */
+	bool is_self_test; /* the device arguments for benchmarks do not apply */
+};
+
+/* NULL until the session has been bound to that device. Acquire pairs with add_binding(). */
+static inline const struct mlx5sig_binding *
+mlx5sig_find_binding(const struct mlx5sig_session *session, uint64_t serial)
+{
+	const struct mlx5sig_binding *binding = &session->first;
+
+	while (binding != NULL &&
+	       unlikely(__atomic_load_n(&binding->serial, __ATOMIC_ACQUIRE) != serial))
+		binding = __atomic_load_n(&binding->next, __ATOMIC_ACQUIRE);
+	return binding;
+}
+
+#define SESSION_FAIL(binding, error, format, ...) \
+	MLX5SIG_FAIL(error, "%s: session refused: " format, (binding)->crypto->device->name, \
+		     ##__VA_ARGS__)
+
+/* mlx5sig_crypto_session.c */
+int mlx5sig_session_configure(struct rte_cryptodev *dev, struct rte_crypto_sym_xform *xform,
+			      struct rte_cryptodev_sym_session *generic);
+void mlx5sig_session_clear(struct rte_cryptodev *dev, struct rte_cryptodev_sym_session *generic);
+/* conf may be NULL. A failure leaves nothing to clear. */
+int mlx5sig_session_init(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto,
+			 const struct rte_crypto_sym_xform *xform,
+			 const struct rte_pmd_mlx5sig_conf *conf);
+void mlx5sig_session_fini(struct mlx5sig_session *session);
+/* For a session's first op on a device. Returns 0, or a negative errno. */
+int mlx5sig_session_bind(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto);
+/* Between these calls, sessions may have keys in the device. The second destroys those left. */
+void mlx5sig_sessions_admit(struct mlx5sig_crypto *crypto);
+void mlx5sig_sessions_dismiss(struct mlx5sig_crypto *crypto);
+
+/* mlx5sig_crypto_binding.c: sets all but the serial and next. A failure leaves no key behind. */
+int mlx5sig_binding_build(struct mlx5sig_binding *binding, struct mlx5sig_crypto *crypto,
+			  const struct mlx5sig_session *session);
+/* The features that the self-test must have passed for an xform with that description. */
+uint32_t mlx5sig_features_of(enum mlx5sig_algorithm algorithm,
+			     const struct rte_pmd_mlx5sig_conf *conf);
+
+/* mlx5sig_crypto_recipe.c: bench_kind is for a conf that is all zeros. */
+int mlx5sig_template_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
+			   enum rte_pmd_mlx5sig_kind bench_kind);
+
+#endif
