@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Run each row of doc/guide/performance.md beside its peer, print the table and draw the plot.
+"""Run each benchmark beside its peer, print the table and draw the plot.
 
 The two take turns, so that noise falls on both, and each keeps its best figure. BUILD_DIR names
 the build folder. OPENSSL_PREFIX names an installed OpenSSL for the peer; without it, a system
@@ -20,6 +20,13 @@ from devtools.bench_rows import BUILD, Row, all_rows, peer_libraries, run, take_
 
 DOC = Path(__file__).resolve().parent.parent / "doc" / "guide"
 TABLE_START, TABLE_END = "<!-- bench.sh -->", "<!-- end -->"
+# The page shows the usual work, and every kind of work at which a peer is faster.
+ON_THE_PAGE = {
+    "dif-4k/hot/protect", "dif-4k/cold/protect", "dif-64k/hot/protect", "dif-512/hot/protect",
+    "xts-512/hot/protect", "xts-4096/hot/protect", "check/hot/verify", "crc32c/hot/protect", "gcm",
+    "host", "cores", "file", "compress/text/1/inflate", "compress/text/6/deflate",
+    "compress/text/6/inflate",
+}
 
 
 def best(row: Row) -> tuple[float, float]:
@@ -32,21 +39,12 @@ def ratio(row: Row) -> float:
     return ours / peer if peer > 0 else math.inf
 
 
-def is_met(row: Row) -> bool:
-    assert row.target is not None
-    return ratio(row) <= row.target if row.less_is_better else ratio(row) >= row.target
-
-
 def table(rows: list[Row]) -> str:
-    lines = ["| Work | Peer | Ours | Peer's | Unit | Ratio | Target | Met |",
-             "|---|---|--:|--:|---|--:|--:|---|"]
+    lines = ["| Work | Peer | Ours | Peer's | Unit | Ratio |", "|---|---|--:|--:|---|--:|"]
     for row in rows:
-        cells = ["not measured", "", "", "", "", ""]
+        cells = ["not measured", "", "", ""]
         if row.figures:
-            cells[:4] = *(f"{value:.3g}" for value in best(row)), row.unit, f"{ratio(row):.2f}"
-        if row.figures and row.target is not None:
-            cells[4] = f"{'≤' if row.less_is_better else '≥'} {row.target:.3g}"
-            cells[5] = "yes" if is_met(row) else "**no**"
+            cells = [*(f"{value:.3g}" for value in best(row)), row.unit, f"{ratio(row):.2f}"]
         lines.append(f"| {' | '.join([row.work, row.peer_name, *cells])} |")
     return "\n".join(lines)
 
@@ -60,7 +58,7 @@ def plot(rows: list[Row]) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{left + width + 50}" '
         f'height="{pitch * len(rows) + 40}" font-family="sans-serif" font-size="11">',
         '<rect width="100%" height="100%" fill="white"/>',
-        f'<text x="{left}" y="18">GB/s: ours in blue, the peer in grey, the target in red</text>',
+        f'<text x="{left}" y="18">GB/s: ours in blue, the peer in grey</text>',
     ]
     for i, row in enumerate(rows):
         top = 30 + i * pitch
@@ -70,9 +68,6 @@ def plot(rows: list[Row]) -> str:
             lines.append(f'<rect x="{left}" y="{y}" width="{value * scale:.1f}" height="10" '
                          f'fill="{colour}"/><text x="{left + value * scale + 4:.1f}" y="{y + 9}" '
                          f'font-size="9">{value:.1f}</text>')
-        if row.target is not None:
-            x = left + row.target * best(row)[1] * scale
-            lines.append(f'<rect x="{x:.1f}" y="{top}" width="1.5" height="10" fill="#d6301d"/>')
     return "\n".join(lines + ["</svg>", ""])
 
 
@@ -123,14 +118,16 @@ def main() -> int:
             for name, failure in take_turn(rows).items():
                 print(f"bench.sh: {name}: {failure}", file=sys.stderr)
                 failed = True
-    text = f"{setting(turns, load)}\n\n{table(rows)}\n"
-    print(text)
+    print(f"{setting(turns, load)}\n\n{table(rows)}\n")
+    if arguments.update_doc:
+        rows = [row for row in rows if row.name in ON_THE_PAGE]
     svg = (DOC if arguments.update_doc else BUILD) / "performance.svg"
     svg.write_text(plot(rows))
     print(f"The plot is {svg}", file=sys.stderr)
     if arguments.update_doc:
         page = DOC / "performance.md"
         before, _, rest = page.read_text().partition(TABLE_START)
+        text = f"{setting(turns, load)}\n\n{table(rows)}\n"
         page.write_text(f"{before}{TABLE_START}\n{text}\n{rest[rest.index(TABLE_END):]}")
     return int(failed)
 

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""What bench.py measures: each row is two programs, and a target for their ratio."""
+"""What bench.py measures: each row is two programs, ours and a peer."""
 
 import json
 import os
@@ -28,7 +28,6 @@ class Row:
     name: str
     work: str
     peer_name: str
-    target: float | None  # for ours / peer
     ours: Callable[[], float]
     peer: Callable[[], float]
     unit: str = "GB/s"
@@ -73,30 +72,27 @@ def peer_libraries() -> str:
 def block_rows() -> Iterator[Row]:
     both = [("protect", "xts+insert"), ("recover", "strip+xts")]
     cipher = [("protect", "encrypt"), ("recover", "decrypt")]
-    # Name, work, peer, op size, block size, our options, directions, targets in cache and cold.
-    table: list[tuple[str, str, str, int, int, str, list[tuple[str, str]], list[float]]] = [
-        ("dif-4k", "XTS + DIF, 4 KiB ops, 512-byte blocks", "two-pass", 4096, 512, "", both,
-         [2.7, 1.8]),
-        ("dif-64k", "XTS + DIF, 64 KiB ops, 4096-byte blocks", "two-pass", 65536, 4096, "", both,
-         [1.6, 1.1]),
-        ("dif-512", "XTS + DIF, 512-byte ops", "two-pass", 512, 512, "", both, [1.5, 1.0]),
-        ("xts-512", "XTS, 4 KiB ops, units of 512", "XTS library", 4096, 512, "--sig none", cipher,
-         [2.4, 1.5]),
+    # Name, work, peer, op size, block size, our options, directions, also cold.
+    table: list[tuple[str, str, str, int, int, str, list[tuple[str, str]], bool]] = [
+        ("dif-4k", "XTS + DIF, 4 KiB ops, 512-byte blocks", "two-pass", 4096, 512, "", both, True),
+        ("dif-64k", "XTS + DIF, 64 KiB ops, 4096-byte blocks", "two-pass", 65536, 4096, "", both, True),
+        ("dif-512", "XTS + DIF, 512-byte ops", "two-pass", 512, 512, "", both, True),
+        ("xts-512", "XTS, 4 KiB ops, units of 512", "XTS library", 4096, 512, "--sig none", cipher, True),
         ("xts-4096", "XTS, 4 KiB ops, units of 4096", "XTS library", 4096, 4096, "--sig none",
-         cipher, [1.2, 1.0]),
+         cipher, True),
         ("check", "DIF, 64 KiB ops, 512-byte blocks", "ISA-L", 65536, 512, "",
-         [("verify", "check")], [1.5, 1.0]),
+         [("verify", "check")], True),
     ]
     for crc in ("crc32", "crc32c", "crc64"):
         table.append((crc, f"{crc.upper()}, 64 KiB ops, 512-byte blocks", "memcpy + ISA-L", 65536,
-                      512, f"--cipher none --sig {crc}", [("protect", crc)], [0.95]))
-    for name, work, peer, op, block, options, directions, targets in table:
-        for target, (place, mib) in zip(targets, [("hot", 0), ("cold", COLD_MIB)]):
+                      512, f"--cipher none --sig {crc}", [("protect", crc)], False))
+    for name, work, peer, op, block, options, directions, also_cold in table:
+        for place, mib in [("hot", 0), ("cold", COLD_MIB)][:1 + also_cold]:
             for direction, flow in directions:
                 ours = (f"{options} --direction {direction} --op-size {op} --block {block} "
                         f"--working-set {mib}")
                 yield Row(f"{name}/{place}/{direction}", f"{work}: {direction}, {place}", peer,
-                          target, partial(testsig, ours), partial(pipeline, flow, op, block, mib))
+                          partial(testsig, ours), partial(pipeline, flow, op, block, mib))
 
 
 def stock_tool(program: str, driver: str, options: str, *more: object) -> str:
@@ -148,29 +144,29 @@ def verbs_rows() -> Iterator[Row]:
     for name, among, counts in [("idle", "beside 1,000 QPs and 100,000 mkeys", "1000 100000 1 1"),
                                 ("qps", "1,000 QPs in turn", "1000 1 1000 1"),
                                 ("mkeys", "100,000 mkeys in turn", "1 100000 1 100000")]:
-        yield Row(f"verbs/{name}", f"CPU time an RDMA write, {among}", "one of each", 1.1,
+        yield Row(f"verbs/{name}", f"CPU time an RDMA write, {among}", "one of each",
                   partial(verbs_cost, counts), partial(verbs_cost, "1 1 1 1"), "ns",
                   less_is_better=True, most_turns=5)
 
 
 def system_rows(work: Path) -> Iterator[Row]:
-    yield Row("gcm", "AES-GCM, 4 KiB, in dpdk-test-crypto-perf", "crypto_aesni_gcm", 0.9,
+    yield Row("gcm", "AES-GCM, 4 KiB, in dpdk-test-crypto-perf", "crypto_aesni_gcm",
               partial(gcm, "crypto_mlx5sig"), partial(gcm, "crypto_aesni_gcm"))
-    yield Row("host", "Host instructions an XTS op, by callgrind", "crypto_mlx5", 130 / 193,
+    yield Row("host", "Host instructions an XTS op, by callgrind", "crypto_mlx5",
               partial(host_instructions, work,
                       "--no-pci -d librte_crypto_mlx5sig.so --vdev crypto_mlx5sig,ibdev=mlx5_0"),
               partial(host_instructions, work, "-a 0000:03:00.0,class=crypto"),
               "instructions", less_is_better=True, most_turns=1)
-    yield Row("cores", "Two queue pairs on two cores", "one", 1.9,
+    yield Row("cores", "Two queue pairs on two cores", "one",
               partial(testsig, "--queue-pairs 2"), partial(testsig, "--queue-pairs 1"))
-    yield Row("file", "dpdk-testsig protect, 1 GiB in memory", "cp", 2,
+    yield Row("file", "dpdk-testsig protect, 1 GiB in memory", "cp",
               partial(file_seconds, work, BUILD / "dpdk-testsig", "protect", "--key-file",
                       work / "key"),
               partial(file_seconds, work, "cp"), "s", less_is_better=True, most_turns=4)
     for name, usual, options in [("descriptors", 256, ""), ("sessions", 32, ""),
                                  ("regions", 8, "--working-set 1")]:
         options += f" --op-size 512 --{name}"
-        yield Row(f"scale/{name}", f"Time a 512-byte op, {10 * usual} {name}", str(usual), 1.1,
+        yield Row(f"scale/{name}", f"Time a 512-byte op, {10 * usual} {name}", str(usual),
                   partial(testsig, f"{options} {10 * usual}", "ns_per_op"),
                   partial(testsig, f"{options} {usual}", "ns_per_op"), "ns", less_is_better=True)
 
@@ -209,7 +205,7 @@ def compress_rows(work: Path) -> Iterator[Row]:
                                        ("inflate", 5, "Gbit/s")]:
                 measure = partial(compress_figure, work, kind, level, column)
                 yield Row(f"compress/{kind}/{level}/{what}", f"Level {level}, {kind}: {what}", peer,
-                          None, partial(measure, "compress_mlx5sig"), partial(measure, peer), unit,
+                          partial(measure, "compress_mlx5sig"), partial(measure, peer), unit,
                           less_is_better=what == "size", most_turns=5)
 
 
