@@ -1,6 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The adapter's life. */
+/*
+ * Opens, binds and closes an adapter. This is the only file outside roce/ that names a transport.
+ *
+ * Each folder uses only those below it:
+ * - cmd/ runs command mailboxes, which create, change and destroy objects;
+ * - exec/ takes doorbells and executes send WQEs;
+ * - rdma/ parses work requests and plays the responder, whatever the transport;
+ * - mem/ checks mkeys, and moves bytes through their signatures and cipher;
+ * - core/ holds the objects, their tables and the lock;
+ * - engines/ computes CRCs, ciphers and compression.
+ *
+ * roce/ stands on rdma/, and is called through the table in core/transport.h.
+ */
 
 #include "core/hca.h"
 
@@ -75,7 +87,7 @@ softhca_close(struct softhca *hca)
 	mlx5sig_secret_free(hca, sizeof(*hca));
 }
 
-/* A round writes CQEs first, and sends their ACKs at its end. */
+/* The thread writes CQEs and sends their ACKs in one hold of the lock, so taking it is enough. */
 void
 softhca_flush_acks(struct softhca *hca)
 {
@@ -103,7 +115,7 @@ softhca_bind(struct softhca *hca, struct softhca_binding *binding)
 		return EINVAL;
 	error = transport->open(hca, binding, &netdev);
 	if (error != 0)
-		return error;
+		return -error;
 	shca_lock(hca);
 	hca->transport = transport;
 	hca->netdev = netdev;

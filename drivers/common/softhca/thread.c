@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* exec=thread: a thread that finds work in the doorbell records, as a card would. */
+/*
+ * exec=thread: a thread that finds work in the doorbell records, as a card would. It works in
+ * rounds: take the adapter's lock, poll the queues, poll the transport, release the lock.
+ */
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -18,15 +21,15 @@
  * costs a whole time slice, while a thread that wakes goes first.
  */
 #define SPIN_ROUNDS 200
-/* A round then has a system call, and the peer may be waiting for this very CPU. */
+/* With a socket each round costs a system call, and the peer may be waiting for this CPU. */
 #define SPIN_ROUNDS_WITH_NETDEV 4
 #define NAP_STEP_NS 1000
 #define SHORTEST_NAP_STEPS 10
 #define LONGEST_NAP_STEPS 1000
-/* A program that lets so many arrivals pass without a doorbell only receives: naps may be long. */
+/* After this many wake-ups by packets and no doorbell, the program only receives: nap longer. */
 #define STREAM_WAKEUPS 16
 #define SHORTEST_SLICE_NS 100000
-/* The records that a round looks at for no reason; after a nap, one more for each step of it. */
+/* Doorbell records that a round polls unprompted; after a nap, one more for each step of it. */
 #define SWEEP 4
 
 struct round {
@@ -35,17 +38,17 @@ struct round {
 	bool worked;
 	const struct shca_transport *transport;
 	bool netdev_worked;
-	bool awaits_answer;
+	bool awaits_peer;
 };
 
 struct pacing {
 	long idle; /* rounds */
 	long nap;
-	unsigned int unanswered; /* the times that packets woke it since the last doorbell */
+	unsigned int packet_wakeups; /* the times that packets woke it since the last doorbell */
 };
 
 static void
-run_round(void *argument)
+poll_queues(void *argument)
 {
 	struct round *round = argument;
 
@@ -58,12 +61,13 @@ serve_queues(struct softhca *hca, unsigned int sweep)
 	const unsigned int requests = atomic_load(&hca->lock_requests);
 	struct round round = { &hca->poller, sweep };
 
+	/* The mutex is not fair: without this wait a spinning thread would starve commands. */
 	while ((int)(atomic_load(&hca->lock_grants) - requests) < 0)
 		sched_yield();
 	pthread_mutex_lock(&hca->lock);
 	if (!LIST_EMPTY(&hca->clocks))
 		shca_clock_tick(hca);
-	if (!shca_guarded(run_round, &round)) {
+	if (!shca_guarded(poll_queues, &round)) {
 		const struct shca_object *object = hca->poller.current->object;
 
 		shca_log(hca, "%s 0x%x from now on: its rings have been unmapped",
@@ -73,7 +77,7 @@ serve_queues(struct softhca *hca, unsigned int sweep)
 	round.transport = hca->transport;
 	if (round.transport != NULL) {
 		round.netdev_worked = round.transport->poll(hca->netdev);
-		round.awaits_answer = round.transport->awaits_peer(hca->netdev);
+		round.awaits_peer = round.transport->awaits_peer(hca->netdev);
 	}
 	pthread_mutex_unlock(&hca->lock);
 	return round;
@@ -107,20 +111,21 @@ pace(struct pacing *pacing, const struct round *round)
 	const long spin = round->transport != NULL ? SPIN_ROUNDS_WITH_NETDEV : SPIN_ROUNDS;
 
 	if (round->worked)
-		pacing->unanswered = 0;
-	else if (round->netdev_worked && pacing->idle > spin && pacing->unanswered < STREAM_WAKEUPS)
-		pacing->unanswered++;
+		pacing->packet_wakeups = 0;
+	else if (round->netdev_worked && pacing->idle > spin &&
+		 pacing->packet_wakeups < STREAM_WAKEUPS)
+		pacing->packet_wakeups++;
 	if (round->worked || round->netdev_worked) {
 		pacing->idle = 0;
-		pacing->nap = pacing->unanswered < STREAM_WAKEUPS ? SHORTEST_NAP_STEPS :
-								    LONGEST_NAP_STEPS;
+		pacing->nap = pacing->packet_wakeups < STREAM_WAKEUPS ? SHORTEST_NAP_STEPS :
+									LONGEST_NAP_STEPS;
 		return 0;
 	}
 	if (++pacing->idle <= spin)
 		return 0;
 	pacing->nap = MIN(pacing->nap + 1 + pacing->nap / 32, LONGEST_NAP_STEPS);
-	/* An answer ends the nap itself, and each timer that fires takes CPU time from the peer. */
-	return round->awaits_answer ? LONGEST_NAP_STEPS : pacing->nap;
+	/* The peer's packet ends the nap, and each timer that fires takes CPU time from it. */
+	return round->awaits_peer ? LONGEST_NAP_STEPS : pacing->nap;
 }
 
 static void *
@@ -149,7 +154,7 @@ shca_thread_start(struct softhca *hca)
 	sigset_t all, before;
 	int error;
 
-	/* The program's signals are for the program's threads, and the guard's for any. */
+	/* The thread takes none of the program's signals, but catches its own bad accesses. */
 	sigfillset(&all);
 	sigdelset(&all, SIGSEGV);
 	sigdelset(&all, SIGBUS);

@@ -1,6 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Command handlers. Each gets mailboxes of at least its table row's sizes, and a zeroed output. */
+/*
+ * Command handlers. Each runs under the adapter's lock, with a zeroed output and mailboxes of at
+ * least the sizes in its row of the table in cmd/dispatch.c.
+ *
+ * Errors in cmd/. A handler returns nothing: it calls shca_reject(), which sets command->status.
+ * Only the first rejection counts, so a handler makes all its checks in a row, and looks at the
+ * status before it changes anything. shca_command_new() does that for it.
+ */
 
 #ifndef SHCA_CMD_COMMAND_H
 #define SHCA_CMD_COMMAND_H
@@ -19,7 +26,7 @@ struct shca_command {
 	enum prm_status status;
 };
 
-/* Fails the command. The first reason counts, so a handler may make several checks in a row. */
+/* Fails the command and logs the reason, unless it has failed already. */
 void shca_reject(struct shca_command *command, enum prm_status status, const char *format, ...)
 	COLD_PRINTF(3);
 #define SHCA_REQUIRE(command, condition, ...) \
@@ -40,7 +47,7 @@ _Atomic uint32_t *shca_umem_record(struct shca_command *command, const struct sh
 
 /*
  * A handler that touches rings which the program has unmapped is abandoned there, and its command
- * fails. One that has claimed a QP must get to release it, and so runs that part by shca_guarded().
+ * fails. One that holds a QP's lock must still release it, and so runs that part in shca_guarded().
  */
 void shca_reject_unmapped(struct shca_command *command);
 
@@ -48,26 +55,27 @@ void shca_reject_unmapped(struct shca_command *command);
 void shca_command_created(struct shca_command *command, struct shca_object *object);
 void shca_command_destroy(struct shca_command *command, enum shca_type type, uint32_t number);
 
-/* cmd_memory.c */
+/* memory.c */
 void shca_create_umem(struct shca_command *command);
 void shca_create_mkey(struct shca_command *command);
 void shca_create_psv(struct shca_command *command);
 
-/* doorbell.c */
+/* uar.c */
 void shca_alloc_uar(struct shca_command *command);
 
-/* cmd_cq.c */
+/* cq.c */
 void shca_create_cq(struct shca_command *command);
 void shca_modify_cq(struct shca_command *command);
 void shca_query_cq(struct shca_command *command);
 
-/* cmd_qp.c and cmd_qp_states.c */
+/* qp.c and qp_states.c */
 void shca_create_qp(struct shca_command *command);
 void shca_query_qp(struct shca_command *command);
 void shca_modify_qp(struct shca_command *command);
+/* Recomputes the members that follow from qp->context. */
 void shca_qp_derive(struct shca_qp *qp);
 
-/* cmd_receive.c */
+/* rq.c */
 void shca_check_end_padding(struct shca_command *command, unsigned int mode);
 void shca_create_rmp(struct shca_command *command);
 void shca_create_xrc_srq(struct shca_command *command);
@@ -77,7 +85,7 @@ void shca_query_wq(struct shca_command *command);
 void shca_create_rq(struct shca_command *command);
 void shca_modify_rq(struct shca_command *command);
 
-/* cmd_port.c */
+/* port.c */
 void shca_set_gid(struct shca_command *command);
 void shca_query_gid(struct shca_command *command);
 void shca_query_vport(struct shca_command *command);
@@ -85,7 +93,7 @@ void shca_query_wire(struct shca_command *command);
 void shca_alloc_counters(struct shca_command *command);
 void shca_query_counters(struct shca_command *command);
 
-/* cmd_crypto.c */
+/* crypto.c */
 void shca_create_object(struct shca_command *command);
 void shca_query_object(struct shca_command *command);
 void shca_destroy_object(struct shca_command *command);

@@ -68,6 +68,7 @@ shca_create_cq(struct shca_command *command)
 	shca_command_created(command, &cq->object);
 }
 
+/* To lock and unlock the QPs that may write to the CQ without the adapter's lock. */
 static void
 for_each_user(struct shca_cq *cq, void (*action)(struct shca_qp *qp))
 {
@@ -87,7 +88,7 @@ struct resize {
 	unsigned int log_size;
 };
 
-/* A last entry in the old ring tells the driver to move those before it to the new one. */
+/* A RESIZE CQE ends the old ring. On it, libmlx5 moves the unpolled CQEs to the new one. */
 static void
 close_ring(void *argument)
 {

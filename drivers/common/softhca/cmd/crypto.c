@@ -76,6 +76,7 @@ require_login(struct shca_command *command)
 			    "wrapped keys need a login first");
 }
 
+/* A QP's engines may cache the key's schedule, which must not outlive the DEK. */
 static void
 release_dek(struct softhca *hca, struct shca_object *object)
 {

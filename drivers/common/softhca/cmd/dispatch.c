@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The command interface: the table of commands, and those that need no file of their own. */
+/* softhca_command(): the table of commands, and the handlers that need no file of their own. */
 
 #include "cmd/command.h"
 #include "core/sigsegv.h"
@@ -24,6 +24,7 @@ query_caps(struct shca_command *command)
 	const struct softhca *hca = command->hca;
 	uint8_t *page = command->out + PRM_HEADER_SIZE;
 
+	/* The low bit chooses maximum or current values, which are the same here. */
 	switch (PRM_GET(prm_in, command->in, op_mod) / 2) {
 	case PRM_CAP_PAGE_GENERAL:
 		prm_caps_store(page, &hca->caps);

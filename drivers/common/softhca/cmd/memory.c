@@ -100,7 +100,7 @@ shca_umem_record(struct shca_command *command, const struct shca_umem *umem, uin
 						   sizeof(uint32_t));
 }
 
-/* The entries themselves are checked when they are used: stock drivers start with zeros. */
+/* The entries themselves are checked when they are used: existing drivers start with zeros. */
 static void
 check_indirect(struct shca_command *command, const struct prm_mkc *mkc, uint32_t entries)
 {

@@ -9,7 +9,7 @@
 #include "core/transport.h"
 #include "exec/sq.h"
 
-/* What a new QP names. A QP has only those that its queues need. */
+/* The objects that a new QP's context names. Those that its queues do not need are NULL. */
 struct parts {
 	struct shca_object *pd;
 	struct shca_object *uar;
@@ -173,7 +173,7 @@ shca_create_qp(struct shca_command *command)
 		qp->context.service = PRM_SERVICE_UD;
 	}
 	qp->has_mmo = extended && PRM_GET(prm_create_qp, command->in, mmo);
-	/* A QP that may become private is there to transform, and must not allocate as it does. */
+	/* A PMD's QP is of this kind, and its data path must not allocate. */
 	if (shca_qp_may_be_loopback_only(qp) && !shca_workspace_alloc(qp)) {
 		shca_reject(command, PRM_STATUS_NO_RESOURCES, "%s", qp->failure.reason);
 		shca_workspace_free(qp);
@@ -210,7 +210,7 @@ shca_query_qp(struct shca_command *command)
 	if (qp == NULL)
 		return;
 	shca_qp_lock(qp);
-	shca_guarded(note_posted, qp); /* without its record, a QP tells what it last saw there */
+	shca_guarded(note_posted, qp); /* if the record is unmapped, the old counters stay */
 	context = qp->context;
 	if (qp->object.number == PRM_GSI_QPN)
 		context.service = PRM_SERVICE_GSI;

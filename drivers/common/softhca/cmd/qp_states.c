@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The commands that take a queue pair from state to state. */
+/* The commands that take a QP from state to state (InfiniBand volume 1, section 10.3). */
 
 #include "cmd/command.h"
 #include "core/counters.h"
@@ -24,8 +24,8 @@ static const struct transition {
 	uint16_t opcode;
 	uint8_t from;
 	uint8_t to;
-	uint32_t options; /* that it may be given */
-	uint32_t implied; /* that it always has */
+	uint32_t options; /* the optional fields that the command may set */
+	uint32_t implied; /* those that it sets whatever its mask says */
 } transitions[] = {
 	{ PRM_CMD_RST2INIT_QP, PRM_QP_RESET, PRM_QP_INIT, AT_INIT, AT_INIT },
 	{ PRM_CMD_INIT2INIT_QP, PRM_QP_INIT, PRM_QP_INIT, AT_INIT | PRM_QP_OPTION_DRAIN_SIGERR },
@@ -241,7 +241,7 @@ shca_modify_qp(struct shca_command *command)
 		return;
 	while (transition->opcode != command->opcode)
 		transition++;
-	/* With the claim, no WQE is running: after 2ERR or 2RST none touches memory again. */
+	/* With the QP's lock held no WQE is running, so after 2ERR or 2RST none touches memory. */
 	shca_qp_lock(qp);
 	state = atomic_load(&qp->state);
 	if (transition->from != ANY_STATE && state != transition->from)

@@ -19,7 +19,7 @@ shca_now(void)
 	return now.tv_sec * UINT64_C(1000000000) + now.tv_nsec;
 }
 
-/* Shca_now(), which the programs then see too. */
+/* Returns shca_now(), and writes it to every mapping of the clock register. */
 uint64_t shca_clock_tick(const struct softhca *hca);
 
 #endif

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * A CQ's events. Stores to a UAR overwrite each other, so the record's arm word says whether a CQ
- * is armed. The first arming writes zeros there, so the adapter marks the word whenever it is not.
+ * A CQ's events: overflow, and completion once the driver has armed it.
+ *
+ * Stores to a UAR overwrite each other, so the arm word of the doorbell record says whether a CQ is
+ * armed. The first arming writes zeros there, so the adapter marks a disarmed word with NOT_ARMED.
  */
 
 #include "core/cq.h"
@@ -29,9 +31,9 @@ fire_if_armed(void *object)
 	const struct prm_cq_arm arm = prm_cq_arm_load(words);
 	const uint32_t producer = atomic_load(&cq->producer);
 	const uint32_t unseen = (producer - arm.consumer_counter) & PRM_CQ_COUNTER_MASK;
-	const uint32_t dull = arm.solicited_only ? producer - atomic_load(&cq->solicited) : 0;
+	const uint32_t ignored = arm.solicited_only ? producer - atomic_load(&cq->solicited) : 0;
 
-	if (words[0] == NOT_ARMED || unseen <= dull ||
+	if (words[0] == NOT_ARMED || unseen <= ignored ||
 	    !atomic_compare_exchange_strong(&cq->record[PRM_CQ_RECORD_ARM], &words[0], NOT_ARMED))
 		return false;
 	shca_raise(cq->hca, PRM_EVENT_COMPLETION, cq->object.number);
@@ -49,7 +51,7 @@ shca_cq_announce(struct shca_cq *cq, const uint8_t *cqe, uint32_t position)
 		return;
 	if (PRM_GET(prm_cqe, cqe, solicited) || opcode >= PRM_CQE_SIGNATURE_ERROR)
 		atomic_store(&cq->solicited, position + 1);
-	/* The entry before the arm word: a driver arms first, and then looks at the ring. */
+	/* Write the CQE, then read the arm word: a driver arms first, and then polls the ring. */
 	atomic_thread_fence(memory_order_seq_cst);
 	fire_if_armed(cq);
 }

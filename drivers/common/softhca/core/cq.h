@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Completion queues. */
+/* Completion queues: writing a CQE to the ring, overflow, and completion events. */
 
 #ifndef SHCA_CORE_CQ_H
 #define SHCA_CORE_CQ_H
@@ -8,7 +8,7 @@
 #include "core/hca.h"
 #include "prm/prm_cqe.h"
 
-/* Stock DPDK keeps only 16 bits of the consumer counter. They tell enough about a smaller CQ. */
+/* DPDK's own mlx5 drivers store only 16 bits of the consumer counter: enough for a smaller CQ. */
 #define SHCA_SHORT_COUNTER_BITS 16
 
 struct shca_cq {
@@ -27,11 +27,11 @@ struct shca_cq {
 	struct shca_watch watch;
 };
 
-/* cq.c */
 void shca_cq_overflow(struct shca_cq *cq) COLD;
+/* Traces a new CQE, and raises a completion event if the CQ is armed. */
 void shca_cq_announce(struct shca_cq *cq, const uint8_t *cqe, uint32_t position);
 void shca_cq_disarm(_Atomic uint32_t *record);
-/* From now on a CQ whose record was disarmed gives an event when it is armed. */
+/* Has the thread poll the record's arm word, which shca_cq_disarm() must have marked. */
 void shca_cq_watch(struct shca_cq *cq);
 
 /* The entries before that position which the driver has not taken yet. */

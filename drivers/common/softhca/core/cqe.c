@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Builds the CQE of a send WQE, for success or for an error. */
+
 #include "core/cqe.h"
 
 void
@@ -11,7 +13,7 @@ shca_post_completion(struct shca_qp *qp, const struct shca_completion *completio
 		  .byte_count = completion->byte_count, .wqe_opcode = completion->opcode,
 		  .qpn = qp->object.number, .wqe_index = completion->wqe_index,
 		  .opcode = PRM_CQE_REQUESTER);
-	/* Reading the clock would cost a private QP a good part of an op. */
+	/* Reading the clock would be a large part of an op's cost on a loopback-only QP. */
 	if (UNLIKELY(qp->needs_slow_path))
 		PRM_SET(prm_cqe, cqe, timestamp, shca_qp_timestamp(qp));
 	shca_qp_post(qp, qp->send_cq, cqe);

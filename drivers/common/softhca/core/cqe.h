@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Writes the CQEs of send WQEs. No job of the QP may be queued. */
+/*
+ * The CQEs of send WQEs. These are written at once, so the QP's batch must be empty: mem/batch.h
+ * has the calls that wait for it.
+ */
 
 #ifndef SHCA_CORE_CQE_H
 #define SHCA_CORE_CQE_H

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* When injected faults strike. */
+/* Counts down to each injected fault. */
 
 #include "core/hca.h"
 
@@ -21,12 +21,12 @@ shca_fault_arm(struct softhca *hca, enum prm_fault fault, uint32_t nth, uint32_t
 bool
 shca_fault_fires(struct softhca *hca, enum prm_fault fault)
 {
-	struct shca_fault_schedule *plan = &hca->faults[fault];
-	unsigned int left = atomic_load(&plan->countdown);
+	struct shca_fault_schedule *schedule = &hca->faults[fault];
+	unsigned int left = atomic_load(&schedule->countdown);
 
 	while (left != 0 &&
-	       !atomic_compare_exchange_weak(&plan->countdown, &left,
-					     left == 1 ? atomic_load(&plan->period) : left - 1))
+	       !atomic_compare_exchange_weak(&schedule->countdown, &left,
+					     left == 1 ? atomic_load(&schedule->period) : left - 1))
 		;
 	return left == 1;
 }

@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The adapter and its table of objects.
+ * The adapter's state, its lock, its log and its events.
  *
- * Commands, the adapter's thread and QPs that talk to others run under one lock. A private QP,
- * which has no receive queue and no peer but itself, needs none: its executor finds objects through
- * atomic slots, and a destroyed object is freed only when every executor that could have seen it
- * has paused.
+ * Locking. Commands, the adapter's thread and QPs that talk to other QPs run under the adapter's
+ * lock. A loopback-only QP, which has no receive queue and no peer but itself, runs without it. Its
+ * executor (the thread that is executing its WQEs) finds objects through atomic slots, and a
+ * destroyed object is freed only once every executor that could have seen it has left its QP.
+ *
+ * Errors in core/. A function that can fail returns false or NULL. If it takes a QP, the reason is
+ * then in qp->failure: see core/qp.h.
  */
 
 #ifndef SHCA_CORE_HCA_H
@@ -43,7 +46,7 @@ struct softhca {
 	enum shca_path path;
 	uint32_t null_key_index;
 	bool has_thread;
-	/* How the adapter really treats a tweak. A flaw makes that differ from the capabilities. */
+	/* How XTS tweaks are treated. With flaw= this differs from what the capabilities say. */
 	bool tweak_is_big_endian;
 	bool tweak_counts_64;
 
@@ -52,11 +55,11 @@ struct softhca {
 	struct shca_fault_schedule faults[PRM_FAULT_COUNT];
 
 	_Alignas(SHCA_CACHE_LINE) pthread_mutex_t lock;
-	/* The thread stands back until those who have asked for the lock have had it. */
+	/* The thread waits until all who have asked for the lock have had it. */
 	atomic_uint lock_requests;
 	atomic_uint lock_grants;
 	LIST_HEAD(, shca_qp) qps;
-	_Atomic(struct shca_qp *) rung; /* a stack of the QPs served without the lock, lately */
+	_Atomic(struct shca_qp *) rung; /* QPs served without the lock since the last destroy */
 	uint64_t registered_bytes;
 	LIST_HEAD(, softhca_clock) clocks;
 	struct shca_poller poller;
@@ -80,7 +83,9 @@ shca_find(const struct softhca *hca, enum shca_type type, uint32_t number)
 
 void shca_lock(struct softhca *hca);
 void shca_unlock(struct softhca *hca);
+/* Reports an asynchronous event of the object with that number. */
 void shca_raise(const struct softhca *hca, enum prm_event event, uint32_t number);
+/* The text completes the sentence "softhca refuses ...". */
 void shca_log(const struct softhca *hca, const char *format, ...) COLD_PRINTF(2);
 
 #endif

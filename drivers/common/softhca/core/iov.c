@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Cursors over lists of iovs, and the buffers that hold staged data. */
+
 #include "core/iov.h"
 
 #include <stdlib.h>
@@ -34,17 +36,17 @@ shca_cursor_take(struct shca_cursor *cursor, uint64_t *len)
 	uint64_t contiguous = iov->length - cursor->offset;
 	uint8_t *memory = NULL;
 
-	if (iov->lane[1] != NULL) {
+	if (iov->base[1] != NULL) {
 		const uint32_t cycle_bytes = iov->count[0] + iov->count[1];
 		uint32_t within = cursor->offset % cycle_bytes;
-		const bool lane = within >= iov->count[0];
+		const bool which = within >= iov->count[0];
 
-		within -= lane ? iov->count[0] : 0;
-		memory =
-			iov->lane[lane] + cursor->offset / cycle_bytes * iov->stride[lane] + within;
-		contiguous = iov->count[lane] - within;
-	} else if (iov->lane[0] != NULL) {
-		memory = iov->lane[0] + cursor->offset;
+		within -= which ? iov->count[0] : 0;
+		memory = iov->base[which] + cursor->offset / cycle_bytes * iov->stride[which] +
+			 within;
+		contiguous = iov->count[which] - within;
+	} else if (iov->base[0] != NULL) {
+		memory = iov->base[0] + cursor->offset;
 	}
 	if (*len > contiguous)
 		*len = contiguous;
@@ -76,7 +78,7 @@ shca_cursor_view(struct shca_cursor *cursor, uint64_t len, uint8_t *spare)
 	return spare;
 }
 
-/* NULL stands for the null key on either side. */
+/* NULL is the null key: it discards writes, and reads as zeros. */
 static void
 move_bytes(uint8_t *to, const uint8_t *from, uint64_t len)
 {

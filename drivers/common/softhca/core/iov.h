@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Host memory as a list of spans, and a cursor that moves through it as one stream. */
+/* Host memory as a list of iovs, and a cursor that reads or writes the list as if it were flat. */
 
 #ifndef SHCA_CORE_IOV_H
 #define SHCA_CORE_IOV_H
@@ -10,11 +10,12 @@
 #include <stdint.h>
 
 /*
- * Contiguous bytes, or two strided lanes woven together: count[0] bytes from the first, count[1]
- * from the second, and again. That keeps data with separate fields one span however long it is.
+ * Like struct iovec, but it can also interleave two strided buffers: count[0] bytes from base[0],
+ * count[1] from base[1], and so on. Data with separate signature fields is then one iov, however
+ * long it is.
  */
 struct shca_iov {
-	uint8_t *lane[2]; /* lane[0] is NULL for the null key; lane[1] is NULL unless woven */
+	uint8_t *base[2]; /* base[0] is NULL for the null key; base[1] unless interleaved */
 	uint64_t length;
 	uint16_t count[2];
 	uint16_t stride[2];
@@ -35,10 +36,10 @@ struct shca_cursor {
 static inline struct shca_iov
 shca_iov_of(uint8_t *memory, uint64_t length)
 {
-	return (struct shca_iov){ .lane = { memory }, .length = length };
+	return (struct shca_iov){ .base = { memory }, .length = length };
 }
 
-/* Steps over used-up spans. At least one byte must be left. */
+/* The iov that holds the cursor's next byte. At least one byte must be left. */
 static inline const struct shca_iov *
 shca_cursor_iov(struct shca_cursor *cursor)
 {

@@ -8,7 +8,10 @@
 #include "core/hca.h"
 #include "prm/prm_bsf.h"
 
-/* Which WQE last changed an mkey or PSV: its next user must be fenced against that one. */
+/*
+ * The WQE that last changed an mkey or PSV. A card may overlap WQEs, so softhca refuses a later one
+ * on that QP that uses the object without a fence.
+ */
 struct shca_change {
 	uint64_t serial;
 	uint32_t qpn;
@@ -16,6 +19,7 @@ struct shca_change {
 	bool awaited;
 };
 
+/* Host memory that the program has registered. */
 struct shca_umem {
 	struct shca_object object;
 	uint8_t *memory;
@@ -25,9 +29,9 @@ struct shca_umem {
 };
 
 enum shca_mkey_kind {
-	SHCA_MKEY_DIRECT,
-	SHCA_MKEY_INDIRECT,
-	SHCA_MKEY_NULL,
+	SHCA_MKEY_DIRECT, /* a range of a UMEM */
+	SHCA_MKEY_INDIRECT, /* a list of ranges of other mkeys (KLMs), with optional BSFs */
+	SHCA_MKEY_NULL, /* discards writes, and reads as zeros */
 };
 
 struct shca_mkey {
@@ -42,7 +46,7 @@ struct shca_mkey {
 	struct shca_change change;
 	uint32_t entry_count;
 	uint32_t entry_capacity;
-	uint32_t region; /* the index of the one that a window is bound to, or 0 */
+	uint32_t region; /* of a memory window: the index of the mkey it is bound to, or 0 */
 	uint8_t kind; /* enum shca_mkey_kind */
 	uint8_t bsf_octowords;
 	uint8_t bsf_capacity;
@@ -50,7 +54,10 @@ struct shca_mkey {
 	bool crypto_enabled;
 	bool takes_windows;
 	bool is_window;
-	/* Flips with each reported error, which hides more until the driver expects them. */
+	/*
+	 * Flips at each signature error CQE. No other follows until a UMR sets
+	 * expected_sigerr_count to the next value.
+	 */
 	bool error_parity;
 	_Alignas(SHCA_CACHE_LINE) uint8_t bsf[2 * PRM_BSF_SIZE];
 	uint8_t entries[][PRM_DS_SIZE];
@@ -81,6 +88,7 @@ shca_mkey_transforms(const struct shca_mkey *mkey)
 	       ((mkey->flags & PRM_UMR_BSF_ENABLE) != 0 && mkey->bsf_octowords != 0);
 }
 
+/* Protection signature value: the state of a signature check. */
 struct shca_psv {
 	struct shca_object object;
 	uint32_t pd;
@@ -89,6 +97,7 @@ struct shca_psv {
 	struct shca_change change;
 };
 
+/* Data encryption key. */
 struct shca_dek {
 	struct shca_object object;
 	struct shca_key *key;

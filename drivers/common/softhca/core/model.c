@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * What each model reports, and so what it accepts. The engines and quirks are the named card's;
- * the limits are our own, since no source gives a card's.
+ * The capabilities of each model, which decide what it accepts. The engines and quirks are those of
+ * the named card. The limits are softhca's own, since a card's are not published.
  */
 
 #include "core/model.h"

@@ -84,7 +84,7 @@ shca_object_new(struct softhca *hca, enum shca_type type, size_t size)
 		return NULL;
 	memset(object, 0, size);
 	object->type = type;
-	/* A peer must not be able to tell one remote key from another that it was given. */
+	/* A peer must not be able to guess one remote key from another. */
 	if (type == SHCA_MKEY && hca->transport != NULL && getrandom(&draw, sizeof(draw), 0) > 0)
 		table->next = SHCA_FIRST_NUMBER + draw % (table->size - SHCA_FIRST_NUMBER);
 	do {
@@ -126,7 +126,10 @@ shca_object_publish(struct softhca *hca, struct shca_object *object)
 	atomic_store(&table->slots[object->number], object);
 }
 
-/* An executor drops every pointer to a looked-up object at the end of its turn. */
+/*
+ * Waits for the executors that run without the adapter's lock. Each drops its pointers to objects
+ * before it unlocks its QP, which changes the QP's epoch.
+ */
 static void
 await_executors(struct softhca *hca)
 {

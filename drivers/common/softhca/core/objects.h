@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The adapter's objects: their numbers, what they need of each other, and their destruction. */
+/* The tables that find an object by type and number, and the counts that keep it while in use. */
 
 #ifndef SHCA_CORE_OBJECTS_H
 #define SHCA_CORE_OBJECTS_H
@@ -10,7 +10,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 
-/* An object depends only on later types. */
+/* An object depends only on later types, so closing can destroy them in this order. */
 enum shca_type {
 	SHCA_QP,
 	SHCA_SRQ,
@@ -31,8 +31,8 @@ enum shca_type {
 #define SHCA_LOG_MAX_QUEUES 16
 #define SHCA_LOG_MAX_KEYS 20
 #define SHCA_LOG_MAX_COUNTER_SETS 8
-#define SHCA_FIRST_NUMBER \
-	PRM_RESERVED_NUMBERS /* clear of the reserved QPs, and of the keys 0x100 and 0x400 */
+/* Clear of the reserved QP numbers, and of the special keys 0x100 and 0x400. */
+#define SHCA_FIRST_NUMBER PRM_RESERVED_NUMBERS
 #define SHCA_MAX_NEEDS 8
 
 struct softhca;
@@ -57,12 +57,14 @@ struct shca_table {
 const char *shca_type_name(enum shca_type type);
 bool shca_tables_init(struct softhca *hca);
 void shca_tables_free(struct softhca *hca);
-/* A zeroed object with a number, not yet to be found. NULL if memory or numbers have run out. */
+/* A zeroed object with a number, hidden until published. NULL if memory or numbers run out. */
 void *shca_object_new(struct softhca *hca, enum shca_type type, size_t size);
+/* Keeps the other object from being destroyed before this one. */
 void shca_object_needs(struct shca_object *object, struct shca_object *other);
-/* Either may be NULL. */
+/* Replaces one dependency with another. Either may be NULL. */
 void shca_object_swap_need(struct shca_object *object, struct shca_object *old,
 			   struct shca_object *other);
+/* Lets shca_find() see the object, so it must be complete. */
 void shca_object_publish(struct softhca *hca, struct shca_object *object);
 void shca_object_destroy(struct softhca *hca, struct shca_object *object);
 

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * A round costs the same however many queues there are. A UAR names the queue that was rung last,
- * but its stores overwrite each other and may be lost: a slow sweep of all records finds the rest.
+ * Finds the queues that have work, at a cost per round that does not grow with their number.
+ *
+ * A UAR names the queue that was rung last, but stores to it overwrite each other. So queues that
+ * had work lately are polled in every round, and a slow sweep of all records finds the rest.
  */
 
 #include "core/poller.h"

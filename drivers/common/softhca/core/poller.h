@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What the adapter's thread looks at. It changes under the adapter's lock. */
+/* The UARs and doorbell records that the adapter's thread polls. Under the adapter's lock. */
 
 #ifndef SHCA_CORE_POLLER_H
 #define SHCA_CORE_POLLER_H
@@ -14,7 +14,7 @@
 
 struct shca_object;
 
-/* An object that the driver talks to through memory. */
+/* One polled object: a UAR, or a queue with a doorbell record. */
 struct shca_watch {
 	LIST_ENTRY(shca_watch) link;
 	struct shca_object *object;
@@ -27,7 +27,7 @@ LIST_HEAD(shca_watches, shca_watch);
 struct shca_poller {
 	struct shca_watches uars;
 	struct shca_watches records;
-	struct shca_watch *swept; /* the next of the records */
+	struct shca_watch *swept; /* the record that the sweep polls next */
 	struct shca_watch *recent[SHCA_RECENT_WATCHES];
 	struct shca_watch *current;
 	unsigned int next_recent;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The port's addresses. */
+/* Tells the port's own GIDs from those of other adapters. */
 
 #include "core/port.h"
 #include "core/hca.h"

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What befalls a QP on the data path. */
+/* A QP's failures, and the changes of state that the data path can cause. */
 
 #include "core/qp.h"
 

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Queue pairs, and the executor that serves them.
+ * A queue pair: its context, its send queue's progress, and the failure of its current WQE.
  *
- * A function that takes a QP and returns bool fails by returning false with the reason in
- * qp->failure, which becomes the WQE's error CQE.
+ * A function that takes a QP fails by returning false or NULL with the reason in qp->failure, which
+ * becomes the WQE's error CQE and a line of the log.
  */
 
 #ifndef SHCA_CORE_QP_H
@@ -19,21 +19,22 @@ struct shca_failure {
 	uint8_t syndrome; /* enum prm_syndrome */
 	uint8_t vendor_syndrome;
 	uint8_t hardware_syndrome;
-	bool is_result; /* an answer about the data, not a fault of the driver: it is not logged */
+	bool is_result; /* the data is at fault, not the driver, so nothing is logged */
 	char reason[SHCA_REASON_SIZE];
 };
 
-/* Of a WQE that waits for its peer. */
+/* The retries of a WQE that waits for its peer. */
 struct shca_retry {
-	uint64_t at; /* 0 if none does */
+	uint64_t at; /* when to try again; 0 if no WQE waits */
 	uint8_t timeouts;
 	uint8_t rnr_naks;
 };
 
+/* InfiniBand's units (volume 1, section 9.7): 4.096 us for Local ACK Timeout, 0.01 ms for RNR. */
 #define SHCA_ACK_TIMEOUT_UNIT_NS UINT64_C(4096)
 #define SHCA_RNR_TIMER_UNIT_NS UINT64_C(10000)
 
-/* The codes stand for 1, 2, 3, 4, 6, 8, 12... units, and 0 comes last. */
+/* InfiniBand's RNR timer codes 1 to 31 mean 1, 2, 3, 4, 6, 8, 12... units; 0 is the longest. */
 static inline uint64_t
 shca_rnr_delay(unsigned int code)
 {
@@ -52,7 +53,7 @@ shca_mtu_bytes(unsigned int mtu)
 enum shca_wqe_status {
 	SHCA_FAILED,
 	SHCA_DONE,
-	SHCA_UNFINISHED, /* it stays at the head of the queue, whatever it has written */
+	SHCA_UNFINISHED, /* it stays at the head of the queue, to be executed again */
 	SHCA_SENT, /* its QP's connection has taken it, and will complete it */
 };
 
@@ -62,16 +63,16 @@ struct shca_sq {
 	uint32_t ring_wqebbs;
 	uint16_t consumer;
 	struct shca_retry retry;
-	bool stalled;
+	bool stalled; /* an injected fault: nothing is executed until ERR or RESET */
 	bool cut_short; /* an injected fault: the transfer is to write only half */
-	/* WQEs are numbered from 1. Those up to settled are behind a fence or a completion. */
+	/* Serials count WQEs from 1. Those up to fenced_upto precede a fence or a completion. */
 	uint64_t serial;
 	uint64_t fenced_upto;
-	uint64_t signalled;
+	uint64_t signalled; /* the serial of the last WQE that asked for a CQE */
 	uint32_t byte_count; /* of the current WQE, for its CQE */
 	/* The current WQE, copied so that the driver cannot change it once it is checked. */
 	_Alignas(SHCA_CACHE_LINE) uint8_t wqe[PRM_MAX_WQEBBS * PRM_WQEBB_SIZE];
-	uint8_t next_nop[prm_ctrl_size];
+	uint8_t next_nop[prm_ctrl_size]; /* see fetch_next_nop() in exec/sq.c */
 	bool has_next_nop;
 };
 
@@ -88,21 +89,21 @@ struct shca_qp {
 	struct shca_counters *counters; /* or NULL */
 	void *connection; /* the transport's; NULL unless its peer is another adapter's */
 	bool has_mmo;
-	struct prm_qpc context; /* but for the state */
+	struct prm_qpc context; /* its state field is unused */
 	atomic_uint state; /* enum prm_qp_state */
 	bool awaits_first_message;
 
-	/* What shca_qp_derive() makes of the context. */
+	/* Computed from the context by shca_qp_derive(). */
 	uint32_t remote_rights; /* access bits of enum prm_umr_mask */
 	uint32_t max_message;
 	bool peer_is_local;
-	bool is_loopback_only;
+	bool is_loopback_only; /* so it runs without the adapter's lock: see core/hca.h */
 	bool needs_slow_path; /* each WQE gets more checks, and finishes before the next starts */
-	bool loops_back; /* it is not careful, and is its own peer */
+	bool loops_back; /* it is its own peer, and does not need the slow path */
 
-	/* Odd while an executor or a command has claimed the QP, which guards all that follows. */
+	/* The QP's lock, which guards all that follows: odd while it is held. */
 	atomic_uint epoch;
-	atomic_bool is_rung; /* it is on the adapter's stack of that name */
+	atomic_bool is_rung; /* it is on the stack hca->rung */
 	struct shca_qp *next_rung;
 	struct shca_sq sq;
 	struct shca_workspace ws;
@@ -134,13 +135,14 @@ shca_copy_wqebbs(uint8_t *to, const uint8_t *from, size_t count)
 	}
 }
 
+/* Whether a WQE of this QP made the change, with no fence or completion since. */
 static inline bool
 shca_is_unfenced(const struct shca_qp *qp, const struct shca_change *change)
 {
 	return change->qpn == qp->object.number && change->serial > qp->sq.fenced_upto;
 }
 
-/* Gives a refusal another syndrome than "local QP operation error". */
+/* Replaces the default syndrome of a noted failure, "local QP operation error". Returns false. */
 static inline bool
 shca_set_syndrome(struct shca_qp *qp, enum prm_syndrome syndrome)
 {
@@ -167,7 +169,7 @@ shca_count(struct shca_qp *qp, enum shca_counter counter, uint32_t amount)
 		qp->counters->values[counter] += amount;
 }
 
-/* Only a command that concerns this very QP can make a doorbell wait here. */
+/* A spin lock. Only a command that concerns this QP can make a doorbell wait here. */
 static inline void
 shca_qp_lock(struct shca_qp *qp)
 {
@@ -183,17 +185,20 @@ shca_qp_unlock(struct shca_qp *qp)
 	atomic_store_explicit(&qp->epoch, epoch + 1, memory_order_release);
 }
 
+/* Fills qp->failure. The text follows "QP 0x10, WQE 3 (UMR): ", so "it" is the WQE. */
 void shca_note_failure(struct shca_qp *qp, const char *format, ...) COLD_PRINTF(2);
+/* For `return SHCA_REFUSE(qp, ...);`. A macro, so that the compiler sees the false. */
 #define SHCA_REFUSE(qp, ...) (shca_note_failure(qp, __VA_ARGS__), false)
 void shca_note_bad_access(struct shca_qp *qp);
 /* These change the state, and raise its event. */
 void shca_qp_to_error(struct shca_qp *qp);
 void shca_qp_drain(struct shca_qp *qp);
 void shca_qp_lose_cq(struct shca_qp *qp);
-/* Only in the error state. Returns whether there were any. */
+/* In the error state, flushes the posted receive WQEs. Returns whether there were any. */
 bool shca_qp_flush_receives(struct shca_qp *qp);
 uint64_t shca_qp_timestamp(const struct shca_qp *qp);
 
+/* Posts a CQE. If the CQ has overflowed, the QP goes to the error state. */
 static inline void
 shca_qp_post(struct shca_qp *qp, struct shca_cq *cq, uint8_t *cqe)
 {

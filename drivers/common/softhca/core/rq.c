@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Takes WQEs from a receive queue, or flushes them. */
+
 #include "core/rq.h"
 #include "core/trace.h"
 
@@ -10,8 +12,8 @@ counter_parity(uint16_t counter)
 }
 
 /*
- * The sum takes in the queue's number and the WQE's counter. libmlx5 gives a chain of WQEs the
- * first one's counter, and sums the end mark in place of an empty entry.
+ * The signature byte also covers the queue's number and the WQE's counter. libmlx5 signs a chain of
+ * WQEs with the first one's counter, and for a WQE without SGEs it covers the end mark.
  */
 static bool
 has_good_signature(struct shca_rq *rq, const struct shca_receive *receive)

@@ -55,7 +55,7 @@ struct shca_receive {
 	uint8_t end;
 };
 
-/* One must be posted. False if its signature is wrong. */
+/* Consumes the next WQE, which must be posted. False if its signature byte is wrong. */
 bool shca_rq_take(struct softhca *hca, struct shca_rq *rq, struct shca_receive *receive);
 /* Completes all WQEs of a ring as flushed. Returns how many. */
 unsigned int shca_rq_flush(struct shca_rq *rq);

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * A card keeps the pages that were registered. softhca cannot, so a program may unmap or protect
- * them: the fault is caught here, and any other goes on to the handler that the program had.
+ * A card pins registered pages. softhca cannot, so a program may unmap or protect them. A fault
+ * inside shca_guarded() is caught here; any other goes on to the program's own handler.
  */
 
 #include <setjmp.h>
@@ -12,21 +12,21 @@
 #include "core/sigsegv.h"
 
 static const int signals[] = { SIGSEGV, SIGBUS };
-static struct sigaction programs[ARRAY_DIM(signals)];
+static struct sigaction program_actions[ARRAY_DIM(signals)];
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static unsigned int adapters;
 /* Initial-exec, so that the handler's read of it allocates nothing. */
-static __thread sigjmp_buf *way_out __attribute__((tls_model("initial-exec")));
+static _Thread_local sigjmp_buf *jump_target __attribute__((tls_model("initial-exec")));
 
 static void
 on_fault(int number, siginfo_t *info, void *context)
 {
-	const struct sigaction *program = &programs[number == signals[1]];
+	const struct sigaction *program = &program_actions[number == signals[1]];
 	const bool was_sent = info->si_code <= 0;
 
 	/* A null pointer is nobody's registered memory, but a bug that should show. */
-	if (way_out != NULL && !was_sent && (uintptr_t)info->si_addr >= SHCA_SMALLEST_PAGE)
-		siglongjmp(*way_out, 1);
+	if (jump_target != NULL && !was_sent && (uintptr_t)info->si_addr >= SHCA_SMALLEST_PAGE)
+		siglongjmp(*jump_target, 1);
 	if (program->sa_handler == SIG_IGN && was_sent)
 		return;
 	/* Once this returns, the instruction faults again. */
@@ -54,7 +54,7 @@ shca_guard_renew(void)
 
 		sigaction(signals[i], &ours, &before);
 		if (before.sa_sigaction != on_fault)
-			programs[i] = before;
+			program_actions[i] = before;
 	}
 	pthread_mutex_unlock(&lock);
 }
@@ -78,7 +78,7 @@ shca_guard_close(void)
 
 		sigaction(signals[i], NULL, &current);
 		if (current.sa_sigaction == on_fault)
-			sigaction(signals[i], &programs[i], NULL);
+			sigaction(signals[i], &program_actions[i], NULL);
 	}
 	pthread_mutex_unlock(&lock);
 }
@@ -86,16 +86,16 @@ shca_guard_close(void)
 bool
 shca_guarded(void (*run)(void *argument), void *argument)
 {
-	sigjmp_buf *const outer = way_out;
+	sigjmp_buf *const outer = jump_target;
 	sigjmp_buf here;
 
 	if (sigsetjmp(here, 0) != 0) {
-		way_out = outer;
+		jump_target = outer;
 		return false;
 	}
-	way_out = &here;
+	jump_target = &here;
 	run(argument);
-	way_out = outer;
+	jump_target = outer;
 	return true;
 }
 
@@ -121,6 +121,7 @@ touch_pages(void *argument)
 bool
 shca_probe(struct shca_qp *qp, struct shca_iovs *iovs)
 {
-	return shca_guarded(touch_pages, iovs) ||
-	       SHCA_REFUSE(qp, "its memory has been unmapped since it was registered");
+	if (!shca_guarded(touch_pages, iovs))
+		return SHCA_REFUSE(qp, "its memory has been unmapped since it was registered");
+	return true;
 }

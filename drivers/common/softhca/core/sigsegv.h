@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Turns a bad access to registered memory into a failed WQE. */
+/* The guard: turns SIGSEGV or SIGBUS on registered memory into a failed WQE or command. */
 
 #ifndef SHCA_CORE_SIGSEGV_H
 #define SHCA_CORE_SIGSEGV_H

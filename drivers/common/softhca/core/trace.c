@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* trace=1: what the adapter is given and what it gives, decoded onto standard error. */
+/* Prints one entry of the trace, whole, even if several threads trace at once. */
 
 #include <stdarg.h>
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* trace=1: what the adapter is given and gives, decoded onto standard error. */
+/* trace=1: commands, WQEs, CQEs and events, decoded onto standard error. */
 
 #ifndef SHCA_CORE_TRACE_H
 #define SHCA_CORE_TRACE_H

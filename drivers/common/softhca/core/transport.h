@@ -1,11 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * What carries messages to other adapters. The rest of softhca knows a transport only by this
- * table. All but open and wait run under the adapter's lock.
+ * The table of operations through which softhca reaches other adapters. RoCEv2 fills one in
+ * roce/transport.c, and softhca_bind() chooses it.
  *
- * A bound adapter has a netdev. A QP whose peer is another adapter's has a connection from RTR on,
- * which holds the WQEs that have left the send queue and are not complete.
+ * A transport has two kinds of state, both opaque here. A bound adapter has a netdev. A connected
+ * QP whose peer is on another adapter has a connection from RTR on, which holds the WQEs that have
+ * left the send queue and are not complete. Packets, ordering and retries are the transport's own.
+ *
+ * It calls back down for the rest: rdma/responder.h for a peer's requests, mem/sgl.h for a WQE's
+ * data, core/cqe.h to complete a WQE, and shca_qp_to_error(). Those calls touch the program's
+ * memory, so poll must make them inside shca_guarded().
+ *
+ * All but open, close and wait run under the adapter's lock. Only wait may block.
  */
 
 #ifndef SHCA_CORE_TRANSPORT_H
@@ -16,35 +23,55 @@
 struct shca_wr;
 
 struct shca_transport {
-	/* The port. open returns 0 or an errno. */
+	/* Takes the binding's address, and sets binding->mtu. Returns 0 or a negative errno. */
 	int (*open)(struct softhca *hca, struct softhca_binding *binding, void **netdev);
+	/* Frees the netdev. It must send nothing: a forked child calls it on its parent's. */
 	void (*close)(void *netdev);
-	/* Receives, sends and watches the clock. Returns whether there was work. */
+	/* In each round of the thread: receives, sends, runs timers. True if there was work. */
 	bool (*poll)(void *netdev);
-	/* After a poll without work: whether a peer's answer is awaited. */
+	/* After poll: whether a peer's packet is due, so that wait may be given a long time. */
 	bool (*awaits_peer)(const void *netdev);
-	/* Sleeps until a packet comes, or for less than a second. */
+	/* Sleeps until a packet comes or the time, which is less than a second, has passed. */
 	void (*wait)(const void *netdev, long nanoseconds);
+	/* For the command QUERY_WIRE. Counters that the transport lacks are 0. */
 	struct prm_wire_counters (*counters)(const void *netdev);
 
-	/* A connection, from a context that is ready to receive. NULL if memory has run out. */
+	/*
+	 * At INIT2RTR, with the QP's new context. The peer's requests may arrive from then on. NULL
+	 * if memory has run out.
+	 */
 	void *(*connect)(struct shca_qp *qp, const struct prm_qpc *context);
+	/* At RESET, or when the QP is destroyed: frees the connection, with no CQEs. */
 	void (*disconnect)(void *connection);
-	/* On entering RTS. */
+	/* At RTR2RTS, once qp->context has the requester's fields. */
 	void (*start)(void *connection);
+	/*
+	 * Takes a send, RDMA or atomic whose local keys are checked; wr must be copied. Honours
+	 * ctrl's fence and cqe_mode. If transforms is set, a local mkey has a BSF, so the data must
+	 * move in whole blocks and only once. Returns SHCA_SENT, SHCA_UNFINISHED after holds_back,
+	 * or SHCA_FAILED, which is also the answer to an opcode that the transport lacks.
+	 */
 	enum shca_wqe_status (*post)(void *connection, const struct prm_ctrl *ctrl,
 				     struct shca_wr *wr, bool transforms);
-	/* Whether it holds any WQE. */
+	/* Whether it holds any WQE. QUERY_QP tells "draining" from "drained" by this. */
 	bool (*is_sending)(const void *connection);
-	/* Whether the current WQE must wait, to keep completions in order. It is then tried again.
+	/*
+	 * Whether it holds WQEs, behind which the current one must wait to keep CQEs in order. If
+	 * so it sets qp->sq.retry.at, and has the QP polled again when one completes.
 	 */
 	bool (*holds_back)(void *connection);
 	/* Raises SQ_DRAINED once all WQEs are complete, the one that is being posted included. */
 	void (*drain)(void *connection);
-	/* On entering the error state: completes the WQEs that it holds. */
+	/*
+	 * On entering the error state: completes the WQEs that it holds, in error. It can be called
+	 * from within post or poll, so it must free nothing.
+	 */
 	void (*flush)(void *connection);
 
-	/* For a UD QP, which has no connection. */
+	/*
+	 * Sends a UD QP's message at once: SHCA_DONE or SHCA_FAILED. NULL in a transport without
+	 * datagrams, such as iWARP; those for other adapters are then dropped.
+	 */
 	enum shca_wqe_status (*post_datagram)(struct shca_qp *qp, struct shca_wr *wr);
 };
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What a QP needs to transform data. Most QPs of a verbs program never do, and go without. */
+/* Allocates a QP's workspace. Most QPs of a verbs program never transform data, and have none. */
 
 #include <stdlib.h>
 

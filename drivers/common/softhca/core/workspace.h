@@ -12,7 +12,7 @@
 
 struct shca_qp;
 
-/* Where the faults that a job finds are reported. */
+/* Where to report a signature error that a job finds. */
 struct shca_check {
 	struct shca_psv *psv; /* NULL if the job checks nothing */
 	struct shca_mkey *mkey;
@@ -55,7 +55,10 @@ struct shca_workspace {
 	struct shca_batch batch;
 };
 
-/* Only a careful QP can lack its engines and buffers. */
+/*
+ * Does nothing the second time. A QP that can be loopback-only gets its workspace when it is
+ * created, and any other when a WQE first needs it.
+ */
 bool shca_workspace_alloc(struct shca_qp *qp);
 void shca_workspace_free(struct shca_qp *qp);
 

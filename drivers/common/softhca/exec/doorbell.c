@@ -1,12 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* UARs, and what comes of a store to one. */
+/*
+ * Doorbells, where the data path enters the adapter. With exec=inline the caller's thread executes
+ * the WQEs at once. With exec=thread the doorbell is left in the UAR for the adapter's thread.
+ */
 
 #include "exec/doorbell.h"
 #include "core/qp.h"
 #include "exec/sq.h"
 
-/* A card drops a doorbell on another page without a word, too. */
+/* A doorbell on a UAR page that is not the QP's is dropped silently, as on a card. */
 static inline struct shca_qp *
 find_rung_qp(struct softhca *hca, uint32_t uar_page, uint64_t value)
 {
@@ -44,7 +47,7 @@ shca_uar_poll(void *object)
 }
 
 /* So that destroying an object waits for the QPs that are in use, and need not visit all. */
-static __attribute__((noinline)) void
+static COLD void
 push_rung(struct shca_qp *qp)
 {
 	atomic_store(&qp->is_rung, true);
@@ -64,6 +67,7 @@ serve_inline(struct shca_qp *qp)
 		shca_qp_unlock(qp);
 		return;
 	}
+	/* The adapter's lock comes before a QP's. */
 	shca_qp_unlock(qp);
 	shca_lock(qp->hca);
 	shca_qp_lock(qp);

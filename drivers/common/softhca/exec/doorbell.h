@@ -16,7 +16,7 @@ struct shca_uar {
 	_Alignas(SHCA_CACHE_LINE) _Atomic uint64_t own_doorbell;
 };
 
-/* The thread's look at a UAR. */
+/* The poll function of a UAR's watch. */
 bool shca_uar_poll(void *object);
 
 #endif

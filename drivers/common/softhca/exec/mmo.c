@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Checks what all MMO WQEs have in common, and chooses the engine by the WQE's opmod. */
+
 #include "exec/mmo.h"
 #include "exec/handlers.h"
 #include "mem/batch.h"
@@ -12,8 +14,9 @@ open_metadata(struct shca_qp *qp, const struct prm_mmo *segment, unsigned int si
 				  segment->metadata_address, size, true))
 		return false;
 	mmo->metadata = shca_cursor_take_all(&(struct shca_cursor){ qp->ws.source.at }, size);
-	return mmo->metadata != NULL ||
-	       SHCA_REFUSE(qp, "its %u bytes of metadata are not contiguous memory", size);
+	if (mmo->metadata == NULL)
+		return SHCA_REFUSE(qp, "its %u bytes of metadata are not contiguous memory", size);
+	return true;
 }
 
 bool
@@ -55,9 +58,10 @@ shca_mmo_open(struct shca_qp *qp, const struct prm_ctrl *ctrl, const struct shca
 bool
 shca_mmo_reserve(struct shca_qp *qp, size_t gathered, size_t staged)
 {
-	return (shca_buffer_reserve(&qp->ws.gathered, gathered) &&
-		shca_buffer_reserve(&qp->ws.staged, staged)) ||
-	       SHCA_REFUSE(qp, "no memory to stage %zu bytes", gathered + staged);
+	if (!shca_buffer_reserve(&qp->ws.gathered, gathered) ||
+	    !shca_buffer_reserve(&qp->ws.staged, staged))
+		return SHCA_REFUSE(qp, "no memory to stage %zu bytes", gathered + staged);
+	return true;
 }
 
 bool

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What the MMO engines' handlers share. */
+/* What the handlers of MMO (memory-to-memory offload) WQEs share: DMA, compression and AES-GCM. */
 
 #ifndef SHCA_EXEC_MMO_H
 #define SHCA_EXEC_MMO_H
@@ -27,6 +27,7 @@ struct shca_mmo_engine {
 	unsigned int metadata_size;
 };
 
+/* Checks the WQE against the engine's limits, and resolves its source, destination and metadata. */
 bool shca_mmo_open(struct shca_qp *qp, const struct prm_ctrl *ctrl,
 		   const struct shca_mmo_engine *engine, struct shca_mmo *mmo);
 /* Makes sure that qp->ws.gathered and qp->ws.staged have these sizes. */

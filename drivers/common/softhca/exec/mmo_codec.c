@@ -27,7 +27,7 @@ overlaps(const struct shca_codec_job *job)
 	return src < dst + job->room && dst < src + job->length;
 }
 
-/* The codecs want two separate, contiguous buffers. What is not one is staged. */
+/* The codecs need contiguous buffers that do not overlap. Any other goes through the workspace. */
 static bool
 begin_job(struct shca_qp *qp, struct shca_mmo *mmo, uint32_t room, struct shca_codec_job *job)
 {
@@ -49,6 +49,7 @@ begin_job(struct shca_qp *qp, struct shca_mmo *mmo, uint32_t room, struct shca_c
 	return true;
 }
 
+/* Bad data or a short buffer: the driver reads the cause from the metadata or the error CQE. */
 static bool
 fail_job(struct shca_qp *qp, const struct shca_mmo *mmo, enum shca_codec_result result)
 {

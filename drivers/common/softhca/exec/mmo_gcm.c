@@ -5,13 +5,13 @@
 #include "exec/mmo.h"
 
 #define SHORT_TAG 12
-/* No source gives a card's values for a wrong tag, so a driver has to learn them. */
+/* A card's syndromes for a wrong tag are not published. These are made up: a driver must probe. */
 #define BAD_TAG 1
 #define OTHER_BAD_TAG 0x2a
 
 static bool
-has_sound_lengths(struct shca_qp *qp, const struct shca_mmo *mmo,
-		  const struct prm_gcm_metadata *metadata, bool decrypts)
+check_lengths(struct shca_qp *qp, const struct shca_mmo *mmo,
+	      const struct prm_gcm_metadata *metadata, bool decrypts)
 {
 	const uint32_t plain = decrypts ? mmo->destination_length : mmo->source_length;
 	const uint32_t sealed = decrypts ? mmo->source_length : mmo->destination_length;
@@ -90,7 +90,7 @@ shca_execute_gcm(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	if (params.cipher != PRM_MMO_CIPHER_GCM)
 		return SHCA_REFUSE(qp, "the crypto engine has no cipher %u", params.cipher);
 	dek = shca_dek_check(qp, qp->context.pd, params.dek, PRM_PURPOSE_GCM);
-	if (dek == NULL || !has_sound_lengths(qp, &mmo, &metadata, params.decrypt) ||
+	if (dek == NULL || !check_lengths(qp, &mmo, &metadata, params.decrypt) ||
 	    !shca_mmo_reserve(qp, mmo.source_length, mmo.source_length))
 		return false;
 

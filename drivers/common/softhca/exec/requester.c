@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The near side of a message: it finds the responder, hands the message over, and tries again. */
+/*
+ * The requester of a send, an RDMA or an atomic. A message for another adapter goes to the
+ * transport. One for a QP of this adapter goes straight to the responder, with no packets, but with
+ * the retries and syndromes that InfiniBand prescribes.
+ */
 
 #include "core/clock.h"
 #include "core/port.h"
@@ -23,7 +27,7 @@ fail_with(struct shca_qp *qp, enum prm_syndrome syndrome)
 	return SHCA_FAILED;
 }
 
-/* Only the thread has a clock. Without it, retries that are limited are all used up at once. */
+/* RNR retries. Only the adapter's thread has timers: without it, a finite count expires at once. */
 static COLD enum shca_wqe_status
 await_receiver(struct shca_qp *qp, const struct shca_qp *peer)
 {
@@ -39,7 +43,7 @@ await_receiver(struct shca_qp *qp, const struct shca_qp *peer)
 	return fail_with(qp, PRM_SYNDROME_RNR_RETRIES_EXHAUSTED);
 }
 
-/* A time-out of 0 never ends: the message is then tried as often as the shortest RNR timer says. */
+/* Retries when the peer is silent. A time-out of 0 is infinite, with a retry every 10 us. */
 static COLD enum shca_wqe_status
 await_peer(struct shca_qp *qp)
 {
@@ -62,7 +66,7 @@ await_peer(struct shca_qp *qp)
 }
 
 static bool
-is_for_here(const struct softhca *hca, const struct prm_datagram *to)
+is_for_this_adapter(const struct softhca *hca, const struct prm_datagram *to)
 {
 	return to->force_loopback || shca_is_own_gid(hca, to->remote_gid);
 }
@@ -88,7 +92,7 @@ find_datagram_peer(const struct shca_qp *qp, struct shca_wr *wr)
 	struct shca_qp *peer = shca_find(qp->hca, SHCA_QP, to->remote_qpn);
 
 	if (peer == NULL || peer->context.service != PRM_SERVICE_UD || !shca_is_listening(peer) ||
-	    !is_for_here(qp->hca, to))
+	    !is_for_this_adapter(qp->hca, to))
 		return NULL;
 	build_grh(qp->hca, to,
 		  wr->request.length + (wr->request.has_immediate ? sizeof(uint32_t) : 0),
@@ -114,6 +118,7 @@ find_connected_peer(const struct shca_qp *qp)
 		       NULL;
 }
 
+/* What the responder's status means for the requester's WQE. */
 static inline enum shca_wqe_status
 conclude(const struct shca_delivery *delivery, enum shca_resp_status resp_status)
 {
@@ -174,7 +179,8 @@ shca_execute_message(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	if (qp->connection != NULL)
 		return qp->hca->transport->post(qp->connection, ctrl, &wr, local.transforms);
 	if (qp->context.service == PRM_SERVICE_UD && qp->hca->transport != NULL &&
-	    !is_for_here(qp->hca, &wr.destination))
+	    qp->hca->transport->post_datagram != NULL &&
+	    !is_for_this_adapter(qp->hca, &wr.destination))
 		return qp->hca->transport->post_datagram(qp, &wr);
 	peer = qp->context.service == PRM_SERVICE_UD ? find_datagram_peer(qp, &wr) :
 						       find_connected_peer(qp);

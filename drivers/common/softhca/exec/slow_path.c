@@ -1,5 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/*
+ * Wraps a WQE's handler in the check of its signature byte, injected faults, a guard against
+ * unmapped memory, and the wait for messages that the transport still holds.
+ */
+
 #include "exec/slow_path.h"
 
 #include "core/sigsegv.h"
@@ -37,7 +42,7 @@ is_transfer(unsigned int opcode)
 	       opcode != PRM_OPCODE_SET_PSV && opcode != PRM_OPCODE_GET_PSV;
 }
 
-/* Only a message that is to suffer no fault may be executed while others are on the wire. */
+/* Only a message without injected faults may start while the transport holds earlier ones. */
 static bool
 must_run_alone(const struct shca_qp *qp, unsigned int opcode)
 {
@@ -88,7 +93,7 @@ execute_amid_faults(struct shca_qp *qp, const struct prm_ctrl *ctrl, shca_handle
 }
 
 static void
-run(void *argument)
+execute_attempt(void *argument)
 {
 	struct attempt *attempt = argument;
 	struct shca_qp *qp = attempt->qp;
@@ -110,8 +115,8 @@ shca_execute_slowly(struct shca_qp *qp, const struct prm_ctrl *ctrl, shca_handle
 	if (qp->context.wqe_signature && !has_good_signature(qp, ctrl))
 		return SHCA_FAILED;
 	if (!qp->hca->config.guard_memory) {
-		run(&attempt);
-	} else if (!shca_guarded(run, &attempt)) {
+		execute_attempt(&attempt);
+	} else if (!shca_guarded(execute_attempt, &attempt)) {
 		shca_batch_drop(qp);
 		shca_note_bad_access(qp);
 		attempt.status = SHCA_FAILED;

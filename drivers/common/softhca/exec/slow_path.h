@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The slow way to execute a WQE: with its signature byte, injected faults and a guard of its own.
- */
+/* The slow path: executes a WQE with the checks that a loopback-only QP normally goes without. */
 
 #ifndef SHCA_EXEC_SLOW_PATH_H
 #define SHCA_EXEC_SLOW_PATH_H

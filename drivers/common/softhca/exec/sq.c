@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The send queue's executor: it fetches WQEs, hands them to their handlers, and stops on errors. */
+/*
+ * The send queue's executor. shca_qp_serve() loops over the posted WQEs. For each, process_wqe()
+ * copies it out of the ring, checks its control segment, calls execute_wqe(), which is the opcode
+ * switch, and completes it. After an error the QP's remaining WQEs are flushed.
+ */
 
 #include "exec/sq.h"
 #include "core/clock.h"
@@ -15,7 +19,7 @@
 
 /* The opcode switch. Sends, RDMAs and atomics share a handler, which refuses what is unknown. */
 static inline enum shca_wqe_status
-execute(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+execute_wqe(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
 	switch (ctrl->opcode) {
 	case PRM_OPCODE_UMR:
@@ -39,7 +43,7 @@ execute(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 
 /* Copies the next WQE out of the ring. Returns its WQEBBs, or 0 if they were not all posted. */
 static inline unsigned int
-fetch(struct shca_qp *qp, unsigned int posted)
+fetch_wqe(struct shca_qp *qp, unsigned int posted)
 {
 	const uint32_t last_slot = qp->sq.ring_wqebbs - 1;
 	unsigned int wqebbs;
@@ -77,8 +81,8 @@ fetch_next_nop(struct shca_qp *qp, unsigned int wqebbs)
 }
 
 static inline bool
-is_sound(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int state, unsigned int wqebbs,
-	 unsigned int posted)
+check_ctrl(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int state, unsigned int wqebbs,
+	   unsigned int posted)
 {
 	if (state != PRM_QP_RTS)
 		return SHCA_REFUSE(qp, "the QP is in state %s, not RTS", prm_qp_state_name(state));
@@ -93,6 +97,7 @@ is_sound(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int state, un
 	return true;
 }
 
+/* Any fence but the one for reads orders this WQE behind earlier UMRs and SET_PSVs. */
 static inline void
 begin_wqe(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
@@ -103,12 +108,12 @@ begin_wqe(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 }
 
 static COLD void
-fail(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+fail_wqe(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
 	if (!qp->failure.is_result)
 		shca_log(qp->hca, "QP 0x%x, WQE %u (%s): %s", qp->object.number, qp->sq.consumer,
 			 prm_opcode_name(ctrl->opcode), qp->failure.reason);
-	/* UC and UD go on receiving. */
+	/* InfiniBand has UC and UD enter SQ_ERROR, in which they go on receiving. */
 	if (!shca_qp_is_reliable(qp) && atomic_load(&qp->state) == PRM_QP_RTS)
 		atomic_store(&qp->state, PRM_QP_SQ_ERROR);
 	else
@@ -140,15 +145,15 @@ run_ahead(void *argument)
 		struct prm_ctrl ctrl;
 
 		qp->sq.consumer = failed + done;
-		wqebbs = fetch(qp, posted - done);
+		wqebbs = fetch_wqe(qp, posted - done);
 		ctrl = prm_ctrl_load(qp->sq.wqe);
-		if (!is_sound(qp, &ctrl, PRM_QP_RTS, wqebbs, posted - done) ||
+		if (!check_ctrl(qp, &ctrl, PRM_QP_RTS, wqebbs, posted - done) ||
 		    prm_fence_awaits(ctrl.fence, failed_opcode))
 			break;
 		begin_wqe(qp, &ctrl);
 		if ((ctrl.opcode == PRM_OPCODE_UMR || ctrl.opcode == PRM_OPCODE_SET_PSV ||
 		     prm_may_overtake(ctrl.opcode, failed_opcode)) &&
-		    execute(qp, &ctrl) != SHCA_DONE)
+		    execute_wqe(qp, &ctrl) != SHCA_DONE)
 			break;
 	}
 }
@@ -169,7 +174,7 @@ report_late(struct late_error error)
 }
 
 static void
-trace(const struct shca_qp *qp, size_t size)
+trace_wqe(const struct shca_qp *qp, size_t size)
 {
 	static const enum prm_transport transports[] = {
 		[PRM_SERVICE_UD] = PRM_TRANSPORT_UD,
@@ -182,11 +187,11 @@ trace(const struct shca_qp *qp, size_t size)
 		   "QP 0x%x fetches WQE %u", qp->object.number, qp->sq.consumer);
 }
 
-/* Returns the WQEBBs that were used up. */
+/* Returns the WQEBBs that were consumed, or 0 if the WQE must wait. */
 static inline unsigned int
-step(struct shca_qp *qp, unsigned int state, unsigned int posted)
+process_wqe(struct shca_qp *qp, unsigned int state, unsigned int posted)
 {
-	const unsigned int wqebbs = fetch(qp, posted);
+	const unsigned int wqebbs = fetch_wqe(qp, posted);
 	const struct prm_ctrl ctrl = prm_ctrl_load(qp->sq.wqe);
 	enum shca_wqe_status status = SHCA_FAILED;
 
@@ -198,13 +203,13 @@ step(struct shca_qp *qp, unsigned int state, unsigned int posted)
 	}
 	begin_wqe(qp, &ctrl);
 	if (UNLIKELY(qp->needs_slow_path) && qp->sq.retry.at == 0)
-		trace(qp, wqebbs != 0 ? ctrl.ds_count * PRM_DS_SIZE : PRM_WQEBB_SIZE);
-	if (is_sound(qp, &ctrl, state, wqebbs, posted)) {
+		trace_wqe(qp, wqebbs != 0 ? ctrl.ds_count * PRM_DS_SIZE : PRM_WQEBB_SIZE);
+	if (check_ctrl(qp, &ctrl, state, wqebbs, posted)) {
 		if (UNLIKELY(qp->needs_slow_path ||
 			     atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed)))
-			status = shca_execute_slowly(qp, &ctrl, execute);
+			status = shca_execute_slowly(qp, &ctrl, execute_wqe);
 		else
-			status = execute(qp, &ctrl);
+			status = execute_wqe(qp, &ctrl);
 	}
 	if (status == SHCA_UNFINISHED)
 		return 0;
@@ -216,7 +221,7 @@ step(struct shca_qp *qp, unsigned int state, unsigned int posted)
 		if (wqebbs != 0 && qp->is_loopback_only && state == PRM_QP_RTS &&
 		    shca_fault_fires(qp->hca, PRM_FAULT_LATE_ERROR))
 			report_late((struct late_error){ qp, ctrl.opcode, wqebbs, posted });
-		fail(qp, &ctrl);
+		fail_wqe(qp, &ctrl);
 		return wqebbs != 0 ? wqebbs : posted;
 	}
 	if (ctrl.cqe_mode >= PRM_CQE_ALWAYS) {
@@ -249,7 +254,7 @@ serve(void *argument)
 
 		if (UNLIKELY(is_stopped(qp, state)))
 			break;
-		wqebbs = step(qp, state, (uint16_t)(producer - qp->sq.consumer));
+		wqebbs = process_wqe(qp, state, (uint16_t)(producer - qp->sq.consumer));
 		if (UNLIKELY(wqebbs == 0) && atomic_load(&qp->state) != PRM_QP_ERROR)
 			break;
 		qp->sq.consumer += wqebbs;
@@ -257,19 +262,19 @@ serve(void *argument)
 			shca_series_follow(qp, &group, wqebbs, producer);
 	}
 	shca_batch_flush(qp);
-	/* WQEs of a later doorbell may have been posted after these completions were seen. */
+	/* A completion orders like a fence, but only for WQEs that a later doorbell announces. */
 	if (qp->sq.fenced_upto < qp->sq.signalled)
 		qp->sq.fenced_upto = qp->sq.signalled;
 	if (qp->rq != NULL)
 		shca_qp_flush_receives(qp);
 }
 
-/* The guard has abandoned serve(), and the current WQE is to blame unless jobs were running. */
+/* serve() met a bad access. That is the current WQE's fault, unless jobs were running. */
 static COLD void
 fail_at_bad_access(struct shca_qp *qp)
 {
 	const unsigned int posted = (uint16_t)(shca_qp_producer(qp) - qp->sq.consumer);
-	const unsigned int wqebbs = fetch(qp, posted);
+	const unsigned int wqebbs = fetch_wqe(qp, posted);
 	const struct prm_ctrl ctrl = prm_ctrl_load(qp->sq.wqe);
 
 	shca_note_bad_access(qp);
@@ -278,7 +283,7 @@ fail_at_bad_access(struct shca_qp *qp)
 		shca_batch_drop(qp);
 		shca_set_syndrome(qp, PRM_SYNDROME_FLUSHED);
 	}
-	fail(qp, &ctrl);
+	fail_wqe(qp, &ctrl);
 	qp->sq.consumer += wqebbs != 0 ? wqebbs : posted;
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The UMR WQE: it gives an indirect mkey new entries, BSFs or context fields. */
+/* The UMR (user-mode memory registration) WQE: new entries, BSFs or fields for an mkey. */
 
 #include "exec/handlers.h"
 #include "mem/batch.h"

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Reads an mkey's BSFs. What no source defines is refused. */
+/*
+ * Decodes an mkey's BSFs (byte stream formats), which give the signatures of its memory and wire
+ * domains and its cipher. Where a card's behaviour is not published, the BSF is refused.
+ */
 
 #include "mem/transform.h"
 
@@ -24,7 +27,7 @@ read_dif(struct shca_qp *qp, const uint8_t *section, struct shca_sig *sig)
 	if ((dif.guard != PRM_GUARD_CRC && dif.guard != PRM_GUARD_IP) || !dif.each_block ||
 	    dif.escape > PRM_ESCAPE_APP_REF)
 		return SHCA_REFUSE(
-			qp, "no source defines T10-DIF with guard type %u, repeat %u and escape %u",
+			qp, "T10-DIF with guard type %u, repeat %u and escape %u is not supported",
 			dif.guard, dif.each_block, dif.escape);
 	*sig = (struct shca_sig){
 		.kind = dif.guard == PRM_GUARD_CRC ? SHCA_SIG_DIF_CRC : SHCA_SIG_DIF_IP,
@@ -81,13 +84,15 @@ read_block_size(struct shca_qp *qp, const struct prm_sig_bsf *bsf, unsigned int 
 		if (memory_kind != wire_kind && !(is_dif(memory_kind) && is_dif(wire_kind)))
 			return SHCA_REFUSE(
 				qp, "the BSF says that its domains are alike, and they differ");
+		/* With same_blocks, this field is the mask of the bytes to copy. */
 		job->copy_mask = bsf->wire_selector;
 	} else if (wire_kind != SHCA_SIG_NONE && bsf->wire_selector != selector) {
-		return SHCA_REFUSE(qp, "no source defines domains with different block sizes");
+		return SHCA_REFUSE(qp, "domains with different block sizes are not supported");
 	}
 	job->block_size = selector == PRM_SELECTOR_1M ? 0 : prm_selector_bytes(selector);
-	return job->block_size != 0 ||
-	       SHCA_REFUSE(qp, "the adapter has no blocks of size selector %u", selector);
+	if (job->block_size == 0)
+		return SHCA_REFUSE(qp, "the adapter has no blocks of size selector %u", selector);
+	return true;
 }
 
 static bool
@@ -141,13 +146,13 @@ read_signature(const struct shca_access *access, const uint8_t *bytes,
 	if (bsf.size == PRM_BSF_SIZE_BASIC)
 		return true;
 	if (bsf.prologue_size != 0 || bsf.epilogue_size != 0)
-		return SHCA_REFUSE(qp, "no source defines a prologue or an epilogue");
+		return SHCA_REFUSE(qp, "a prologue or an epilogue is not supported");
 	return (bsf.mem_message_format | bsf.wire_message_format) == 0 ||
 	       read_message(access, &bsf, transform);
 }
 
 static inline bool
-is_defined_order(struct shca_qp *qp, struct shca_transform *transform)
+check_order(struct shca_qp *qp, struct shca_transform *transform)
 {
 	const bool memory_signed = shca_memory_blocks(transform)->sig.kind != SHCA_SIG_NONE;
 	const bool wire_signed = shca_wire_blocks(transform)->sig.kind != SHCA_SIG_NONE;
@@ -158,7 +163,9 @@ is_defined_order(struct shca_qp *qp, struct shca_transform *transform)
 	    (transform->message.psv != NULL &&
 	     order != (transform->message.in_memory ? PRM_ORDER_MEMORY_RAW : PRM_ORDER_WIRE_RAW)))
 		return SHCA_REFUSE(
-			qp, "no source defines encryption order %u with these signatures", order);
+			qp,
+			"not supported: no source defines encryption order %u with these signatures",
+			order);
 	return true;
 }
 
@@ -182,7 +189,7 @@ read_cipher(const struct shca_access *access, const uint8_t *bytes, unsigned int
 		return SHCA_REFUSE(qp, "the adapter has no cipher %u with size selector %u",
 				   bsf.standard, bsf.unit_selector);
 	dek = shca_dek_check(qp, access->pd, bsf.dek, PRM_PURPOSE_XTS);
-	if (dek == NULL || !is_defined_order(qp, transform))
+	if (dek == NULL || !check_order(qp, transform))
 		return false;
 	/* NVIDIA's SPDK names the two forms that a card has, and both read the mkey. */
 	if (transform->message.psv != NULL &&

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Memory windows. */
+/* Binds and unbinds memory windows. */
 
 #ifndef SHCA_MEM_MW_H
 #define SHCA_MEM_MW_H

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Converts a range of an mkey's wire domain into one of its memory domain. */
+/*
+ * Converts a range of an mkey's wire domain, in which WQEs count bytes, into one of its memory
+ * domain. The two differ by their signature fields.
+ */
 
 #include <inttypes.h>
 
@@ -11,6 +14,7 @@ struct range {
 	uint64_t length;
 };
 
+/* Each measure_*() checks the range. data is the range without any signature fields. */
 static inline bool
 measure_blocks(struct shca_qp *qp, struct shca_transform *transform, struct range wire,
 	       struct range *memory, struct range *data)
@@ -62,29 +66,30 @@ measure_message(struct shca_qp *qp, struct shca_message_crc *message, struct ran
 }
 
 static inline bool
-measure_cipher(struct shca_qp *qp, struct shca_transform *transform, struct range stream)
+measure_cipher(struct shca_qp *qp, struct shca_transform *transform, struct range ciphered)
 {
 	const uint32_t unit = transform->unit;
 
-	if (stream.length == 0)
+	if (ciphered.length == 0)
 		return true;
-	if (!prm_xts_length_is_valid(stream.length, unit) ||
-	    (stream.offset != 0 && stream.offset % unit != 0))
+	if (!prm_xts_length_is_valid(ciphered.length, unit) ||
+	    (ciphered.offset != 0 && ciphered.offset % unit != 0))
 		return SHCA_REFUSE(qp,
 				   "AES-XTS cannot cut %" PRIu64 " bytes at offset %" PRIu64
 				   " into units of %u",
-				   stream.length, stream.offset, unit);
-	if (!qp->hca->caps.xts_multi_block_be_tweak && stream.offset + stream.length > unit)
+				   ciphered.length, ciphered.offset, unit);
+	if (!qp->hca->caps.xts_multi_block_be_tweak && ciphered.offset + ciphered.length > unit)
 		return SHCA_REFUSE(
 			qp,
 			"this adapter takes one data unit (%u bytes) an mkey, not %" PRIu64
 			" bytes",
-			unit, stream.offset + stream.length);
-	if (UNLIKELY(shca_tweak_carries(&transform->job, stream.offset + stream.length)) &&
-	    shca_tweak_carries(&transform->job, (stream.offset + stream.length + unit - 1) / unit))
+			unit, ciphered.offset + ciphered.length);
+	if (UNLIKELY(shca_tweak_carries(&transform->job, ciphered.offset + ciphered.length)) &&
+	    shca_tweak_carries(&transform->job,
+			       (ciphered.offset + ciphered.length + unit - 1) / unit))
 		return SHCA_REFUSE(qp, "the tweak would carry past 64 bits; end the mkey there");
-	if (stream.offset != 0)
-		shca_job_advance_tweak(qp->hca, &transform->job, stream.offset / unit);
+	if (ciphered.offset != 0)
+		shca_job_advance_tweak(qp->hca, &transform->job, ciphered.offset / unit);
 	return true;
 }
 
@@ -92,7 +97,7 @@ static inline bool
 measure(struct shca_qp *qp, struct shca_transform *transform, struct range wire,
 	struct range *memory)
 {
-	struct range data = wire, stream;
+	struct range data = wire, ciphered;
 
 	if (transform->job.block_size != 0 && !measure_blocks(qp, transform, wire, memory, &data))
 		return false;
@@ -103,28 +108,28 @@ measure(struct shca_qp *qp, struct shca_transform *transform, struct range wire,
 		return SHCA_REFUSE(qp, "the transfer ends beyond the BSF's raw data size, %u",
 				   transform->raw_size);
 	if (transform->order == PRM_ORDER_WIRE_WITH_FIELDS)
-		stream = wire;
+		ciphered = wire;
 	else if (transform->order == PRM_ORDER_MEMORY_WITH_FIELDS)
-		stream = *memory;
+		ciphered = *memory;
 	else
-		stream = data;
-	transform->cipher_length = stream.length;
-	return transform->unit == 0 || measure_cipher(qp, transform, stream);
+		ciphered = data;
+	transform->cipher_length = ciphered.length;
+	return transform->unit == 0 || measure_cipher(qp, transform, ciphered);
 }
 
 bool
-shca_xfer_buf_open(struct shca_xfer_buf *end, const struct shca_access *access,
+shca_xfer_buf_open(struct shca_xfer_buf *buf, const struct shca_access *access,
 		   struct shca_mkey *mkey, uint64_t address, uint32_t length)
 {
 	const struct range wire = { address - mkey->start, length };
 	struct range memory = wire;
 
-	end->transforms = shca_mkey_transforms(mkey);
-	if (end->transforms && (!shca_bsf_read(access, mkey, &end->transform) ||
-				!measure(access->qp, &end->transform, wire, &memory)))
+	buf->transforms = shca_mkey_transforms(mkey);
+	if (buf->transforms && (!shca_bsf_read(access, mkey, &buf->transform) ||
+				!measure(access->qp, &buf->transform, wire, &memory)))
 		return false;
 	if (!shca_translate(access, mkey, memory.offset, memory.length))
 		return false;
-	end->memory = access->iovs->at;
+	buf->memory = access->iovs->at;
 	return true;
 }

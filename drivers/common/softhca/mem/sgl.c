@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Resolves an SGL's keys, and moves bytes between SGLs or between one and flat memory. */
+
 #include "mem/sgl.h"
 #include "core/sigsegv.h"
 #include "mem/batch.h"
 
-/* Walks the parts of a range that lie in one place each. */
+/* Cuts a range into parts that lie in one SGE each. */
 struct walk {
 	const struct shca_sge *next;
 	uint32_t skip;
@@ -26,22 +28,22 @@ next_part(struct walk *walk)
 }
 
 static inline bool
-open_part(const struct shca_access *access, const struct shca_sge *part, struct shca_xfer_buf *end)
+open_part(const struct shca_access *access, const struct shca_sge *part, struct shca_xfer_buf *buf)
 {
 	struct shca_mkey *mkey = shca_mkey_check(access, part->key);
 
-	return mkey != NULL && shca_xfer_buf_open(end, access, mkey, part->address, part->length);
+	return mkey != NULL && shca_xfer_buf_open(buf, access, mkey, part->address, part->length);
 }
 
 static bool
-open_inline(struct shca_sgl *sgl, const struct shca_sge *part, struct shca_xfer_buf *end)
+open_inline(struct shca_sgl *sgl, const struct shca_sge *part, struct shca_xfer_buf *buf)
 {
 	struct shca_iovs *iovs = sgl->access.iovs;
 
 	if (iovs->capacity == 0 && !shca_iovs_grow(iovs))
 		return SHCA_REFUSE(sgl->access.qp, "no memory to list its buffers");
 	iovs->at[iovs->count++] = shca_iov_of(sgl->bytes + part->address, part->length);
-	end->memory = iovs->at;
+	buf->memory = iovs->at;
 	return true;
 }
 
@@ -55,16 +57,16 @@ shca_sgl_open(struct shca_sgl *sgl, uint32_t offset, uint32_t length,
 	resolved->sgl = sgl;
 	resolved->offset = offset;
 	resolved->sges = 0;
-	resolved->transforms = resolved->end.transforms = false;
+	resolved->transforms = resolved->buf.transforms = false;
 	sgl->access.iovs->count = 0;
 	for (; walk.left > 0; resolved->sges++) {
 		const struct shca_sge part = next_part(&walk);
 		const bool is_inline = sgl->has_inline && walk.next == &sgl->sges[1];
 
-		if (!(UNLIKELY(is_inline) ? open_inline(sgl, &part, &resolved->end) :
-					    open_part(&sgl->access, &part, &resolved->end)))
+		if (!(UNLIKELY(is_inline) ? open_inline(sgl, &part, &resolved->buf) :
+					    open_part(&sgl->access, &part, &resolved->buf)))
 			return false;
-		resolved->transforms |= resolved->end.transforms;
+		resolved->transforms |= resolved->buf.transforms;
 	}
 	if (!UNLIKELY(worker->needs_slow_path))
 		return true;
@@ -82,8 +84,8 @@ move_resolved(struct shca_resolved_sgl *memory, uint8_t *bytes, uint32_t length)
 	/* Zeroing its unused transform would cost a packet as much as its checks. */
 	wire.memory = &iov;
 	wire.transforms = false;
-	if (!(shca_access_writes(access) ? shca_move(access->qp, &memory->end, &wire, length) :
-					   shca_move(access->qp, &wire, &memory->end, length)))
+	if (!(shca_access_writes(access) ? shca_move(access->qp, &memory->buf, &wire, length) :
+					   shca_move(access->qp, &wire, &memory->buf, length)))
 		return false;
 	shca_batch_flush(access->qp);
 	return true;
@@ -137,7 +139,7 @@ shca_transfer(struct shca_resolved_sgl *to, struct shca_resolved_sgl *from, uint
 		     (to->transforms &&
 		      (to->sges > 1 || from->transforms || from->sgl->has_inline))))
 		return transfer_through_buffer(to, from, length);
-	return shca_move(to->sgl->access.qp, &to->end, &from->end, length);
+	return shca_move(to->sgl->access.qp, &to->buf, &from->buf, length);
 }
 
 void
@@ -150,12 +152,11 @@ shca_sgl_pad(struct shca_sgl *sgl, uint32_t end)
 
 	if (end == 0)
 		return;
-	/* From the message's last byte on, so that padding never starts a place or a piece of one.
-	 */
+	/* Start at the message's last byte, so that padding never enters another SGE or iov. */
 	length = next_part(&walk).length;
 	if (!shca_sgl_open(sgl, end - 1, length, &tail) || tail.transforms)
 		return;
-	last = shca_cursor_take(&(struct shca_cursor){ tail.end.memory }, &length);
+	last = shca_cursor_take(&(struct shca_cursor){ tail.buf.memory }, &length);
 	if (last != NULL)
 		memset(last + 1, 0, MIN(length - 1, ~(uintptr_t)last % SHCA_CACHE_LINE));
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* One side of a message: ranges of keys in a row, read or written by wire offset and length. */
+/* A message's scatter/gather list, read or written by offset and length in the wire domain. */
 
 #ifndef SHCA_MEM_SGL_H
 #define SHCA_MEM_SGL_H
@@ -17,21 +17,23 @@ struct shca_sgl {
 	struct shca_access access;
 	uint64_t length;
 	uint32_t count;
-	bool has_inline; /* the first place is then in bytes, at the offset that its address gives
-			  */
+	bool has_inline; /* the first SGE's address is then an offset into bytes */
 	union {
 		struct shca_sge sges[PRM_MAX_DS];
 		uint8_t bytes[PRM_MAX_DS * PRM_DS_SIZE];
 	};
 };
 
-/* A range of a side whose keys have been checked. It holds until its worker opens another. */
+/*
+ * A range of an SGL whose keys are checked. Its iovs are in the worker's workspace, and last until
+ * the worker opens another range in the same direction.
+ */
 struct shca_resolved_sgl {
-	struct shca_xfer_buf end;
+	struct shca_xfer_buf buf;
 	struct shca_sgl *sgl;
 	uint32_t offset;
-	uint32_t sges;
-	bool transforms; /* in any of its places */
+	uint32_t sges; /* that the range touches */
+	bool transforms; /* the mkey of any SGE does */
 };
 
 /* The worker is the QP whose executor moves the bytes, and gets the reason for a failure. */
@@ -56,7 +58,7 @@ shca_sgl_add(struct shca_sgl *sgl, uint32_t key, uint64_t address, uint32_t leng
 	sgl->length += length;
 }
 
-/* At the far end of the union: a WQE has too few segments left for its places to reach them. */
+/* The bytes go at the union's end: their WQE has too few segments left for SGEs to reach it. */
 static inline void
 shca_sgl_add_inline(struct shca_sgl *sgl, const uint8_t *bytes, uint32_t length)
 {
@@ -73,18 +75,18 @@ shca_sgl_add_pointer(struct shca_sgl *sgl, const struct prm_data *pointer)
 }
 
 /*
- * A range must lie within the side's length. Where a key transforms, it must also start and end on
- * that key's blocks and data units.
+ * Resolves a range, which must lie within the SGL. Where a key transforms, the range must also
+ * start and end on that key's blocks and data units.
  */
 bool shca_sgl_open(struct shca_sgl *sgl, uint32_t offset, uint32_t length,
 		   struct shca_resolved_sgl *resolved);
-/* Moves a range into or out of the side, as its right says. No job is left queued. */
+/* Moves a range into or out of the SGL, as its access right says. No job is left queued. */
 bool shca_sgl_move(struct shca_sgl *sgl, uint32_t offset, uint8_t *bytes, uint32_t length);
 /* The same for the range that was opened last. */
 bool shca_resolved_sgl_move(struct shca_resolved_sgl *resolved, uint8_t *bytes, uint32_t length);
-/* From one side straight to another with the same worker. Jobs may be left queued. */
+/* From one SGL straight to another with the same worker. Jobs may be left queued. */
 bool shca_transfer(struct shca_resolved_sgl *to, struct shca_resolved_sgl *from, uint32_t length);
-/* Zeroes from the end of a message to the next cache line, within the place that it ends in. */
+/* End padding: zeroes from the end of a message to the next cache line, within its last SGE. */
 void shca_sgl_pad(struct shca_sgl *sgl, uint32_t end);
 
 #endif

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Cuts a transfer into jobs for the engines: one for each stretch that is regular on both sides. */
+/*
+ * Cuts a transfer into jobs for the engines. A job takes as many blocks as lie at fixed strides in
+ * both the source and the destination.
+ */
 
 #include "mem/transform.h"
 #include "mem/batch.h"
@@ -9,6 +12,7 @@
 
 static const struct shca_check no_check;
 
+/* All of the amount, unless an injected fault cuts the transfer short. */
 static inline uint64_t
 to_be_written(const struct shca_qp *qp, uint64_t amount)
 {
@@ -17,22 +21,23 @@ to_be_written(const struct shca_qp *qp, uint64_t amount)
 
 /* How many of the wanted blocks lie at fixed strides from the cursor on, and where. */
 static inline uint32_t
-find_run(struct shca_cursor *cursor, uint32_t block_size, uint32_t wanted, struct shca_blocks *run)
+find_blocks(struct shca_cursor *cursor, uint32_t block_size, uint32_t wanted,
+	    struct shca_blocks *blocks)
 {
 	const struct shca_iov *iov = shca_cursor_iov(cursor);
-	const uint32_t stride = block_size + shca_sig_field_size(run->sig.kind);
+	const uint32_t stride = block_size + shca_sig_field_size(blocks->sig.kind);
 	const uint64_t left = iov->length - cursor->offset;
 
-	if (iov->lane[1] == NULL) {
-		run->data = iov->lane[0] != NULL ? iov->lane[0] + cursor->offset : NULL;
-		run->fields = run->data != NULL ? run->data + block_size : NULL;
-		run->data_stride = run->field_stride = stride;
+	if (iov->base[1] == NULL) {
+		blocks->data = iov->base[0] != NULL ? iov->base[0] + cursor->offset : NULL;
+		blocks->fields = blocks->data != NULL ? blocks->data + block_size : NULL;
+		blocks->data_stride = blocks->field_stride = stride;
 	} else if (iov->count[0] == block_size && block_size + iov->count[1] == stride &&
 		   cursor->offset % stride == 0) {
-		run->data = iov->lane[0] + cursor->offset / stride * iov->stride[0];
-		run->fields = iov->lane[1] + cursor->offset / stride * iov->stride[1];
-		run->data_stride = iov->stride[0];
-		run->field_stride = iov->stride[1];
+		blocks->data = iov->base[0] + cursor->offset / stride * iov->stride[0];
+		blocks->fields = iov->base[1] + cursor->offset / stride * iov->stride[1];
+		blocks->data_stride = iov->stride[0];
+		blocks->field_stride = iov->stride[1];
 	} else {
 		return 0;
 	}
@@ -63,61 +68,61 @@ drop_output(struct shca_block_job *job)
 	job->field_in_unit = false;
 }
 
-/* A block that is in pieces goes through a buffer, after all earlier jobs. */
+/* A block that straddles iovs goes through a buffer, after all earlier jobs. */
 static void
-run_split_block(struct shca_qp *qp, const struct shca_block_job *model,
+run_split_block(struct shca_qp *qp, const struct shca_block_job *tmpl,
 		const struct shca_check *check, struct shca_cursor *to, struct shca_cursor *from)
 {
 	struct shca_block_job *job = &qp->ws.batch.jobs[0];
 	uint8_t *const data = qp->ws.gathered.memory;
-	uint8_t *const src_field = data + model->block_size;
+	uint8_t *const src_field = data + tmpl->block_size;
 	uint8_t *const dst_field = src_field + MAX_FIELD_SIZE;
 
 	shca_batch_flush(qp);
-	shca_cursor_read(from, data, model->block_size + shca_sig_field_size(model->src.sig.kind));
-	*job = *model;
-	job->src = (struct shca_blocks){ data, src_field, model->block_size, MAX_FIELD_SIZE,
-					 model->src.sig };
-	job->dst = (struct shca_blocks){ data, dst_field, model->block_size, MAX_FIELD_SIZE,
-					 model->dst.sig };
+	shca_cursor_read(from, data, tmpl->block_size + shca_sig_field_size(tmpl->src.sig.kind));
+	*job = *tmpl;
+	job->src = (struct shca_blocks){ data, src_field, tmpl->block_size, MAX_FIELD_SIZE,
+					 tmpl->src.sig };
+	job->dst = (struct shca_blocks){ data, dst_field, tmpl->block_size, MAX_FIELD_SIZE,
+					 tmpl->dst.sig };
 	job->blocks = 1;
 	queue_job(qp, check);
 	shca_batch_flush(qp);
-	shca_cursor_write(to, data, model->block_size);
-	shca_cursor_write(to, dst_field, shca_sig_field_size(model->dst.sig.kind));
+	shca_cursor_write(to, data, tmpl->block_size);
+	shca_cursor_write(to, dst_field, shca_sig_field_size(tmpl->dst.sig.kind));
 }
 
-/* Leaves the model, the check and the cursors ready for the block that follows. */
+/* Leaves the job template, the check and the cursors ready for the block that follows. */
 static void
-run_blocks(struct shca_qp *qp, struct shca_block_job *model, struct shca_check *check,
+run_blocks(struct shca_qp *qp, struct shca_block_job *tmpl, struct shca_check *check,
 	   struct shca_cursor *to, struct shca_cursor *from, uint32_t count)
 {
-	const uint64_t size = model->block_size;
+	const uint64_t size = tmpl->block_size;
 
 	count = to_be_written(qp, count);
 	while (count > 0) {
 		struct shca_block_job *job = &qp->ws.batch.jobs[qp->ws.batch.job_count];
-		uint32_t run;
+		uint32_t found;
 
-		*job = *model;
-		run = find_run(from, size, qp->hca->tweak_counts_64 ? 1 : count, &job->src);
-		run = find_run(to, size, run, &job->dst);
-		if (run > 0 && job->src.data != NULL) {
-			from->offset += run * (size + shca_sig_field_size(job->src.sig.kind));
-			to->offset += run * (size + shca_sig_field_size(job->dst.sig.kind));
-			job->blocks = run;
+		*job = *tmpl;
+		found = find_blocks(from, size, qp->hca->tweak_counts_64 ? 1 : count, &job->src);
+		found = find_blocks(to, size, found, &job->dst);
+		if (found > 0 && job->src.data != NULL) {
+			from->offset += found * (size + shca_sig_field_size(job->src.sig.kind));
+			to->offset += found * (size + shca_sig_field_size(job->dst.sig.kind));
+			job->blocks = found;
 			if (job->dst.data == NULL)
 				drop_output(job);
 			shca_job_probe(job);
 			queue_job(qp, check);
 		} else {
-			run = 1;
-			run_split_block(qp, model, check, to, from);
+			found = 1;
+			run_split_block(qp, tmpl, check, to, from);
 		}
-		shca_job_advance_tags(model, run);
-		shca_job_advance_tweak(qp->hca, model, run);
-		check->first_block += run;
-		count -= run;
+		shca_job_advance_tags(tmpl, found);
+		shca_job_advance_tweak(qp->hca, tmpl, found);
+		check->first_block += found;
+		count -= found;
 	}
 }
 
@@ -222,6 +227,7 @@ sum_message(struct shca_qp *qp, uint32_t crc, struct shca_cursor cursor, uint64_
 	return crc;
 }
 
+/* Compares the stored transaction CRC, in the bytes that the BSF's check mask selects. */
 static void
 check_message(struct shca_qp *qp, struct shca_transform *transform, struct shca_cursor *from,
 	      uint32_t crc)
@@ -281,17 +287,17 @@ run_message(struct shca_qp *qp, struct shca_transform *transform, struct shca_cu
 }
 
 bool
-shca_move(struct shca_qp *qp, struct shca_xfer_buf *to_end, struct shca_xfer_buf *from_end,
+shca_move(struct shca_qp *qp, struct shca_xfer_buf *to_buf, struct shca_xfer_buf *from_buf,
 	  uint32_t length)
 {
-	struct shca_cursor to = { to_end->memory }, from = { from_end->memory };
+	struct shca_cursor to = { to_buf->memory }, from = { from_buf->memory };
 	struct shca_transform *transform = NULL;
 	unsigned int field_size;
 
-	if (to_end->transforms)
-		transform = &to_end->transform;
-	else if (from_end->transforms)
-		transform = &from_end->transform;
+	if (to_buf->transforms)
+		transform = &to_buf->transform;
+	else if (from_buf->transforms)
+		transform = &from_buf->transform;
 
 	if (transform != NULL && transform->message.psv != NULL)
 		return run_message(qp, transform, &to, &from);

@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Reading and writing a key by wire offset and length, through its signatures and its cipher. */
+/*
+ * Reads and writes an mkey through its signatures and its cipher.
+ *
+ * Such an mkey has two domains, as in mlx5dv_wr_set_mkey_sig_block(3): "memory" is the bytes as
+ * they lie in the host, and "wire" the bytes as an RDMA carries them, even within one adapter.
+ */
 
 #ifndef SHCA_MEM_TRANSFORM_H
 #define SHCA_MEM_TRANSFORM_H
@@ -19,21 +24,21 @@ struct shca_message_crc {
 
 /* What a BSF does to one range, in the direction of the access. */
 struct shca_transform {
-	struct shca_block_job
-		job; /* all but the memory and the count; block_size 0 for no blocks */
+	/* All but the memory and the count. block_size is 0 without block signatures. */
+	struct shca_block_job job;
 	struct shca_check check;
 	struct shca_message_crc message;
-	uint32_t unit; /* of the cipher; 0 for none */
+	uint32_t unit; /* the bytes in an XTS data unit; 0 without a cipher */
 	uint32_t raw_size;
 	uint8_t order; /* enum prm_crypto_order */
 	bool to_memory;
-	/* The range. */
+	/* Set by range.c. */
 	bool bare_tail; /* one more block follows, and the transfer stops short of its field */
 	uint32_t blocks;
 	uint32_t cipher_length; /* the bytes that are cut into units, or just copied */
 };
 
-/* One side of a transfer. */
+/* The source or the destination of a transfer. */
 struct shca_xfer_buf {
 	const struct shca_iov *memory;
 	bool transforms;
@@ -86,20 +91,19 @@ shca_touch(volatile uint8_t *bytes, size_t length, bool writes)
 }
 
 static ALWAYS_INLINE void
-shca_touch_blocks(const struct shca_block_job *job, const struct shca_blocks *side, bool writes)
+shca_touch_blocks(const struct shca_block_job *job, const struct shca_blocks *blocks, bool writes)
 {
-	const uint32_t field_size = shca_sig_field_size(side->sig.kind);
+	const uint32_t field_size = shca_sig_field_size(blocks->sig.kind);
 
-	if (side->data_stride == job->block_size + field_size &&
-	    (field_size == 0 || side->fields == side->data + job->block_size)) {
-		shca_touch(side->data, (size_t)job->blocks * side->data_stride, writes);
+	if (blocks->data_stride == job->block_size + field_size &&
+	    (field_size == 0 || blocks->fields == blocks->data + job->block_size)) {
+		shca_touch(blocks->data, (size_t)job->blocks * blocks->data_stride, writes);
 		return;
 	}
-	/* The bytes between the blocks are not the job's, and another thread may be writing them.
-	 */
+	/* Skip the gaps between blocks: another thread may be writing them. */
 	for (size_t i = 0; i < job->blocks; i++) {
-		shca_touch(side->data + i * side->data_stride, job->block_size, writes);
-		shca_touch(side->fields + i * side->field_stride, field_size, writes);
+		shca_touch(blocks->data + i * blocks->data_stride, job->block_size, writes);
+		shca_touch(blocks->fields + i * blocks->field_stride, field_size, writes);
 	}
 }
 
@@ -134,11 +138,11 @@ shca_read_tweak(const struct softhca *hca, const uint8_t *crypto_bsf, struct shc
 bool shca_bsf_read(const struct shca_access *access, struct shca_mkey *mkey,
 		   struct shca_transform *transform);
 
-/* range.c: checks a range of wire bytes, and appends its memory to the access's spans. */
-bool shca_xfer_buf_open(struct shca_xfer_buf *end, const struct shca_access *access,
+/* range.c: checks a range of wire bytes, and appends its memory to the access's iovs. */
+bool shca_xfer_buf_open(struct shca_xfer_buf *buf, const struct shca_access *access,
 			struct shca_mkey *mkey, uint64_t address, uint32_t length);
 
-/* transform.c: moves length wire bytes. At most one end transforms. Jobs may be left queued. */
+/* transform.c: moves length wire bytes. At most one buffer transforms. Jobs may stay queued. */
 bool shca_move(struct shca_qp *qp, struct shca_xfer_buf *to, struct shca_xfer_buf *from,
 	       uint32_t length);
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Checks mkeys, PSVs and DEKs, and walks an indirect mkey's entries down to host memory. */
+
 #include "mem/translate.h"
 
 #include <inttypes.h>
@@ -77,24 +79,27 @@ find_inner(const struct shca_access *access, uint32_t key)
 }
 
 static inline bool
-is_inside(const struct shca_access *access, const struct shca_mkey *mkey, uint64_t offset,
-	  uint64_t length)
+check_range(const struct shca_access *access, const struct shca_mkey *mkey, uint64_t offset,
+	    uint64_t length)
 {
-	return shca_mkey_has_range(mkey, offset, length) ||
-	       SHCA_REFUSE(access->qp,
-			   "%" PRIu64 " bytes at 0x%" PRIx64
-			   " are outside mkey 0x%x, which has %" PRIu64 " at 0x%" PRIx64,
-			   length, mkey->start + offset, mkey->key, mkey->length, mkey->start);
+	if (!shca_mkey_has_range(mkey, offset, length))
+		return SHCA_REFUSE(access->qp,
+				   "%" PRIu64 " bytes at 0x%" PRIx64
+				   " are outside mkey 0x%x, which has %" PRIu64 " at 0x%" PRIx64,
+				   length, mkey->start + offset, mkey->key, mkey->length,
+				   mkey->start);
+	return true;
 }
 
-/* A span to fill in place: building it elsewhere and copying it stalls the CPU's store buffer. */
+/* An iov to fill in place: building it elsewhere and copying it stalls the store buffer. */
 static inline struct shca_iov *
 append(const struct shca_access *access)
 {
 	struct shca_iovs *iovs = access->iovs;
 
 	if (UNLIKELY(iovs->count == iovs->capacity) && !shca_iovs_grow(iovs)) {
-		shca_note_failure(access->qp, "the memory is in more than %u pieces", iovs->count);
+		shca_note_failure(access->qp, "the memory is in more than %u fragments",
+				  iovs->count);
 		return NULL;
 	}
 	return &iovs->at[iovs->count++];
@@ -106,7 +111,7 @@ translate(const struct shca_access *access, const struct shca_mkey *mkey, uint64
 {
 	struct shca_iov *iov;
 
-	if (!is_inside(access, mkey, offset, length))
+	if (!check_range(access, mkey, offset, length))
 		return false;
 	if (length == 0)
 		return true;
@@ -115,8 +120,8 @@ translate(const struct shca_access *access, const struct shca_mkey *mkey, uint64
 	iov = append(access);
 	if (iov == NULL)
 		return false;
-	iov->lane[0] = mkey->kind == SHCA_MKEY_NULL ? NULL : mkey->memory + offset;
-	iov->lane[1] = NULL;
+	iov->base[0] = mkey->kind == SHCA_MKEY_NULL ? NULL : mkey->memory + offset;
+	iov->base[1] = NULL;
 	iov->length = length;
 	return true;
 }
@@ -142,7 +147,7 @@ refuse_short_list(const struct shca_access *access, const struct shca_mkey *mkey
 			   mkey->key, mkey->length);
 }
 
-/* Entries beyond the range are not looked at: stock drivers leave old ones there. */
+/* Entries beyond the range are not checked: existing drivers leave stale ones there. */
 static inline bool
 walk_list(const struct shca_access *access, const struct shca_mkey *mkey, uint64_t offset,
 	  uint64_t length, unsigned int depth)
@@ -166,35 +171,34 @@ walk_list(const struct shca_access *access, const struct shca_mkey *mkey, uint64
 	return refuse_short_list(access, mkey);
 }
 
-/* Whole cycles of two lanes in direct memory are one span. False if they are anything else. */
+/* Whole cycles of two entries in direct mkeys make one iov. False for anything else. */
 static bool
 interleave(const struct shca_access *access, const struct shca_mkey *mkey, uint64_t first_cycle,
 	   uint64_t cycles, struct shca_iov *iov)
 {
 	iov->length = 0;
-	for (size_t lane = 0; lane < ARRAY_DIM(iov->lane); lane++) {
-		const struct prm_strided_entry entry =
-			prm_strided_entry_load(mkey->entries[1 + lane]);
+	for (size_t i = 0; i < ARRAY_DIM(iov->base); i++) {
+		const struct prm_strided_entry entry = prm_strided_entry_load(mkey->entries[1 + i]);
 		const struct shca_mkey *inner = find_inner(access, entry.mkey);
 		uint64_t offset;
 
 		if (inner == NULL || inner->kind != SHCA_MKEY_DIRECT)
 			return false;
 		offset = entry.address - inner->start + first_cycle * entry.stride;
-		if (!is_inside(access, inner, offset,
-			       (cycles - 1) * entry.stride + entry.byte_count))
+		if (!check_range(access, inner, offset,
+				 (cycles - 1) * entry.stride + entry.byte_count))
 			return false;
-		iov->lane[lane] = inner->memory + offset;
-		iov->count[lane] = entry.byte_count;
-		iov->stride[lane] = entry.stride;
+		iov->base[i] = inner->memory + offset;
+		iov->count[i] = entry.byte_count;
+		iov->stride[i] = entry.stride;
 		iov->length += cycles * entry.byte_count;
 	}
 	return true;
 }
 
 static bool
-is_sound_strided(const struct shca_access *access, const struct shca_mkey *mkey,
-		 const struct prm_strided_header *header)
+check_strided(const struct shca_access *access, const struct shca_mkey *mkey,
+	      const struct prm_strided_header *header)
 {
 	uint64_t sum = 0;
 
@@ -208,13 +212,15 @@ is_sound_strided(const struct shca_access *access, const struct shca_mkey *mkey,
 				   mkey->key, header->entries);
 	for (uint32_t i = 1; i <= header->entries; i++)
 		sum += PRM_GET(prm_strided_entry, mkey->entries[i], byte_count);
-	return (sum == header->cycle_bytes && sum != 0) ||
-	       SHCA_REFUSE(
-		       access->qp,
-		       "the strided block of mkey 0x%x says %u bytes a cycle, and its entries %" PRIu64,
-		       mkey->key, header->cycle_bytes, sum);
+	if (sum != header->cycle_bytes || sum == 0)
+		return SHCA_REFUSE(
+			access->qp,
+			"the strided block of mkey 0x%x says %u bytes a cycle, and its entries %" PRIu64,
+			mkey->key, header->cycle_bytes, sum);
+	return true;
 }
 
+/* A strided block (mlx5dv's interleaved layout) repeats its entries, each at its own stride. */
 static bool
 walk_strided(const struct shca_access *access, const struct shca_mkey *mkey, uint64_t offset,
 	     uint64_t length, unsigned int depth)
@@ -223,13 +229,13 @@ walk_strided(const struct shca_access *access, const struct shca_mkey *mkey, uin
 	struct shca_iov iov;
 	uint64_t cycle;
 
-	if (!is_sound_strided(access, mkey, &header))
+	if (!check_strided(access, mkey, &header))
 		return false;
 	if (offset + length > (uint64_t)header.cycles * header.cycle_bytes)
 		return refuse_short_list(access, mkey);
 	cycle = offset / header.cycle_bytes;
 	offset %= header.cycle_bytes;
-	if (header.entries == ARRAY_DIM(iov.lane) && offset == 0 &&
+	if (header.entries == ARRAY_DIM(iov.base) && offset == 0 &&
 	    length % header.cycle_bytes == 0 &&
 	    interleave(access, mkey, cycle, length / header.cycle_bytes, &iov) &&
 	    iov.length == length) {
@@ -259,7 +265,9 @@ walk_strided(const struct shca_access *access, const struct shca_mkey *mkey, uin
 			length -= part;
 		}
 	}
-	return length == 0 || refuse_short_list(access, mkey);
+	if (length != 0)
+		return refuse_short_list(access, mkey);
+	return true;
 }
 
 static bool
@@ -295,8 +303,9 @@ shca_translate_local(struct shca_qp *qp, struct shca_iovs *iovs, uint32_t lkey, 
 	};
 
 	iovs->count = 0;
-	return length == 0 || translate_entry(&access, lkey, address, length, 0) ||
-	       shca_set_syndrome(qp, PRM_SYNDROME_LOCAL_PROTECTION);
+	if (length != 0 && !translate_entry(&access, lkey, address, length, 0))
+		return shca_set_syndrome(qp, PRM_SYNDROME_LOCAL_PROTECTION);
+	return true;
 }
 
 struct shca_psv *

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Atomics work on numbers in the host's byte order, and are atomic against its CPUs too. */
+/* Applies an atomic. It works in the host's byte order, and is atomic against the CPUs too. */
 
 #include <stdatomic.h>
 

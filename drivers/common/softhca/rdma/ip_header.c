@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* IPv4, IPv6 and UDP headers, and their checksums (RFC 1071). */
+
 #include "rdma/ip_header.h"
 
 #include <netinet/ip.h>
@@ -7,7 +9,6 @@
 #include <netinet/udp.h>
 
 #include "prm/prm_port.h"
-#include "roce/headers.h"
 
 /* One's complement, of an even number of bytes. */
 static uint16_t
@@ -106,11 +107,11 @@ shca_route_summed_headers(const struct shca_route *route, const uint8_t *packet,
 void
 shca_route_grh(const struct shca_route *route, uint32_t payload, uint8_t *grh)
 {
-	const size_t length = SHCA_UDP_SIZE + SHCA_BTH_SIZE + SHCA_DETH_SIZE +
-			      ((payload + 3) & ~UINT32_C(3)) + SHCA_ICRC_SIZE;
+	const size_t length = SHCA_UDP_SIZE + SHCA_UD_OVERHEAD + ((payload + 3) & ~UINT32_C(3));
 
 	memset(grh, 0, PRM_GRH_SIZE);
 	if (shca_route_is_ipv4(route)) {
+		/* RoCEv2 (InfiniBand annex A17) puts an IPv4 header in the last 20 bytes. */
 		grh += PRM_GRH_SIZE - sizeof(struct iphdr);
 		put_ipv4(route, length, grh);
 		put_ipv4_checksum(grh);

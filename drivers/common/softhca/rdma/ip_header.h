@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The IP and UDP headers, which a UDP socket hides but the ICRC, a GRH and a capture need. */
+/*
+ * Builds IP and UDP headers. A UD receive starts with one as its GRH, even if the datagram never
+ * left the adapter. A transport over a UDP socket, which hides them, rebuilds them here too.
+ */
 
 #ifndef SHCA_RDMA_IP_HEADER_H
 #define SHCA_RDMA_IP_HEADER_H
@@ -12,6 +15,8 @@
 
 #define SHCA_ROCE_PORT 4791
 #define SHCA_UDP_SIZE 8
+/* The BTH, DETH and ICRC of a datagram, which the length in its GRH includes. */
+#define SHCA_UD_OVERHEAD (12 + 8 + 4)
 #define SHCA_MAX_ROUTE_SIZE (40 + SHCA_UDP_SIZE)
 
 /* Addresses are GIDs: an IPv4 one is ::ffff:a.b.c.d. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What a requester asks of a responder: all that the headers of a message's packets would say. */
+/* What a requester asks of a responder, in a form that does not depend on the transport. */
 
 #ifndef SHCA_RDMA_REQUEST_H
 #define SHCA_RDMA_REQUEST_H

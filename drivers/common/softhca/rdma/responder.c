@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The responder: checks a request against the QP and its keys, and consumes receive WQEs. */
+
 #include "rdma/responder.h"
 #include "mem/batch.h"
 #include "mem/mw.h"
@@ -53,8 +55,8 @@ fail_receive(struct shca_delivery *delivery, enum prm_syndrome syndrome)
 }
 
 /*
- * The responder learns of it from its receive WQE, or else from an event. UC and UD go on, unless
- * the fault is in their own WQE.
+ * Reports a failed request to the responder's program: by the receive WQE if one was taken, or else
+ * by an event. UC and UD stay in their state, unless the fault is in their own receive WQE.
  */
 static COLD enum shca_resp_status
 refuse(struct shca_delivery *delivery, enum shca_resp_status resp_status,
@@ -73,7 +75,7 @@ refuse(struct shca_delivery *delivery, enum shca_resp_status resp_status,
 			   resp_status == SHCA_ACCESS_ERROR ? PRM_EVENT_ACCESS_ERROR :
 							      PRM_EVENT_INVALID_REQUEST,
 			   qp->object.number);
-	/* The worker's turn does this, once it has failed its own WQE. */
+	/* A QP that is its own peer flushes in exec/sq.c, once it has failed its send WQE. */
 	if (qp != delivery->worker)
 		shca_qp_flush_receives(qp);
 	if (is_reliable)
@@ -229,7 +231,7 @@ open_receive(struct shca_delivery *delivery, uint64_t offset, uint32_t length,
 	return SHCA_ACCEPTED;
 }
 
-/* The key of an empty RDMA is not looked at, as InfiniBand wants. */
+/* InfiniBand does not check the R_Key of an RDMA of zero bytes. */
 enum shca_resp_status
 shca_responder_open(struct shca_delivery *delivery, uint32_t offset, uint32_t length,
 		    struct shca_resolved_sgl *resolved)
@@ -273,7 +275,7 @@ shca_responder_atomic(struct shca_delivery *delivery, void *found)
 	if (resp_status != SHCA_ACCEPTED)
 		return resp_status;
 	memory =
-		shca_cursor_take_all(&(struct shca_cursor){ resolved.end.memory }, request->length);
+		shca_cursor_take_all(&(struct shca_cursor){ resolved.buf.memory }, request->length);
 	if (resolved.transforms || memory == NULL || (uintptr_t)memory % request->length != 0)
 		return REFUSE_REQUEST(delivery,
 				      "key 0x%x does not map the atomic to one plain, aligned word",

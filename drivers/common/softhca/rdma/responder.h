@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The far side of a message. This is all that a requester knows of it: begin, move bytes by offset
- * and length, end. A step that is not SHCA_ACCEPTED is the last, and has done what the InfiniBand
- * rules ask of the responder. Its reason is in the worker's failure.
+ * The responder of a message, for a requester on this adapter and for a transport alike. The steps
+ * are: begin, move bytes by offset and length, end.
+ *
+ * Errors in rdma/. The reason is in the failure of the QP that is executing, the worker. Parsing a
+ * WQE then returns false. A responder's step returns a status other than SHCA_ACCEPTED, and is the
+ * last: it has already written the CQE, raised the event and changed the QP's state as InfiniBand
+ * demands (volume 1, section 9.9).
  */
 
 #ifndef SHCA_RDMA_RESPONDER_H
@@ -14,15 +18,16 @@
 
 enum shca_resp_status {
 	SHCA_ACCEPTED,
-	SHCA_DROPPED, /* what UC and UD say in place of all that follows */
+	SHCA_DROPPED, /* UC and UD have no NAKs, so this replaces all below */
 	SHCA_NOT_READY, /* no receive is posted; nothing has changed */
 	SHCA_INVALID_REQUEST,
 	SHCA_ACCESS_ERROR,
 	SHCA_OPERATION_ERROR,
 };
 
+/* One message at its responder. The caller sets the first three members. */
 struct shca_delivery {
-	struct shca_qp *worker; /* whose executor does the work */
+	struct shca_qp *worker; /* the requester if it is on this adapter, else the same as qp */
 	struct shca_qp *qp;
 	const struct shca_request *request;
 	/* The rest is the responder's. */
@@ -61,7 +66,7 @@ void shca_responder_abort(struct shca_delivery *delivery);
 /* In place of any step, for a fault that the caller has found and noted. */
 enum shca_resp_status shca_responder_reject(struct shca_delivery *delivery,
 					    enum shca_resp_status resp_status);
-/* In place of the end, when the QP has broken between two steps. */
+/* In place of the end, when the QP has entered the error state between two steps. */
 void shca_responder_flush(struct shca_delivery *delivery);
 
 #endif

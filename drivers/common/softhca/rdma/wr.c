@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Parses the segments of a send, RDMA or atomic WQE. */
+
 #include "rdma/wr.h"
 
 #include <inttypes.h>
@@ -12,6 +14,7 @@
 /* In a WQE's Q_Key: use the QP's own. */
 #define CONTROLLED_QKEY (UINT32_C(1) << 31)
 
+/* By WQE opcode: the services on which InfiniBand allows it, and what it asks for. */
 static const struct kind {
 	uint8_t services;
 	uint8_t action;
@@ -30,7 +33,7 @@ static const struct kind {
 	[PRM_OPCODE_MASKED_FETCH_ADD] = { RELIABLE, SHCA_ATOMIC },
 };
 
-/* Takes the segments in turn. Those past the WQE's end can be read, and are refused afterwards. */
+/* The next segment. One past the WQE's end is safe to read; the caller refuses the WQE later. */
 static inline const uint8_t *
 take(const struct shca_qp *qp, unsigned int *ds, unsigned int size)
 {

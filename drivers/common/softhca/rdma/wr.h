@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A send, RDMA or atomic WQE, parsed. It refers to nothing in the ring, so it may be kept. */
+/* A work request: a parsed send, RDMA or atomic WQE. It may outlive its slot in the ring. */
 
 #ifndef SHCA_RDMA_WR_H
 #define SHCA_RDMA_WR_H

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Gives an adapter its address. Binding is what claims one, so adapters never race for it. */
+/* Opens the netdev. An address is claimed by bind() itself, so adapters never race for one. */
 
 #include <errno.h>
 #include <fcntl.h>
@@ -40,7 +40,7 @@ largest_path_mtu(const struct shca_netdev *netdev)
 	return mtu;
 }
 
-/* The peer's socket is taken to be like ours. */
+/* Send no more than the peer's socket can hold, assuming that its buffer is as large as ours. */
 static void
 fit_in_flight(struct shca_netdev *netdev)
 {
@@ -58,11 +58,11 @@ shca_netdev_open(struct softhca *hca, struct softhca_binding *binding, void **op
 
 	fd = bind_socket(binding);
 	if (fd < 0)
-		return -fd;
+		return fd;
 	netdev = shca_netdev_new(hca, &binding->address);
 	if (netdev == NULL) {
 		close(fd);
-		return ENOMEM;
+		return -ENOMEM;
 	}
 	netdev->socket = fd;
 	fit_in_flight(netdev);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A connection's life, and its turns on the wire. */
+/* Creates, polls and frees a connection. */
 
 #include "roce/connection.h"
 
@@ -33,7 +33,7 @@ shca_connection_new(struct shca_qp *qp, const struct prm_qpc *context)
 }
 
 static void
-rest(struct shca_connection *connection)
+set_idle(struct shca_connection *connection)
 {
 	if (connection->is_busy)
 		TAILQ_REMOVE(&connection->netdev->busy, connection, link);
@@ -45,7 +45,7 @@ shca_connection_free(struct shca_connection *connection)
 {
 	if (connection == NULL)
 		return;
-	rest(connection);
+	set_idle(connection);
 	for (uint32_t i = 0; i < connection->sender.capacity; i++) {
 		struct shca_message *message = &connection->sender.messages[i];
 
@@ -58,7 +58,7 @@ shca_connection_free(struct shca_connection *connection)
 	free(connection);
 }
 
-/* It frees nothing: a QP can break in the middle of a move, when a CQ overflows. */
+/* It frees nothing: a CQ overflow can bring a QP here in the middle of a move. */
 void
 shca_connection_flush(struct shca_connection *connection)
 {
@@ -78,15 +78,15 @@ bool
 shca_connection_poll(struct shca_connection *connection)
 {
 	const struct shca_receiver *receiver = &connection->receiver;
-	/* Requests first: an ACK is shorter, and so can end their train. */
+	/* Requests first: an ACK is shorter, and so can end their GSO batch. */
 	bool worked = !shca_connection_is_broken(connection) && shca_sender_poll(connection);
 
 	if (!shca_connection_is_broken(connection))
 		worked |= shca_read_responses_poll(connection);
 	if (shca_connection_is_broken(connection) ||
 	    (!shca_sender_is_busy(connection) && !connection->sender.is_draining &&
-	     receiver->answering == receiver->response_count))
-		rest(connection);
+	     receiver->next_response == receiver->response_count))
+		set_idle(connection);
 	return worked;
 }
 

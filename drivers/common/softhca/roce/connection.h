@@ -1,18 +1,19 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * An RC, UC or XRC QP's two halves on the wire: the sender of its own requests, and the receiver of
+ * The transport state of an RC, UC or XRC QP: the sender of its own requests, and the receiver of
  * its peer's. PSNs are kept in 64 bits, so they never wrap; packets carry the low 24.
  */
 
-#ifndef SHCA_CONNECTION_H
-#define SHCA_CONNECTION_H
+#ifndef SHCA_ROCE_CONNECTION_H
+#define SHCA_ROCE_CONNECTION_H
 
 #include "rdma/responder.h"
 #include "roce/netdev.h"
 
-#define SHCA_SMALLEST_WINDOW 8
-/* The packets that a connection sends before the others get their turn. */
+/* Losses never lower a sender's max_in_flight below this. */
+#define SHCA_MIN_IN_FLIGHT 8
+/* The most packets that a connection sends in one poll, so that others are not starved. */
 #define SHCA_BURST 64
 /* The most reads and atomics that the capabilities let a peer have outstanding. */
 #define SHCA_READ_RESPONSES 16
@@ -20,7 +21,7 @@
 /* A WQE that has left the send queue. */
 struct shca_message {
 	struct shca_wr wr;
-	/* If a key transforms, the wire bytes: blocks straddle packets, and are checked once. */
+	/* The whole message if a key transforms: blocks straddle packets, and are checked once. */
 	struct shca_buffer staged;
 	uint64_t psn;
 	uint64_t end_psn; /* a read takes one PSN for each packet of its response */
@@ -45,8 +46,8 @@ struct shca_sender {
 	uint64_t sent_psn; /* sent at all */
 	uint64_t end_psn; /* given to a message */
 
-	uint32_t max_in_flight; /* halved by a loss, and opened by acknowledgements */
-	uint32_t window_credit;
+	uint32_t max_in_flight; /* packets; halved by a loss, and raised by ACKs */
+	uint32_t growth_credit; /* packets acknowledged since max_in_flight last grew */
 	uint64_t deadline; /* 0 if there is none */
 	bool is_paused; /* by an RNR NAK, until the deadline */
 	bool has_gone_back; /* and nothing has been acknowledged since */
@@ -86,12 +87,12 @@ struct shca_receiver {
 	struct shca_delivery delivery;
 	struct shca_buffer staged;
 	bool is_delivering;
-	bool has_spare_receive;
+	bool has_spare_receive; /* UC: spare has the receive WQE of a lost send */
 	struct shca_delivery spare;
 
 	struct shca_read_response read_responses[SHCA_READ_RESPONSES]; /* a ring */
 	uint32_t response_count;
-	uint32_t answering; /* those before it have nothing to send */
+	uint32_t next_response; /* responses before this one have nothing to send */
 };
 
 struct shca_connection {
@@ -111,7 +112,7 @@ shca_connection_is_broken(const struct shca_connection *connection)
 	return atomic_load_explicit(&connection->qp->state, memory_order_relaxed) == PRM_QP_ERROR;
 }
 
-/* An empty message has one too. */
+/* The packets of a message. An empty message has one too. */
 static inline uint32_t
 shca_packets_in(const struct shca_connection *connection, uint32_t length)
 {
@@ -155,44 +156,44 @@ shca_message_fetches(const struct shca_message *message)
 }
 
 /* connection.c */
-/* Gets it a turn in each round, until it has nothing left to do. */
+/* Has the connection polled in each round, until it has nothing left to do. */
 void shca_connection_wake(struct shca_connection *connection);
 /* Returns whether it sent anything. */
 bool shca_connection_poll(struct shca_connection *connection);
 /* Addresses the packet to the peer, and drafts it. */
 uint8_t *shca_connection_draft(struct shca_connection *connection, struct shca_packet *packet);
 
-/* sender.c */
+/* req_tx.c */
 bool shca_sender_poll(struct shca_connection *connection);
 /* Makes a PSN that is not acknowledged the next to be sent. */
 void shca_sender_seek(struct shca_sender *sender, uint64_t psn);
 /* Completes the oldest message. */
 void shca_sender_retire(struct shca_connection *connection);
-/* Breaks the QP, with the reason in its failure. */
+/* Puts the QP in the error state. The reason must be in its failure. */
 void shca_sender_fail(struct shca_connection *connection, struct shca_message *message,
 		      enum prm_syndrome syndrome);
 void shca_sender_flush(struct shca_connection *connection);
 
-/* recovery.c */
+/* req_ack.c */
 void shca_sender_receive(struct shca_connection *connection, const struct shca_packet *packet);
 void shca_sender_restart_timer(struct shca_connection *connection);
 void shca_sender_expire(struct shca_connection *connection);
 
-/* receiver.c */
+/* resp_rx.c */
 void shca_receiver_receive(struct shca_connection *connection, const struct shca_packet *packet);
 void shca_receiver_flush(struct shca_connection *connection);
 
-/* answers.c */
+/* resp_tx.c */
 /* Owes the peer an ACK of all that has arrived, or a NAK of the expected PSN. */
 void shca_reply(struct shca_connection *connection, enum shca_ack_kind kind, unsigned int code);
-/* Tells the peer of a verdict that has broken the QP. */
+/* Sends the NAK for a request that has put the QP in the error state. */
 void shca_reply_refusal(struct shca_connection *connection, enum shca_resp_status resp_status,
 			uint64_t psn);
 /* For the read or atomic that the receiver has begun to deliver, at the expected PSN. */
 enum shca_resp_status shca_read_response(struct shca_connection *connection);
 /* Only if the packet repeats a request that is still known, or asks for the rest of it. */
-void shca_answer_again(struct shca_connection *connection, const struct shca_packet *packet,
-		       uint64_t psn);
+void shca_read_response_again(struct shca_connection *connection, const struct shca_packet *packet,
+			      uint64_t psn);
 bool shca_read_responses_poll(struct shca_connection *connection);
 
 /* NULL if the QP has none. */

@@ -7,8 +7,8 @@
  * zero four bytes more, which the next header, the payload or the ICRC then overwrites.
  */
 
-#ifndef SHCA_HEADERS_H
-#define SHCA_HEADERS_H
+#ifndef SHCA_ROCE_HEADERS_H
+#define SHCA_ROCE_HEADERS_H
 
 #include "prm/prm_layout.h"
 

@@ -11,11 +11,13 @@
 
 #include "roce/icrc.h"
 
+#include <byteswap.h>
 #include <netinet/ip.h>
 #include <pthread.h>
 
 #include "engines/codec/codecs.h"
 #include "roce/packet.h"
+#include "util/compiler.h"
 
 /* Where InfiniBand has its local route header. */
 #define LEADING_ONES 8
@@ -33,7 +35,7 @@ compute_inverses(void)
 {
 	uint32_t power = ONE;
 
-	for (size_t i = 0; i < sizeof(inverses) / sizeof(inverses[0]); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(inverses); i++) {
 		inverses[i] = power;
 		for (int bit = 0; bit < 32; bit++)
 			power = power & ONE ? (power ^ POLYNOMIAL) << 1 | 1 : power << 1;
@@ -95,6 +97,6 @@ shca_icrc_check(struct shca_route *route, const uint8_t *packet, size_t size)
 		difference, inverses[(HEADERS_FROM_ID + size - SHCA_ICRC_SIZE) / sizeof(uint32_t)]);
 	if (difference > UINT16_MAX)
 		return false;
-	route->ip_id ^= __builtin_bswap16(difference);
+	route->ip_id ^= bswap_16(difference);
 	return true;
 }

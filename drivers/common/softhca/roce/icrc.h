@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The invariant CRC that ends a packet. Sizes include it, and are ones that the parser takes. */
+/* The invariant CRC that ends a packet. A size includes it, and must have passed the parser. */
 
-#ifndef SHCA_ICRC_H
-#define SHCA_ICRC_H
+#ifndef SHCA_ROCE_ICRC_H
+#define SHCA_ROCE_ICRC_H
 
 #include "rdma/ip_header.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The wire's round: it checks what has arrived, hands it to its QP, and gives each QP a turn. */
+/* Polls the port: checks each packet that arrives, hands it to its QP, and lets the QPs send. */
 
 #include "roce/netdev.h"
 
@@ -38,8 +38,8 @@ shca_netdev_new(struct softhca *hca, const struct in6_addr *address)
 	netdev->hca = hca;
 	netdev->address = netdev->incoming.route.destination = *address;
 	netdev->socket = netdev->capture = -1;
-	netdev->max_in_flight = SHCA_SMALLEST_WINDOW;
-	netdev->gso_limit = SHCA_TRAIN_PACKETS;
+	netdev->max_in_flight = SHCA_MIN_IN_FLIGHT;
+	netdev->gso_limit = SHCA_GSO_MAX_PACKETS;
 	TAILQ_INIT(&netdev->busy);
 	return netdev;
 }
@@ -53,12 +53,12 @@ shca_netdev_free(struct shca_netdev *netdev)
 		close(netdev->socket);
 	if (netdev->capture >= 0)
 		close(netdev->capture);
-	explicit_bzero(netdev, sizeof(*netdev)); /* the last trains may be plaintext */
+	explicit_bzero(netdev, sizeof(*netdev)); /* the last packets may be plaintext */
 	free(netdev);
 }
 
 static void
-break_qp(void *argument)
+abandon_qp(void *argument)
 {
 	struct shca_qp *qp = argument;
 
@@ -78,21 +78,21 @@ run_guarded(struct shca_qp *qp, void (*run)(void *argument), void *argument)
 		 "QP 0x%x: its memory has been unmapped or protected since it was registered",
 		 qp->object.number);
 	shca_raise(qp->hca, PRM_EVENT_QP_FATAL, qp->object.number);
-	shca_guarded(break_qp, qp);
+	shca_guarded(abandon_qp, qp);
 }
 
 /* Returns the counter of the reason to drop it, or NULL. */
 static uint64_t *
-screen(struct shca_netdev *netdev, struct shca_route *route, uint8_t *bytes, size_t size,
-       struct arrival *arrival)
+check_packet(struct shca_netdev *netdev, struct shca_route *route, uint8_t *bytes, size_t size,
+	     struct arrival *arrival)
 {
 	struct prm_wire_counters *counters = &netdev->counters;
 	const struct shca_packet *packet = &arrival->packet;
-	const enum shca_parse_result flaw = shca_packet_parse(&arrival->packet, bytes, size);
+	const enum shca_parse_result result = shca_packet_parse(&arrival->packet, bytes, size);
 	struct shca_qp *qp;
 
-	if (flaw != SHCA_PARSED)
-		return flaw == SHCA_BAD_LENGTH ? &counters->bad_length : &counters->bad_opcode;
+	if (result != SHCA_PARSED)
+		return result == SHCA_BAD_LENGTH ? &counters->bad_length : &counters->bad_opcode;
 	if (!shca_icrc_check(route, bytes, size))
 		return &counters->bad_icrc;
 	if ((packet->pkey | PKEY_MEMBERSHIP) != UINT16_MAX)
@@ -127,7 +127,7 @@ shca_netdev_receive(struct shca_netdev *netdev, struct shca_route *route, uint8_
 		    size_t size)
 {
 	struct arrival arrival = { .route = route };
-	uint64_t *dropped = screen(netdev, route, bytes, size, &arrival);
+	uint64_t *dropped = check_packet(netdev, route, bytes, size, &arrival);
 
 	netdev->counters.received++;
 	if (netdev->capture >= 0)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* An adapter's link to others. */
+/* The port of a bound adapter: its socket, its packet buffers and its busy connections. */
 
 #ifndef SHCA_ROCE_NETDEV_H
 #define SHCA_ROCE_NETDEV_H
@@ -19,25 +19,25 @@ struct shca_netdev {
 	TAILQ_HEAD(, shca_connection) busy; /* those with something to send or to wait for */
 	struct prm_wire_counters counters;
 
-	int last_send_error; /* which has been explained */
+	int last_send_error; /* so that a repeated one is logged once */
 	unsigned int gso_limit;
 	unsigned int gso_packets;
-	size_t draft_size; /* of the packet that follows the train's end */
+	size_t draft_size; /* of the packet being built at the end of outgoing */
 	struct shca_gso_batch outgoing;
 	struct shca_gso_batch incoming;
 };
 
-/* outgoing.c */
+/* tx.c */
 struct shca_route shca_netdev_route(const struct shca_netdev *netdev, const uint8_t *gid,
 				    unsigned int traffic_class, unsigned int hop_limit);
-/* Returns where the payload goes. A draft that is not committed is forgotten. */
+/* Builds a packet's headers, and returns where its payload goes. Only a commit keeps the packet. */
 uint8_t *shca_netdev_draft(struct shca_netdev *netdev, const struct shca_route *route,
 			   const struct shca_packet *packet);
 void shca_netdev_commit(struct shca_netdev *netdev);
 /* Hands the committed packets to the kernel. */
 void shca_netdev_flush(struct shca_netdev *netdev);
 
-/* datagram.c */
+/* ud.c */
 void shca_datagram_receive(struct shca_qp *qp, const struct shca_route *route,
 			   const struct shca_packet *packet);
 

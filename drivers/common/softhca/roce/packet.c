@@ -1,9 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Parses and builds packets, with the opcodes and headers of InfiniBand volume 1, chapter 9. */
+
 #include "roce/packet.h"
 
 #include "prm/prm_cmd.h"
 #include "prm/prm_transport.h"
+#include "util/compiler.h"
 
 #define OPERATIONS 32
 #define DEFAULT_PKEY 0xffff
@@ -52,8 +55,9 @@ struct offsets {
 	uint8_t deth, xrceth, reth, atomic, aeth, atomic_ack, operand, payload;
 };
 
+/* Makes room for a header if the packet has it. Returns its offset, or 0. */
 static uint8_t
-sge(struct offsets *at, bool is_present, uint8_t size)
+add_header(struct offsets *at, bool is_present, uint8_t size)
 {
 	if (!is_present)
 		return 0;
@@ -68,22 +72,25 @@ lay_out(const struct shca_packet *packet)
 	const bool is_response = traits & SHCA_ANY_RESPONSE;
 	struct offsets at = { .payload = SHCA_BTH_SIZE };
 
-	at.deth = sge(&at, packet->service == PRM_SERVICE_UD, SHCA_DETH_SIZE);
-	at.xrceth = sge(&at, packet->service == PRM_SERVICE_XRC && !is_response, SHCA_XRCETH_SIZE);
-	at.reth = sge(&at, (traits & (SHCA_IS_WRITE | SHCA_IS_READ)) && (traits & SHCA_STARTS),
-		      SHCA_RETH_SIZE);
-	at.atomic = sge(&at, traits & SHCA_IS_ATOMIC, SHCA_ATOMIC_ETH_SIZE);
-	at.aeth = sge(&at, is_response && (traits & (SHCA_STARTS | SHCA_ENDS)), SHCA_AETH_SIZE);
-	at.atomic_ack = sge(&at, traits & SHCA_IS_ATOMIC_RESPONSE, SHCA_ATOMIC_ACK_SIZE);
-	at.operand =
-		sge(&at, traits & (SHCA_WITH_IMMEDIATE | SHCA_WITH_INVALIDATE), SHCA_OPERAND_SIZE);
+	at.deth = add_header(&at, packet->service == PRM_SERVICE_UD, SHCA_DETH_SIZE);
+	at.xrceth = add_header(&at, packet->service == PRM_SERVICE_XRC && !is_response,
+			       SHCA_XRCETH_SIZE);
+	at.reth =
+		add_header(&at, (traits & (SHCA_IS_WRITE | SHCA_IS_READ)) && (traits & SHCA_STARTS),
+			   SHCA_RETH_SIZE);
+	at.atomic = add_header(&at, traits & SHCA_IS_ATOMIC, SHCA_ATOMIC_ETH_SIZE);
+	at.aeth = add_header(&at, is_response && (traits & (SHCA_STARTS | SHCA_ENDS)),
+			     SHCA_AETH_SIZE);
+	at.atomic_ack = add_header(&at, traits & SHCA_IS_ATOMIC_RESPONSE, SHCA_ATOMIC_ACK_SIZE);
+	at.operand = add_header(&at, traits & (SHCA_WITH_IMMEDIATE | SHCA_WITH_INVALIDATE),
+				SHCA_OPERAND_SIZE);
 	return at;
 }
 
 static bool
 read_opcode(struct shca_packet *packet, const struct prm_bth *bth)
 {
-	for (size_t i = 0; i < sizeof(services) / sizeof(services[0]); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(services); i++) {
 		if (services[i].transport != bth->transport)
 			continue;
 		packet->service = i;

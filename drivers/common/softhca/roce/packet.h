@@ -2,8 +2,8 @@
 
 /* A RoCEv2 packet from its BTH on, to and from bytes. */
 
-#ifndef SHCA_PACKET_H
-#define SHCA_PACKET_H
+#ifndef SHCA_ROCE_PACKET_H
+#define SHCA_ROCE_PACKET_H
 
 #include <stddef.h>
 

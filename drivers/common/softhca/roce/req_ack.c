@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What a sender makes of responses, and of their absence: it goes back to the first PSN lost. */
+/*
+ * The requester's handling of ACKs, NAKs, responses and time-outs. It recovers by go-back-N: all is
+ * sent again from the first PSN that was lost.
+ */
 
 #include <arpa/inet.h>
 
@@ -29,14 +32,14 @@ oldest_of(const struct shca_sender *sender)
 }
 
 static void
-blame_peer(struct shca_connection *connection, struct shca_message *message,
-	   enum prm_syndrome syndrome, const char *deed)
+fail_by_peer(struct shca_connection *connection, struct shca_message *message,
+	     enum prm_syndrome syndrome, const char *reason)
 {
 	char address[INET6_ADDRSTRLEN];
 
 	inet_ntop(AF_INET6, &connection->route.destination, address, sizeof(address));
 	shca_note_failure(connection->qp, "the peer, QP 0x%x at %s, %s",
-			  connection->qp->context.remote_qpn, address, deed);
+			  connection->qp->context.remote_qpn, address, reason);
 	shca_sender_fail(connection, message, syndrome);
 }
 
@@ -62,14 +65,14 @@ go_back(struct shca_connection *connection)
 	struct shca_sender *sender = &connection->sender;
 
 	sender->has_gone_back = true;
-	sender->max_in_flight = sender->max_in_flight / 2 > SHCA_SMALLEST_WINDOW ?
+	sender->max_in_flight = sender->max_in_flight / 2 > SHCA_MIN_IN_FLIGHT ?
 					sender->max_in_flight / 2 :
-					SHCA_SMALLEST_WINDOW;
+					SHCA_MIN_IN_FLIGHT;
 	shca_sender_seek(sender, sender->acked_psn);
 	shca_sender_restart_timer(connection);
 }
 
-/* All that was on its way behind a lost packet reports the same loss. */
+/* Every packet behind a lost one reports the same loss, so go back only once. */
 static void
 note_loss(struct shca_connection *connection)
 {
@@ -92,19 +95,19 @@ shca_sender_expire(struct shca_connection *connection)
 	if (sender->timeouts++ < qp->context.retry_count)
 		go_back(connection);
 	else
-		blame_peer(connection, oldest_of(sender), PRM_SYNDROME_RETRIES_EXHAUSTED,
-			   "does not answer");
+		fail_by_peer(connection, oldest_of(sender), PRM_SYNDROME_RETRIES_EXHAUSTED,
+			     "does not answer");
 }
 
-/* Moves on within the oldest message. The window grows by one for each window's worth. */
+/* Acknowledges part of the oldest message. max_in_flight grows by one packet each round trip. */
 static void
 advance(struct shca_connection *connection, uint64_t psn)
 {
 	struct shca_sender *sender = &connection->sender;
 
-	sender->window_credit += psn - sender->acked_psn;
-	if (sender->window_credit >= sender->max_in_flight) {
-		sender->window_credit = 0;
+	sender->growth_credit += psn - sender->acked_psn;
+	if (sender->growth_credit >= sender->max_in_flight) {
+		sender->growth_credit = 0;
 		sender->max_in_flight += sender->max_in_flight < connection->netdev->max_in_flight;
 	}
 	sender->acked_psn = psn;
@@ -117,7 +120,7 @@ advance(struct shca_connection *connection, uint64_t psn)
 		shca_sender_retire(connection);
 }
 
-/* The peer has all before this PSN. False if the response to a read or an atomic is missing. */
+/* An ACK covers every earlier PSN. False if a read or an atomic among them lacks its response. */
 static bool
 acknowledge(struct shca_connection *connection, uint64_t psn)
 {
@@ -146,8 +149,8 @@ pause_for_receiver(struct shca_connection *connection, unsigned int timer)
 		return;
 	shca_count(connection->qp, SHCA_RNR_NAKS_RECEIVED, 1);
 	if (limit != PRM_RNR_RETRY_FOR_EVER && sender->rnr_naks++ >= limit) {
-		blame_peer(connection, oldest_of(sender), PRM_SYNDROME_RNR_RETRIES_EXHAUSTED,
-			   "has no receive posted");
+		fail_by_peer(connection, oldest_of(sender), PRM_SYNDROME_RNR_RETRIES_EXHAUSTED,
+			     "has no receive posted");
 		return;
 	}
 	shca_sender_seek(sender, sender->acked_psn);
@@ -165,8 +168,8 @@ take_refusal(struct shca_connection *connection, unsigned int code, uint64_t psn
 	if (shca_connection_is_broken(connection))
 		return;
 	shca_sender_seek(sender, psn);
-	blame_peer(connection, shca_message_at(sender, sender->current), refusals[code].syndrome,
-		   refusals[code].name);
+	fail_by_peer(connection, shca_message_at(sender, sender->current), refusals[code].syndrome,
+		     refusals[code].name);
 }
 
 static void
@@ -207,8 +210,8 @@ take_data(struct shca_connection *connection, const struct shca_packet *packet, 
 	if (request->action != (is_atomic ? SHCA_ATOMIC : SHCA_READ) ||
 	    length != shca_payload_of(connection, request->length, index)) {
 		connection->netdev->counters.bad_responses++;
-		blame_peer(connection, message, PRM_SYNDROME_BAD_RESPONSE,
-			   "sent a response of the wrong kind or length");
+		fail_by_peer(connection, message, PRM_SYNDROME_BAD_RESPONSE,
+			     "sent a response of the wrong kind or length");
 		return;
 	}
 	if (message->staged.memory == NULL) {

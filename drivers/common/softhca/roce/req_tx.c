@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Takes messages from the executor, cuts them into packets, and completes them in order. */
+/* The requester's sending: takes WQEs, cuts them into packets, and completes them in order. */
 
 #include "core/cqe.h"
 #include "prm/prm_names.h"
@@ -42,6 +42,7 @@ shca_sender_holds_back(struct shca_connection *connection)
 	return true;
 }
 
+/* For room in the ring, for the WQE's fence, or for the QP's limit on outstanding reads. */
 static bool
 must_wait(const struct shca_connection *connection, const struct prm_ctrl *ctrl,
 	  const struct shca_request *request)
@@ -206,7 +207,7 @@ send_packet(struct shca_connection *connection, struct shca_message *message)
 		.traits = traits_of(request, index == 0, ends),
 		.solicited = ends && request->solicited &&
 			     (request->action == SHCA_SEND || request->has_immediate),
-		/* Twice a window, so that it opens again before it has closed. */
+		/* Twice in max_in_flight packets, so that an ACK comes before the sender stalls. */
 		.ack_request = shca_qp_is_reliable(connection->qp) &&
 			       (ends || end_psn % (sender->max_in_flight / 2) == 0 ||
 				end_psn - sender->acked_psn >= sender->max_in_flight),
@@ -234,7 +235,7 @@ send_packet(struct shca_connection *connection, struct shca_message *message)
 	return true;
 }
 
-/* A message that cannot be sent fails in its turn, when those before it are complete. */
+/* A message that cannot be sent fails only when those before it are complete. */
 static bool
 send_next(struct shca_connection *connection)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Takes a peer's requests in the order of their PSNs, and hands them to the responder. */
+/* The responder's receiving: takes requests in PSN order, and hands them to rdma/responder.c. */
 
 #include "roce/connection.h"
 
@@ -33,6 +33,7 @@ forget_lost_srq(struct shca_connection *connection)
 		receiver->is_in_message = receiver->delivery.has_receive = false;
 }
 
+/* InfiniBand's rules for a request's packets: First, Middle, Last, and all but the last one MTU. */
 static enum shca_resp_status
 check_shape(struct shca_connection *connection, const struct shca_packet *packet)
 {
@@ -82,11 +83,11 @@ begin(struct shca_connection *connection, const struct shca_packet *packet)
 }
 
 static bool
-any_key_transforms(const struct softhca *hca, const struct shca_sgl *side)
+any_key_transforms(const struct softhca *hca, const struct shca_sgl *sgl)
 {
-	for (uint32_t i = 0; i < side->count; i++) {
+	for (uint32_t i = 0; i < sgl->count; i++) {
 		const struct shca_mkey *mkey =
-			shca_find(hca, SHCA_MKEY, side->sges[i].key >> PRM_KEY_TAG_BITS);
+			shca_find(hca, SHCA_MKEY, sgl->sges[i].key >> PRM_KEY_TAG_BITS);
 
 		if (mkey != NULL && shca_mkey_transforms(mkey))
 			return true;
@@ -203,12 +204,13 @@ take(struct shca_connection *connection, const struct shca_packet *packet)
 	return resp_status;
 }
 
+/* A duplicate is acknowledged or answered again, but a send, write or atomic is not redone. */
 static void
 receive_again(struct shca_connection *connection, const struct shca_packet *packet, uint64_t psn)
 {
 	connection->netdev->counters.duplicates++;
 	if (action_of(packet) >= SHCA_READ)
-		shca_answer_again(connection, packet, psn);
+		shca_read_response_again(connection, packet, psn);
 	else if (packet->ack_request || (packet->traits & SHCA_ENDS))
 		shca_reply(connection, SHCA_ACK, SHCA_NO_CREDITS);
 }

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * What a receiver sends, in the order of the PSNs: the responses to reads and atomics, and then one
- * ACK or NAK for all else that has come since its last turn.
+ * The responder's sending, in PSN order: the responses to reads and atomics, and then one ACK or
+ * NAK for all else that has arrived since the last poll.
  */
 
 #include "roce/connection.h"
 
 static struct shca_read_response *
-answer_at(struct shca_receiver *receiver, uint32_t counter)
+response_at(struct shca_receiver *receiver, uint32_t counter)
 {
 	return &receiver->read_responses[counter % SHCA_READ_RESPONSES];
 }
@@ -121,12 +121,13 @@ send_responses(struct shca_connection *connection)
 	struct shca_receiver *receiver = &connection->receiver;
 	unsigned int sent = 0;
 
-	while (receiver->answering != receiver->response_count &&
+	while (receiver->next_response != receiver->response_count &&
 	       !shca_connection_is_broken(connection)) {
-		struct shca_read_response *response = answer_at(receiver, receiver->answering);
+		struct shca_read_response *response =
+			response_at(receiver, receiver->next_response);
 
 		if (response->next == response->end)
-			receiver->answering++;
+			receiver->next_response++;
 		else if (sent++ < SHCA_BURST)
 			send_response(connection, response);
 		else
@@ -157,7 +158,7 @@ shca_read_response(struct shca_connection *connection)
 {
 	struct shca_receiver *receiver = &connection->receiver;
 	struct shca_delivery *delivery = &receiver->delivery;
-	struct shca_read_response *response = answer_at(receiver, receiver->response_count);
+	struct shca_read_response *response = response_at(receiver, receiver->response_count);
 	const uint32_t packets = shca_packets_in(connection, receiver->request.length);
 	enum shca_resp_status resp_status;
 
@@ -167,8 +168,8 @@ shca_read_response(struct shca_connection *connection)
 		return shca_responder_reject(delivery, SHCA_INVALID_REQUEST);
 	}
 	/* The peer has had the response whose place this takes. */
-	if (receiver->response_count - receiver->answering == SHCA_READ_RESPONSES)
-		receiver->answering++;
+	if (receiver->response_count - receiver->next_response == SHCA_READ_RESPONSES)
+		receiver->next_response++;
 	shca_buffer_free(&response->staged);
 	*response = (struct shca_read_response){ .request = receiver->request,
 						 .msn = receiver->msn + 1,
@@ -205,22 +206,22 @@ repeats(const struct shca_connection *connection, const struct shca_read_respons
 }
 
 void
-shca_answer_again(struct shca_connection *connection, const struct shca_packet *packet,
-		  uint64_t psn)
+shca_read_response_again(struct shca_connection *connection, const struct shca_packet *packet,
+			 uint64_t psn)
 {
 	struct shca_receiver *receiver = &connection->receiver;
 
 	for (uint32_t age = 1; age <= SHCA_READ_RESPONSES; age++) {
 		struct shca_read_response *response =
-			answer_at(receiver, receiver->response_count - age);
+			response_at(receiver, receiver->response_count - age);
 
 		if (psn < response->psn || psn >= response->end_psn ||
 		    !repeats(connection, response, packet, psn - response->psn))
 			continue;
 		response->first = response->next = psn - response->psn;
 		response->end = response->first + shca_packets_in(connection, packet->reth.length);
-		if (receiver->response_count - receiver->answering < age)
-			receiver->answering = receiver->response_count - age;
+		if (receiver->response_count - receiver->next_response < age)
+			receiver->next_response = receiver->response_count - age;
 		shca_connection_wake(connection);
 	}
 }
@@ -231,7 +232,7 @@ shca_read_responses_poll(struct shca_connection *connection)
 	struct shca_receiver *receiver = &connection->receiver;
 	const bool worked = send_responses(connection);
 
-	if (!receiver->owes_reply || receiver->answering != receiver->response_count)
+	if (!receiver->owes_reply || receiver->next_response != receiver->response_count)
 		return worked;
 	receiver->owes_reply = false;
 	send_ack(connection, receiver->reply,

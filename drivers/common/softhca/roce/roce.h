@@ -1,6 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* RoCEv2: its table of transport operations, and the functions behind that. */
+/*
+ * RoCEv2 (InfiniBand volume 1, chapter 9, and annex A17) over a UDP socket: the functions behind
+ * its table of operations. core/transport.h says what each must do.
+ *
+ * A QP's requests leave through req_tx.c, and req_ack.c takes their ACKs and responses. A peer's
+ * requests arrive in resp_rx.c, and resp_tx.c answers them. netdev.c and tx.c move the packets.
+ *
+ * Errors in roce/. What calls the kernel returns a negative errno. What works on a WQE or a request
+ * follows rdma/responder.h. A bad packet from the network is counted and dropped.
+ */
 
 #ifndef SHCA_ROCE_H
 #define SHCA_ROCE_H
@@ -15,35 +24,29 @@ struct shca_netdev;
 extern const struct shca_transport shca_roce_transport;
 
 int shca_netdev_open(struct softhca *hca, struct softhca_binding *binding, void **opened);
-/* A wire without a socket, on which nothing can be sent. NULL if memory has run out. */
+/* A netdev without a socket, on which nothing can be sent. NULL if memory has run out. */
 struct shca_netdev *shca_netdev_new(struct softhca *hca, const struct in6_addr *address);
 void shca_netdev_free(struct shca_netdev *netdev);
 /* Handles the payload of one UDP datagram. What it causes is sent by the next round. */
 void shca_netdev_receive(struct shca_netdev *netdev, struct shca_route *route, uint8_t *bytes,
 			 size_t size);
-/* Receives, sends and watches the clock. Returns whether there was work. */
 bool shca_netdev_poll(struct shca_netdev *netdev);
-/* After a round without work: whether an answer is awaited. */
 bool shca_netdev_is_busy(const struct shca_netdev *netdev);
-/* Sleeps until a packet comes, or for less than a second. The lock is not held. */
 void shca_netdev_await(const struct shca_netdev *netdev, long nanoseconds);
 struct prm_wire_counters shca_netdev_counters(const struct shca_netdev *netdev);
 
-/* datagram.c */
+/* ud.c */
 enum shca_wqe_status shca_datagram_send(struct shca_qp *qp, struct shca_wr *wr);
 
-/* connection.c: from a context that is ready to receive. NULL if memory has run out. */
+/* connection.c */
 struct shca_connection *shca_connection_new(struct shca_qp *qp, const struct prm_qpc *context);
 void shca_connection_free(struct shca_connection *connection);
-/* On entering the error state: completes the WQEs that the connection holds. */
 void shca_connection_flush(struct shca_connection *connection);
 
-/* sender.c */
+/* req_tx.c */
 void shca_sender_start(struct shca_connection *connection);
 bool shca_sender_is_busy(const struct shca_connection *connection);
-/* Raises SQ_DRAINED once all messages are complete, the one that is being posted included. */
 void shca_sender_drain(struct shca_connection *connection);
-/* Whether the current WQE must wait to keep completions in order. It is then tried again. */
 bool shca_sender_holds_back(struct shca_connection *connection);
 enum shca_wqe_status shca_sender_post(struct shca_connection *connection,
 				      const struct prm_ctrl *ctrl, struct shca_wr *wr,

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* RoCEv2's table of transport operations. */
+/* RoCEv2's table of transport operations. The wrappers give the opaque pointers their types. */
 
 #include "roce/roce.h"
 

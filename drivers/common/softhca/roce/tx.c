@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Gathers packets into trains, so that one system call sends up to 64 KiB. */
+/* Gathers packets into GSO batches, so that one system call sends up to 64 KiB. */
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -29,7 +29,7 @@ may_join(const struct shca_netdev *netdev, const struct shca_route *route, size_
 
 	return netdev->gso_packets < netdev->gso_limit && size <= gso_batch->packet_size &&
 	       gso_batch->size == netdev->gso_packets * gso_batch->packet_size &&
-	       gso_batch->size + size <= SHCA_TRAIN_BYTES &&
+	       gso_batch->size + size <= SHCA_GSO_MAX_BYTES &&
 	       IN6_ARE_ADDR_EQUAL(&route->destination, &gso_batch->route.destination) &&
 	       route->traffic_class == gso_batch->route.traffic_class &&
 	       route->hop_limit == gso_batch->route.hop_limit;
@@ -65,7 +65,7 @@ shca_netdev_commit(struct shca_netdev *netdev)
 }
 
 static const char *
-way_out(const struct shca_route *route, int error)
+hint_for(const struct shca_route *route, int error)
 {
 	const bool from_loopback = IN6_IS_ADDR_LOOPBACK(&route->source) ||
 				   (IN6_IS_ADDR_V4MAPPED(&route->source) &&
@@ -78,7 +78,7 @@ way_out(const struct shca_route *route, int error)
 	return from_loopback ? "; a loopback address reaches this machine only" : "";
 }
 
-/* To the transport it is a loss like any other. */
+/* The packets count as lost, and RC will send them again. */
 static void
 fail_to_send(struct shca_netdev *netdev, int error)
 {
@@ -86,7 +86,7 @@ fail_to_send(struct shca_netdev *netdev, int error)
 	char address[INET6_ADDRSTRLEN];
 
 	netdev->counters.unsent += netdev->gso_packets;
-	/* The interface cannot compute checksums, without which Linux cuts no trains. */
+	/* The interface cannot compute checksums, without which Linux does no GSO. */
 	if (error == EIO)
 		netdev->gso_limit = 1;
 	if (error == EIO || error == EAGAIN || error == ENOBUFS || error == netdev->last_send_error)
@@ -94,7 +94,7 @@ fail_to_send(struct shca_netdev *netdev, int error)
 	netdev->last_send_error = error;
 	inet_ntop(AF_INET6, &route->destination, address, sizeof(address));
 	shca_log(netdev->hca, "to send %zu bytes to %s: %s%s", netdev->outgoing.packet_size,
-		 address, strerror(error), way_out(route, error));
+		 address, strerror(error), hint_for(route, error));
 }
 
 void

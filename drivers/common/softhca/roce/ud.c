@@ -5,6 +5,9 @@
 #include "rdma/responder.h"
 #include "roce/netdev.h"
 
+static_assert(SHCA_UD_OVERHEAD == SHCA_BTH_SIZE + SHCA_DETH_SIZE + SHCA_ICRC_SIZE,
+	      "a GRH must count the headers that are sent");
+
 enum shca_wqe_status
 shca_datagram_send(struct shca_qp *qp, struct shca_wr *wr)
 {

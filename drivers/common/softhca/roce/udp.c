@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The system calls on the UDP socket, with Linux's UDP_SEGMENT and UDP_GRO for batches. */
+
 #include "roce/udp.h"
 
 #include <errno.h>
@@ -12,6 +14,8 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
+
+#include "util/compiler.h"
 
 /* The kernel lowers it to net.core.rmem_max and wmem_max. */
 #define BUFFER_SIZE (4 << 20)
@@ -79,7 +83,7 @@ shca_udp_open(const struct in6_addr *address)
 
 	if (fd < 0)
 		return -errno;
-	for (size_t i = 0; good && i < sizeof(options) / sizeof(options[0]); i++)
+	for (size_t i = 0; good && i < ARRAY_DIM(options); i++)
 		if (options[i].family == AF_UNSPEC || options[i].family == own.any.sa_family)
 			good = setsockopt(fd, options[i].level, options[i].name, &options[i].value,
 					  sizeof(options[i].value)) == 0;

@@ -1,17 +1,17 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The UDP socket. One call sends or receives a train: packets of one size, but for the last. */
+/* The UDP socket. One call sends or receives a GSO batch: packets of one size, but for the last. */
 
-#ifndef SHCA_UDP_H
-#define SHCA_UDP_H
+#ifndef SHCA_ROCE_UDP_H
+#define SHCA_ROCE_UDP_H
 
 #include <sys/types.h>
 
 #include "rdma/ip_header.h"
 
 /* What one IPv4 datagram holds, and what every kernel with UDP_SEGMENT cuts it into. */
-#define SHCA_TRAIN_BYTES 65507
-#define SHCA_TRAIN_PACKETS 64
+#define SHCA_GSO_MAX_BYTES 65507
+#define SHCA_GSO_MAX_PACKETS 64
 
 struct shca_gso_batch {
 	struct shca_route route;
@@ -22,7 +22,7 @@ struct shca_gso_batch {
 
 /* These return a negative errno on failure. None of them waits. */
 int shca_udp_open(const struct in6_addr *address);
-/* On IPv4, Linux numbers the ids of a train's packets from 0. */
+/* On IPv4, Linux numbers the IP ids of a batch's packets from 0. */
 int shca_udp_send(int fd, struct shca_gso_batch *gso_batch);
 /* It leaves the route's destination alone. */
 int shca_udp_receive(int fd, struct shca_gso_batch *gso_batch);
