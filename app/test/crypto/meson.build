@@ -13,7 +13,8 @@ foreach subject : ['bursts', 'devices', 'faults', 'fips', 'firmware', 'fork', 'g
             export_dynamic: subject == 'firmware',
             link_with: crypto_test_lib,
             dependencies: crypto_test_deps +
-                    (subject == 'firmware' ? [softhca_dep, prm_dep, util_dep] : []))
+                    (subject == 'firmware' ? [softhca_dep, prm_dep, util_dep] : []) +
+                    (subject == 'queues' ? [dpdk_sdk, prm_dep, util_dep] : []))
     # These two reach into the driver's own softhca.
     if subject in ['fips', 'firmware']
         test(subject, program, env: subject == 'fips' ? ['LIBGCRYPT_FORCE_FIPS_MODE=1'] : [],

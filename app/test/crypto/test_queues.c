@@ -7,6 +7,9 @@
 #include <stdatomic.h>
 #include <sys/mman.h>
 
+#include <cryptodev_pmd.h>
+
+#include "queue/queue.h"
 #include "trial.h"
 
 static void
@@ -160,7 +163,7 @@ give_flaw(struct rte_crypto_op *op, enum flaw flaw, void *foreign_session, void 
 }
 
 static void
-bad_op_comes_back_in_its_turn_and_harms_no_other(void **state __rte_unused)
+bad_op_comes_back_in_order_and_harms_no_other(void **state __rte_unused)
 {
 	/* The page after the lowest address is never mapped. */
 	void *hole = (void *)(uintptr_t)4096;
@@ -169,13 +172,13 @@ bad_op_comes_back_in_its_turn_and_harms_no_other(void **state __rte_unused)
 		struct device *dev = device_open(*args, 8);
 		void *foreign = filled(0xff, 256); /* its driver_id is not ours */
 
-		for (unsigned int turn = 0; turn < 3 * FLAW_COUNT; turn++) {
+		for (unsigned int pass = 0; pass < 3 * FLAW_COUNT; pass++) {
 			static const unsigned int places[] = { 0, 3, 7 };
 			struct batch batch = BATCH(dev, 8, XTS_JOB, .len = 1024);
-			struct trial *bad = batch.trials[places[turn % 3]];
+			struct trial *bad = batch.trials[places[pass % 3]];
 
-			bad->label = text("flaw %u", turn / 3);
-			give_flaw(trial_op(bad), turn / 3, foreign, hole);
+			bad->label = text("flaw %u", pass / 3);
+			give_flaw(trial_op(bad), pass / 3, foreign, hole);
 			ops_enqueue(dev, batch_ops(batch), 8);
 			ops_collect(dev, batch.ops, 8);
 			batch_check_but(batch, bad, INVALID_ARGS);
@@ -263,7 +266,7 @@ in_place_needs_equal_strides(void **state __rte_unused)
 }
 
 static struct rte_mbuf *
-two_pieces(uint8_t *first, size_t first_len, uint8_t *second, size_t second_len)
+two_segments(uint8_t *first, size_t first_len, uint8_t *second, size_t second_len)
 {
 	struct rte_mbuf *head = chain_over(first, first_len);
 
@@ -274,18 +277,18 @@ two_pieces(uint8_t *first, size_t first_len, uint8_t *second, size_t second_len)
 }
 
 static void
-overlap_is_judged_by_bytes_and_not_by_segments(void **state __rte_unused)
+overlap_is_checked_by_bytes_and_not_by_segments(void **state __rte_unused)
 {
 	struct device *dev = device_open("", 8);
 	struct trial *same = TRIAL(dev, XTS_JOB, .len = 1024, .in_place = true);
 	struct trial *swapped = TRIAL(dev, XTS_JOB, .len = 1024);
 	uint8_t *bytes = trial_op(same)->sym->m_src->buf_addr;
 
-	same->op->sym->m_dst = two_pieces(bytes, 100, bytes + 100, 924);
+	same->op->sym->m_dst = two_segments(bytes, 100, bytes + 100, 924);
 	trial_run(same);
 
 	bytes = trial_op(swapped)->sym->m_src->buf_addr;
-	swapped->op->sym->m_dst = two_pieces(bytes + 512, 512, bytes, 512);
+	swapped->op->sym->m_dst = two_segments(bytes + 512, 512, bytes, 512);
 	trial_refuse(swapped);
 }
 
@@ -485,7 +488,7 @@ feed(void *argument)
 	return NULL;
 }
 
-/* How many ops come back in their turn with the right status, before one does not. */
+/* How many ops come back in order with the right status, before one does not. */
 static unsigned int
 count_fed_ops(const struct feeder *feeder, const struct rte_crypto_op *spoilt)
 {
@@ -531,17 +534,45 @@ one_thread_may_enqueue_while_another_dequeues(void **state __rte_unused)
 	}
 }
 
+/* The test holds the try-lock, as an enqueuing lcore does that is preempted while it posts. */
+static void
+dequeue_that_misses_the_try_lock_returns_finished_ops(void **state __rte_unused)
+{
+	struct device *dev = device_open("exec=inline", 16);
+	struct mlx5sig_queue *queue = rte_cryptodev_pmd_get_dev(dev->id)->data->queue_pairs[0];
+	struct batch batch = BATCH(dev, 8, PROTECT_JOB, .len = 512);
+	struct rte_crypto_op *back[8];
+	uint16_t count;
+
+	/* This dequeue finds six ops finished, and takes one. */
+	ops_enqueue(dev, batch_ops(batch), 6);
+	while (rte_cryptodev_dequeue_burst(dev->id, 0, back, 1) == 0)
+		sched_yield();
+
+	queue->sq_lock = true;
+	ops_enqueue(dev, batch.ops + 6, 2);
+	count = rte_cryptodev_dequeue_burst(dev->id, 0, back + 1, 7);
+	queue->sq_lock = false;
+	assert_int_equal(count, 5);
+	assert_memory_equal(back, batch.ops, 6 * sizeof(void *));
+
+	/* The last two could not be posted, and go out with the next dequeue. */
+	assert_int_equal(device_counters(dev).wqe_groups, 6);
+	ops_collect(dev, batch.ops + 6, 2);
+	batch_check(batch);
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(seventy_thousand_ops_pass_a_queue_of_four),
 	TEST(queue_holds_its_depth_rounded_up_to_a_power_of_two),
 	TEST(absurd_depths_are_refused),
 	TEST(ops_that_a_full_queue_leaves_are_untouched_and_run_once_later),
 	TEST(dequeue_gives_no_more_than_asked),
-	TEST(bad_op_comes_back_in_its_turn_and_harms_no_other),
+	TEST(bad_op_comes_back_in_order_and_harms_no_other),
 	TEST(no_op_is_reported_before_it_has_run),
 	TEST(sides_must_be_the_same_bytes_or_apart),
 	TEST(in_place_needs_equal_strides),
-	TEST(overlap_is_judged_by_bytes_and_not_by_segments),
+	TEST(overlap_is_checked_by_bytes_and_not_by_segments),
 	TEST(fields_may_not_overlap_data_but_may_be_rewritten_in_place),
 	TEST(burst_rings_one_doorbell),
 	TEST(statistics_count_each_op_once_and_can_be_cleared),
@@ -549,6 +580,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(stop_finishes_outstanding_ops_and_keeps_them_for_the_next_start),
 	TEST(two_threads_share_a_session_while_keys_and_regions_come_and_go),
 	TEST(one_thread_may_enqueue_while_another_dequeues),
+	TEST(dequeue_that_misses_the_try_lock_returns_finished_ops),
 };
 
 TEST_MAIN(tests)

@@ -16,14 +16,14 @@ struct mlx5sig_compress {
 	struct rte_compressdev_capabilities capabilities[4]; /* NULL, Deflate, LZ4 and the end */
 };
 
-/* An xform as a WQE states it. It never changes, so any number of ops may share it. */
+/* A private xform, ready for its WQEs. It never changes, so any number of ops may share it. */
 struct mlx5sig_xform {
 	const struct mlx5sig_compress *compress; /* only while it is being made */
 	uint64_t serial; /* of its device */
 	enum prm_mmo_engine engine;
 	enum rte_comp_checksum_type checksum;
 	uint32_t max_length;
-	bool compresses; /* its type says so, be the engine DMA or not */
+	bool compresses; /* a compress xform, even if the DMA engine runs it */
 	uint8_t params[prm_compress_params_size];
 };
 
@@ -33,7 +33,7 @@ mlx5sig_compress_of(const struct rte_compressdev *dev)
 	return *(struct mlx5sig_compress **)dev->data->dev_private;
 }
 
-/* mlx5sig_compress_xform.c */
+/* xform.c */
 /* False if the adapter has none of the engines. */
 bool mlx5sig_compress_list_capabilities(struct mlx5sig_compress *compress);
 int mlx5sig_xform_init(struct mlx5sig_xform *xform, const struct mlx5sig_compress *compress,
@@ -42,14 +42,13 @@ int mlx5sig_xform_create(struct rte_compressdev *dev, const struct rte_comp_xfor
 			 void **private_xform);
 int mlx5sig_xform_free(struct rte_compressdev *dev, void *private_xform);
 
-/* mlx5sig_compress_selftest.c: a wrong answer withholds a feature, and is no failure of the call.
- */
+/* selftest.c: a wrong answer withholds a feature, and is no failure of the call. */
 int mlx5sig_compress_self_test(struct mlx5sig_compress *compress);
 
-/* mlx5sig_compress_qp.c: conf needs only the depth, socket, id and is_self_test. */
+/* qp.c: conf needs only the depth, socket, id and is_self_test. */
 int mlx5sig_compress_qp_create(const struct mlx5sig_compress *compress,
 			       struct mlx5sig_queue_conf conf, struct mlx5sig_queue **created);
-/* So that a sum which the engine leaves unwritten is not that of the op before. */
+/* For the self-test: a checksum that the engine leaves unwritten must not be the last op's. */
 void mlx5sig_compress_qp_clear_results(struct mlx5sig_queue *queue);
 void mlx5sig_compress_qp_destroy(struct mlx5sig_queue *queue);
 int mlx5sig_compress_qp_setup(struct rte_compressdev *dev, uint16_t id, uint32_t depth, int socket);

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Queue pairs. An op is one MMO WQE, after a UMR for each side that is in pieces. */
+/*
+ * Queue pairs of the compress PMD: enqueue, completion, then set-up. An op is one MMO WQE, after a
+ * UMR for each side that has several SGEs. Checks return the negative errnos of mlx5sig_post_t.
+ */
 
 #include "pmd.h"
 
@@ -17,30 +20,38 @@ qp_of(struct mlx5sig_queue *queue)
 	return container_of(queue, struct compress_qp, queue);
 }
 
-static bool
+/* The queue stores the ops, calls post(), and rings the doorbell. */
+uint16_t
+mlx5sig_compress_enqueue(void *qp, struct rte_comp_op **ops, uint16_t count)
+{
+	return mlx5sig_queue_enqueue(qp, (void **)ops, count);
+}
+
+static int
 check_op(struct mlx5sig_queue *queue, const struct rte_comp_op *op)
 {
 	const struct mlx5sig_xform *xform = op->private_xform;
 
 	if (op->op_type != RTE_COMP_OP_STATELESS || xform == NULL ||
 	    xform->serial != queue->device->serial)
-		return MLX5SIG_REFUSE(queue,
-				      "it must be stateless, with a private xform of this device");
+		return MLX5SIG_OP_FAIL(queue, EINVAL,
+				       "it must be stateless, with a private xform of this device");
 	if (xform->compresses && op->flush_flag != RTE_COMP_FLUSH_FULL &&
 	    op->flush_flag != RTE_COMP_FLUSH_FINAL)
-		return MLX5SIG_REFUSE(queue, "its flush_flag is %d; give FULL or FINAL",
-				      op->flush_flag);
-	return (op->src.length != 0 && op->src.length <= xform->max_length) ||
-	       MLX5SIG_REFUSE(queue, "its src.length is %u; give 1 to %u", op->src.length,
-			      xform->max_length);
+		return MLX5SIG_OP_FAIL(queue, EINVAL, "its flush_flag is %d; give FULL or FINAL",
+				       op->flush_flag);
+	if (op->src.length == 0 || op->src.length > xform->max_length)
+		return MLX5SIG_OP_FAIL(queue, EINVAL, "its src.length is %u; give 1 to %u",
+				       op->src.length, xform->max_length);
+	return 0;
 }
 
-/* All of the destination from its offset on, as far as the engine can use it. */
-static bool
+/* Gives the destination's bytes from its offset on, as far as the engine can use them. */
+static int
 measure_room(struct mlx5sig_queue *queue, const struct rte_comp_op *op, uint32_t *room)
 {
 	const struct mlx5sig_xform *xform = op->private_xform;
-	/* What does not shrink grows: by 5 bytes in 16, at worst. */
+	/* Incompressible data grows by 5 bytes in 16, at worst. */
 	const uint64_t most =
 		xform->engine != PRM_MMO_COMPRESS ?
 			xform->max_length :
@@ -48,57 +59,67 @@ measure_room(struct mlx5sig_queue *queue, const struct rte_comp_op *op, uint32_t
 	uint64_t size = 0;
 
 	if (op->m_dst == NULL)
-		return MLX5SIG_REFUSE(queue, "it has no destination mbuf");
+		return MLX5SIG_OP_FAIL(queue, EINVAL, "it has no destination mbuf");
 	for (const struct rte_mbuf *mbuf = op->m_dst; mbuf != NULL; mbuf = mbuf->next)
 		size += mbuf->data_len;
+	if (op->dst.offset >= size)
+		return MLX5SIG_OP_FAIL(
+			queue, EINVAL,
+			"its dst.offset of %u leaves no room in a destination whose data_len adds up to %u",
+			op->dst.offset, (uint32_t)size);
 	*room = RTE_MIN(size - op->dst.offset, most);
-	return op->dst.offset < size ||
-	       MLX5SIG_REFUSE(
-		       queue,
-		       "its dst.offset of %u leaves no room in a destination whose data_len adds up to %u",
-		       op->dst.offset, (uint32_t)size);
+	return 0;
 }
 
-static bool
+/* Checks the op, and builds queue->source and queue->destination with their lkeys. */
+static int
 prepare_op(struct mlx5sig_queue *queue, void *generic)
 {
 	const struct rte_comp_op *op = generic;
 	const struct mlx5sig_xform *xform = op->private_xform;
 	struct mlx5sig_sgl *source = &queue->source, *destination = &queue->destination;
-	uint32_t room;
+	uint32_t room = 0;
+	int ret;
 
 	source->count = destination->count = 0;
-	if (!check_op(queue, op) || !measure_room(queue, op, &room) ||
-	    !mlx5sig_sgl_add_chain(queue, source, op->m_src, op->src.offset, op->src.length) ||
-	    !mlx5sig_sgl_add_chain(queue, destination, op->m_dst, op->dst.offset, room) ||
-	    !mlx5sig_sgl_apart(queue, source, destination))
-		return false;
-	/* No source says what a card does with such a copy. */
-	if (xform->engine == PRM_MMO_DMA && room < op->src.length) {
-		queue->refusal = MLX5SIG_NO_ROOM;
-		return false;
-	}
+	ret = check_op(queue, op);
+	if (ret == 0)
+		ret = measure_room(queue, op, &room);
+	if (ret == 0)
+		ret = mlx5sig_sgl_add_chain(queue, source, op->m_src, op->src.offset,
+					    op->src.length);
+	if (ret == 0)
+		ret = mlx5sig_sgl_add_chain(queue, destination, op->m_dst, op->dst.offset, room);
+	if (ret == 0)
+		ret = mlx5sig_sgl_check_overlap(queue, source, destination);
+	if (ret != 0)
+		return ret;
+	/* What a card does with a copy that does not fit is not known, so none is posted. */
+	if (xform->engine == PRM_MMO_DMA && room < op->src.length)
+		return -ENOSPC;
 	if (unlikely(source->count + destination->count > 2) &&
 	    (mlx5sig_withheld_features(queue->device) & MLX5SIG_FEATURE_BIT(CODEC_CHAINS)))
-		return MLX5SIG_REFUSE(
-			queue,
+		return MLX5SIG_OP_FAIL(
+			queue, EINVAL,
 			"chained buffers failed this adapter's self-test; give one segment on each side");
-	return mlx5sig_sgl_find_op_keys(queue);
+	return mlx5sig_sgl_find_op_lkeys(queue);
 }
 
-static __rte_always_inline enum mlx5sig_status
+static __rte_always_inline int
 post_op(struct mlx5sig_queue *queue, void *generic, bool begun)
 {
 	const struct rte_comp_op *op = generic;
 	const struct mlx5sig_xform *xform = op->private_xform;
 
-	if (!begun && !prepare_op(queue, generic))
-		return MLX5SIG_REFUSED;
-	/* Every op has a CQE: that is the one place where a card is known to give the length. */
+	if (!begun) {
+		const int ret = prepare_op(queue, generic);
+
+		if (ret != 0)
+			return ret;
+	}
+	/* Every op asks for a CQE: only there is a card known to give the output's length. */
 	return mlx5sig_mmo_post(queue, &qp_of(queue)->pool, xform->engine, xform->params,
-				(struct mlx5sig_wqe_flags){ .cqe_mode = PRM_CQE_ALWAYS }) ?
-		       MLX5SIG_SUCCEEDED :
-		       MLX5SIG_PENDING;
+				(struct mlx5sig_wqe_flags){ .cqe_mode = PRM_CQE_ALWAYS });
 }
 
 static void
@@ -153,6 +174,7 @@ checksum_of(const struct rte_comp_op *op, const struct prm_mmo_result_v2 *result
 	}
 }
 
+/* Copies an op's results out of its CQE and its slot's metadata. */
 static void
 completed(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count)
 {
@@ -198,12 +220,6 @@ finish_op(void *generic, enum mlx5sig_status status)
 		op->status = RTE_COMP_OP_STATUS_ERROR;
 	op->consumed = op->produced = 0;
 	op->output_chksum = 0;
-}
-
-uint16_t
-mlx5sig_compress_enqueue(void *qp, struct rte_comp_op **ops, uint16_t count)
-{
-	return mlx5sig_queue_enqueue(qp, (void **)ops, count);
 }
 
 uint16_t

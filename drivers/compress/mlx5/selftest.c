@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Tries each engine with ordinary ops on a queue of their own. zlib is the judge. */
+/* Tries each engine with ordinary ops on a queue of their own. zlib checks the results. */
 
 #include <zlib.h>
 
@@ -55,7 +55,7 @@ place(struct rte_mbuf mbufs[2], uint8_t *buffer, uint32_t length, bool is_chaine
 	mlx5sig_self_test_mbuf(&mbufs[1], buffer + CUT + 1, length - CUT, NULL);
 }
 
-/* Leaves the output, in one piece, at the start of the destination's buffer. */
+/* Leaves the output, contiguous, at the start of the destination's buffer. */
 static enum mlx5sig_status
 run(struct tester *tester, enum rte_comp_checksum_type checksum, uint32_t room, bool is_chained)
 {

@@ -163,7 +163,7 @@ offers_checksum(enum rte_comp_algorithm algo __rte_unused, enum rte_comp_checksu
 }
 
 #if MLX5SIG_HAS_DICTIONARIES
-/* One of zeros counts as none: dpdk-test-compress-perf gives that when it has none. */
+/* A dictionary of zeros counts as none: dpdk-test-compress-perf passes one when it has none. */
 static bool
 has_dictionary(const struct rte_comp_xform *wanted)
 {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The login, and one DEK for all sessions that share a key. */
+/* The crypto login, and the table of DEKs (data encryption keys), one for each distinct key. */
 
 #include <errno.h>
 #include <stdlib.h>
@@ -92,18 +92,18 @@ bucket_of(const struct mlx5sig_crypto *crypto, const struct mlx5sig_key *key)
 	return &crypto->keys[rte_jhash(key->bytes, key->size, 0) % crypto->key_buckets];
 }
 
-/* So that there is a bucket for each key, and one more. */
-static bool
+/* Keeps at least one bucket for each key, with one more key to come. */
+static int
 grow_table(struct mlx5sig_crypto *crypto)
 {
 	const size_t old_count = crypto->key_buckets, count = 2 * old_count + FIRST_BUCKETS;
 	struct mlx5sig_key_list *const old = crypto->keys, *grown;
 
 	if (crypto->device->key_count < old_count)
-		return true;
+		return 0;
 	grown = calloc(count, sizeof(*grown));
 	if (grown == NULL)
-		return false;
+		return -ENOMEM;
 	crypto->keys = grown;
 	crypto->key_buckets = count;
 	for (size_t i = 0; i < old_count; i++) {
@@ -116,7 +116,7 @@ grow_table(struct mlx5sig_crypto *crypto)
 		}
 	}
 	free(old);
-	return true;
+	return 0;
 }
 
 int
@@ -124,7 +124,7 @@ mlx5sig_key_get(struct mlx5sig_crypto *crypto, enum prm_key_purpose purpose, con
 		size_t size, struct mlx5sig_key **found)
 {
 	struct mlx5sig_key *fresh =
-		grow_table(crypto) ? mlx5sig_secret_alloc(sizeof(*fresh)) : NULL;
+		grow_table(crypto) == 0 ? mlx5sig_secret_alloc(sizeof(*fresh)) : NULL;
 	struct mlx5sig_key *key;
 	struct mlx5sig_key_list *bucket;
 	int ret = 0;

@@ -1,83 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The burst calls, and what the adapter's errors mean for an op. */
+/* The dequeue path: what the adapter's error CQEs mean for an op, and the op's final status. */
 
-#include "op.h"
+#include "qp.h"
 
-/* NULL if the op is refused. */
-static __rte_cold const struct mlx5sig_binding *
-bind_session(struct mlx5sig_crypto_qp *qp, struct mlx5sig_session *session)
-{
-	const int ret = mlx5sig_session_bind(session, qp->crypto);
-
-	if (ret != 0 && ret != -ENOTSUP)
-		qp->queue.refusal = MLX5SIG_FAILED;
-	if (ret != 0)
-		mlx5sig_queue_log_refusal(&qp->queue, "this device cannot run its session");
-	return mlx5sig_find_binding(session, qp->serial);
-}
-
-static __rte_always_inline enum mlx5sig_status
-post_op(struct mlx5sig_queue *queue, void *generic, bool begun)
-{
-	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
-	struct rte_crypto_op *op = generic;
-	const struct mlx5sig_binding *binding;
-
-	if (unlikely(!mlx5sig_op_has_session(op))) {
-		mlx5sig_queue_log_refusal(queue, "it needs a symmetric session of this driver");
-		return MLX5SIG_REFUSED;
-	}
-	binding = mlx5sig_find_binding(mlx5sig_session_of(op), qp->serial);
-	if (unlikely(binding == NULL))
-		binding = bind_session(qp, mlx5sig_session_of(op));
-	if (unlikely(binding == NULL))
-		return MLX5SIG_REFUSED;
-	if (binding->algorithm == MLX5SIG_GCM)
-		return mlx5sig_post_gcm(qp, op, binding, begun);
-	if (!begun && !mlx5sig_prepare_op(qp, op, binding))
-		return MLX5SIG_REFUSED;
-	if (unlikely(qp->fence_is_due)) {
-		mlx5sig_wqe_nop(
-			&queue->hw.sq,
-			(struct mlx5sig_wqe_flags){ PRM_FENCE_STRONG, PRM_CQE_ON_FIRST_ERROR }, 1);
-		qp->fence_is_due = false;
-	}
-	return mlx5sig_post_blocks(qp, &binding->tmpl);
-}
-
-/* Of an op that has been posted. */
-static const struct mlx5sig_binding *
-binding_of(struct mlx5sig_queue *queue, const struct rte_crypto_op *op)
-{
-	return mlx5sig_find_binding(mlx5sig_session_of(op), mlx5sig_crypto_qp_of(queue)->serial);
-}
-
-static bool
-list_buffers(struct mlx5sig_queue *queue, void *generic)
-{
-	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
-	struct mlx5sig_sgl *const lists[MLX5SIG_SIDES] = { &queue->source, &queue->destination };
-	struct rte_crypto_op *op = generic;
-	const struct mlx5sig_binding *binding = binding_of(queue, op);
-
-	if (binding->algorithm == MLX5SIG_GCM)
-		return mlx5sig_prepare_gcm(qp, op->sym, binding);
-	if (!mlx5sig_prepare_op(qp, op, binding))
-		return false;
-	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++)
-		if (binding->tmpl.formats[side].separate)
-			lists[side]->at[lists[side]->count++] = qp->state.cursors[side].fields;
-	return true;
-}
-
-static void
-post(struct mlx5sig_queue *queue)
-{
-	mlx5sig_queue_post_each(queue, post_op, mlx5sig_post_flat);
-}
-
-/* The number in one part of a field that the CQE gives as two words in stream order. */
+/* Extracts the guard or a tag from a signature field, which the CQE gives as two words. */
 static uint64_t
 field_value(const struct mlx5sig_domain *signature, enum rte_pmd_mlx5sig_field field, uint32_t high,
 	    uint32_t low)
@@ -122,8 +49,9 @@ find_mkey(struct mlx5sig_crypto_slot *slot, uint32_t key)
 	return NULL;
 }
 
-static void
-signature_error(struct mlx5sig_queue *queue, const struct prm_sig_error_cqe *cqe)
+/* Finds the slot whose mkey the CQE names, and reports its op's first failed check. */
+void
+mlx5sig_crypto_signature_error(struct mlx5sig_queue *queue, const struct prm_sig_error_cqe *cqe)
 {
 	/* From the oldest group on, which is the likeliest. */
 	for (uint32_t i = 0; i <= queue->slot_mask; i++) {
@@ -139,19 +67,22 @@ signature_error(struct mlx5sig_queue *queue, const struct prm_sig_error_cqe *cqe
 		    queue->statuses[index] == MLX5SIG_SUCCEEDED) {
 			queue->statuses[index] = MLX5SIG_CHECK_FAILED;
 			describe_fault(queue->ops[index],
-				       &binding_of(queue, queue->ops[index])->tmpl, slot, cqe);
+				       &mlx5sig_binding_of(queue, queue->ops[index])->tmpl, slot,
+				       cqe);
 		}
 		return;
 	}
 }
 
-/* No source says how a card reports a wrong tag. The self-test's forgery shows it. */
-static enum mlx5sig_status
-cqe_to_status(struct mlx5sig_queue *queue, uint32_t slot, const struct prm_error_cqe *cqe)
+/* A card's syndromes for a wrong GCM tag are not public. The self-test learns them from a forgery.
+ */
+enum mlx5sig_status
+mlx5sig_crypto_cqe_to_status(struct mlx5sig_queue *queue, uint32_t slot,
+			     const struct prm_error_cqe *cqe)
 {
 	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
 	const struct mlx5sig_binding *binding =
-		binding_of(queue, queue->ops[mlx5sig_queue_slot_op(queue, slot)]);
+		mlx5sig_binding_of(queue, queue->ops[mlx5sig_queue_slot_op(queue, slot)]);
 	const uint64_t syndromes =
 		PRM_GET(prm_gcm_metadata, mlx5sig_mmo_metadata(&qp->pool, slot), syndrome) << 32 |
 		cqe->hardware_syndrome << 16 | cqe->vendor_syndrome << 8 | cqe->syndrome;
@@ -162,13 +93,6 @@ cqe_to_status(struct mlx5sig_queue *queue, uint32_t slot, const struct prm_error
 		qp->crypto->wrong_tag = syndromes;
 	return syndromes == qp->crypto->wrong_tag ? MLX5SIG_CHECK_FAILED : MLX5SIG_FAILED;
 }
-
-const struct mlx5sig_queue_ops mlx5sig_crypto_hooks = {
-	.post = post,
-	.list_buffers = list_buffers,
-	.signature_error = signature_error,
-	.cqe_to_status = cqe_to_status,
-};
 
 static __rte_cold void
 clear_results(struct rte_crypto_op *op)
@@ -198,12 +122,6 @@ finish_op(void *generic, enum mlx5sig_status status)
 							 RTE_CRYPTO_OP_STATUS_ERROR;
 		clear_results(op);
 	}
-}
-
-uint16_t
-mlx5sig_enqueue_burst(void *qp, struct rte_crypto_op **ops, uint16_t count)
-{
-	return mlx5sig_queue_enqueue(qp, (void **)ops, count);
 }
 
 uint16_t

@@ -3,12 +3,11 @@
 /*
  * The short way for the usual ops: each side in one segment with a cached key, whole blocks, and
  * one group. Neighbours with the same session, length and keys are posted as a run, which works out
- * only once what they share. It writes the same WQEs as the planner would, and refuses nothing:
- * whatever it does not take goes to the planner, which says what is wrong.
+ * only once what they share. It writes the same WQEs as enqueue.c would, and refuses nothing:
+ * whatever it does not take goes to enqueue.c, which says what is wrong.
  */
 
-#include "mkey.h"
-#include "op.h"
+#include "enqueue.h"
 
 #define SIGNED_SOURCE RTE_BIT32(MLX5SIG_SOURCE)
 #define SIGNED_DESTINATION RTE_BIT32(MLX5SIG_DESTINATION)
@@ -25,7 +24,7 @@ struct run {
 	uint32_t selector;
 };
 
-/* The addresses at which a piece may start. */
+/* The addresses at which an SGE may start. */
 struct reach {
 	uintptr_t start;
 	uintptr_t spread;
@@ -59,7 +58,7 @@ address_in(const struct rte_mbuf *mbuf, uint32_t offset, uint32_t length)
 		       UINTPTR_MAX;
 }
 
-/* Sets the pieces' addresses. False if the op's sides overlap in part, or it has bad values. */
+/* Sets the SGEs'  addresses. False if the op's sides overlap in part, or it has bad values. */
 static __rte_always_inline bool
 locate(const struct run *run, struct rte_crypto_op *op, struct mlx5sig_sge *source,
        struct mlx5sig_sge *destination)
@@ -88,7 +87,7 @@ locate(const struct run *run, struct rte_crypto_op *op, struct mlx5sig_sge *sour
 							 !mlx5sig_sges_overlap(source, destination);
 }
 
-/* Gives a piece its key, and tells where else that key is good for as many bytes. */
+/* Gives an SGE its lkey, and tells where else that key is good for as many bytes. */
 static __rte_always_inline bool
 find_key(const struct mlx5sig_queue *queue, struct mlx5sig_sge *sge, bool writes,
 	 struct reach *reach)

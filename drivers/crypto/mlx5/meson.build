@@ -8,7 +8,6 @@ crypto_sources = files(
         'flat.c',
         'gcm.c',
         'pmd.c',
-        'prepare.c',
         'qp.c',
         'selftest.c',
         'selftest_cases.c',

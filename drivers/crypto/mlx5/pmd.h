@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The crypto PMD's own declarations. */
+/* A crypto device: its arguments, what its adapter offers, and its keys. */
 
 #ifndef MLX5SIG_CRYPTO_PMD_H
 #define MLX5SIG_CRYPTO_PMD_H
@@ -13,7 +13,7 @@
 
 #define MLX5SIG_XTS_IV_SIZE 16
 #define MLX5SIG_MAX_KEY_SIZE 80
-/* Each slot has this much after its GCM metadata, for a copy of the AAD that nobody wants. */
+/* Each slot has this much after its GCM metadata, for the engine's unwanted copy of the AAD. */
 #define MLX5SIG_SLOT_AAD_SIZE 64
 /* The most data in one group. Its wire bytes fit the sink, and its fields the bench buffer. */
 #define MLX5SIG_MAX_GROUP_DATA (MLX5SIG_SINK_SIZE / 2)
@@ -57,12 +57,12 @@ struct mlx5sig_crypto {
 	struct rte_cryptodev_capabilities capabilities[4];
 
 	struct mlx5sig_object login;
-	/* These three are under the lock of mlx5sig_crypto_session.c. */
+	/* These three are under the lock in session.c. */
 	struct mlx5sig_key_list *keys;
 	size_t key_buckets;
 	LIST_ENTRY(mlx5sig_crypto) link;
 
-	uint64_t wrong_tag; /* its syndromes, as the self-test saw them; 0 before that */
+	uint64_t wrong_tag; /* the syndromes of a wrong GCM tag; 0 until the self-test has run */
 	pthread_mutex_t self_test_lock;
 	bool awaits_key; /* the self-test of XTS needs a wrapped key of the application's */
 };
@@ -75,7 +75,7 @@ mlx5sig_crypto_of(const struct rte_cryptodev *dev)
 
 extern uint8_t mlx5sig_crypto_driver_id;
 
-/* mlx5sig_crypto_keys.c: the caller has the lock of mlx5sig_crypto_session.c, but for the login. */
+/* dek.c: all but mlx5sig_login() need the lock in session.c. */
 int mlx5sig_login(struct mlx5sig_crypto *crypto);
 int mlx5sig_key_get(struct mlx5sig_crypto *crypto, enum prm_key_purpose purpose,
 		    const uint8_t *bytes, size_t size, struct mlx5sig_key **found);
@@ -83,9 +83,9 @@ void mlx5sig_key_put(struct mlx5sig_crypto *crypto, struct mlx5sig_key *key);
 /* Destroys the keys of sessions that were never freed, and the login. */
 void mlx5sig_keys_destroy(struct mlx5sig_crypto *crypto);
 
-/* mlx5sig_crypto_selftest.c: a wrong answer withholds a feature, and is no failure of the call. */
+/* selftest.c: a wrong answer withholds a feature, and is no failure of the call. */
 int mlx5sig_crypto_self_test(struct mlx5sig_crypto *crypto);
-/* Before an XTS xform is bound, on an adapter that takes wrapped keys. */
+/* An adapter that takes wrapped keys has its XTS tested with the application's first key. */
 int mlx5sig_crypto_self_test_key(struct mlx5sig_crypto *crypto,
 				 const struct rte_crypto_sym_xform *xform);
 

@@ -1,8 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Queue pairs, with their mkeys and PSVs. */
+/* Creates and destroys queue pairs, with the mkeys and PSVs of their slots. */
 
 #include "qp.h"
+
+static const struct mlx5sig_queue_ops hooks = {
+	.post = mlx5sig_crypto_post,
+	.list_buffers = mlx5sig_crypto_list_buffers,
+	.signature_error = mlx5sig_crypto_signature_error,
+	.cqe_to_status = mlx5sig_crypto_cqe_to_status,
+};
 
 static int
 create_slot(const struct mlx5sig_crypto *crypto, struct mlx5sig_crypto_slot *slot)
@@ -56,7 +63,7 @@ mlx5sig_crypto_qp_create(struct mlx5sig_crypto *crypto, struct mlx5sig_queue_con
 	struct mlx5sig_queue *queue;
 	int ret;
 
-	conf.hooks = &mlx5sig_crypto_hooks;
+	conf.hooks = &hooks;
 	conf.size = sizeof(*qp);
 	conf.mmo = crypto->has_gcm;
 	ret = mlx5sig_queue_create(crypto->device, &conf, &queue);

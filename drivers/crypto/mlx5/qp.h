@@ -7,28 +7,29 @@
 
 #include "session.h"
 
+/* An mkey with BSFs: data is encrypted, signed or checked as it passes through. */
 struct mlx5sig_transform_mkey {
 	struct mlx5sig_object object;
-	/* The low bit of a count that starts at 1. Each UMR must give it, or errors go unreported.
-	 */
+	/* The low bit of 1 + its signature errors. A UMR must give it to re-arm error reports. */
 	bool error_count;
 };
 
+/* What one group of WQEs uses while it is in flight. */
 struct mlx5sig_crypto_slot {
 	struct mlx5sig_transform_mkey mkeys[MLX5SIG_BSF_BOTH]; /* by enum mlx5sig_bsfs, less one */
 	struct mlx5sig_object psvs[MLX5SIG_SIDES];
-	struct mlx5sig_object
-		message_psv; /* not the slot's: a message keeps it for all its groups */
-	uint32_t data_before; /* of the op, in earlier groups */
+	/* Handed out by message, not by slot: a message keeps one PSV for all its groups. */
+	struct mlx5sig_object message_psv;
+	uint32_t data_before; /* the op's data bytes in earlier groups */
 };
 
 /* What is left of one side of the op that is being posted. */
 struct mlx5sig_sgl_cursor {
 	const struct mlx5sig_sge *sge;
-	uint32_t offset; /* within the piece */
-	uint32_t stride; /* chain bytes for each grain */
-	uint32_t tail; /* chain bytes after the last grain: a message's CRC */
-	struct mlx5sig_sge fields; /* if separate */
+	uint32_t offset; /* within the SGE */
+	uint32_t stride; /* chain bytes for each unit */
+	uint32_t tail; /* chain bytes after the last unit: a message's CRC */
+	struct mlx5sig_sge fields; /* the next signature fields, if they are separate */
 };
 
 /* What a group's BSFs take from its op: the values for its first block. */
@@ -55,10 +56,10 @@ struct mlx5sig_crypto_qp {
 	struct mlx5sig_crypto *crypto;
 	struct mlx5sig_op_state state;
 	uint64_t serial; /* the device's */
-	const struct mlx5sig_binding *binding; /* of the op that is being posted */
+	const struct mlx5sig_binding *binding; /* of the run that flat.c is posting */
 	bool fence_is_due; /* the last WQE checks a GCM tag, and no other may overtake it */
 	bool learns_wrong_tag; /* the self-test is sending a forgery */
-	uint32_t messages;
+	uint32_t messages; /* posted so far; it picks the next message_psv */
 	struct mlx5sig_crypto_slot slots[MLX5SIG_MAX_SLOTS];
 	struct mlx5sig_mkey_pool pool;
 	struct mlx5sig_umem bench_fields;
@@ -70,7 +71,14 @@ mlx5sig_crypto_qp_of(struct mlx5sig_queue *queue)
 	return container_of(queue, struct mlx5sig_crypto_qp, queue);
 }
 
-/* mlx5sig_crypto_qp.c: conf needs only the depth, socket, id and is_self_test. */
+/* The binding of an op's session to the queue's device; NULL if there is none yet. */
+static inline const struct mlx5sig_binding *
+mlx5sig_binding_of(struct mlx5sig_queue *queue, const struct rte_crypto_op *op)
+{
+	return mlx5sig_find_binding(mlx5sig_session_of(op), mlx5sig_crypto_qp_of(queue)->serial);
+}
+
+/* qp.c: conf needs only the depth, socket, id and is_self_test. */
 int mlx5sig_crypto_qp_create(struct mlx5sig_crypto *crypto, struct mlx5sig_queue_conf conf,
 			     struct mlx5sig_crypto_qp **created);
 void mlx5sig_crypto_qp_destroy(struct mlx5sig_crypto_qp *qp);
@@ -78,28 +86,25 @@ int mlx5sig_crypto_qp_setup(struct rte_cryptodev *dev, uint16_t id,
 			    const struct rte_cryptodev_qp_conf *conf, int socket);
 int mlx5sig_crypto_qp_release(struct rte_cryptodev *dev, uint16_t id);
 
-/* mlx5sig_crypto_burst.c */
-extern const struct mlx5sig_queue_ops mlx5sig_crypto_hooks;
+/* enqueue.c. The last two are members of struct mlx5sig_queue_ops. */
 uint16_t mlx5sig_enqueue_burst(void *qp, struct rte_crypto_op **ops, uint16_t count);
-uint16_t mlx5sig_dequeue_burst(void *qp, struct rte_crypto_op **ops, uint16_t count);
+void mlx5sig_crypto_post(struct mlx5sig_queue *queue);
+int mlx5sig_crypto_list_buffers(struct mlx5sig_queue *queue, void *generic);
 
-/* mlx5sig_crypto_flat.c */
+/* flat.c */
 mlx5sig_post_run_t mlx5sig_post_flat;
 
-/* mlx5sig_crypto_plan.c: checks an op for XTS or the NULL cipher, and sets qp->plan. */
-bool mlx5sig_prepare_op(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
+/* gcm.c. Both return as mlx5sig_post_t does. The first checks an op and builds its SGLs. */
+int mlx5sig_prepare_gcm(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,
 			const struct mlx5sig_binding *binding);
+int mlx5sig_post_gcm(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
+		     const struct mlx5sig_binding *binding, bool begun);
 
-/* mlx5sig_crypto_blocks.c */
-/* Whether every grain of the planned op fits in a WQE. */
-bool mlx5sig_op_fits(const struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl);
-enum mlx5sig_status mlx5sig_post_blocks(struct mlx5sig_crypto_qp *qp,
-					const struct mlx5sig_wqe_template *tmpl);
-
-/* mlx5sig_crypto_gcm.c */
-bool mlx5sig_prepare_gcm(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,
-			 const struct mlx5sig_binding *binding);
-enum mlx5sig_status mlx5sig_post_gcm(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
-				     const struct mlx5sig_binding *binding, bool begun);
+/* dequeue.c. The last two are members of struct mlx5sig_queue_ops. */
+uint16_t mlx5sig_dequeue_burst(void *qp, struct rte_crypto_op **ops, uint16_t count);
+void mlx5sig_crypto_signature_error(struct mlx5sig_queue *queue,
+				    const struct prm_sig_error_cqe *cqe);
+enum mlx5sig_status mlx5sig_crypto_cqe_to_status(struct mlx5sig_queue *queue, uint32_t slot,
+						 const struct prm_error_cqe *cqe);
 
 #endif

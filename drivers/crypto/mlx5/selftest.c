@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Puts the cases of mlx5sig_crypto_answers.c to the adapter, as ordinary ops on a queue of their
+ * Runs the cases of selftest_cases.c on the adapter, as ordinary ops on a queue of their
  * own. An output is compared with a constant: a round trip would hide a fault that both ways share.
  */
 
@@ -126,7 +126,7 @@ prepare(struct tester *tester, const struct mlx5sig_block_case *test, uint8_t *f
 	return open_session(tester, &xform, &conf);
 }
 
-/* The adapter signs the source itself. That earlier cases have passed vouches for the result. */
+/* Has the adapter sign the source, with features that earlier cases have tested. */
 static bool
 make_source(struct tester *tester, const struct mlx5sig_block_case *test)
 {
@@ -304,7 +304,7 @@ try_gcm(struct tester *tester, const struct mlx5sig_gcm_case *test)
 	return status == MLX5SIG_SUCCEEDED ? "a wrong tag passed" : NULL;
 }
 
-/* Those that the adapter does not claim, or that are withheld. */
+/* The features that the adapter does not claim, or that are withheld. */
 static uint32_t
 missing_features(const struct mlx5sig_crypto *crypto)
 {

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The inputs and known answers of the crypto self-test. */
+
 #include "selftest_cases.h"
 
 #define FEATURE(name) MLX5SIG_FEATURE_##name

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A session's life, and its bindings to the devices that it meets. */
+/* Creates, changes and frees sessions, and binds each to the devices that run its ops. */
 
 #include <errno.h>
 
 #include "qp.h"
 #include "util/secret.h"
 
-/* Over the list of devices, their keys, and changes to any session's bindings. */
+/* Guards the list of devices, their keys, and changes to any session's bindings. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static LIST_HEAD(, mlx5sig_crypto) devices = LIST_HEAD_INITIALIZER(devices);
 
@@ -28,7 +28,7 @@ mlx5sig_sessions_dismiss(struct mlx5sig_crypto *crypto)
 	pthread_mutex_unlock(&lock);
 }
 
-/* Otherwise the binding's pointers lead to freed memory. */
+/* Whether the binding's device still exists. If not, its pointers lead to freed memory. */
 static bool
 has_device(const struct mlx5sig_binding *binding)
 {
@@ -61,7 +61,7 @@ test_key(struct mlx5sig_crypto *crypto, const struct mlx5sig_session *session)
 	return session->is_self_test ? 0 : mlx5sig_crypto_self_test_key(crypto, &session->xform);
 }
 
-/* Makes a binding to the device the only one. A failure changes nothing. */
+/* Replaces all bindings by one to this device. A failure changes nothing. */
 static int
 rebind(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto,
        const struct rte_pmd_mlx5sig_conf *conf)
@@ -86,7 +86,10 @@ rebind(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto,
 	return ret;
 }
 
-/* Other cores may be walking the list. They read only serial and next, so a dead one is reused. */
+/*
+ * Other lcores may be walking the list, but read only serial and next, so the binding of a removed
+ * device can be reused. Both releases pair with the acquires in mlx5sig_find_binding().
+ */
 static int
 add_binding(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto,
 	    const struct mlx5sig_binding *built)
@@ -118,7 +121,7 @@ mlx5sig_session_bind(struct mlx5sig_session *session, struct mlx5sig_crypto *cry
 	struct mlx5sig_binding built;
 	int ret;
 
-	/* It has been freed, or the reason has been logged once. */
+	/* The session has been freed, or this device has refused it and logged why. */
 	if (session->xform.type == RTE_CRYPTO_SYM_XFORM_NOT_SPECIFIED ||
 	    __atomic_load_n(&session->refused_by, __ATOMIC_RELAXED) == serial)
 		return -ENOTSUP;

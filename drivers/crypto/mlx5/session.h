@@ -35,9 +35,9 @@ struct mlx5sig_wqe_template {
 	uint32_t group_data; /* the most in one group */
 	uint32_t tweak_step;
 	uint32_t op_offset; /* of struct rte_pmd_mlx5sig_op; 0 if ops have none */
-	uint32_t strides[MLX5SIG_SIDES]; /* of a grain with its field */
+	uint32_t strides[MLX5SIG_SIDES]; /* of a unit with its field */
 	bool big_endian_tweak;
-	bool may_be_flat; /* see mlx5sig_crypto_flat.c */
+	bool may_be_flat; /* see flat.c */
 	bool has_blocks;
 	bool has_message;
 	bool check_only;
@@ -53,7 +53,7 @@ enum mlx5sig_algorithm {
 /* A session as one device runs it. */
 struct mlx5sig_binding {
 	struct mlx5sig_wqe_template tmpl;
-	/* Atomic, as is next. It is the device's, and is set last; no device has 0. */
+	/* The device's serial, never 0. Atomic, as is next, and stored last to publish the rest. */
 	uint64_t serial;
 	struct mlx5sig_binding *next;
 	struct mlx5sig_crypto *crypto;
@@ -92,11 +92,48 @@ mlx5sig_find_binding(const struct mlx5sig_session *session, uint64_t serial)
 	return binding;
 }
 
+static inline bool
+mlx5sig_op_is_symmetric(const struct rte_crypto_op *op)
+{
+	return op->type == RTE_CRYPTO_OP_TYPE_SYMMETRIC &&
+	       op->sess_type == RTE_CRYPTO_OP_WITH_SESSION;
+}
+
+/* Whether the op has a session of this driver's. */
+static inline bool
+mlx5sig_op_has_session(const struct rte_crypto_op *op)
+{
+	const struct rte_cryptodev_sym_session *session =
+		mlx5sig_op_is_symmetric(op) ? op->sym->session : NULL;
+
+	return session != NULL && session->driver_id == mlx5sig_crypto_driver_id;
+}
+
+static inline struct mlx5sig_session *
+mlx5sig_session_of(const struct rte_crypto_op *op)
+{
+	return CRYPTODEV_GET_SYM_SESS_PRIV(op->sym->session);
+}
+
+/* Whether the op is long enough for its struct rte_pmd_mlx5sig_op, as far as its pool tells. */
+static inline bool
+mlx5sig_op_has_values(const struct rte_crypto_op *op, uint32_t op_offset)
+{
+	return op->mempool == NULL ||
+	       op_offset + sizeof(struct rte_pmd_mlx5sig_op) <= op->mempool->elt_size;
+}
+
+static inline struct rte_pmd_mlx5sig_op *
+mlx5sig_op_values(struct rte_crypto_op *op, const struct mlx5sig_wqe_template *tmpl)
+{
+	return rte_crypto_op_ctod_offset(op, struct rte_pmd_mlx5sig_op *, tmpl->op_offset);
+}
+
 #define SESSION_FAIL(binding, error, format, ...) \
 	MLX5SIG_FAIL(error, "%s: session refused: " format, (binding)->crypto->device->name, \
 		     ##__VA_ARGS__)
 
-/* mlx5sig_crypto_session.c */
+/* session.c */
 int mlx5sig_session_configure(struct rte_cryptodev *dev, struct rte_crypto_sym_xform *xform,
 			      struct rte_cryptodev_sym_session *generic);
 void mlx5sig_session_clear(struct rte_cryptodev *dev, struct rte_cryptodev_sym_session *generic);
@@ -107,18 +144,18 @@ int mlx5sig_session_init(struct mlx5sig_session *session, struct mlx5sig_crypto 
 void mlx5sig_session_fini(struct mlx5sig_session *session);
 /* For a session's first op on a device. Returns 0, or a negative errno. */
 int mlx5sig_session_bind(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto);
-/* Between these calls, sessions may have keys in the device. The second destroys those left. */
+/* Sessions can bind to a device between these calls. The second destroys the DEKs left. */
 void mlx5sig_sessions_admit(struct mlx5sig_crypto *crypto);
 void mlx5sig_sessions_dismiss(struct mlx5sig_crypto *crypto);
 
-/* mlx5sig_crypto_binding.c: sets all but the serial and next. A failure leaves no key behind. */
+/* binding.c: sets all but the serial and next. A failure leaves no key behind. */
 int mlx5sig_binding_build(struct mlx5sig_binding *binding, struct mlx5sig_crypto *crypto,
 			  const struct mlx5sig_session *session);
 /* The features that the self-test must have passed for an xform with that description. */
 uint32_t mlx5sig_features_of(enum mlx5sig_algorithm algorithm,
 			     const struct rte_pmd_mlx5sig_conf *conf);
 
-/* mlx5sig_crypto_recipe.c: bench_kind is for a conf that is all zeros. */
+/* template.c: sets binding->tmpl. bench_kind applies only if conf is all zeros. */
 int mlx5sig_template_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
 			   enum rte_pmd_mlx5sig_kind bench_kind);
 

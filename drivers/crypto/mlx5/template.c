@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Maps an application's source and destination to the adapter's memory and wire domains, and
- * refuses what the adapter cannot do.
+ * Builds a session's WQE template. It maps the application's source and destination to the
+ * adapter's memory and wire domains, and refuses what the adapter cannot do.
  */
 
 #include <errno.h>
@@ -209,7 +209,7 @@ choose_order(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig
 	     const struct mlx5sig_wqe_template *tmpl)
 {
 	const enum mlx5sig_side side = ciphertext_side(binding);
-	/* The raw orders know no signature on the plaintext. */
+	/* The raw orders do not allow a signature on the plaintext. */
 	const bool raw =
 		!is_encrypted(format_of(conf, side)) && tmpl->formats[!side].field_size == 0;
 
@@ -250,7 +250,9 @@ size_groups(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_
 	const bool has_separate_fields =
 		tmpl->has_blocks && (tmpl->formats[MLX5SIG_SOURCE].separate ||
 				     tmpl->formats[MLX5SIG_DESTINATION].separate);
-	/* Older adapters take one data unit an mkey, some count in 2^64, and none in other steps.
+	/*
+	 * A group holds several data units only if the adapter steps the tweak as the session does.
+	 * Older adapters do not step it, some step by 2^64, and the rest step by 1.
 	 */
 	const bool counts_tweaks = caps->xts_multi_block_be_tweak && !caps->xts_tweak_counts_64 &&
 				   tmpl->tweak_step == 1;

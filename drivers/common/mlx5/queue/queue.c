@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Creating a queue, and its data path: accept ops, ring the doorbell, poll completions. */
+
 #include "queue/queue.h"
 
 #include <errno.h>
@@ -12,37 +14,33 @@
 
 #include "dev/trace.h"
 #include "prm/prm_names.h"
+#include "queue/dump.h"
+#include "queue/internal.h"
 #include "queue/list.h"
 
 #define MIN_SLOTS 16
-/* A UMR with both BSFs, a SET_PSV and a transfer take 7. Longer groups just wait sooner. */
+/* A UMR with both BSFs, a SET_PSV and a transfer take 7. Longer groups leave slots unused. */
 #define WQEBBS_PER_SLOT 8
-/* A completion, a signature error, and a flush of each signalled WQE, rounded up. */
+/* Room for a completion, a signature error, and a flush of each signalled WQE, rounded up. */
 #define CQES_PER_SLOT 4
-#define START_ATTEMPTS 3
-/* More than one, as another queue may take the room that was made. */
-#define MAX_KEY_WAITS 4
 #define LEAST_SELF_TEST_TIMEOUT_MS 5000u
-/* The adapter counts as silent only over several polls: the program may have been suspended. */
+/* A timeout takes at least this many empty polls, so that a suspended program does not cause one.
+ */
 #define POLLS_PER_TIMEOUT 4
 
-#define QUEUE_LOG(queue, format, ...) \
-	do { \
-		if (may_log_error(queue)) \
-			MLX5SIG_LOG(ERR, "%s: queue pair %u: " format, (queue)->device->name, \
-				    (queue)->id, __VA_ARGS__); \
-	} while (0)
+#define LINE_OF(member) (offsetof(struct mlx5sig_queue, member) / RTE_CACHE_LINE_SIZE)
+static_assert(
+	LINE_OF(link) < LINE_OF(op_accepted) && LINE_OF(op_accepted) < LINE_OF(op_head) &&
+		LINE_OF(op_head) < LINE_OF(stats.enqueued) &&
+		LINE_OF(stats.enqueued) < LINE_OF(stats.dequeued) &&
+		LINE_OF(stats.failed) < LINE_OF(stats.doorbells) &&
+		LINE_OF(stats.timeouts) < LINE_OF(sq_lock),
+	"the producer, the consumer and the lock holder must not write to the same cache line");
 
 static inline bool
 is_traced(const struct mlx5sig_queue *queue)
 {
 	return mlx5sig_is_traced(queue->device) && !queue->is_self_test;
-}
-
-static bool
-may_log_error(struct mlx5sig_queue *queue)
-{
-	return !queue->is_self_test && mlx5sig_log_allowed(&queue->log_limit);
 }
 
 int
@@ -74,7 +72,6 @@ mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_c
 	queue->slot_mask = conf->is_self_test ? 0 : slots - 1;
 	queue->is_self_test = conf->is_self_test;
 	queue->wqe_limit = slots * WQEBBS_PER_SLOT - MLX5SIG_MAX_GROUP_WQEBBS;
-	queue->refusal = MLX5SIG_REFUSED;
 	mlx5sig_mr_cache_init(&queue->cache, device);
 	queue->hooks = conf->hooks;
 	queue->device = device;
@@ -135,18 +132,6 @@ mlx5sig_queue_log_refusal(struct mlx5sig_queue *queue, const char *format, ...)
 	QUEUE_LOG(queue, "op refused: %s", reason);
 }
 
-static inline bool
-is_idle(const struct mlx5sig_queue *queue)
-{
-	return queue->group_head == queue->group_tail;
-}
-
-static inline struct mlx5sig_group *
-group_at(struct mlx5sig_queue *queue, uint32_t number)
-{
-	return &queue->groups[number & queue->slot_mask];
-}
-
 static inline void
 retire_oldest(struct mlx5sig_queue *queue)
 {
@@ -183,8 +168,8 @@ note_success(struct mlx5sig_queue *queue, const uint8_t *cqe)
 }
 
 /*
- * A failed check is an answer about the data, which the op reports and a remote peer may cause at
- * will. So it is logged only on request, and under a limit of its own: it must not hide a fault.
+ * A wrong signature or tag is a fault of the data: the op reports it, and a remote peer can cause
+ * it at will. So it is logged at INFO, under its own rate limit, where it cannot hide real errors.
  */
 static bool
 may_log_failed_check(struct mlx5sig_queue *queue)
@@ -228,9 +213,9 @@ note_signature_error(struct mlx5sig_queue *queue, const uint8_t *bytes)
 		queue->hooks->signature_error(queue, &cqe);
 }
 
-/* After the first error only signature errors count. Returns whether there was any CQE. */
-static bool
-poll_completions(struct mlx5sig_queue *queue)
+/* After an error CQE the rest are flushes, and only signature errors are still read. */
+bool
+mlx5sig_queue_poll(struct mlx5sig_queue *queue)
 {
 	const uint32_t first = queue->hw.cq.consumer;
 	const uint8_t *cqe = mlx5sig_cq_next(&queue->hw.cq);
@@ -270,93 +255,16 @@ has_timed_out(struct mlx5sig_queue *queue)
 	return queue->silence >= queue->timeout;
 }
 
-static void
-fail_ops(struct mlx5sig_queue *queue, uint32_t first, uint32_t end)
-{
-	for (uint32_t op = first; op != end; op++)
-		queue->statuses[op & queue->op_mask] = MLX5SIG_FAILED;
-	queue->op_posted = end;
-	queue->op_begun = false;
-}
-
-/*
- * Decides the fate of the groups in flight, once the QP has stopped. Ops behind a blamed WQE start
- * again, where that is safe. With no WQE to blame, any of them may have run, and they all fail.
- */
-static void
-requeue_or_fail(struct mlx5sig_queue *queue)
-{
-	const bool has_failed_wqe = queue->health == MLX5SIG_WQE_ERROR;
-	uint32_t end, failed_op;
-
-	if (is_idle(queue))
-		return;
-	end = has_failed_wqe ? queue->group_head + mlx5sig_count_unrepeatable(queue) :
-			       queue->group_tail;
-	failed_op = group_at(queue, queue->group_head)->op;
-	for (uint32_t group = queue->group_head; group != end; group++)
-		if (!has_failed_wqe || group_at(queue, group)->op != failed_op)
-			queue->statuses[group_at(queue, group)->op & queue->op_mask] =
-				MLX5SIG_FAILED;
-	if (has_failed_wqe && group_at(queue, end - 1)->op != failed_op)
-		QUEUE_LOG(queue,
-			  "%u ops behind it fail too: they may have run, and changed a source",
-			  group_at(queue, end - 1)->op - failed_op);
-	queue->op_posted = group_at(queue, end - 1)->op + 1;
-	queue->op_begun = queue->needs_keys = false;
-	queue->refusal = MLX5SIG_REFUSED;
-	queue->group_head = queue->group_tail;
-}
-
 static __rte_cold void
-restart(struct mlx5sig_queue *queue)
-{
-	queue->health = MLX5SIG_DOWN;
-	for (int i = 0; i < START_ATTEMPTS && queue->health == MLX5SIG_DOWN; i++)
-		if (mlx5sig_hw_qp_start(&queue->hw) == 0)
-			queue->health = MLX5SIG_RUNNING;
-	queue->wqe_tail = queue->hw.sq.head;
-	queue->last_empty_poll = 0;
-}
-
-/* Each signature error must be seen: it changes what its mkey's next UMR has to say. */
-static __rte_cold void
-recover(struct mlx5sig_queue *queue)
-{
-	queue->stats.recoveries++;
-	mlx5sig_hw_qp_halt(&queue->hw, PRM_CMD_2ERR_QP);
-	poll_completions(queue);
-	mlx5sig_hw_qp_halt(&queue->hw, PRM_CMD_2RST_QP);
-	poll_completions(queue);
-	requeue_or_fail(queue);
-	restart(queue);
-}
-
-void
-mlx5sig_queue_reset(struct mlx5sig_queue *queue)
-{
-	recover(queue);
-}
-
-bool
-mlx5sig_queue_wait_for_keys(struct mlx5sig_queue *queue)
-{
-	if (queue->key_waiter != queue->op_posted)
-		queue->key_waits = 0;
-	queue->key_waiter = queue->op_posted;
-	queue->needs_keys = queue->key_waits++ < MAX_KEY_WAITS;
-	return queue->needs_keys;
-}
-
-static __rte_cold void
-make_room_for_keys(struct mlx5sig_queue *queue)
+evict_regions(struct mlx5sig_queue *queue)
 {
 	mlx5sig_mr_cache_clear(&queue->cache);
 	mlx5sig_queues_clear_caches(queue->device);
 	mlx5sig_mr_evict(queue->device);
-	queue->needs_keys = false;
+	queue->needs_eviction = false;
 }
 
+/* Has the PMD post the ops that wait, as far as there is room, and rings the doorbell. */
 static inline void
 post_waiting(struct mlx5sig_queue *queue)
 {
@@ -365,19 +273,12 @@ post_waiting(struct mlx5sig_queue *queue)
 
 	if (queue->op_posted == queue->op_tail)
 		return;
-	if (unlikely(queue->health == MLX5SIG_DOWN)) {
-		restart(queue);
-		if (queue->health == MLX5SIG_DOWN) {
-			QUEUE_LOG(queue, "the adapter does not restart the QP; failing %u ops",
-				  queue->op_tail - queue->op_posted);
-			fail_ops(queue, queue->op_posted, queue->op_tail);
-			return;
-		}
-	}
-	if (unlikely(queue->needs_keys)) {
+	if (unlikely(queue->health == MLX5SIG_DOWN) && mlx5sig_queue_revive(queue) != 0)
+		return;
+	if (unlikely(queue->needs_eviction)) {
 		if (!is_idle(queue))
 			return;
-		make_room_for_keys(queue);
+		evict_regions(queue);
 	}
 	mlx5sig_mr_cache_refresh(&queue->cache, &queue->device->memory);
 	first_wqe = queue->hw.sq.head;
@@ -396,8 +297,10 @@ post_waiting(struct mlx5sig_queue *queue)
 static inline bool
 sq_trylock(struct mlx5sig_queue *queue)
 {
+	/* Acquire pairs with the release of sq_lock in sq_unlock(). */
 	if (unlikely(__atomic_exchange_n(&queue->sq_lock, true, __ATOMIC_ACQUIRE)))
 		return false;
+	/* Acquire pairs with the release in mlx5sig_queue_enqueue(): the ops are in the ring. */
 	queue->op_tail = __atomic_load_n(&queue->op_accepted, __ATOMIC_ACQUIRE);
 	return true;
 }
@@ -405,6 +308,9 @@ sq_trylock(struct mlx5sig_queue *queue)
 static inline void
 sq_unlock(struct mlx5sig_queue *queue)
 {
+	/* Release pairs with the acquire in mlx5sig_queue_progress(): the results are written. */
+	__atomic_store_n(&queue->op_done, mlx5sig_queue_oldest_unfinished(queue), __ATOMIC_RELEASE);
+	/* Release pairs with the exchange in sq_trylock(). */
 	__atomic_store_n(&queue->sq_lock, false, __ATOMIC_RELEASE);
 }
 
@@ -418,6 +324,7 @@ mlx5sig_queue_try_clear_cache(struct mlx5sig_queue *queue)
 	sq_unlock(queue);
 }
 
+/* Each acquire here pairs with the release in mlx5sig_queue_dequeue_forked(), and the reverse. */
 static __rte_cold uint16_t
 enqueue_forked(const struct mlx5sig_queue *queue, void *const ops[], uint16_t count)
 {
@@ -449,6 +356,7 @@ mlx5sig_queue_dequeue_forked(struct mlx5sig_queue *queue, void *ops[], uint16_t 
 uint16_t
 mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t count)
 {
+	/* Acquire pairs with the release in mlx5sig_queue_dequeue(): those entries are free. */
 	const uint32_t head = __atomic_load_n(&queue->op_head, __ATOMIC_ACQUIRE);
 	const uint32_t tail = queue->op_accepted, mask = queue->op_mask;
 	void **const ring = queue->ops;
@@ -464,8 +372,9 @@ mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t c
 	if (straight < count)
 		memcpy(ring, ops + straight, (count - straight) * sizeof(*ops));
 	queue->stats.enqueued += count;
+	/* Release pairs with the acquire in sq_trylock(). */
 	__atomic_store_n(&queue->op_accepted, tail + count, __ATOMIC_RELEASE);
-	/* Otherwise the next dequeue posts them. */
+	/* If the try-lock is taken, its next holder posts these ops. */
 	if (sq_trylock(queue)) {
 		post_waiting(queue);
 		sq_unlock(queue);
@@ -473,29 +382,32 @@ mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t c
 	return count;
 }
 
+static inline void
+poll_or_time_out(struct mlx5sig_queue *queue)
+{
+	if (mlx5sig_queue_poll(queue)) {
+		queue->last_empty_poll = 0;
+		if (unlikely(queue->health != MLX5SIG_RUNNING))
+			mlx5sig_queue_recover(queue);
+	} else if (unlikely(has_timed_out(queue))) {
+		QUEUE_LOG(queue, "no completion within timeout_ms=%u; restarting the QP",
+			  queue->device->args.timeout_ms);
+		queue->stats.timeouts++;
+		mlx5sig_queue_recover(queue);
+	}
+}
+
 uint32_t
 mlx5sig_queue_progress(struct mlx5sig_queue *queue)
 {
-	uint32_t unfinished;
-
-	if (!sq_trylock(queue))
-		return 0;
-	if (!is_idle(queue)) {
-		if (poll_completions(queue)) {
-			queue->last_empty_poll = 0;
-			if (unlikely(queue->health != MLX5SIG_RUNNING))
-				recover(queue);
-		} else if (unlikely(has_timed_out(queue))) {
-			QUEUE_LOG(queue, "no completion within timeout_ms=%u; restarting the QP",
-				  queue->device->args.timeout_ms);
-			queue->stats.timeouts++;
-			recover(queue);
-		}
+	if (sq_trylock(queue)) {
+		if (!is_idle(queue))
+			poll_or_time_out(queue);
+		post_waiting(queue);
+		sq_unlock(queue);
 	}
-	post_waiting(queue);
-	unfinished = mlx5sig_queue_oldest_unfinished(queue);
-	sq_unlock(queue);
-	return unfinished - queue->op_head;
+	/* Acquire pairs with the release of op_done in sq_unlock(), on whichever lcore that ran. */
+	return __atomic_load_n(&queue->op_done, __ATOMIC_ACQUIRE) - queue->op_head;
 }
 
 void

@@ -1,19 +1,25 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The queue behind both PMDs' queue pairs. Every op that it accepts comes back once, in order, with
- * a true outcome, whatever the adapter does.
+ * The queue behind the queue pairs of both PMDs. Every op that it accepts comes back once, in
+ * order, with a true status, whatever the adapter does.
  *
- * Ops wait in a ring of their own. The PMD turns each into one or more groups of WQEs: a transfer
- * and what prepares it. A group holds a slot, which stands for its mkeys and PSVs, until its
- * completion has been polled. So a large op goes on as slots come free.
+ * Accepted ops wait in a ring. The PMD turns each into one or more groups of WQEs: a data transfer,
+ * and the UMRs and SET_PSVs that prepare it. A group holds a slot, the index of the mkeys and PSVs
+ * that it uses, until its completion has been polled. A large op goes on as slots come free.
  *
- * One thread may enqueue while another dequeues. The first fills the ring of ops and the second
- * empties it; all else belongs to the one that has the turn, and neither waits for that.
+ * One lcore may enqueue (the producer) while another dequeues (the consumer). Posting, polling and
+ * recovery run under sq_lock, a try-lock that neither waits for. An enqueue that misses it leaves
+ * its ops for the next holder to post. A dequeue that misses it cannot poll, and returns the ops
+ * that earlier holders found finished.
  */
 
 #ifndef MLX5SIG_QUEUE_QUEUE_H
 #define MLX5SIG_QUEUE_QUEUE_H
+
+#include <assert.h>
+#include <errno.h>
+#include <stdalign.h>
 
 #include "dev/mr_cache.h"
 #include "queue/hw_qp.h"
@@ -25,25 +31,26 @@
 /* Two UMRs, two SET_PSVs and a transfer. */
 #define MLX5SIG_MAX_GROUP_WQEBBS (3 * PRM_MAX_WQEBBS + 2)
 
+/* How an op ended. Each PMD maps this to the op status of its device class. */
 enum mlx5sig_status {
 	MLX5SIG_SUCCEEDED,
 	MLX5SIG_REFUSED, /* a bad op, which never reached the adapter */
 	MLX5SIG_FAILED,
 	MLX5SIG_CHECK_FAILED,
 	MLX5SIG_NO_ROOM, /* for the output */
-	MLX5SIG_PENDING, /* only from a post function: there is no room for the op's next group */
 };
 
 struct mlx5sig_queue;
 
+/* The PMD's part of the work. All are called under sq_lock. */
 struct mlx5sig_queue_ops {
 	/* Calls mlx5sig_queue_post_each() with the PMD's post function. */
 	void (*post)(struct mlx5sig_queue *queue);
-	/* Plans an op anew, to put all that it reads in source, and writes in destination. */
-	bool (*list_buffers)(struct mlx5sig_queue *queue, void *op);
+	/* For recovery: lists all that an op reads in queue->source, and writes in destination. */
+	int (*list_buffers)(struct mlx5sig_queue *queue, void *op);
 	/* Optional: the CQE of a group that has succeeded, if it asked for one. */
 	void (*completed)(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count);
-	/* Optional. It may come late, for a slot that has been given up. */
+	/* Optional: a signature error CQE. It may come after its group has been retired. */
 	void (*signature_error)(struct mlx5sig_queue *queue, const struct prm_sig_error_cqe *cqe);
 	/* What an error CQE means for the op of the slot that it names. */
 	enum mlx5sig_status (*cqe_to_status)(struct mlx5sig_queue *queue, uint32_t slot,
@@ -51,22 +58,27 @@ struct mlx5sig_queue_ops {
 };
 
 struct mlx5sig_group {
-	uint32_t op; /* its op's number */
-	uint32_t wqe_end; /* the send ring's head after it */
+	uint32_t op; /* the number of its op */
+	uint32_t wqe_end; /* the send queue's head after its last WQE */
 };
 
 enum mlx5sig_health {
 	MLX5SIG_RUNNING,
 	MLX5SIG_WQE_ERROR, /* an error CQE has named a WQE of the oldest group */
-	MLX5SIG_FLUSHED, /* a flush or a timeout: nobody knows how far the adapter got */
+	MLX5SIG_FLUSHED, /* a flush or a timeout: any WQE in flight may have run */
 	MLX5SIG_DOWN, /* the QP could not be brought back */
 };
 
+/* Padded so that the producer, the consumer and the holder of sq_lock each write their own line. */
 struct mlx5sig_queue_stats {
 	uint64_t enqueued;
+	uint8_t producer_pad[RTE_CACHE_LINE_SIZE - sizeof(uint64_t)];
+
 	uint64_t dequeued;
 	uint64_t refused;
 	uint64_t failed;
+	uint8_t consumer_pad[RTE_CACHE_LINE_SIZE - 3 * sizeof(uint64_t)];
+
 	uint64_t doorbells;
 	uint64_t groups;
 	uint64_t signature_errors;
@@ -74,57 +86,67 @@ struct mlx5sig_queue_stats {
 	uint64_t timeouts;
 };
 
-/* In private memory: a forked child's ops pass through here, to come back as failed. */
+/* A forked child must not touch the parent's rings. Its ops pass through this one, and fail. */
 struct mlx5sig_forked_ring {
 	uint32_t head;
 	uint32_t tail;
 	void *ops[];
 };
 
+/*
+ * Ops are numbered as they come, and an op's index in the ring is its number & op_mask. Modulo
+ * 2^32, op_head <= op_done <= op_posted <= op_tail <= op_accepted.
+ */
 struct mlx5sig_queue {
-	/* Ops are numbered as they come. Modulo 2^32, the four counters below are in order. */
+	/* Not written on the data path. */
 	void **ops;
-	uint8_t *statuses;
+	uint8_t *statuses; /* an enum mlx5sig_status for each op */
 	uint32_t op_mask;
-	struct mlx5sig_forked_ring *forked;
-	uint32_t op_head; /* the next to go back */
-	uint32_t op_posted; /* the first that has groups still to post */
-	uint32_t op_tail; /* op_accepted when the turn began */
-	uint32_t op_accepted;
-	bool sq_lock;
-	bool op_begun; /* the PMD has planned op_posted, and may have posted some of it */
-	enum mlx5sig_status refusal; /* what a refusal of op_posted counts as */
-	enum mlx5sig_health health;
-	uint16_t failed_wqe; /* its index, while the health is MLX5SIG_BLAMED */
-	bool needs_keys; /* op_posted waits until regions can be evicted for it */
-	uint32_t key_waiter; /* the last op to do so, and how often it has */
-	uint32_t key_waits;
-
-	/* Groups are numbered likewise. A group's slot is its number & slot_mask. */
 	uint32_t slot_mask;
-	uint32_t group_head;
-	uint32_t group_tail;
-	uint32_t wqe_tail; /* the send ring is free up to here */
 	uint32_t wqe_limit; /* with more WQEBBs in use, another group may not fit */
+	uint16_t id;
+	bool is_self_test;
+	const struct mlx5sig_queue_ops *hooks;
+	struct mlx5sig_device *device;
+	struct mlx5sig_forked_ring *forked;
+	uint64_t timeout; /* in timer cycles */
+	LIST_ENTRY(mlx5sig_queue) link;
+
+	/* Written by the producer. */
+	alignas(RTE_CACHE_LINE_SIZE) uint32_t op_accepted; /* the next op to be enqueued */
+
+	/* Written by the consumer. */
+	alignas(RTE_CACHE_LINE_SIZE) uint32_t op_head; /* the next op to be dequeued */
+
+	alignas(RTE_CACHE_LINE_SIZE) struct mlx5sig_queue_stats stats;
+
+	/* The try-lock. Only its holder writes what follows. */
+	alignas(RTE_CACHE_LINE_SIZE) bool sq_lock;
+	uint32_t op_done; /* the first unfinished op; the consumer reads it without the lock */
+	uint32_t op_posted; /* the first op that has groups still to post */
+	uint32_t op_tail; /* op_accepted when the lock was taken */
+	bool op_begun; /* the PMD has checked op_posted, and may have posted some of it */
+	enum mlx5sig_health health;
+	uint16_t failed_wqe; /* its index, while the health is MLX5SIG_WQE_ERROR */
+	bool needs_eviction; /* op_posted cannot register its memory until regions are evicted */
+	uint32_t eviction_waiter; /* the last op to wait for that, and how often it has */
+	uint32_t eviction_waits;
+
+	/* Groups are numbered like ops. A group's slot is its number & slot_mask. */
+	uint32_t group_head; /* the oldest in flight */
+	uint32_t group_tail; /* the next to be posted */
+	uint32_t wqe_tail; /* the send queue is free up to here */
+	uint64_t last_empty_poll; /* in timer cycles; 0 after a CQE */
+	uint64_t silence; /* cycles spent waiting for a CQE */
 
 	struct mlx5sig_hw_qp hw;
 	struct mlx5sig_mr_cache cache;
 	struct mlx5sig_sgl source; /* of op_posted */
 	struct mlx5sig_sgl destination;
-	struct mlx5sig_sge *sorted; /* room to look for overlaps */
-	const struct mlx5sig_queue_ops *hooks;
-	struct mlx5sig_device *device;
-	struct mlx5sig_queue_stats stats;
-	uint64_t last_empty_poll; /* 0 after progress */
-	uint64_t silence;
-	uint64_t timeout;
+	struct mlx5sig_sge *sorted; /* scratch space for the overlap check */
 	struct mlx5sig_group groups[MLX5SIG_MAX_SLOTS];
-
-	uint16_t id;
-	bool is_self_test;
 	struct mlx5sig_log_limit log_limit;
 	struct mlx5sig_log_limit check_log_limit;
-	LIST_ENTRY(mlx5sig_queue) link;
 };
 
 struct mlx5sig_queue_conf {
@@ -139,33 +161,30 @@ struct mlx5sig_queue_conf {
 
 int mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_conf *conf,
 			 struct mlx5sig_queue **created);
-/* Ends the adapter's work, so that the PMD can destroy what WQEs name. */
+/* Destroys the QP, so that the PMD can destroy the mkeys and PSVs that its WQEs name. */
 void mlx5sig_queue_halt(struct mlx5sig_queue *queue);
 void mlx5sig_queue_destroy(struct mlx5sig_queue *queue);
 
 uint16_t mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t count);
-/* Polls, recovers and posts. Returns how many ops, from op_head on, are known to be finished. */
+/* Polls, recovers and posts if sq_lock is free. Returns how many ops can be dequeued. */
 uint32_t mlx5sig_queue_progress(struct mlx5sig_queue *queue);
 /* Returns when every op is finished. */
 void mlx5sig_queue_drain(struct mlx5sig_queue *queue);
 
-/* Takes an idle queue through a recovery. */
+/* Resets and restarts the QP of an idle queue, as a recovery would. For the self-test. */
 void mlx5sig_queue_reset(struct mlx5sig_queue *queue);
-/* From any thread. It does nothing unless the queue is idle. */
+/* Empties the MR cache if sq_lock is free and the queue is idle. Any thread may call it. */
 void mlx5sig_queue_try_clear_cache(struct mlx5sig_queue *queue);
-/* When op_posted meets a limit on registered memory. False once waiting has not helped. */
-bool mlx5sig_queue_wait_for_keys(struct mlx5sig_queue *queue);
 /* Takes ops out of a forked child's ring. */
 uint16_t mlx5sig_queue_dequeue_forked(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted);
-
-/* mlx5sig_repeat.c: after a blamed WQE, how many groups must fail, from the oldest on. */
-uint32_t mlx5sig_count_unrepeatable(struct mlx5sig_queue *queue);
 
 /* Logs why op_posted is refused, at a limited rate. */
 __rte_cold void mlx5sig_queue_log_refusal(struct mlx5sig_queue *queue, const char *format, ...)
 	__rte_format_printf(2, 3);
-#define MLX5SIG_REFUSE(queue, ...) (mlx5sig_queue_log_refusal(queue, __VA_ARGS__), false)
+/* As MLX5SIG_FAIL(), for an op: logs the reason, and is the negative errno. */
+#define MLX5SIG_OP_FAIL(queue, error, ...) (mlx5sig_queue_log_refusal(queue, __VA_ARGS__), -(error))
 
+/* Whether a slot is free, and the send queue has room for the longest group. */
 static __rte_always_inline bool
 mlx5sig_queue_has_room(const struct mlx5sig_queue *queue)
 {
@@ -188,7 +207,7 @@ mlx5sig_queue_next_slot(const struct mlx5sig_queue *queue)
 	return queue->group_tail & queue->slot_mask;
 }
 
-/* After a group's last WQE. */
+/* Call it after writing a group's last WQE. */
 static __rte_always_inline void
 mlx5sig_queue_end_group(struct mlx5sig_queue *queue)
 {
@@ -204,7 +223,7 @@ mlx5sig_queue_slot_in_flight(const struct mlx5sig_queue *queue, uint32_t slot)
 	       queue->group_tail - queue->group_head;
 }
 
-/* Where the op of a slot in flight is, in ops and outcomes. */
+/* The index, in ops and statuses, of the op that holds a slot. */
 static inline uint32_t
 mlx5sig_queue_slot_op(const struct mlx5sig_queue *queue, uint32_t slot)
 {
@@ -256,42 +275,53 @@ mlx5sig_queue_end_run(struct mlx5sig_queue *queue, uint32_t count, uint32_t grou
 }
 
 /*
- * A post function is called with room for one group, and adds groups while there is more.
- * It returns MLX5SIG_PENDING to be called again for the same op, then with begun set.
+ * A PMD's function that checks an op and posts its groups. It is called with room for one group,
+ * and adds groups while there is more. It returns 0 once the whole op is posted, or:
+ *   -EINPROGRESS  no room for the next group; it is called again for the op, with begun set
+ *   -EAGAIN       nothing is posted; the op starts over once regions have been evicted
+ *   -EINVAL       the op ends as MLX5SIG_REFUSED
+ *   -ENOSPC       the op ends as MLX5SIG_NO_ROOM
+ *   -EIO          the op ends as MLX5SIG_FAILED
  */
-typedef enum mlx5sig_status mlx5sig_post_t(struct mlx5sig_queue *queue, void *op, bool begun);
+typedef int mlx5sig_post_t(struct mlx5sig_queue *queue, void *op, bool begun);
 /* Optional, and tried first: posts a run that starts with ops[0], or returns false. */
 typedef bool mlx5sig_post_run_t(struct mlx5sig_queue *queue, void *const ops[]);
 
+static inline enum mlx5sig_status
+mlx5sig_status_of_error(int error)
+{
+	if (error == -EINVAL)
+		return MLX5SIG_REFUSED;
+	return error == -ENOSPC ? MLX5SIG_NO_ROOM : MLX5SIG_FAILED;
+}
+
+/* Posts waiting ops while there is room. It is inline so that the PMD's functions are too. */
 static __rte_always_inline void
 mlx5sig_queue_post_each(struct mlx5sig_queue *queue, mlx5sig_post_t *post,
 			mlx5sig_post_run_t *post_run)
 {
 	while (queue->op_posted != queue->op_tail && mlx5sig_queue_has_room(queue)) {
 		const uint32_t index = queue->op_posted & queue->op_mask;
-		enum mlx5sig_status status;
+		int ret;
 
 		if (post_run != NULL &&
 		    likely(!queue->op_begun && post_run(queue, &queue->ops[index])))
 			continue;
-		/* Otherwise a check may have failed in the groups posted earlier. */
+		/* An op that has begun may already have a failed check from an earlier group. */
 		if (likely(!queue->op_begun))
 			queue->statuses[index] = MLX5SIG_SUCCEEDED;
-		status = post(queue, queue->ops[index], queue->op_begun);
-		queue->op_begun = status == MLX5SIG_PENDING;
-		if (unlikely(status == MLX5SIG_PENDING))
-			break;
-		if (unlikely(status == MLX5SIG_REFUSED)) {
-			if (queue->needs_keys)
+		ret = post(queue, queue->ops[index], queue->op_begun);
+		queue->op_begun = ret == -EINPROGRESS;
+		if (unlikely(ret != 0)) {
+			if (ret == -EINPROGRESS || ret == -EAGAIN)
 				break;
-			queue->statuses[index] = queue->refusal;
-			queue->refusal = MLX5SIG_REFUSED;
+			queue->statuses[index] = mlx5sig_status_of_error(ret);
 		}
 		queue->op_posted++;
 	}
 }
 
-/* Gives back finished ops, each through the PMD's function that sets its status. */
+/* The body of a PMD's dequeue_burst. finish() sets the status in each op. */
 static __rte_always_inline uint16_t
 mlx5sig_queue_dequeue(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted,
 		      void (*finish)(void *op, enum mlx5sig_status status))

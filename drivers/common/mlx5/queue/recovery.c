@@ -1,16 +1,21 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Which ops behind a failed WQE can be posted again. An adapter may have run some of them before it
- * reported the failure. Repeating an op is wrong if its source may have changed since: because it
- * is in place, or because a later op writes there.
+ * Recovery from an error CQE or a timeout: stop the QP, fail or requeue the ops in flight, and
+ * restart the QP. See mlx5sig_queue_recover().
+ *
+ * Most of the file works out which ops behind a failed WQE can be posted again. The adapter may
+ * have run some of them before it reported the failure. Repeating an op is wrong if its source may
+ * have changed since: because it is in place, or because a later op writes there.
  */
 
 #include <stdlib.h>
 
 #include <rte_bitops.h>
 
-#include "queue/queue.h"
+#include "queue/internal.h"
+
+#define START_ATTEMPTS 3
 
 struct buffer {
 	uint64_t start;
@@ -36,7 +41,7 @@ ctrl_at(const struct mlx5sig_sq *sq, uint32_t position)
 	return prm_ctrl_load(sq->ring + (position * PRM_WQEBB_SIZE & sq->offset_mask));
 }
 
-/* Gives a bit for each group that may have moved data. */
+/* Returns a bit for each group whose transfer may have overtaken the failed WQE. */
 static uint64_t
 find_overtakers(const struct mlx5sig_queue *queue)
 {
@@ -59,23 +64,26 @@ find_overtakers(const struct mlx5sig_queue *queue)
 	return overtakers;
 }
 
-static bool
+static int
 add_buffers(struct buffers *buffers, const struct mlx5sig_sgl *sgl, uint32_t group, bool is_written)
 {
 	struct buffer *grown =
 		reallocarray(buffers->at, buffers->count + sgl->count + 1, sizeof(*grown));
 
 	if (grown == NULL)
-		return false;
+		return -ENOMEM;
 	buffers->at = grown;
-	for (const struct mlx5sig_sge *sge = sgl->at; sge < sgl->at + sgl->count; sge++)
+	for (const struct mlx5sig_sge *sge = sgl->sges; sge < sgl->sges + sgl->count; sge++)
 		grown[buffers->count++] = (struct buffer){ sge->address, sge->address + sge->length,
 							   group, is_written };
-	return true;
+	return 0;
 }
 
-/* An op of several groups is listed once, under the last of them that matters. */
-static bool
+/*
+ * Lists what the ops in the first groups read, and what those that may have run wrote. An op of
+ * several groups is listed once, under the last of them.
+ */
+static int
 list_buffers(struct mlx5sig_queue *queue, uint64_t overtakers, uint32_t groups,
 	     struct buffers *buffers)
 {
@@ -84,19 +92,23 @@ list_buffers(struct mlx5sig_queue *queue, uint64_t overtakers, uint32_t groups,
 
 	for (uint32_t nth = 0; nth < groups; nth++) {
 		const uint32_t op = nth_group(queue, nth)->op;
+		int ret;
 
 		if (op == failed_op)
 			continue;
 		has_run |= (overtakers & RTE_BIT64(nth)) != 0;
 		if (nth + 1 < groups && nth_group(queue, nth + 1)->op == op)
 			continue;
-		if (!queue->hooks->list_buffers(queue, queue->ops[op & queue->op_mask]) ||
-		    !add_buffers(buffers, &queue->source, nth, false) ||
-		    (has_run && !add_buffers(buffers, &queue->destination, nth, true)))
-			return false;
+		ret = queue->hooks->list_buffers(queue, queue->ops[op & queue->op_mask]);
+		if (ret == 0)
+			ret = add_buffers(buffers, &queue->source, nth, false);
+		if (ret == 0 && has_run)
+			ret = add_buffers(buffers, &queue->destination, nth, true);
+		if (ret != 0)
+			return ret;
 		has_run = false;
 	}
-	return true;
+	return 0;
 }
 
 static int
@@ -134,16 +146,88 @@ find_last_unsafe(const struct buffers *buffers, uint32_t groups)
 	return last;
 }
 
-uint32_t
-mlx5sig_count_unrepeatable(struct mlx5sig_queue *queue)
+/* How many groups, from the failed one on, cannot be posted again. */
+static uint32_t
+count_unrepeatable(struct mlx5sig_queue *queue)
 {
 	const uint64_t overtakers = find_overtakers(queue);
 	const uint32_t groups = rte_fls_u64(overtakers);
 	struct buffers buffers = { 0 };
 	uint32_t count = groups;
 
-	if (list_buffers(queue, overtakers, groups, &buffers))
+	if (list_buffers(queue, overtakers, groups, &buffers) == 0)
 		count = 1 + find_last_unsafe(&buffers, groups);
 	free(buffers.at);
 	return count;
+}
+
+/*
+ * Ends the groups in flight, once the QP has stopped. Ops behind a failed WQE are posted again
+ * where that is safe. After a flush or a timeout any of them may have run, and they all fail.
+ */
+static void
+requeue_or_fail(struct mlx5sig_queue *queue)
+{
+	const bool has_failed_wqe = queue->health == MLX5SIG_WQE_ERROR;
+	uint32_t end, failed_op;
+
+	if (is_idle(queue))
+		return;
+	end = has_failed_wqe ? queue->group_head + count_unrepeatable(queue) : queue->group_tail;
+	failed_op = group_at(queue, queue->group_head)->op;
+	for (uint32_t group = queue->group_head; group != end; group++)
+		if (!has_failed_wqe || group_at(queue, group)->op != failed_op)
+			queue->statuses[group_at(queue, group)->op & queue->op_mask] =
+				MLX5SIG_FAILED;
+	if (has_failed_wqe && group_at(queue, end - 1)->op != failed_op)
+		QUEUE_LOG(queue,
+			  "%u ops behind it fail too: they may have run, and changed a source",
+			  group_at(queue, end - 1)->op - failed_op);
+	queue->op_posted = group_at(queue, end - 1)->op + 1;
+	queue->op_begun = queue->needs_eviction = false;
+	queue->group_head = queue->group_tail;
+}
+
+static __rte_cold void
+restart(struct mlx5sig_queue *queue)
+{
+	queue->health = MLX5SIG_DOWN;
+	for (int i = 0; i < START_ATTEMPTS && queue->health == MLX5SIG_DOWN; i++)
+		if (mlx5sig_hw_qp_start(&queue->hw) == 0)
+			queue->health = MLX5SIG_RUNNING;
+	queue->wqe_tail = queue->hw.sq.head;
+	queue->last_empty_poll = 0;
+}
+
+/* It polls after each step: a missed signature error would leave its mkey's next UMR wrong. */
+void
+mlx5sig_queue_recover(struct mlx5sig_queue *queue)
+{
+	queue->stats.recoveries++;
+	mlx5sig_hw_qp_halt(&queue->hw, PRM_CMD_2ERR_QP);
+	mlx5sig_queue_poll(queue);
+	mlx5sig_hw_qp_halt(&queue->hw, PRM_CMD_2RST_QP);
+	mlx5sig_queue_poll(queue);
+	requeue_or_fail(queue);
+	restart(queue);
+}
+
+void
+mlx5sig_queue_reset(struct mlx5sig_queue *queue)
+{
+	mlx5sig_queue_recover(queue);
+}
+
+int
+mlx5sig_queue_revive(struct mlx5sig_queue *queue)
+{
+	restart(queue);
+	if (queue->health != MLX5SIG_DOWN)
+		return 0;
+	QUEUE_LOG(queue, "the adapter does not restart the QP; failing %u ops",
+		  queue->op_tail - queue->op_posted);
+	for (; queue->op_posted != queue->op_tail; queue->op_posted++)
+		queue->statuses[queue->op_posted & queue->op_mask] = MLX5SIG_FAILED;
+	queue->op_begun = false;
+	return -EIO;
 }

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Gives a PMD's self-test its registered memory, and runs its ops one at a time. */
+
 #include "queue/selftest.h"
 
 #include <sched.h>
@@ -32,8 +34,8 @@ mlx5sig_self_test_end(struct mlx5sig_self_test *test)
 {
 	if (test->memory != NULL) {
 		mlx5sig_mr_unregister(test->device, (uintptr_t)test->memory, test->size);
-		explicit_bzero(test->memory,
-			       test->size); /* it may hold the output of a user's key */
+		/* It may hold data encrypted with the application's key. */
+		explicit_bzero(test->memory, test->size);
 	}
 	free(test->memory);
 	mlx5sig_trace_pause(false);

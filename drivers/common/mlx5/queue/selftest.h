@@ -17,10 +17,10 @@ struct mlx5sig_self_test {
 	struct mlx5sig_device *device;
 	uint8_t *memory; /* registered */
 	size_t size;
-	int error; /* once it is set no op runs, and no answer counts */
+	int error; /* once it is set no op runs, and no result counts */
 };
 
-/* Both return the test's error. The second also after a failed begin. */
+/* Both return test->error. Call the second even if the first fails. */
 int mlx5sig_self_test_begin(struct mlx5sig_self_test *test, struct mlx5sig_device *device,
 			    size_t size);
 int mlx5sig_self_test_end(struct mlx5sig_self_test *test);

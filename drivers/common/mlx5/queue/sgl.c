@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Builds an op's SGLs from mbuf chains, finds their lkeys, and checks them for overlap. */
+
 #include "queue/sgl.h"
 
 #include <errno.h>
@@ -11,8 +13,10 @@
 #include "queue/queue.h"
 
 #define CAPACITY ((size_t)MLX5SIG_MAX_SGES + MLX5SIG_EXTRA_SGES)
+/* More than one, as another queue may take the locked memory that was freed. */
+#define MAX_EVICTION_WAITS 4
 
-/* Most of it is never touched, so it comes from the C library and takes no memory. */
+/* From the C library, not hugepages: most of it is never touched, and so takes no memory. */
 int
 mlx5sig_sgl_alloc(struct mlx5sig_queue *queue)
 {
@@ -21,8 +25,8 @@ mlx5sig_sgl_alloc(struct mlx5sig_queue *queue)
 	if (all == NULL)
 		return MLX5SIG_FAIL(ENOMEM, "%s: queue pair %u: out of memory", queue->device->name,
 				    queue->id);
-	queue->source.at = all;
-	queue->destination.at = all + CAPACITY;
+	queue->source.sges = all;
+	queue->destination.sges = all + CAPACITY;
 	queue->sorted = all + 2 * CAPACITY;
 	return 0;
 }
@@ -30,7 +34,7 @@ mlx5sig_sgl_alloc(struct mlx5sig_queue *queue)
 void
 mlx5sig_sgl_free(struct mlx5sig_queue *queue)
 {
-	free(queue->source.at);
+	free(queue->source.sges);
 }
 
 static inline void
@@ -39,7 +43,7 @@ add(struct mlx5sig_sgl *sgl, uintptr_t address, uint32_t length)
 	if (length == 0)
 		return;
 	if (sgl->count > 0) {
-		struct mlx5sig_sge *last = &sgl->at[sgl->count - 1];
+		struct mlx5sig_sge *last = &sgl->sges[sgl->count - 1];
 
 		if (last->address + last->length == address &&
 		    length < PRM_MAX_BYTE_COUNT - last->length) {
@@ -47,7 +51,7 @@ add(struct mlx5sig_sgl *sgl, uintptr_t address, uint32_t length)
 			return;
 		}
 	}
-	sgl->at[sgl->count++] = (struct mlx5sig_sge){ address, length };
+	sgl->sges[sgl->count++] = (struct mlx5sig_sge){ address, length };
 }
 
 void
@@ -62,7 +66,7 @@ side_name(const struct mlx5sig_queue *queue, const struct mlx5sig_sgl *sgl)
 	return sgl == &queue->source ? "source" : "destination";
 }
 
-bool
+int
 mlx5sig_sgl_add_chain(struct mlx5sig_queue *queue, struct mlx5sig_sgl *sgl,
 		      const struct rte_mbuf *mbuf, uint32_t offset, uint32_t length)
 {
@@ -71,7 +75,7 @@ mlx5sig_sgl_add_chain(struct mlx5sig_queue *queue, struct mlx5sig_sgl *sgl,
 	uint64_t position = 0;
 
 	if (mbuf == NULL)
-		return MLX5SIG_REFUSE(queue, "it has no %s mbuf", side_name(queue, sgl));
+		return MLX5SIG_OP_FAIL(queue, EINVAL, "it has no %s mbuf", side_name(queue, sgl));
 	for (; mbuf != NULL && position < end; position += mbuf->data_len, mbuf = mbuf->next) {
 		const uint64_t first = RTE_MAX(position, offset);
 		const uint64_t last = RTE_MIN(position + mbuf->data_len, end);
@@ -80,59 +84,65 @@ mlx5sig_sgl_add_chain(struct mlx5sig_queue *queue, struct mlx5sig_sgl *sgl,
 			add(sgl, rte_pktmbuf_mtod(mbuf, uintptr_t) + (first - position),
 			    last - first);
 		if (sgl->count > limit)
-			return MLX5SIG_REFUSE(
-				queue,
-				"its %s is in more than %d separate pieces; use larger segments or smaller ops",
+			return MLX5SIG_OP_FAIL(
+				queue, EINVAL,
+				"its %s is in more than %d separate buffers; use larger segments or smaller ops",
 				side_name(queue, sgl), MLX5SIG_MAX_SGES);
 	}
-	return position >= end ||
-	       MLX5SIG_REFUSE(
-		       queue,
-		       "it needs %u bytes at offset %u of its %s, whose data_len adds up to %" PRIu64,
-		       length, offset, side_name(queue, sgl), position);
+	if (position < end)
+		return MLX5SIG_OP_FAIL(
+			queue, EINVAL,
+			"it needs %u bytes at offset %u of its %s, whose data_len adds up to %" PRIu64,
+			length, offset, side_name(queue, sgl), position);
+	return 0;
 }
 
 static bool
-has_waited_for_keys(const struct mlx5sig_queue *queue)
+has_waited_for_eviction(const struct mlx5sig_queue *queue)
 {
-	return queue->key_waits != 0 && queue->key_waiter == queue->op_posted;
+	return queue->eviction_waits != 0 && queue->eviction_waiter == queue->op_posted;
 }
 
 /*
- * A try does not count while other queues hold memory, which their ops will give back. That ends
- * after a second, as it may be this very thread that has to poll them.
+ * Called when the op meets the limit on locked memory. Returns whether it should wait for regions
+ * to be evicted. A wait does not count towards MAX_EVICTION_WAITS while other queues hold regions
+ * that their ops will release; but only for a second, as this thread may be the one that polls
+ * them.
  */
 static bool
-wait_for_room(struct mlx5sig_queue *queue)
+wait_for_eviction(struct mlx5sig_queue *queue)
 {
 	struct mlx5sig_mr_cache *cache = &queue->cache;
 	const uint64_t now = rte_get_timer_cycles();
 
-	if (!has_waited_for_keys(queue))
+	if (!has_waited_for_eviction(queue))
 		cache->patience_ends = now + rte_get_timer_hz();
 	else if (now < cache->patience_ends &&
 		 __atomic_load_n(&queue->device->memory.holds, __ATOMIC_RELAXED) > cache->holds)
-		queue->key_waits = 0;
-	return mlx5sig_queue_wait_for_keys(queue);
+		queue->eviction_waits = 0;
+	if (queue->eviction_waiter != queue->op_posted)
+		queue->eviction_waits = 0;
+	queue->eviction_waiter = queue->op_posted;
+	queue->needs_eviction = queue->eviction_waits++ < MAX_EVICTION_WAITS;
+	return queue->needs_eviction;
 }
 
-static __rte_cold bool
-refuse_sge(struct mlx5sig_queue *queue, const struct mlx5sig_sge *sge, int error)
+static __rte_cold int
+registration_failed(struct mlx5sig_queue *queue, const struct mlx5sig_sge *sge, int error)
 {
-	if (error == -ENOMEM && wait_for_room(queue))
-		return false;
+	if (error == -ENOMEM && wait_for_eviction(queue))
+		return -EAGAIN;
 	/* Only a bad address is the op's own fault. */
-	if (error != -EFAULT)
-		queue->refusal = MLX5SIG_FAILED;
-	return MLX5SIG_REFUSE(queue, "cannot register the %u bytes at 0x%" PRIx64 ": %s%s",
-			      sge->length, sge->address,
-			      error == -EACCES ? "they are not writable" : strerror(-error),
-			      mlx5sig_memlock_advice(error));
+	return MLX5SIG_OP_FAIL(queue, error == -EFAULT ? EINVAL : EIO,
+			       "cannot register the %u bytes at 0x%" PRIx64 ": %s%s", sge->length,
+			       sge->address,
+			       error == -EACCES ? "they are not writable" : strerror(-error),
+			       mlx5sig_memlock_advice(error));
 }
 
-bool
-mlx5sig_sgl_find_keys(struct mlx5sig_queue *queue, struct mlx5sig_sge *sges, uint32_t count,
-		      bool writes)
+int
+mlx5sig_sgl_find_lkeys(struct mlx5sig_queue *queue, struct mlx5sig_sge *sges, uint32_t count,
+		       bool writes)
 {
 	for (struct mlx5sig_sge *sge = sges; sge < sges + count; sge++) {
 		const struct mlx5sig_range *range = mlx5sig_mr_cache_find_recent(
@@ -142,27 +152,30 @@ mlx5sig_sgl_find_keys(struct mlx5sig_queue *queue, struct mlx5sig_sge *sges, uin
 			const struct mlx5sig_mr_cache_users users = {
 				mlx5sig_queue_oldest_unfinished(queue), queue->op_posted
 			};
-			const struct mlx5sig_mr_request request = { sge->address, sge->length,
-								    writes,
-								    has_waited_for_keys(queue) };
+			const struct mlx5sig_mr_request request = {
+				sge->address, sge->length, writes, has_waited_for_eviction(queue)
+			};
 			const int ret = mlx5sig_mr_cache_search(&queue->cache, request, users);
 
 			if (unlikely(ret != 0))
-				return refuse_sge(queue, sge, ret);
+				return registration_failed(queue, sge, ret);
 			range = &queue->cache.recent[0];
 		}
 		sge->lkey = range->lkey;
 	}
-	return true;
+	return 0;
 }
 
-/* The destination first: in place, its key then serves the source too. */
-bool
-mlx5sig_sgl_find_op_keys(struct mlx5sig_queue *queue)
+/* The destination comes first: for an op in place, its writable region serves the source too. */
+int
+mlx5sig_sgl_find_op_lkeys(struct mlx5sig_queue *queue)
 {
-	return mlx5sig_sgl_find_keys(queue, queue->destination.at, queue->destination.count,
-				     true) &&
-	       mlx5sig_sgl_find_keys(queue, queue->source.at, queue->source.count, false);
+	const int ret = mlx5sig_sgl_find_lkeys(queue, queue->destination.sges,
+					       queue->destination.count, true);
+
+	if (ret != 0)
+		return ret;
+	return mlx5sig_sgl_find_lkeys(queue, queue->source.sges, queue->source.count, false);
 }
 
 bool
@@ -170,10 +183,10 @@ mlx5sig_sgl_start_alike(const struct mlx5sig_sgl *one, const struct mlx5sig_sgl 
 			uint32_t length)
 {
 	for (uint32_t i = 0; length > 0; i++) {
-		const uint32_t part = RTE_MIN(one->at[i].length, length);
+		const uint32_t part = RTE_MIN(one->sges[i].length, length);
 
-		if (one->at[i].address != other->at[i].address ||
-		    part != RTE_MIN(other->at[i].length, length))
+		if (one->sges[i].address != other->sges[i].address ||
+		    part != RTE_MIN(other->sges[i].length, length))
 			return false;
 		length -= part;
 	}
@@ -189,12 +202,12 @@ sort_by_address(struct mlx5sig_sge *sges, uint32_t count)
 	for (const uint16_t *gap = gaps; gap < gaps + RTE_DIM(gaps); gap++) {
 		for (uint32_t i = *gap; i < count; i++) {
 			const struct mlx5sig_sge sge = sges[i];
-			uint32_t place = i;
+			uint32_t hole = i;
 
-			for (; place >= *gap && sges[place - *gap].address > sge.address;
-			     place -= *gap)
-				sges[place] = sges[place - *gap];
-			sges[place] = sge;
+			for (; hole >= *gap && sges[hole - *gap].address > sge.address;
+			     hole -= *gap)
+				sges[hole] = sges[hole - *gap];
+			sges[hole] = sge;
 		}
 	}
 }
@@ -207,10 +220,10 @@ overlap(struct mlx5sig_sge *sorted, const struct mlx5sig_sgl *read,
 	uint64_t read_end = 0, written_end = 0;
 
 	if (read->count == 1 && written->count == 1)
-		return mlx5sig_sges_overlap(read->at, written->at);
-	/* Here a piece's lkey says whether it is written. */
+		return mlx5sig_sges_overlap(read->sges, written->sges);
+	/* Here an SGE's lkey says whether it is written. */
 	for (uint32_t i = 0; i < count; i++) {
-		sorted[i] = i < read->count ? read->at[i] : written->at[i - read->count];
+		sorted[i] = i < read->count ? read->sges[i] : written->sges[i - read->count];
 		sorted[i].lkey = i >= read->count;
 	}
 	sort_by_address(sorted, count);
@@ -225,12 +238,13 @@ overlap(struct mlx5sig_sge *sorted, const struct mlx5sig_sgl *read,
 	return false;
 }
 
-bool
-mlx5sig_sgl_apart(struct mlx5sig_queue *queue, const struct mlx5sig_sgl *read,
-		  const struct mlx5sig_sgl *written)
+int
+mlx5sig_sgl_check_overlap(struct mlx5sig_queue *queue, const struct mlx5sig_sgl *read,
+			  const struct mlx5sig_sgl *written)
 {
-	return read->count + written->count < 2 || !overlap(queue->sorted, read, written) ||
-	       MLX5SIG_REFUSE(
-		       queue,
-		       "its buffers overlap, and it cannot run in place on them; keep them apart");
+	if (read->count + written->count >= 2 && overlap(queue->sorted, read, written))
+		return MLX5SIG_OP_FAIL(
+			queue, EINVAL,
+			"its buffers overlap, and it cannot run in place on them; keep them apart");
+	return 0;
 }

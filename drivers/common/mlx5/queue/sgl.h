@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * An op's buffers as lists of contiguous pieces with their keys. A call that returns false has
- * logged why the op is refused.
+ * An op's buffers as scatter-gather lists (SGLs) with their lkeys. A call that takes the queue
+ * returns 0 or one of the negative errnos of mlx5sig_post_t, and logs the reason.
  */
 
 #ifndef MLX5SIG_QUEUE_SGL_H
@@ -12,31 +12,38 @@
 
 #include "wqe/wqe.h"
 
-/* After adjacent segments have been joined. */
+/* The most SGEs from one mbuf chain, after adjacent segments have been joined. */
 #define MLX5SIG_MAX_SGES 2048
-/* Besides those of the chain: an AAD and a tag. */
+/* Room for SGEs beside the chain's: an AAD, a tag, or separate signature fields. */
 #define MLX5SIG_EXTRA_SGES 4
 
 struct mlx5sig_queue;
 
+/* The two sides of an op. Arrays with an element for each are indexed by this. */
+enum mlx5sig_side {
+	MLX5SIG_SOURCE,
+	MLX5SIG_DESTINATION,
+	MLX5SIG_SIDES,
+};
+
 struct mlx5sig_sgl {
-	struct mlx5sig_sge *at;
+	struct mlx5sig_sge *sges;
 	uint32_t count;
 };
 
 int mlx5sig_sgl_alloc(struct mlx5sig_queue *queue);
 void mlx5sig_sgl_free(struct mlx5sig_queue *queue);
 
-/* Appends bytes that have no key yet. For buffers besides the chain. */
+/* Appends a buffer, without its lkey. It joins the last SGE if it is adjacent. */
 void mlx5sig_sgl_add(struct mlx5sig_sgl *sgl, const void *addr, uint32_t length);
 /* The same for bytes of a chain. It trusts data_len alone: some tools leave pkt_len unset. */
-bool mlx5sig_sgl_add_chain(struct mlx5sig_queue *queue, struct mlx5sig_sgl *sgl,
-			   const struct rte_mbuf *mbuf, uint32_t offset, uint32_t length);
-/* Looks up the keys, and registers memory that has none. */
-bool mlx5sig_sgl_find_keys(struct mlx5sig_queue *queue, struct mlx5sig_sge *sges, uint32_t count,
+int mlx5sig_sgl_add_chain(struct mlx5sig_queue *queue, struct mlx5sig_sgl *sgl,
+			  const struct rte_mbuf *mbuf, uint32_t offset, uint32_t length);
+/* Looks up the lkeys, and registers memory that has none. */
+int mlx5sig_sgl_find_lkeys(struct mlx5sig_queue *queue, struct mlx5sig_sge *sges, uint32_t count,
 			   bool writes);
 /* The same for the queue's source and destination. */
-bool mlx5sig_sgl_find_op_keys(struct mlx5sig_queue *queue);
+int mlx5sig_sgl_find_op_lkeys(struct mlx5sig_queue *queue);
 
 static inline bool
 mlx5sig_sges_overlap(const struct mlx5sig_sge *one, const struct mlx5sig_sge *other)
@@ -45,11 +52,11 @@ mlx5sig_sges_overlap(const struct mlx5sig_sge *one, const struct mlx5sig_sge *ot
 	       other->address < one->address + one->length;
 }
 
-/* Whether the first bytes of both are the same memory. Both must be that long. */
+/* Whether the first length bytes of both are the same memory. Both must be that long. */
 bool mlx5sig_sgl_start_alike(const struct mlx5sig_sgl *one, const struct mlx5sig_sgl *other,
 			     uint32_t length);
-/* Whether no written byte is written twice, or is also among those read. */
-bool mlx5sig_sgl_apart(struct mlx5sig_queue *queue, const struct mlx5sig_sgl *read,
-		       const struct mlx5sig_sgl *written);
+/* Refuses the op if a byte is written twice, or is both read and written. */
+int mlx5sig_sgl_check_overlap(struct mlx5sig_queue *queue, const struct mlx5sig_sgl *read,
+			      const struct mlx5sig_sgl *written);
 
 #endif
