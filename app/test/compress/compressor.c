@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Opens compress devices and makes xforms, for the tests. */
+
 #include <rte_bus_vdev.h>
 
 #include "compressor.h"

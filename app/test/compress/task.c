@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Builds a compress op with its buffers, runs it, and checks the result against zlib. */
+
 #include <zlib.h>
 
 #include "task.h"

@@ -157,20 +157,20 @@ damaged_stream_gets_the_verdict_that_zlib_gives(void **state __rte_unused)
 		uint8_t *plain = scratch_alloc(ROOM);
 		z_stream z = { .next_in = stream, sound.stream_len, .next_out = plain, ROOM };
 		struct task *task;
-		int verdict;
+		int zlib_status;
 
 		stream[at] ^= 1 << random_below(8);
 		assert_int_equal(inflateInit2(&z, -MAX_WBITS), Z_OK);
-		verdict = inflate(&z, Z_FINISH);
+		zlib_status = inflate(&z, Z_FINISH);
 		inflateEnd(&z);
 		task = TASK(dev, INFLATE, z.total_out, plain, stream, sound.stream_len, ROOM,
 			    .xform = sound.xform);
 		task_pump(task);
-		if (verdict == Z_STREAM_END)
+		if (zlib_status == Z_STREAM_END)
 			task_check(task);
 		else
 			task_check_failed(task, STATUS(ERROR));
-		errors += verdict != Z_STREAM_END;
+		errors += zlib_status != Z_STREAM_END;
 	}
 	assert_in_range(errors, 20, sound.stream_len - 20);
 }
@@ -249,7 +249,7 @@ flawed(struct task *task, enum flaw flaw)
 }
 
 static void
-bad_op_is_invalid_in_its_turn_and_the_log_says_why(void **state __rte_unused)
+bad_op_is_invalid_in_order_and_the_log_says_why(void **state __rte_unused)
 {
 	for (enum flaw flaw = 0; flaw < FLAW_COUNT; flaw++) {
 		struct compressor *dev = compressor_open(every_exec_mode[flaw % 2], 8);
@@ -312,7 +312,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(padding_after_the_final_block_is_ignored_and_counts_as_consumed),
 	TEST(malformed_stream_is_an_error_for_that_op_alone),
 	TEST(damaged_stream_gets_the_verdict_that_zlib_gives),
-	TEST(bad_op_is_invalid_in_its_turn_and_the_log_says_why),
+	TEST(bad_op_is_invalid_in_order_and_the_log_says_why),
 	TEST(bad_op_anywhere_in_a_burst_holds_no_other_back_and_is_counted),
 	TEST(statistics_count_every_op_and_can_be_reset),
 };

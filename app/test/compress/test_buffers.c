@@ -6,7 +6,7 @@
 
 #include "task.h"
 
-#define MAX_PIECES 2048
+#define MAX_SGES 2048
 
 static void
 chained_destination_is_filled_segment_by_segment(void **state __rte_unused)
@@ -107,8 +107,8 @@ longest_chain_works_and_one_more_segment_is_refused(void **state __rte_unused)
 {
 	struct compressor *dev = compressor_open("", 8);
 	struct task *too_long[] = {
-		task_of_segments(dev, COPY, MAX_PIECES + 1, 1),
-		task_of_segments(dev, COPY, 1, MAX_PIECES + 1),
+		task_of_segments(dev, COPY, MAX_SGES + 1, 1),
+		task_of_segments(dev, COPY, 1, MAX_SGES + 1),
 	};
 
 	FOR_EACH(task, too_long) {
@@ -117,7 +117,7 @@ longest_chain_works_and_one_more_segment_is_refused(void **state __rte_unused)
 		assert_logged("2048");
 	}
 	FOR_EACH(way, every_way)
-		task_run(task_of_segments(dev, *way, MAX_PIECES, MAX_PIECES));
+		task_run(task_of_segments(dev, *way, MAX_SGES, MAX_SGES));
 }
 
 static void
@@ -178,22 +178,22 @@ static void
 external_buffers_work_on_both_sides_registered_or_not(void **state __rte_unused)
 {
 	enum {
-		AREA = 1 << 20,
+		MAPPING_SIZE = 1 << 20,
 		OPS = 24
 	};
 	struct rte_mempool *pool =
 		rte_pktmbuf_pool_create("headers", OPS * 2 * 129, 0, 0, 0, SOCKET_ID_ANY);
-	uint8_t *area =
-		mmap(NULL, AREA, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	uint8_t *mapping = mmap(NULL, MAPPING_SIZE, PROT_READ | PROT_WRITE,
+				MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	assert_true(pool != NULL && area != MAP_FAILED);
+	assert_true(pool != NULL && mapping != MAP_FAILED);
 	for (unsigned int round = 0; round < 4; round++) {
 		struct compressor *dev = compressor_open(every_exec_mode[round % 2], 32);
 		struct task *tasks[OPS];
-		uint8_t *next = area;
+		uint8_t *next = mapping;
 
 		if (round >= 2)
-			assert_int_equal(rte_pmd_mlx5sig_memory_register(area, AREA), 0);
+			assert_int_equal(rte_pmd_mlx5sig_memory_register(mapping, MAPPING_SIZE), 0);
 		for (unsigned int i = 0; i < OPS; i++) {
 			struct task *task = task_of_segments(dev, every_way[i % 3], i & 1 ? 129 : 1,
 							     i & 2 ? 129 : 1);
@@ -207,10 +207,10 @@ external_buffers_work_on_both_sides_registered_or_not(void **state __rte_unused)
 			rte_pktmbuf_free((*task)->src);
 			rte_pktmbuf_free((*task)->dst);
 		}
-		assert_int_equal(rte_pmd_mlx5sig_memory_unregister(area, AREA), 0);
+		assert_int_equal(rte_pmd_mlx5sig_memory_unregister(mapping, MAPPING_SIZE), 0);
 		compressor_remove(dev);
 	}
-	munmap(area, AREA);
+	munmap(mapping, MAPPING_SIZE);
 	rte_mempool_free(pool);
 }
 

@@ -364,21 +364,21 @@ protect_the_middle_page(struct compressor *dev, enum way way, bool was_used)
 	struct task **tasks = TASKS(dev, 3, way, len, .plain = random_bytes(len));
 	struct task *odd = tasks[1];
 	const size_t size = odd->dst->pkt_len;
-	uint8_t *area =
+	uint8_t *mapping =
 		mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
-	assert_ptr_not_equal(area, MAP_FAILED);
-	memcpy(area, chain_bytes(odd->dst, size), size);
-	odd->op.m_dst = odd->dst = chain_over(area, size);
+	assert_ptr_not_equal(mapping, MAP_FAILED);
+	memcpy(mapping, chain_bytes(odd->dst, size), size);
+	odd->op.m_dst = odd->dst = chain_over(mapping, size);
 	if (was_used)
 		task_run(odd);
-	assert_int_equal(mprotect(area + page, page, PROT_READ), 0);
+	assert_int_equal(mprotect(mapping + page, page, PROT_READ), 0);
 	tasks_pump(tasks, 3);
 	tasks_check_but(tasks, 3, odd, STATUS(ERROR));
-	assert_int_equal(mprotect(area + page, page, PROT_READ | PROT_WRITE), 0);
+	assert_int_equal(mprotect(mapping + page, page, PROT_READ | PROT_WRITE), 0);
 	task_run(odd);
-	assert_int_equal(rte_pmd_mlx5sig_memory_unregister(area, size), 0);
-	munmap(area, size);
+	assert_int_equal(rte_pmd_mlx5sig_memory_unregister(mapping, size), 0);
+	munmap(mapping, size);
 }
 
 static void

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* No op is lost, doubled, out of turn or wrong, whatever the adapter does. */
+/* No op is lost, doubled, out of order or wrong, whatever the adapter does. */
 
 #include "task.h"
 

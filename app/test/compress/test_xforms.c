@@ -88,7 +88,7 @@ advertised_windows_are_exactly_those_accepted(void **state __rte_unused)
 }
 
 static void
-decompress_xform_is_judged_by_its_own_half_of_the_union(void **state __rte_unused)
+decompress_xform_is_checked_by_its_own_half_of_the_union(void **state __rte_unused)
 {
 	struct compressor *dev = compressor_open("", 8);
 
@@ -406,7 +406,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(only_the_xform_whose_engine_the_model_lacks_is_refused),
 	TEST(capabilities_say_what_works_and_no_more),
 	TEST(advertised_windows_are_exactly_those_accepted),
-	TEST(decompress_xform_is_judged_by_its_own_half_of_the_union),
+	TEST(decompress_xform_is_checked_by_its_own_half_of_the_union),
 	TEST(bad_member_of_an_xform_is_named),
 #if MLX5SIG_HAS_DICTIONARIES
 	TEST(dictionary_is_refused_rather_than_ignored),

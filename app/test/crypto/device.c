@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Opens crypto devices, makes sessions and ops, and passes bursts, for the tests. */
+
 #include <rte_bus_vdev.h>
 
 #include "device.h"

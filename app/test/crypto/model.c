@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Works out what an op should produce, with none of the driver's code. */
+
 #include "model.h"
 
 static const enum ref_sig reference_kinds[] = {

@@ -320,7 +320,7 @@ struct soak_op {
 
 /* Half of the ops are in place, and half of the others have a bad block. */
 static struct batch
-soak_batch(struct device *dev, struct soak_op *plan)
+soak_batch(struct device *dev, struct soak_op *soak_ops)
 {
 	struct batch batch = BATCH(dev, SOAK_OPS, XTS_JOB, .len = 64, .in_place = true);
 	struct batch checked = BATCH(dev, SOAK_OPS, RECOVER_JOB, .len = 512);
@@ -337,13 +337,14 @@ soak_batch(struct device *dev, struct soak_op *plan)
 		trial = batch.trials[i];
 		batch.ops[i] = trial_op(trial);
 		side = trial->job.in_place ? &trial->src : &trial->dst;
-		plan[i] = (struct soak_op){
+		soak_ops[i] = (struct soak_op){
 			.target = side->chain->buf_addr,
 			.before = side->image,
 			.after = model_output(&trial->job, trial->source, &error),
 			.len = trial->job.len,
 		};
-		plan[i].status = error.field != RTE_PMD_MLX5SIG_FIELD_NONE ? AUTH_FAILED : SUCCESS;
+		soak_ops[i].status =
+			error.field != RTE_PMD_MLX5SIG_FIELD_NONE ? AUTH_FAILED : SUCCESS;
 	}
 	return batch;
 }
@@ -353,8 +354,8 @@ static void
 soak(const char *args, unsigned int rounds)
 {
 	struct device *dev = device_open(args, 128);
-	struct soak_op *plan = scratch_alloc(SOAK_OPS * sizeof(*plan));
-	struct batch batch = soak_batch(dev, plan);
+	struct soak_op *soak_ops = scratch_alloc(SOAK_OPS * sizeof(*soak_ops));
+	struct batch batch = soak_batch(dev, soak_ops);
 
 	for (unsigned int round = 0; round < rounds; round++) {
 		enum rte_pmd_mlx5sig_fault fault =
@@ -367,10 +368,11 @@ soak(const char *args, unsigned int rounds)
 		for (unsigned int i = 0; i < SOAK_OPS; i++) {
 			bool victim = i % 100 == first_victim;
 
-			assert_int_equal(batch.ops[i]->status, victim ? OP_ERROR : plan[i].status);
-			assert_true(victim ||
-				    memcmp(plan[i].target, plan[i].after, plan[i].len) == 0);
-			memcpy(plan[i].target, plan[i].before, plan[i].len);
+			assert_int_equal(batch.ops[i]->status,
+					 victim ? OP_ERROR : soak_ops[i].status);
+			assert_true(victim || memcmp(soak_ops[i].target, soak_ops[i].after,
+						     soak_ops[i].len) == 0);
+			memcpy(soak_ops[i].target, soak_ops[i].before, soak_ops[i].len);
 			batch.ops[i]->status = NOT_PROCESSED;
 		}
 	}

@@ -122,28 +122,28 @@ read_only_memory_is_a_source_and_fails_as_a_destination(void **state __rte_unuse
 }
 
 static uint8_t *
-area_new(size_t len, int protection)
+mapping_new(size_t len, int protection)
 {
-	void *area =
+	void *mapping =
 		mmap(NULL, len, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
-	assert_ptr_not_equal(area, MAP_FAILED);
-	return area;
+	assert_ptr_not_equal(mapping, MAP_FAILED);
+	return mapping;
 }
 
 static void
-area_free(uint8_t *area, size_t len)
+mapping_free(uint8_t *mapping, size_t len)
 {
-	assert_int_equal(rte_pmd_mlx5sig_memory_unregister(area, len), 0);
-	munmap(area, len);
+	assert_int_equal(rte_pmd_mlx5sig_memory_unregister(mapping, len), 0);
+	munmap(mapping, len);
 }
 
-/* Moves a side of a trial that has no cuts into the area. */
+/* Moves a side of a trial that has no cuts into the mapping. */
 static struct rte_mbuf *
-move_to(struct placement *side, uint8_t *area)
+move_to(struct placement *side, uint8_t *mapping)
 {
-	memcpy(area, side->image, side->image_len);
-	return side->chain = chain_over(area, side->image_len);
+	memcpy(mapping, side->image, side->image_len);
+	return side->chain = chain_over(mapping, side->image_len);
 }
 
 /* The sixth op of a burst writes three pages, of which one is read-only for a while. */
@@ -153,27 +153,27 @@ protect_a_page_of(struct device *dev, struct job job, unsigned int page, bool wa
 	struct batch batch = batch_new(dev, 9, job);
 	struct trial *odd = batch.trials[5];
 	struct rte_crypto_op *op = trial_op(odd);
-	uint8_t *area = area_new(4 * PAGE, PROT_READ | PROT_WRITE);
+	uint8_t *mapping = mapping_new(4 * PAGE, PROT_READ | PROT_WRITE);
 
 	if (job.conf.dst.flags & SEPARATE) {
 		/* The fields end in that page. */
-		odd->dst.fields = memcpy(area + page * PAGE + (page == 0 ? 0 : -16),
+		odd->dst.fields = memcpy(mapping + page * PAGE + (page == 0 ? 0 : -16),
 					 odd->dst.fields_image, odd->dst.fields_len);
 		op_sig(op)->dst.fields = odd->dst.fields;
 	} else {
-		op->sym->m_dst = move_to(&odd->dst, area);
+		op->sym->m_dst = move_to(&odd->dst, mapping);
 	}
 	if (was_used)
 		trial_run(odd);
-	assert_int_equal(mprotect(area + page * PAGE, PAGE, PROT_READ), 0);
+	assert_int_equal(mprotect(mapping + page * PAGE, PAGE, PROT_READ), 0);
 	batch_pump(batch);
 	assert_int_equal(op->status, OP_ERROR);
 	for (unsigned int i = 0; i < batch.count; i++)
 		if (batch.trials[i] != odd)
 			trial_check(batch.trials[i]);
-	assert_int_equal(mprotect(area + page * PAGE, PAGE, PROT_READ | PROT_WRITE), 0);
+	assert_int_equal(mprotect(mapping + page * PAGE, PAGE, PROT_READ | PROT_WRITE), 0);
 	trial_run(odd);
-	area_free(area, 4 * PAGE);
+	mapping_free(mapping, 4 * PAGE);
 	sessions_free(dev);
 	scratch_reset();
 }
@@ -217,7 +217,7 @@ read_only_page_fails_a_gcm_op_alone_until_it_is_writable(void **state __rte_unus
 		struct device *dev = device_open(every_exec_mode[variant & 1], 8);
 		struct rte_crypto_sym_xform xform = gcm_xform(counting_key, 16, 0, 16);
 		const uint8_t *due = decrypts ? plain : cipher;
-		uint8_t *area = area_new(3 * len, PROT_READ | PROT_WRITE);
+		uint8_t *mapping = mapping_new(3 * len, PROT_READ | PROT_WRITE);
 		struct rte_crypto_op *ops[3];
 
 		if (decrypts)
@@ -226,24 +226,24 @@ read_only_page_fails_a_gcm_op_alone_until_it_is_writable(void **state __rte_unus
 			*op = op_new(session_new(dev, xform));
 			memset(op_iv(*op), 0, 12);
 			(*op)->sym->m_src = chain_new(decrypts ? cipher : plain, len, NULL);
-			(*op)->sym->m_dst = chain_over(area + (op - ops) * len, len);
+			(*op)->sym->m_dst = chain_over(mapping + (op - ops) * len, len);
 			(*op)->sym->aead.data.length = len;
 			(*op)->sym->aead.digest.data = scratch_copy(decrypts ? tag : plain, 16);
 		}
 		if (was_used)
 			assert_int_equal(op_run(dev, ops[1]), SUCCESS);
-		memset(area, 0, 3 * len);
-		assert_int_equal(mprotect(area + len + PAGE, PAGE, PROT_READ), 0);
+		memset(mapping, 0, 3 * len);
+		assert_int_equal(mprotect(mapping + len + PAGE, PAGE, PROT_READ), 0);
 		assert_true(ops_pump(dev, 0, ops, RTE_DIM(ops)));
 		assert_int_equal(ops[1]->status, OP_ERROR);
-		assert_int_equal(mprotect(area + len + PAGE, PAGE, PROT_READ | PROT_WRITE), 0);
+		assert_int_equal(mprotect(mapping + len + PAGE, PAGE, PROT_READ | PROT_WRITE), 0);
 		op_run(dev, ops[1]);
 		FOR_EACH(op, ops) {
 			assert_int_equal((*op)->status, SUCCESS);
-			assert_memory_equal(area + (op - ops) * len, due, len);
+			assert_memory_equal(mapping + (op - ops) * len, due, len);
 			assert_memory_equal((*op)->sym->aead.digest.data, tag, 16);
 		}
-		area_free(area, 3 * len);
+		mapping_free(mapping, 3 * len);
 		device_remove(dev);
 	}
 }
@@ -276,15 +276,15 @@ queues_pass_more_memory_than_may_be_locked(void **state __rte_unused)
 		log_clear();
 		for (unsigned int round = 0; round < 2 * queues; round++) {
 			struct batch batch = BATCH(dev, count, PROTECT_JOB, .len = share / 2);
-			uint8_t *area = area_new(count * share, PROT_READ | PROT_WRITE);
+			uint8_t *mapping = mapping_new(count * share, PROT_READ | PROT_WRITE);
 			struct rte_crypto_op **ops = batch_ops(batch);
 
 			for (unsigned int i = 0; i < count; i++)
 				ops[i]->sym->m_dst =
-					move_to(&batch.trials[i]->dst, area + i * share);
+					move_to(&batch.trials[i]->dst, mapping + i * share);
 			assert_true(ops_pump(dev, round % queues, ops, count));
 			batch_check(batch);
-			area_free(area, count * share);
+			mapping_free(mapping, count * share);
 			scratch_reset();
 		}
 		assert_string_equal(log_text(), "");
@@ -324,17 +324,17 @@ key_for_the_whole_heap_gives_way_to_an_op_that_needs_the_room(void **state __rte
 	const size_t len = 768 << 10;
 	struct device *dev;
 	struct trial *trial;
-	uint8_t *area;
+	uint8_t *mapping;
 
 	harness_need_own_adapters("limit locked memory");
 	dev = device_open(text("memlock_kib=%zu", (size_t)(rte_eal_get_physmem_size() >> 10) + 512),
 			  8);
 	trial = TRIAL(dev, XTS_JOB, .len = len, .src_cuts = cuts_every(32768, 24),
 		      .dst_cuts = cuts_every(32768, 24));
-	area = area_new(len, PROT_READ | PROT_WRITE);
-	trial_op(trial)->sym->m_src = chain_over(memcpy(area, trial->source, len), len);
+	mapping = mapping_new(len, PROT_READ | PROT_WRITE);
+	trial_op(trial)->sym->m_src = chain_over(memcpy(mapping, trial->source, len), len);
 	trial_run(trial);
-	area_free(area, len);
+	mapping_free(mapping, len);
 }
 
 static void
@@ -348,17 +348,17 @@ new_queue_pairs_take_locked_memory_from_past_ops(void **state __rte_unused)
 	/* Each round leaves another share of the limit with the regions of ops. */
 	for (unsigned int round = 0; round < 12; round++) {
 		const unsigned int count = 14 + round;
-		uint8_t *area = area_new(count * 2 * len, PROT_READ | PROT_WRITE);
+		uint8_t *mapping = mapping_new(count * 2 * len, PROT_READ | PROT_WRITE);
 
 		for (unsigned int i = 0; i < count; i++) {
 			struct trial *trial = TRIAL(dev, XTS_JOB, .len = len / 2);
 
-			trial_op(trial)->sym->m_dst = move_to(&trial->dst, area + i * 2 * len);
+			trial_op(trial)->sym->m_dst = move_to(&trial->dst, mapping + i * 2 * len);
 			trial_run(trial);
 		}
 		rte_cryptodev_stop(dev->id);
 		assert_int_equal(device_start(dev, 3, 64), 0);
-		area_free(area, count * 2 * len);
+		mapping_free(mapping, count * 2 * len);
 		rte_cryptodev_stop(dev->id);
 		assert_int_equal(device_start(dev, 1, 8), 0);
 	}
@@ -374,14 +374,14 @@ op_that_can_never_be_locked_fails_alone_and_names_the_limit(void **state __rte_u
 		struct device *dev = device_open(text("%s,memlock_kib=1024", *args), 8);
 		struct batch batch = BATCH(dev, 3, XTS_JOB, .len = 512, .in_place = true);
 		struct rte_crypto_op **ops = batch_ops(batch);
-		uint8_t *area = area_new(len, PROT_READ | PROT_WRITE);
+		uint8_t *mapping = mapping_new(len, PROT_READ | PROT_WRITE);
 
-		ops[1]->sym->m_src = chain_over(area, len);
+		ops[1]->sym->m_src = chain_over(mapping, len);
 		ops[1]->sym->cipher.data.length = len;
 		batch_pump(batch);
 		batch_check_but(batch, batch.trials[1], OP_ERROR);
 		assert_logged("cannot register", "ulimit -l");
-		area_free(area, len);
+		mapping_free(mapping, len);
 		device_remove(dev);
 	}
 }
@@ -393,22 +393,22 @@ long_walk_keeps_a_bounded_number_of_regions(void **state __rte_unused)
 	struct device *dev;
 	struct trial *trial;
 	struct rte_mbuf *source;
-	uint8_t *area;
+	uint8_t *mapping;
 
 	harness_need_own_adapters("register many regions quickly");
 	dev = device_open("", 8);
 	trial = TRIAL(dev, XTS_JOB, .len = 512, .data = filled(0, 512));
-	area = area_new(pages * PAGE, PROT_READ);
-	source = trial_op(trial)->sym->m_src = chain_over(area, 512);
+	mapping = mapping_new(pages * PAGE, PROT_READ);
+	source = trial_op(trial)->sym->m_src = chain_over(mapping, 512);
 	/* It ends on pages whose regions have been evicted. */
 	for (size_t i = 0; i < pages + 100; i++) {
-		source->buf_addr = area + i % pages * PAGE;
+		source->buf_addr = mapping + i % pages * PAGE;
 		assert_int_equal(op_run(dev, trial->op), SUCCESS);
 	}
 	trial_check(trial);
 	assert_in_range(device_counters(dev).regions, 1, bound);
 	assert_string_equal(log_text(), "");
-	area_free(area, pages * PAGE);
+	mapping_free(mapping, pages * PAGE);
 	assert_in_range(device_counters(dev).regions, 1, 4);
 }
 

@@ -184,12 +184,12 @@ unit_in_too_many_segments_is_refused_and_spares_its_neighbours(void **state __rt
 		struct device *dev = device_open(c->args, 4);
 		const uint32_t *cuts = cuts_every(512 / c->segments, c->segments);
 
-		/* Each slot takes its turn, with the long chain on either side. */
-		for (unsigned int turn = 0; turn < 8; turn++) {
+		/* Each slot is tried, with the long chain on either side. */
+		for (unsigned int pass = 0; pass < 8; pass++) {
 			struct batch batch = BATCH(dev, 4, XTS_JOB, .len = 512);
-			struct trial *odd = batch.trials[turn % 4];
+			struct trial *odd = batch.trials[pass % 4];
 
-			*(turn < 4 ? &odd->job.src_cuts : &odd->job.dst_cuts) = cuts;
+			*(pass < 4 ? &odd->job.src_cuts : &odd->job.dst_cuts) = cuts;
 			batch_pump(batch);
 			batch_check_but(batch, c->valid ? NULL : odd, INVALID_ARGS);
 		}
@@ -207,7 +207,7 @@ check_long_chains(struct device *dev)
 }
 
 static void
-long_chains_are_split_between_units_up_to_2048_pieces(void **state __rte_unused)
+long_chains_are_split_between_units_up_to_2048_sges(void **state __rte_unused)
 {
 	on_every_adapter(check_long_chains);
 }
@@ -271,7 +271,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(offset_may_lie_at_or_past_the_first_segments_end),
 	TEST(empty_segments_are_skipped),
 	TEST(unit_in_too_many_segments_is_refused_and_spares_its_neighbours),
-	TEST(long_chains_are_split_between_units_up_to_2048_pieces),
+	TEST(long_chains_are_split_between_units_up_to_2048_sges),
 	TEST(short_chain_after_a_long_one_leaves_the_old_buffers_alone),
 	TEST(null_cipher_alone_copies),
 	TEST(data_unit_argument_overrides_the_sessions),

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Lays a job out in guarded memory, runs it, and compares the result with the model. */
+
 #include <inttypes.h>
 
 #include "trial.h"
