@@ -41,6 +41,7 @@ static const struct job kinds[] = {
 
 struct round {
 	struct device *dev;
+	uint32_t kind_count; /* ops are drawn from the first so many kinds */
 	void *sessions[RTE_DIM(kinds)];
 	struct trial *trials[OPS_PER_ROUND];
 	struct rte_crypto_op *ops[OPS_PER_ROUND];
@@ -86,8 +87,8 @@ draw_ops(struct round *round)
 			if (one_in(4))
 				len = 512 * (1 + random_below(2));
 			else
-				kind = (kind + (one_in(2) ? 1 : random_below(RTE_DIM(kinds)))) %
-				       RTE_DIM(kinds);
+				kind = (kind + (one_in(2) ? 1 : random_below(round->kind_count))) %
+				       round->kind_count;
 		}
 		round->trials[i] = draw_trial(round, kind, len);
 		round->trials[i]->label = text("op %u, of kind %u and %u bytes", i, kind, len);
@@ -144,6 +145,7 @@ static void
 open_round(struct round *round, const char *args, uint32_t depth)
 {
 	round->dev = device_open(args, depth);
+	round->kind_count = RTE_DIM(kinds);
 	for (size_t kind = 0; kind < RTE_DIM(kinds); kind++)
 		round->sessions[kind] = job_session(round->dev, &kinds[kind]);
 }
@@ -192,6 +194,9 @@ failed_wqe_in_a_mixed_burst_costs_one_op(void **state __rte_unused)
 		struct round round;
 
 		open_round(&round, *args, 128);
+		/* The last kind is an RDMA read. If one fails, so do ops in place that may overtake
+		 * it. */
+		round.kind_count--;
 		for (unsigned int i = 0; i < 5; i++) {
 			device_inject(round.dev, RTE_PMD_MLX5SIG_FAULT_WQE,
 				      1 + random_below(OPS_PER_ROUND), 0);
