@@ -2,7 +2,7 @@
 
 uverbs_devargs_source = files('address.c', 'devargs.c')
 uverbs_version_map = meson.current_source_dir() / 'version.map'
-uverbs_preload_source = files('preload.c')
+uverbs_preload_source = files('preload/preload.c')
 uverbs_sources = uverbs_devargs_source + files(
         'call.c',
         'cm/addresses.c',
