@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Parses the adapter's IP address, and puts the errors of binding it into words. */
+
 #include "uverbs/address.h"
 
 #include <arpa/inet.h>
+#include <endian.h>
 #include <errno.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -11,7 +14,7 @@
 static bool
 is_unicast(const struct in6_addr *address)
 {
-	const in_addr_t v4 = ntohl(address->s6_addr32[3]);
+	const in_addr_t v4 = be32toh(address->s6_addr32[3]);
 
 	if (IN6_IS_ADDR_V4MAPPED(address))
 		return v4 != INADDR_ANY && v4 != INADDR_BROADCAST && !IN_MULTICAST(v4);
@@ -21,7 +24,7 @@ is_unicast(const struct in6_addr *address)
 const char *
 shuv_address_parse(const char *text, struct in6_addr *address)
 {
-	*address = (struct in6_addr){ .s6_addr32 = { [2] = htonl(UINT16_MAX) } };
+	*address = (struct in6_addr){ .s6_addr32 = { [2] = htobe32(UINT16_MAX) } };
 	if (inet_pton(AF_INET, text, &address->s6_addr32[3]) != 1 &&
 	    inet_pton(AF_INET6, text, address) != 1)
 		return "give an IPv4 or IPv6 address in numbers, such as 127.0.0.2";

@@ -1,10 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The attributes of an ioctl. */
+/* Reads and writes the attributes of an ioctl. */
 
 #include "uverbs/call.h"
 
 #include <string.h>
+
+#include "util/compiler.h"
 
 static struct ib_uverbs_attr *
 find(const struct shuv_call *call, unsigned int id)
@@ -69,7 +71,7 @@ shuv_read(struct shuv_call *call, unsigned int id, void *value, size_t size)
 	memset(value, 0, size);
 	if (input == NULL)
 		return;
-	memcpy(value, input, given < size ? given : size);
+	memcpy(value, input, MIN(given, size));
 	for (size_t i = size; i < given; i++)
 		shuv_require(call, input[i] == 0, EOPNOTSUPP);
 }
@@ -104,7 +106,7 @@ shuv_write(struct shuv_call *call, unsigned int id, const void *value, size_t si
 	if (output == NULL)
 		return;
 	memset(output, 0, room);
-	memcpy(output, value, room < size ? room : size);
+	memcpy(output, value, MIN(room, size));
 }
 
 void

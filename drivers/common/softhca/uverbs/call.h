@@ -2,7 +2,7 @@
 
 /*
  * One ioctl on its way through a handler. The first failure sticks: later steps do nothing, and the
- * object that the call was making is taken apart again. So a handler reads straight down.
+ * object that the call was making is destroyed. So a handler needs few checks.
  */
 
 #ifndef SHCA_CALL_H
@@ -28,7 +28,7 @@ struct shuv_call {
 	int error;
 };
 
-/* Each returns whether the call is still good. */
+/* Fails the call with the error unless the condition holds. Returns whether the call is good. */
 static inline bool
 shuv_require(struct shuv_call *call, bool condition, int error)
 {
@@ -63,7 +63,7 @@ void shuv_write_handle(struct shuv_call *call, unsigned int id, uint64_t handle)
 #define SHUV_WRITE(call, id, type, ...) \
 	shuv_write(call, id, &(const type){ __VA_ARGS__ }, sizeof(type))
 
-/* dispatch.c: runs one RDMA_VERBS_IOCTL. Returns 0 or a negative errno. */
+/* dispatch.c: runs one RDMA_VERBS_IOCTL. Returns 0 or an errno. */
 int shuv_dispatch(struct shuv_context *context, struct ib_uverbs_ioctl_hdr *header);
 
 #endif

@@ -110,7 +110,7 @@ basic_attributes(const struct shuv_device *device)
 	const uint32_t send_sges = caps->max_sq_wqe_size / PRM_DS_SIZE - RDMA_HEADER_DS;
 	const uint32_t recv_sges = caps->max_rq_wqe_size / PRM_DS_SIZE;
 	const uint32_t keys = most_objects(caps->log_max_mkey) - 1; /* one is the null key */
-	const uint32_t sges = send_sges < recv_sges ? send_sges : recv_sges;
+	const uint32_t sges = MIN(send_sges, recv_sges);
 
 	return (struct ib_uverbs_query_device_resp){
 		.node_guid = htobe64(SHUV_GUID),

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Completion queues. */
+/* The verbs that create, resize and destroy completion queues. */
 
 #include "prm/prm_cqe.h"
 #include "uverbs/events.h"
 #include "uverbs/methods.h"
 
-/* Which of a CQ's commands of undoing destroys the UMEM of its ring. */
+/* The index in a CQ's undo[] of the command that destroys its ring's UMEM. */
 #define RING_PART 0
 
 /* One entry stays empty. Returns the ring's UMEM. */

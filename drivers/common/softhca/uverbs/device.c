@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The uverbs node: one adapter a process, which lives from the first open to the last close. */
+/* The uverbs node. A process has one adapter, which lives from first open to last close. */
 
 #include "uverbs/device.h"
 
@@ -18,7 +18,7 @@
 #include "uverbs/node.h"
 #include "uverbs/port.h"
 
-/* Where libmlx5 looks in the file for the clock, and for what turns it into the time of day. */
+/* Where libmlx5 looks in the file for the clock, and for its conversion to the time of day. */
 #define CLOCK_PAGE (MLX5_IB_MMAP_CORE_CLOCK << 8)
 #define CLOCK_INFO_PAGE (MLX5_IB_MMAP_CLOCK_INFO << 8)
 #define NS_PER_SECOND UINT64_C(1000000000)
@@ -27,59 +27,7 @@ static struct shuv_device *running;
 /* A child has its parent's adapters without their threads, so it can neither use nor free them. */
 static struct shuv_device *inherited;
 
-static _Thread_local bool hushed;
-
-int
-shuv_object_try_destroy(struct shuv_context *context, struct shuv_object *object)
-{
-	int error;
-
-	hushed = true;
-	error = shuv_object_destroy(context, object);
-	hushed = false;
-	return error;
-}
-
-static void
-explain(void *context UNUSED, const char *reason)
-{
-	if (!hushed)
-		fprintf(stderr, "softhca refuses %s\n", reason);
-}
-
-int
-shuv_errno(enum prm_status status)
-{
-	switch (status) {
-	case PRM_STATUS_OK:
-		return 0;
-	case PRM_STATUS_BAD_OPCODE:
-		return EOPNOTSUPP;
-	case PRM_STATUS_RESOURCE_BUSY:
-		return EBUSY;
-	case PRM_STATUS_LIMIT_EXCEEDED:
-	case PRM_STATUS_NO_RESOURCES:
-		return ENOMEM;
-	case PRM_STATUS_INTERNAL:
-	case PRM_STATUS_BAD_SYSTEM_STATE:
-		return EIO;
-	default:
-		return EINVAL;
-	}
-}
-
-void
-shuv_command(struct shuv_call *call, void *in, size_t in_len, void *out, size_t out_len)
-{
-	if (!shuv_good(call)) {
-		memset(out, 0, out_len);
-		return;
-	}
-	PRM_SET(prm_in, in, uid, call->context->uid);
-	call->error = shuv_errno(softhca_command(call->device->hca, in, in_len, out, out_len));
-}
-
-/* Returns the page, which lies in out. */
+/* Returns the capability page, which lies in out. */
 static const uint8_t *
 query_caps(struct shuv_call *call, enum prm_cap_page page, uint8_t *out)
 {
@@ -108,7 +56,10 @@ probe(struct shuv_device *device)
 	return call.error;
 }
 
-/* DPDK pins the thread that opens the device, and the adapter's would share that one CPU. */
+/*
+ * The CPUs that the process started with, for the adapter's thread. DPDK pins the thread that opens
+ * the device, and a thread created from it would share its one CPU.
+ */
 static cpu_set_t first_cpus;
 
 static __attribute__((constructor)) void
@@ -122,7 +73,7 @@ open_adapter(struct shuv_device *device)
 {
 	struct softhca_config config = { .guard_memory = true,
 					 .thread_cpus = first_cpus,
-					 .log = explain,
+					 .log = shuv_log_refusal,
 					 .event = shuv_route_event,
 					 .context = device };
 	char problem[MLX5SIG_ARG_PROBLEM_SIZE];
@@ -256,7 +207,7 @@ control_file(void *file, unsigned long request, void *argument)
 	/* The kernel takes 32 bits, and some callers extend their sign. */
 	if ((uint32_t)request != RDMA_VERBS_IOCTL)
 		return -ENOTTY;
-	return argument != NULL ? shuv_dispatch(file, argument) : -EFAULT;
+	return argument != NULL ? -shuv_dispatch(file, argument) : -EFAULT;
 }
 
 static void

@@ -1,9 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * What the kernel keeps: the device, a context for each open file, and a context's objects by
- * handle. The state of an object is the adapter's. We hold its number and the commands that undo
- * it.
+ * The kernel's half of verbs, on softhca: the device, a context for each open file, and a context's
+ * objects by handle. The adapter holds an object's state; this layer holds the object's number and
+ * the commands that destroy it.
+ *
+ * Errors, here and in cm/: a function that can fail returns 0 or a positive errno, or, if it takes
+ * a struct shuv_call, leaves that errno in the call. A constructor returns NULL. Only the
+ * operations of struct shuv_node negate an errno, because they stand for system calls.
  */
 
 #ifndef SHCA_DEVICE_H
@@ -56,13 +60,13 @@ struct shuv_device {
 struct shuv_object {
 	enum shuv_type type;
 	uint32_t handle;
-	uint32_t number; /* the adapter's */
+	uint32_t number; /* in the adapter */
 	unsigned int users;
 	struct shuv_object *needs[SHUV_MAX_NEEDS];
 	unsigned int undo_count;
-	uint8_t undo[SHUV_MAX_UNDO][PRM_HEADER_SIZE]; /* run last to first */
+	uint8_t undo[SHUV_MAX_UNDO][PRM_HEADER_SIZE]; /* DESTROY commands, run last to first */
 	struct shuv_shared *shared;
-	/* Optional: called when the adapter's part is gone. */
+	/* Optional: called once the adapter's objects are destroyed. */
 	void (*release)(struct shuv_context *context, struct shuv_object *object);
 };
 
@@ -90,44 +94,46 @@ struct shuv_context {
 	LIST_HEAD(, shuv_queue) queues;
 	void *queues_by_inode; /* a tsearch() tree */
 	struct shuv_queue *default_async;
-	struct shuv_queue *next_to_check; /* for having been closed; NULL for the first */
+	struct shuv_queue *next_to_check; /* where the search for closed queues resumes */
 	/* Our view of the file that the program maps. The UARs are its first pages. */
 	uint8_t *pages;
 	struct softhca_clock clock;
 	bool uar_taken[SHUV_MAX_UARS];
 };
 
-/* device.c */
+/* object.c */
 /* What a verbs call returns for the status of a command. */
 int shuv_errno(enum prm_status status);
 void shuv_command(struct shuv_call *call, void *in, size_t in_len, void *out, size_t out_len);
-/* shuv_object_destroy() for an object that may be in use by nobody's mistake: it prints nothing. */
-int shuv_object_try_destroy(struct shuv_context *context, struct shuv_object *object);
+/* The adapter's log callback. */
+void shuv_log_refusal(void *context, const char *reason);
 
-/* object.c */
-/* A zeroed object, which becomes the call's. NULL on failure. */
+/* Allocates a zeroed object and makes it call->created. NULL on failure. */
 void *shuv_object_new(struct shuv_call *call, enum shuv_type type, size_t size);
 /* NULL on failure. */
 void *shuv_object_find(struct shuv_call *call, enum shuv_type type, uint64_t handle);
+/* Keeps the other object from being destroyed while call->created exists. */
 void shuv_object_needs(struct shuv_call *call, struct shuv_object *other);
-/* The call's object needs the one in an attribute. Returns the adapter's number for that. */
+/* shuv_object_needs() for the object in an attribute. Returns its number in the adapter. */
 uint32_t shuv_use(struct shuv_call *call, enum shuv_type type, unsigned int id);
 /* Notes how to undo a command that has succeeded, and the number of what it made. */
 void shuv_object_made(struct shuv_object *object, const void *in, const void *out);
-/* Runs a command that makes a part of the call's object, and returns the number of the part. */
+/* Each runs a command that creates an adapter object for call->created, and returns its number. */
 uint32_t shuv_make(struct shuv_call *call, void *in, size_t in_len);
 uint32_t shuv_make_number(struct shuv_call *call, unsigned int opcode);
 uint32_t shuv_make_umem_of(struct shuv_call *call, struct prm_create_umem request);
 uint32_t shuv_make_umem(struct shuv_call *call, uint64_t address, uint64_t length, bool writable);
-/* Lets other handles find the call's object, which has one part, by this name. */
+/* Lets other handles find call->created by this name. It must own one adapter object. */
 void shuv_share(struct shuv_call *call, uint64_t scope, uint64_t name);
-/* Makes the call's object stand for the shared one of its type and this name, if there is one. */
+/* Makes call->created stand for the shared one of its type and this name, if there is one. */
 bool shuv_join(struct shuv_call *call, uint64_t scope, uint64_t name);
-/* Destroys the call's object now. */
+/* Destroys call->created. */
 void shuv_discard(struct shuv_call *call);
-/* These return 0 or an errno. The first destroys only the adapter's part. */
+/* Destroys the adapter's objects, but keeps the handle. */
 int shuv_object_undo(struct shuv_context *context, struct shuv_object *object);
 int shuv_object_destroy(struct shuv_context *context, struct shuv_object *object);
+/* As shuv_object_destroy(), but silent: the caller expects that the object may be in use. */
+int shuv_object_try_destroy(struct shuv_context *context, struct shuv_object *object);
 void shuv_objects_free(struct shuv_context *context);
 
 /* Timestamps are offered where they count nanoseconds, and not in the real-time format. */

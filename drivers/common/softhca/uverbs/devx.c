@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* DevX: a program's own mailboxes. Each gets through only by the call that Linux allows it. */
+/* DevX: a program's own mailboxes. A command is accepted only by the method that Linux allows. */
 
 #include <stdlib.h>
 
@@ -131,7 +131,7 @@ send_mailbox(struct shuv_call *call, const struct mailbox *box)
 		call->error = EREMOTEIO;
 }
 
-/* It may hold a key. */
+/* The mailbox may hold a key, so it is wiped. */
 static void
 close_mailbox(const struct mailbox *box)
 {
@@ -150,7 +150,7 @@ shuv_devx_general(struct shuv_call *call)
 	close_mailbox(&box);
 }
 
-/* As Linux does, we see to it that a direct mkey names its memory by UMEM. */
+/* As Linux does, require a direct mkey to name its memory by UMEM. */
 static void
 restrict_create(struct shuv_call *call, const struct mailbox *box)
 {
@@ -180,7 +180,7 @@ shuv_devx_create(struct shuv_call *call)
 	close_mailbox(&box);
 }
 
-/* The object's last command of undoing tells what it is, be it from DevX or from verbs. */
+/* The last command in an object's undo[] tells its type, whether DevX or verbs created it. */
 static bool
 names(const struct mailbox *box, const struct shuv_object *object)
 {

@@ -172,12 +172,12 @@ shuv_dispatch(struct shuv_context *context, struct ib_uverbs_ioctl_hdr *header)
 
 	if (header->length != sizeof(*header) + header->num_attrs * sizeof(header->attrs[0]) ||
 	    header->driver_id != RDMA_DRIVER_MLX5)
-		return -EINVAL;
+		return EINVAL;
 	if (method == NULL)
-		return -EOPNOTSUPP;
+		return EOPNOTSUPP;
 	check_request(&call, method);
 	if (!shuv_good(&call))
-		return -call.error;
+		return call.error;
 
 	if (method->run != NULL)
 		method->run(&call);
@@ -185,5 +185,5 @@ shuv_dispatch(struct shuv_context *context, struct ib_uverbs_ioctl_hdr *header)
 		destroy(&call, method);
 	if (!shuv_good(&call))
 		shuv_discard(&call);
-	return -call.error;
+	return call.error;
 }

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Asynchronous events and completion channels: from the adapter's EQEs to the program's pipes. */
+
 #include "uverbs/events.h"
 
 #include <fcntl.h>
@@ -9,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <sys/param.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,7 +20,7 @@
 #include "uverbs/methods.h"
 
 #define BUCKETS 65536
-/* How many queues in use each new one looks at, on its search for closed ones. */
+/* Creating a queue frees closed ones, and stops looking after this many that are in use. */
 #define QUEUES_CHECKED 16
 
 struct shuv_queue {
@@ -135,7 +136,7 @@ open_queue(struct shuv_context *context, struct shuv_queue *queue)
 		context->next_to_check = LIST_FIRST(&context->queues);
 	free_closed_queues(context, context->next_to_check, QUEUES_CHECKED);
 	error = open_pipe(queue);
-	/* Closed queues may hold the descriptors that it lacks. */
+	/* If descriptors have run out, closed queues may still hold some. */
 	if (error != 0) {
 		free_closed_queues(context, LIST_FIRST(&context->queues), UINT_MAX);
 		error = open_pipe(queue);

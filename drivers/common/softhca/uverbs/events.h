@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The way of an event, from the adapter to a file that the program reads. Each file is a pipe. */
+/* Routes the adapter's events to the files that the program reads. Each file is a pipe. */
 
 #ifndef SHCA_EVENTS_H
 #define SHCA_EVENTS_H
@@ -16,7 +16,7 @@ struct shuv_source {
 	struct shuv_queue *channel;
 	uint32_t async_events;
 	uint32_t completion_events;
-	_Atomic bool drains_quietly; /* a QP that was told to drain, and not to say when it has */
+	_Atomic bool drains_quietly; /* a QP in SQD without en_sqd_async_notify */
 };
 
 /* The program's file of asynchronous events or completion channel. NULL on failure. */
@@ -26,9 +26,9 @@ struct shuv_queue *shuv_channel_in(struct shuv_call *call, unsigned int id);
 int shuv_open_channel(struct shuv_call *call);
 void shuv_queues_free(struct shuv_context *context);
 
-/* From now on the events of the call's object, a source, go to its queues. */
+/* Starts to route the events of call->created, a source, to its queues. */
 void shuv_subscribe(struct shuv_call *call);
-/* Destroys the source in the attribute id. The next gets the counts of events that were read. */
+/* Destroys the source in attribute id. Attribute id + 1 gets the counts of events read. */
 void shuv_destroy_source(struct shuv_call *call, enum shuv_type type, unsigned int id);
 
 void shuv_routes_start(struct shuv_call *call);

@@ -62,7 +62,7 @@ key_of(const struct shuv_object *object)
 	return object->number << PRM_KEY_TAG_BITS;
 }
 
-/* If the adapter insists on it, a program that does not ask is helped out, except by strict=1. */
+/* If the adapter requires relaxed ordering, it is set even unasked, except with strict=1. */
 static bool
 is_relaxed(const struct shuv_device *device, uint32_t access)
 {
@@ -70,7 +70,7 @@ is_relaxed(const struct shuv_device *device, uint32_t access)
 	       (device->caps.mkey_needs_relaxed_ordering && !device->soft_caps.strict);
 }
 
-/* It takes the place and the keys of the old one, if any. Returns NULL if the call has failed. */
+/* The new region takes over the handle and keys of old, if given. NULL on failure. */
 static struct region *
 make_region(struct shuv_call *call, const struct ib_uverbs_reg_mr *request, struct shuv_object *old)
 {
@@ -165,7 +165,7 @@ shuv_rereg_mr(struct shuv_call *call)
 	shuv_discard(call);
 }
 
-/* A window is a free indirect mkey, which the program binds with a UMR. */
+/* A memory window is a free indirect mkey, which the program binds with a UMR. */
 void
 shuv_alloc_mw(struct shuv_call *call)
 {
@@ -269,7 +269,8 @@ shuv_alloc_uar(struct shuv_call *call)
 	shuv_write_handle(call, MLX5_IB_ATTR_UAR_OBJ_ALLOC_HANDLE, uar->object.handle);
 }
 
-/* The library frees its UARs first when it closes with queues alive. They then go with the file. */
+/* The library frees its UARs first when it closes with queues alive. Those are freed with the file.
+ */
 void
 shuv_free_uar(struct shuv_call *call)
 {

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Binds the adapter to its IP address, and prints the network counters at the end. */
+
 #include "uverbs/network.h"
 
 #include <arpa/inet.h>

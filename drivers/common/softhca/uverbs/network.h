@@ -9,7 +9,7 @@
 
 /* Returns 0, or an errno whose reason has been printed. */
 int shuv_network_join(struct shuv_device *device);
-/* Prints the wire's counters, if they were asked for. */
+/* Prints the network counters, if they were asked for. */
 void shuv_network_report(const struct shuv_device *device);
 
 #endif

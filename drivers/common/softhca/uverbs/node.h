@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * A device node under /dev/infiniband. preload.c leads a program's system calls here, one at a
+ * A device node under /dev/infiniband. preload/ passes a program's system calls here, one at a
  * time; nothing behind this interface knows of the wrappers.
  */
 

@@ -1,15 +1,58 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A context's table of handles, and the making and undoing of the adapter's objects. */
+/* Commands to the adapter, a context's handles, and the creation and destruction of objects. */
 
 #include <search.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "uverbs/device.h"
 
 #define FIRST_SLOT_COUNT 64
 
-static bool
+/* Set while a refusal is expected, and is no mistake of the program's. */
+static _Thread_local bool is_quiet;
+
+void
+shuv_log_refusal(void *context UNUSED, const char *reason)
+{
+	if (!is_quiet)
+		fprintf(stderr, "softhca refuses %s\n", reason);
+}
+
+int
+shuv_errno(enum prm_status status)
+{
+	switch (status) {
+	case PRM_STATUS_OK:
+		return 0;
+	case PRM_STATUS_BAD_OPCODE:
+		return EOPNOTSUPP;
+	case PRM_STATUS_RESOURCE_BUSY:
+		return EBUSY;
+	case PRM_STATUS_LIMIT_EXCEEDED:
+	case PRM_STATUS_NO_RESOURCES:
+		return ENOMEM;
+	case PRM_STATUS_INTERNAL:
+	case PRM_STATUS_BAD_SYSTEM_STATE:
+		return EIO;
+	default:
+		return EINVAL;
+	}
+}
+
+void
+shuv_command(struct shuv_call *call, void *in, size_t in_len, void *out, size_t out_len)
+{
+	if (!shuv_good(call)) {
+		memset(out, 0, out_len);
+		return;
+	}
+	PRM_SET(prm_in, in, uid, call->context->uid);
+	call->error = shuv_errno(softhca_command(call->device->hca, in, in_len, out, out_len));
+}
+
+static int
 grow_table(struct shuv_context *context)
 {
 	const uint32_t count =
@@ -17,12 +60,12 @@ grow_table(struct shuv_context *context)
 	struct shuv_slot *slots = reallocarray(context->slots, count, sizeof(*slots));
 
 	if (slots == NULL)
-		return false;
+		return ENOMEM;
 	for (uint32_t i = context->slot_count; i < count; i++)
 		slots[i] = (struct shuv_slot){ .next_free = i + 1 };
 	context->slots = slots;
 	context->slot_count = count;
-	return true;
+	return 0;
 }
 
 void *
@@ -31,7 +74,8 @@ shuv_object_new(struct shuv_call *call, enum shuv_type type, size_t size)
 	struct shuv_context *context = call->context;
 	struct shuv_object *object = NULL;
 
-	if (shuv_good(call) && (context->first_free < context->slot_count || grow_table(context)))
+	if (shuv_good(call) &&
+	    (context->first_free < context->slot_count || grow_table(context) == 0))
 		object = calloc(1, size);
 	shuv_require(call, object != NULL, ENOMEM);
 	if (object == NULL)
@@ -237,6 +281,17 @@ shuv_object_destroy(struct shuv_context *context, struct shuv_object *object)
 	return 0;
 }
 
+int
+shuv_object_try_destroy(struct shuv_context *context, struct shuv_object *object)
+{
+	int error;
+
+	is_quiet = true;
+	error = shuv_object_destroy(context, object);
+	is_quiet = false;
+	return error;
+}
+
 void
 shuv_discard(struct shuv_call *call)
 {
@@ -246,7 +301,7 @@ shuv_discard(struct shuv_call *call)
 }
 
 static bool
-destroy_what_is_free(struct shuv_context *context)
+destroy_unused(struct shuv_context *context)
 {
 	bool progress = false;
 
@@ -262,9 +317,9 @@ destroy_what_is_free(struct shuv_context *context)
 void
 shuv_objects_free(struct shuv_context *context)
 {
-	while (destroy_what_is_free(context))
+	while (destroy_unused(context))
 		;
-	/* What another context still uses goes with the adapter. */
+	/* Objects that another context still uses are freed when the adapter closes. */
 	for (uint32_t handle = 0; handle < context->slot_count; handle++)
 		if (context->slots[handle].object != NULL)
 			forget(context, context->slots[handle].object);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The verbs for the port: its attributes, its GID table, and address handles. */
+
 #include "uverbs/port.h"
 
 #include <infiniband/verbs.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Making and destroying queue pairs. */
+/* The verbs that create, open and destroy queue pairs. */
 
 #include "uverbs/qp.h"
 

@@ -106,7 +106,7 @@ query_context(struct shuv_call *call, const struct shuv_qp *qp)
 	return prm_qpc_load(out + PRM_QPC_OFFSET);
 }
 
-/* A failure does not ask the adapter, so it leaves the QP as it was. */
+/* These checks precede any command, so a failure leaves the QP as it was. */
 static void
 check_values(struct shuv_call *call, const struct ib_uverbs_modify_qp *request)
 {

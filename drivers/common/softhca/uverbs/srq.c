@@ -61,7 +61,7 @@ most_segments(const struct srq *srq)
 	return prm_mask(srq->log_stride - PRM_LOG_DS_SIZE);
 }
 
-/* As Linux does, we work the shape of the program's ring out from the sizes that it asks for. */
+/* As Linux does, derive the ring's size and stride from the sizes that the program asks for. */
 static void
 take_shape(struct shuv_call *call, struct srq *srq)
 {
@@ -140,7 +140,7 @@ shuv_create_srq(struct shuv_call *call)
 	shuv_write_handle(call, UVERBS_ATTR_CREATE_SRQ_HANDLE, srq->source.object.handle);
 }
 
-/* The limit can change. To a new size Linux says EINVAL, for every mlx5 card. */
+/* The limit can change. Linux refuses a new size with EINVAL on every mlx5 card. */
 void
 shuv_modify_srq(struct shuv_call *call)
 {

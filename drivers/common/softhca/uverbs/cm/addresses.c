@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Ports, listeners and routes. The adapter has one address, and its ports are its own. */
+/* Ports, listeners and routes. The adapter has one address, and does not share the host's ports. */
 
 #include <arpa/inet.h>
 #include <netinet/ip.h>
@@ -31,7 +31,8 @@ parse(const struct sockaddr_in6 *given, struct shcm_address *address)
 	else if (address->family != AF_INET)
 		return EINVAL;
 	else if (v4.sin_addr.s_addr != INADDR_ANY)
-		address->gid = shcm_gid_of_ipv4(v4.sin_addr.s_addr);
+		address->gid = (struct in6_addr){ .s6_addr32 = { 0, 0, htobe32(UINT16_MAX),
+								 v4.sin_addr.s_addr } };
 	return 0;
 }
 
@@ -64,7 +65,7 @@ is_port_taken(const struct shcm_id *id, uint16_t port, bool may_share)
 {
 	const struct shcm_id *other;
 
-	LIST_FOREACH(other, &id->manager->by_port[port], alike) {
+	LIST_FOREACH(other, &id->manager->by_port[port], bucket_link) {
 		if (other == id || other->channel == NULL || other->port_space != id->port_space)
 			continue;
 		if (id->one_family && other->one_family && id->local.family != other->local.family)
@@ -93,7 +94,7 @@ take_port(struct shcm_id *id)
 static int
 check_own(const struct shcm_manager *manager, const struct in6_addr *gid)
 {
-	const struct in6_addr *own = shcm_gsi_gid(manager->gsi);
+	const struct in6_addr *own = shcm_own_gid(manager);
 	char wanted[INET6_ADDRSTRLEN], present[INET6_ADDRSTRLEN];
 
 	if (IN6_IS_ADDR_UNSPECIFIED(gid) || IN6_ARE_ADDR_EQUAL(gid, own))
@@ -121,7 +122,7 @@ bind_to(struct shcm_id *id, const struct shcm_address *address)
 		return error;
 	}
 	id->state = SHCM_BOUND;
-	LIST_INSERT_HEAD(&id->manager->by_port[id->local.port], id, alike);
+	LIST_INSERT_HEAD(&id->manager->by_port[id->local.port], id, bucket_link);
 	return 0;
 }
 
@@ -152,13 +153,13 @@ shcm_listen(struct shcm_id *id, int backlog)
 }
 
 struct shcm_id *
-shcm_find_listener(const struct shcm_manager *manager, uint64_t service)
+shcm_find_listener(const struct shcm_manager *manager, uint64_t port_space, uint16_t port)
 {
-	const sa_family_t family = shcm_family(shcm_gsi_gid(manager->gsi));
+	const sa_family_t family = shcm_family(shcm_own_gid(manager));
 	struct shcm_id *id;
 
-	LIST_FOREACH(id, &manager->by_port[(uint16_t)service], alike)
-		if (id->state == SHCM_LISTENING && id->port_space == service >> MAD_PORT_BITS &&
+	LIST_FOREACH(id, &manager->by_port[port], bucket_link)
+		if (id->state == SHCM_LISTENING && id->port_space == port_space &&
 		    (id->local.family == family ||
 		     (id->local.family == AF_INET6 && !id->one_family)))
 			break;
@@ -194,7 +195,7 @@ ask_route(const struct in6_addr *own, const struct in6_addr *peer, int *payload)
 int
 shcm_path_mtu(const struct shcm_manager *manager, const struct in6_addr *peer, uint8_t *mtu)
 {
-	const struct in6_addr *own = shcm_gsi_gid(manager->gsi);
+	const struct in6_addr *own = shcm_own_gid(manager);
 	int payload = 0, error;
 
 	*mtu = IBV_MTU_4096;
@@ -225,7 +226,7 @@ shcm_resolve_address(struct shcm_id *id, const struct sockaddr_in6 *source,
 		return error;
 	if (id->state != SHCM_BOUND || id->local.family != peer.family)
 		return EINVAL;
-	own = shcm_gsi_gid(id->manager->gsi);
+	own = shcm_own_gid(id->manager);
 	if (IN6_IS_ADDR_UNSPECIFIED(&peer.gid) &&
 	    (peer.family == AF_INET6 || shcm_family(own) == AF_INET))
 		peer.gid = *own;

@@ -24,23 +24,23 @@ dequeue(struct shcm_channel *channel, int fd, struct shcm_event *event)
 }
 
 /* As in Linux, a request that has not been accepted has no events of its own. */
-bool
+int
 shcm_post(struct shcm_id *id, struct shcm_id *request, const struct rdma_ucm_event_resp *content)
 {
 	struct shcm_event *event;
 
 	if (id->channel == NULL || id->user_handle == 0)
-		return true;
+		return 0;
 	event = malloc(sizeof(*event));
 	if (event == NULL)
-		return false;
+		return ENOMEM;
 	*event = (struct shcm_event){ .id = id, .request = request, .content = *content };
 	event->content.uid = id->user_handle;
 	event->content.id = shcm_handle(request != NULL ? request : id);
 	id->backlog -= request != NULL;
 	TAILQ_INSERT_TAIL(&id->events, event, id_link);
 	enqueue(id->channel, event);
-	return true;
+	return 0;
 }
 
 void

@@ -1,33 +1,40 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The connection manager behind /dev/infiniband/rdma_cm. A program's commands and the manager's
- * thread, which takes in datagrams and time-outs, both work under the manager's lock. Functions
- * that can fail return 0 or an errno.
+ * The connection manager behind /dev/infiniband/rdma_cm: ids, ports, events and timers. A back end
+ * (struct shcm_backend) exchanges the messages with the peer. A program's commands and the
+ * manager's thread, which handles messages and time-outs, both work under the manager's lock.
+ * Functions that can fail return 0 or a positive errno, as in uverbs/device.h.
  */
 
 #ifndef SHCA_CM_H
 #define SHCA_CM_H
 
+#include <endian.h>
 #include <errno.h>
 #include <netinet/in.h>
 #include <pthread.h>
+#include <stdbool.h>
+#include <string.h>
 #include <sys/queue.h>
 
 #include <infiniband/verbs.h>
 #include <rdma/rdma_user_cm.h>
 
-#include "uverbs/cm/ib/gsi.h"
+#include "util/compiler.h"
 
-/* librdmacm's table ends here. */
+/* The size of librdmacm's table of ids. */
 #define SHCM_MAX_IDS 65536
 /* Half a second. Linux waits 4 s for an answer, and so takes over a minute to miss a peer. */
 #define SHCM_RESPONSE_TIME 17
-/* A time is an exponent of five bits. */
+/* A time is an exponent of five bits: 4.096 us times 2 to that power. */
 #define SHCM_TIMES 32
 #define SHCM_RETRIES 15
 #define SHCM_ACK_TIMEOUT 17
 #define SHCM_UDP_QKEY 0x01234567
+#define SHCM_PSN_MASK 0xffffff
+/* The longest message of any back end. */
+#define SHCM_MESSAGE_SIZE 256
 
 /* The numbers that librdmacm expects. Its header cannot be used beside the kernel's. */
 enum shcm_event_type {
@@ -69,7 +76,7 @@ struct shcm_address {
 	struct in6_addr gid;
 };
 
-/* What the two sides agree on, as our QP sees it. */
+/* The connection's parameters that both ends agree on, as the local QP sees them. */
 struct shcm_terms {
 	uint32_t qpn, peer_qpn;
 	uint32_t receive_psn, send_psn;
@@ -85,8 +92,8 @@ TAILQ_HEAD(shcm_timers, shcm_id);
 
 struct shcm_id {
 	LIST_ENTRY(shcm_id) link;
-	LIST_ENTRY(shcm_id)
-	alike; /* in by_peer_number if it is passive; else, once bound, by_port */
+	/* In by_peer_number if the id is passive; else, once it is bound, in by_port. */
+	LIST_ENTRY(shcm_id) bucket_link;
 	LIST_ENTRY(shcm_id) channel_link;
 	LIST_ENTRY(shcm_id) established_link;
 	TAILQ_ENTRY(shcm_id) timer_link;
@@ -95,7 +102,7 @@ struct shcm_id {
 	struct shcm_manager *manager;
 	/* NULL once destroyed: it then stays for as long as it has a timer. */
 	struct shcm_channel *channel;
-	uint32_t number; /* on the wire; the program's handle is in its low bits */
+	uint32_t number; /* in messages; the program's handle is in its low bits */
 	uint32_t peer_number;
 	uint64_t user_handle; /* 0 until a request is accepted */
 	uint32_t events_reported;
@@ -113,7 +120,7 @@ struct shcm_id {
 	uint64_t transaction;
 	uint8_t response_time, max_retries, retries_left;
 	uint64_t deadline; /* 0 for none */
-	uint8_t last_sent[MAD_SIZE];
+	uint8_t last_sent[SHCM_MESSAGE_SIZE];
 };
 
 struct shcm_event {
@@ -134,10 +141,38 @@ struct shcm_channel {
 
 LIST_HEAD(shcm_ids, shcm_id);
 
+/* A protocol that sets up connections. cm/ib/ has InfiniBand's, which RoCE uses. */
+struct shcm_backend {
+	uint8_t hop_limit;
+
+	/* Attaches to the adapter. Returns 0 or an errno. */
+	int (*open)(struct shcm_manager *manager);
+	void (*close)(struct shcm_manager *manager);
+	/* The adapter's address. */
+	const struct in6_addr *(*gid)(const struct shcm_manager *manager);
+	/* The manager's thread calls receive, for one message, when this descriptor is readable. */
+	int (*fd)(const struct shcm_manager *manager);
+	void (*receive)(struct shcm_manager *manager);
+
+	/* The program's commands of the same names. */
+	int (*connect)(struct shcm_id *id, const struct rdma_ucm_conn_param *given);
+	int (*accept)(struct shcm_id *id, const struct rdma_ucm_conn_param *given);
+	int (*reject)(struct shcm_id *id, const struct rdma_ucm_reject *request);
+	int (*disconnect)(struct shcm_id *id);
+	int (*notify)(struct shcm_id *id, enum ibv_event_type event);
+
+	/* The id is being destroyed, or the process exits: rejects or disconnects its peer. */
+	void (*abort)(struct shcm_id *id);
+	/* The id's timer has expired. */
+	void (*time_out)(struct shcm_id *id);
+};
+
 struct shcm_manager {
+	const struct shcm_backend *backend;
 	pthread_mutex_t lock;
 	unsigned int channel_count;
-	struct shcm_gsi *gsi; /* NULL, and no thread, until an id needs an address */
+	/* The back end's endpoint. NULL, and there is no thread, until an id needs an address. */
+	struct shcm_gsi *gsi;
 	pthread_t thread;
 	bool stops;
 	int timer;
@@ -160,22 +195,35 @@ shcm_handle(const struct shcm_id *id)
 	return id->number % SHCM_MAX_IDS;
 }
 
+static inline const struct in6_addr *
+shcm_own_gid(const struct shcm_manager *manager)
+{
+	return manager->backend->gid(manager);
+}
+
+/* ucma.c: the operations of the node, as struct shuv_node describes them. */
+int shcm_node_open(const struct shcm_backend *backend, void **file);
+int shcm_node_write(void *file, int fd, const void *bytes, size_t size);
+void shcm_node_release(void *file);
+void shcm_node_forked(void);
+void shcm_node_exiting(void);
+
 /* manager.c */
-struct shcm_manager *shcm_manager_new(void);
+struct shcm_manager *shcm_manager_new(const struct shcm_backend *backend);
 int shcm_manager_start(struct shcm_manager *manager);
-/* Without the manager's lock. */
+/* The caller must not hold the manager's lock. */
 void shcm_manager_free(struct shcm_manager *manager);
 /* NULL if there is no room. */
 struct shcm_id *shcm_id_new(struct shcm_channel *channel, uint16_t port_space, bool is_datagram);
-/* Takes leave of the peer. The id has no events waiting. */
+/* Rejects or disconnects the peer. The id must have no events waiting. */
 void shcm_id_destroy(struct shcm_id *id);
 void shcm_set_timer(struct shcm_id *id, unsigned int exponent);
 void shcm_stop_timer(struct shcm_id *id);
 
 /* channel.c. Where there is an fd, it is the program's end of the id's channel. */
-/* Without memory, the event is lost and the result is false. */
-bool shcm_post(struct shcm_id *id, struct shcm_id *request,
-	       const struct rdma_ucm_event_resp *content);
+/* After ENOMEM the event is lost. */
+int shcm_post(struct shcm_id *id, struct shcm_id *request,
+	      const struct rdma_ucm_event_resp *content);
 void shcm_report(struct shcm_id *id, enum shcm_event_type type, int status);
 int shcm_fetch(struct shcm_channel *channel, int fd, struct rdma_ucm_event_resp *content);
 /* Drops the id's events, and the requests among them. */
@@ -190,9 +238,10 @@ int shcm_resolve_address(struct shcm_id *id, const struct sockaddr_in6 *source,
 			 const struct sockaddr_in6 *destination);
 int shcm_resolve_route(struct shcm_id *id);
 struct sockaddr_in6 shcm_socket_address(const struct shcm_address *address);
-/* The largest that the route to a peer carries. */
+/* The largest MTU that the route to a peer carries. */
 int shcm_path_mtu(const struct shcm_manager *manager, const struct in6_addr *peer, uint8_t *mtu);
-struct shcm_id *shcm_find_listener(const struct shcm_manager *manager, uint64_t service);
+struct shcm_id *shcm_find_listener(const struct shcm_manager *manager, uint64_t port_space,
+				   uint16_t port);
 
 static inline sa_family_t
 shcm_family(const struct in6_addr *gid)
@@ -200,30 +249,13 @@ shcm_family(const struct in6_addr *gid)
 	return IN6_IS_ADDR_V4MAPPED(gid) ? AF_INET : AF_INET6;
 }
 
-/* connect.c: what we send. */
-int shcm_connect(struct shcm_id *id, const struct rdma_ucm_conn_param *given);
-int shcm_accept(struct shcm_id *id, const struct rdma_ucm_conn_param *given);
-int shcm_reject(struct shcm_id *id, enum mad_reason reason, const uint8_t *data, size_t size);
-int shcm_disconnect(struct shcm_id *id);
-/* The last word of an id that is being destroyed. */
-void shcm_take_leave(struct shcm_id *id);
-/* Puts the header on a message, and sends it. */
-void shcm_send(const struct shcm_id *id, enum mad_kind kind, uint8_t mad[MAD_SIZE]);
-void shcm_repeat(const struct shcm_id *id);
-void shcm_enter(struct shcm_id *id, enum shcm_state state);
-void shcm_time_out(struct shcm_id *id);
-
-/* inbound.c: what we receive. */
-void shcm_receive(struct shcm_manager *manager, const struct in6_addr *from,
-		  const uint8_t mad[MAD_SIZE]);
-/* The program has seen data arrive, which stands for an RTU that was lost. */
-int shcm_notify(struct shcm_id *id, enum ibv_event_type event);
-
 /* parameters.c: what a program sets and asks. */
 int shcm_set_option(struct shcm_id *id, const struct rdma_ucm_set_option *option);
 void shcm_query_route(const struct shcm_id *id, struct rdma_ucm_query_route_resp *route);
 int shcm_qp_attributes(const struct shcm_id *id, enum ibv_qp_state state,
 		       struct ib_uverbs_qp_attr *attributes);
 struct ib_uverbs_ah_attr shcm_address_vector(const struct shcm_id *id);
+
+#include "uverbs/cm/ib/ib.h"
 
 #endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The ids, their timers, and the thread that serves QP 1. */
+/* The ids, their timers, and the thread that serves the back end. */
 
 #include <poll.h>
 #include <signal.h>
@@ -76,7 +76,7 @@ shcm_id_new(struct shcm_channel *channel, uint16_t port_space, bool is_datagram)
 			  manager->next_handle % SHCM_MAX_IDS,
 		.port_space = port_space,
 		.is_datagram = is_datagram,
-		.terms = { .receive_psn = arc4random() & prm_mask(mad_req_map.psn.width),
+		.terms = { .receive_psn = arc4random() & SHCM_PSN_MASK,
 			   .ack_timeout = SHCM_ACK_TIMEOUT },
 		.response_time = SHCM_RESPONSE_TIME,
 		.max_retries = SHCM_RETRIES,
@@ -95,7 +95,7 @@ free_id(struct shcm_id *id)
 	shcm_stop_timer(id);
 	LIST_REMOVE(id, link);
 	if (id->state != SHCM_IDLE)
-		LIST_REMOVE(id, alike);
+		LIST_REMOVE(id, bucket_link);
 	free(id);
 }
 
@@ -104,7 +104,7 @@ shcm_id_destroy(struct shcm_id *id)
 {
 	LIST_REMOVE(id, channel_link);
 	id->channel = NULL;
-	shcm_take_leave(id);
+	id->manager->backend->abort(id);
 	if (id->deadline == 0)
 		free_id(id);
 }
@@ -123,7 +123,7 @@ run_timers(struct shcm_manager *manager)
 
 		while ((id = TAILQ_FIRST(&manager->timers[i])) != NULL && id->deadline <= time) {
 			shcm_stop_timer(id);
-			shcm_time_out(id);
+			manager->backend->time_out(id);
 			if (id->deadline == 0 && id->channel == NULL)
 				free_id(id);
 		}
@@ -132,22 +132,19 @@ run_timers(struct shcm_manager *manager)
 	}
 }
 
-/* One datagram a turn, so that a flood of them keeps out neither commands nor timers. */
+/* Drops the lock after each message, so that a flood starves neither commands nor timers. */
 static void *
 serve(void *argument)
 {
 	struct shcm_manager *manager = argument;
-	struct pollfd sources[] = { { shcm_gsi_fd(manager->gsi), POLLIN },
+	struct pollfd sources[] = { { manager->backend->fd(manager), POLLIN },
 				    { manager->timer, POLLIN } };
-	uint8_t mad[MAD_SIZE];
-	struct in6_addr from;
 	bool stops = false;
 
 	while (!stops) {
-		poll(sources, sizeof(sources) / sizeof(sources[0]), -1);
+		poll(sources, ARRAY_DIM(sources), -1);
 		pthread_mutex_lock(&manager->lock);
-		if (shcm_gsi_receive(manager->gsi, &from, mad))
-			shcm_receive(manager, &from, mad);
+		manager->backend->receive(manager);
 		run_timers(manager);
 		stops = manager->stops;
 		pthread_mutex_unlock(&manager->lock);
@@ -160,12 +157,13 @@ serve(void *argument)
  * has the same node GUID and counts QPs alike, so the GUID in our messages is random.
  */
 struct shcm_manager *
-shcm_manager_new(void)
+shcm_manager_new(const struct shcm_backend *backend)
 {
 	struct shcm_manager *manager = calloc(1, sizeof(*manager));
 
 	if (manager == NULL)
 		return NULL;
+	manager->backend = backend;
 	pthread_mutex_init(&manager->lock, NULL);
 	for (size_t i = 0; i < SHCM_TIMES; i++)
 		TAILQ_INIT(&manager->timers[i]);
@@ -174,7 +172,7 @@ shcm_manager_new(void)
 	return manager;
 }
 
-/* The program's signals are for the program's threads. */
+/* The thread blocks all signals, so that they reach the program's own threads. */
 static int
 start_thread(struct shcm_manager *manager)
 {
@@ -195,7 +193,7 @@ static void
 disconnect_from_adapter(struct shcm_manager *manager)
 {
 	if (manager->gsi != NULL)
-		shcm_gsi_close(manager->gsi);
+		manager->backend->close(manager);
 	manager->gsi = NULL;
 	close(manager->timer);
 }
@@ -210,7 +208,7 @@ shcm_manager_start(struct shcm_manager *manager)
 	manager->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
 	if (manager->timer < 0)
 		return errno;
-	error = shcm_gsi_open(&manager->gsi);
+	error = manager->backend->open(manager);
 	if (error == 0)
 		error = start_thread(manager);
 	if (error != 0)

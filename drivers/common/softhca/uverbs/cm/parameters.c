@@ -73,7 +73,7 @@ shcm_query_route(const struct shcm_id *id, struct rdma_ucm_query_route_resp *rou
 		.reversible = 1,
 		.mtu = id->terms.mtu,
 		.pkey = htobe16(SHUV_PKEY),
-		.hop_limit = SHCM_HOP_LIMIT,
+		.hop_limit = id->manager->backend->hop_limit,
 		.traffic_class = id->terms.traffic_class,
 		.mtu_selector = SELECT_EXACTLY,
 		.packet_life_time_selector = SELECT_EXACTLY,
@@ -88,7 +88,7 @@ shcm_address_vector(const struct shcm_id *id)
 {
 	struct ib_uverbs_ah_attr vector = {
 		.grh = { .flow_label = id->terms.flow_label,
-			 .hop_limit = SHCM_HOP_LIMIT,
+			 .hop_limit = id->manager->backend->hop_limit,
 			 .traffic_class = id->terms.traffic_class },
 		.is_global = 1,
 		.port_num = SHUV_PORT,

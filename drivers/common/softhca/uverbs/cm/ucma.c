@@ -2,14 +2,12 @@
 
 /* The rdma_cm node: from a program's write() to the command that it holds. */
 
+#include <stddef.h>
 #include <stdlib.h>
-#include <sys/param.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "uverbs/cm/cm.h"
-#include "uverbs/identity.h"
-#include "uverbs/node.h"
 
 #define NO_FIELD UINT16_MAX
 
@@ -95,7 +93,7 @@ create_id(struct shcm_channel *channel, const struct rdma_ucm_create_id *request
 static int
 accept_id(struct shcm_id *id, const struct rdma_ucm_accept *request)
 {
-	const int error = shcm_accept(id, &request->conn_param);
+	const int error = id->manager->backend->accept(id, &request->conn_param);
 
 	if (error == 0 && request->conn_param.valid)
 		id->user_handle = request->uid;
@@ -103,19 +101,11 @@ accept_id(struct shcm_id *id, const struct rdma_ucm_accept *request)
 }
 
 static int
-reject_id(struct shcm_id *id, const struct rdma_ucm_reject *request)
-{
-	const unsigned int reason = request->reason != 0 ? request->reason : MAD_REJ_CONSUMER;
-
-	if (reason != MAD_REJ_CONSUMER && reason != MAD_REJ_VENDOR_OPTION)
-		return EINVAL;
-	return shcm_reject(id, reason, request->private_data, request->private_data_len);
-}
-
-static int
 run_on_id(struct shcm_id *id, int fd, uint32_t command, const union request *in,
 	  union response *out)
 {
+	const struct shcm_backend *backend = id->manager->backend;
+
 	switch (command) {
 	case RDMA_USER_CM_CMD_DESTROY_ID:
 		out->number = id->events_reported;
@@ -132,21 +122,21 @@ run_on_id(struct shcm_id *id, int fd, uint32_t command, const union request *in,
 		shcm_query_route(id, &out->route);
 		return 0;
 	case RDMA_USER_CM_CMD_CONNECT:
-		return shcm_connect(id, &in->connect.conn_param);
+		return backend->connect(id, &in->connect.conn_param);
 	case RDMA_USER_CM_CMD_LISTEN:
 		return shcm_listen(id, (int)in->listen.backlog);
 	case RDMA_USER_CM_CMD_ACCEPT:
 		return accept_id(id, &in->accept);
 	case RDMA_USER_CM_CMD_REJECT:
-		return reject_id(id, &in->reject);
+		return backend->reject(id, &in->reject);
 	case RDMA_USER_CM_CMD_DISCONNECT:
-		return shcm_disconnect(id);
+		return backend->disconnect(id);
 	case RDMA_USER_CM_CMD_INIT_QP_ATTR:
 		return shcm_qp_attributes(id, in->init_qp_attr.qp_state, &out->attributes);
 	case RDMA_USER_CM_CMD_SET_OPTION:
 		return shcm_set_option(id, &in->set_option);
 	default:
-		return shcm_notify(id, in->notify.event);
+		return backend->notify(id, in->notify.event);
 	}
 }
 
@@ -175,15 +165,15 @@ run(struct shcm_channel *channel, int fd, const struct shape *shape, const union
 static const struct shape *
 shape_of(uint32_t command)
 {
-	for (size_t i = 0; i < sizeof(shapes) / sizeof(shapes[0]); i++)
+	for (size_t i = 0; i < ARRAY_DIM(shapes); i++)
 		if (shapes[i].command == command)
 			return &shapes[i];
 	return NULL;
 }
 
-/* Structures have grown over the years, so either side's may be the shorter. */
-static int
-write_command(void *file, int fd, const void *bytes, size_t size)
+/* Structures have grown over the years, so the program's may be shorter or longer than ours. */
+int
+shcm_node_write(void *file, int fd, const void *bytes, size_t size)
 {
 	struct shcm_channel *channel = file;
 	struct rdma_ucm_cmd_hdr header;
@@ -226,14 +216,14 @@ stop_if_unused(void)
 	running = NULL;
 }
 
-static int
-open_channel(void **file)
+int
+shcm_node_open(const struct shcm_backend *backend, void **file)
 {
 	struct shcm_channel *channel;
 	int ends[2];
 
 	if (running == NULL)
-		running = shcm_manager_new();
+		running = shcm_manager_new(backend);
 	if (running == NULL)
 		return -ENOMEM;
 	channel = malloc(sizeof(*channel));
@@ -251,8 +241,8 @@ open_channel(void **file)
 	return ends[0];
 }
 
-static void
-release_channel(void *file)
+void
+shcm_node_release(void *file)
 {
 	struct shcm_channel *channel = file;
 
@@ -265,8 +255,8 @@ release_channel(void *file)
 	stop_if_unused();
 }
 
-static void
-disown_manager(void)
+void
+shcm_node_forked(void)
 {
 	if (running == NULL)
 		return;
@@ -275,9 +265,9 @@ disown_manager(void)
 	running = NULL;
 }
 
-/* Linux does this when it closes a dead process's files. */
-static void
-take_leave_of_peers(void)
+/* Tells every peer, as Linux does when it closes a dead process's files. */
+void
+shcm_node_exiting(void)
 {
 	struct shcm_id *id;
 
@@ -285,17 +275,6 @@ take_leave_of_peers(void)
 		return;
 	pthread_mutex_lock(&running->lock);
 	LIST_FOREACH(id, &running->ids, link)
-		shcm_take_leave(id);
+		running->backend->abort(id);
 	pthread_mutex_unlock(&running->lock);
 }
-
-const struct shuv_node shuv_cm_node = {
-	.name = SHUV_CM_NODE,
-	.major = SHUV_CM_MAJOR,
-	.minor = SHUV_CM_MINOR,
-	.open = open_channel,
-	.write = write_command,
-	.release = release_channel,
-	.forked = disown_manager,
-	.exiting = take_leave_of_peers,
-};

@@ -328,8 +328,7 @@ write(int fd, const void *bytes, size_t size)
 	while ((status = write_file(file, fd, bytes, size)) == -EAGAIN)
 		if (recv(fd, &(char){ 0 }, 1, MSG_PEEK) < 0 && errno != EBADF)
 			return -1;
-	/* A wait outlasts the closing of its file, and programs such as rping exit in that state.
-	 */
+	/* In Linux a wait outlasts close(), and programs such as rping exit in that state. */
 	if (status == -EBADF && blocks)
 		return pause();
 	return status == 0 ? (ssize_t)size : result_of(status);
@@ -346,8 +345,7 @@ close(int fd)
 	if (file == NULL || file->owner != getpid())
 		return NEXT(close)(fd);
 	enter();
-	/* The descriptor goes last, so that another thread's write() in the meantime is still ours.
-	 */
+	/* Close the descriptor last, so that another thread's write() still finds the node. */
 	is_last = file_of(fd) == file && !has_other_descriptor(file, fd);
 	if (is_last)
 		file->node->release(file->state);

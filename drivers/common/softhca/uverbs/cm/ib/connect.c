@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The messages that a program's commands send, and their repetition until an answer comes. */
+/* The messages that a program's commands send, and their retransmission until answered. */
 
 #include <stdlib.h>
 
-#include "uverbs/cm/cm.h"
+#include "uverbs/cm/ib/ib.h"
 #include "uverbs/identity.h"
 
 /* How long the adapter may take to acknowledge: 134 ms. */
@@ -32,7 +32,7 @@ shcm_repeat(const struct shcm_id *id)
 	transmit(id, id->last_sent);
 }
 
-/* Even an id that is finished waits a while, to know late copies of a request for what they are. */
+/* A finished id keeps a timer too, so that late duplicates of a request are recognised. */
 void
 shcm_enter(struct shcm_id *id, enum shcm_state state)
 {
@@ -95,7 +95,7 @@ service_of(const struct shcm_id *id)
 static unsigned int
 retries(unsigned int count)
 {
-	return count < MAX_RETRY_COUNT ? count : MAX_RETRY_COUNT;
+	return MIN(count, MAX_RETRY_COUNT);
 }
 
 static void
@@ -177,7 +177,7 @@ send_ids(struct shcm_id *id, enum mad_kind kind, enum shcm_state state)
 	return send_and_enter(id, kind, state);
 }
 
-/* Without parameters it accepts a reply, not a request. */
+/* Without parameters, the program accepts a REP rather than a REQ. */
 int
 shcm_accept(struct shcm_id *id, const struct rdma_ucm_conn_param *given)
 {
@@ -242,7 +242,7 @@ shcm_disconnect(struct shcm_id *id)
 }
 
 void
-shcm_take_leave(struct shcm_id *id)
+shcm_abort(struct shcm_id *id)
 {
 	if (id->state == SHCM_REQ_SENT && id->is_datagram)
 		shcm_enter(id, SHCM_CLOSED);

@@ -5,7 +5,7 @@
  * or does not suit the id's state, is dropped.
  */
 
-#include "uverbs/cm/cm.h"
+#include "uverbs/cm/ib/ib.h"
 
 /* What we ask of a peer whose message the program has not answered yet: 69 s, as Linux does. */
 #define SERVICE_TIME 24
@@ -49,9 +49,9 @@ find_receiver(const struct message *message)
 		       NULL;
 }
 
-/* Both halves of the number count: every softhca starts with the same low one. */
+/* The hash uses both halves of the number: every softhca starts with the same low one. */
 static struct shcm_ids *
-requests_like(const struct message *message)
+request_bucket(const struct message *message)
 {
 	return &message->manager
 			->by_peer_number[(uint16_t)(message->sender_id ^ message->sender_id >> 16)];
@@ -62,16 +62,22 @@ find_request(const struct message *message, bool is_datagram)
 {
 	struct shcm_id *id;
 
-	LIST_FOREACH(id, requests_like(message), alike)
+	LIST_FOREACH(id, request_bucket(message), bucket_link)
 		if (id->is_datagram == is_datagram && id->peer_number == message->sender_id &&
 		    is_from_peer(message, id))
 			break;
 	return id;
 }
 
+static struct shcm_id *
+find_listener(const struct message *message, uint64_t service)
+{
+	return shcm_find_listener(message->manager, service >> MAD_PORT_BITS, (uint16_t)service);
+}
+
 /* Stands in for an id that we do not have, for one answer. */
 static struct shcm_id
-nobody(const struct message *message)
+temporary_id(const struct message *message)
 {
 	return (struct shcm_id){ .manager = message->manager,
 				 .number = message->receiver_id,
@@ -83,7 +89,7 @@ nobody(const struct message *message)
 static void
 refuse(const struct message *message, enum mad_subject subject, enum mad_reason reason)
 {
-	struct shcm_id id = nobody(message);
+	struct shcm_id id = temporary_id(message);
 
 	PRM_STORE(mad_rej, id.last_sent, .sender_id = subject == MAD_ABOUT_REQ ? 0 : id.number,
 		  .receiver_id = id.peer_number, .subject = subject, .reason = reason);
@@ -91,7 +97,7 @@ refuse(const struct message *message, enum mad_subject subject, enum mad_reason 
 }
 
 static void
-ask_for_patience(const struct shcm_id *id, enum mad_subject subject)
+send_mra(const struct shcm_id *id, enum mad_subject subject)
 {
 	uint8_t mad[MAD_SIZE];
 
@@ -127,14 +133,14 @@ admit(const struct message *message, struct shcm_id *listener, size_t ip_header,
 
 	if (id == NULL)
 		return NULL;
-	if (!shcm_post(listener, id, event)) {
+	if (shcm_post(listener, id, event) != 0) {
 		shcm_id_destroy(id);
 		return NULL;
 	}
 	id->is_passive = true;
 	id->is_unfetched = true;
 	id->peer_number = message->sender_id;
-	LIST_INSERT_HEAD(requests_like(message), id, alike);
+	LIST_INSERT_HEAD(request_bucket(message), id, bucket_link);
 	id->transaction = PRM_GET(mad_header, message->mad, transaction);
 	id->local = (struct shcm_address){ family, listener->local.port,
 					   *shcm_gsi_gid(message->manager->gsi) };
@@ -192,14 +198,14 @@ take_repeated_request(const struct shcm_id *id)
 	if (id->state == SHCM_REP_SENT || id->state == SHCM_ANSWERED)
 		shcm_repeat(id);
 	else if (id->state == SHCM_REQ_RECEIVED && !id->is_datagram)
-		ask_for_patience(id, MAD_ABOUT_REQ);
+		send_mra(id, MAD_ABOUT_REQ);
 }
 
 static void
 take_req(const struct message *message)
 {
 	const struct mad_req req = mad_req_load(message->mad);
-	struct shcm_id *listener = shcm_find_listener(message->manager, req.service);
+	struct shcm_id *listener = find_listener(message, req.service);
 	const struct shcm_id *known = find_request(message, false);
 	uint8_t mtu;
 
@@ -255,7 +261,7 @@ take_rep(const struct message *message)
 	else if (id->state == SHCM_REQ_SENT)
 		take_first_rep(message, id);
 	else if (id->state == SHCM_REP_RECEIVED)
-		ask_for_patience(id, MAD_ABOUT_REP);
+		send_mra(id, MAD_ABOUT_REP);
 	else if (!id->is_passive && (id->state == SHCM_ESTABLISHED || id->state == SHCM_ANSWERED))
 		shcm_repeat(id);
 }
@@ -342,7 +348,7 @@ static void
 take_dreq(const struct message *message)
 {
 	struct shcm_id *id = find_receiver(message);
-	struct shcm_id gone = nobody(message);
+	struct shcm_id gone = temporary_id(message);
 	bool has_asked;
 
 	if (id == NULL || id->state >= SHCM_TIMEWAIT) {
@@ -377,7 +383,7 @@ static void
 refuse_sidr(const struct message *message, enum mad_sidr_status status)
 {
 	const uint64_t service = PRM_GET(mad_sidr_req, message->mad, service);
-	struct shcm_id id = nobody(message);
+	struct shcm_id id = temporary_id(message);
 
 	PRM_STORE(mad_sidr_rep, id.last_sent, .request_id = id.peer_number, .status = status,
 		  .service_high = service >> 32, .service_low = service);
@@ -388,7 +394,7 @@ static void
 take_sidr_req(const struct message *message)
 {
 	struct shcm_id *listener =
-		shcm_find_listener(message->manager, PRM_GET(mad_sidr_req, message->mad, service));
+		find_listener(message, PRM_GET(mad_sidr_req, message->mad, service));
 	struct rdma_ucm_event_resp event = { .event = SHCM_EVENT_REQUEST };
 	const struct shcm_id *known = find_request(message, true);
 

@@ -42,7 +42,7 @@ enum mad_kind {
 	F(kind, 0x80, 16)
 PRM_LAYOUT(mad_header, 24, MAD_HEADER);
 
-/* How each side calls the connection. A request has only the first. */
+/* Each end's number for the connection. A request has only the first. */
 #define MAD_IDS(F) \
 	F(sender_id, 0xc0, 32) \
 	F(receiver_id, 0xe0, 32)
