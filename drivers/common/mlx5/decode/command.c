@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Command mailboxes and their replies. */
+/* Decodes command mailboxes and their replies. */
 
 #include "decode/walk.h"
 #include "prm/prm_admin.h"
@@ -105,7 +105,7 @@ add_work_queue(struct shape *shape, unsigned int opcode)
 	add_body(shape, &prm_wqc_layout, PRM_WQC_OFFSET);
 }
 
-/* The command has at least its header. */
+/* The caller has checked that the header is there. */
 static struct shape
 command_shape(const uint8_t *in, size_t len)
 {
@@ -293,7 +293,7 @@ walk_mailbox(struct prm_walk *walk)
 	const struct shape shape = shape_of(walk->item);
 
 	prm_walk_show_part(walk, "header", shape.header, 0);
-	for (size_t i = 0; i < sizeof(shape.parts) / sizeof(shape.parts[0]); i++)
+	for (size_t i = 0; i < ARRAY_DIM(shape.parts); i++)
 		if (shape.parts[i].layout != NULL)
 			prm_walk_show_part(walk, shape.parts[i].layout->name, shape.parts[i].layout,
 					   shape.parts[i].at);

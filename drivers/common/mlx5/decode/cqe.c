@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Decodes CQEs: completions, errors and signature errors. */
+
 #include <inttypes.h>
 
 #include "decode/walk.h"
@@ -57,7 +59,7 @@ show_payload(struct prm_walk *walk, size_t at, size_t room, size_t count)
 {
 	walk->is_odd |= count > room;
 	walk->sink->segment(walk->sink, "inline", at);
-	prm_walk_string(walk, "payload", at, count < room ? count : room);
+	prm_walk_string(walk, "payload", at, MIN(count, room));
 	prm_walk_skip(walk, at, room);
 }
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What the value of a single field means. */
+/* Puts the value of a single field into words: an enum's name, or the names of its bits. */
 
 #include "decode/walk.h"
 #include "prm/prm_admin.h"
@@ -197,7 +197,7 @@ const char *
 prm_meaning(const struct prm_layout *layout, struct prm_position field, uint64_t value,
 	    char buffer[PRM_TEXT_MAX])
 {
-	for (size_t i = 0; i < sizeof(meanings) / sizeof(meanings[0]); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(meanings); i++) {
 		const struct meaning *meaning = &meanings[i];
 
 		/* Each file has its own copy of a layout, so only the names can be compared. */

@@ -30,7 +30,7 @@ print_title(struct prm_sink *sink, const char *kind, const char *name)
 }
 
 static void
-print_segment(struct prm_sink *sink, const char *name, size_t offset __attribute__((unused)))
+print_segment(struct prm_sink *sink, const char *name, size_t offset UNUSED)
 {
 	struct printer *printer = (struct printer *)sink;
 

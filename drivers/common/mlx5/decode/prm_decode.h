@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The decoder: WQEs, CQEs and mailboxes as named fields. It takes any bytes, and allocates none. */
+/*
+ * The decoder: WQEs, CQEs and mailboxes as named fields. It accepts any bytes and allocates no
+ * memory. No call fails: what is malformed is reported to the sink as a problem, and counted.
+ */
 
 #ifndef PRM_DECODE_H
 #define PRM_DECODE_H
@@ -77,7 +80,7 @@ unsigned int prm_decode(struct prm_sink *sink, const struct prm_item *item, unsi
 unsigned int prm_print(FILE *out, const struct prm_item *item, unsigned int flags);
 
 /*
- * Whether the bytes bear out the item's kind: nothing is malformed, no unnamed bit is set, and no
+ * Whether the bytes fit the item's kind: nothing is malformed, no unnamed bit is set, and no
  * value is one that drivers do not write. If not, a secret may lie where any field is expected.
  */
 bool prm_is_plausible(const struct prm_item *item);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The UMR WQE: an mkey's context, its translation entries and its BSFs. */
+/* Decodes the UMR WQE: an mkey's context, its translation entries and its BSFs. */
 
 #include <inttypes.h>
 
@@ -41,7 +41,7 @@ prm_walk_entries(struct prm_walk *walk, size_t at, size_t count)
 
 		if (i == 0 && klm.mkey == PRM_STRIDED_MARKER)
 			return walk_strided(walk, at, count);
-		/* Padding says nothing. */
+		/* An all-zero entry is padding, and is not shown. */
 		if (!prm_is_zero(walk->bytes + at, prm_klm_size))
 			SHOW(walk, prm_klm, at);
 		bytes += klm.byte_count;
@@ -253,7 +253,7 @@ prm_walk_umr(struct prm_walk *walk)
 	if (ds_count != PRM_GET(prm_ctrl, walk->bytes, ds_count)) {
 		prm_walk_problem(walk, "ds_count is %u, but its segments take %u",
 				 (unsigned int)PRM_GET(prm_ctrl, walk->bytes, ds_count), ds_count);
-		/* Where the entries end is in doubt, and a BSF holds a key tag. */
+		/* The list may run into a BSF, whose key tag is a secret. */
 		if (walk->flags & PRM_DECODE_HIDE_SECRETS)
 			return;
 		walk->is_cut_short |= (size_t)ds_count * PRM_DS_SIZE > walk->len;

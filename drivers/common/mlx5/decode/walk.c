@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The decoder's entry points, and the bounds-checked walk that shows a layout field by field. */
+
 #include "decode/walk.h"
 
 #include <stdarg.h>
@@ -61,8 +63,7 @@ void
 prm_walk_skip(struct prm_walk *walk, size_t at, size_t size)
 {
 	if (at < SHOWN_SIZE)
-		memset((uint8_t *)walk->shown + at, 0xff,
-		       size < SHOWN_SIZE - at ? size : SHOWN_SIZE - at);
+		memset((uint8_t *)walk->shown + at, 0xff, MIN(size, SHOWN_SIZE - at));
 }
 
 static bool
@@ -71,7 +72,7 @@ is_secret(const char *name)
 	static const char *const secrets[] = { "key",	  "keytag",  "kek",    "credential",
 					       "payload", "headers", "dc_key", "token" };
 
-	for (size_t i = 0; i < sizeof(secrets) / sizeof(secrets[0]); i++)
+	for (size_t i = 0; i < ARRAY_DIM(secrets); i++)
 		if (strcmp(name, secrets[i]) == 0)
 			return true;
 	return false;
@@ -84,7 +85,7 @@ is_quantity(const char *name)
 					     "cycle",	 "stride", "entries", "offset", "octowords",
 					     "produced", "max_",   "mss" };
 
-	for (size_t i = 0; i < sizeof(parts) / sizeof(parts[0]); i++)
+	for (size_t i = 0; i < ARRAY_DIM(parts); i++)
 		if (strstr(name, parts[i]) != NULL)
 			return true;
 	return false;
@@ -240,7 +241,7 @@ walk_item(struct prm_walk *walk)
 	show_unnamed(walk);
 }
 
-/* What a walk finds when it shows nothing. */
+/* A sink that prints nothing, and only records what the walk finds. */
 struct survey {
 	struct prm_sink sink;
 	const char *kind;
@@ -250,14 +251,13 @@ struct survey {
 };
 
 static void
-survey_title(struct prm_sink *sink, const char *kind, const char *name __attribute__((unused)))
+survey_title(struct prm_sink *sink, const char *kind, const char *name UNUSED)
 {
 	((struct survey *)sink)->kind = kind;
 }
 
 static void
-survey_segment(struct prm_sink *sink __attribute__((unused)),
-	       const char *name __attribute__((unused)), size_t offset __attribute__((unused)))
+survey_segment(struct prm_sink *sink UNUSED, const char *name UNUSED, size_t offset UNUSED)
 {
 }
 
@@ -268,7 +268,7 @@ survey_value(struct prm_sink *sink, const struct prm_value *value)
 }
 
 static void
-survey_remark(struct prm_sink *sink, bool is_problem, const char *text __attribute__((unused)))
+survey_remark(struct prm_sink *sink, bool is_problem, const char *text UNUSED)
 {
 	((struct survey *)sink)->problems += is_problem;
 }
@@ -300,7 +300,7 @@ prm_is_plausible(const struct prm_item *item)
 	return !survey.is_plausible || !survey.has_secrets;
 }
 
-/* Names, notes and problems quote values too, so they give way to fixed words. */
+/* Names, notes and problems quote values too, so fixed text replaces them. */
 static unsigned int
 show_kind_alone(struct prm_sink *sink, const struct prm_item *item)
 {

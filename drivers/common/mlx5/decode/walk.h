@@ -25,12 +25,10 @@ struct prm_walk {
 	uint32_t shown[(PRM_HEADER_SIZE + PRM_CAP_PAGE_SIZE) / sizeof(uint32_t)];
 };
 
-void prm_walk_note(struct prm_walk *walk, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
-void prm_walk_problem(struct prm_walk *walk, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
+void prm_walk_note(struct prm_walk *walk, const char *format, ...) COLD_PRINTF(2);
+void prm_walk_problem(struct prm_walk *walk, const char *format, ...) COLD_PRINTF(2);
 
-/* Whether these bytes exist. The first lack is a problem. */
+/* Whether these bytes exist. The first range that is missing is reported as a problem. */
 bool prm_walk_has(struct prm_walk *walk, const char *name, size_t at, size_t size);
 
 /* Shows a segment and gives its bytes, or NULL if they are not all there. */
@@ -46,7 +44,7 @@ void prm_walk_show_part(struct prm_walk *walk, const char *name, const struct pr
 void prm_walk_string(struct prm_walk *walk, const char *name, size_t at, size_t size);
 void prm_walk_number(struct prm_walk *walk, const char *name, size_t at, struct prm_position field);
 
-/* These bytes mean nothing, whatever they hold. */
+/* Marks bytes as ignored, so that set bits in them are not reported. */
 void prm_walk_skip(struct prm_walk *walk, size_t at, size_t size);
 
 bool prm_is_zero(const uint8_t *bytes, size_t size);

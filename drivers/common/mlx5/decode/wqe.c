@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Send and receive WQEs, except what is in a UMR. */
+/* Decodes send and receive WQEs. umr.c has the body of a UMR. */
 
 #include "decode/walk.h"
 #include "prm/prm_bsf.h"
