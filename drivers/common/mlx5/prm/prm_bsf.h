@@ -86,8 +86,14 @@ enum prm_old_format {
 };
 
 /*
- * With same_blocks, mem_selector serves both domains and wire_selector is the copy mask.
- * The "message" fields describe a transaction signature: one CRC after the whole message.
+ * With same_blocks, mem_selector serves both domains and wire_selector is the copy mask. The
+ * "message" fields describe a transaction signature: one CRC after the whole message.
+ *
+ * struct mlx5_bsf in rdma-core's wqe.h: size to type = bsf_size_sbs, check_mask = check_byte_mask,
+ * wire_selector = wire.bs_selector, mem_selector = mem.bs_selector, raw_size = raw_data_size,
+ * wire_format and wire_psv = w_bfs_psv, mem_format and mem_psv = m_bfs_psv, wire_message_starts to
+ * prologue_size = t_init_gen_pro_size, epilogue_size = rsvd_epi_size, wire_message_format and
+ * wire_message_psv = w_tfs_psv, mem_message_format and mem_message_psv = m_tfs_psv.
  */
 #define PRM_SIG_BSF(F) \
 	F(size, 0x00, 2) \
@@ -127,7 +133,13 @@ enum prm_escape {
 	PRM_ESCAPE_APP_REF,
 };
 
-/* The inline section of one domain. */
+/*
+ * The inline section of one domain.
+ *
+ * struct mlx5_bsf_inl in rdma-core's wqe.h: valid and refresh = vld_refresh, app_tag = dif_apptag,
+ * ref_tag = dif_reftag, guard = sig_type, each_block and seed_ones = rp_inv_seed, ref_counts and
+ * escape = dif_inc_ref_guard_check, app_mask = dif_app_bitmask_check.
+ */
 #define PRM_DIF(F) \
 	F(valid, 0x00, 1) \
 	F(refresh, 0x01, 1) \
@@ -141,7 +153,13 @@ enum prm_escape {
 	F(app_mask, 0x70, 16)
 PRM_LAYOUT(prm_dif, 16, PRM_DIF);
 
-/* The same bytes as the first Linux driver named them. It left them unused. */
+/*
+ * The same bytes as the first Linux driver named them. That driver left them unused.
+ *
+ * Half of struct mlx5_bsf_inl in Linux's qp.h, as of the commit "IB/mlx5: Support
+ * IB_WR_REG_SIG_MR": valid = w_inl_vld or m_inl_vld, block_format = w_block_format or
+ * m_block_format.
+ */
 #define PRM_OLD_SECTION(F) \
 	F(valid, 0x00, 32) \
 	F(block_format, 0x40, 64)
@@ -157,7 +175,13 @@ enum prm_crypto_order {
 
 #define PRM_STANDARD_AES_XTS 0
 
-/* The tweak is big-endian on adapters with xts_multi_block_be_tweak, else little-endian. */
+/*
+ * The tweak is big-endian on adapters with xts_multi_block_be_tweak, else little-endian.
+ *
+ * struct mlx5_crypto_bsf in rdma-core's wqe.h: size and type = bsf_size_type, order = enc_order,
+ * standard = enc_standard, raw_size = raw_data_size, unit_selector = bs_pointer,
+ * tweak = xts_init_tweak, dek = rsvd_dek_ptr.
+ */
 #define PRM_CRYPTO_BSF(F) \
 	F(size, 0x00, 2) \
 	F(type, 0x06, 2) \
@@ -170,7 +194,11 @@ enum prm_crypto_order {
 	F(keytag, 0x140, 64)
 PRM_LAYOUT(prm_crypto_bsf, 64, PRM_CRYPTO_BSF);
 
-/* The value is seed, application tag and reference tag for T10-DIF, or a left-aligned CRC seed. */
+/*
+ * The value is seed, application tag and reference tag for T10-DIF, or a left-aligned CRC seed.
+ *
+ * struct mlx5_seg_set_psv in Linux's qp.h: psv = psv_num, value = transient_sig and ref_tag.
+ */
 #define PRM_SET_PSV(F) \
 	F(psv, 0x08, 24) \
 	F(syndrome, 0x20, 16) \
@@ -178,7 +206,11 @@ PRM_LAYOUT(prm_crypto_bsf, 64, PRM_CRYPTO_BSF);
 	F(value, 0x40, 64)
 PRM_LAYOUT(prm_set_psv, 16, PRM_SET_PSV);
 
-/* An older form, which no known driver sends. */
+/*
+ * An older form, which no known driver sends.
+ *
+ * struct mlx5_seg_set_psv in rdma-core's wqe.h: guard = block_guard, address = va.
+ */
 #define PRM_OLD_SET_PSV(F) \
 	F(syndrome, 0x20, 16) \
 	F(status, 0x30, 16) \
@@ -191,6 +223,10 @@ PRM_LAYOUT(prm_old_set_psv, 32, PRM_OLD_SET_PSV);
 
 #define PRM_MAX_PSVS 4
 
+/*
+ * struct mlx5_seg_get_psv in rdma-core's wqe.h: count = num_psv, lkey = l_key, address = va, psv0
+ * to psv3 = psv_index[].
+ */
 #define PRM_PSV_LIST(F) \
 	F(count, 0x98, 4) \
 	F(lkey, 0xa0, 32) \
@@ -201,6 +237,11 @@ PRM_LAYOUT(prm_old_set_psv, 32, PRM_OLD_SET_PSV);
 	F(psv3, 0x168, 24)
 PRM_LAYOUT(prm_get_psv, 48, PRM_PSV_LIST);
 
+/*
+ * struct mlx5_seg_check_psv in rdma-core's wqe.h: error_coalescing_op = err_coalescing_op,
+ * transport_error_op = xport_err_op, transport_error_mask = xport_err_mask; the rest as in
+ * prm_get_psv.
+ */
 #define PRM_CHECK_PSV(F) \
 	F(error_coalescing_op, 0x10, 16) \
 	F(transport_error_op, 0x30, 16) \

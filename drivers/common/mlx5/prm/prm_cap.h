@@ -19,7 +19,34 @@ enum prm_cap_page {
 	PRM_CAP_PAGE_SOFT = 0x7fff, /* exists if object_types has PRM_OBJECT_SOFT */
 };
 
-/* An engine's "_sq" bit offers it on any QP, its "_qp" bit on one with the mmo extension. */
+/*
+ * An engine's "_sq" bit offers it on any QP, its "_qp" bit on one with the mmo extension.
+ *
+ * struct mlx5_ifc_cmd_hca_cap_bits in DPDK's mlx5_prm.h: has_general_2 = hca_cap_2,
+ * lz4_data_only = decompress_lz4_data_only_v2, lz4_no_checksum = decompress_lz4_no_checksum_v2,
+ * lz4_checksum = decompress_lz4_checksum_v2, log_max_srq_size = log_max_srq_sz,
+ * log_max_qp_size = log_max_qp_sz, log_max_cq_size = log_max_cq_sz,
+ * log_max_mkey_size = log_max_mrw_sz, umr_long_offset = umr_extended_translation_offset,
+ * log_max_klm_list_size = log_maxklm_list_size, log_max_reads_requester = log_max_ra_req_qp,
+ * log_max_reads_responder = log_max_ra_res_qp, end_padding = end_pad,
+ * cache_line_128 = cache_line_128byte, max_counter_sets = max_qp_cnt, port_is_ethernet = port_type,
+ * ports = num_ports, log_max_message = log_max_msg,
+ * strided_blocks_disabled = repeated_block_disabled,
+ * umr_page_size_disabled = umr_modify_entity_size_disabled,
+ * umr_atomic_disabled = umr_modify_atomic_disabled, wqe_signature = wq_signature,
+ * signature_offload = sho, cq_ignore_overrun = cq_oi, managed_queues = cd,
+ * log_page_size = log_pg_sz, blueflame = bf, log_blueflame_size = log_bf_reg_size,
+ * max_sq_wqe_size = max_wqe_sz_sq, max_rq_wqe_size = max_wqe_sz_rq,
+ * mkey_order_read_after_write = mkc_order_read_after_write,
+ * mkey_needs_relaxed_ordering = mkc_order_write_after_write_ro_only,
+ * log_max_wq_size = log_max_wq_sz, xts_single_block_le_tweak = aes_xts_single_block_le_tweak,
+ * xts_multi_block_be_tweak = aes_xts_multi_block_be_tweak, object_types = general_obj_types,
+ * sq_timestamps = sq_ts_format, clock_khz = device_frequency_khz. From rdma-core's mlx5_ifc.h:
+ * qpc_extension, sig_crc64 = sig_crc64_xp10, sig_crc32c, sig_block_4048,
+ * loopback_when_roce_disabled = fl_rc_qp_when_roce_disabled, sigerr_domain_and_sig_type. From
+ * NVIDIA SPDK's mlx5_ifc.h: relaxed_ordering_write_umr, relaxed_ordering_read_umr,
+ * xts_tweak_counts_64 = aes_xts_tweak_inc_64.
+ */
 #define PRM_CAPS(F) \
 	F(has_general_2, 0x20, 1) \
 	F(log_dma_mmo_size, 0x6b, 5) \
@@ -122,6 +149,12 @@ enum prm_timestamp_caps {
 	PRM_TIMESTAMPS_BOTH,
 };
 
+/*
+ * struct mlx5_ifc_roce_cap_bits in Linux's mlx5_ifc.h:
+ * loopback_when_roce_disabled = fl_rc_qp_when_roce_disabled,
+ * loopback_when_roce_enabled = fl_rc_qp_when_roce_enabled, qp_timestamps = qp_ts_format,
+ * gids = roce_address_table_size.
+ */
 #define PRM_ROCE_CAPS(F) \
 	F(loopback_when_roce_disabled, 0x05, 1) \
 	F(loopback_when_roce_enabled, 0x06, 1) \
@@ -129,7 +162,14 @@ enum prm_timestamp_caps {
 	F(gids, 0xf0, 16)
 PRM_LAYOUT(prm_roce_caps, 32, PRM_ROCE_CAPS);
 
-/* In sizes, bit n stands for operands of 2^n bytes. */
+/*
+ * In sizes, bit n stands for operands of 2^n bytes.
+ *
+ * struct mlx5_ifc_atomic_caps_bits in rdma-core's mlx5_ifc.h:
+ * host_order = atomic_req_8B_endianness_mode,
+ * can_use_host_order = supported_atomic_req_8B_endianness_mode_1, sizes = atomic_size_qp. The four
+ * operations are bits of atomic_operations (MLX5_ATOMIC_OPS_* in Linux's driver.h).
+ */
 #define PRM_ATOMIC_CAPS(F) \
 	F(host_order, 0x40, 2) \
 	F(can_use_host_order, 0x46, 1) \
@@ -143,6 +183,16 @@ PRM_LAYOUT(prm_atomic_caps, 24, PRM_ATOMIC_CAPS);
 /* In wrapped_import_method: XTS keys must be wrapped. Otherwise they must be plain. */
 #define PRM_IMPORT_WRAPPED_XTS 0x4
 
+/*
+ * struct mlx5_ifc_crypto_caps_bits in DPDK's mlx5_prm.h:
+ * going_to_commissioning = wrapped_crypto_going_to_commissioning, log_max_deks = log_max_num_deks,
+ * log_max_import_keks = log_max_num_import_keks, log_max_credentials = log_max_num_creds,
+ * import_keks = num_nv_import_keks, credentials = num_nv_credentials, gcm_mmo_qp = crypto_mmo_qp,
+ * gcm_256_encrypt = crypto_aes_gcm_256_encrypt, gcm_128_encrypt = crypto_aes_gcm_128_encrypt,
+ * gcm_256_decrypt = crypto_aes_gcm_256_decrypt, gcm_128_decrypt = crypto_aes_gcm_128_decrypt,
+ * gcm_tag_128 = gcm_auth_tag_128, gcm_tag_96 = gcm_auth_tag_96,
+ * log_gcm_max_size = log_crypto_mmo_max_size. From NVIDIA SPDK's mlx5_ifc.h: large_mtu_tweak_64.
+ */
 #define PRM_CRYPTO_CAPS(F) \
 	F(wrapped_crypto_operational, 0x00, 1) \
 	F(going_to_commissioning, 0x01, 1) \

@@ -17,7 +17,12 @@ enum prm_cq_record {
 
 #define PRM_CQ_COUNTER_MASK 0xffffff
 
-/* Arming stores this at the UAR's offset below. Its first word also goes in the record. */
+/*
+ * Arming stores this at the UAR's offset below. Its first word also goes in the record.
+ *
+ * The doorbell of mlx5_arm_cq() in rdma-core's cq.c: sequence = sn, solicited_only = cmd,
+ * consumer_counter = ci.
+ */
 #define PRM_CQ_ARM(F) \
 	F(sequence, 0x02, 2) \
 	F(solicited_only, 0x07, 1) \
@@ -78,7 +83,12 @@ enum prm_cqe_format {
 	F(signature, 0x1f0, 8) \
 	PRM_CQE_OWNERSHIP(F)
 
-/* Where a received message came from. The rest of a responder's CQE is a prm_cqe. */
+/*
+ * Where a received message came from. The rest of a responder's CQE is a prm_cqe.
+ *
+ * struct mlx5_cqe64 in rdma-core's mlx5dv.h: source_lid = slid, grh to source_qpn = flags_rqpn,
+ * ethernet_flags = hds_ip_ext and l4_hdr_type_etc, vlan = vlan_info.
+ */
 #define PRM_CQE_SOURCE(F) \
 	F(source_lid, 0xb0, 16) \
 	F(grh, 0xc2, 2) \
@@ -88,7 +98,13 @@ enum prm_cqe_format {
 	F(vlan, 0xf0, 16)
 PRM_LAYOUT(prm_cqe_source, 32, PRM_CQE_SOURCE);
 
-/* The immediate is also the invalidated key, or the P_Key index. */
+/*
+ * The immediate is also the invalidated key, or the P_Key index.
+ *
+ * struct mlx5_cqe64 in rdma-core's mlx5dv.h: user_index = srqn_uidx, immediate = imm_inval_pkey,
+ * tag_matching = app to app_info, byte_count = byte_cnt, wqe_opcode and qpn = sop_drop_qpn,
+ * wqe_index = wqe_counter, opcode to owner = op_own.
+ */
 #define PRM_CQE(F) \
 	F(user_index, 0x108, 24) \
 	F(immediate, 0x120, 32) \
@@ -98,6 +114,12 @@ PRM_LAYOUT(prm_cqe_source, 32, PRM_CQE_SOURCE);
 	PRM_CQE_ORIGIN(F)
 PRM_LAYOUT(prm_cqe, PRM_CQE_SIZE, PRM_CQE);
 
+/*
+ * struct mlx5_error_cqe in DPDK's mlx5_prm.h: user_index = srqn, byte_count = byte_cnt,
+ * hardware_syndrome = hw_err_synd, hardware_syndrome_type = hw_synd_type,
+ * vendor_syndrome = vendor_err_synd, wqe_opcode and qpn = s_wqe_opcode_qpn,
+ * wqe_index = wqe_counter, opcode to owner = op_own.
+ */
 #define PRM_ERROR_CQE(F) \
 	F(user_index, 0x108, 24) \
 	F(byte_count, 0x160, 32) \
@@ -125,8 +147,13 @@ enum prm_domain {
 };
 
 /*
- * It completes no WQE. High and low are the first and last four bytes of the field. The offset is
- * that of the field's last byte, with fields counted.
+ * A signature error CQE completes no WQE. High and low are the first and last four bytes of the
+ * field. The offset is that of the field's last byte, with fields counted.
+ *
+ * struct mlx5_sigerr_cqe in rdma-core's cq.c: computed_high = expected_trans_sig,
+ * stored_high = actual_trans_sig, computed_low = expected_ref_tag, stored_low = actual_ref_tag,
+ * offset = sig_err_offset, opcode to owner = op_own. qpn is from struct mlx5_sig_err_cqe in Linux's
+ * device.h.
  */
 #define PRM_SIG_ERROR_CQE(F) \
 	F(computed_high, 0x80, 32) \

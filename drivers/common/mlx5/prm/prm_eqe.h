@@ -21,7 +21,12 @@ enum prm_event {
 	PRM_EVENT_SRQ_LIMIT = 0x14,
 };
 
-/* The number is a CQ's for a completion, an SRQ's for a limit, and otherwise a QP's. */
+/*
+ * The number is a CQ's for a completion, an SRQ's for a limit, and otherwise a QP's.
+ *
+ * struct mlx5_eqe in Linux's device.h: event = type, number = cqn of mlx5_eqe_comp or qp_srq_n of
+ * mlx5_eqe_qp_srq.
+ */
 #define PRM_EQE(F) \
 	F(event, 0x08, 8) \
 	F(number, 0x1c8, 24)
@@ -29,6 +34,7 @@ PRM_LAYOUT(prm_eqe, PRM_EQE_SIZE, PRM_EQE);
 
 #define PRM_CQ_ERROR_OVERRUN 1
 
+/* struct mlx5_eqe in Linux's device.h, with mlx5_eqe_cq_err as its data: event = type. */
 #define PRM_CQ_ERROR_EQE(F) \
 	F(event, 0x08, 8) \
 	F(cqn, 0x108, 24) \

@@ -26,7 +26,7 @@ prm_destroy_command(unsigned int create)
 	}
 }
 
-/* The command that destroys what another has made. Returns the number of that. */
+/* Builds the command that destroys the object which in and out created. Returns its number. */
 static ALWAYS_INLINE uint32_t
 prm_store_undo(uint8_t undo[PRM_HEADER_SIZE], const void *in, const void *out)
 {

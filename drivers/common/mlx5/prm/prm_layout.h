@@ -8,6 +8,16 @@
  * PRM_LAYOUT(x, bytes, LIST) yields struct x for the values, x_size, x_store(), x_load(), the
  * positions in x_map, the table x_layout that the decoder walks, and a build-time check of the
  * list.
+ *
+ * The comment on each layout names the public structure that it was read from, and lists the fields
+ * that are renamed here as "ours = theirs". "a to c = x" means that x holds all of those fields.
+ * Many sources leave the uid of a command unnamed. The files are:
+ *
+ *   DPDK          drivers/common/mlx5/mlx5_prm.h
+ *   rdma-core     providers/mlx5/{mlx5_ifc.h,mlx5dv.h,wqe.h,cq.c}
+ *   Linux 6.12    include/linux/mlx5/{mlx5_ifc.h,qp.h,device.h,driver.h}
+ *   NVIDIA SPDK   lib/mlx5/mlx5_ifc.h in Mellanox/spdk, branch v24.01.4.nvda
+ *   UCX           src/uct/ib/mlx5/ib_mlx5.h
  */
 
 #ifndef PRM_LAYOUT_H
@@ -149,10 +159,10 @@ prm_load_member(const void *layout, unsigned int at, unsigned int width, void *m
 #define PRM_LAYOUT(name, bytes, FIELDS) \
 	struct name { FIELDS(PRM_MEMBER) }; \
 	enum { name##_size = (bytes) }; \
-	static const struct { FIELDS(PRM_MAP_MEMBER) } name##_map __attribute__((unused)) = \
+	static const struct { FIELDS(PRM_MAP_MEMBER) } name##_map UNUSED = \
 		{ FIELDS(PRM_MAP_ROW) }; \
 	static const struct prm_field name##_fields[] = { FIELDS(PRM_FIELD_ROW) { 0 } }; \
-	static const struct prm_layout name##_layout __attribute__((unused)) = \
+	static const struct prm_layout name##_layout UNUSED = \
 		{ &#name[sizeof("prm_") - 1], bytes, name##_fields }; \
 	static ALWAYS_INLINE void name##_store(void *layout, const struct name *values) \
 	{ \

@@ -22,6 +22,15 @@ enum prm_access_mode {
 
 #define PRM_ORDER_READ_AFTER_WRITE_RELAXED 2
 
+/*
+ * struct mlx5_ifc_mkc_bits in DPDK's mlx5_prm.h: access_mode_high = access_mode_4_2,
+ * small_fence_on_read_response = small_fence_on_rdma_read_response, umr_enable = umr_en,
+ * atomic = a, remote_write = rw, remote_read = rr, local_write = lw, local_read = lr,
+ * access_mode = access_mode_1_0, key_tag = mkey_7_0, bsf_enable = bsf_en,
+ * remote_invalidate = en_rinval, start_address = start_addr, length = len,
+ * bsf_octowords = bsf_octword_size, translation_octowords = translations_octword_size,
+ * crypto_enable = crypto_en.
+ */
 #define PRM_MKC(F) \
 	F(free, 0x01, 1) \
 	F(access_mode_high, 0x03, 3) \
@@ -76,7 +85,12 @@ enum prm_umr_mask {
 	PRM_UMR_FREE = 1 << 29,
 };
 
-/* With has_offset, bsf_octowords is the low part of an offset into the translation list. */
+/*
+ * With has_offset, bsf_octowords is the low part of an offset into the translation list.
+ *
+ * struct mlx5_wqe_umr_ctrl_seg in Linux's qp.h: is_inline to check_qpn = flags,
+ * translation_octowords = xlt_octowords, mask = mkey_mask, offset_high = xlt_offset_47_16.
+ */
 #define PRM_UMR_CTRL(F) \
 	F(is_inline, 0x00, 1) \
 	F(free_check, 0x01, 2) \
@@ -92,6 +106,7 @@ PRM_LAYOUT(prm_umr_ctrl, 48, PRM_UMR_CTRL);
 #define PRM_UMR_HEADER_SIZE (prm_ctrl_size + prm_umr_ctrl_size + prm_mkc_size)
 #define PRM_UMR_HEADER_DS (PRM_UMR_HEADER_SIZE / PRM_DS_SIZE)
 
+/* struct mlx5_ifc_klm_bits in DPDK's mlx5_prm.h. */
 #define PRM_KLM(F) \
 	F(byte_count, 0x00, 32) \
 	F(mkey, 0x20, 32) \
@@ -101,6 +116,10 @@ PRM_LAYOUT(prm_klm, 16, PRM_KLM);
 /* A strided block stands in place of a KLM list, and has this where a KLM has its mkey. */
 #define PRM_STRIDED_MARKER 0x400
 
+/*
+ * struct mlx5_wqe_umr_repeat_block_seg in rdma-core's mlx5dv.h: cycle_bytes = byte_count,
+ * marker = op, cycles = repeat_count, entries = num_ent.
+ */
 #define PRM_STRIDED_HEADER(F) \
 	F(cycle_bytes, 0x00, 32) \
 	F(marker, 0x20, 32) \
@@ -108,7 +127,11 @@ PRM_LAYOUT(prm_klm, 16, PRM_KLM);
 	F(entries, 0x70, 16)
 PRM_LAYOUT(prm_strided_header, 16, PRM_STRIDED_HEADER);
 
-/* In cycle c, an entry supplies byte_count bytes from address + c * stride. */
+/*
+ * In cycle c, an entry supplies byte_count bytes from address + c * stride.
+ *
+ * struct mlx5_wqe_umr_repeat_ent_seg in rdma-core's mlx5dv.h: mkey = memkey, address = va.
+ */
 #define PRM_STRIDED_ENTRY(F) \
 	F(stride, 0x00, 16) \
 	F(byte_count, 0x10, 16) \

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Tables of names for the adapter's opcodes, syndromes, statuses, states and events. */
+
 #include "prm/prm_names.h"
 
 #include "prm/prm_cqe.h"

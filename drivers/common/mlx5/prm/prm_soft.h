@@ -10,6 +10,7 @@
 
 #include "prm/prm_cmd.h"
 
+/* softhca's own layout. */
 #define PRM_SOFT_CAPS(F) \
 	F(fault_injection, 0x00, 1) \
 	F(object_count, 0x01, 1) \
@@ -45,6 +46,7 @@ enum prm_fault {
 	PRM_FAULT_COUNT,
 };
 
+/* softhca's own layout. */
 #define PRM_INJECT_FAULT(F) \
 	PRM_COMMAND(F) \
 	F(fault, 0x30, 16) \
@@ -53,8 +55,10 @@ enum prm_fault {
 PRM_LAYOUT(prm_inject_fault, PRM_HEADER_SIZE, PRM_INJECT_FAULT);
 
 /*
- * A card gets the pages from the kernel; softhca shares the program's addresses.
- * With any_page_size the kernel would be free to choose large pages, so a ring must be at offset 0.
+ * A card gets the pages from the kernel; softhca shares the program's addresses. With any_page_size
+ * the kernel would be free to choose large pages, so a ring must be at offset 0.
+ *
+ * softhca's own layout.
  */
 #define PRM_CREATE_UMEM(F) \
 	PRM_COMMAND(F) \
@@ -64,20 +68,32 @@ PRM_LAYOUT(prm_inject_fault, PRM_HEADER_SIZE, PRM_INJECT_FAULT);
 	F(length, 0xc0, 64)
 PRM_LAYOUT(prm_create_umem, 32, PRM_CREATE_UMEM);
 
-/* More of CREATE_MKEY's header. A region that is registered anew keeps its index; 0 means any. */
+/*
+ * More of CREATE_MKEY's header. A region that is registered anew keeps its index; 0 means any.
+ *
+ * softhca's own layout.
+ */
 #define PRM_SOFT_MKEY(F) \
 	F(index, 0x48, 24) \
 	F(takes_windows, 0x7e, 1) \
 	F(is_window, 0x7f, 1)
 PRM_LAYOUT(prm_soft_mkey, PRM_HEADER_SIZE, PRM_SOFT_MKEY);
 
-/* The page where the program's stores to the UAR can be read, or 0 if it rings by a call. */
+/*
+ * The page where the program's stores to the UAR can be read, or 0 if it rings by a call.
+ *
+ * softhca's own layout.
+ */
 #define PRM_ALLOC_UAR(F) \
 	PRM_COMMAND(F) \
 	F(address, 0x40, 64)
 PRM_LAYOUT(prm_alloc_uar, PRM_HEADER_SIZE, PRM_ALLOC_UAR);
 
-/* It follows the header of QUERY_WIRE's output. doc/guide/roce.md says what each counts. */
+/*
+ * It follows the header of QUERY_WIRE's output. doc/guide/roce.md says what each counts.
+ *
+ * softhca's own layout.
+ */
 #define PRM_WIRE_COUNTERS(F) \
 	F(sent, 0x00, 64) \
 	F(received, 0x40, 64) \
@@ -104,7 +120,11 @@ PRM_LAYOUT(prm_alloc_uar, PRM_HEADER_SIZE, PRM_ALLOC_UAR);
 	F(bad_responses, 0x580, 64)
 PRM_LAYOUT(prm_wire_counters, 184, PRM_WIRE_COUNTERS);
 
-/* What GET_PSV writes for each PSV. No source gives a card's format. */
+/*
+ * What GET_PSV writes for each PSV. A card's format is not public.
+ *
+ * softhca's own layout.
+ */
 #define PRM_PSV_STATE(F) \
 	F(psv, 0x08, 24) \
 	F(syndrome, 0x20, 16) \

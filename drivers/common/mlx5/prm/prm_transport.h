@@ -7,7 +7,11 @@
 
 #include "prm/prm_wqe.h"
 
-/* On an XRC QP it follows the control segment, except in a UMR. */
+/*
+ * On an XRC QP this segment follows the control segment, except in a UMR.
+ *
+ * struct mlx5_wqe_xrc_seg in rdma-core's wqe.h: srqn = xrc_srqn.
+ */
 #define PRM_XRC(F) F(srqn, 0x08, 24)
 PRM_LAYOUT(prm_xrc, 16, PRM_XRC);
 
@@ -28,22 +32,39 @@ PRM_LAYOUT(prm_xrc, 16, PRM_XRC);
 	F(flow_label, 0xec, 20) \
 	F(remote_gid, 0x100, 128)
 
-/* The address vector, which follows the control segment on a UD QP and on a DC one. */
+/*
+ * The address vector, which follows the control segment on a UD QP and on a DC one.
+ *
+ * struct mlx5_wqe_av in rdma-core's mlx5dv.h: is_long and remote_qpn = dqp_dct, rate and
+ * service_level = stat_rate_sl, force_loopback and source_lid_bits = fl_mlid, remote_lid = rlid,
+ * remote_mac_high and remote_mac_low = rmac, traffic_class = tclass, has_grh to
+ * flow_label = grh_gid_fl, remote_gid = rgid.
+ */
 #define PRM_DATAGRAM(F) \
 	F(qkey, 0x00, 32) \
 	PRM_AV_PATH(F)
 PRM_LAYOUT(prm_datagram, 48, PRM_DATAGRAM);
 
+/* struct mlx5_wqe_av in rdma-core's mlx5dv.h, with the names of prm_datagram. */
 #define PRM_DC_ADDRESS(F) \
 	F(dc_key, 0x00, 64) \
 	PRM_AV_PATH(F)
 PRM_LAYOUT(prm_dc_address, 48, PRM_DC_ADDRESS);
 
-/* IPoIB has it between the address vector and the Ethernet segment. */
+/*
+ * IPoIB has this padding between the address vector and the Ethernet segment.
+ *
+ * struct mlx5_wqe_eth_pad in rdma-core's wqe.h: zeros = rsvd0.
+ */
 #define PRM_ETH_PAD(F) F(zeros, 0x00, 128)
 PRM_LAYOUT(prm_eth_pad, 16, PRM_ETH_PAD);
 
-/* The packet's headers, or a VLAN tag, start in its last two bytes and run on. */
+/*
+ * The packet's headers, or a VLAN tag, start in its last two bytes and run on.
+ *
+ * struct mlx5_wqe_eseg in DPDK's mlx5_prm.h: parser_offsets = swp_offs, the checksum
+ * bits = cs_flags, parser_flags = swp_flags, insert_vlan and header_size = inline_hdr_sz.
+ */
 #define PRM_ETH(F) \
 	F(parser_offsets, 0x00, 32) \
 	F(l4_checksum, 0x20, 1) \
@@ -58,6 +79,7 @@ PRM_LAYOUT(prm_eth_pad, 16, PRM_ETH_PAD);
 PRM_LAYOUT(prm_eth, 16, PRM_ETH);
 #define PRM_ETH_HEADER_OFFSET 14
 
+/* struct mlx5_wqe_atomic_seg in rdma-core's mlx5dv.h: swap_or_add = swap_add. */
 #define PRM_ATOMIC(F) \
 	F(swap_or_add, 0x00, 64) \
 	F(compare, 0x40, 64)
@@ -69,6 +91,10 @@ enum prm_atomic_width {
 	PRM_ATOMIC_64 = 9,
 };
 
+/*
+ * struct mlx5_wqe_masked_atomic_seg in rdma-core's wqe.h: swap = swap_add,
+ * swap_mask = swap_add_mask.
+ */
 #define PRM_MASKED_SWAP64(F) \
 	F(swap, 0x00, 64) \
 	F(compare, 0x40, 64) \
@@ -76,6 +102,7 @@ enum prm_atomic_width {
 	F(compare_mask, 0xc0, 64)
 PRM_LAYOUT(prm_masked_swap64, 32, PRM_MASKED_SWAP64);
 
+/* struct uct_ib_mlx5_atomic_masked_cswap32_seg in UCX's ib_mlx5.h. */
 #define PRM_MASKED_SWAP32(F) \
 	F(swap, 0x00, 32) \
 	F(compare, 0x20, 32) \
@@ -83,12 +110,21 @@ PRM_LAYOUT(prm_masked_swap64, 32, PRM_MASKED_SWAP64);
 	F(compare_mask, 0x60, 32)
 PRM_LAYOUT(prm_masked_swap32, 16, PRM_MASKED_SWAP32);
 
-/* No carry leaves a bit that is set in boundaries. */
+/*
+ * No carry leaves a bit that is set in boundaries.
+ *
+ * struct uct_ib_mlx5_atomic_masked_fadd64_seg in UCX's ib_mlx5.h: boundaries = filed_boundary
+ * (sic).
+ */
 #define PRM_MASKED_ADD64(F) \
 	F(add, 0x00, 64) \
 	F(boundaries, 0x40, 64)
 PRM_LAYOUT(prm_masked_add64, 16, PRM_MASKED_ADD64);
 
+/*
+ * struct uct_ib_mlx5_atomic_masked_fadd32_seg in UCX's ib_mlx5.h: boundaries = filed_boundary
+ * (sic).
+ */
 #define PRM_MASKED_ADD32(F) \
 	F(add, 0x00, 32) \
 	F(boundaries, 0x20, 32)
@@ -97,7 +133,11 @@ PRM_LAYOUT(prm_masked_add32, 16, PRM_MASKED_ADD32);
 /* A receive WQE is data pointers. One with this key ends a short list. */
 #define PRM_LKEY_END_OF_LIST 0x100
 
-/* Before the pointers in an SRQ's WQE, and in an RQ's if the QP has wqe_signature. */
+/*
+ * Before the pointers in an SRQ's WQE, and in an RQ's if the QP has wqe_signature.
+ *
+ * struct mlx5_wqe_srq_next_seg in rdma-core's mlx5dv.h.
+ */
 #define PRM_RECV_HEADER(F) \
 	F(next_wqe_index, 0x10, 16) \
 	F(signature, 0x20, 8)

@@ -121,6 +121,10 @@ enum prm_cqe_mode {
 /*
  * The operand is the immediate, the key to invalidate, the mkey of a UMR, the first control word of
  * an MMO, or an object's id.
+ *
+ * struct mlx5_wqe_ctrl_seg in rdma-core's mlx5dv.h: opmod to opcode = opmod_idx_opcode, qpn and
+ * ds_count = qpn_ds, dci_stream = dci_stream_channel_id, fence to solicited = fm_ce_se,
+ * operand = imm.
  */
 #define PRM_CTRL(F) \
 	F(opmod, 0x00, 8) \
@@ -136,11 +140,16 @@ enum prm_cqe_mode {
 	F(operand, 0x60, 32)
 PRM_LAYOUT(prm_ctrl, 16, PRM_CTRL);
 
+/* struct mlx5_wqe_raddr_seg in rdma-core's mlx5dv.h: address = raddr. */
 #define PRM_RADDR(F) \
 	F(address, 0x00, 64) \
 	F(rkey, 0x40, 32)
 PRM_LAYOUT(prm_raddr, 16, PRM_RADDR);
 
+/*
+ * struct mlx5_wqe_data_seg in rdma-core's mlx5dv.h: is_inline = the top bit of byte_count,
+ * address = addr.
+ */
 #define PRM_DATA(F) \
 	F(is_inline, 0x00, 1) \
 	F(byte_count, 0x01, 31) \
@@ -164,7 +173,11 @@ prm_parity(const void *bytes, size_t len)
 	return parity;
 }
 
-/* Rings the doorbell of a QP that has managed_send. */
+/*
+ * Rings the doorbell of a QP that has managed_send.
+ *
+ * struct mlx5_wqe_send_en_seg in DPDK's mlx5_prm.h: producer_counter = sqnpc.
+ */
 #define PRM_SEND_EN(F) \
 	F(producer_counter, 0x40, 32) \
 	F(qpn, 0x68, 24)
