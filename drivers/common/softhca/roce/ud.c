@@ -5,6 +5,7 @@
 #include "rdma/responder.h"
 #include "roce/netdev.h"
 
+/* NOLINTNEXTLINE(misc-redundant-expression): that they are equal is the point. */
 static_assert(SHCA_UD_OVERHEAD == SHCA_BTH_SIZE + SHCA_DETH_SIZE + SHCA_ICRC_SIZE,
 	      "a GRH must count the headers that are sent");
 
