@@ -9,12 +9,12 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "commands.h"
-#include "devargs.h"
-#include "file.h"
-#include "options.h"
-#include "permissions.h"
-#include "report.h"
+#include "cli/commands.h"
+#include "cli/options.h"
+#include "cli/report.h"
+#include "dev/devargs.h"
+#include "io/file.h"
+#include "io/permissions.h"
 
 #define FILE_COMMAND (OPTIONS_GENERAL | OPTIONS_BLOCK | OPTIONS_FILE)
 

@@ -1,28 +1,16 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
+# Each of the first three folders uses only those above it. The other four hold the commands, and
+# none of them uses another.
+subdir('cli')
+subdir('io')
+subdir('dev')
+
+subdir('cmd')
 subdir('decode')
 subdir('gzip')
 subdir('shell')
 
 testsig_includes = include_directories('.')
-testsig_sources = decode_sources + gzip_sources + shell_sources + files(
-        'bench.c',
-        'block_op.c',
-        'buffer.c',
-        'cards.c',
-        'container.c',
-        'devargs.c',
-        'device.c',
-        'doctor.c',
-        'eal.c',
-        'file.c',
-        'help.c',
-        'key.c',
-        'main.c',
-        'options.c',
-        'output.c',
-        'permissions.c',
-        'pipeline.c',
-        'protect.c',
-        'report.c',
-)
+testsig_sources = [files('main.c'), testsig_cli_sources, testsig_io_sources, testsig_dev_sources,
+                   testsig_cmd_sources, decode_sources, gzip_sources, shell_sources]

@@ -10,8 +10,8 @@
 
 #include <isa-l/crc64.h>
 
-#include "container.h"
 #include "input.h"
+#include "io/container.h"
 
 #define MAX_STRIDE (4160 + 8)
 #define CHUNK_BLOCKS 2

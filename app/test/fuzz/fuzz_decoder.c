@@ -8,11 +8,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "commands.h"
+#include "cli/commands.h"
+#include "cli/report.h"
 #include "decode/prm_decode.h"
 #include "input.h"
 #include "prm/prm_cmd.h"
-#include "report.h"
 
 #define OPTION_BYTES 3
 

@@ -11,7 +11,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "commands.h"
+#include "cli/commands.h"
 #include "gzip/gzip_job.h"
 #include "input.h"
 

@@ -8,12 +8,12 @@
 #include "prm/prm_cmd.h"
 #include "prm/prm_cqe.h"
 
-#include "commands.h"
-#include "decode_json.h"
-#include "file.h"
-#include "paste.h"
-#include "permissions.h"
-#include "report.h"
+#include "cli/commands.h"
+#include "cli/report.h"
+#include "decode/decode_json.h"
+#include "decode/paste.h"
+#include "io/file.h"
+#include "io/permissions.h"
 
 struct decoding {
 	const struct options *options;

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "decode_json.h"
+#include "decode/decode_json.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "report.h"
+#include "cli/report.h"
 
 /* The lists of an item. Each takes a walk of its own, so that only one segment is ever held. */
 enum list {

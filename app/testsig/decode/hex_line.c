@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "hex_line.h"
+#include "decode/hex_line.h"
 
 #include <ctype.h>
 #include <string.h>
 
 #include "util/text.h"
 
-#include "paste.h"
+#include "decode/paste.h"
 
 #define SEPARATORS " " MLX5SIG_HEX_PUNCTUATION
 #define OFFSET_DIGITS 8

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "paste.h"
+#include "decode/paste.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -10,9 +10,9 @@
 #include "prm/prm_cqe.h"
 #include "util/text.h"
 
-#include "file.h"
-#include "hex_line.h"
-#include "report.h"
+#include "cli/report.h"
+#include "decode/hex_line.h"
+#include "io/file.h"
 
 #define LINE_MAX_MIB 1
 #define DUMP_MAX_MIB 16

@@ -4,9 +4,9 @@
 
 #include <string.h>
 
-#include "commands.h"
-#include "gzip_job.h"
-#include "report.h"
+#include "cli/commands.h"
+#include "cli/report.h"
+#include "gzip/gzip_job.h"
 
 /* As bgzip cuts it: data that does not shrink still fits in a member. */
 #define PIECE_BYTES 0xff00

@@ -9,9 +9,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "commands.h"
-#include "reader.h"
-#include "report.h"
+#include "cli/commands.h"
+#include "cli/report.h"
+#include "gzip/reader.h"
 
 static void
 count_member(struct gzip_job *job, bool is_bgzf, uint64_t data_len)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "gzip.h"
+#include "gzip/gzip.h"
 
 #include <assert.h>
 #include <endian.h>

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "gzip_job.h"
+#include "gzip/gzip_job.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "buffer.h"
-#include "report.h"
+#include "cli/report.h"
+#include "dev/buffer.h"
 
 #define BUFFER_BYTES (2 * CHUNK_BYTES)
 

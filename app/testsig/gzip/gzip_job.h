@@ -5,10 +5,10 @@
 
 /* What compress and decompress share: two files, a device, two buffers and the summary. */
 
-#include "codec.h"
-#include "file.h"
-#include "gzip.h"
-#include "options.h"
+#include "cli/options.h"
+#include "dev/codec.h"
+#include "gzip/gzip.h"
+#include "io/file.h"
 
 /* Each buffer holds a burst of BGZF members, or their data. */
 #define CHUNK_BYTES ((size_t)BURST * BGZF_MAX_BYTES)

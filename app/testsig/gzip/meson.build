@@ -2,4 +2,4 @@
 
 # What parses a file is also built into a fuzz target.
 gzip_reader_sources = files('decompress.c', 'gzip.c', 'reader.c')
-gzip_sources = gzip_reader_sources + files('codec.c', 'compress.c', 'gzip_job.c')
+gzip_sources = gzip_reader_sources + files('compress.c', 'gzip_job.c')

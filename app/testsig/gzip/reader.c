@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "reader.h"
+#include "gzip/reader.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -8,7 +8,7 @@
 
 #include <isa-l/crc.h>
 
-#include "report.h"
+#include "cli/report.h"
 
 #define LOOKAHEAD_BYTES ((size_t)2 * BGZF_MAX_BYTES)
 

@@ -8,7 +8,7 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
-#include "gzip_job.h"
+#include "gzip/gzip_job.h"
 
 struct reader {
 	struct gzip_job *job;

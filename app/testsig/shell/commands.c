@@ -8,8 +8,8 @@
 
 #include <rte_pmd_mlx5sig.h>
 
-#include "describe.h"
-#include "shell.h"
+#include "shell/describe.h"
+#include "shell/shell.h"
 
 #define MAX_SLEEP_SECONDS 86400
 #define MICROSECONDS 1e6

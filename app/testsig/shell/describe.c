@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "describe.h"
+#include "shell/describe.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -11,7 +11,7 @@
 #include <rte_cryptodev.h>
 #include <rte_pmd_mlx5sig_common.h>
 
-#include "stats.h"
+#include "shell/stats.h"
 
 #define LINE_WIDTH 80
 

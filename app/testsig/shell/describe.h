@@ -5,7 +5,7 @@
 #ifndef DESCRIBE_H
 #define DESCRIBE_H
 
-#include "devices.h"
+#include "shell/devices.h"
 
 void describe_info(const struct listed_device *device);
 void describe_caps(const struct listed_device *device);

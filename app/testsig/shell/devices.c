@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "devices.h"
+#include "shell/devices.h"
 
 #include <string.h>
 
@@ -8,10 +8,10 @@
 #include <rte_compressdev.h>
 #include <rte_cryptodev.h>
 
-#include "../device.h"
-#include "../eal.h"
-#include "../report.h"
-#include "refusal.h"
+#include "cli/report.h"
+#include "dev/device.h"
+#include "dev/eal.h"
+#include "shell/refusal.h"
 
 const char *auto_or_device[1 + MAX_DEVICES] = { [DEVICE_AUTO] = "auto" };
 const char *all_or_device[1 + MAX_DEVICES] = { "all" };

@@ -10,7 +10,7 @@
 
 #include <rte_mempool.h>
 
-#include "../options.h"
+#include "cli/options.h"
 
 #define MAX_DEVICES 128
 #define MAX_CORES 16

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "grammar.h"
+#include "shell/grammar.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,7 +13,7 @@
 #include <rte_debug.h>
 #include <rte_string_fns.h>
 
-#include "refusal.h"
+#include "shell/refusal.h"
 
 #define MAX_KEYWORDS 4
 #define MAX_TOKENS (MAX_KEYWORDS + MAX_ARGUMENTS)

@@ -8,7 +8,7 @@
 
 #include <rte_pmd_mlx5sig_common.h>
 
-#include "shell.h"
+#include "shell/shell.h"
 
 #define POLL_SECONDS 0.001
 #define DIF_GUARD_BYTES 2

@@ -12,7 +12,7 @@
 #include "util/text.h"
 #include <cmdline_rdline.h>
 
-#include "shell.h"
+#include "shell/shell.h"
 
 #define MAX_COMMAND 512
 

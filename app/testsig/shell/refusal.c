@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "refusal.h"
+#include "shell/refusal.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "../eal.h"
-#include "../report.h"
+#include "cli/report.h"
+#include "dev/eal.h"
 
 static struct {
 	const char *script;

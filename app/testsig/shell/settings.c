@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "settings.h"
+#include "shell/settings.h"
 
 #include <inttypes.h>
 
-#include "workload.h"
+#include "shell/workload.h"
 
 #define MAX_SEGMENT_BYTES (63 << 10)
 /* Some drivers read or write a little past a segment's end. */

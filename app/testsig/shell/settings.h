@@ -8,9 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "../key.h"
-#include "../options.h"
-#include "devices.h"
+#include "cli/options.h"
+#include "io/key.h"
+#include "shell/devices.h"
 
 #define MAX_BURST 256
 #define DEFAULT_OP_SIZE 4096

@@ -2,7 +2,7 @@
 
 /* shell: a prompt like testpmd's, with traffic that runs behind it. */
 
-#include "shell.h"
+#include "shell/shell.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -16,8 +16,8 @@
 #include <cmdline_rdline.h>
 #include <rte_cryptodev.h>
 
-#include "../commands.h"
-#include "../eal.h"
+#include "cli/commands.h"
+#include "dev/eal.h"
 
 #define TICK_SECONDS 0.02
 #define EAL_MIB (2 * MAX_BUFFERS_MIB)

@@ -5,9 +5,9 @@
 
 /* The state of the shell, and what its commands and its input share. */
 
-#include "../file.h"
-#include "grammar.h"
-#include "traffic.h"
+#include "io/file.h"
+#include "shell/grammar.h"
+#include "shell/traffic.h"
 
 #define PROMPT "testsig> "
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "slots.h"
+#include "shell/slots.h"
 
 #include <stdio.h>
 #include <string.h>

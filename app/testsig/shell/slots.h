@@ -5,7 +5,7 @@
 
 /* A lane's slots, and the data in their chains of mbufs. */
 
-#include "workload.h"
+#include "shell/workload.h"
 
 STAILQ_HEAD(slot_list, slot);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "stats.h"
+#include "shell/stats.h"
 
 #include <inttypes.h>
 #include <stdbool.h>

@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "traffic.h"
+#include "shell/traffic.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "../eal.h"
-#include "describe.h"
+#include "dev/eal.h"
+#include "shell/describe.h"
 
 #define FOR_EACH_WORKER(worker, traffic) \
 	for (struct worker *worker = (struct worker *)(traffic)->workers; \

@@ -5,7 +5,7 @@
 
 /* A run: a started device and its workers. It is kept after its end, for its statistics. */
 
-#include "worker.h"
+#include "shell/worker.h"
 
 /* All zeros is none. */
 struct traffic {

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "worker.h"
+#include "shell/worker.h"
 
 #include <sched.h>
 #include <string.h>

@@ -8,7 +8,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "slots.h"
+#include "shell/slots.h"
 
 #define MAX_REPORTS 8
 #define ENDLESS UINT64_MAX

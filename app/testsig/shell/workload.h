@@ -11,10 +11,10 @@
 
 #include <rte_mbuf.h>
 
-#include "../report.h"
-#include "refusal.h"
-#include "settings.h"
-#include "stats.h"
+#include "cli/report.h"
+#include "shell/refusal.h"
+#include "shell/settings.h"
+#include "shell/stats.h"
 
 #define CHAINS_PER_SLOT 3
 #define MAX_BUFFERS_MIB 512

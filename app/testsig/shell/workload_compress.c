@@ -8,7 +8,7 @@
 #include <rte_compressdev.h>
 #include <rte_errno.h>
 
-#include "workload.h"
+#include "shell/workload.h"
 
 /* Beside an eighth of the input: room for the codes of a stream that does not shrink. */
 #define HEADER_ROOM 512

@@ -9,8 +9,8 @@
 #include <rte_cryptodev.h>
 #include <rte_errno.h>
 
-#include "../block_op.h"
-#include "workload.h"
+#include "dev/block_op.h"
+#include "shell/workload.h"
 
 #define GCM_IV_BYTES 12
 #define GCM_AAD_BYTES 16

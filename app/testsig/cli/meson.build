@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+testsig_cli_sources = files(
+        'help.c',
+        'options.c',
+        'report.c',
+)

@@ -1,0 +1,308 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/*
+ * bench: payload bytes a second through rte_cryptodev, as the best of many short samples.
+ * Sizes, buffers and samples are those of devtools/peer_pipeline.c, so that the two compare.
+ */
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <rte_pmd_mlx5sig.h>
+
+#include "cli/commands.h"
+#include "dev/buffer.h"
+#include "dev/pipeline.h"
+
+#define MIB ((size_t)1 << 20)
+#define DEFAULT_OP_BYTES 4096
+#define IN_CACHE_SOURCE_BYTES 8192
+/* Between source and destination, so that loads and stores do not alias. */
+#define HALF_PAGE 2048
+
+/* One queue pair's work. Its ops take turns among the regions, and walk each in address order. */
+struct lane {
+	const struct bench *bench;
+	struct pipeline pipeline;
+	uint8_t *regions[MAX_BENCH_OBJECTS]; /* Each has source slots, then destination slots. */
+	size_t next_region;
+	size_t next_slot;
+	pthread_t thread;
+};
+
+struct bench {
+	const struct options *options;
+	struct key key;
+	struct device device;
+	size_t op_bytes;
+	uint32_t op_blocks;
+	size_t slot_bytes;
+	size_t slots; /* On each side of a region. */
+	size_t dst_offset;
+	size_t region_len;
+	int samples;
+	size_t sample_ops;
+	struct lane *lanes;
+	size_t lane_count;
+};
+
+static int
+choose_key(struct bench *bench)
+{
+	const struct options *options = bench->options;
+	struct key *key = &bench->key;
+	struct file file;
+	int ret;
+
+	if (options->key_file == NULL) {
+		if (options->cipher == CIPHER_NONE)
+			return 0;
+		key->name = "of the benchmark";
+		key->len = options->cipher == CIPHER_AES_128_XTS ? 32 : 64;
+		for (size_t i = 0; i < key->len; i++)
+			key->bytes[i] = 37 * i + 1;
+		return 0;
+	}
+	if (options->cipher != CIPHER_UNSET)
+		return FAIL("the size of --key-file chooses the cipher; leave out --cipher");
+	ret = input_open(&file, "--key-file", options->key_file) != 0 ? -1 : key_read(key, &file);
+	file_close(&file);
+	return ret;
+}
+
+static void
+plan_samples(struct bench *bench)
+{
+	size_t mib = 32;
+
+	bench->samples = 15;
+	if (bench->options->queue_pairs > 0) {
+		mib = 128; /* Long beside the start of a thread. */
+		bench->samples = 6;
+	} else if (bench->options->working_set_mib == 0) {
+		mib = 2;
+		bench->samples = 200;
+	}
+	bench->sample_ops = RTE_ALIGN_CEIL(mib * MIB / bench->op_bytes, BURST);
+}
+
+static int
+plan(struct bench *bench)
+{
+	const struct options *options = bench->options;
+	const size_t side = options->working_set_mib > 0 ? options->working_set_mib * MIB / 2 :
+							   IN_CACHE_SOURCE_BYTES;
+	const size_t signed_block = pipeline_strides(options, DIRECTION_PROTECT).dst;
+
+	if (options->op_size % options->block != 0)
+		return FAIL("--op-size %" PRIu64 " is not a whole number of %" PRIu64
+			    "-byte blocks",
+			    options->op_size, options->block);
+	if (options->encrypt_sig && options->cipher == CIPHER_NONE)
+		return FAIL("--encrypt-sig needs a cipher; leave out --cipher none");
+	if (options_check_blocks(options, options->direction, true) != 0)
+		return -1;
+	bench->op_blocks =
+		(options->op_size > 0 ? options->op_size : DEFAULT_OP_BYTES) / options->block;
+	bench->op_blocks = RTE_MAX(bench->op_blocks, 1u);
+	bench->op_bytes = bench->op_blocks * options->block;
+	bench->slot_bytes = RTE_ALIGN_CEIL(bench->op_blocks * signed_block, 64);
+	bench->slots = RTE_MAX(side / options->regions / bench->op_bytes, (size_t)1);
+	bench->dst_offset =
+		RTE_ALIGN_CEIL(bench->slots * bench->slot_bytes, 2 * HALF_PAGE) + HALF_PAGE;
+	bench->region_len = bench->dst_offset + bench->slots * bench->slot_bytes;
+	plan_samples(bench);
+	return choose_key(bench);
+}
+
+/* Backwards is from the destination slots to the source slots. */
+static int
+run_ops(struct lane *lane, bool backwards, size_t ops)
+{
+	const struct bench *bench = lane->bench;
+	const size_t src_offset = backwards ? bench->dst_offset : 0;
+	const size_t dst_offset = backwards ? 0 : bench->dst_offset;
+
+	for (size_t done = 0; done < ops; done += BURST) {
+		struct extent extents[BURST];
+		int bad_ops;
+
+		for (unsigned int i = 0; i < BURST; i++) {
+			const size_t slot = lane->next_slot;
+			uint8_t *at = lane->regions[lane->next_region] + slot * bench->slot_bytes;
+
+			extents[i] = (struct extent){
+				.src = at + src_offset,
+				.dst = at + dst_offset,
+				.first_block = slot * bench->op_blocks,
+				.blocks = bench->op_blocks,
+			};
+			if (++lane->next_region == bench->options->regions) {
+				lane->next_region = 0;
+				lane->next_slot = slot + 1 == bench->slots ? 0 : slot + 1;
+			}
+		}
+		bad_ops = pipeline_run(&lane->pipeline, extents, BURST);
+		if (bad_ops != 0)
+			return bad_ops < 0 ?
+				       -1 :
+				       FAIL("blocks that the adapter signed fail its own check");
+	}
+	return 0;
+}
+
+static int
+turn_pipeline(struct bench *bench, struct lane *lane, enum direction direction)
+{
+	pipeline_close(&lane->pipeline);
+	return pipeline_open(&lane->pipeline, &bench->device, lane - bench->lanes, bench->options,
+			     direction, &bench->key, bench->op_blocks);
+}
+
+/* Leaves the source full of protected blocks, which protect takes as plain bytes. */
+static int
+fill_lane(struct bench *bench, struct lane *lane)
+{
+	lane->bench = bench;
+	for (size_t i = 0; i < bench->options->regions; i++) {
+		lane->regions[i] = buffer_alloc(bench->region_len);
+		if (lane->regions[i] == NULL)
+			return -1;
+	}
+	if (turn_pipeline(bench, lane, DIRECTION_PROTECT) != 0)
+		return -1;
+	return run_ops(lane, true, bench->slots * bench->options->regions);
+}
+
+static int
+prepare(struct bench *bench)
+{
+	const struct options *options = bench->options;
+	const size_t lane_count = RTE_MAX(options->queue_pairs, UINT64_C(1));
+	cpu_set_t allowed;
+
+	if (device_open(&bench->device, options) != 0)
+		return -1;
+	if (bench->device.takes_wrapped_keys && options->key_file == NULL &&
+	    options->cipher != CIPHER_NONE)
+		return FAIL("the adapter takes only wrapped keys; give one with --key-file");
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0 &&
+	    (size_t)CPU_COUNT(&allowed) < lane_count)
+		report_warning("%zu queue pairs have to share %d CPUs", lane_count,
+			       CPU_COUNT(&allowed));
+	bench->lanes = calloc(lane_count, sizeof(*bench->lanes));
+	if (bench->lanes == NULL)
+		return FAIL("out of memory");
+	while (bench->lane_count < lane_count)
+		if (fill_lane(bench, &bench->lanes[bench->lane_count++]) != 0)
+			return -1;
+	if (options->direction == DIRECTION_VERIFY && !options->encrypt_sig) {
+		key_wipe(&bench->key);
+		bench->key.name = NULL;
+	}
+	for (size_t i = 0; i < lane_count; i++)
+		if (turn_pipeline(bench, &bench->lanes[i], options->direction) != 0)
+			return -1;
+	return 0;
+}
+
+/* Gives the lane back if it failed. */
+static void *
+sample_lane(void *argument)
+{
+	struct lane *lane = argument;
+
+	return run_ops(lane, false, lane->bench->sample_ops) == 0 ? NULL : lane;
+}
+
+/* The first lane runs on this thread. */
+static int
+sample_lanes(struct bench *bench)
+{
+	size_t started = 1;
+	int ret = 0;
+
+	while (ret == 0 && started < bench->lane_count) {
+		struct lane *lane = &bench->lanes[started];
+		const int error = pthread_create(&lane->thread, NULL, sample_lane, lane);
+
+		if (error == 0)
+			started++;
+		else
+			ret = FAIL("cannot start a thread: %s", strerror(error));
+	}
+	if (ret == 0 && sample_lane(bench->lanes) != NULL)
+		ret = -1;
+	while (--started > 0) {
+		void *failed;
+
+		if (pthread_join(bench->lanes[started].thread, &failed) != 0 || failed != NULL)
+			ret = -1;
+	}
+	return ret;
+}
+
+static int
+measure(struct bench *bench, double *gb_per_s)
+{
+	const size_t bytes = bench->lane_count * bench->sample_ops * bench->op_bytes;
+
+	for (int i = 0; i < bench->samples; i++) {
+		const double start = seconds_now();
+		double rate;
+
+		if (sample_lanes(bench) != 0)
+			return -1;
+		rate = (double)bytes / (seconds_now() - start) / 1e9;
+		*gb_per_s = RTE_MAX(*gb_per_s, rate);
+	}
+	return 0;
+}
+
+static void
+summarise(const struct bench *bench, double gb_per_s)
+{
+	const struct options *options = bench->options;
+	const enum cipher cipher = key_cipher(&bench->key);
+	const double ns_per_op = (double)bench->op_bytes / gb_per_s;
+	json_t *members = pipeline_describe(&bench->lanes->pipeline, cipher);
+	char where[64] = "in cache";
+
+	json_object_update_new(
+		members, json_pack("{sI sI si sf sf}", "op_size", (json_int_t)bench->op_bytes,
+				   "working_set_mib", (json_int_t)options->working_set_mib, "burst",
+				   BURST, "ns_per_op", ns_per_op, "gb_per_s", gb_per_s));
+	json_object_update_new(members,
+			       json_pack("{si si si si}", "queue_pairs", (int)bench->lane_count,
+					 "descriptors", (int)options->descriptors, "sessions",
+					 (int)options->sessions, "regions", (int)options->regions));
+	if (options->working_set_mib > 0)
+		snprintf(where, sizeof(where), "over %" PRIu64 " MiB", options->working_set_mib);
+	report_result(
+		members,
+		"%s: %.2f GB/s, %.0f ns an op (cipher %s, signature %s, %zu-byte ops, %" PRIu64
+		"-byte blocks, %s)",
+		direction_names[options->direction], gb_per_s, ns_per_op, cipher_names[cipher],
+		sig_names[options->sig], bench->op_bytes, options->block, where);
+}
+
+void
+command_bench(const struct options *options)
+{
+	struct bench bench = { .options = options };
+	double gb_per_s = 0;
+
+	if (plan(&bench) == 0 && prepare(&bench) == 0 && measure(&bench, &gb_per_s) == 0)
+		summarise(&bench, gb_per_s);
+	key_wipe(&bench.key);
+	for (size_t i = 0; i < bench.lane_count; i++) {
+		for (size_t region = 0; region < options->regions; region++)
+			buffer_free(bench.lanes[i].regions[region], bench.region_len);
+		pipeline_close(&bench.lanes[i].pipeline);
+	}
+	free(bench.lanes);
+	device_close(&bench.device);
+}

@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+testsig_cmd_sources = files(
+        'bench.c',
+        'cards.c',
+        'doctor.c',
+        'protect.c',
+)

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef TESTSIG_CODEC_H
+#define TESTSIG_CODEC_H
+
+/* Raw Deflate in plain memory, through one xform of a compress device, a burst of ops at a time. */
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <rte_comp.h>
+
+#include "dev/device.h"
+
+#define CODEC_INFLATE 0 /* In place of a level. */
+
+enum task_outcome {
+	TASK_DONE,
+	TASK_NO_ROOM,
+	TASK_BAD_STREAM, /* Corrupt or cut short. */
+};
+
+/* The work of one op, and what came of it. Neither side may be empty. */
+struct task {
+	const uint8_t *src;
+	uint8_t *dst;
+	uint32_t len;
+	uint32_t room;
+	enum task_outcome outcome;
+	uint32_t produced;
+	uint32_t crc; /* gzip's, of the uncompressed side. */
+};
+
+/* All zeros is a closed one. */
+struct codec {
+	uint8_t dev_id;
+	unsigned int level;
+	void *xform;
+	struct rte_mempool *op_pool;
+	struct rte_mempool *mbuf_pool;
+	struct rte_comp_op *ops[BURST];
+};
+
+/* The inputs and rooms of one run may not add up to more than run_bytes. */
+int codec_open(struct codec *codec, const struct device *device, unsigned int level,
+	       size_t run_bytes);
+
+/* Also after codec_open() failed. */
+void codec_close(struct codec *codec);
+
+/* Runs up to BURST tasks to their end. Fails only if the driver or the adapter does. */
+int codec_run(struct codec *codec, struct task *tasks, unsigned int count);
+
+#endif

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+#ifndef TESTSIG_DEVARGS_H
+#define TESTSIG_DEVARGS_H
+
+/* What device arguments mean for a command, be they from --devargs, EAL options or softhca-run. */
+
+#include "cli/options.h"
+
+/* Reserves the files that they name, before a device can open one. */
+int devargs_reserve_files(const struct options *options);
+
+/* Refuses those that would override the block options. */
+int devargs_check_blocks(const struct options *options);
+
+#endif
