@@ -68,12 +68,12 @@ run(const struct command *command, const struct options *options)
 {
 	permissions_add_source(options->files[0]);
 	if (command->run == command_recover) {
-		permissions_add_source(options->pi_file);
+		permissions_add_source(options->blocks.pi_file);
 		/* Only those who have the key could read the plaintext. */
 		permissions_add_source(options->key_file);
 	}
 	if (fill_standard_streams() == 0 && forbid_core_dumps() == 0 &&
-	    file_reserve_stdout() == 0 && devargs_reserve_files(options) == 0)
+	    file_reserve_stdout() == 0 && devargs_reserve_files(&options->device) == 0)
 		command->run(options);
 	files_unreserve();
 }

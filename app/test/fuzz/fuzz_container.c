@@ -50,10 +50,10 @@ read_and_write_again(struct file *file)
 {
 	static uint8_t blocks[CHUNK_BLOCKS * MAX_STRIDE + CONTAINER_TRAILER_BYTES];
 	struct container reader, writer;
-	struct options options = { 0 };
+	struct block_options options = { 0 };
 	uint64_t length;
 
-	if (container_open(&reader, file, &options) != 0)
+	if (container_open(&reader, file, &options, false) != 0)
 		return;
 	writer = reader;
 	container_write_header(&writer, &options);

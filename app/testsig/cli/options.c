@@ -144,67 +144,67 @@ static const struct option_spec specs[] = {
 	{ OPTIONS_BLOCK | OPTIONS_SHELL, "key-file", "F", TEXT(key_file),
 	  .help = "AES-XTS key of 32 or 64 bytes, raw or as hex text;\n"
 		  "48 or 80 if the adapter takes wrapped keys\n(none: signatures only;\nbench and shell have a built-in one)" },
-	{ OPTIONS_BLOCK, "block", "N", MEMBER(block), parse_block_size,
+	{ OPTIONS_BLOCK, "block", "N", MEMBER(blocks.block_size), parse_block_size,
 	  .help = "data bytes in a block: " BLOCK_SIZES " (512)" },
-	{ OPTIONS_BLOCK, "sig", "KIND", MEMBER(sig), parse_word, 0, RTE_PMD_MLX5SIG_CRC64,
+	{ OPTIONS_BLOCK, "sig", "KIND", MEMBER(blocks.sig), parse_word, 0, RTE_PMD_MLX5SIG_CRC64,
 	  sig_names, .help = "t10dif, t10dif-ip, crc32, crc32c, crc64 or none (t10dif)" },
-	{ OPTIONS_BLOCK, "seed", "0|ones", WORD(seed, seed_names, RTE_PMD_MLX5SIG_SEED_ZERO),
+	{ OPTIONS_BLOCK, "seed", "0|ones", WORD(blocks.seed, seed_names, RTE_PMD_MLX5SIG_SEED_ZERO),
 	  .help = "start of the checksum (0 for T10-DIF, ones for the CRCs)" },
-	{ OPTIONS_BLOCK, "lba", "N", NUMBER(lba, 0, UINT64_MAX),
+	{ OPTIONS_BLOCK, "lba", "N", NUMBER(blocks.lba, 0, UINT64_MAX),
 	  .help = "block i has tweak N + i, and its low 32 bits as the\nreference tag (random; 0 for bare blocks)" },
-	{ OPTIONS_BLOCK, "app-tag", "N", NUMBER(app_tag, 0, UINT16_MAX),
+	{ OPTIONS_BLOCK, "app-tag", "N", NUMBER(blocks.app_tag, 0, UINT16_MAX),
 	  .help = "T10-DIF application tag (0)" },
-	{ OPTIONS_BLOCK, "tweak-step", "N", NUMBER(tweak_step, 1, UINT32_MAX),
+	{ OPTIONS_BLOCK, "tweak-step", "N", NUMBER(blocks.tweak_step, 1, UINT32_MAX),
 	  .help = "multiply each tweak by N; LUKS2 with 4096-byte sectors\nneeds 8 (1)" },
-	{ OPTIONS_BLOCK, "encrypt-sig", FLAG(encrypt_sig),
+	{ OPTIONS_BLOCK, "encrypt-sig", FLAG(blocks.encrypt_sig),
 	  .help = "sign first, then encrypt block and field as one unit\n(512 + 8 bytes only)" },
 
-	{ OPTIONS_FILE, "raw", FLAG(raw),
+	{ OPTIONS_FILE, "raw", FLAG(protect.raw),
 	  .help = "bare blocks as a drive holds them, with no header or\n"
 		  "trailer; --pi-file and --sig none imply it" },
-	{ OPTIONS_FILE, "pi-file", "F", TEXT(pi_file),
+	{ OPTIONS_FILE, "pi-file", "F", TEXT(blocks.pi_file),
 	  .help = "keep the fields in a file of their own (DIX)" },
-	{ OPTIONS_FILE, "pad", FLAG(pad),
+	{ OPTIONS_FILE, "pad", FLAG(protect.pad),
 	  .help = "protect --raw: fill a short last block with zeros" },
 	{ OPTIONS_FILE | OPTIONS_DECOMPRESS, "keep-going", FLAG(keep_going),
 	  .help = "keep what could be read of bad data, and exit 1;\n"
 		  "recover and verify also list every bad block" },
 
-	{ OPTIONS_COMPRESS, "level", "N", NUMBER(level, 1, 9),
+	{ OPTIONS_COMPRESS, "level", "N", NUMBER(compress.level, 1, 9),
 	  .help = "1 is fastest, 9 smallest; only model=soft has levels (6)" },
 
-	{ OPTIONS_DECODE, "kind", "KIND", WORD(kind, kind_names, 0),
+	{ OPTIONS_DECODE, "kind", "KIND", WORD(decode.kind, kind_names, 0),
 	  .help = "auto, wqe, cqe, command, reply, exchange (commands, each\n"
 		  "followed by its reply), recv, srq-recv, mmo-result or\n"
 		  "gcm-metadata (auto, which knows wqe, cqe and command)" },
-	{ OPTIONS_DECODE, "transport", "T", WORD(transport, transport_names, 0),
+	{ OPTIONS_DECODE, "transport", "T", WORD(decode.transport, transport_names, 0),
 	  .help = "the QP of send WQEs: rc, xrc, ud, dc, eth or ipoib (rc)" },
-	{ OPTIONS_DECODE, "hide-secrets", FLAG(hide_secrets),
+	{ OPTIONS_DECODE, "hide-secrets", FLAG(decode.hide_secrets),
 	  .help = "leave out keys, credentials, key tags and inline data" },
 
-	{ OPTIONS_BENCH, "direction", "D", WORD(direction, direction_names, 0),
+	{ OPTIONS_BENCH, "direction", "D", WORD(bench.direction, direction_names, 0),
 	  .help = "protect, recover or verify (protect)" },
-	{ OPTIONS_BENCH, "cipher", "C", WORD(cipher, cipher_names, CIPHER_NONE),
+	{ OPTIONS_BENCH, "cipher", "C", WORD(blocks.cipher, cipher_names, CIPHER_NONE),
 	  .help = "aes-256-xts, aes-128-xts or none (aes-256-xts)" },
-	{ OPTIONS_BENCH, "op-size", "N", NUMBER(op_size, 512, 2 << 20),
+	{ OPTIONS_BENCH, "op-size", "N", NUMBER(bench.op_size, 512, 2 << 20),
 	  .help = "data bytes in an op: whole blocks, up to 2 MiB (4096)" },
-	{ OPTIONS_BENCH, "working-set", "MiB", NUMBER(working_set_mib, 0, 16384),
+	{ OPTIONS_BENCH, "working-set", "MiB", NUMBER(bench.working_set_mib, 0, 16384),
 	  .help = "source plus destination; 0 stays in cache (0)" },
-	{ OPTIONS_BENCH, "queue-pairs", "N", NUMBER(queue_pairs, 1, MAX_BENCH_QUEUE_PAIRS),
+	{ OPTIONS_BENCH, "queue-pairs", "N", NUMBER(bench.queue_pairs, 1, MAX_BENCH_QUEUE_PAIRS),
 	  .help = "run N queue pairs at once, each on a thread (1)" },
-	{ OPTIONS_BENCH, "descriptors", "N", NUMBER(descriptors, 32, 32768),
+	{ OPTIONS_BENCH, "descriptors", "N", NUMBER(bench.descriptors, 32, 32768),
 	  .help = "depth of a queue pair (64)" },
-	{ OPTIONS_BENCH, "sessions", "N", NUMBER(sessions, 1, MAX_BENCH_OBJECTS),
+	{ OPTIONS_BENCH, "sessions", "N", NUMBER(bench.sessions, 1, MAX_BENCH_OBJECTS),
 	  .help = "ops take turns among N sessions (1)" },
-	{ OPTIONS_BENCH, "regions", "N", NUMBER(regions, 1, MAX_BENCH_OBJECTS),
+	{ OPTIONS_BENCH, "regions", "N", NUMBER(bench.regions, 1, MAX_BENCH_OBJECTS),
 	  .help = "ops take turns among N registered regions (1)" },
 
-	{ OPTIONS_SHELL, "cmdline-file", "F", TEXT(cmdline_file),
+	{ OPTIONS_SHELL, "cmdline-file", "F", TEXT(shell.cmdline_file),
 	  .help = "run these commands before those of standard input" },
-	{ OPTIONS_SHELL, "stats-period", "N", NUMBER(stats_period, 0, 86400),
+	{ OPTIONS_SHELL, "stats-period", "N", NUMBER(shell.stats_period, 0, 86400),
 	  .help = "show the statistics of running traffic every N seconds" },
 
-	{ OPTIONS_GENERAL, "devargs", "LIST", TEXT(devargs),
+	{ OPTIONS_GENERAL, "devargs", "LIST", TEXT(device.devargs),
 	  .help = "device arguments, such as model=bf2,exec=thread" },
 	{ OPTIONS_GENERAL, "json", FLAG(json),
 	  .help = "print the result as one JSON object on standard output" },
@@ -215,9 +215,9 @@ static const struct option_spec specs[] = {
 static_assert(RTE_DIM(specs) <= 64, "options->given has too few bits");
 
 static bool
-is_given(const struct options *options, const struct option_spec *spec)
+is_given(uint64_t given, const struct option_spec *spec)
 {
-	return (options->given >> (spec - specs) & 1) != 0;
+	return (given >> (spec - specs) & 1) != 0;
 }
 
 static const struct command *
@@ -280,7 +280,8 @@ read_arguments(struct options *options, struct operands *operands, int argc, cha
 		} else if (code == '?' || !spells_out(word, &specs[index])) {
 			/* An abbreviation would break on the day that another option shares it. */
 			ret = FAIL("unknown option '%s'; see --help", word);
-		} else if (specs[index].parse == parse_text && is_given(options, &specs[index])) {
+		} else if (specs[index].parse == parse_text &&
+			   is_given(options->given, &specs[index])) {
 			/* A later number replaces an earlier one, but these might seem to add up.
 			 */
 			ret = FAIL("--%s is given twice, and only one would count; give it once",
@@ -319,7 +320,7 @@ check_command(const struct command *command, const struct operands *operands,
 	if (command == NULL)
 		return FAIL("unknown command '%s'; see --help", operands->words[0]);
 	for (size_t i = 0; i < RTE_DIM(specs); i++)
-		if (is_given(options, &specs[i]) && (specs[i].group & command->groups) == 0)
+		if (is_given(options->given, &specs[i]) && (specs[i].group & command->groups) == 0)
 			return FAIL("%s has no option --%s; see %s --help", command->name,
 				    specs[i].name, command->name);
 	if (files < command->min_files || files > command->max_files)
@@ -338,18 +339,15 @@ options_parse(struct options *options, const struct command *commands, int argc,
 	int ret;
 
 	*options = (struct options){
-		.eal_args = argv + 1,
-		.eal_arg_count = RTE_MAX(skipped - 1, 0),
-		.eal_mib = 128,
-		.block = 512,
-		.sig = RTE_PMD_MLX5SIG_T10DIF,
-		.tweak_step = 1,
-		.descriptors = 64,
-		.sessions = 1,
-		.regions = 1,
-		.level = 6,
+		.device = { .eal_args = argv + 1,
+			    .eal_arg_count = RTE_MAX(skipped - 1, 0),
+			    .eal_mib = 128 },
+		.blocks = { .block_size = 512, .sig = RTE_PMD_MLX5SIG_T10DIF, .tweak_step = 1 },
+		.compress = { .level = 6 },
+		.bench = { .descriptors = DEFAULT_DESCRIPTORS, .sessions = 1, .regions = 1 },
 	};
 	ret = read_arguments(options, &operands, argc - skipped, argv + skipped);
+	options->blocks.given = options->given;
 	if (operands.count > 0)
 		command = find_command(commands, operands.words[0]);
 	if (ret == 0 && options->help) {
@@ -367,11 +365,11 @@ options_parse(struct options *options, const struct command *commands, int argc,
 }
 
 bool
-options_is_given(const struct options *options, size_t member_offset)
+options_block_is_given(const struct block_options *options, size_t member_offset)
 {
 	for (const struct option_spec *spec = specs; spec < specs + RTE_DIM(specs); spec++)
-		if (spec->offset == member_offset)
-			return is_given(options, spec);
+		if (spec->offset == MEMBER(blocks) + member_offset)
+			return is_given(options->given, spec);
 	return false;
 }
 
@@ -387,14 +385,17 @@ contradicts(const struct option_spec *spec, uint64_t given, uint64_t stored, con
 }
 
 int
-options_adopt_blocks(struct options *options, const struct options *stored, const char *file)
+options_adopt_blocks(struct block_options *options, const struct block_options *stored,
+		     const char *file)
 {
 	for (const struct option_spec *spec = specs; spec < specs + RTE_DIM(specs); spec++) {
-		void *member = RTE_PTR_ADD(options, spec->offset);
-		const void *theirs = RTE_PTR_ADD(stored, spec->offset);
+		const void *theirs;
+		void *member;
 
 		if ((spec->group & OPTIONS_BLOCK) == 0 || spec->parse == parse_text)
 			continue;
+		member = RTE_PTR_ADD(options, spec->offset - MEMBER(blocks));
+		theirs = RTE_PTR_ADD(stored, spec->offset - MEMBER(blocks));
 		if (spec->parse == parse_flag) {
 			if (*(bool *)member && !*(const bool *)theirs)
 				return FAIL(
@@ -403,7 +404,8 @@ options_adopt_blocks(struct options *options, const struct options *stored, cons
 			*(bool *)member = *(const bool *)theirs;
 			continue;
 		}
-		if (is_given(options, spec) && *(uint64_t *)member != *(const uint64_t *)theirs)
+		if (is_given(options->given, spec) &&
+		    *(uint64_t *)member != *(const uint64_t *)theirs)
 			return contradicts(spec, *(uint64_t *)member, *(const uint64_t *)theirs,
 					   file);
 		*(uint64_t *)member = *(const uint64_t *)theirs;
@@ -413,13 +415,13 @@ options_adopt_blocks(struct options *options, const struct options *stored, cons
 }
 
 bool
-options_have_tags(const struct options *options)
+options_have_tags(const struct block_options *options)
 {
 	return options->sig == RTE_PMD_MLX5SIG_T10DIF || options->sig == RTE_PMD_MLX5SIG_T10DIF_IP;
 }
 
 int
-options_check_blocks(const struct options *options, enum direction direction, bool has_key)
+options_check_blocks(const struct block_options *options, enum direction direction, bool has_key)
 {
 	const unsigned int field_size = rte_pmd_mlx5sig_field_size(options->sig);
 
@@ -432,12 +434,12 @@ options_check_blocks(const struct options *options, enum direction direction, bo
 	if (options->encrypt_sig && options->pi_file != NULL)
 		return FAIL(
 			"--encrypt-sig makes a field part of its block, so it cannot go with --pi-file");
-	if (options->encrypt_sig && (options->block != 512 || field_size != 8))
+	if (options->encrypt_sig && (options->block_size != 512 || field_size != 8))
 		return FAIL(
 			"--encrypt-sig: the adapter cannot encrypt %" PRIu64
 			" + %u bytes as one unit, only 512 + 8; use --block 512 with t10dif, t10dif-ip or crc64",
-			options->block, field_size);
-	if (OPTION_IS_GIVEN(options, app_tag) && options->app_tag != 0 &&
+			options->block_size, field_size);
+	if (BLOCK_OPTION_IS_GIVEN(options, app_tag) && options->app_tag != 0 &&
 	    !options_have_tags(options))
 		report_warning("--app-tag has no effect: only T10-DIF has tags");
 	return 0;

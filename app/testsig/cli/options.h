@@ -12,6 +12,7 @@
 #define MAX_FILES 2
 #define MAX_BENCH_QUEUE_PAIRS 16
 #define MAX_BENCH_OBJECTS 1024 /* Sessions, or regions. */
+#define DEFAULT_DESCRIPTORS 64
 #define BLOCK_SIZES "512, 520, 4048, 4096 or 4160"
 
 enum direction {
@@ -56,49 +57,78 @@ enum option_group {
 	OPTIONS_DECOMPRESS = 1 << 8,
 };
 
-struct options {
+/* How DPDK is started, and which device is made. */
+struct device_options {
 	char **eal_args;
 	int eal_arg_count;
 	unsigned int eal_mib; /* DPDK's memory if there are no EAL options. */
-	const char *files[MAX_FILES];
-	uint64_t given; /* A bit for each option of the command line; see OPTION_IS_GIVEN(). */
-
 	const char *devargs;
-	bool json;
-	bool help;
-	bool version;
+};
 
-	const char *key_file;
-	uint64_t block;
+/* How blocks are encrypted and signed. */
+struct block_options {
+	uint64_t given; /* A copy of options.given, for BLOCK_OPTION_IS_GIVEN(). */
+	uint64_t cipher; /* enum cipher */
+	uint64_t block_size;
 	uint64_t sig; /* enum rte_pmd_mlx5sig_kind */
 	uint64_t seed; /* enum rte_pmd_mlx5sig_seed */
 	uint64_t lba;
 	uint64_t app_tag;
 	uint64_t tweak_step;
 	bool encrypt_sig;
+	const char *pi_file; /* If set, the fields lie apart from the data. */
+};
 
+struct protect_options {
 	bool raw;
-	const char *pi_file;
 	bool pad;
-	bool keep_going;
+};
 
+struct compress_options {
 	uint64_t level;
+};
 
+struct decode_options {
 	uint64_t kind; /* enum decode_kind */
 	uint64_t transport; /* enum prm_transport */
 	bool hide_secrets;
+};
 
+struct bench_options {
 	uint64_t direction; /* enum direction */
-	uint64_t cipher; /* enum cipher */
 	uint64_t op_size; /* 0 if not given */
 	uint64_t working_set_mib;
 	uint64_t queue_pairs; /* 0 if not given */
 	uint64_t descriptors;
 	uint64_t sessions;
 	uint64_t regions;
+};
 
+struct shell_options {
 	const char *cmdline_file;
 	uint64_t stats_period;
+};
+
+/*
+ * The whole command line. Only the commands see it; io/ and dev/ get the part that they need.
+ * Numbers and choices are all uint64_t, so that one parser sets any.
+ */
+struct options {
+	uint64_t given; /* A bit for each option that the command line has. */
+	const char *files[MAX_FILES];
+	const char *key_file;
+	bool keep_going;
+	bool json;
+	bool help;
+	bool version;
+
+	struct device_options device;
+	struct block_options blocks;
+	struct protect_options protect;
+	struct compress_options compress;
+	struct decode_options decode;
+	struct bench_options bench;
+	struct shell_options shell;
 };
 
 struct option_spec {
@@ -130,19 +160,22 @@ struct command {
 const struct command *options_parse(struct options *options, const struct command *commands,
 				    int argc, char **argv);
 
-bool options_is_given(const struct options *options, size_t member_offset);
-#define OPTION_IS_GIVEN(options, member) options_is_given(options, offsetof(struct options, member))
+bool options_block_is_given(const struct block_options *options, size_t member_offset);
+#define BLOCK_OPTION_IS_GIVEN(options, member) \
+	options_block_is_given(options, offsetof(struct block_options, member))
 
 /* Takes the block options and the cipher of a file's header. Refuses given ones that differ. */
-int options_adopt_blocks(struct options *options, const struct options *stored, const char *file);
+int options_adopt_blocks(struct block_options *options, const struct block_options *stored,
+			 const char *file);
 
 bool options_is_block_size(uint64_t value);
 bool options_read_block_size(const char *text, uint64_t *value);
 
 /* Whether the signature is T10-DIF. */
-bool options_have_tags(const struct options *options);
+bool options_have_tags(const struct block_options *options);
 
 /* Refuses block options that contradict each other or the job. */
-int options_check_blocks(const struct options *options, enum direction direction, bool has_key);
+int options_check_blocks(const struct block_options *options, enum direction direction,
+			 bool has_key);
 
 #endif

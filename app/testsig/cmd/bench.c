@@ -58,15 +58,15 @@ choose_key(struct bench *bench)
 	int ret;
 
 	if (options->key_file == NULL) {
-		if (options->cipher == CIPHER_NONE)
+		if (options->blocks.cipher == CIPHER_NONE)
 			return 0;
 		key->name = "of the benchmark";
-		key->len = options->cipher == CIPHER_AES_128_XTS ? 32 : 64;
+		key->len = options->blocks.cipher == CIPHER_AES_128_XTS ? 32 : 64;
 		for (size_t i = 0; i < key->len; i++)
 			key->bytes[i] = 37 * i + 1;
 		return 0;
 	}
-	if (options->cipher != CIPHER_UNSET)
+	if (options->blocks.cipher != CIPHER_UNSET)
 		return FAIL("the size of --key-file chooses the cipher; leave out --cipher");
 	ret = input_open(&file, "--key-file", options->key_file) != 0 ? -1 : key_read(key, &file);
 	file_close(&file);
@@ -79,10 +79,10 @@ plan_samples(struct bench *bench)
 	size_t mib = 32;
 
 	bench->samples = 15;
-	if (bench->options->queue_pairs > 0) {
+	if (bench->options->bench.queue_pairs > 0) {
 		mib = 128; /* Long beside the start of a thread. */
 		bench->samples = 6;
-	} else if (bench->options->working_set_mib == 0) {
+	} else if (bench->options->bench.working_set_mib == 0) {
 		mib = 2;
 		bench->samples = 200;
 	}
@@ -93,24 +93,26 @@ static int
 plan(struct bench *bench)
 {
 	const struct options *options = bench->options;
-	const size_t side = options->working_set_mib > 0 ? options->working_set_mib * MIB / 2 :
-							   IN_CACHE_SOURCE_BYTES;
-	const size_t signed_block = pipeline_strides(options, DIRECTION_PROTECT).dst;
+	const size_t side = options->bench.working_set_mib > 0 ?
+				    options->bench.working_set_mib * MIB / 2 :
+				    IN_CACHE_SOURCE_BYTES;
+	const size_t signed_block = pipeline_strides(&options->blocks, DIRECTION_PROTECT).dst;
 
-	if (options->op_size % options->block != 0)
+	if (options->bench.op_size % options->blocks.block_size != 0)
 		return FAIL("--op-size %" PRIu64 " is not a whole number of %" PRIu64
 			    "-byte blocks",
-			    options->op_size, options->block);
-	if (options->encrypt_sig && options->cipher == CIPHER_NONE)
+			    options->bench.op_size, options->blocks.block_size);
+	if (options->blocks.encrypt_sig && options->blocks.cipher == CIPHER_NONE)
 		return FAIL("--encrypt-sig needs a cipher; leave out --cipher none");
-	if (options_check_blocks(options, options->direction, true) != 0)
+	if (options_check_blocks(&options->blocks, options->bench.direction, true) != 0)
 		return -1;
 	bench->op_blocks =
-		(options->op_size > 0 ? options->op_size : DEFAULT_OP_BYTES) / options->block;
+		(options->bench.op_size > 0 ? options->bench.op_size : DEFAULT_OP_BYTES) /
+		options->blocks.block_size;
 	bench->op_blocks = RTE_MAX(bench->op_blocks, 1u);
-	bench->op_bytes = bench->op_blocks * options->block;
+	bench->op_bytes = bench->op_blocks * options->blocks.block_size;
 	bench->slot_bytes = RTE_ALIGN_CEIL(bench->op_blocks * signed_block, 64);
-	bench->slots = RTE_MAX(side / options->regions / bench->op_bytes, (size_t)1);
+	bench->slots = RTE_MAX(side / options->bench.regions / bench->op_bytes, (size_t)1);
 	bench->dst_offset =
 		RTE_ALIGN_CEIL(bench->slots * bench->slot_bytes, 2 * HALF_PAGE) + HALF_PAGE;
 	bench->region_len = bench->dst_offset + bench->slots * bench->slot_bytes;
@@ -140,7 +142,7 @@ run_ops(struct lane *lane, bool backwards, size_t ops)
 				.first_block = slot * bench->op_blocks,
 				.blocks = bench->op_blocks,
 			};
-			if (++lane->next_region == bench->options->regions) {
+			if (++lane->next_region == bench->options->bench.regions) {
 				lane->next_region = 0;
 				lane->next_slot = slot + 1 == bench->slots ? 0 : slot + 1;
 			}
@@ -158,8 +160,8 @@ static int
 turn_pipeline(struct bench *bench, struct lane *lane, enum direction direction)
 {
 	pipeline_close(&lane->pipeline);
-	return pipeline_open(&lane->pipeline, &bench->device, lane - bench->lanes, bench->options,
-			     direction, &bench->key, bench->op_blocks);
+	return pipeline_open(&lane->pipeline, &bench->device, lane - bench->lanes,
+			     &bench->options->blocks, direction, &bench->key, bench->op_blocks);
 }
 
 /* Leaves the source full of protected blocks, which protect takes as plain bytes. */
@@ -167,27 +169,29 @@ static int
 fill_lane(struct bench *bench, struct lane *lane)
 {
 	lane->bench = bench;
-	for (size_t i = 0; i < bench->options->regions; i++) {
+	for (size_t i = 0; i < bench->options->bench.regions; i++) {
 		lane->regions[i] = buffer_alloc(bench->region_len);
 		if (lane->regions[i] == NULL)
 			return -1;
 	}
 	if (turn_pipeline(bench, lane, DIRECTION_PROTECT) != 0)
 		return -1;
-	return run_ops(lane, true, bench->slots * bench->options->regions);
+	return run_ops(lane, true, bench->slots * bench->options->bench.regions);
 }
 
 static int
 prepare(struct bench *bench)
 {
 	const struct options *options = bench->options;
-	const size_t lane_count = RTE_MAX(options->queue_pairs, UINT64_C(1));
+	const size_t lane_count = RTE_MAX(options->bench.queue_pairs, UINT64_C(1));
+	const struct device_size size = { lane_count, options->bench.descriptors,
+					  lane_count * options->bench.sessions };
 	cpu_set_t allowed;
 
-	if (device_open(&bench->device, options) != 0)
+	if (device_open(&bench->device, &options->device, &options->blocks, size) != 0)
 		return -1;
 	if (bench->device.takes_wrapped_keys && options->key_file == NULL &&
-	    options->cipher != CIPHER_NONE)
+	    options->blocks.cipher != CIPHER_NONE)
 		return FAIL("the adapter takes only wrapped keys; give one with --key-file");
 	if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0 &&
 	    (size_t)CPU_COUNT(&allowed) < lane_count)
@@ -199,12 +203,12 @@ prepare(struct bench *bench)
 	while (bench->lane_count < lane_count)
 		if (fill_lane(bench, &bench->lanes[bench->lane_count++]) != 0)
 			return -1;
-	if (options->direction == DIRECTION_VERIFY && !options->encrypt_sig) {
+	if (options->bench.direction == DIRECTION_VERIFY && !options->blocks.encrypt_sig) {
 		key_wipe(&bench->key);
 		bench->key.name = NULL;
 	}
 	for (size_t i = 0; i < lane_count; i++)
-		if (turn_pipeline(bench, &bench->lanes[i], options->direction) != 0)
+		if (turn_pipeline(bench, &bench->lanes[i], options->bench.direction) != 0)
 			return -1;
 	return 0;
 }
@@ -273,20 +277,23 @@ summarise(const struct bench *bench, double gb_per_s)
 
 	json_object_update_new(
 		members, json_pack("{sI sI si sf sf}", "op_size", (json_int_t)bench->op_bytes,
-				   "working_set_mib", (json_int_t)options->working_set_mib, "burst",
-				   BURST, "ns_per_op", ns_per_op, "gb_per_s", gb_per_s));
+				   "working_set_mib", (json_int_t)options->bench.working_set_mib,
+				   "burst", BURST, "ns_per_op", ns_per_op, "gb_per_s", gb_per_s));
 	json_object_update_new(members,
 			       json_pack("{si si si si}", "queue_pairs", (int)bench->lane_count,
-					 "descriptors", (int)options->descriptors, "sessions",
-					 (int)options->sessions, "regions", (int)options->regions));
-	if (options->working_set_mib > 0)
-		snprintf(where, sizeof(where), "over %" PRIu64 " MiB", options->working_set_mib);
+					 "descriptors", (int)options->bench.descriptors, "sessions",
+					 (int)options->bench.sessions, "regions",
+					 (int)options->bench.regions));
+	if (options->bench.working_set_mib > 0)
+		snprintf(where, sizeof(where), "over %" PRIu64 " MiB",
+			 options->bench.working_set_mib);
 	report_result(
 		members,
 		"%s: %.2f GB/s, %.0f ns an op (cipher %s, signature %s, %zu-byte ops, %" PRIu64
 		"-byte blocks, %s)",
-		direction_names[options->direction], gb_per_s, ns_per_op, cipher_names[cipher],
-		sig_names[options->sig], bench->op_bytes, options->block, where);
+		direction_names[options->bench.direction], gb_per_s, ns_per_op,
+		cipher_names[cipher], sig_names[options->blocks.sig], bench->op_bytes,
+		options->blocks.block_size, where);
 }
 
 void
@@ -299,7 +306,7 @@ command_bench(const struct options *options)
 		summarise(&bench, gb_per_s);
 	key_wipe(&bench.key);
 	for (size_t i = 0; i < bench.lane_count; i++) {
-		for (size_t region = 0; region < options->regions; region++)
+		for (size_t region = 0; region < options->bench.regions; region++)
 			buffer_free(bench.lanes[i].regions[region], bench.region_len);
 		pipeline_close(&bench.lanes[i].pipeline);
 	}

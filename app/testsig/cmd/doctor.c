@@ -325,12 +325,12 @@ examine_machine(struct findings *findings)
 void
 command_doctor(const struct options *options)
 {
-	const char *devargs = options->devargs != NULL ? options->devargs : "";
+	const char *devargs = options->device.devargs != NULL ? options->device.devargs : "";
 	struct rte_kvargs *args = rte_kvargs_parse(devargs, NULL);
 	struct findings findings = { json_array(), json_array(),
 				     .named_card = card_named_by(args) };
 
-	if (eal_start(options) == 0 && examine_first(&findings, devargs) == 0) {
+	if (eal_start(&options->device) == 0 && examine_first(&findings, devargs) == 0) {
 		examine_machine(&findings);
 		if (!options->json)
 			print_findings(&findings);

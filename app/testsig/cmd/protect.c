@@ -82,7 +82,8 @@ blocks_in(const struct job *job, uint64_t input_len)
 static int
 check_input_length(const struct job *job, uint64_t len)
 {
-	if (len % job->strides.src == 0 || (protects(job) && (job->options.pad || !job->is_raw)))
+	if (len % job->strides.src == 0 ||
+	    (protects(job) && (job->options.protect.pad || !job->is_raw)))
 		return 0;
 	return FAIL(
 		"%s has %" PRIu64 " bytes, which is not a whole number of %zu-byte blocks; %s",
@@ -133,8 +134,9 @@ open_files(struct job *job)
 	if (job->direction != DIRECTION_VERIFY &&
 	    output_open(&files[OUT], "OUT", options->files[1]) != 0)
 		return -1;
-	if (options->pi_file != NULL && (protects(job) ? output_open : input_open)(
-						&files[FIELDS], "--pi-file", options->pi_file) != 0)
+	if (options->blocks.pi_file != NULL &&
+	    (protects(job) ? output_open : input_open)(&files[FIELDS], "--pi-file",
+						       options->blocks.pi_file) != 0)
 		return -1;
 	return files_check_distinct(files, FILE_COUNT);
 }
@@ -142,9 +144,9 @@ open_files(struct job *job)
 static int
 check_options(const struct options *options, enum direction direction)
 {
-	if (options_check_blocks(options, direction, options->key_file != NULL) != 0)
+	if (options_check_blocks(&options->blocks, direction, options->key_file != NULL) != 0)
 		return -1;
-	if (options->sig == RTE_PMD_MLX5SIG_NONE && options->key_file == NULL)
+	if (options->blocks.sig == RTE_PMD_MLX5SIG_NONE && options->key_file == NULL)
 		return FAIL("--sig none without --key-file would only copy the data; give a key");
 	return 0;
 }
@@ -153,7 +155,7 @@ check_options(const struct options *options, enum direction direction)
 static bool
 runs_cipher(const struct job *job)
 {
-	return job->direction != DIRECTION_VERIFY || job->options.encrypt_sig;
+	return job->direction != DIRECTION_VERIFY || job->options.blocks.encrypt_sig;
 }
 
 static int
@@ -162,13 +164,14 @@ open_container(struct job *job)
 	const struct options *options = &job->options;
 	const char *name = job->files[IN].name;
 
-	if (container_open(&job->container, &job->files[IN], &job->options) != 0)
+	if (container_open(&job->container, &job->files[IN], &job->options.blocks,
+			   options->keep_going) != 0)
 		return -1;
-	if (options->cipher == CIPHER_NONE && options->key_file != NULL)
+	if (options->blocks.cipher == CIPHER_NONE && options->key_file != NULL)
 		return FAIL("%s is not encrypted; leave out --key-file", name);
-	if (options->cipher != CIPHER_NONE && options->key_file == NULL && runs_cipher(job))
+	if (options->blocks.cipher != CIPHER_NONE && options->key_file == NULL && runs_cipher(job))
 		return FAIL("%s is encrypted with %s; give its key with --key-file", name,
-			    cipher_names[options->cipher]);
+			    cipher_names[options->blocks.cipher]);
 	if (check_options(options, job->direction) != 0)
 		return -1;
 	return output_check_room(&job->files[OUT], job->container.expected_length);
@@ -181,10 +184,10 @@ choose_layout(struct job *job)
 
 	if (reads_container(job) && open_container(job) != 0)
 		return -1;
-	job->strides = pipeline_strides(options, job->direction);
-	job->op_blocks = OP_BYTES / options->block;
+	job->strides = pipeline_strides(&options->blocks, job->direction);
+	job->op_blocks = OP_BYTES / options->blocks.block_size;
 	if (writes_container(job))
-		return container_create(&job->container, &job->files[OUT], options,
+		return container_create(&job->container, &job->files[OUT], &options->blocks,
 					job->files[IN].size);
 	return job->is_raw ? check_raw_sizes(job) : 0;
 }
@@ -224,8 +227,9 @@ allocate_chunk(struct job *job)
 static int
 compute_key_check(struct job *job, uint8_t *check)
 {
-	const struct options cipher_alone = { .block = 512, .tweak_step = 1, .sessions = 1 };
-	const struct extent block = { job->buffer, job->buffer + cipher_alone.block, .blocks = 1 };
+	const struct block_options cipher_alone = { .block_size = 512, .tweak_step = 1 };
+	const struct extent block = { job->buffer, job->buffer + cipher_alone.block_size,
+				      .blocks = 1 };
 	uint8_t hash[32];
 	int ret;
 
@@ -236,7 +240,7 @@ compute_key_check(struct job *job, uint8_t *check)
 		ret = pipeline_run(&job->pipeline, &block, 1);
 	pipeline_close(&job->pipeline);
 	gcry_check_version(NULL);
-	gcry_md_hash_buffer(GCRY_MD_SHA256, hash, block.dst, cipher_alone.block);
+	gcry_md_hash_buffer(GCRY_MD_SHA256, hash, block.dst, cipher_alone.block_size);
 	memcpy(check, hash, CONTAINER_KEY_CHECK_BYTES);
 	return ret;
 }
@@ -248,7 +252,7 @@ match_key(struct job *job)
 	uint8_t check[CONTAINER_KEY_CHECK_BYTES];
 
 	if (protects(job))
-		job->options.cipher = key_cipher(&job->key);
+		job->options.blocks.cipher = key_cipher(&job->key);
 	if (job->is_raw || key_cipher(&job->key) == CIPHER_NONE)
 		return 0;
 	if (compute_key_check(job, protects(job) ? job->container.key_check : check) != 0)
@@ -257,20 +261,23 @@ match_key(struct job *job)
 		return 0;
 	return FAIL(
 		"wrong key: %s was not protected with the key in %s; give the %s key that protect had",
-		job->files[IN].name, job->key.name, cipher_names[job->options.cipher]);
+		job->files[IN].name, job->key.name, cipher_names[job->options.blocks.cipher]);
 }
 
 static int
 open_pipeline(struct job *job)
 {
+	const struct device_size size = { .queues = 1,
+					  .depth = DEFAULT_DESCRIPTORS,
+					  .sessions = 1 };
 	int ret;
 
-	if (device_open(&job->device, &job->options) != 0 || allocate_chunk(job) != 0 ||
-	    match_key(job) != 0)
+	if (device_open(&job->device, &job->options.device, &job->options.blocks, size) != 0 ||
+	    allocate_chunk(job) != 0 || match_key(job) != 0)
 		return -1;
 	if (!runs_cipher(job))
 		job->key.name = NULL;
-	ret = pipeline_open(&job->pipeline, &job->device, 0, &job->options, job->direction,
+	ret = pipeline_open(&job->pipeline, &job->device, 0, &job->options.blocks, job->direction,
 			    &job->key, job->op_blocks);
 	key_wipe(&job->key);
 	return ret;
@@ -298,7 +305,7 @@ check_first_raw_chunk(const struct job *job, size_t len)
 	if (len == 0 && out->exists && !out->is_standard && out->identity.st_size > 0)
 		return FAIL("%s is empty, so it does not replace %s; remove %s if that is right",
 			    job->files[IN].name, out->name, out->name);
-	if (container_has_header(job->chunk.src, len) && (has_key || !job->options.raw))
+	if (container_has_header(job->chunk.src, len) && (has_key || !job->options.protect.raw))
 		return FAIL(
 			"%s has a header, so it is not bare blocks; leave out --raw, --pi-file and --sig none%s",
 			job->files[IN].name,
@@ -316,7 +323,7 @@ read_container_chunk(struct job *job, bool *is_last)
 		return -1;
 	job->chunk.blocks = blocks;
 	job->padding = job->container.padding;
-	job->bytes_read += blocks * job->options.block;
+	job->bytes_read += blocks * job->options.blocks.block_size;
 	return 0;
 }
 
@@ -459,7 +466,7 @@ stream(struct job *job)
 	const uint64_t total = job->is_raw ? job->files[IN].size : container->expected_length;
 	const bool keeps_going = job->options.keep_going;
 
-	if (writes_container(job) && container_write_header(container, &job->options) != 0)
+	if (writes_container(job) && container_write_header(container, &job->options.blocks) != 0)
 		return -1;
 	for (bool is_last = false; !is_last;) {
 		if (read_chunk(job, &is_last) != 0 || process_chunk(job) != 0)
@@ -491,7 +498,7 @@ summarise(const struct job *job, double seconds)
 	const uint64_t blocks = job->chunk.first_block + has_stopped(job);
 	/* A protected file keeps the exact length, so its padding is not the user's concern. */
 	const uint64_t padding = job->is_raw ? job->padding : 0;
-	const uint64_t bytes = blocks * options->block - job->padding + padding;
+	const uint64_t bytes = blocks * options->blocks.block_size - job->padding + padding;
 	const double rate = (double)bytes / seconds / 1e9;
 	const bool is_key_unchecked = job->is_raw && !protects(job) && cipher != CIPHER_NONE;
 	json_t *members = pipeline_describe(&job->pipeline, cipher);
@@ -517,12 +524,12 @@ summarise(const struct job *job, double seconds)
 	else if (padding > 0)
 		snprintf(outcome, sizeof(outcome), "; padded with %" PRIu64 " zero bytes", padding);
 	report_result(members, "%s: %" PRIu64 " blocks of %" PRIu64 " bytes, %s, %s, %.2f GB/s%s%s",
-		      direction_names[job->direction], blocks, options->block,
+		      direction_names[job->direction], blocks, options->blocks.block_size,
 		      cipher != CIPHER_NONE		 ? cipher_names[cipher] :
 		      job->direction == DIRECTION_VERIFY ? "signatures only" :
 							   "signatures only (no encryption)",
-		      options->sig == RTE_PMD_MLX5SIG_NONE ? "no signature" :
-							     sig_names[options->sig],
+		      options->blocks.sig == RTE_PMD_MLX5SIG_NONE ? "no signature" :
+								    sig_names[options->blocks.sig],
 		      rate, outcome, is_key_unchecked ? "; the key was not checked" : "");
 }
 
@@ -531,8 +538,8 @@ run_job(const struct options *options, enum direction direction)
 {
 	struct job job = {
 		.options = *options,
-		.is_raw = options->raw || options->pi_file != NULL ||
-			  options->sig == RTE_PMD_MLX5SIG_NONE,
+		.is_raw = options->protect.raw || options->blocks.pi_file != NULL ||
+			  options->blocks.sig == RTE_PMD_MLX5SIG_NONE,
 		.direction = direction,
 	};
 

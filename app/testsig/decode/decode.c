@@ -16,7 +16,8 @@
 #include "io/permissions.h"
 
 struct decoding {
-	const struct options *options;
+	const struct decode_options *options;
+	bool json;
 	size_t count;
 	size_t malformed;
 	size_t first_malformed_line;
@@ -90,7 +91,7 @@ show(struct decoding *decoding, struct prm_item item, const struct paste *paste,
 		if (decoding->first_doubtful_line == 0)
 			decoding->first_doubtful_line = line;
 	}
-	if (decoding->options->json) {
+	if (decoding->json) {
 		problems = decode_to_json(&item, line, flags);
 	} else {
 		printf("%sline %zu: ", decoding->count > 0 ? "\n" : "", line);
@@ -237,11 +238,11 @@ void
 command_decode(const struct options *options)
 {
 	const char *path = options->files[0] != NULL ? options->files[0] : "-";
-	struct decoding decoding = { .options = options };
+	struct decoding decoding = { .options = &options->decode, .json = options->json };
 
-	if (!options->hide_secrets)
+	if (!options->decode.hide_secrets)
 		restrict_listing(path);
-	paste_read(path, options->hide_secrets, show_paste, &decoding);
+	paste_read(path, options->decode.hide_secrets, show_paste, &decoding);
 	if (decoding.first_doubtful_line != 0)
 		report_warning(
 			"items that may be part of a secret are hidden whole, the first on line %zu; give one item a line, of the right --kind, or look at them without --hide-secrets",

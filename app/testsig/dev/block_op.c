@@ -34,14 +34,15 @@ xform_for(const struct block_session_spec *spec)
 	xform.cipher.key.length = spec->key->len;
 	xform.cipher.iv.offset = OP_PRIVATE_OFFSET + offsetof(struct block_op, tweak);
 	xform.cipher.iv.length = RTE_SIZEOF_FIELD(struct block_op, tweak);
-	xform.cipher.dataunit_len = signs(spec) || spec->has_one_block ? 0 : spec->options->block;
+	xform.cipher.dataunit_len =
+		signs(spec) || spec->has_one_block ? 0 : spec->options->block_size;
 	return xform;
 }
 
 static struct rte_pmd_mlx5sig_conf
 conf_for(const struct block_session_spec *spec)
 {
-	const struct options *options = spec->options;
+	const struct block_options *options = spec->options;
 	struct rte_pmd_mlx5sig_conf conf = {
 		RTE_PMD_MLX5SIG_CONF_INIT,
 		.op_offset = OP_PRIVATE_OFFSET + offsetof(struct block_op, sig),
@@ -51,7 +52,7 @@ conf_for(const struct block_session_spec *spec)
 
 	if (!signs(spec))
 		return conf;
-	conf.block_size = options->block;
+	conf.block_size = options->block_size;
 	*(spec->direction == DIRECTION_PROTECT ? &conf.dst : &conf.src) =
 		(struct rte_pmd_mlx5sig_format){
 			.kind = options->sig,
@@ -83,7 +84,7 @@ block_session_create(uint8_t dev_id, struct rte_mempool *pool,
 }
 
 struct bad_block
-block_op_fault(const struct block_op *op, const struct options *options)
+block_op_fault(const struct block_op *op, const struct block_options *options)
 {
 	const struct rte_pmd_mlx5sig_error *error = &op->sig.error;
 	struct bad_block bad = { error->block, "guard", sizeof(uint16_t), error->stored,

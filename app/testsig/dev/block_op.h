@@ -21,7 +21,7 @@ struct block_op {
 };
 
 struct block_session_spec {
-	const struct options *options;
+	const struct block_options *options;
 	enum direction direction;
 	const struct key *key;
 	bool has_one_block; /* In each op, which drivers without data units need. */
@@ -36,7 +36,7 @@ block_op_of(struct rte_crypto_op *op)
 /* Sets the tweak and the tags from the op's first block, counted from --lba. Gives the signed side.
  */
 static inline struct rte_pmd_mlx5sig_side *
-block_op_place(struct block_op *op, const struct options *options, bool protects,
+block_op_place(struct block_op *op, const struct block_options *options, bool protects,
 	       uint64_t first_block)
 {
 	const __uint128_t lba = (__uint128_t)options->lba + first_block;
@@ -55,6 +55,6 @@ int block_session_create(uint8_t dev_id, struct rte_mempool *pool,
 			 const struct block_session_spec *spec, void **session);
 
 /* The first bad block of an op that failed its check, counted within that op. */
-struct bad_block block_op_fault(const struct block_op *op, const struct options *options);
+struct bad_block block_op_fault(const struct block_op *op, const struct block_options *options);
 
 #endif

@@ -11,10 +11,10 @@
 #include "cli/report.h"
 #include "io/file.h"
 
-typedef int visit_fn(const struct options *options, const char *key, const char *value);
+typedef int visit_fn(const char *key, const char *value, const void *context);
 
 static int
-visit_list(const struct options *options, const char *text, visit_fn *visit)
+visit_list(const char *text, visit_fn *visit, const void *context)
 {
 	struct rte_kvargs *list;
 	int ret = 0;
@@ -28,28 +28,28 @@ visit_list(const struct options *options, const char *text, visit_fn *visit)
 			text, RTE_KVARGS_MAX);
 	for (unsigned int i = 0; ret == 0 && i < list->count; i++)
 		if (list->pairs[i].value != NULL)
-			ret = visit(options, list->pairs[i].key, list->pairs[i].value);
+			ret = visit(list->pairs[i].key, list->pairs[i].value, context);
 	rte_kvargs_free(list);
 	return ret;
 }
 
 /* However an EAL option is spelled, a device's arguments follow its name and a comma. */
 static int
-visit_all(const struct options *options, visit_fn *visit)
+visit_all(const struct device_options *options, visit_fn *visit, const void *context)
 {
 	for (int i = 0; i < options->eal_arg_count; i++) {
 		const char *comma = strchr(options->eal_args[i], ',');
 
-		if (comma != NULL && visit_list(options, comma + 1, visit) != 0)
+		if (comma != NULL && visit_list(comma + 1, visit, context) != 0)
 			return -1;
 	}
-	if (visit_list(options, getenv("SOFTHCA_DEVARGS"), visit) != 0)
+	if (visit_list(getenv("SOFTHCA_DEVARGS"), visit, context) != 0)
 		return -1;
-	return visit_list(options, options->devargs, visit);
+	return visit_list(options->devargs, visit, context);
 }
 
 static int
-reserve_file(const struct options *options __rte_unused, const char *key, const char *value)
+reserve_file(const char *key, const char *value, const void *context __rte_unused)
 {
 	static const struct {
 		const char *key;
@@ -70,7 +70,7 @@ reserve_file(const struct options *options __rte_unused, const char *key, const 
 }
 
 int
-devargs_reserve_files(const struct options *options)
+devargs_reserve_files(const struct device_options *options)
 {
 	const char *capture = getenv("SOFTHCA_CAPTURE");
 
@@ -85,13 +85,14 @@ devargs_reserve_files(const struct options *options)
 				 false) != 0)
 			return -1;
 	}
-	return visit_all(options, reserve_file);
+	return visit_all(options, reserve_file, NULL);
 }
 
 static int
-check_block_argument(const struct options *options, const char *key, const char *value)
+check_block_argument(const char *key, const char *value, const void *context)
 {
-	const uint64_t unit = options->block +
+	const struct block_options *options = context;
+	const uint64_t unit = options->block_size +
 			      (options->encrypt_sig ? rte_pmd_mlx5sig_field_size(options->sig) : 0);
 	const uint64_t given = strtoull(value, NULL, 0);
 
@@ -110,7 +111,7 @@ check_block_argument(const struct options *options, const char *key, const char 
 }
 
 int
-devargs_check_blocks(const struct options *options)
+devargs_check_blocks(const struct device_options *options, const struct block_options *blocks)
 {
-	return visit_all(options, check_block_argument);
+	return visit_all(options, check_block_argument, blocks);
 }

@@ -8,9 +8,9 @@
 #include "cli/options.h"
 
 /* Reserves the files that they name, before a device can open one. */
-int devargs_reserve_files(const struct options *options);
+int devargs_reserve_files(const struct device_options *options);
 
 /* Refuses those that would override the block options. */
-int devargs_check_blocks(const struct options *options);
+int devargs_check_blocks(const struct device_options *options, const struct block_options *blocks);
 
 #endif

@@ -71,18 +71,17 @@ device_start_compress(uint8_t id, struct device_size size)
 }
 
 int
-device_open(struct device *device, const struct options *options)
+device_open(struct device *device, const struct device_options *options,
+	    const struct block_options *blocks, struct device_size size)
 {
-	const uint16_t queues = RTE_MAX(options->queue_pairs, UINT64_C(1));
-	const struct device_size size = { queues, options->descriptors,
-					  queues * options->sessions };
 	struct rte_cryptodev_info info;
 	int ret;
 
-	if (devargs_check_blocks(options) != 0 || eal_start(options) != 0 ||
+	if (devargs_check_blocks(options, blocks) != 0 || eal_start(options) != 0 ||
 	    device_find_or_create(false, options->devargs, &device->id) != 0)
 		return -1;
 	device->has_crypto = true;
+	device->sessions_per_queue = size.sessions / size.queues;
 	rte_cryptodev_info_get(device->id, &info);
 	device->takes_wrapped_keys =
 		(info.feature_flags & RTE_CRYPTODEV_FF_CIPHER_WRAPPED_KEY) != 0;
@@ -91,7 +90,7 @@ device_open(struct device *device, const struct options *options)
 }
 
 int
-device_open_compress(struct device *device, const struct options *options)
+device_open_compress(struct device *device, const struct device_options *options)
 {
 	const struct device_size size = { .queues = 1, .depth = 2 * BURST, .sessions = 1 };
 	int ret;

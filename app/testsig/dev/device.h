@@ -17,7 +17,7 @@
 struct device_size {
 	uint16_t queues;
 	uint32_t depth;
-	uint32_t sessions; /* Or private xforms. */
+	uint32_t sessions; /* Or private xforms; for all the queues together. */
 };
 
 /* The first device of our driver of that kind. */
@@ -36,15 +36,17 @@ struct device {
 	uint8_t id;
 	bool takes_wrapped_keys;
 	struct rte_mempool *sessions;
+	uint32_t sessions_per_queue;
 	bool has_compress;
 	uint8_t compress_id;
 };
 
 /* Starts DPDK, and takes the crypto_mlx5sig that the EAL options made, or else makes one. */
-int device_open(struct device *device, const struct options *options);
+int device_open(struct device *device, const struct device_options *options,
+		const struct block_options *blocks, struct device_size size);
 
 /* The same for compress_mlx5sig. */
-int device_open_compress(struct device *device, const struct options *options);
+int device_open_compress(struct device *device, const struct device_options *options);
 
 /* Also after an open failed. Stops DPDK. */
 void device_close(struct device *device);

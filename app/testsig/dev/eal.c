@@ -152,7 +152,7 @@ check_descriptors(void)
 }
 
 int
-eal_start(const struct options *options)
+eal_start(const struct device_options *options)
 {
 	FILE *log;
 

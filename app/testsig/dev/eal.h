@@ -8,7 +8,7 @@
 #include "cli/options.h"
 
 /* Harmless if EAL has started. */
-int eal_start(const struct options *options);
+int eal_start(const struct device_options *options);
 
 /* Harmless if EAL did not start. */
 void eal_stop(void);

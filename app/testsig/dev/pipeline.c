@@ -13,16 +13,16 @@
 #include "dev/eal.h"
 
 struct strides
-pipeline_strides(const struct options *options, enum direction direction)
+pipeline_strides(const struct block_options *options, enum direction direction)
 {
 	const size_t field = rte_pmd_mlx5sig_field_size(options->sig);
 	const size_t apart = options->pi_file != NULL ? field : 0;
-	const size_t signed_block = options->block + field - apart;
+	const size_t signed_block = options->block_size + field - apart;
 
 	if (direction == DIRECTION_PROTECT)
-		return (struct strides){ options->block, signed_block, apart };
-	return (struct strides){ signed_block, direction == DIRECTION_RECOVER ? options->block : 0,
-				 apart };
+		return (struct strides){ options->block_size, signed_block, apart };
+	return (struct strides){ signed_block,
+				 direction == DIRECTION_RECOVER ? options->block_size : 0, apart };
 }
 
 static int
@@ -32,7 +32,7 @@ create_sessions(struct pipeline *pipeline, const struct device *device, const st
 
 	if (key_cipher(key) != CIPHER_NONE && key_check(key, device->takes_wrapped_keys) != 0)
 		return -1;
-	for (; pipeline->session_count < pipeline->options->sessions; pipeline->session_count++) {
+	for (; pipeline->session_count < device->sessions_per_queue; pipeline->session_count++) {
 		const int ret = block_session_create(device->id, device->sessions, &spec,
 						     &pipeline->sessions[pipeline->session_count]);
 
@@ -73,7 +73,7 @@ create_ops(struct pipeline *pipeline, uint32_t op_blocks)
 
 int
 pipeline_open(struct pipeline *pipeline, const struct device *device, uint16_t queue_pair,
-	      const struct options *options, enum direction direction, const struct key *key,
+	      const struct block_options *options, enum direction direction, const struct key *key,
 	      uint32_t op_blocks)
 {
 	*pipeline = (struct pipeline){
@@ -169,9 +169,9 @@ pipeline_bad_block(const struct pipeline *pipeline, unsigned int op, struct bad_
 json_t *
 pipeline_describe(const struct pipeline *pipeline, enum cipher cipher)
 {
-	const struct options *options = pipeline->options;
+	const struct block_options *options = pipeline->options;
 
 	return json_pack("{ss ss ss sI}", "direction", direction_names[pipeline->direction],
 			 "cipher", cipher_names[cipher], "sig", sig_names[options->sig],
-			 "block_size", (json_int_t)options->block);
+			 "block_size", (json_int_t)options->block_size);
 }

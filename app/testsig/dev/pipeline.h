@@ -35,7 +35,7 @@ struct extent {
 
 /* All zeros is a closed one. */
 struct pipeline {
-	const struct options *options;
+	const struct block_options *options;
 	enum direction direction;
 	struct strides strides;
 	uint8_t dev_id;
@@ -48,12 +48,12 @@ struct pipeline {
 	struct rte_crypto_op *ops[BURST];
 };
 
-struct strides pipeline_strides(const struct options *options, enum direction direction);
+struct strides pipeline_strides(const struct block_options *options, enum direction direction);
 
 /* No op may have more than op_blocks blocks. */
 int pipeline_open(struct pipeline *pipeline, const struct device *device, uint16_t queue_pair,
-		  const struct options *options, enum direction direction, const struct key *key,
-		  uint32_t op_blocks);
+		  const struct block_options *options, enum direction direction,
+		  const struct key *key, uint32_t op_blocks);
 
 /* Also after pipeline_open() failed. */
 void pipeline_close(struct pipeline *pipeline);

@@ -85,5 +85,5 @@ compress_stream(struct gzip_job *job)
 void
 command_compress(const struct options *options)
 {
-	gzip_job_run(options, options->level, compress_stream);
+	gzip_job_run(options, options->compress.level, compress_stream);
 }

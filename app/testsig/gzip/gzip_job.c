@@ -16,7 +16,7 @@ open_job(struct gzip_job *job, const struct options *options, unsigned int level
 	if (input_open(&job->in, "IN", options->files[0]) != 0 ||
 	    output_open(&job->out, "OUT", options->files[1]) != 0 ||
 	    files_check_distinct((struct file[]){ job->in, job->out }, 2) != 0 ||
-	    device_open_compress(&job->device, options) != 0 ||
+	    device_open_compress(&job->device, &options->device) != 0 ||
 	    codec_open(&job->codec, &job->device, level, BUFFER_BYTES) != 0)
 		return -1;
 	job->src = buffer_reserve(BUFFER_BYTES);

@@ -74,12 +74,12 @@ is_zero(const void *bytes, size_t len)
 }
 
 static void
-start(struct container *container, struct file *file, const struct options *options)
+start(struct container *container, struct file *file, const struct block_options *options)
 {
 	*container = (struct container){
 		.file = file,
-		.block = options->block,
-		.stride = options->block + rte_pmd_mlx5sig_field_size(options->sig),
+		.block = options->block_size,
+		.stride = options->block_size + rte_pmd_mlx5sig_field_size(options->sig),
 	};
 }
 
@@ -102,7 +102,7 @@ offset_of_block(const struct container *container, uint64_t block)
 }
 
 int
-container_create(struct container *container, struct file *file, struct options *options,
+container_create(struct container *container, struct file *file, struct block_options *options,
 		 uint64_t expected_length)
 {
 	uint64_t lba;
@@ -113,7 +113,7 @@ container_create(struct container *container, struct file *file, struct options 
 	    getentropy(&lba, sizeof(lba)) != 0)
 		return FAIL("cannot draw random numbers: %s", strerror(errno));
 	/* 63 bits, so that no file's block numbers pass 2^64. */
-	if (!OPTION_IS_GIVEN(options, lba))
+	if (!BLOCK_OPTION_IS_GIVEN(options, lba))
 		options->lba = lba >> 1;
 	return output_check_room(
 		file, offset_of_block(container, blocks_for(container, expected_length)) +
@@ -121,7 +121,7 @@ container_create(struct container *container, struct file *file, struct options 
 }
 
 int
-container_write_header(struct container *container, const struct options *options)
+container_write_header(struct container *container, const struct block_options *options)
 {
 	const uint8_t standard_seed =
 		options_have_tags(options) ? RTE_PMD_MLX5SIG_SEED_ZERO : RTE_PMD_MLX5SIG_SEED_ONES;
@@ -136,7 +136,7 @@ container_write_header(struct container *container, const struct options *option
 									 standard_seed,
 		.flags = options->encrypt_sig ? FLAG_ENCRYPT_SIG : 0,
 		.app_tag = htole16(options->app_tag),
-		.block = htole32(options->block),
+		.block = htole32(options->block_size),
 		.tweak_step = htole32(options->tweak_step),
 		.lba = htole64(options->lba),
 		.length = htole64(container->expected_length),
@@ -245,13 +245,13 @@ refuse_header(struct container *container, struct header *header, size_t len)
 
 /* False if the header has a value that this version never writes. */
 static bool
-decode_options(const struct header *header, struct options *stored)
+options_of_header(const struct header *header, struct block_options *stored)
 {
-	*stored = (struct options){
+	*stored = (struct block_options){
 		.cipher = header->key_bytes == 64 ? CIPHER_AES_256_XTS :
 			  header->key_bytes == 32 ? CIPHER_AES_128_XTS :
 						    CIPHER_NONE,
-		.block = le32toh(header->block),
+		.block_size = le32toh(header->block),
 		.sig = header->sig,
 		.seed = header->seed,
 		.lba = le64toh(header->lba),
@@ -261,7 +261,7 @@ decode_options(const struct header *header, struct options *stored)
 	};
 	return (stored->cipher != CIPHER_NONE ||
 		(header->key_bytes == 0 && !stored->encrypt_sig)) &&
-	       options_is_block_size(stored->block) && stored->sig != RTE_PMD_MLX5SIG_NONE &&
+	       options_is_block_size(stored->block_size) && stored->sig != RTE_PMD_MLX5SIG_NONE &&
 	       stored->sig <= RTE_PMD_MLX5SIG_CRC64 &&
 	       (stored->seed == RTE_PMD_MLX5SIG_SEED_ZERO ||
 		stored->seed == RTE_PMD_MLX5SIG_SEED_ONES) &&
@@ -311,11 +311,12 @@ check_size(struct container *container)
 }
 
 int
-container_open(struct container *container, struct file *file, struct options *options)
+container_open(struct container *container, struct file *file, struct block_options *options,
+	       bool keep_going)
 {
 	struct header header = { 0 };
 	const ssize_t len = input_read(file, &header, sizeof(header));
-	struct options stored;
+	struct block_options stored;
 
 	container->file = file;
 	if (len < 0)
@@ -326,7 +327,7 @@ container_open(struct container *container, struct file *file, struct options *o
 		return FAIL(
 			"%s has format version %u, and this program reads version %u; use a newer one",
 			file->name, le16toh(header.version), VERSION);
-	if (!decode_options(&header, &stored))
+	if (!options_of_header(&header, &stored))
 		return FAIL(
 			"%s was protected with options that this program does not know; use a newer one",
 			file->name);
@@ -338,7 +339,7 @@ container_open(struct container *container, struct file *file, struct options *o
 	container->digest = le64toh(header.crc);
 	container->expected_length =
 		header.length != 0 ? le64toh(header.length) : peek_length(container);
-	return options->keep_going ? 0 : check_size(container);
+	return keep_going ? 0 : check_size(container);
 }
 
 /* Without a trailer the data may still be whole, and then the header knows where it ends. */

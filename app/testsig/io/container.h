@@ -42,16 +42,20 @@ struct container {
 };
 
 /* Draws the file's id, and options->lba unless the user gave it. */
-int container_create(struct container *container, struct file *file, struct options *options,
+int container_create(struct container *container, struct file *file, struct block_options *options,
 		     uint64_t expected_length);
 
 /* The caller has filled in key_check and options->cipher. */
-int container_write_header(struct container *container, const struct options *options);
+int container_write_header(struct container *container, const struct block_options *options);
 int container_write_blocks(struct container *container, const uint8_t *blocks, size_t count);
 int container_write_trailer(struct container *container, uint64_t length);
 
-/* Reads the header, and takes the block options and the cipher from it. */
-int container_open(struct container *container, struct file *file, struct options *options);
+/*
+ * Reads the header, and takes the block options from it. A file that is known to be cut short is
+ * refused here, unless keep_going is set.
+ */
+int container_open(struct container *container, struct file *file, struct block_options *options,
+		   bool keep_going);
 
 /*
  * Reads up to count blocks, and gives their number. The buffer needs CONTAINER_TRAILER_BYTES more.

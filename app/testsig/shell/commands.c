@@ -110,7 +110,7 @@ run_start(struct shell *shell, const struct call *call)
 	if (settings_plan(&shell->settings, shell->key_file, &plan) != 0 ||
 	    traffic_start(&shell->traffic, &plan, trips) != 0)
 		return -1;
-	shell->stats_due = seconds_now() + (double)shell->settings.options.stats_period;
+	shell->stats_due = seconds_now() + (double)shell->stats_period;
 	return 0;
 }
 
@@ -226,18 +226,18 @@ const struct shell_command shell_commands[] = {
 	  { DEVICE(auto_or_device) } },
 	{ "set mode", "what the ops do", SETTING(mode),
 	  { WORD("MODE", mode_names, 0, MODE_COUNT - 1) } },
-	{ "set cipher", "for protect, recover and round-trip", SETTING(options.cipher),
+	{ "set cipher", "for protect, recover and round-trip", SETTING(blocks.cipher),
 	  { WORD("CIPHER", cipher_names, CIPHER_NONE, CIPHER_AES_256_XTS) } },
-	{ "set signature", "the field after each block", SETTING(options.sig),
+	{ "set signature", "the field after each block", SETTING(blocks.sig),
 	  { WORD("KIND", sig_names, 0, RTE_PMD_MLX5SIG_CRC64) } },
-	{ "set block", "data bytes: " BLOCK_SIZES, SETTING(options.block),
+	{ "set block", "data bytes: " BLOCK_SIZES, SETTING(blocks.block_size),
 	  { { "N", .parse = parse_block_size } } },
 	{ "set gcm-cipher", "for mode gcm", SETTING(gcm_cipher),
 	  { WORD("CIPHER", gcm_cipher_names, 0, GCM_CIPHER_COUNT - 1) } },
-	{ "set level", "for mode compress: 1 to 9", SETTING(options.level), { NUMBER("N", 1, 9) } },
+	{ "set level", "for mode compress: 1 to 9", SETTING(level), { NUMBER("N", 1, 9) } },
 	{ "set check", "make any mode a round trip that compares its data", SETTING(check),
 	  { SWITCH } },
-	{ "set op-size", "data bytes in an op, up to 2 MiB; whole blocks", SETTING(options.op_size),
+	{ "set op-size", "data bytes in an op, up to 2 MiB; whole blocks", SETTING(op_size),
 	  { NUMBER("N", 16, 2 << 20) } },
 	{ "set segments", "mbufs in a buffer, up to 64", SETTING(segments), { NUMBER("N", 1, 64) } },
 	{ "set burst", "ops in a call, up to " RTE_STR(MAX_BURST), SETTING(burst),

@@ -48,7 +48,7 @@ create_ours(const char *devargs)
 }
 
 int
-devices_probe(const struct options *options)
+devices_probe(const struct device_options *options)
 {
 	if (eal_start(options) != 0 || create_ours(options->devargs) != 0)
 		return -1;

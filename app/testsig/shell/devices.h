@@ -31,7 +31,7 @@ extern const char *auto_or_device[1 + MAX_DEVICES];
 extern const char *all_or_device[1 + MAX_DEVICES];
 
 /* Starts DPDK, and makes our two devices unless the EAL options made either. */
-int devices_probe(const struct options *options);
+int devices_probe(const struct device_options *options);
 
 /* NULL past the last. */
 const struct listed_device *devices_get(unsigned int number);

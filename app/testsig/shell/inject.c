@@ -81,7 +81,7 @@ show_recovery(struct shell *shell, struct before before)
 static int
 find_span(const struct plan *plan, enum flip_target target, struct span *span)
 {
-	const bool has_tags = options_have_tags(&plan->settings.options);
+	const bool has_tags = options_have_tags(&plan->settings.blocks);
 	const uint32_t field = plan->block_len;
 	const struct span spans[] = {
 		[FLIP_DATA] = { "data", 0, plan->block_len },

@@ -36,7 +36,9 @@ void
 settings_init(struct settings *settings, const struct options *options, const struct key *key_file)
 {
 	*settings = (struct settings){
-		.options = *options,
+		.blocks = options->blocks,
+		.op_size = DEFAULT_OP_SIZE,
+		.level = options->compress.level,
 		.mode = MODE_ROUND_TRIP,
 		.gcm_cipher = GCM_AES_256,
 		.segments = 1,
@@ -44,8 +46,7 @@ settings_init(struct settings *settings, const struct options *options, const st
 		.depth = 64,
 		.cores = 1,
 	};
-	settings->options.cipher = key_file != NULL ? key_cipher(key_file) : CIPHER_AES_256_XTS;
-	settings->options.op_size = DEFAULT_OP_SIZE;
+	settings->blocks.cipher = key_file != NULL ? key_cipher(key_file) : CIPHER_AES_256_XTS;
 }
 
 static bool
@@ -106,7 +107,7 @@ plan_buffers(struct plan *plan)
 int
 settings_plan(const struct settings *settings, const struct key *key_file, struct plan *plan)
 {
-	const uint32_t len = settings->options.op_size;
+	const uint32_t len = settings->op_size;
 
 	*plan = (struct plan){
 		.settings = *settings,

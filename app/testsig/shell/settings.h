@@ -36,7 +36,9 @@ extern const char *const gcm_cipher_names[GCM_CIPHER_COUNT];
 
 /* All are uint64_t, so that one command sets any. */
 struct settings {
-	struct options options; /* Has the cipher, signature, block, op size and level. */
+	struct block_options blocks;
+	uint64_t op_size;
+	uint64_t level;
 	uint64_t device;
 	uint64_t mode;
 	uint64_t gcm_cipher;

@@ -38,7 +38,7 @@ static void
 show_news(struct shell *shell)
 {
 	struct traffic *traffic = &shell->traffic;
-	const uint64_t period = shell->settings.options.stats_period;
+	const uint64_t period = shell->stats_period;
 	const bool has_ended = traffic_has_ended(traffic);
 	const bool is_due = traffic->is_running && period > 0 && seconds_now() >= shell->stats_due;
 
@@ -145,19 +145,22 @@ check_key(const struct shell *shell)
 static int
 set_up(struct shell *shell, const struct options *options, struct file *script)
 {
+	struct device_options device = options->device;
+
 	if (options->json)
 		return FAIL("shell prints only text; leave out --json");
-	if (options->cmdline_file != NULL &&
-	    input_open(script, "--cmdline-file", options->cmdline_file) != 0)
+	if (options->shell.cmdline_file != NULL &&
+	    input_open(script, "--cmdline-file", options->shell.cmdline_file) != 0)
 		return -1;
 	if (options->key_file != NULL && load_key(shell, options->key_file) != 0)
 		return -1;
 	settings_init(&shell->settings, options, shell->key_file);
-	shell->settings.options.eal_mib = EAL_MIB;
+	shell->stats_period = options->shell.stats_period;
+	device.eal_mib = EAL_MIB;
 	shell->grammar = grammar_new(shell_commands);
 	if (shell->grammar == NULL)
 		return FAIL("out of memory");
-	if (catch_signals(shell) != 0 || devices_probe(&shell->settings.options) != 0)
+	if (catch_signals(shell) != 0 || devices_probe(&device) != 0)
 		return -1;
 	eal_show_log();
 	return check_key(shell);

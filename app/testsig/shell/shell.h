@@ -23,6 +23,7 @@ struct shell {
 	bool is_cancelled;
 	bool is_interrupted;
 	bool is_quitting;
+	uint64_t stats_period; /* In seconds; 0 for none. */
 	double stats_due;
 	unsigned int failed_commands;
 };

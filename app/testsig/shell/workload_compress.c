@@ -47,7 +47,7 @@ plan_compress(struct plan *plan)
 	}
 	plan->sealed_len += plan->plain_len / 8 + HEADER_ROOM;
 	snprintf(plan->summary, sizeof(plan->summary), "Deflate, level %" PRIu64 ", %s codes",
-		 plan->settings.options.level,
+		 plan->settings.level,
 		 huffman(plan) == RTE_COMP_HUFFMAN_DYNAMIC ? "dynamic" : "fixed");
 	return 0;
 }
@@ -70,7 +70,7 @@ create_xform(struct lane *lane, bool back)
 		.type = RTE_COMP_COMPRESS,
 		.compress.algo = algorithm(plan),
 		.compress.deflate.huffman = huffman(plan),
-		.compress.level = (int)plan->settings.options.level,
+		.compress.level = (int)plan->settings.level,
 		.compress.window_size = window,
 	};
 	const struct rte_comp_xform inflate = {

@@ -49,7 +49,7 @@ capability(const struct plan *plan, struct rte_cryptodev_sym_capability_idx want
 static int
 check_block_device(const struct plan *plan)
 {
-	const struct options *options = &plan->settings.options;
+	const struct block_options *options = &plan->settings.blocks;
 	const struct listed_device *device = plan->device;
 	const bool encrypts = options->cipher != CIPHER_NONE;
 	const struct rte_cryptodev_sym_capability_idx cipher = {
@@ -80,9 +80,9 @@ check_block_device(const struct plan *plan)
 static int
 plan_blocks(struct plan *plan)
 {
-	const struct options *options = &plan->settings.options;
+	const struct block_options *options = &plan->settings.blocks;
 
-	plan->block_len = options->block;
+	plan->block_len = options->block_size;
 	plan->field_len = rte_pmd_mlx5sig_field_size(options->sig);
 	plan->blocks = RTE_MAX(plan->plain_len / plan->block_len, 1u);
 	plan->plain_len = plan->blocks * plan->block_len;
@@ -137,10 +137,10 @@ static int
 open_blocks(struct lane *lane, const char *pool_name)
 {
 	const struct plan *plan = lane->plan;
-	const enum cipher cipher = plan->settings.options.cipher;
+	const enum cipher cipher = plan->settings.blocks.cipher;
 	struct key own_key = { 0 };
 	struct block_session_spec spec = {
-		.options = &plan->settings.options,
+		.options = &plan->settings.blocks,
 		.key = &own_key,
 		.has_one_block = plan->blocks == 1,
 	};
@@ -222,7 +222,7 @@ fill_blocks(const struct lane *lane, struct slot *slot)
 	struct rte_crypto_sym_op *sym = begin_op(lane, slot);
 
 	sym->cipher.data.length = sym->m_src->pkt_len;
-	block_op_place(block_op_of(slot->op), &lane->plan->settings.options, !slot->goes_back,
+	block_op_place(block_op_of(slot->op), &lane->plan->settings.blocks, !slot->goes_back,
 		       slot->first_block);
 }
 
@@ -287,7 +287,7 @@ blocks_outcome(const struct lane *lane, struct slot *slot, struct bad_block *bad
 
 	if (outcome != OUTCOME_AUTH)
 		return outcome;
-	*bad = block_op_fault(op, &lane->plan->settings.options);
+	*bad = block_op_fault(op, &lane->plan->settings.blocks);
 	if (op->sig.error.field == RTE_PMD_MLX5SIG_FIELD_APP_TAG)
 		return OUTCOME_APP_TAG;
 	return op->sig.error.field == RTE_PMD_MLX5SIG_FIELD_REF_TAG ? OUTCOME_REF_TAG :
