@@ -5,4 +5,5 @@ testsig_cmd_sources = files(
         'cards.c',
         'doctor.c',
         'protect.c',
+        'protect_stream.c',
 )

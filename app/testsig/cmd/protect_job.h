@@ -1,0 +1,78 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* The state of protect, recover or verify: protect.c sets it up, and protect_stream.c runs it. */
+
+#ifndef TESTSIG_CMD_PROTECT_JOB_H
+#define TESTSIG_CMD_PROTECT_JOB_H
+
+#include <assert.h>
+
+#include "dev/pipeline.h"
+#include "io/container.h"
+#include "io/file.h"
+
+/*
+ * A chunk is one burst. It stays in the cache from read() to write(), and the blocks of one op
+ * can be checked one by one in a single burst.
+ */
+#define OP_BYTES 8192
+static_assert(OP_BYTES / 512 <= BURST, "an op has more blocks than a burst has ops");
+
+enum {
+	IN,
+	OUT,
+	FIELDS,
+	KEY,
+	FILE_COUNT
+};
+
+struct job {
+	struct options options; /* The user's, completed from the header or for it. */
+	bool is_raw;
+	struct container container; /* Unless raw. */
+	enum direction direction;
+	struct strides strides;
+	uint32_t op_blocks;
+	struct file files[FILE_COUNT];
+	struct key key;
+	struct device device;
+	struct pipeline pipeline;
+	uint8_t *buffer;
+	size_t buffer_len;
+	struct extent chunk;
+	uint64_t bytes_read;
+	uint64_t padding; /* Of the last block. */
+	uint64_t bad_blocks;
+};
+
+static inline bool
+protects(const struct job *job)
+{
+	return job->direction == DIRECTION_PROTECT;
+}
+
+static inline bool
+writes_container(const struct job *job)
+{
+	return !job->is_raw && protects(job);
+}
+
+static inline bool
+reads_container(const struct job *job)
+{
+	return !job->is_raw && !protects(job);
+}
+
+static inline bool
+has_stopped(const struct job *job)
+{
+	return job->bad_blocks > 0 && !job->options.keep_going;
+}
+
+/* For bare blocks whose sizes are known: refuses a job that cannot end well, before it writes. */
+int protect_check_raw_sizes(const struct job *job);
+
+/* Takes all of IN through the open pipeline, and commits the outputs unless it stops early. */
+int protect_stream(struct job *job);
+
+#endif
