@@ -1,5 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/*
+ * dpdk-testsig: the table of commands, and what the process does before and after any of them.
+ *
+ * The commands are in cmd/, decode/, gzip/ and shell/. They use dev/ (DPDK and its devices), which
+ * uses io/ (files and keys), which uses cli/ (options and the report). cli/report.h gives the
+ * convention for errors.
+ */
+
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The entry point of each command, for the table in main.c. The outcome is left in the report. */
+
 #ifndef TESTSIG_COMMANDS_H
 #define TESTSIG_COMMANDS_H
 

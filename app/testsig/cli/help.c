@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Prints --help: the headings and examples are here, and the options' own lines in options.c. */
+
 #include "cli/help.h"
 
 #include <stdio.h>

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The table of options, its parser over getopt_long(), and the checks of the block options. */
+
 #include "cli/options.h"
 
 #include <assert.h>

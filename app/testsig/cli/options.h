@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The command line: commands and their options. */
+
 #ifndef TESTSIG_OPTIONS_H
 #define TESTSIG_OPTIONS_H
-
-/* The command line: commands and their options. */
 
 #include <stdbool.h>
 #include <stddef.h>

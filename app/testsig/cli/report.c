@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Writes messages, progress and the result, as text or as JSON, and picks the exit status. */
+
 #include "cli/report.h"
 
 #include <errno.h>
@@ -47,10 +49,10 @@ seconds_now(void)
 	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-/* A verdict on the data counts only if its report is whole, so a fault of the report replaces it.
+/* Exit status 1 promises a whole report, so a failure to write one replaces that error.
  */
 static void
-drop_verdict(void)
+drop_bad_data_error(void)
 {
 	if (report.error_is_bad_data)
 		report.error.text[0] = '\0';
@@ -61,7 +63,7 @@ static int
 fail_json(void)
 {
 	report.is_incomplete = true;
-	drop_verdict();
+	drop_bad_data_error();
 	return FAIL(NO_MEMORY);
 }
 
@@ -202,7 +204,7 @@ report_check_stdout(void)
 {
 	if (!ferror(stdout))
 		return 0;
-	drop_verdict();
+	drop_bad_data_error();
 	return FAIL("cannot write to standard output: %s", strerror(errno));
 }
 

@@ -1,9 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/*
+ * All that the program tells its user: errors, progress, and the result as text or JSON.
+ *
+ * Errors, throughout the program: the function that finds a failure reports it, with FAIL(), and
+ * returns -1 or NULL. Its callers only pass that on. A command of the shell uses REFUSE() in the
+ * same way, since the shell outlives its errors. The few wrappers of DPDK calls that serve both
+ * say that they give a negative errno, and report nothing.
+ */
+
 #ifndef TESTSIG_REPORT_H
 #define TESTSIG_REPORT_H
-
-/* All that the program tells its user: errors, progress, and the result as text or JSON. */
 
 #include <inttypes.h>
 #include <stdbool.h>

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Finds the mlx5 cards in sysfs for doctor, also those that have no RDMA device. */
+
 #include "cmd/cards.h"
 
 #include <ctype.h>

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The mlx5 cards in sysfs, which SYSFS_PATH moves as it does for libibverbs. */
+
 #ifndef TESTSIG_CARDS_H
 #define TESTSIG_CARDS_H
-
-/* The mlx5 cards in sysfs, which SYSFS_PATH moves as it does for libibverbs. */
 
 #include <limits.h>
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What this machine has and lacks. It is gathered as JSON, from which the text follows. */
+/* doctor: what this machine has and lacks. The findings are JSON, from which the text follows. */
 
 #include <errno.h>
 #include <stdio.h>

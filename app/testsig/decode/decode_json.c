@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Writes the decoder's segments, fields and problems as JSON, an item at a time. */
+
 #include "decode/decode_json.h"
 
 #include <inttypes.h>

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Finds the hex in one line, among a log's prefix, a dump's offset and its text column. */
+
 #include "decode/hex_line.h"
 
 #include <ctype.h>

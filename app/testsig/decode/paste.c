@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Reads pasted text, recognises the drivers' dump headings, and joins the rows of each dump. */
+
 #include "decode/paste.h"
 
 #include <errno.h>

@@ -1,7 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Hex as people paste it, and the dumps in the logs of DPDK, libmlx5 and Linux, as runs of bytes.
- */
+/* The input of decode: pasted hex, and the dumps in the logs of DPDK, libmlx5 and Linux. */
 
 #ifndef PASTE_H
 #define PASTE_H

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Turns the block options into a session's xforms, and a failed op into a bad block. */
+
 #include "dev/block_op.h"
 
 #include <rte_cryptodev.h>

@@ -24,7 +24,7 @@ struct block_session_spec {
 	const struct block_options *options;
 	enum direction direction;
 	const struct key *key;
-	bool has_one_block; /* In each op, which drivers without data units need. */
+	bool has_one_block; /* Each op is one block, as drivers without data units need. */
 };
 
 static inline struct block_op *
@@ -33,11 +33,12 @@ block_op_of(struct rte_crypto_op *op)
 	return RTE_PTR_ADD(op, OP_PRIVATE_OFFSET);
 }
 
-/* Sets the tweak and the tags from the op's first block, counted from --lba. Gives the signed side.
+/* Sets the tweak and the tags from the op's first block, counted from --lba.
+ * Gives the op's src or dst, whichever has the fields.
  */
 static inline struct rte_pmd_mlx5sig_side *
-block_op_place(struct block_op *op, const struct block_options *options, bool protects,
-	       uint64_t first_block)
+block_op_set_lba(struct block_op *op, const struct block_options *options, bool protects,
+		 uint64_t first_block)
 {
 	const __uint128_t lba = (__uint128_t)options->lba + first_block;
 	const __uint128_t tweak = lba * options->tweak_step;

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Maps buffers, registers them with the adapter, and attaches mbufs to them without a copy. */
+
 #include "dev/buffer.h"
 
 #include <errno.h>
@@ -22,18 +24,18 @@ static uint8_t *
 map_aligned(size_t len)
 {
 	const size_t used = RTE_ALIGN_CEIL(len, (size_t)getpagesize());
-	uint8_t *area = mmap(NULL, used + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
-			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	uint8_t *mapping = mmap(NULL, used + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
+				MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	size_t skipped;
 
-	if (area == MAP_FAILED)
+	if (mapping == MAP_FAILED)
 		return NULL;
-	skipped = -(uintptr_t)area % HUGE_PAGE_BYTES;
+	skipped = -(uintptr_t)mapping % HUGE_PAGE_BYTES;
 	if (skipped > 0)
-		munmap(area, skipped);
-	munmap(area + skipped + used, HUGE_PAGE_BYTES - skipped);
-	madvise(area + skipped, len, MADV_HUGEPAGE);
-	return area + skipped;
+		munmap(mapping, skipped);
+	munmap(mapping + skipped + used, HUGE_PAGE_BYTES - skipped);
+	madvise(mapping + skipped, len, MADV_HUGEPAGE);
+	return mapping + skipped;
 }
 
 uint8_t *

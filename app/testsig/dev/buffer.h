@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Plain memory that the adapter can reach, and chains of mbufs that point into it. */
+
 #ifndef TESTSIG_BUFFER_H
 #define TESTSIG_BUFFER_H
-
-/* Plain memory that the adapter can reach, and chains of mbufs that point into it. */
 
 #include <stddef.h>
 #include <stdint.h>
 
 #include <rte_mbuf.h>
 
-/* Zeros, for the devices that are open. The pages take no memory until they are used. */
+/* Zeroed memory, registered with the open devices. The pages take no memory until they are used. */
 uint8_t *buffer_reserve(size_t len);
 
 /* The same, with every page in place. */

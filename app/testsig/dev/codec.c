@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Builds compress ops from tasks, runs them as one burst, and reads their results. */
+
 #include "dev/codec.h"
 
 #include <errno.h>

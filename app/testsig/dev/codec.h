@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Raw Deflate in plain memory, through one xform of a compress device, a burst of ops at a time. */
+
 #ifndef TESTSIG_CODEC_H
 #define TESTSIG_CODEC_H
-
-/* Raw Deflate in plain memory, through one xform of a compress device, a burst of ops at a time. */
 
 #include <stddef.h>
 #include <stdint.h>
@@ -20,7 +20,7 @@ enum task_outcome {
 	TASK_BAD_STREAM, /* Corrupt or cut short. */
 };
 
-/* The work of one op, and what came of it. Neither side may be empty. */
+/* The work of one op, and what came of it. Neither input nor output may be empty. */
 struct task {
 	const uint8_t *src;
 	uint8_t *dst;
@@ -28,10 +28,10 @@ struct task {
 	uint32_t room;
 	enum task_outcome outcome;
 	uint32_t produced;
-	uint32_t crc; /* gzip's, of the uncompressed side. */
+	uint32_t crc; /* gzip's, of the uncompressed data. */
 };
 
-/* All zeros is a closed one. */
+/* A zeroed one counts as closed. */
 struct codec {
 	uint8_t dev_id;
 	unsigned int level;
@@ -41,11 +41,11 @@ struct codec {
 	struct rte_comp_op *ops[BURST];
 };
 
-/* The inputs and rooms of one run may not add up to more than run_bytes. */
+/* The input and output buffers of one codec_run() may not add up to more than run_bytes. */
 int codec_open(struct codec *codec, const struct device *device, unsigned int level,
 	       size_t run_bytes);
 
-/* Also after codec_open() failed. */
+/* Safe after a failed codec_open(). */
 void codec_close(struct codec *codec);
 
 /* Runs up to BURST tasks to their end. Fails only if the driver or the adapter does. */

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Looks through all device arguments for files to protect and for conflicts with the options. */
+
 #include "dev/devargs.h"
 
 #include <stdlib.h>

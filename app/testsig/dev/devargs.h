@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* What device arguments mean for a command, be they from --devargs, EAL options or softhca-run. */
+
 #ifndef TESTSIG_DEVARGS_H
 #define TESTSIG_DEVARGS_H
-
-/* What device arguments mean for a command, be they from --devargs, EAL options or softhca-run. */
 
 #include "cli/options.h"
 

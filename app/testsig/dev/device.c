@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Finds or creates the crypto and compress devices, and starts and closes them. */
+
 #include "dev/device.h"
 
 #include <rte_bus_vdev.h>
@@ -43,7 +45,8 @@ device_start_crypto(uint8_t id, struct device_size size, struct rte_mempool **se
 
 	if (ret != 0)
 		return ret;
-	/* Not sooner: the size of a session may depend on the number of queue pairs. */
+	/* The pool comes after the configuration: the size of a session may depend on the number of
+	 * queue pairs. */
 	*session_pool = conf.mp_session = rte_cryptodev_sym_session_pool_create(
 		"testsig_sessions", size.sessions, rte_cryptodev_sym_get_private_session_size(id),
 		0, 0, SOCKET_ID_ANY);

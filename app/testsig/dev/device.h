@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The cryptodev and compressdev that a command runs on. */
+
 #ifndef TESTSIG_DEVICE_H
 #define TESTSIG_DEVICE_H
 
@@ -23,7 +25,7 @@ struct device_size {
 /* The first device of our driver of that kind. */
 bool device_find(bool is_compress, uint8_t *id);
 
-/* Refuses device arguments for one that the EAL options made. */
+/* That device, or else a new one. Refuses devargs for one that the EAL options made. */
 int device_find_or_create(bool is_compress, const char *devargs, uint8_t *id);
 
 /* For a device of any driver. These give a negative errno. The caller frees the pool. */
@@ -48,7 +50,7 @@ int device_open(struct device *device, const struct device_options *options,
 /* The same for compress_mlx5sig. */
 int device_open_compress(struct device *device, const struct device_options *options);
 
-/* Also after an open failed. Stops DPDK. */
+/* Safe after a failed open. Stops DPDK. */
 void device_close(struct device *device);
 
 #endif

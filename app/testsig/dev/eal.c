@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Starts EAL, without privileges by default, and keeps the logged reason for a failed call. */
+
 #include "dev/eal.h"
 
 #include <errno.h>
@@ -18,7 +20,7 @@
 #include "cli/report.h"
 
 #define DRIVER_PREFIX "mlx5sig: "
-/* Enough for EAL, and then for rdma-core to open a card. */
+/* File descriptors: enough for EAL, and then for rdma-core to open a card. */
 #define SPARE_DESCRIPTORS 16
 
 static struct {
@@ -129,13 +131,15 @@ init_unprivileged(unsigned int mib)
 	/* EAL makes a runtime folder even if it has no use for it, and lives without one. */
 	setenv("RUNTIME_DIRECTORY", "/dev/null", 1);
 	ret = init_with(args, RTE_DIM(args));
-	/* EAL pinned this thread. Left so, many runs at once could crowd on one CPU. */
+	/* EAL pinned this thread. If it stayed pinned, many processes at once could crowd on one
+	 * CPU. */
 	if (has_affinity)
 		sched_setaffinity(0, sizeof(allowed), &allowed);
 	return ret;
 }
 
-/* Short of them, DPDK and rdma-core may abort, or skip a plug-in or a card without a word. */
+/* Without enough file descriptors, DPDK and rdma-core may abort, or skip a plug-in or a card
+ * without a word. */
 static int
 check_descriptors(void)
 {

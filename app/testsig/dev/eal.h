@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* DPDK's start and end, and its log. */
+
 #ifndef TESTSIG_EAL_H
 #define TESTSIG_EAL_H
-
-/* DPDK's start and end, and its log. */
 
 #include "cli/options.h"
 
@@ -13,7 +13,7 @@ int eal_start(const struct device_options *options);
 /* Harmless if EAL did not start. */
 void eal_stop(void);
 
-/* From now on all that our drivers log goes to standard error. */
+/* After this call, all that our drivers log goes to standard error. */
 void eal_show_log(void);
 
 /* Why a DPDK call failed: the reason that was logged, or else the one for this errno. */

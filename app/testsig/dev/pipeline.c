@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Builds crypto ops from extents of blocks, runs them as one burst, and reads their results. */
+
 #include "dev/pipeline.h"
 
 #include <inttypes.h>
@@ -100,8 +102,8 @@ static void
 fill_op(struct pipeline *pipeline, struct rte_crypto_op *op, const struct extent *extent)
 {
 	struct rte_pmd_mlx5sig_side *side =
-		block_op_place(block_op_of(op), pipeline->options,
-			       pipeline->direction == DIRECTION_PROTECT, extent->first_block);
+		block_op_set_lba(block_op_of(op), pipeline->options,
+				 pipeline->direction == DIRECTION_PROTECT, extent->first_block);
 
 	op->status = RTE_CRYPTO_OP_STATUS_NOT_PROCESSED;
 	op->sym->session = pipeline->sessions[pipeline->next_session];

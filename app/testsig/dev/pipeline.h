@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Blocks in plain memory, through one queue pair of a crypto device, a burst of ops at a time. */
+
 #ifndef TESTSIG_PIPELINE_H
 #define TESTSIG_PIPELINE_H
-
-/* Blocks in plain memory, through one queue pair of a crypto device, a burst of ops at a time. */
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -33,14 +33,14 @@ struct extent {
 	uint32_t blocks;
 };
 
-/* All zeros is a closed one. */
+/* A zeroed one counts as closed. */
 struct pipeline {
 	const struct block_options *options;
 	enum direction direction;
 	struct strides strides;
 	uint8_t dev_id;
 	uint16_t queue_pair;
-	void *sessions[MAX_BENCH_OBJECTS]; /* All alike; ops take turns. */
+	void *sessions[MAX_BENCH_OBJECTS]; /* All alike; used round-robin. */
 	size_t session_count;
 	size_t next_session;
 	struct rte_mempool *op_pool;
@@ -55,13 +55,13 @@ int pipeline_open(struct pipeline *pipeline, const struct device *device, uint16
 		  const struct block_options *options, enum direction direction,
 		  const struct key *key, uint32_t op_blocks);
 
-/* Also after pipeline_open() failed. */
+/* Safe after a failed pipeline_open(). */
 void pipeline_close(struct pipeline *pipeline);
 
 /* Runs up to BURST ops to their end. Gives the number that failed a check, or -1. */
 int pipeline_run(struct pipeline *pipeline, const struct extent *extents, unsigned int count);
 
-/* The first bad block of an op of the last run, counted within that op. */
+/* The first bad block of an op of the last pipeline_run(), counted within that op. */
 bool pipeline_bad_block(const struct pipeline *pipeline, unsigned int op, struct bad_block *bad);
 
 /* The block options, as members of the result. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* compress: a stream to BGZF, a member an op and a chunk a burst. */
+/* compress: a stream to BGZF, with one op for each member and one burst for each chunk read. */
 
 #include <string.h>
 
@@ -8,21 +8,21 @@
 #include "cli/report.h"
 #include "gzip/gzip_job.h"
 
-/* As bgzip cuts it: data that does not shrink still fits in a member. */
-#define PIECE_BYTES 0xff00
+/* The data in a member, as in bgzip: data that does not shrink still fits in a member. */
+#define MEMBER_DATA_BYTES 0xff00
 #define STREAM_ROOM (BGZF_MAX_BYTES - BGZF_HEADER_BYTES - GZIP_TRAILER_BYTES)
 
 /* Writes a burst of members, up to the first that overflows. Gives the data bytes in them. */
 static ssize_t
-compress_burst(struct gzip_job *job, const uint8_t *data, size_t len, size_t piece)
+compress_burst(struct gzip_job *job, const uint8_t *data, size_t len, size_t member_bytes)
 {
 	struct task tasks[BURST];
 	size_t consumed = 0, written = 0, count = 0;
 
-	for (size_t at = 0; at < len; at += piece, count++)
+	for (size_t at = 0; at < len; at += member_bytes, count++)
 		tasks[count] = (struct task){
 			.src = data + at,
-			.len = RTE_MIN(piece, len - at),
+			.len = RTE_MIN(member_bytes, len - at),
 			.dst = job->dst + count * BGZF_MAX_BYTES + BGZF_HEADER_BYTES,
 			.room = STREAM_ROOM,
 		};
@@ -43,17 +43,17 @@ compress_burst(struct gzip_job *job, const uint8_t *data, size_t len, size_t pie
 
 /* An engine may add more than a member has room for, as with a small log-block-size. */
 static int
-compress_chunk(struct gzip_job *job, size_t len, size_t *piece)
+compress_chunk(struct gzip_job *job, size_t len, size_t *member_bytes)
 {
 	for (size_t at = 0; at < len;) {
-		const size_t offered = RTE_MIN(len - at, BURST * *piece);
-		const ssize_t taken = compress_burst(job, job->src + at, offered, *piece);
+		const size_t offered = RTE_MIN(len - at, BURST * *member_bytes);
+		const ssize_t taken = compress_burst(job, job->src + at, offered, *member_bytes);
 
 		if (taken < 0)
 			return -1;
 		if ((size_t)taken < offered)
-			*piece /= 2;
-		if (*piece == 0)
+			*member_bytes /= 2;
+		if (*member_bytes == 0)
 			return FAIL(
 				"the adapter cannot fit one byte in a member; suspect the adapter");
 		at += taken;
@@ -64,12 +64,12 @@ compress_chunk(struct gzip_job *job, size_t len, size_t *piece)
 static int
 compress_stream(struct gzip_job *job)
 {
-	const ssize_t full = (ssize_t)BURST * PIECE_BYTES;
-	size_t piece = PIECE_BYTES;
+	const ssize_t full = (ssize_t)BURST * MEMBER_DATA_BYTES;
+	size_t member_bytes = MEMBER_DATA_BYTES;
 
 	for (ssize_t len = full; len == full;) {
 		len = input_read(&job->in, job->src, full);
-		if (len < 0 || compress_chunk(job, len, &piece) != 0)
+		if (len < 0 || compress_chunk(job, len, &member_bytes) != 0)
 			return -1;
 	}
 	job->members++;

@@ -68,7 +68,7 @@ explain_failure(struct reader *reader, const struct bgzf_member *member)
 
 /* Gives the number of BGZF members, up to a burst, that come next and are fit for the PMD. */
 static unsigned int
-plan_burst(const struct reader *reader, struct bgzf_member *members, struct task *tasks)
+gather_burst(const struct reader *reader, struct bgzf_member *members, struct task *tasks)
 {
 	uint8_t *dst = reader->job->dst;
 	unsigned int count = 0;
@@ -103,7 +103,7 @@ inflate_members(struct reader *reader)
 	struct gzip_job *job = reader->job;
 	struct bgzf_member members[BURST];
 	struct task tasks[BURST];
-	const unsigned int count = plan_burst(reader, members, tasks);
+	const unsigned int count = gather_burst(reader, members, tasks);
 	size_t consumed = 0, len = 0;
 	unsigned int good;
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Parses and writes the headers and trailers of gzip and BGZF members. */
+
 #include "gzip/gzip.h"
 
 #include <assert.h>
@@ -110,8 +112,8 @@ bgzf_parse_member(const uint8_t *bytes, size_t len, struct bgzf_member *member)
 					gzip_parse_trailer(trailer) };
 	/*
 	 * The engine ignores what follows a Deflate stream, and does not say where that ended. So
-	 * a damaged size that spans members with equal data would pass every check and lose some.
-	 * The trailer's bytes then come twice.
+	 * a damaged size that covers several members with equal data would pass every check and
+	 * lose some. The trailer's bytes then come twice.
 	 */
 	return member->trailer.data_len <= BGZF_MAX_BYTES &&
 	       memmem(stream, member->stream_len, trailer, GZIP_TRAILER_BYTES) == NULL;

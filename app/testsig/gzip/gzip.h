@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#ifndef TESTSIG_GZIP_H
-#define TESTSIG_GZIP_H
-
 /*
  * The framing of gzip (RFC 1952), and of BGZF (SAM specification, 4.1), whose members state their
  * own size. These are functions of bytes alone.
  */
+
+#ifndef TESTSIG_GZIP_H
+#define TESTSIG_GZIP_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Opens the files and the device for compress or decompress, and sums up the result. */
+
 #include "gzip/gzip_job.h"
 
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* What compress and decompress share: two files, a device, two buffers and the summary. */
+
 #ifndef TESTSIG_GZIP_JOB_H
 #define TESTSIG_GZIP_JOB_H
-
-/* What compress and decompress share: two files, a device, two buffers and the summary. */
 
 #include "cli/options.h"
 #include "dev/codec.h"

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Buffers a gzip input, and inflates with zlib the members that the PMD cannot take. */
+
 #include "gzip/reader.h"
 
 #include <stdarg.h>

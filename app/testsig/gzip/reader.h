@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The read position in a gzip file, and reading a member from there with zlib. */
+
 #ifndef TESTSIG_GZIP_READER_H
 #define TESTSIG_GZIP_READER_H
-
-/* A place in a gzip file that is being decompressed, and zlib's way to read a member from there. */
 
 #define ZLIB_CONST
 #include <zlib.h>

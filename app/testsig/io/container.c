@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Writes and checks a protected file's header, trailer and digest (doc/reference/format.md). */
+
 #include "io/container.h"
 
 #include <assert.h>

@@ -59,7 +59,7 @@ int container_open(struct container *container, struct file *file, struct block_
 
 /*
  * Reads up to count blocks, and gives their number. The buffer needs CONTAINER_TRAILER_BYTES more.
- * With *is_last, failed_check is the verdict on the whole file.
+ * With *is_last, failed_check names the check that the whole file failed, or is NULL.
  */
 ssize_t container_read_blocks(struct container *container, uint8_t *buffer, size_t count,
 			      bool *is_last);

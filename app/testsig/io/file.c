@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Opens and reads inputs, and refuses two uses of one file where either would write it. */
+
 #include "io/file.h"
 
 #include <errno.h>
@@ -24,7 +26,7 @@ struct reservation {
 
 static struct reservation *reservations;
 
-/* 0 for what has no size, such as a pipe. */
+/* Gives 0 for a file that has no size, such as a pipe. */
 static int
 measure(const struct file *file, struct stat *status, uint64_t *size)
 {

@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#ifndef TESTSIG_FILE_H
-#define TESTSIG_FILE_H
-
 /*
  * Files, devices and pipes as a command's inputs and outputs; "-" is a standard stream.
  * A regular output is written aside, and takes the place of the old file only when committed.
  * Every failure is reported.
  */
+
+#ifndef TESTSIG_FILE_H
+#define TESTSIG_FILE_H
 
 #include <stdbool.h>
 #include <stdint.h>

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Reads a key file, tells raw bytes from hex text, and refuses keys that are unsafe to use. */
+
 #include "io/key.h"
 
 #include <string.h>

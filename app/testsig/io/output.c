@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Outputs: a regular file is written under a temporary name, or none, and renamed once whole. */
+
 #include "io/file.h"
 
 #include <errno.h>
@@ -19,7 +21,7 @@
 
 #define MAX_SYMLINKS 40
 
-/* What the signal handler removes. */
+/* The temporary files, for the signal handler to remove. */
 static _Atomic(const char *) aside_names[MAX_OUTPUTS];
 static atomic_bool is_committing;
 
@@ -270,7 +272,7 @@ name_aside(struct file *file)
 	return 0;
 }
 
-/* Makes the new name last. Not every folder can be read, or synced. */
+/* Makes the rename durable. Not every folder can be read, or synced. */
 static int
 sync_folder(const struct file *file)
 {

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Derives an output's mode, group and ACL from those of its sources. */
+
 #include "io/permissions.h"
 
 #include <endian.h>
@@ -16,7 +18,7 @@
 #define DEFAULT_ACL "system.posix_acl_default"
 #define GROUP_SHIFT 3
 
-/* As the kernel gives it, and then its length. */
+/* An ACL in the kernel's xattr format, and its length. */
 struct acl {
 	struct posix_acl_xattr_header header;
 	struct posix_acl_xattr_entry entries[XATTR_SIZE_MAX / sizeof(struct posix_acl_xattr_entry)];

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Who may read an output: nobody who could not read all of its sources. */
+
 #ifndef TESTSIG_PERMISSIONS_H
 #define TESTSIG_PERMISSIONS_H
-
-/* Who may read an output: nobody who could not read all of its sources. */
 
 #include <stdbool.h>
 #include <sys/stat.h>

@@ -63,7 +63,7 @@ show_config(struct shell *shell, const struct call *call __rte_unused)
 	return 0;
 }
 
-/* The one that the call names, or all. */
+/* The device that the command names, or all of them. */
 static int
 show_devices(const struct call *call, void (*print)(const struct listed_device *device))
 {
@@ -103,18 +103,18 @@ static int
 run_start(struct shell *shell, const struct call *call)
 {
 	const uint64_t trips = call->values[0] > 0 ? call->values[0] : ENDLESS;
-	struct plan plan;
+	struct traffic_config config;
 
 	if (shell->traffic.is_running)
 		return REFUSE("traffic is running already; stop it first");
-	if (settings_plan(&shell->settings, shell->key_file, &plan) != 0 ||
-	    traffic_start(&shell->traffic, &plan, trips) != 0)
+	if (settings_resolve(&shell->settings, shell->key_file, &config) != 0 ||
+	    traffic_start(&shell->traffic, &config, trips) != 0)
 		return -1;
 	shell->stats_due = seconds_now() + (double)shell->stats_period;
 	return 0;
 }
 
-/* No error if none runs: a bounded run may end at any moment. */
+/* No error if no traffic runs: a bounded run may end at any moment. */
 static int
 run_stop(struct shell *shell, const struct call *call __rte_unused)
 {

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Prints a device's capabilities and counters for the show commands. */
+
 #include "shell/describe.h"
 
 #include <inttypes.h>

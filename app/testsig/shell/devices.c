@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Lists the devices of all drivers for the shell, and starts and stops the one in use. */
+
 #include "shell/devices.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Every cryptodev and compressdev that DPDK has, whatever its driver. */
+
 #ifndef TESTSIG_SHELL_DEVICES_H
 #define TESTSIG_SHELL_DEVICES_H
-
-/* Every cryptodev and compressdev that DPDK has, whatever its driver. */
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -26,7 +26,7 @@ struct listed_device {
 	unsigned int max_queues; /* 0 for no limit. */
 };
 
-/* The words for an argument: that one for 0, then each device's name at its number. */
+/* The choices of an argument: "auto" or "all" at 0, then each device's name at its number. */
 extern const char *auto_or_device[1 + MAX_DEVICES];
 extern const char *all_or_device[1 + MAX_DEVICES];
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Builds DPDK's cmdline tokens from the table of commands, and parses and completes lines. */
+
 #include "shell/grammar.h"
 
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Commands as rows of a table, from which DPDK's cmdline tokens, the help and the errors follow. */
+
 #ifndef TESTSIG_SHELL_GRAMMAR_H
 #define TESTSIG_SHELL_GRAMMAR_H
-
-/* Commands as rows of a table, from which DPDK's cmdline tokens, the help and the errors follow. */
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Faults in running traffic. A command returns once its fault has struck and ops succeed again. */
+/* Faults in running traffic. A command returns once its fault has fired and ops succeed again. */
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,8 +13,8 @@
 #define POLL_SECONDS 0.001
 #define DIF_GUARD_BYTES 2
 
-/* Within a sealed block. */
-struct span {
+/* A part of a protected block in which a bit can be flipped. */
+struct byte_range {
 	const char *name;
 	uint32_t offset;
 	uint32_t len;
@@ -53,7 +53,7 @@ begin(struct traffic *traffic)
 {
 	traffic_renew_reports(traffic);
 	return (struct before){ traffic_health(traffic).failures,
-				recoveries(traffic->plan.device) };
+				recoveries(traffic->config.device) };
 }
 
 static void
@@ -73,55 +73,56 @@ show_recovery(struct shell *shell, struct before before)
 	else if (!health.is_failing)
 		printf("Recovered: %" PRIu64 " op%s failed, and later ops succeed; %s\n", failed,
 		       failed == 1 ? "" : "s",
-		       recoveries(traffic->plan.device) > before.recoveries ?
+		       recoveries(traffic->config.device) > before.recoveries ?
 			       "the driver reset the queue pair" :
 			       "the queue pair kept running");
 }
 
 static int
-find_span(const struct plan *plan, enum flip_target target, struct span *span)
+find_range(const struct traffic_config *config, enum flip_target target, struct byte_range *range)
 {
-	const bool has_tags = options_have_tags(&plan->settings.blocks);
-	const uint32_t field = plan->block_len;
-	const struct span spans[] = {
-		[FLIP_DATA] = { "data", 0, plan->block_len },
-		[FLIP_GUARD] = { "guard", field, has_tags ? DIF_GUARD_BYTES : plan->field_len },
+	const bool has_tags = options_have_tags(&config->settings.blocks);
+	const uint32_t field = config->block_len;
+	const struct byte_range ranges[] = {
+		[FLIP_DATA] = { "data", 0, config->block_len },
+		[FLIP_GUARD] = { "guard", field, has_tags ? DIF_GUARD_BYTES : config->field_len },
 		[FLIP_APP_TAG] = { "app tag", field + DIF_GUARD_BYTES, sizeof(uint16_t) },
 		[FLIP_REF_TAG] = { "ref tag", field + DIF_GUARD_BYTES + sizeof(uint16_t),
 				   sizeof(uint32_t) },
 	};
 
-	*span = spans[target];
-	if (plan->route == ROUTE_FORTH)
+	*range = ranges[target];
+	if (config->route == ROUTE_FORTH)
 		return REFUSE("this traffic reads nothing back; stop, then set mode recover or "
 			      "round-trip, or set check on");
-	if (target != FLIP_DATA && (plan->field_len == 0 || (target != FLIP_GUARD && !has_tags)))
+	if (target != FLIP_DATA && (config->field_len == 0 || (target != FLIP_GUARD && !has_tags)))
 		return REFUSE("this traffic has no %s; inject data, or run signature t10dif",
-			      span->name);
+			      range->name);
 	return 0;
 }
 
 int
 inject_flip(struct shell *shell, const struct call *call)
 {
-	const struct plan *plan = &shell->traffic.plan;
+	const struct traffic_config *config = &shell->traffic.config;
 	struct worker *worker = &shell->traffic.workers[0];
 	const uint64_t block = call->values[0], bit = call->values[1];
 	struct before before;
-	struct span span;
+	struct byte_range range;
 
-	if (check_running(shell) != 0 || find_span(plan, call->command->detail, &span) != 0)
+	if (check_running(shell) != 0 || find_range(config, call->command->detail, &range) != 0)
 		return -1;
-	if (block >= plan->blocks)
+	if (block >= config->blocks)
 		return REFUSE("an op has no block %" PRIu64 "; choose 0 to %u", block,
-			      plan->blocks - 1);
-	if (bit >= span.len * CHAR_BIT)
-		return REFUSE("the %s has no bit %" PRIu64 "; choose 0 to %u", span.name, bit,
-			      span.len * CHAR_BIT - 1);
+			      config->blocks - 1);
+	if (bit >= range.len * CHAR_BIT)
+		return REFUSE("the %s has no bit %" PRIu64 "; choose 0 to %u", range.name, bit,
+			      range.len * CHAR_BIT - 1);
 	before = begin(&shell->traffic);
 	printf("Flipping bit %" PRIu64 " of the %s of block %" PRIu64 " in the next op\n", bit,
-	       span.name, block);
-	worker->flip = (block * (plan->block_len + plan->field_len) + span.offset) * CHAR_BIT + bit;
+	       range.name, block);
+	worker->flip =
+		(block * (config->block_len + config->field_len) + range.offset) * CHAR_BIT + bit;
 	while (worker->flip != NO_FLIP)
 		if (!goes_on(shell) && worker->flip != NO_FLIP)
 			return REFUSE("the traffic ended before the bit was flipped");
@@ -150,7 +151,7 @@ int
 inject_fault(struct shell *shell, const struct call *call)
 {
 	struct traffic *traffic = &shell->traffic;
-	const struct listed_device *device = traffic->plan.device;
+	const struct listed_device *device = traffic->config.device;
 	const enum rte_pmd_mlx5sig_fault fault = call->command->detail;
 	struct before before;
 	int ret;

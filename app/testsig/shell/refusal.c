@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Prints the error of one shell command, with the script's name and line if there is one. */
+
 #include "shell/refusal.h"
 
 #include <stdarg.h>

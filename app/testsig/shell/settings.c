@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The default settings, and the checks that turn settings into a traffic configuration. */
+
 #include "shell/settings.h"
 
 #include <inttypes.h>
@@ -82,34 +84,36 @@ check_device(const struct settings *settings, const struct listed_device *device
 }
 
 static int
-plan_buffers(struct plan *plan)
+size_buffers(struct traffic_config *config)
 {
-	const struct settings *settings = &plan->settings;
+	const struct settings *settings = &config->settings;
 	uint64_t mib;
 
-	plan->segments = RTE_MAX(settings->segments,
-				 (plan->sealed_len + MAX_SEGMENT_BYTES - 1u) / MAX_SEGMENT_BYTES);
-	if (plan->segments > plan->plain_len)
+	config->segments = RTE_MAX(settings->segments, (config->sealed_len + MAX_SEGMENT_BYTES -
+							1u) / MAX_SEGMENT_BYTES);
+	if (config->segments > config->plain_len)
 		return REFUSE("%u bytes cannot fill %u segments; set fewer segments",
-			      plan->plain_len, plan->segments);
-	plan->segment_room = RTE_PKTMBUF_HEADROOM + plan->sealed_len / plan->segments + TAIL_ROOM;
-	mib = settings->cores * settings->depth * CHAINS_PER_SLOT * plan->segments *
-		      (sizeof(struct rte_mbuf) + plan->segment_room) >>
+			      config->plain_len, config->segments);
+	config->segment_room =
+		RTE_PKTMBUF_HEADROOM + config->sealed_len / config->segments + TAIL_ROOM;
+	mib = settings->cores * settings->depth * CHAINS_PER_SLOT * config->segments *
+		      (sizeof(struct rte_mbuf) + config->segment_room) >>
 	      20;
 	if (mib > MAX_BUFFERS_MIB)
 		return REFUSE(
 			"the buffers would take %" PRIu64
 			" MiB, and the limit is %u; set a lower queue-depth, op-size or cores",
 			mib, MAX_BUFFERS_MIB);
-	return plan->segments > 1 ? plan->workload->check_chains(plan) : 0;
+	return config->segments > 1 ? config->workload->check_chains(config) : 0;
 }
 
 int
-settings_plan(const struct settings *settings, const struct key *key_file, struct plan *plan)
+settings_resolve(const struct settings *settings, const struct key *key_file,
+		 struct traffic_config *config)
 {
 	const uint32_t len = settings->op_size;
 
-	*plan = (struct plan){
+	*config = (struct traffic_config){
 		.settings = *settings,
 		.device = settings_device(settings),
 		.workload = modes[settings->mode].workload,
@@ -120,7 +124,7 @@ settings_plan(const struct settings *settings, const struct key *key_file, struc
 		.blocks = 1,
 		.block_len = len,
 	};
-	if (check_device(settings, plan->device) != 0 || plan->workload->plan(plan) != 0)
+	if (check_device(settings, config->device) != 0 || config->workload->configure(config) != 0)
 		return -1;
-	return plan_buffers(plan);
+	return size_buffers(config);
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* What the user has set, and the traffic configuration that follows from it. */
+
 #ifndef TESTSIG_SHELL_SETTINGS_H
 #define TESTSIG_SHELL_SETTINGS_H
-
-/* What the user has set, and the plan for a run that follows from it. */
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -34,7 +34,7 @@ enum gcm_cipher {
 extern const char *const mode_names[MODE_COUNT];
 extern const char *const gcm_cipher_names[GCM_CIPHER_COUNT];
 
-/* All are uint64_t, so that one command sets any. */
+/* What a set command changes is always a uint64_t, so that one function serves them all. */
 struct settings {
 	struct block_options blocks;
 	uint64_t op_size;
@@ -56,14 +56,14 @@ enum route {
 	ROUTE_BOTH
 };
 
-struct plan {
+struct traffic_config {
 	struct settings settings;
 	const struct listed_device *device;
 	const struct workload *workload;
 	const struct key *key_file; /* NULL for a built-in key. */
 	enum route route;
 	uint32_t plain_len;
-	uint32_t sealed_len; /* The room for it. */
+	uint32_t sealed_len; /* The size of the buffer for the sealed data. */
 	uint32_t blocks; /* In an op. One for the modes that know no blocks. */
 	uint32_t block_len;
 	uint32_t field_len;
@@ -79,6 +79,7 @@ void settings_init(struct settings *settings, const struct options *options,
 const struct listed_device *settings_device(const struct settings *settings);
 
 /* Refuses settings that contradict each other or that the device lacks. It changes no device. */
-int settings_plan(const struct settings *settings, const struct key *key_file, struct plan *plan);
+int settings_resolve(const struct settings *settings, const struct key *key_file,
+		     struct traffic_config *config);
 
 #endif

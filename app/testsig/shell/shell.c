@@ -190,9 +190,9 @@ run(struct shell *shell, struct file *script)
 	else if (shell->failed_commands > 0)
 		report_error("%u command%s failed", shell->failed_commands,
 			     shell->failed_commands == 1 ? "" : "s");
-	else if (shell->traffic.surprises > 0)
+	else if (shell->traffic.unexpected_failures > 0)
 		report_bad_data("traffic", 0, "ops that failed with no fault injected: %" PRIu64,
-				shell->traffic.surprises);
+				shell->traffic.unexpected_failures);
 }
 
 void

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The state of the shell, and what its commands and its input share. */
+
 #ifndef TESTSIG_SHELL_SHELL_H
 #define TESTSIG_SHELL_SHELL_H
-
-/* The state of the shell, and what its commands and its input share. */
 
 #include "io/file.h"
 #include "shell/grammar.h"

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Allocates a queue pair's ops and mbufs, and fills, compares and corrupts their data. */
+
 #include "shell/slots.h"
 
 #include <stdio.h>
@@ -9,14 +11,14 @@
 
 #define STAMP_STRIDE 512
 
-/* They go with their pool. */
+/* The ops and mbufs are freed with their pools. */
 static struct rte_mbuf *
-alloc_chain(const struct lane *lane, uint32_t len)
+alloc_chain(const struct queue_pair *qp, uint32_t len)
 {
 	struct rte_mbuf *tail = NULL;
 
-	for (uint32_t left = lane->plan->segments; left > 0; left--) {
-		struct rte_mbuf *head = rte_pktmbuf_alloc(lane->mbufs);
+	for (uint32_t left = qp->config->segments; left > 0; left--) {
+		struct rte_mbuf *head = rte_pktmbuf_alloc(qp->mbufs);
 
 		RTE_VERIFY(head != NULL);
 		head->pkt_len = head->data_len = len / left;
@@ -52,35 +54,35 @@ fill_with_text(struct rte_mbuf *chain, unsigned int seed)
 }
 
 int
-lane_open(struct lane *lane, struct slot_list *slots)
+queue_pair_open(struct queue_pair *qp, struct slot_list *slots)
 {
-	const struct plan *plan = lane->plan;
-	const unsigned int depth = plan->settings.depth;
+	const struct traffic_config *config = qp->config;
+	const unsigned int depth = config->settings.depth;
 	char name[RTE_MEMPOOL_NAMESIZE];
 
-	snprintf(name, sizeof(name), "shell_ops_%u", lane->queue);
-	if (plan->workload->open(lane, name) != 0)
+	snprintf(name, sizeof(name), "shell_ops_%u", qp->queue);
+	if (config->workload->open(qp, name) != 0)
 		return -1;
-	snprintf(name, sizeof(name), "shell_mbufs_%u", lane->queue);
-	lane->mbufs = rte_pktmbuf_pool_create(name, depth * CHAINS_PER_SLOT * plan->segments, 0, 0,
-					      plan->segment_room, SOCKET_ID_ANY);
-	if (lane->mbufs == NULL)
+	snprintf(name, sizeof(name), "shell_mbufs_%u", qp->queue);
+	qp->mbufs = rte_pktmbuf_pool_create(name, depth * CHAINS_PER_SLOT * config->segments, 0, 0,
+					    config->segment_room, SOCKET_ID_ANY);
+	if (qp->mbufs == NULL)
 		return REFUSE(
 			"cannot allocate the buffers: %s; set a lower queue-depth or op-size, "
 			"or give EAL more memory with -m",
 			rte_strerror(rte_errno));
 	for (unsigned int i = 0; i < depth; i++) {
-		void *op = plan->workload->alloc_op(lane);
-		struct slot *slot = RTE_PTR_ADD(op, plan->workload->slot_offset);
-		const unsigned int number = lane->queue * depth + i;
+		void *op = config->workload->alloc_op(qp);
+		struct slot *slot = RTE_PTR_ADD(op, config->workload->slot_offset);
+		const unsigned int number = qp->queue * depth + i;
 
 		*slot = (struct slot){
 			.op = op,
-			.plain = alloc_chain(lane, plan->plain_len),
-			.sealed = alloc_chain(lane, plan->sealed_len),
-			.back = alloc_chain(lane, plan->plain_len),
-			.sealed_len = plan->sealed_len,
-			.first_block = (uint64_t)number * plan->blocks,
+			.plain = alloc_chain(qp, config->plain_len),
+			.sealed = alloc_chain(qp, config->sealed_len),
+			.back = alloc_chain(qp, config->plain_len),
+			.sealed_len = config->sealed_len,
+			.first_block = (uint64_t)number * config->blocks,
 		};
 		fill_with_text(slot->plain, number);
 		STAILQ_INSERT_TAIL(slots, slot, link);
@@ -89,13 +91,13 @@ lane_open(struct lane *lane, struct slot_list *slots)
 }
 
 void
-lane_close(struct lane *lane)
+queue_pair_close(struct queue_pair *qp)
 {
-	if (lane->plan != NULL)
-		lane->plan->workload->close(lane);
-	rte_mempool_free(lane->ops);
-	rte_mempool_free(lane->mbufs);
-	*lane = (struct lane){ 0 };
+	if (qp->config != NULL)
+		qp->config->workload->close(qp);
+	rte_mempool_free(qp->ops);
+	rte_mempool_free(qp->mbufs);
+	*qp = (struct queue_pair){ 0 };
 }
 
 void

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Adds up and prints the traffic's counts, rates and latency histogram. */
+
 #include "shell/stats.h"
 
 #include <inttypes.h>

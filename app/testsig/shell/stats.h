@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The statistics of traffic: outcomes, bytes, cycles and latencies. */
+
 #ifndef TESTSIG_SHELL_STATS_H
 #define TESTSIG_SHELL_STATS_H
 

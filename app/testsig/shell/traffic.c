@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Starts and stops the workers, gathers their statistics, and prints their failures. */
+
 #include "shell/traffic.h"
 
 #include <inttypes.h>
@@ -23,16 +25,16 @@ static const char *const failure_texts[] = {
 static int
 open_all(struct traffic *traffic)
 {
-	const struct plan *plan = &traffic->plan;
-	const unsigned int cores = plan->settings.cores;
+	const struct traffic_config *config = &traffic->config;
+	const unsigned int cores = config->settings.cores;
 	/* The rings of DPDK's software drivers hold one op less than their size. */
-	const uint32_t ring_size = rte_align32pow2(plan->settings.depth + 1);
-	int ret = devices_start(plan->device, cores, ring_size, &traffic->session_pool);
+	const uint32_t ring_size = rte_align32pow2(config->settings.depth + 1);
+	int ret = devices_start(config->device, cores, ring_size, &traffic->session_pool);
 
 	for (unsigned int i = 0; ret == 0 && i < cores; i++) {
 		traffic->worker_count++;
-		ret = worker_open(&traffic->workers[i], plan, traffic->session_pool, i);
-		if (ret == 0 && plan->route == ROUTE_BACK)
+		ret = worker_open(&traffic->workers[i], config, traffic->session_pool, i);
+		if (ret == 0 && config->route == ROUTE_BACK)
 			ret = worker_seal_slots(&traffic->workers[i]);
 	}
 	return ret;
@@ -46,7 +48,7 @@ join_all(struct traffic *traffic)
 	FOR_EACH_WORKER(worker, traffic)
 	{
 		worker_join(worker);
-		traffic->surprises += worker->progress.surprises;
+		traffic->unexpected_failures += worker->progress.unexpected_failures;
 	}
 	traffic->is_running = false;
 }
@@ -54,14 +56,14 @@ join_all(struct traffic *traffic)
 static int
 launch_all(struct traffic *traffic, uint64_t trips)
 {
-	const struct plan *plan = &traffic->plan;
-	const struct settings *settings = &plan->settings;
+	const struct traffic_config *config = &traffic->config;
+	const struct settings *settings = &config->settings;
 	const unsigned int cores = traffic->worker_count;
 
 	printf("Started %s on %s: %s\n  %u-byte ops, segments %u, burst %" PRIu64
 	       ", queue depth %" PRIu64 ", cores %u\n",
-	       mode_names[settings->mode], plan->device->name, plan->summary, plan->plain_len,
-	       plan->segments, RTE_MIN(settings->burst, settings->depth), settings->depth, cores);
+	       mode_names[settings->mode], config->device->name, config->summary, config->plain_len,
+	       config->segments, RTE_MIN(settings->burst, settings->depth), settings->depth, cores);
 	traffic_clear_stats(traffic);
 	traffic->is_running = true;
 	traffic->is_endless = trips == ENDLESS;
@@ -72,11 +74,11 @@ launch_all(struct traffic *traffic, uint64_t trips)
 }
 
 int
-traffic_start(struct traffic *traffic, const struct plan *plan, uint64_t trips)
+traffic_start(struct traffic *traffic, const struct traffic_config *config, uint64_t trips)
 {
 	traffic_close(traffic);
 	eal_forget_reason();
-	traffic->plan = *plan;
+	traffic->config = *config;
 	if (open_all(traffic) == 0 && launch_all(traffic, trips) == 0)
 		return 0;
 	join_all(traffic);
@@ -96,7 +98,7 @@ void
 traffic_close(struct traffic *traffic)
 {
 	FOR_EACH_WORKER(worker, traffic)
-	lane_close(&worker->lane);
+	queue_pair_close(&worker->qp);
 	traffic->worker_count = 0;
 	devices_stop();
 	rte_mempool_free(traffic->session_pool);
@@ -166,7 +168,7 @@ traffic_print_reports(struct traffic *traffic)
 	FOR_EACH_WORKER(worker, traffic)
 	{
 		struct progress *progress = &worker->progress;
-		const unsigned int queue = worker->lane.queue;
+		const unsigned int queue = worker->qp.queue;
 
 		while (progress->reports_shown < report_count(worker)) {
 			print_failure(queue, &progress->reports[progress->reports_shown++]);
@@ -209,8 +211,8 @@ traffic_print_stats(struct traffic *traffic)
 		pthread_mutex_unlock(&worker->lock);
 	}
 	ops = stats_dequeued(&sum);
-	printf("Statistics of %s on %s (%s)\n", mode_names[traffic->plan.settings.mode],
-	       traffic->plan.device->name, traffic->is_running ? "running" : "stopped");
+	printf("Statistics of %s on %s (%s)\n", mode_names[traffic->config.settings.mode],
+	       traffic->config.device->name, traffic->is_running ? "running" : "stopped");
 	stats_print_counts(&sum);
 	stats_print_rate("rate", ops, sum.bytes, until - traffic->counted_since);
 	if (traffic->is_running && traffic->last_shown.ops > 0)
@@ -218,7 +220,7 @@ traffic_print_stats(struct traffic *traffic)
 				 sum.bytes - traffic->last_shown.bytes,
 				 until - traffic->last_shown.at);
 	stats_print_latency(&sum);
-	describe_stats(traffic->plan.device);
+	describe_stats(traffic->config.device);
 	traffic->last_shown.at = until;
 	traffic->last_shown.ops = ops;
 	traffic->last_shown.bytes = sum.bytes;
@@ -230,7 +232,7 @@ traffic_clear_stats(struct traffic *traffic)
 	if (traffic->worker_count == 0)
 		return;
 	traffic_renew_reports(traffic);
-	devices_clear_stats(traffic->plan.device);
+	devices_clear_stats(traffic->config.device);
 	FOR_EACH_WORKER(worker, traffic)
 	{
 		struct stats *stats = &worker->progress.stats;

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Traffic: a started device and its workers. It is kept after its end, for its statistics. */
+
 #ifndef TESTSIG_SHELL_TRAFFIC_H
 #define TESTSIG_SHELL_TRAFFIC_H
 
-/* A run: a started device and its workers. It is kept after its end, for its statistics. */
-
 #include "shell/worker.h"
 
-/* All zeros is none. */
+/* Zeroed until traffic first starts. */
 struct traffic {
-	struct plan plan;
+	struct traffic_config config;
 	struct rte_mempool *session_pool;
 	struct worker workers[MAX_CORES];
 	unsigned int worker_count;
@@ -20,7 +20,7 @@ struct traffic {
 		double at;
 		uint64_t ops, bytes;
 	} last_shown;
-	uint64_t surprises; /* In all the runs that have ended. */
+	uint64_t unexpected_failures; /* In all the runs that have ended. */
 };
 
 /* Sums over the workers. */
@@ -30,7 +30,7 @@ struct health {
 };
 
 /* The trips are shared out among the cores; they may be ENDLESS. */
-int traffic_start(struct traffic *traffic, const struct plan *plan, uint64_t trips);
+int traffic_start(struct traffic *traffic, const struct traffic_config *config, uint64_t trips);
 
 /* Waits for the ops in flight, and prints the statistics. */
 void traffic_stop(struct traffic *traffic);

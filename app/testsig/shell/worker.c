@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* A worker's loop: fill free slots, enqueue, dequeue, check the results, and publish counts. */
+
 #include "shell/worker.h"
 
 #include <sched.h>
@@ -18,7 +20,7 @@ struct result {
 static struct slot *
 slot_of(const struct worker *worker, void *op)
 {
-	return RTE_PTR_ADD(op, worker->lane.plan->workload->slot_offset);
+	return RTE_PTR_ADD(op, worker->qp.config->workload->slot_offset);
 }
 
 static bool
@@ -53,9 +55,9 @@ next_slot(struct worker *worker)
 static void
 fill_batch(struct worker *worker)
 {
-	const struct plan *plan = worker->lane.plan;
+	const struct traffic_config *config = worker->qp.config;
 
-	while (worker->batched < plan->settings.burst) {
+	while (worker->batched < config->settings.burst) {
 		struct slot *slot = next_slot(worker);
 
 		if (slot == NULL)
@@ -64,16 +66,16 @@ fill_batch(struct worker *worker)
 			slot_flip_sealed(slot, worker->flip);
 			worker->flipped = slot;
 		}
-		plan->workload->fill_op(&worker->lane, slot);
+		config->workload->fill_op(&worker->qp, slot);
 		worker->batch[worker->batched++] = slot->op;
 	}
 }
 
 static void
-judge(struct worker *worker, struct slot *slot, struct result *result)
+check_result(struct worker *worker, struct slot *slot, struct result *result)
 {
 	*result = (struct result){ slot };
-	result->outcome = worker->lane.plan->workload->outcome(&worker->lane, slot, &result->bad);
+	result->outcome = worker->qp.config->workload->outcome(&worker->qp, slot, &result->bad);
 	if (result->outcome == OUTCOME_OK && worker->route == ROUTE_BOTH) {
 		if (!slot->goes_back) {
 			STAILQ_INSERT_TAIL(&worker->halfway, slot, link);
@@ -101,7 +103,7 @@ count_failure(struct worker *worker, const struct result *result)
 				 (worker->expects_faults && result->outcome == OUTCOME_DEVICE);
 
 	progress->failures++;
-	progress->surprises += !is_injected;
+	progress->unexpected_failures += !is_injected;
 	if (progress->report_count < MAX_REPORTS && !repeats_last_report(progress, result))
 		progress->reports[progress->report_count++] = (struct failure){
 			result->outcome,
@@ -120,7 +122,7 @@ count(struct worker *worker, const struct result *result, uint64_t nanoseconds)
 	stats_add_latency(stats, nanoseconds);
 	worker->progress.is_failing = result->outcome != OUTCOME_OK;
 	if (result->outcome == OUTCOME_OK) {
-		stats->bytes += worker->lane.plan->plain_len;
+		stats->bytes += worker->qp.config->plain_len;
 		stats->sealed_bytes += result->slot->sealed_len;
 	} else {
 		count_failure(worker, result);
@@ -136,8 +138,8 @@ count(struct worker *worker, const struct result *result, uint64_t nanoseconds)
 static bool
 turn(struct worker *worker, double ns_per_cycle)
 {
-	const struct lane *lane = &worker->lane;
-	const struct workload *workload = lane->plan->workload;
+	const struct queue_pair *qp = &worker->qp;
+	const struct workload *workload = qp->config->workload;
 	struct result results[MAX_BURST + 1];
 	void *done[MAX_BURST + 1];
 	const uint64_t began = rte_rdtsc();
@@ -145,8 +147,8 @@ turn(struct worker *worker, double ns_per_cycle)
 	uint64_t ended;
 
 	if (worker->batched > 0)
-		sent = workload->enqueue(lane, worker->batch, worker->batched);
-	received = workload->dequeue(lane, done, lane->plan->settings.burst);
+		sent = workload->enqueue(qp, worker->batch, worker->batched);
+	received = workload->dequeue(qp, done, qp->config->settings.burst);
 	ended = rte_rdtsc();
 	/* Some drivers end the burst at a bad op, and would never take it. */
 	if (sent < worker->batched && workload->is_refused(worker->batch[sent]))
@@ -159,7 +161,7 @@ turn(struct worker *worker, double ns_per_cycle)
 	memmove(worker->batch, worker->batch + sent, worker->batched * sizeof(void *));
 	worker->in_flight += sent - received;
 	for (uint16_t i = 0; i < received; i++)
-		judge(worker, slot_of(worker, done[i]), &results[i]);
+		check_result(worker, slot_of(worker, done[i]), &results[i]);
 
 	pthread_mutex_lock(&worker->lock);
 	worker->progress.stats.enqueued += sent;
@@ -184,27 +186,27 @@ run(struct worker *worker, enum route route)
 }
 
 int
-worker_open(struct worker *worker, const struct plan *plan, struct rte_mempool *session_pool,
-	    uint16_t queue)
+worker_open(struct worker *worker, const struct traffic_config *config,
+	    struct rte_mempool *session_pool, uint16_t queue)
 {
 	*worker = (struct worker){
-		.lane = { plan, session_pool, queue },
+		.qp = { config, session_pool, queue },
 		.flip = NO_FLIP,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
 	};
 	STAILQ_INIT(&worker->idle);
 	STAILQ_INIT(&worker->halfway);
-	return lane_open(&worker->lane, &worker->idle);
+	return queue_pair_open(&worker->qp, &worker->idle);
 }
 
 int
 worker_seal_slots(struct worker *worker)
 {
-	worker->trips_left = worker->lane.plan->settings.depth;
+	worker->trips_left = worker->qp.config->settings.depth;
 	run(worker, ROUTE_FORTH);
 	if (worker->progress.failures > 0)
 		return REFUSE("%s failed to protect the blocks that it was to recover",
-			      worker->lane.plan->device->name);
+			      worker->qp.config->device->name);
 	worker->progress = (struct progress){ 0 };
 	return 0;
 }
@@ -232,10 +234,10 @@ thread_main(void *argument)
 {
 	struct worker *worker = argument;
 
-	take_cpus(worker->lane.queue);
+	take_cpus(worker->qp.queue);
 	/* For drivers that keep state by lcore. */
 	rte_thread_register();
-	run(worker, worker->lane.plan->route);
+	run(worker, worker->qp.config->route);
 	rte_thread_unregister();
 	worker->ended_at = seconds_now();
 	worker->has_ended = true;

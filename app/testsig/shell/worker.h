@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The loop that keeps one queue pair busy, on a thread of its own. */
+
 #ifndef TESTSIG_SHELL_WORKER_H
 #define TESTSIG_SHELL_WORKER_H
-
-/* The loop that keeps one queue pair busy, on a thread of its own. */
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -24,16 +24,16 @@ struct failure {
 struct progress {
 	struct stats stats;
 	uint64_t failures; /* Unlike the statistics, these two are never cleared. */
-	uint64_t surprises; /* Failures that nobody injected. */
+	uint64_t unexpected_failures; /* Failures that nobody injected. */
 	bool is_failing; /* The last op failed. */
 	struct failure reports[MAX_REPORTS]; /* The first few. */
 	unsigned int report_count;
 	unsigned int reports_shown;
 };
 
-/* All zeros is a closed one. */
+/* A zeroed one counts as closed. */
 struct worker {
-	struct lane lane;
+	struct queue_pair qp;
 	pthread_t thread;
 	bool has_thread;
 
@@ -59,9 +59,9 @@ struct worker {
 	struct progress progress;
 } __rte_cache_aligned;
 
-/* Whether or not this fails, lane_close() undoes it. */
-int worker_open(struct worker *worker, const struct plan *plan, struct rte_mempool *session_pool,
-		uint16_t queue);
+/* Whether or not this fails, queue_pair_close() undoes it. */
+int worker_open(struct worker *worker, const struct traffic_config *config,
+		struct rte_mempool *session_pool, uint16_t queue);
 
 /* ROUTE_BACK needs this first. It runs on the caller's thread. */
 int worker_seal_slots(struct worker *worker);

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* One kind of op on one kind of device, as the worker loop sees it. */
+
 #ifndef TESTSIG_SHELL_WORKLOAD_H
 #define TESTSIG_SHELL_WORKLOAD_H
-
-/* One kind of op on one kind of device, as the worker loop sees it. */
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,38 +28,39 @@ struct slot {
 	struct rte_mbuf *back;
 	uint32_t sealed_len;
 	uint64_t first_block;
-	uint64_t trip; /* Its number on this lane. */
+	uint64_t trip; /* Numbers the data on this queue pair; a round trip keeps its number. */
 	bool goes_back;
 	uint64_t sent_at;
 	STAILQ_ENTRY(slot) link;
 };
 
-/* A queue pair, with all that one core needs to keep it busy. All zeros is a closed one. */
-struct lane {
-	const struct plan *plan;
+/* A queue pair, with all that one core needs to keep it busy. A zeroed one counts as closed. */
+struct queue_pair {
+	const struct traffic_config *config;
 	struct rte_mempool *session_pool;
 	uint16_t queue;
-	void *sessions[2]; /* Or private xforms; by goes_back. */
+	void *sessions[2]; /* Or private xforms. Indexed by slot.goes_back. */
 	struct rte_mempool *ops;
 	struct rte_mempool *mbufs;
 };
 
 struct workload {
-	/* Completes the plan's lengths and summary, or says what the device lacks. */
-	int (*plan)(struct plan *plan);
-	int (*check_chains)(const struct plan *plan);
+	/* Completes the configuration's lengths and summary, or says what the device lacks. */
+	int (*configure)(struct traffic_config *config);
+	int (*check_chains)(const struct traffic_config *config);
 	/* Makes the sessions, and a pool with an op for each slot. */
-	int (*open)(struct lane *lane, const char *pool_name);
-	void (*close)(struct lane *lane);
+	int (*open)(struct queue_pair *qp, const char *pool_name);
+	void (*close)(struct queue_pair *qp);
 	size_t slot_offset; /* From the start of an op. */
-	void *(*alloc_op)(struct lane *lane);
-	void (*fill_op)(const struct lane *lane, struct slot *slot);
-	uint16_t (*enqueue)(const struct lane *lane, void **ops, uint16_t count);
-	uint16_t (*dequeue)(const struct lane *lane, void **ops, uint16_t count);
+	void *(*alloc_op)(struct queue_pair *qp);
+	void (*fill_op)(const struct queue_pair *qp, struct slot *slot);
+	uint16_t (*enqueue)(const struct queue_pair *qp, void **ops, uint16_t count);
+	uint16_t (*dequeue)(const struct queue_pair *qp, void **ops, uint16_t count);
 	/* Whether an op that the device did not take was refused, and not just one too many. */
 	bool (*is_refused)(const void *op);
 	/* Fills bad for a failed signature check. */
-	enum outcome (*outcome)(const struct lane *lane, struct slot *slot, struct bad_block *bad);
+	enum outcome (*outcome)(const struct queue_pair *qp, struct slot *slot,
+				struct bad_block *bad);
 };
 
 extern const struct workload blocks_workload;

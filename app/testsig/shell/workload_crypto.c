@@ -41,112 +41,113 @@ private_of(struct slot *slot)
 }
 
 static const struct rte_cryptodev_symmetric_capability *
-capability(const struct plan *plan, struct rte_cryptodev_sym_capability_idx wanted)
+capability(const struct traffic_config *config, struct rte_cryptodev_sym_capability_idx wanted)
 {
-	return rte_cryptodev_sym_capability_get(plan->device->id, &wanted);
+	return rte_cryptodev_sym_capability_get(config->device->id, &wanted);
 }
 
 static int
-check_block_device(const struct plan *plan)
+check_block_device(const struct traffic_config *config)
 {
-	const struct block_options *options = &plan->settings.blocks;
-	const struct listed_device *device = plan->device;
+	const struct block_options *options = &config->settings.blocks;
+	const struct listed_device *device = config->device;
 	const bool encrypts = options->cipher != CIPHER_NONE;
 	const struct rte_cryptodev_sym_capability_idx cipher = {
 		.type = RTE_CRYPTO_SYM_XFORM_CIPHER,
 		.algo.cipher = encrypts ? RTE_CRYPTO_CIPHER_AES_XTS : RTE_CRYPTO_CIPHER_NULL,
 	};
 
-	if (capability(plan, cipher) == NULL)
+	if (capability(config, cipher) == NULL)
 		return REFUSE("%s lacks the cipher %s; see show device caps", device->name,
 			      rte_cryptodev_get_cipher_algo_string(cipher.algo.cipher));
-	if (plan->field_len > 0 && !device->is_ours)
+	if (config->field_len > 0 && !device->is_ours)
 		return REFUSE("%s lacks signatures; set signature none", device->name);
 	if (!encrypts)
 		return 0;
-	if (plan->blocks > 1 && !(device->features & RTE_CRYPTODEV_FF_CIPHER_MULTIPLE_DATA_UNITS))
+	if (config->blocks > 1 && !(device->features & RTE_CRYPTODEV_FF_CIPHER_MULTIPLE_DATA_UNITS))
 		return REFUSE("%s lacks ops of several data units; set op-size %u", device->name,
-			      plan->block_len);
-	if (plan->key_file == NULL && (device->features & RTE_CRYPTODEV_FF_CIPHER_WRAPPED_KEY))
+			      config->block_len);
+	if (config->key_file == NULL && (device->features & RTE_CRYPTODEV_FF_CIPHER_WRAPPED_KEY))
 		return REFUSE("%s takes only wrapped keys; give the shell one with --key-file",
 			      device->name);
-	if (plan->key_file != NULL && key_cipher(plan->key_file) != options->cipher)
+	if (config->key_file != NULL && key_cipher(config->key_file) != options->cipher)
 		return REFUSE("the key of --key-file is not for %s; set cipher %s",
 			      cipher_names[options->cipher],
-			      cipher_names[key_cipher(plan->key_file)]);
+			      cipher_names[key_cipher(config->key_file)]);
 	return 0;
 }
 
 static int
-plan_blocks(struct plan *plan)
+configure_blocks(struct traffic_config *config)
 {
-	const struct block_options *options = &plan->settings.blocks;
+	const struct block_options *options = &config->settings.blocks;
 
-	plan->block_len = options->block_size;
-	plan->field_len = rte_pmd_mlx5sig_field_size(options->sig);
-	plan->blocks = RTE_MAX(plan->plain_len / plan->block_len, 1u);
-	plan->plain_len = plan->blocks * plan->block_len;
-	plan->sealed_len = plan->blocks * (plan->block_len + plan->field_len);
-	snprintf(plan->summary, sizeof(plan->summary), "cipher %s, signature %s, %u-byte blocks",
-		 cipher_names[options->cipher], sig_names[options->sig], plan->block_len);
-	return check_block_device(plan);
+	config->block_len = options->block_size;
+	config->field_len = rte_pmd_mlx5sig_field_size(options->sig);
+	config->blocks = RTE_MAX(config->plain_len / config->block_len, 1u);
+	config->plain_len = config->blocks * config->block_len;
+	config->sealed_len = config->blocks * (config->block_len + config->field_len);
+	snprintf(config->summary, sizeof(config->summary),
+		 "cipher %s, signature %s, %u-byte blocks", cipher_names[options->cipher],
+		 sig_names[options->sig], config->block_len);
+	return check_block_device(config);
 }
 
 static uint16_t
-gcm_key_len(const struct plan *plan)
+gcm_key_len(const struct traffic_config *config)
 {
-	return plan->settings.gcm_cipher == GCM_AES_128 ? 16 : 32;
+	return config->settings.gcm_cipher == GCM_AES_128 ? 16 : 32;
 }
 
 static int
-plan_gcm(struct plan *plan)
+configure_gcm(struct traffic_config *config)
 {
-	const char *cipher = gcm_cipher_names[plan->settings.gcm_cipher];
+	const char *cipher = gcm_cipher_names[config->settings.gcm_cipher];
 	const struct rte_cryptodev_symmetric_capability *gcm = capability(
-		plan, (struct rte_cryptodev_sym_capability_idx){
-			      RTE_CRYPTO_SYM_XFORM_AEAD, .algo.aead = RTE_CRYPTO_AEAD_AES_GCM });
+		config, (struct rte_cryptodev_sym_capability_idx){
+				RTE_CRYPTO_SYM_XFORM_AEAD, .algo.aead = RTE_CRYPTO_AEAD_AES_GCM });
 
-	snprintf(plan->summary, sizeof(plan->summary), "cipher %s", cipher);
+	snprintf(config->summary, sizeof(config->summary), "cipher %s", cipher);
 	if (gcm == NULL ||
-	    rte_cryptodev_sym_capability_check_aead(gcm, gcm_key_len(plan), GCM_TAG_BYTES,
+	    rte_cryptodev_sym_capability_check_aead(gcm, gcm_key_len(config), GCM_TAG_BYTES,
 						    GCM_AAD_BYTES, GCM_IV_BYTES) != 0)
-		return REFUSE("%s lacks the cipher %s; see show device caps", plan->device->name,
+		return REFUSE("%s lacks the cipher %s; see show device caps", config->device->name,
 			      cipher);
 	return 0;
 }
 
 static int
-check_chains(const struct plan *plan)
+check_chains(const struct traffic_config *config)
 {
-	if (plan->device->features & RTE_CRYPTODEV_FF_OOP_SGL_IN_SGL_OUT)
+	if (config->device->features & RTE_CRYPTODEV_FF_OOP_SGL_IN_SGL_OUT)
 		return 0;
 	return REFUSE("%s lacks chained mbufs (OOP_SGL_IN_SGL_OUT); " ONE_SEGMENT_ADVICE,
-		      plan->device->name);
+		      config->device->name);
 }
 
 static int
-create_ops(struct lane *lane, const char *pool_name)
+create_ops(struct queue_pair *qp, const char *pool_name)
 {
-	lane->ops = rte_crypto_op_pool_create(pool_name, RTE_CRYPTO_OP_TYPE_SYMMETRIC,
-					      lane->plan->settings.depth, 0,
-					      sizeof(struct op_private), SOCKET_ID_ANY);
-	return lane->ops != NULL ? 0 : refuse_call("cannot allocate ops", rte_errno);
+	qp->ops = rte_crypto_op_pool_create(pool_name, RTE_CRYPTO_OP_TYPE_SYMMETRIC,
+					    qp->config->settings.depth, 0,
+					    sizeof(struct op_private), SOCKET_ID_ANY);
+	return qp->ops != NULL ? 0 : refuse_call("cannot allocate ops", rte_errno);
 }
 
 static int
-open_blocks(struct lane *lane, const char *pool_name)
+open_blocks(struct queue_pair *qp, const char *pool_name)
 {
-	const struct plan *plan = lane->plan;
-	const enum cipher cipher = plan->settings.blocks.cipher;
+	const struct traffic_config *config = qp->config;
+	const enum cipher cipher = config->settings.blocks.cipher;
 	struct key own_key = { 0 };
 	struct block_session_spec spec = {
-		.options = &plan->settings.blocks,
+		.options = &config->settings.blocks,
 		.key = &own_key,
-		.has_one_block = plan->blocks == 1,
+		.has_one_block = config->blocks == 1,
 	};
 
-	if (cipher != CIPHER_NONE && plan->key_file != NULL) {
-		spec.key = plan->key_file;
+	if (cipher != CIPHER_NONE && config->key_file != NULL) {
+		spec.key = config->key_file;
 	} else if (cipher != CIPHER_NONE) {
 		own_key.name = "built-in";
 		own_key.len = sizeof(built_in_key) / (cipher == CIPHER_AES_128_XTS ? 2 : 1);
@@ -156,85 +157,84 @@ open_blocks(struct lane *lane, const char *pool_name)
 		int ret;
 
 		spec.direction = back ? DIRECTION_RECOVER : DIRECTION_PROTECT;
-		ret = block_session_create(plan->device->id, lane->session_pool, &spec,
-					   &lane->sessions[back]);
+		ret = block_session_create(config->device->id, qp->session_pool, &spec,
+					   &qp->sessions[back]);
 		if (ret != 0)
 			return refuse_call("the driver refused the session", -ret);
 	}
-	return create_ops(lane, pool_name);
+	return create_ops(qp, pool_name);
 }
 
 static int
-open_gcm(struct lane *lane, const char *pool_name)
+open_gcm(struct queue_pair *qp, const char *pool_name)
 {
 	for (int back = 0; back < 2; back++) {
 		struct rte_crypto_sym_xform xform = {
 			.type = RTE_CRYPTO_SYM_XFORM_AEAD,
 			.aead.op = back ? RTE_CRYPTO_AEAD_OP_DECRYPT : RTE_CRYPTO_AEAD_OP_ENCRYPT,
 			.aead.algo = RTE_CRYPTO_AEAD_AES_GCM,
-			.aead.key = { built_in_key, gcm_key_len(lane->plan) },
+			.aead.key = { built_in_key, gcm_key_len(qp->config) },
 			.aead.iv = { OFFSET_OF(gcm.iv), GCM_IV_BYTES },
 			.aead.digest_length = GCM_TAG_BYTES,
 			.aead.aad_length = GCM_AAD_BYTES,
 		};
 
-		lane->sessions[back] = rte_cryptodev_sym_session_create(lane->plan->device->id,
-									&xform, lane->session_pool);
-		if (lane->sessions[back] == NULL)
+		qp->sessions[back] = rte_cryptodev_sym_session_create(qp->config->device->id,
+								      &xform, qp->session_pool);
+		if (qp->sessions[back] == NULL)
 			return refuse_call("the driver refused the session", rte_errno);
 	}
-	return create_ops(lane, pool_name);
+	return create_ops(qp, pool_name);
 }
 
 static void
-close_sessions(struct lane *lane)
+close_sessions(struct queue_pair *qp)
 {
 	for (int back = 0; back < 2; back++)
-		if (lane->sessions[back] != NULL)
-			rte_cryptodev_sym_session_free(lane->plan->device->id,
-						       lane->sessions[back]);
+		if (qp->sessions[back] != NULL)
+			rte_cryptodev_sym_session_free(qp->config->device->id, qp->sessions[back]);
 }
 
 static void *
-alloc_op(struct lane *lane)
+alloc_op(struct queue_pair *qp)
 {
-	struct rte_crypto_op *op = rte_crypto_op_alloc(lane->ops, RTE_CRYPTO_OP_TYPE_SYMMETRIC);
+	struct rte_crypto_op *op = rte_crypto_op_alloc(qp->ops, RTE_CRYPTO_OP_TYPE_SYMMETRIC);
 
 	memset(RTE_PTR_ADD(op, OP_PRIVATE_OFFSET), 0, sizeof(struct op_private));
 	return op;
 }
 
 static struct rte_crypto_sym_op *
-begin_op(const struct lane *lane, struct slot *slot)
+begin_op(const struct queue_pair *qp, struct slot *slot)
 {
 	struct rte_crypto_op *op = slot->op;
 
 	op->status = RTE_CRYPTO_OP_STATUS_NOT_PROCESSED;
-	rte_crypto_op_attach_sym_session(op, lane->sessions[slot->goes_back]);
+	rte_crypto_op_attach_sym_session(op, qp->sessions[slot->goes_back]);
 	op->sym->m_src = slot->goes_back ? slot->sealed : slot->plain;
 	op->sym->m_dst = slot->goes_back ? slot->back : slot->sealed;
 	return op->sym;
 }
 
 static void
-fill_blocks(const struct lane *lane, struct slot *slot)
+fill_blocks(const struct queue_pair *qp, struct slot *slot)
 {
-	struct rte_crypto_sym_op *sym = begin_op(lane, slot);
+	struct rte_crypto_sym_op *sym = begin_op(qp, slot);
 
 	sym->cipher.data.length = sym->m_src->pkt_len;
-	block_op_place(block_op_of(slot->op), &lane->plan->settings.blocks, !slot->goes_back,
-		       slot->first_block);
+	block_op_set_lba(block_op_of(slot->op), &qp->config->settings.blocks, !slot->goes_back,
+			 slot->first_block);
 }
 
 static void
-fill_gcm(const struct lane *lane, struct slot *slot)
+fill_gcm(const struct queue_pair *qp, struct slot *slot)
 {
-	struct rte_crypto_sym_op *sym = begin_op(lane, slot);
+	struct rte_crypto_sym_op *sym = begin_op(qp, slot);
 	struct rte_crypto_op *op = slot->op;
 	struct op_private *private = private_of(slot);
 
 	private->gcm.iv[0] = slot->trip;
-	private->gcm.iv[1] = lane->queue;
+	private->gcm.iv[1] = qp->queue;
 	sym->aead.data.length = sym->m_src->pkt_len;
 	sym->aead.aad.data = private->gcm.aad;
 	sym->aead.aad.phys_addr = rte_crypto_op_ctophys_offset(op, OFFSET_OF(gcm.aad));
@@ -243,16 +243,16 @@ fill_gcm(const struct lane *lane, struct slot *slot)
 }
 
 static uint16_t
-enqueue(const struct lane *lane, void **ops, uint16_t count)
+enqueue(const struct queue_pair *qp, void **ops, uint16_t count)
 {
-	return rte_cryptodev_enqueue_burst(lane->plan->device->id, lane->queue,
+	return rte_cryptodev_enqueue_burst(qp->config->device->id, qp->queue,
 					   (struct rte_crypto_op **)ops, count);
 }
 
 static uint16_t
-dequeue(const struct lane *lane, void **ops, uint16_t count)
+dequeue(const struct queue_pair *qp, void **ops, uint16_t count)
 {
-	return rte_cryptodev_dequeue_burst(lane->plan->device->id, lane->queue,
+	return rte_cryptodev_dequeue_burst(qp->config->device->id, qp->queue,
 					   (struct rte_crypto_op **)ops, count);
 }
 
@@ -263,7 +263,7 @@ is_refused(const void *op)
 }
 
 static enum outcome
-status_outcome(const struct lane *lane __rte_unused, struct slot *slot,
+status_outcome(const struct queue_pair *qp __rte_unused, struct slot *slot,
 	       struct bad_block *bad __rte_unused)
 {
 	switch (((const struct rte_crypto_op *)slot->op)->status) {
@@ -280,14 +280,14 @@ status_outcome(const struct lane *lane __rte_unused, struct slot *slot,
 }
 
 static enum outcome
-blocks_outcome(const struct lane *lane, struct slot *slot, struct bad_block *bad)
+blocks_outcome(const struct queue_pair *qp, struct slot *slot, struct bad_block *bad)
 {
 	const struct block_op *op = block_op_of(slot->op);
-	const enum outcome outcome = status_outcome(lane, slot, bad);
+	const enum outcome outcome = status_outcome(qp, slot, bad);
 
 	if (outcome != OUTCOME_AUTH)
 		return outcome;
-	*bad = block_op_fault(op, &lane->plan->settings.blocks);
+	*bad = block_op_fault(op, &qp->config->settings.blocks);
 	if (op->sig.error.field == RTE_PMD_MLX5SIG_FIELD_APP_TAG)
 		return OUTCOME_APP_TAG;
 	return op->sig.error.field == RTE_PMD_MLX5SIG_FIELD_REF_TAG ? OUTCOME_REF_TAG :
@@ -299,11 +299,11 @@ blocks_outcome(const struct lane *lane, struct slot *slot, struct bad_block *bad
 	.alloc_op = alloc_op, .enqueue = enqueue, .dequeue = dequeue, .is_refused = is_refused
 
 const struct workload blocks_workload = {
-	ON_CRYPTODEV,		.plan = plan_blocks,	   .open = open_blocks,
+	ON_CRYPTODEV,		.configure = configure_blocks, .open = open_blocks,
 	.fill_op = fill_blocks, .outcome = blocks_outcome,
 };
 
 const struct workload gcm_workload = {
-	ON_CRYPTODEV,	     .plan = plan_gcm,		.open = open_gcm,
+	ON_CRYPTODEV,	     .configure = configure_gcm, .open = open_gcm,
 	.fill_op = fill_gcm, .outcome = status_outcome,
 };
