@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-engines_sources = files('blocks.c', 'checksum.c', 'engines.c', 'portable.c')
+engines_sources = files('blocks.c', 'engines.c', 'portable/checksum.c', 'portable/ciphers.c')
 engines_sources += files('codec/codecs.c', 'codec/deflate.c', 'codec/inflate.c', 'codec/lz4.c', 'codec/sums.c')
 engines_deps = [gcrypt, isal, libdeflate, lz4, threads, xxhash, zlib]
 engines_args = []
