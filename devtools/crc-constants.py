@@ -99,7 +99,7 @@ def header() -> str:
         "",
         "/* Written by devtools/crc-constants.py. */",
         "",
-        "#include \"internal.h\"",
+        "#include \"engines/internal.h\"",
         "",
         "/* clang-format off */",
         "static const struct crc_constants crc_constants[] = {",

@@ -1,6 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Any block job, as a series of passes over slices that stay in the first-level cache. */
+/*
+ * Runs block jobs. A vector path's kernels take those that they can do in one pass. The rest are
+ * done here in several passes (check, cipher, sign), over slices of a few blocks that stay in the
+ * first-level cache.
+ */
 
 #include <sys/param.h>
 
@@ -10,7 +14,7 @@
 #define SLICE_BLOCKS 16u
 #define SLICE_BYTES 8320u
 
-/* Some blocks of a job. */
+/* Consecutive blocks of a job, few enough to stay in the cache between passes. */
 struct slice {
 	struct shca_engines *engines;
 	struct shca_block_job *job;
@@ -45,7 +49,7 @@ shca_field_mismatch(struct shca_block_job *job, uint32_t block, uint64_t stored,
 		job->fault = (struct shca_sig_fault){ part, block, stored, computed };
 }
 
-/* The same side, from a later block on. Its signature still counts from the job's first. */
+/* A source or destination, from a later block on. Its tags still count from the job's first. */
 static struct shca_blocks
 skip_blocks(const struct shca_blocks *side, size_t blocks)
 {

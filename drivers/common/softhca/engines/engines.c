@@ -1,10 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Paths, keys and contexts. */
+/* Chooses the CPU path, makes keys and executors' contexts, and dispatches AES-GCM. */
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "engines/arch.h"
 #include "engines/internal.h"
 #include "util/secret.h"
 
@@ -17,13 +18,9 @@ shca_path_name(enum shca_path path)
 }
 
 static const struct shca_kernels *
-kernels_of(enum shca_path path UNUSED)
+kernels_of(enum shca_path path)
 {
-#ifdef __x86_64__
-	return shca_x86_kernels(path);
-#else
-	return NULL;
-#endif
+	return shca_arch.kernels != NULL ? shca_arch.kernels(path) : NULL;
 }
 
 bool
@@ -59,10 +56,8 @@ shca_key_new_xts(const uint8_t *bytes, size_t len)
 {
 	struct shca_key *key = key_new(bytes, len, len == 64);
 
-#ifdef __x86_64__
-	if (key != NULL)
-		shca_x86_expand_xts(key);
-#endif
+	if (key != NULL && shca_arch.expand_xts != NULL)
+		shca_arch.expand_xts(key);
 	return key;
 }
 
@@ -71,12 +66,11 @@ shca_key_new_gcm(const uint8_t *bytes, size_t len)
 {
 	struct shca_key *key = key_new(bytes, len, len == 32);
 
-#ifdef SHCA_HAVE_IPSEC_MB
-	if (key != NULL && shca_path_best() != SHCA_PATH_PORTABLE && !shca_ipsec_mb_expand(key)) {
+	if (key != NULL && shca_arch.expand_gcm != NULL && shca_path_best() != SHCA_PATH_PORTABLE &&
+	    !shca_arch.expand_gcm(key)) {
 		shca_key_free(key);
 		return NULL;
 	}
-#endif
 	return key;
 }
 
@@ -132,21 +126,17 @@ shca_engines_forget(struct shca_engines *engines, const struct shca_key *key)
 bool
 shca_gcm_encrypt(struct shca_engines *engines, const struct shca_gcm_job *job)
 {
-#ifdef SHCA_HAVE_IPSEC_MB
-	if (engines->kernels != NULL) {
-		shca_ipsec_mb_encrypt(job);
+	if (engines->kernels != NULL && shca_arch.gcm_encrypt != NULL) {
+		shca_arch.gcm_encrypt(job);
 		return true;
 	}
-#endif
 	return shca_portable_gcm_encrypt(engines->portable, job);
 }
 
 bool
 shca_gcm_decrypt(struct shca_engines *engines, const struct shca_gcm_job *job)
 {
-#ifdef SHCA_HAVE_IPSEC_MB
-	if (engines->kernels != NULL)
-		return shca_ipsec_mb_decrypt(job);
-#endif
+	if (engines->kernels != NULL && shca_arch.gcm_decrypt != NULL)
+		return shca_arch.gcm_decrypt(job);
 	return shca_portable_gcm_decrypt(engines->portable, job);
 }

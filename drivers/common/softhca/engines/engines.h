@@ -14,7 +14,7 @@
 
 #include "util/compiler.h"
 
-/* Which code does the work. All paths give the same bytes. */
+/* Which instruction set does the work, from the slowest up. All paths give the same bytes. */
 enum shca_path {
 	SHCA_PATH_PORTABLE,
 	SHCA_PATH_AESNI,
@@ -127,7 +127,7 @@ struct shca_sig_fault {
 
 /*
  * For each block: check the source's field, run the cipher, make the destination's field. So a
- * field covers its own side's form of the data. With field_in_unit, the ciphertext side's field
+ * field covers the data as it is stored beside it. With field_in_unit, the ciphertext's field
  * (8 bytes, anywhere in memory) covers the plaintext instead, and is the tail of the data unit.
  *
  * Each block is one XTS data unit of at least 16 bytes; with a signature its size is a multiple

@@ -35,22 +35,20 @@ struct shca_key {
 
 #define CRC_POWERS 33
 
-/* vector_crc.h explains them. */
+/* simd/vector_crc.h explains these. */
 struct crc_constants {
 	unsigned int width;
 	uint64_t powers[CRC_POWERS]; /* x^(64 n) mod P, from n = CRC_POWERS down to 1 */
 	uint64_t barrett[2];
 };
 
-/* What a vector path does its own way. */
+/* The entry points of one vector path. */
 struct shca_kernels {
 	/* Runs as many of the first jobs as suit one single-pass loop, and returns how many. */
 	unsigned int (*run_fused)(struct shca_block_job *jobs, unsigned int count);
 	/* The same as shca_checksum(). */
 	uint64_t (*checksum)(const struct shca_sig *sig, const uint8_t *data, size_t len);
 };
-
-extern const struct shca_kernels shca_kernels_aesni, shca_kernels_avx2, shca_kernels_avx512;
 
 /* libgcrypt's handles, each with the key that it used last. */
 struct shca_portable;
@@ -60,17 +58,7 @@ struct shca_engines {
 	struct shca_portable *portable;
 };
 
-/* x86.c. NULL if this CPU cannot run the path. */
-const struct shca_kernels *shca_x86_kernels(enum shca_path path);
-/* Does nothing on a CPU without AES instructions. */
-void shca_x86_expand_xts(struct shca_key *key);
-
-/* ipsec_mb.c. Returns false if out of memory. */
-bool shca_ipsec_mb_expand(struct shca_key *key);
-void shca_ipsec_mb_encrypt(const struct shca_gcm_job *job);
-bool shca_ipsec_mb_decrypt(const struct shca_gcm_job *job);
-
-/* portable.c */
+/* portable/ciphers.c */
 struct shca_portable *shca_portable_new(void);
 void shca_portable_free(struct shca_portable *portable);
 bool shca_portable_holds(const struct shca_portable *portable, const struct shca_key *key);
@@ -80,7 +68,7 @@ void shca_portable_xts(struct shca_portable *portable, const struct shca_block_j
 bool shca_portable_gcm_encrypt(struct shca_portable *portable, const struct shca_gcm_job *job);
 bool shca_portable_gcm_decrypt(struct shca_portable *portable, const struct shca_gcm_job *job);
 
-/* checksum.c */
+/* portable/checksum.c */
 void shca_checksum_init(void);
 /* The checksum as a field holds it, with the first byte of the stream in the top byte. */
 uint64_t shca_checksum(const struct shca_sig *sig, const uint8_t *data, size_t len);

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
+# By their symbols, this folder and codec/ use x86/, and all three use portable/.
 engines_sources = files('blocks.c', 'engines.c', 'portable/checksum.c', 'portable/ciphers.c')
 engines_sources += files('codec/codecs.c', 'codec/deflate.c', 'codec/inflate.c', 'codec/lz4.c', 'codec/sums.c')
 engines_deps = [gcrypt, isal, libdeflate, lz4, threads, xxhash, zlib]
@@ -9,7 +10,7 @@ engines_kernels = []
 if host_machine.cpu_family() == 'x86_64'
     engines_sources += files('x86/cpu.c', 'x86/sums.c')
 
-    # x86.c must test the CPU for every extension named here.
+    # x86/cpu.c must test the CPU for every extension named here.
     aesni_args = ['-maes', '-mpclmul', '-mavx2']
     avx2_args = aesni_args + ['-mvaes', '-mvpclmulqdq']
     avx512_args = avx2_args + ['-mavx512f', '-mavx512bw', '-mavx512vl', '-mgfni']
@@ -28,6 +29,8 @@ if host_machine.cpu_family() == 'x86_64'
         engines_deps += ipsec_mb
         engines_args += '-DSHCA_HAVE_IPSEC_MB'
     endif
+else
+    engines_sources += files('portable/arch.c')
 endif
 
 engines_lib = static_library('shca_engines', engines_sources,

@@ -21,7 +21,7 @@ enum shca_codec_result {
 	SHCA_CODEC_CORRUPT,
 };
 
-/* Any of the room may be written, and nothing past it. */
+/* room is the size of dst. Any of it may be written, and nothing past it. */
 struct shca_codec_job {
 	const uint8_t *src;
 	uint8_t *dst;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Each job goes to the fastest library that can keep to its options:
+ * Deflate. Each job goes to the fastest library that can keep to its options:
  *
  *   igzip       levels 1 and 2
  *   libdeflate  higher levels; but it has no say over codes or window, and makes only whole streams
@@ -26,11 +26,11 @@
 #define STORED_SIZE(length, block) \
 	((length) + STORED_HEADER * MAX(howmany((uint64_t)(length), block), 1))
 
-static_assert(STORED_SIZE(MAX_PIECE, MAX_STORED) + SLACK <= SPILL_SIZE,
+static_assert(STORED_SIZE(MAX_CHUNK, MAX_STORED) + SLACK <= SPILL_SIZE,
 	      "the spill buffer is too small");
 
-/* Whole stored blocks make a piece, so that storing piece by piece costs no more headers. */
-#define PIECE (MAX_PIECE / MAX_STORED * MAX_STORED)
+/* Whole stored blocks make a chunk, so that storing chunk by chunk costs no more headers. */
+#define CHUNK (MAX_CHUNK / MAX_STORED * MAX_STORED)
 
 static enum shca_codec_result
 store(struct shca_codec_job *job, uint32_t block, bool final)
@@ -98,16 +98,16 @@ run_igzip(struct shca_codecs *codecs, const struct shca_deflate_options *options
 }
 
 static enum shca_codec_result
-deflate_piece(struct shca_codecs *codecs, const struct shca_deflate_options *options,
-	      struct shca_codec_job *piece, bool final)
+deflate_chunk(struct shca_codecs *codecs, const struct shca_deflate_options *options,
+	      struct shca_codec_job *chunk, bool final)
 {
-	uint32_t stored = STORED_SIZE(piece->length, MAX_STORED);
+	uint32_t stored = STORED_SIZE(chunk->length, MAX_STORED);
 	unsigned int level = MIN(options->level, LAST_LIBDEFLATE_LEVEL);
-	struct shca_codec_job roomy = *piece;
+	struct shca_codec_job roomy = *chunk;
 	size_t size;
 
 	roomy.room = stored + SLACK;
-	if (piece->room < roomy.room)
+	if (chunk->room < roomy.room)
 		roomy.dst = codecs->spill;
 	if (level < FIRST_LIBDEFLATE_LEVEL)
 		size = run_igzip(codecs, options, &roomy, final);
@@ -115,33 +115,33 @@ deflate_piece(struct shca_codecs *codecs, const struct shca_deflate_options *opt
 		size = libdeflate_deflate_compress(codecs->compressors[level], roomy.src,
 						   roomy.length, roomy.dst, roomy.room);
 	if (size == 0 || size >= stored)
-		return store(piece, MAX_STORED, final);
-	if (size > piece->room)
+		return store(chunk, MAX_STORED, final);
+	if (size > chunk->room)
 		return SHCA_CODEC_NO_ROOM;
-	if (roomy.dst != piece->dst)
-		memcpy(piece->dst, roomy.dst, size);
-	piece->produced = size;
+	if (roomy.dst != chunk->dst)
+		memcpy(chunk->dst, roomy.dst, size);
+	chunk->produced = size;
 	return SHCA_CODEC_DONE;
 }
 
 static enum shca_codec_result
-deflate_pieces(struct shca_codecs *codecs, const struct shca_deflate_options *options,
+deflate_chunks(struct shca_codecs *codecs, const struct shca_deflate_options *options,
 	       struct shca_codec_job *job)
 {
 	job->produced = 0;
 	for (uint32_t at = 0; at < job->length;) {
 		uint32_t left = job->length - at;
-		struct shca_codec_job piece = {
+		struct shca_codec_job chunk = {
 			.src = job->src + at,
 			.dst = job->dst + job->produced,
-			.length = left <= MAX_PIECE ? left : PIECE,
+			.length = left <= MAX_CHUNK ? left : CHUNK,
 			.room = job->room - job->produced,
 		};
 
-		if (deflate_piece(codecs, options, &piece, piece.length == left) != SHCA_CODEC_DONE)
+		if (deflate_chunk(codecs, options, &chunk, chunk.length == left) != SHCA_CODEC_DONE)
 			return SHCA_CODEC_NO_ROOM;
-		at += piece.length;
-		job->produced += piece.produced;
+		at += chunk.length;
+		job->produced += chunk.produced;
 	}
 	return SHCA_CODEC_DONE;
 }
@@ -169,7 +169,7 @@ run_zlib(struct shca_codecs *codecs, const struct shca_deflate_options *options,
 static bool
 suits_libdeflate(const struct shca_deflate_options *options, uint32_t length)
 {
-	uint32_t most = options->log_window == MAX_WBITS ? MAX_PIECE : 1u << options->log_window;
+	uint32_t most = options->log_window == MAX_WBITS ? MAX_CHUNK : 1u << options->log_window;
 
 	return options->dynamic && length <= most;
 }
@@ -186,7 +186,7 @@ shca_deflate(struct shca_codecs *codecs, const struct shca_deflate_options *opti
 		return store(job, stored_block, true);
 	if (job->length <= block &&
 	    (options->level < FIRST_LIBDEFLATE_LEVEL || suits_libdeflate(options, job->length)))
-		return deflate_pieces(codecs, options, job);
+		return deflate_chunks(codecs, options, job);
 	if (run_zlib(codecs, options, job, block) == SHCA_CODEC_DONE &&
 	    job->produced < STORED_SIZE(job->length, stored_block))
 		return SHCA_CODEC_DONE;

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Inflates with libdeflate, and has zlib find out why a stream failed. */
+
 #include "engines/codec/internal.h"
 
 enum shca_codec_result

@@ -11,16 +11,17 @@
 #include <libdeflate.h>
 #include <zlib.h>
 
+#include "engines/arch.h"
 #include "engines/codec/codecs.h"
 
 /* With dynamic codes, the levels below this one are igzip's. */
 #define FIRST_LIBDEFLATE_LEVEL 3
-/* Ours above it are the same: libdeflate's would take twice the time to save under 1%. */
+/* Higher levels act as this one: libdeflate's would take twice the time to save under 1%. */
 #define LAST_LIBDEFLATE_LEVEL 7
 
 /* The most input that igzip and libdeflate are given at once. */
-#define MAX_PIECE (4u << 20)
-#define SPILL_SIZE (MAX_PIECE + 4096)
+#define MAX_CHUNK (4u << 20)
+#define SPILL_SIZE (MAX_CHUNK + 4096)
 
 struct shca_codecs {
 	enum shca_path path;
@@ -30,10 +31,10 @@ struct shca_codecs {
 	struct isal_zstream igzip;
 	/* Lent to igzip or zlib for one job. zlib's largest need is 256 KiB and its state. */
 	_Alignas(64) uint8_t arena[ISAL_DEF_LVL3_DEFAULT];
-	/* Takes a piece's output when the room lacks the slack that the libraries want. */
+	/* Takes a chunk's output when the room lacks the slack that the libraries want. */
 	uint8_t spill[SPILL_SIZE];
 #ifdef __aarch64__
-	uint8_t padded[MAX_PIECE + sizeof(uint64_t)];
+	uint8_t padded[MAX_CHUNK + sizeof(uint64_t)];
 #endif
 };
 
@@ -47,17 +48,12 @@ z_stream shca_zlib_stream(struct shca_codecs *codecs, const struct shca_codec_jo
 enum shca_codec_result shca_zlib_finish(z_stream *stream, int (*step)(z_stream *, int),
 					struct shca_codec_job *job);
 
-/* x86_sums.c. Sums as many first bytes as suit it and this CPU, and returns how many. */
-size_t shca_x86_sum(struct shca_sums *sums, const uint8_t *data, size_t len);
-
-/* ISA-L leaves the upper halves of the vector registers in use, which slows all SSE code. */
+/* Follows each call into ISA-L. */
 static inline void
 leave_isal(void)
 {
-#ifdef __x86_64__
-	if (__builtin_cpu_supports("avx"))
-		__asm__ volatile("vzeroupper");
-#endif
+	if (shca_arch.leave_isal != NULL)
+		shca_arch.leave_isal();
 }
 
 #endif

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The checksums that the compression engine reports: CRC32, Adler-32, CRC32C and xxHash32. */
+
 #include <isa-l/crc.h>
 #include <sys/param.h>
 #include <xxhash.h>
@@ -10,16 +12,13 @@
 #define STRIDE (24u << 10)
 
 struct shca_sums
-shca_sum(const struct shca_codecs *codecs UNUSED, const uint8_t *data, size_t len)
+shca_sum(const struct shca_codecs *codecs, const uint8_t *data, size_t len)
 {
 	struct shca_sums sums = { .adler32 = 1 };
 	size_t at = 0;
 
-#ifdef __x86_64__
-	/* Where it can multiply 512-bit vectors, ISA-L is the faster. */
-	if (codecs->path != SHCA_PATH_PORTABLE && codecs->path != SHCA_PATH_AVX512)
-		at = shca_x86_sum(&sums, data, len);
-#endif
+	if (shca_arch.sum != NULL)
+		at = shca_arch.sum(codecs->path, &sums, data, len);
 	for (; at < len; at += STRIDE) {
 		size_t stride = MIN(len - at, STRIDE);
 

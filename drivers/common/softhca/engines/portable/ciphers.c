@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The ciphers for any CPU, by libgcrypt. */
+/* AES-XTS, AES-GCM and key unwrapping for any CPU, by libgcrypt. */
 
 #include <endian.h>
 #include <gcrypt.h>
@@ -103,8 +103,8 @@ shca_portable_free(struct shca_portable *portable)
 }
 
 /*
- * Overwrites the key with a public one, as a new handle might not be had. libgcrypt replaces the
- * schedule for decryption only when it next decrypts.
+ * Overwrites the key with a public one, since opening a new handle could fail. libgcrypt replaces
+ * the schedule for decryption only when it next decrypts.
  */
 static void
 wipe_slot(struct slot *slot, size_t key_len)

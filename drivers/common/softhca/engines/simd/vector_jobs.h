@@ -31,7 +31,7 @@ struct cursor {
 };
 
 struct run {
-	union chunk masks[2]; /* of this chunk and the next, by turns */
+	union chunk masks[2]; /* of this chunk and the next, alternately */
 	union chunk tweaks; /* encrypted, for the coming blocks */
 	size_t tweaks_used;
 	struct cursor tweaked; /* the first block whose tweak is not among them */
@@ -122,10 +122,10 @@ finish_unit(struct aes aes, const uint8_t *src, uint8_t *dst, size_t size, const
 		memmove(dst + whole, src + whole, size - whole);
 }
 
-/* masks[*turn] is ready for the job's first chunk, and is left ready for the next job's. */
+/* masks[*current] is ready for the job's first chunk, and is left ready for the next job's. */
 static SPECIALIZED void
 run_job(struct run *run, struct shca_block_job *job, struct aes aes, enum shape shape, size_t size,
-	size_t *turn)
+	size_t *current)
 {
 	const struct shca_blocks *side = signed_side(job);
 	const bool seed_ones = side->sig.seed_ones;
@@ -152,15 +152,15 @@ run_job(struct run *run, struct shca_block_job *job, struct aes aes, enum shape 
 		__m128i tweak = next_tweak(run);
 
 		advance(run, &run->prefetched);
-		for (size_t at = 0; at + CHUNK_BYTES <= size; at += CHUNK_BYTES, *turn ^= 1) {
-			const union chunk *masks = &run->masks[*turn];
+		for (size_t at = 0; at + CHUNK_BYTES <= size; at += CHUNK_BYTES, *current ^= 1) {
+			const union chunk *masks = &run->masks[*current];
 			bool ends_unit = size - at < CHUNK_BYTES + AES_BLOCK;
 
 			prefetch(src_ahead + at, CHUNK_BYTES);
 			prefetch(dst_ahead + at, CHUNK_BYTES);
 			if (shape != SHAPE_GUARD_BEHIND)
 				guarded = (struct guarded){ guarded.what, src + at, ends_unit };
-			xts_chunk(aes, src + at, dst + at, masks, &run->masks[*turn ^ 1],
+			xts_chunk(aes, src + at, dst + at, masks, &run->masks[*current ^ 1],
 				  ends_unit ? tweak : mask_times_x(masks->lanes[0], CHUNK_LANES),
 				  &guard, guarded);
 			if (shape != SHAPE_GUARD_BEHIND)
@@ -181,10 +181,10 @@ run_job(struct run *run, struct shca_block_job *job, struct aes aes, enum shape 
 			guard = guard_new(seed_ones);
 		}
 		if (shape == SHAPE_XTS_ALONE && size % CHUNK_BYTES != 0) {
-			finish_unit(aes, src, dst, size, &run->masks[*turn]);
+			finish_unit(aes, src, dst, size, &run->masks[*current]);
 			if (size % CHUNK_BYTES >= AES_BLOCK) {
-				*turn ^= 1;
-				fill_masks(&run->masks[*turn], tweak);
+				*current ^= 1;
+				fill_masks(&run->masks[*current], tweak);
 			}
 		}
 		if (in_unit || (shape == SHAPE_XTS_ALONE && size % AES_BLOCK != 0)) {
@@ -194,7 +194,7 @@ run_job(struct run *run, struct shca_block_job *job, struct aes aes, enum shape 
 			if (in_unit && aes.decrypt)
 				tail = memcpy(&plain_field, tail, DIF_SIZE);
 			xts_steal(aes, last_input,
-				  run->masks[*turn ^ 1].lanes[last_lane % CHUNK_LANES],
+				  run->masks[*current ^ 1].lanes[last_lane % CHUNK_LANES],
 				  dst + last_lane * AES_BLOCK, tail,
 				  in_unit ? DIF_SIZE : size % AES_BLOCK);
 		}
@@ -213,14 +213,14 @@ run_jobs(struct run *run, struct shca_block_job *job, bool decrypt, enum shape s
 {
 	struct aes aes = { decrypt ? &job->key->decrypt : &job->key->encrypt, job->key->aes256,
 			   decrypt };
-	size_t turn = 0;
+	size_t current = 0;
 
 	/* Blocks of one chunk get a copy without the inner loop. */
 	if (GUARD_BY_GFNI && shape != SHAPE_XTS_ALONE && job->block_size == CHUNK_BYTES)
 		for (; job < run->end; job++)
-			run_job(run, job, aes, shape, CHUNK_BYTES, &turn);
+			run_job(run, job, aes, shape, CHUNK_BYTES, &current);
 	for (; job < run->end; job++)
-		run_job(run, job, aes, shape, job->block_size, &turn);
+		run_job(run, job, aes, shape, job->block_size, &current);
 }
 
 /* One copy of the loops for each direction and shape. */

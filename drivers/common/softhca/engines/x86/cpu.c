@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Which kernels this CPU can run, and their key schedules. */
+/* The x86-64 table: which kernels this CPU can run, and the AES key schedules for them. */
 
 #include <cpuid.h>
 #include <immintrin.h>
 #include <pthread.h>
 #include <string.h>
 
-#include "engines/internal.h"
+#include "engines/x86/x86.h"
 
 #define USES_AES __attribute__((target("aes")))
 
@@ -32,8 +32,8 @@ test_cpu(void)
 		usable[SHCA_PATH_AVX512] = &shca_kernels_avx512;
 }
 
-const struct shca_kernels *
-shca_x86_kernels(enum shca_path path)
+static const struct shca_kernels *
+kernels_of(enum shca_path path)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -86,8 +86,8 @@ invert(struct aes_schedule *decrypt, const struct aes_schedule *encrypt, int fir
 	to[AES_256_ROUNDS] = from[0];
 }
 
-void
-shca_x86_expand_xts(struct shca_key *key)
+static void
+expand_xts(struct shca_key *key)
 {
 	size_t half = key->len / 2;
 
@@ -97,3 +97,32 @@ shca_x86_expand_xts(struct shca_key *key)
 	expand(&key->tweak, key->bytes + half, half);
 	invert(&key->decrypt, &key->encrypt, key->aes256 ? 1 : FIRST_COMMON_ROUND);
 }
+
+static size_t
+sum(enum shca_path path, struct shca_sums *sums, const uint8_t *data, size_t len)
+{
+	/* Where it can multiply 512-bit vectors, ISA-L is the faster. */
+	if (path == SHCA_PATH_PORTABLE || path == SHCA_PATH_AVX512)
+		return 0;
+	return shca_x86_sum(sums, data, len);
+}
+
+/* ISA-L leaves the upper halves of the vector registers in use, which slows all SSE code. */
+static void
+zero_upper_halves(void)
+{
+	if (__builtin_cpu_supports("avx"))
+		__asm__ volatile("vzeroupper");
+}
+
+const struct shca_arch shca_arch = {
+	.kernels = kernels_of,
+	.expand_xts = expand_xts,
+#ifdef SHCA_HAVE_IPSEC_MB
+	.expand_gcm = shca_ipsec_mb_expand,
+	.gcm_encrypt = shca_ipsec_mb_encrypt,
+	.gcm_decrypt = shca_ipsec_mb_decrypt,
+#endif
+	.sum = sum,
+	.leave_isal = zero_upper_halves,
+};

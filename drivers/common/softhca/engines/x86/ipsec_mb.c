@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "engines/internal.h"
+#include "engines/x86/x86.h"
 
 static_assert(sizeof(struct gcm_key_data) <= sizeof(((struct shca_key *)NULL)->gcm),
 	      "a key has no room for this version of intel-ipsec-mb");

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* What the other files of this folder give to the table in cpu.c. */
+
+#ifndef SHCA_ENGINES_X86_X86_H
+#define SHCA_ENGINES_X86_X86_H
+
+#include "engines/arch.h"
+#include "engines/internal.h"
+
+extern const struct shca_kernels shca_kernels_aesni, shca_kernels_avx2, shca_kernels_avx512;
+
+/* sums.c. Sums as many leading bytes as suit it and this CPU, and returns how many. */
+size_t shca_x86_sum(struct shca_sums *sums, const uint8_t *data, size_t len);
+
+/* ipsec_mb.c */
+bool shca_ipsec_mb_expand(struct shca_key *key);
+void shca_ipsec_mb_encrypt(const struct shca_gcm_job *job);
+bool shca_ipsec_mb_decrypt(const struct shca_gcm_job *job);
+
+#endif
