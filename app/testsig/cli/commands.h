@@ -2,8 +2,8 @@
 
 /* The entry point of each command, for the table in main.c. The outcome is left in the report. */
 
-#ifndef TESTSIG_COMMANDS_H
-#define TESTSIG_COMMANDS_H
+#ifndef TESTSIG_CLI_COMMANDS_H
+#define TESTSIG_CLI_COMMANDS_H
 
 #include "cli/options.h"
 

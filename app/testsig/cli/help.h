@@ -2,8 +2,8 @@
 
 /* The text of --help, which follows from the tables of commands and options. */
 
-#ifndef HELP_H
-#define HELP_H
+#ifndef TESTSIG_CLI_HELP_H
+#define TESTSIG_CLI_HELP_H
 
 #include <stddef.h>
 

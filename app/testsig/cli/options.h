@@ -2,8 +2,8 @@
 
 /* The command line: commands and their options. */
 
-#ifndef TESTSIG_OPTIONS_H
-#define TESTSIG_OPTIONS_H
+#ifndef TESTSIG_CLI_OPTIONS_H
+#define TESTSIG_CLI_OPTIONS_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -9,8 +9,8 @@
  * say that they give a negative errno, and report nothing.
  */
 
-#ifndef TESTSIG_REPORT_H
-#define TESTSIG_REPORT_H
+#ifndef TESTSIG_CLI_REPORT_H
+#define TESTSIG_CLI_REPORT_H
 
 #include <inttypes.h>
 #include <stdbool.h>

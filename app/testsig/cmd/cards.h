@@ -2,8 +2,8 @@
 
 /* The mlx5 cards in sysfs, which SYSFS_PATH moves as it does for libibverbs. */
 
-#ifndef TESTSIG_CARDS_H
-#define TESTSIG_CARDS_H
+#ifndef TESTSIG_CMD_CARDS_H
+#define TESTSIG_CMD_CARDS_H
 
 #include <limits.h>
 

@@ -16,7 +16,7 @@
 #include "cli/commands.h"
 #include "cli/report.h"
 #include "cmd/cards.h"
-#include "dev/device.h"
+#include "dev/dpdk_device.h"
 #include "dev/eal.h"
 
 #define PROBE_NAME "doctor"

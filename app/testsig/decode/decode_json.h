@@ -2,8 +2,8 @@
 
 /* A decoded item as JSON. */
 
-#ifndef DECODE_JSON_H
-#define DECODE_JSON_H
+#ifndef TESTSIG_DECODE_DECODE_JSON_H
+#define TESTSIG_DECODE_DECODE_JSON_H
 
 #include "decode/prm_decode.h"
 

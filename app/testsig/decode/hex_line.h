@@ -2,8 +2,8 @@
 
 /* The bytes that one line of text spells. */
 
-#ifndef HEX_LINE_H
-#define HEX_LINE_H
+#ifndef TESTSIG_DECODE_HEX_LINE_H
+#define TESTSIG_DECODE_HEX_LINE_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,8 +2,8 @@
 
 /* The input of decode: pasted hex, and the dumps in the logs of DPDK, libmlx5 and Linux. */
 
-#ifndef PASTE_H
-#define PASTE_H
+#ifndef TESTSIG_DECODE_PASTE_H
+#define TESTSIG_DECODE_PASTE_H
 
 #include "decode/prm_decode.h"
 

@@ -2,8 +2,8 @@
 
 /* What the block options mean for a session and its ops, for files, bench and the shell alike. */
 
-#ifndef BLOCK_OP_H
-#define BLOCK_OP_H
+#ifndef TESTSIG_DEV_BLOCK_OP_H
+#define TESTSIG_DEV_BLOCK_OP_H
 
 #include <rte_crypto.h>
 #include <rte_pmd_mlx5sig.h>

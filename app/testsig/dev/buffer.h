@@ -2,8 +2,8 @@
 
 /* Plain memory that the adapter can reach, and chains of mbufs that point into it. */
 
-#ifndef TESTSIG_BUFFER_H
-#define TESTSIG_BUFFER_H
+#ifndef TESTSIG_DEV_BUFFER_H
+#define TESTSIG_DEV_BUFFER_H
 
 #include <stddef.h>
 #include <stdint.h>

@@ -2,15 +2,15 @@
 
 /* Raw Deflate in plain memory, through one xform of a compress device, a burst of ops at a time. */
 
-#ifndef TESTSIG_CODEC_H
-#define TESTSIG_CODEC_H
+#ifndef TESTSIG_DEV_CODEC_H
+#define TESTSIG_DEV_CODEC_H
 
 #include <stddef.h>
 #include <stdint.h>
 
 #include <rte_comp.h>
 
-#include "dev/device.h"
+#include "dev/dpdk_device.h"
 
 #define CODEC_INFLATE 0 /* In place of a level. */
 

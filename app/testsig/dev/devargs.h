@@ -2,8 +2,8 @@
 
 /* What device arguments mean for a command, be they from --devargs, EAL options or softhca-run. */
 
-#ifndef TESTSIG_DEVARGS_H
-#define TESTSIG_DEVARGS_H
+#ifndef TESTSIG_DEV_DEVARGS_H
+#define TESTSIG_DEV_DEVARGS_H
 
 #include "cli/options.h"
 

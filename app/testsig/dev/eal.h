@@ -2,8 +2,8 @@
 
 /* DPDK's start and end, and its log. */
 
-#ifndef TESTSIG_EAL_H
-#define TESTSIG_EAL_H
+#ifndef TESTSIG_DEV_EAL_H
+#define TESTSIG_DEV_EAL_H
 
 #include "cli/options.h"
 

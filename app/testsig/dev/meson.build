@@ -5,7 +5,7 @@ testsig_dev_sources = files(
         'buffer.c',
         'codec.c',
         'devargs.c',
-        'device.c',
+        'dpdk_device.c',
         'eal.c',
         'pipeline.c',
 )

@@ -2,8 +2,8 @@
 
 /* Blocks in plain memory, through one queue pair of a crypto device, a burst of ops at a time. */
 
-#ifndef TESTSIG_PIPELINE_H
-#define TESTSIG_PIPELINE_H
+#ifndef TESTSIG_DEV_PIPELINE_H
+#define TESTSIG_DEV_PIPELINE_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -14,7 +14,7 @@
 
 #include "cli/options.h"
 #include "cli/report.h"
-#include "dev/device.h"
+#include "dev/dpdk_device.h"
 #include "io/key.h"
 
 /* The bytes that one block takes in each buffer; 0 if that buffer is not used. */

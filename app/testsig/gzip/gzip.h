@@ -5,8 +5,8 @@
  * own size. These are functions of bytes alone.
  */
 
-#ifndef TESTSIG_GZIP_H
-#define TESTSIG_GZIP_H
+#ifndef TESTSIG_GZIP_GZIP_H
+#define TESTSIG_GZIP_GZIP_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,8 +2,8 @@
 
 /* What compress and decompress share: two files, a device, two buffers and the summary. */
 
-#ifndef TESTSIG_GZIP_JOB_H
-#define TESTSIG_GZIP_JOB_H
+#ifndef TESTSIG_GZIP_GZIP_JOB_H
+#define TESTSIG_GZIP_GZIP_JOB_H
 
 #include "cli/options.h"
 #include "dev/codec.h"

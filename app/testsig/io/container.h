@@ -6,8 +6,8 @@
  * what surrounds them.
  */
 
-#ifndef TESTSIG_CONTAINER_H
-#define TESTSIG_CONTAINER_H
+#ifndef TESTSIG_IO_CONTAINER_H
+#define TESTSIG_IO_CONTAINER_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -6,8 +6,8 @@
  * Every failure is reported.
  */
 
-#ifndef TESTSIG_FILE_H
-#define TESTSIG_FILE_H
+#ifndef TESTSIG_IO_FILE_H
+#define TESTSIG_IO_FILE_H
 
 #include <stdbool.h>
 #include <stdint.h>

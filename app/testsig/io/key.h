@@ -2,8 +2,8 @@
 
 /* Key files: an AES-XTS key, plain or wrapped, as raw bytes or as hex text. */
 
-#ifndef TESTSIG_KEY_H
-#define TESTSIG_KEY_H
+#ifndef TESTSIG_IO_KEY_H
+#define TESTSIG_IO_KEY_H
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -2,8 +2,8 @@
 
 /* Who may read an output: nobody who could not read all of its sources. */
 
-#ifndef TESTSIG_PERMISSIONS_H
-#define TESTSIG_PERMISSIONS_H
+#ifndef TESTSIG_IO_PERMISSIONS_H
+#define TESTSIG_IO_PERMISSIONS_H
 
 #include <stdbool.h>
 #include <sys/stat.h>

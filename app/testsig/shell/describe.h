@@ -2,8 +2,8 @@
 
 /* What a device says of itself, for the show commands. */
 
-#ifndef DESCRIBE_H
-#define DESCRIBE_H
+#ifndef TESTSIG_SHELL_DESCRIBE_H
+#define TESTSIG_SHELL_DESCRIBE_H
 
 #include "shell/devices.h"
 

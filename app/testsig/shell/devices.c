@@ -11,7 +11,7 @@
 #include <rte_cryptodev.h>
 
 #include "cli/report.h"
-#include "dev/device.h"
+#include "dev/dpdk_device.h"
 #include "dev/eal.h"
 #include "shell/refusal.h"
 

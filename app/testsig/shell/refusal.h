@@ -2,8 +2,8 @@
 
 /* The error of one command. Unlike report_error(), it is printed at once and the run goes on. */
 
-#ifndef REFUSAL_H
-#define REFUSAL_H
+#ifndef TESTSIG_SHELL_REFUSAL_H
+#define TESTSIG_SHELL_REFUSAL_H
 
 #include <rte_common.h>
 

@@ -2,7 +2,7 @@
 
 /* Finds or creates the crypto and compress devices, and starts and closes them. */
 
-#include "dev/device.h"
+#include "dev/dpdk_device.h"
 
 #include <rte_bus_vdev.h>
 #include <rte_compressdev.h>

@@ -2,8 +2,8 @@
 
 /* The cryptodev and compressdev that a command runs on. */
 
-#ifndef TESTSIG_DEVICE_H
-#define TESTSIG_DEVICE_H
+#ifndef TESTSIG_DEV_DPDK_DEVICE_H
+#define TESTSIG_DEV_DPDK_DEVICE_H
 
 #include <stdbool.h>
 #include <stdint.h>
