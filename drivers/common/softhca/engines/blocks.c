@@ -23,32 +23,6 @@ struct slice {
 	uint64_t stored[SLICE_BLOCKS]; /* the source's fields */
 };
 
-static bool
-escaped(const struct shca_sig *sig, uint64_t stored)
-{
-	uint64_t ones = sig->escape == SHCA_ESCAPE_APP ? DIF_APP_TAG : DIF_APP_TAG | DIF_REF_TAG;
-
-	return sig->escape != SHCA_ESCAPE_NONE && (stored & ones) == ones;
-}
-
-void
-shca_field_mismatch(struct shca_block_job *job, uint32_t block, uint64_t stored, uint64_t computed)
-{
-	const struct shca_sig *sig = &job->src.sig;
-	uint64_t wrong = (stored ^ computed) & field_mask(job->check_mask);
-	enum shca_sig_part part = SHCA_PART_GUARD;
-
-	if (sig_is_dif(sig)) {
-		if (escaped(sig, stored))
-			return;
-		wrong &= DIF_GUARD | (uint64_t)sig->app_mask << DIF_APP_SHIFT | DIF_REF_TAG;
-		if (!(wrong & DIF_GUARD))
-			part = wrong & DIF_APP_TAG ? SHCA_PART_APP_TAG : SHCA_PART_REF_TAG;
-	}
-	if (wrong != 0 && job->fault.part == SHCA_PART_NONE)
-		job->fault = (struct shca_sig_fault){ part, block, stored, computed };
-}
-
 /* A source or destination, from a later block on. Its tags still count from the job's first. */
 static struct shca_blocks
 skip_blocks(const struct shca_blocks *side, size_t blocks)
