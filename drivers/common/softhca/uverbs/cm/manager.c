@@ -121,6 +121,7 @@ run_timers(struct shcm_manager *manager)
 	for (size_t i = 0; i < SHCM_TIMES; i++) {
 		struct shcm_id *id;
 
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a freed id has left the queue */
 		while ((id = TAILQ_FIRST(&manager->timers[i])) != NULL && id->deadline <= time) {
 			shcm_stop_timer(id);
 			manager->backend->time_out(id);
