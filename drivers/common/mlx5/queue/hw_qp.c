@@ -1,6 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Creates, halts, restarts and destroys a QP and its CQ. */
+
 #include "queue/hw_qp.h"
+
+#include <rte_bitops.h>
+#include <rte_common.h>
 
 static enum prm_fence
 umr_fence(const struct prm_caps *caps)
@@ -30,20 +35,11 @@ create_cq(struct mlx5sig_hw_qp *hw, uint32_t cqes, int socket)
 	struct mlx5sig_ring_spec spec;
 	const int ret =
 		alloc_ring(hw->device, cqes * entry_size, cqes, socket, &hw->cq_umem, &spec);
-	uint8_t *first_cqe;
 
 	if (ret != 0)
 		return ret;
-	first_cqe = hw->cq_umem.memory + entry_size - PRM_CQE_SIZE;
-	for (size_t i = 0; i < cqes; i++)
-		PRM_STORE(prm_cqe, first_cqe + i * entry_size, .opcode = PRM_CQE_INVALID,
-			  .owner = 1);
-	hw->cq = (struct mlx5sig_cq){
-		.first_cqe = first_cqe,
-		.record = (uint32_t *)(hw->cq_umem.memory + spec.record_offset),
-		.entry_size = entry_size,
-		.log_size = spec.log_size,
-	};
+	mlx5sig_cq_init(&hw->cq, hw->cq_umem.memory, entry_size, spec.log_size,
+			(uint32_t *)(hw->cq_umem.memory + spec.record_offset));
 	return mlx5sig_create_cq(hw->device, &spec, &hw->cq_object);
 }
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Builds the parts of signature and crypto BSFs that are the same for every op of a session. */
+
 #include "wqe/bsf.h"
 
 bool

@@ -1,17 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * BSF builders. A session builds its BSFs once; each op copies them into its UMR and sets the few
- * fields that are its own.
+ * Builders for BSFs (byte stream formats), which give an mkey its signature and cipher. A session
+ * builds its BSFs once; each op copies them into its UMR and sets the few fields that vary.
  */
 
 #ifndef MLX5SIG_WQE_BSF_H
 #define MLX5SIG_WQE_BSF_H
 
-#include <rte_common.h>
-
 #include "prm/prm_bsf.h"
 #include "prm/prm_cqe.h"
+#include "util/compiler.h"
 
 /* The signature of one domain. With neither a guard nor a CRC it has none. */
 struct mlx5sig_domain {
@@ -36,7 +35,7 @@ mlx5sig_domain_is_signed(const struct mlx5sig_domain *domain)
 	return domain->guard != 0 || domain->crc != 0;
 }
 
-/* Whether the adapter can copy bytes from one's field to the other's. */
+/* Whether the adapter can copy bytes from one domain's signature field to the other's. */
 bool mlx5sig_domains_alike(const struct mlx5sig_domain *one, const struct mlx5sig_domain *other);
 
 /* is_pair: a crypto BSF follows the signature BSF in the same UMR. */

@@ -1,19 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * WQE builders. Each writes one whole WQE at the head of a send ring, going on at the ring's start
- * if it meets the end. The caller has made sure of the room.
+ * WQE builders. Each writes one whole WQE at the head of a send ring, and wraps at the ring's end.
+ * The caller must have checked that there is room.
  */
 
 #ifndef MLX5SIG_WQE_WQE_H
 #define MLX5SIG_WQE_WQE_H
 
-#include <rte_common.h>
-
 #include "prm/prm_bsf.h"
 #include "prm/prm_mkey.h"
 #include "prm/prm_mmo.h"
 #include "util/compiler.h"
+#include "wqe/barrier.h"
 
 struct mlx5sig_sq {
 	uint8_t *ring;
@@ -25,8 +24,8 @@ struct mlx5sig_sq {
 };
 
 /*
- * The ring from one place on, for WQEs that are known not to meet its end. To the compiler, their
- * segments then lie at constant offsets.
+ * A view of the ring from one address on, for WQEs that are known not to wrap. To the compiler,
+ * their segments then lie at constant offsets.
  */
 static ALWAYS_INLINE struct mlx5sig_sq
 mlx5sig_sq_stretch(uint8_t *place, uint32_t qpn, uint32_t head)
@@ -44,7 +43,7 @@ struct mlx5sig_wqe_flags {
 #define MLX5SIG_UNFENCED ((struct mlx5sig_wqe_flags){ PRM_FENCE_NONE, PRM_CQE_ON_FIRST_ERROR })
 #define MLX5SIG_FENCED ((struct mlx5sig_wqe_flags){ PRM_FENCE_SMALL, PRM_CQE_ON_FIRST_ERROR })
 
-/* Contiguous bytes under one key. */
+/* A scatter/gather entry: contiguous bytes under one mkey. */
 struct mlx5sig_sge {
 	uint64_t address;
 	uint32_t length;
@@ -52,8 +51,8 @@ struct mlx5sig_sge {
 };
 
 /*
- * What an indirect mkey maps: its pieces one after another or, with cycles, a strided block, in
- * which piece i moves on by strides[i] bytes each cycle.
+ * What an indirect mkey maps: its SGEs one after another or, with cycles, a strided block, in
+ * which SGE i moves on by strides[i] bytes each cycle.
  */
 struct mlx5sig_layout {
 	const struct mlx5sig_sge *sges;
@@ -70,7 +69,7 @@ mlx5sig_wqe_segment(const struct mlx5sig_sq *sq, uint32_t ds)
 	       (((sq->head - sq->origin) * PRM_WQEBB_SIZE + ds * PRM_DS_SIZE) & sq->offset_mask);
 }
 
-/* The place that many bytes further on in the ring. */
+/* The address that many bytes further on in the ring, wrapping at its end. */
 static ALWAYS_INLINE uint8_t *
 mlx5sig_sq_after(const struct mlx5sig_sq *sq, const uint8_t *place, uint32_t bytes)
 {
@@ -86,11 +85,33 @@ mlx5sig_wqe_finish(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum p
 
 	PRM_STORE(prm_ctrl, wqe, .opmod = opmod, .opcode = opcode, .qpn = sq->qpn,
 		  .ds_count = ds_count, .fence = flags.fence, .cqe_mode = flags.cqe_mode);
-	/* Apart from the rest, which a loop over like WQEs then works out only once. */
+	/* Set separately, so that a loop over similar WQEs computes the other fields once. */
 	PRM_SET(prm_ctrl, wqe, wqe_index, sq->head);
 	PRM_SET(prm_ctrl, wqe, operand, operand);
 	sq->last_wqe = wqe;
 	sq->head += prm_wqebbs(ds_count);
+}
+
+/*
+ * Writes a ring's head to its word of a doorbell record, after the WQEs. The release pairs with
+ * softhca's acquire load of the record; a card needs the barrier.
+ */
+static ALWAYS_INLINE void
+mlx5sig_record_head(uint32_t *word, uint32_t head)
+{
+	mlx5sig_to_device_barrier();
+	__atomic_store_n(word, htobe32(head & UINT16_MAX), __ATOMIC_RELEASE);
+}
+
+/* Updates the QP's doorbell record. Returns what the caller must then write to the UAR. */
+static ALWAYS_INLINE uint64_t
+mlx5sig_sq_publish(const struct mlx5sig_sq *sq, uint32_t *record)
+{
+	uint64_t doorbell;
+
+	memcpy(&doorbell, sq->last_wqe, sizeof(doorbell));
+	mlx5sig_record_head(&record[PRM_QP_RECORD_SEND], sq->head);
+	return doorbell;
 }
 
 static ALWAYS_INLINE void
@@ -113,7 +134,7 @@ mlx5sig_wqe_nop(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, uint32_t 
 	mlx5sig_wqe_finish(sq, flags, PRM_OPCODE_NOP, 0, ds_count, 0);
 }
 
-/* PRM_OPCODE_RDMA_WRITE gathers the pieces, and PRM_OPCODE_RDMA_READ scatters to them. */
+/* PRM_OPCODE_RDMA_WRITE gathers the SGEs, and PRM_OPCODE_RDMA_READ scatters to them. */
 static ALWAYS_INLINE void
 mlx5sig_wqe_rdma(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum prm_opcode opcode,
 		 uint32_t rkey, uint64_t remote_address, const struct mlx5sig_sge *sges,
@@ -157,11 +178,12 @@ mlx5sig_wqe_mmo(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum prm_
 			   prm_get(params, (struct prm_position){ 0, 32 }));
 }
 
-/* The entries that a layout takes, padding included. */
+/* The 16-byte translation entries that a layout takes, padding included. */
 static ALWAYS_INLINE uint32_t
 mlx5sig_layout_octowords(const struct mlx5sig_layout *layout)
 {
-	return RTE_ALIGN_CEIL(layout->count + (layout->cycles != 0), PRM_ENTRY_ALIGN);
+	return (layout->count + (layout->cycles != 0) + PRM_ENTRY_ALIGN - 1) &
+	       ~(PRM_ENTRY_ALIGN - 1u);
 }
 
 static ALWAYS_INLINE uint64_t
@@ -223,7 +245,7 @@ mlx5sig_store_umr_header(const struct mlx5sig_sq *sq, const struct mlx5sig_umr *
 	prm_mkc_store(mlx5sig_wqe_segment(sq, PRM_DS_PER_WQEBB), &context);
 }
 
-/* A UMR with inline entries. bsfs gets the places of its BSFs, for the caller to fill. */
+/* A UMR with inline entries. bsfs gets the addresses of its BSFs, for the caller to fill. */
 static ALWAYS_INLINE void
 mlx5sig_wqe_umr(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags,
 		const struct mlx5sig_umr *umr, uint32_t bsf_count, uint8_t *bsfs[])

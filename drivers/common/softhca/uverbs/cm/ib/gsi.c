@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* QP 1, which carries the connection manager's MADs: its objects, sends and receives. */
+
 #include "uverbs/cm/ib/gsi.h"
 
 #include <fcntl.h>
@@ -10,20 +12,19 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "prm/prm_cqe.h"
 #include "prm/prm_port.h"
-#include "prm/prm_transport.h"
 #include "uverbs/events.h"
 #include "uverbs/identity.h"
 #include "uverbs/node.h"
 #include "uverbs/port.h"
+#include "wqe/cq.h"
+#include "wqe/send.h"
 
 #define LOG_RECEIVES 9
 #define RECEIVES (1U << LOG_RECEIVES)
 /* One send at a time, which takes the whole ring. */
 #define LOG_SEND_WQEBBS 1
 #define SEND_WQEBBS (1U << LOG_SEND_WQEBBS)
-#define SEND_SIZE (prm_ctrl_size + prm_datagram_size + prm_data_size)
 #define LOG_SEND_CQES 1
 #define SEND_NAP_NS 20000
 
@@ -34,33 +35,27 @@ struct datagram {
 
 /* All that the adapter sees, in one UMEM. */
 struct memory {
-	uint8_t receive_ring[RECEIVES][PRM_DS_SIZE];
+	uint8_t receive_ring[RECEIVES * PRM_DS_SIZE];
 	uint8_t send_ring[SEND_WQEBBS * PRM_WQEBB_SIZE];
-	uint8_t receive_cqes[RECEIVES][PRM_CQE_SIZE];
-	uint8_t send_cqes[1U << LOG_SEND_CQES][PRM_CQE_SIZE];
-	_Atomic uint32_t qp_record[2], receive_record[2], send_record[2];
+	uint8_t receive_cqes[RECEIVES * PRM_CQE_SIZE];
+	uint8_t send_cqes[PRM_CQE_SIZE << LOG_SEND_CQES];
+	uint32_t qp_record[2], receive_record[2], send_record[2];
 	struct datagram received[RECEIVES];
 	uint8_t sent[MAD_SIZE];
-};
-
-struct cq {
-	uint8_t (*entries)[PRM_CQE_SIZE];
-	_Atomic uint32_t *record;
-	unsigned int log_size;
-	uint32_t number;
-	uint32_t taken;
 };
 
 struct shcm_gsi {
 	_Alignas(PRM_UAR_SIZE) struct memory memory;
 	struct shuv_context *context;
 	struct in6_addr gid;
-	uint32_t umem, pd, uar, key;
-	struct cq sends, receives;
+	uint32_t umem, pd, uar, key, send_cqn, recv_cqn;
+	struct mlx5sig_sq sq;
+	struct mlx5sig_rq rq;
+	struct mlx5sig_cq send_cq, recv_cq;
 	int channel;
 };
 
-/* Makes the next object the call's. */
+/* Starts an object in the call's context, which destroys it on release. */
 static bool
 begin(struct shuv_call *call, enum shuv_type type)
 {
@@ -94,35 +89,66 @@ offset_of(const struct shcm_gsi *gsi, const void *part)
 	return (uintptr_t)part - (uintptr_t)&gsi->memory;
 }
 
-static void
-make_cq(struct shuv_call *call, const struct shcm_gsi *gsi, struct cq *cq)
+/* Returns the CQ's number. */
+static uint32_t
+make_cq(struct shuv_call *call, const struct shcm_gsi *gsi, const struct mlx5sig_cq *cq)
 {
 	uint8_t in[PRM_MAILBOX_SIZE];
 
-	for (size_t i = 0; i < 1U << cq->log_size; i++)
-		PRM_SET(prm_cqe, cq->entries[i], opcode, PRM_CQE_INVALID);
 	begin(call, SHUV_CQ);
 	PRM_STORE(prm_create_cq, in, .opcode = PRM_CMD_CREATE_CQ, .umem = gsi->umem,
-		  .umem_valid = 1, .umem_offset = offset_of(gsi, cq->entries));
+		  .umem_valid = 1, .umem_offset = offset_of(gsi, cq->first_cqe));
 	PRM_STORE(prm_cqc, in + PRM_HEADER_SIZE, .record_umem_valid = 1, .record_umem = gsi->umem,
 		  .record_offset = offset_of(gsi, cq->record), .log_size = cq->log_size,
 		  .uar_page = gsi->uar);
-	cq->number = shuv_make(call, in, sizeof(in));
+	return shuv_make(call, in, sizeof(in));
 }
 
 static void
 make_cqs(struct shuv_call *call, struct shcm_gsi *gsi)
 {
-	gsi->sends = (struct cq){ gsi->memory.send_cqes, gsi->memory.send_record, LOG_SEND_CQES };
-	gsi->receives =
-		(struct cq){ gsi->memory.receive_cqes, gsi->memory.receive_record, LOG_RECEIVES };
-	make_cq(call, gsi, &gsi->sends);
-	make_cq(call, gsi, &gsi->receives);
+	struct memory *memory = &gsi->memory;
+
+	mlx5sig_cq_init(&gsi->send_cq, memory->send_cqes, PRM_CQE_SIZE, LOG_SEND_CQES,
+			memory->send_record);
+	mlx5sig_cq_init(&gsi->recv_cq, memory->receive_cqes, PRM_CQE_SIZE, LOG_RECEIVES,
+			memory->receive_record);
+	gsi->send_cqn = make_cq(call, gsi, &gsi->send_cq);
+	gsi->recv_cqn = make_cq(call, gsi, &gsi->recv_cq);
 	gsi->channel = shuv_open_channel(call);
 	if (gsi->channel < 0)
 		return;
 	fcntl(gsi->channel, F_SETFL, O_NONBLOCK);
 	shuv_subscribe(call);
+}
+
+/* Each slot of the receive ring has a buffer of its own. */
+static void
+post_receive(struct shcm_gsi *gsi)
+{
+	const struct datagram *buffer = &gsi->memory.received[gsi->rq.head % RECEIVES];
+	const struct mlx5sig_sge sge = { (uintptr_t)buffer, sizeof(*buffer), gsi->key };
+
+	mlx5sig_rq_post(&gsi->rq, &sge, 1);
+}
+
+static void
+init_rings(struct shcm_gsi *gsi)
+{
+	gsi->sq = (struct mlx5sig_sq){
+		.ring = gsi->memory.send_ring,
+		.offset_mask = sizeof(gsi->memory.send_ring) - 1,
+		.qpn = PRM_GSI_QPN,
+	};
+	gsi->rq = (struct mlx5sig_rq){
+		.ring = gsi->memory.receive_ring,
+		.record = gsi->memory.qp_record,
+		.log_size = LOG_RECEIVES,
+		.wqe_ds = 1,
+		.qpn = PRM_GSI_QPN,
+	};
+	for (size_t i = 0; i < RECEIVES; i++)
+		post_receive(gsi);
 }
 
 static void
@@ -140,8 +166,8 @@ make_qp(struct shuv_call *call, struct shcm_gsi *gsi)
 		.log_sq_size = LOG_SEND_WQEBBS,
 		.uar_page = gsi->uar,
 		.port = SHUV_PORT,
-		.send_cqn = gsi->sends.number,
-		.recv_cqn = gsi->receives.number,
+		.send_cqn = gsi->send_cqn,
+		.recv_cqn = gsi->recv_cqn,
 		.qkey = MAD_QKEY,
 		.rq_type = PRM_RQ_OWN,
 		.record_umem_valid = 1,
@@ -152,11 +178,6 @@ make_qp(struct shuv_call *call, struct shcm_gsi *gsi)
 	};
 	uint8_t in[prm_create_qp_size], change[prm_modify_qp_size], out[PRM_HEADER_SIZE];
 
-	for (size_t i = 0; i < RECEIVES; i++)
-		PRM_STORE(prm_data, gsi->memory.receive_ring[i],
-			  .byte_count = sizeof(struct datagram), .lkey = gsi->key,
-			  .address = (uintptr_t)&gsi->memory.received[i]);
-	gsi->memory.qp_record[PRM_QP_RECORD_RECV] = htobe32(RECEIVES);
 	begin(call, SHUV_QP);
 	PRM_STORE(prm_create_qp, in, .opcode = PRM_CMD_CREATE_QP, .umem = gsi->umem,
 		  .umem_valid = 1);
@@ -170,11 +191,8 @@ make_qp(struct shuv_call *call, struct shcm_gsi *gsi)
 }
 
 static void
-ring(const struct shcm_gsi *gsi, unsigned int offset, const void *bytes)
+write_uar(const struct shcm_gsi *gsi, unsigned int offset, uint64_t value)
 {
-	uint64_t value;
-
-	memcpy(&value, bytes, sizeof(value));
 	atomic_store((_Atomic uint64_t *)(gsi->context->pages + offset), value);
 }
 
@@ -182,16 +200,20 @@ ring(const struct shcm_gsi *gsi, unsigned int offset, const void *bytes)
 static void
 arm(const struct shcm_gsi *gsi)
 {
-	uint32_t words[2];
+	union {
+		uint32_t words[2];
+		uint64_t value;
+	} doorbell;
 
-	PRM_STORE(prm_cq_arm, words, .consumer_counter = gsi->receives.taken,
-		  .cqn = gsi->receives.number);
-	atomic_store(&gsi->receives.record[PRM_CQ_RECORD_ARM], words[0]);
-	ring(gsi, PRM_UAR_ARM_OFFSET, words);
+	PRM_STORE(prm_cq_arm, &doorbell, .consumer_counter = gsi->recv_cq.consumer,
+		  .cqn = gsi->recv_cqn);
+	__atomic_store_n(&gsi->recv_cq.record[PRM_CQ_RECORD_ARM], doorbell.words[0],
+			 __ATOMIC_SEQ_CST);
+	write_uar(gsi, PRM_UAR_ARM_OFFSET, doorbell.value);
 }
 
 static int
-equip(struct shcm_gsi *gsi)
+create_objects(struct shcm_gsi *gsi)
 {
 	struct shuv_call call = { .context = gsi->context, .device = gsi->context->device };
 	struct ib_uverbs_gid_entry address;
@@ -200,6 +222,7 @@ equip(struct shcm_gsi *gsi)
 	memcpy(&gsi->gid, address.gid, sizeof(gsi->gid));
 	make_memory(&call, gsi);
 	make_cqs(&call, gsi);
+	init_rings(gsi);
 	make_qp(&call, gsi);
 	if (shuv_good(&call))
 		arm(gsi);
@@ -224,7 +247,7 @@ shcm_gsi_open(struct shcm_gsi **opened)
 	close(fd);
 	gsi->context = context;
 	gsi->channel = -1;
-	error = equip(gsi);
+	error = create_objects(gsi);
 	if (error == 0)
 		*opened = gsi;
 	else
@@ -253,50 +276,30 @@ shcm_gsi_fd(const struct shcm_gsi *gsi)
 	return gsi->channel;
 }
 
-/* The last byte is written last, by a release store. */
-static bool
-take_cqe(struct cq *cq, struct prm_cqe *cqe)
-{
-	uint8_t *entry = cq->entries[cq->taken & prm_mask(cq->log_size)];
-	uint8_t ownership[PRM_CQE_SIZE] = { 0 };
-
-	ownership[PRM_CQE_SIZE - 1] = atomic_load_explicit(
-		(_Atomic uint8_t *)&entry[PRM_CQE_SIZE - 1], memory_order_acquire);
-	if (PRM_GET(prm_cqe, ownership, opcode) == PRM_CQE_INVALID ||
-	    PRM_GET(prm_cqe, ownership, owner) != (cq->taken >> cq->log_size & 1))
-		return false;
-	*cqe = prm_cqe_load(entry);
-	atomic_store(&cq->record[PRM_CQ_RECORD_CONSUMER],
-		     htobe32(++cq->taken & PRM_CQ_COUNTER_MASK));
-	return true;
-}
-
 void
 shcm_gsi_send(struct shcm_gsi *gsi, const struct in6_addr *to, unsigned int traffic_class,
 	      const uint8_t mad[MAD_SIZE])
 {
-	const uint16_t index = gsi->sends.taken * SEND_WQEBBS;
 	struct prm_datagram destination = { .qkey = MAD_QKEY,
 					    .is_long = 1,
 					    .remote_qpn = PRM_GSI_QPN,
 					    .traffic_class = traffic_class,
 					    .hop_limit = SHCM_HOP_LIMIT,
 					    .has_grh = 1 };
-	uint8_t *wqe = gsi->memory.send_ring;
-	struct prm_cqe cqe;
+	const struct mlx5sig_sge sge = { (uintptr_t)gsi->memory.sent, MAD_SIZE, gsi->key };
+	const struct mlx5sig_send_wr wr = {
+		.opcode = PRM_OPCODE_SEND, .destination = &destination, .sges = &sge, .count = 1
+	};
 
 	memcpy(gsi->memory.sent, mad, MAD_SIZE);
 	memcpy(destination.remote_gid, to, sizeof(*to));
-	PRM_STORE(prm_ctrl, wqe, .wqe_index = index, .opcode = PRM_OPCODE_SEND, .qpn = PRM_GSI_QPN,
-		  .ds_count = SEND_SIZE / PRM_DS_SIZE, .cqe_mode = PRM_CQE_ALWAYS);
-	prm_datagram_store(wqe + prm_ctrl_size, &destination);
-	PRM_STORE(prm_data, wqe + prm_ctrl_size + prm_datagram_size, .byte_count = MAD_SIZE,
-		  .lkey = gsi->key, .address = (uintptr_t)gsi->memory.sent);
-	atomic_store(&gsi->memory.qp_record[PRM_QP_RECORD_SEND],
-		     htobe32((uint16_t)(index + SEND_WQEBBS)));
-	ring(gsi, PRM_UAR_DOORBELL_OFFSET, wqe);
-	while (!take_cqe(&gsi->sends, &cqe))
+	mlx5sig_wqe_send_wr(&gsi->sq, (struct mlx5sig_wqe_flags){ PRM_FENCE_NONE, PRM_CQE_ALWAYS },
+			    &wr);
+	write_uar(gsi, PRM_UAR_DOORBELL_OFFSET,
+		  mlx5sig_sq_publish(&gsi->sq, gsi->memory.qp_record));
+	while (mlx5sig_cq_next(&gsi->send_cq) == NULL)
 		nanosleep(&(struct timespec){ .tv_nsec = SEND_NAP_NS }, NULL);
+	mlx5sig_cq_acknowledge(&gsi->send_cq);
 }
 
 /* An IPv4 header lies at the end of the room for an IPv6 one. */
@@ -315,15 +318,16 @@ bool
 shcm_gsi_receive(struct shcm_gsi *gsi, struct in6_addr *from, uint8_t mad[MAD_SIZE])
 {
 	struct ib_uverbs_comp_event_desc event;
-	struct prm_cqe cqe;
+	const uint8_t *entry;
 
-	while (take_cqe(&gsi->receives, &cqe)) {
+	while ((entry = mlx5sig_cq_next(&gsi->recv_cq)) != NULL) {
+		const struct prm_cqe cqe = prm_cqe_load(entry);
 		const struct datagram *datagram = &gsi->memory.received[cqe.wqe_index % RECEIVES];
 
 		*from = source_of(gsi, datagram->grh);
 		memcpy(mad, datagram->mad, MAD_SIZE);
-		atomic_store(&gsi->memory.qp_record[PRM_QP_RECORD_RECV],
-			     htobe32((uint16_t)(gsi->receives.taken + RECEIVES)));
+		mlx5sig_cq_acknowledge(&gsi->recv_cq);
+		post_receive(gsi);
 		if (cqe.opcode == PRM_CQE_SEND && cqe.byte_count == sizeof(*datagram))
 			return true;
 	}

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* QP 1, driven as the kernel's driver would: made by mailboxes, and fed with WQEs. */
+/* The general services QP (QP 1). Like the kernel's driver, it uses only mailboxes and WQEs. */
 
 #ifndef SHCA_UVERBS_CM_IB_GSI_H
 #define SHCA_UVERBS_CM_IB_GSI_H
@@ -21,7 +21,7 @@ int shcm_gsi_fd(const struct shcm_gsi *gsi);
 /* Returns when the adapter has sent it, so a program may exit at once. */
 void shcm_gsi_send(struct shcm_gsi *gsi, const struct in6_addr *to, unsigned int traffic_class,
 		   const uint8_t mad[MAD_SIZE]);
-/* False if nothing is waiting. A datagram of another size is passed over. */
+/* False if nothing is waiting. A datagram that is not the size of a MAD is dropped. */
 bool shcm_gsi_receive(struct shcm_gsi *gsi, struct in6_addr *from, uint8_t mad[MAD_SIZE]);
 
 #define SHCM_HOP_LIMIT 64
