@@ -20,7 +20,7 @@ END
 # Without AES-NI; without AVX; without AVX2; without VAES; without VPCLMULQDQ.
 x86_levels=(Nehalem Westmere SandyBridge Haswell max)
 # The others start the machine's own programs with our libraries inside.
-suites=(engines codecs common crypto softhca compress devx cli)
+suites=(util prm engines codecs softhca driver crypto compress devx cli)
 arm_packages=(libc6-dev libdpdk-dev libisal-dev libgcrypt20-dev libjansson-dev libdeflate-dev
 	liblz4-dev libxxhash-dev zlib1g-dev libibverbs-dev librdmacm-dev libcmocka-dev libssl-dev)
 

@@ -1,9 +1,13 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
+subdir('lib')
+subdir('harness')
+subdir('util')
+subdir('prm')
 subdir('engines')
 subdir('codecs')
-subdir('harness')
-subdir('common')
+subdir('softhca')
+subdir('driver')
 subdir('crypto')
 subdir('compress')
 subdir('cli')

@@ -6,7 +6,8 @@ foreach name : ['bad_data', 'bad_input', 'bench', 'card', 'container', 'cryptset
         'trace']
     test('cli_' + name, python,
             args: [pytest_args, files('test_' + name + '.py')],
-            env: {'TESTSIG': testsig.full_path(), 'SOFTHCA_RUN': softhca_run.full_path()},
+            env: {'TESTSIG': testsig.full_path(), 'SOFTHCA_RUN': softhca_run.full_path(),
+                  'PYTHONPATH': test_python_path},
             depends: [testsig, softhca_run],
             protocol: 'tap',
             suite: 'cli',

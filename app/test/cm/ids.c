@@ -96,12 +96,6 @@ with_qp(struct rdma_cm_id *id)
 	return id;
 }
 
-bool
-is_readable(int fd, int wait_ms)
-{
-	return poll(&(struct pollfd){ fd, POLLIN }, 1, wait_ms) == 1;
-}
-
 struct event
 expect(enum rdma_cm_event_type type, int status)
 {

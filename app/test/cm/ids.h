@@ -2,23 +2,18 @@
 
 /* A librdmacm program's everyday steps. Each test has one event channel, and its ids go with it. */
 
-#ifndef IDS_H
-#define IDS_H
+#ifndef TEST_IDS_H
+#define TEST_IDS_H
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <cmocka.h>
 #include <rdma/rdma_verbs.h>
 
-#include "util/compiler.h"
+#include "testing.h"
 
-#define LONG_WAIT_MS 60000
 #define PORT 7174
 
 extern struct rdma_event_channel *channel;
@@ -33,12 +28,8 @@ struct event {
 int ids_setup(void **state);
 int ids_teardown(void **state);
 #define TEST(name) cmocka_unit_test_setup_teardown(name, ids_setup, ids_teardown)
-#define TEST_MAIN(tests) \
-	int main(int argc, char **argv) \
-	{ \
-		cmocka_set_test_filter(argc > 1 ? argv[1] : "*"); \
-		return cmocka_run_group_tests(tests, NULL, NULL) != 0; \
-	}
+#define TEST_GROUP_SETUP NULL
+#define TEST_GROUP_TEARDOWN NULL
 
 #define assert_ok(call) assert_int_equal((call) == 0 ? 0 : errno, 0)
 #define assert_fails(call, error) assert_int_equal((call) == 0 ? 0 : errno, error)
@@ -51,7 +42,6 @@ struct rdma_cm_id *listener(enum rdma_port_space space, int backlog);
 /* Ready to connect to PORT. */
 struct rdma_cm_id *resolved(enum rdma_port_space space, struct in_addr peer);
 struct rdma_cm_id *with_qp(struct rdma_cm_id *id);
-bool is_readable(int fd, int wait_ms);
 /* The next event. The end of a time-wait comes when it likes, so it is passed over unless asked
  * for. */
 struct event expect(enum rdma_cm_event_type type, int status);

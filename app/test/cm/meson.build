@@ -3,7 +3,7 @@
 foreach subject : ['ids', 'messages']
     test('cm_' + subject, softhca_run,
             args: executable('test_cm_' + subject, 'test_' + subject + '.c', 'ids.c',
-                    dependencies: [util_dep, rdmacm, ibverbs, cmocka, zlib]),
+                    dependencies: [test_lib_dep, rdmacm, ibverbs, zlib]),
             suite: 'cm',
             timeout: 300)
 endforeach
@@ -11,8 +11,6 @@ endforeach
 exchange = executable('exchange', 'exchange.c', dependencies: [util_dep, rdmacm, ibverbs])
 cm_env = verbs_env
 cm_env.set('EXCHANGE', exchange.full_path())
-cm_env.prepend('PYTHONPATH', meson.current_source_dir() / '../verbs',
-        meson.current_source_dir() / '../roce')
 test('cm_programs', python,
         args: [pytest_args, files('test_programs.py')],
         env: cm_env,

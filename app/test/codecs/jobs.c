@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "fenced.h"
-#include "samples.h"
+#include "jobs.h"
 
 #define MAX_BUFFER (16u << 20)
 #define WORDS 500

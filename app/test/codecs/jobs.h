@@ -2,19 +2,12 @@
 
 /* What the tests of the codecs share: data of several kinds, and jobs between guard pages. */
 
-#ifndef TEST_SAMPLES_H
-#define TEST_SAMPLES_H
-
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
+#ifndef TEST_JOBS_H
+#define TEST_JOBS_H
 
 #include "engines/codec/codecs.h"
 #include "reference.h"
-#include "util/compiler.h"
+#include "testing.h"
 
 extern struct shca_codecs *codecs;
 

@@ -11,7 +11,7 @@
 #include <zlib.h>
 
 #include "deflate_parser.h"
-#include "samples.h"
+#include "jobs.h"
 
 #define OP_SIZE 59460
 

@@ -9,7 +9,7 @@
 #include <zlib.h>
 
 #include "deflate_parser.h"
-#include "samples.h"
+#include "jobs.h"
 
 #define LOG_MAX_LENGTH 17
 #define MAX_STREAM (2u << LOG_MAX_LENGTH)

@@ -6,7 +6,7 @@
 #include <lz4frame.h>
 #include <stdlib.h>
 
-#include "samples.h"
+#include "jobs.h"
 
 #define LOG_MAX_LENGTH 19
 #define END_MARK_SIZE 4

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "samples.h"
+#include "jobs.h"
 
 /* Any CPU can run them all: the code behind each asks what the CPU has. */
 static struct shca_codecs *on_path[SHCA_PATH_COUNT];

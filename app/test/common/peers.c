@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#include "peers.h"
+#include "rig_peers.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 
 /* More QPs on the rig's adapter, each with its own rings and CQ, that talk to each other. */
 
-#ifndef PEERS_H
-#define PEERS_H
+#ifndef TEST_RIG_PEERS_H
+#define TEST_RIG_PEERS_H
 
 #include "prm/prm_eqe.h"
 #include "prm/prm_port.h"
@@ -42,7 +42,7 @@ int peers_setup(void **state);
 int peers_teardown(void **state);
 #define peers_test(test) cmocka_unit_test_setup_teardown(test, peers_setup, peers_teardown)
 
-/* In RESET. The wishes are the fields of the context that differ from a plain RC QP's. */
+/* In RESET. init_attr has the fields of the context that differ from a plain RC QP's. */
 struct peer *peer_new(const struct prm_qpc *init_attr);
 #define PEER_NEW(...) peer_new(&(const struct prm_qpc){ __VA_ARGS__ })
 struct rig_mailbox peer_qp_mailbox(const struct peer *peer);

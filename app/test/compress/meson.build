@@ -12,9 +12,8 @@ foreach subject, needs : {
             include_directories: '../crypto', dependencies: crypto_test_deps),
     'faults': [],
     'lz4': lz4,
-    'wqes': declare_dependency(link_with: wqe_test_lib, include_directories: '../common',
-            dependencies: wqe_test_deps),
-    'xforms': deflate_parser_dep,
+    'wqes': [common_mlx5sig_dep, prm_dep, vectors_dep],
+    'xforms': [],
 }
     program = executable('test_' + subject, 'test_' + subject + '.c',
             link_with: compress_test_lib,

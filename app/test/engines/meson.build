@@ -1,16 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-# The tests of the other folders use this too.
-reference_dep = declare_dependency(
-        link_with: static_library('reference', files('../nist.c', '../reference.c'),
-                dependencies: [cmocka, openssl]),
-        include_directories: include_directories('..'),
-        dependencies: openssl)
-
-fenced_dep = declare_dependency(
-        link_with: static_library('fenced', 'fenced.c', dependencies: cmocka),
-        include_directories: include_directories('.'))
-
 engine_paths = ['portable']
 engine_test_libs = []
 if host_machine.cpu_family() == 'x86_64'
@@ -35,7 +24,7 @@ endif
 foreach name : ['answers', 'matrix', 'nist']
     program = executable('test_engines_' + name, 'test_' + name + '.c', 'paths.c',
             link_with: engine_test_libs,
-            dependencies: [engines_dep, fenced_dep, reference_dep, cmocka])
+            dependencies: [engines_dep, test_lib_dep])
     foreach path : engine_paths
         test(name + ' ' + path, program, args: path, suite: 'engines', timeout: 120)
     endforeach

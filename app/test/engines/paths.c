@@ -21,7 +21,7 @@ close_path(void)
 
 /* NULL unless the name is that of an emulated path. */
 static const struct shca_kernels *
-emulation_of(const char *name __attribute__((unused)))
+emulation_of(const char *name UNUSED)
 {
 #ifdef __x86_64__
 	if (strcmp(name, "avx2-emulated") == 0)

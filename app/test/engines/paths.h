@@ -3,17 +3,10 @@
 #ifndef TEST_PATHS_H
 #define TEST_PATHS_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include "engines/engines.h"
 #include "fenced.h"
 #include "reference.h"
-#include "util/compiler.h"
+#include "testing.h"
 
 /* A context on the path under test. */
 extern struct shca_engines *engines;

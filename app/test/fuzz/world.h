@@ -9,7 +9,7 @@
 #define WORLD_H
 
 #include "input.h"
-#include "peers.h"
+#include "rig_peers.h"
 
 #define REGION_SIZE 16384
 #define WORLD_MKEYS 4

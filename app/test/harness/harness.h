@@ -5,16 +5,10 @@
 #ifndef TEST_HARNESS_H
 #define TEST_HARNESS_H
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-
 #include <rte_errno.h>
 #include <rte_mbuf.h>
+
+#include "testing.h"
 
 /* A cmocka group's set-up and tear-down. The EAL needs no root and no hugepages. */
 int harness_start(void **state);

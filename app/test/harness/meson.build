@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-harness_deps = [dpdk, bus_vdev, cmocka, reference_dep, zlib]
+harness_deps = [dpdk, bus_vdev, test_lib_dep, zlib]
 harness_dep = declare_dependency(
         link_with: static_library('harness', 'adapter.c', 'eal.c', 'log.c', 'samples.c',
-                'scratch.c', 'suite.c', dependencies: [harness_deps, util_dep]),
+                'scratch.c', 'suite.c', dependencies: harness_deps),
         include_directories: '.',
         dependencies: harness_deps)
 

@@ -17,22 +17,14 @@
 extern const char *const every_adapter[8];
 extern const char *const every_exec_mode[2];
 
-#define FOR_EACH(item, array) \
-	for (__typeof__(&(array)[0]) item = (array); item < (array) + RTE_DIM(array); item++)
-
 /* Each test starts with the same random numbers, and its devices are removed after it. */
 int test_setup(void **state);
 int test_teardown(void **state);
 /* From now on it is called after every test. */
 void test_defer(void (*cleanup)(void));
 #define TEST(name) cmocka_unit_test_setup_teardown(name, test_setup, test_teardown)
-/* A program's main(). Its argument, if any, is a pattern that picks tests by name. */
-#define TEST_MAIN(tests) \
-	int main(int argc, char **argv) \
-	{ \
-		cmocka_set_test_filter(argc > 1 ? argv[1] : "*"); \
-		return cmocka_run_group_tests(tests, harness_start, harness_stop) != 0; \
-	}
+#define TEST_GROUP_SETUP harness_start
+#define TEST_GROUP_TEARDOWN harness_stop
 
 uint32_t random_below(uint32_t limit);
 

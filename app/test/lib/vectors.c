@@ -3,7 +3,9 @@
 #include "vectors.h"
 
 #include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 json_t *
 vectors_load(const char *name)

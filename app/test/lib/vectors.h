@@ -7,7 +7,7 @@
 
 #include <jansson.h>
 
-#include "harness.h"
+#include "testing.h"
 
 /* An array of the file's lines, for json_decref(). */
 json_t *vectors_load(const char *name);

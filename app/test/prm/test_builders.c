@@ -236,7 +236,7 @@ opcode_of(const json_t *op)
 	enum prm_opcode opcode = 0;
 
 	while (names[opcode] == NULL || !vector_has(op, "op", names[opcode]))
-		assert_true(++opcode < RTE_DIM(names));
+		assert_true(++opcode < ARRAY_DIM(names));
 	return opcode;
 }
 
@@ -387,7 +387,7 @@ replay_case(const json_t *vector, bool as_pmds)
 }
 
 static void
-builders_write_what_libmlx5_writes(void **state __rte_unused)
+builders_write_what_libmlx5_writes(void **state UNUSED)
 {
 	json_t *vectors = vectors_load("wqes-rdma-core.jsonl");
 	size_t compared = 0;

@@ -5,10 +5,10 @@
  * bytes and positions were worked out from the headers of other mlx5 drivers.
  */
 
-#include "harness.h"
 #include "prm/prm_cap.h"
 #include "prm/prm_cmd.h"
 #include "reference.h"
+#include "testing.h"
 #include "wqe/bsf.h"
 #include "wqe/wqe.h"
 
@@ -35,7 +35,7 @@ ring_at(uint32_t head)
 }
 
 static void
-completions_have_the_wire_layout(void **state __rte_unused)
+completions_have_the_wire_layout(void **state UNUSED)
 {
 	PRM_STORE(prm_cqe, bytes, .user_index = 0x010203, .immediate = 0x04050607,
 		  .byte_count = 0x08090a0b, .timestamp = 0x1112131415161718, .wqe_opcode = 0x10,
@@ -60,7 +60,7 @@ completions_have_the_wire_layout(void **state __rte_unused)
 }
 
 static void
-gcm_has_the_wire_layout(void **state __rte_unused)
+gcm_has_the_wire_layout(void **state UNUSED)
 {
 	struct mlx5sig_sq sq = ring_at(0x11234);
 	uint8_t params[prm_gcm_params_size];
@@ -83,7 +83,7 @@ gcm_has_the_wire_layout(void **state __rte_unused)
 }
 
 static void
-nop_and_psv_wqes_have_the_wire_layout(void **state __rte_unused)
+nop_and_psv_wqes_have_the_wire_layout(void **state UNUSED)
 {
 	struct mlx5sig_sq sq = ring_at(4);
 
@@ -104,7 +104,7 @@ nop_and_psv_wqes_have_the_wire_layout(void **state __rte_unused)
 }
 
 static void
-transaction_bsfs_have_the_wire_layout(void **state __rte_unused)
+transaction_bsfs_have_the_wire_layout(void **state UNUSED)
 {
 	static const struct {
 		enum prm_domain which;
@@ -121,7 +121,7 @@ transaction_bsfs_have_the_wire_layout(void **state __rte_unused)
 		  "40ff000000001234" ZERO8 "02000000000000000000000041515253" ZERO16 ZERO16 },
 	};
 
-	for (size_t i = 0; i < RTE_DIM(cases); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(cases); i++) {
 		struct mlx5sig_signature signature = { .check_mask = 0xff };
 
 		signature.domains[cases[i].which].crc = PRM_FORMAT_CRC32C;
@@ -148,7 +148,7 @@ check_field(const char *name, struct prm_position field, size_t byte, const char
 #define assert_field(layout, field, byte, mask) check_field(#field, layout##_map.field, byte, mask)
 
 static void
-contexts_have_the_wire_layout(void **state __rte_unused)
+contexts_have_the_wire_layout(void **state UNUSED)
 {
 	assert_field(prm_cqc, status, 0, "f0");
 	assert_field(prm_cqc, cqe_size_128, 1, "e0");
@@ -188,7 +188,7 @@ contexts_have_the_wire_layout(void **state __rte_unused)
 }
 
 static void
-capabilities_have_the_wire_layout(void **state __rte_unused)
+capabilities_have_the_wire_layout(void **state UNUSED)
 {
 	assert_field(prm_caps, log_max_qp_size, 17, "ff");
 	assert_field(prm_caps, log_max_cq_size, 25, "ff");

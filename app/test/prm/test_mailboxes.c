@@ -9,6 +9,12 @@
 #include "reference.h"
 #include "vectors.h"
 
+static unsigned int
+log2_ceil(uint32_t value)
+{
+	return value <= 1 ? 0 : 32 - __builtin_clz(value - 1);
+}
+
 #define MAX_MAILBOX 1024
 #define BODY(mailbox) ((mailbox) + PRM_HEADER_SIZE)
 #define INPUT(key) vector_number(inputs, key)
@@ -24,7 +30,7 @@ store_libmlx5_mkey(uint8_t *in, const json_t *inputs)
 		  .access_mode = PRM_ACCESS_MODE_KLM, .qpn = PRM_ANY_QP, .bsf_enable = bsfs != 0,
 		  .remote_invalidate = vector_has(inputs, "flags", "remote_invalidate"),
 		  .pd = INPUT("pdn"), .bsf_octowords = 4 * bsfs,
-		  .translation_octowords = RTE_ALIGN_CEIL(INPUT("max_entries"), PRM_ENTRY_ALIGN),
+		  .translation_octowords = roundup(INPUT("max_entries"), PRM_ENTRY_ALIGN),
 		  .crypto_enable = encrypts);
 }
 
@@ -75,7 +81,7 @@ store_cq(uint8_t *in, const json_t *inputs)
 	PRM_STORE(prm_create_cq, in, .opcode = PRM_CMD_CREATE_CQ, .umem = INPUT("umem_id"),
 		  .umem_valid = 1);
 	PRM_STORE(prm_cqc, BODY(in), .record_umem_valid = 1, .record_umem = INPUT("umem_id"),
-		  .log_size = rte_log2_u32(INPUT("entries")), .uar_page = INPUT("uar_page"),
+		  .log_size = log2_ceil(INPUT("entries")), .uar_page = INPUT("uar_page"),
 		  .eqn = INPUT("eqn"), .record_offset = INPUT("dbr_offset"));
 }
 
@@ -86,7 +92,7 @@ store_qp(uint8_t *in, const json_t *inputs)
 		  .umem = INPUT("umem_id"), .umem_valid = 1, .mmo = INPUT("mmo"));
 	PRM_STORE(prm_qpc, in + PRM_QPC_OFFSET, .service = PRM_SERVICE_RC,
 		  .path_migration = PRM_PATH_MIGRATED, .pd = INPUT("pdn"),
-		  .log_sq_size = rte_log2_u32(INPUT("sq_wqebbs")),
+		  .log_sq_size = log2_ceil(INPUT("sq_wqebbs")),
 		  .timestamp_format = INPUT("ts_format"), .uar_page = INPUT("uar_page"),
 		  .user_index = INPUT("user_index"), .send_cqn = INPUT("cqn"),
 		  .record_offset = INPUT("dbr_offset"), .rq_type = PRM_RQ_NONE,
@@ -156,13 +162,13 @@ compare_mailboxes(const char *file, size_t count, bool is_dpdk)
 }
 
 static void
-layouts_give_the_mailboxes_of_libmlx5(void **state __rte_unused)
+layouts_give_the_mailboxes_of_libmlx5(void **state UNUSED)
 {
 	compare_mailboxes("commands-rdma-core.jsonl", 21, false);
 }
 
 static void
-layouts_give_the_mailboxes_of_dpdk(void **state __rte_unused)
+layouts_give_the_mailboxes_of_dpdk(void **state UNUSED)
 {
 	compare_mailboxes("commands-dpdk.jsonl", 18, true);
 }

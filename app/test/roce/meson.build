@@ -20,8 +20,6 @@ rdma_protect = executable('rdma_protect', meson.project_source_root() / 'example
         dependencies: [ibverbs, mlx5])
 
 roce_env = verbs_env
-roce_env.prepend('PYTHONPATH', meson.current_source_dir() / '../cli',
-        meson.current_source_dir() / '../verbs')
 roce_env.set('RDMA_PROTECT', rdma_protect.full_path())
 roce_env.set('TESTSIG', testsig.full_path())
 

@@ -2,7 +2,7 @@
 
 /* Plain and masked atomics, with results worked out by hand. */
 
-#include "peers.h"
+#include "rig_peers.h"
 
 #define SWAP PRM_OPCODE_COMPARE_SWAP
 #define ADD PRM_OPCODE_FETCH_ADD

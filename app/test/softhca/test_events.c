@@ -4,7 +4,7 @@
 
 #include <time.h>
 
-#include "peers.h"
+#include "rig_peers.h"
 
 static void
 arm(struct peer *peer, bool solicited_only)

@@ -2,7 +2,7 @@
 
 /* A bad message gets the status that InfiniBand names, on the right side, and touches no memory. */
 
-#include "peers.h"
+#include "rig_peers.h"
 
 #define NO_KEY 0xdead00
 #define SYNDROME(name) PRM_SYNDROME_##name

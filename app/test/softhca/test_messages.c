@@ -4,7 +4,7 @@
 
 #include <unistd.h>
 
-#include "peers.h"
+#include "rig_peers.h"
 
 #define IMMEDIATE 0x11223344
 #define BLOCK 512

@@ -2,8 +2,8 @@
 
 /* RMPs, XRC SRQs and WQs. Each borrows the receive ring of a QP that stays in RESET. */
 
-#include "peers.h"
 #include "prm/prm_receive.h"
+#include "rig_peers.h"
 
 #define USER_INDEX 0x77
 

@@ -7,8 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "peers.h"
 #include "prm/prm_soft.h"
+#include "rig_peers.h"
 
 #define MANY_QPS 1000
 #define MANY_MKEYS 100000

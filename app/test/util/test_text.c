@@ -7,7 +7,7 @@
 
 #include "util/text.h"
 
-#include "vectors.h"
+#include "testing.h"
 
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 

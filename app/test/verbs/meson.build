@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-verbs_test_deps = [util_dep, ibverbs, mlx5, cmocka, prm_dep, reference_dep]
+verbs_test_deps = [test_lib_dep, ibverbs, mlx5, prm_dep]
 verbs_test_lib = static_library('verbs_test', 'peers.c', dependencies: verbs_test_deps)
 
 foreach subject : ['device', 'mkeys', 'queues', 'unmapped', 'windows']
@@ -14,7 +14,7 @@ endforeach
 
 verbs_env = stock_env
 verbs_env.set('SOFTHCA_RUN', softhca_run.full_path())
-verbs_env.prepend('PYTHONPATH', meson.current_source_dir() / '../stock')
+verbs_env.prepend('PYTHONPATH', test_python_path)
 foreach name : ['dpdk', 'launcher', 'pyverbs']
     test('verbs_' + name, python,
             args: [pytest_args, files('test_' + name + '.py')],

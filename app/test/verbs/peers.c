@@ -280,12 +280,6 @@ await_readable(int fd)
 	assert_int_equal(poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, LONG_WAIT_MS), 1);
 }
 
-bool
-is_readable(int fd)
-{
-	return poll(&(struct pollfd){ .fd = fd, .events = POLLIN }, 1, 0) == 1;
-}
-
 void
 expect_event(enum ibv_event_type type, const void *object)
 {

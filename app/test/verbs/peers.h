@@ -2,30 +2,22 @@
 
 /* A verbs program's everyday steps, on stock rdma-core. Everything made is gone after each test. */
 
-#ifndef PEERS_H
-#define PEERS_H
+#ifndef TEST_PEERS_H
+#define TEST_PEERS_H
 
 #include <errno.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include <cmocka.h>
 #include <infiniband/mlx5dv.h>
 
-#include "util/compiler.h"
-
-#define FOR_EACH(item, array) \
-	for (__typeof__(&(array)[0]) item = (array); item < (array) + ARRAY_DIM(array); item++)
+#include "testing.h"
 
 #define ALL_ACCESS \
 	(IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | \
 	 IBV_ACCESS_REMOTE_ATOMIC)
 #define DEPTH 16
 #define QKEY 0x1234
-#define LONG_WAIT_MS 60000
 #define UNTOUCHED 0xa5
 
 /* Of the running test. */
@@ -40,13 +32,8 @@ struct peer {
 int peers_setup(void **state);
 int peers_teardown(void **state);
 #define TEST(name) cmocka_unit_test_setup_teardown(name, peers_setup, peers_teardown)
-/* Its argument, if any, is a pattern that picks tests by name. */
-#define TEST_MAIN(tests) \
-	int main(int argc, char **argv) \
-	{ \
-		cmocka_set_test_filter(argc > 1 ? argv[1] : "*"); \
-		return cmocka_run_group_tests(tests, NULL, NULL) != 0; \
-	}
+#define TEST_GROUP_SETUP NULL
+#define TEST_GROUP_TEARDOWN NULL
 
 /* Asserts that the object was made, and destroys it after the test, last made first. */
 #define KEEP(object, destroy) \
@@ -94,7 +81,6 @@ struct ibv_wc await_completion(struct ibv_cq *cq);
 enum ibv_wc_status rdma(struct peer peer, enum ibv_wr_opcode opcode, struct ibv_sge local,
 			struct ibv_sge remote);
 void await_readable(int fd);
-bool is_readable(int fd);
 /* Reads and acknowledges the next asynchronous event. */
 void expect_event(enum ibv_event_type type, const void *object);
 

@@ -121,7 +121,7 @@ an_armed_cq_wakes_its_channel_once(void **state __attribute__((unused)))
 			ibv_ack_cq_events(woken, 1);
 			assert_ptr_equal(woken, receiver.cq);
 		}
-		assert_false(is_readable(channel->fd));
+		assert_false(is_readable(channel->fd, 0));
 	}
 }
 
@@ -145,7 +145,7 @@ unread_events_go_with_their_cq(void **state __attribute__((unused)))
 		assert_int_equal(drop(peer->qp), 0);
 		assert_int_equal(drop(peer->cq), 0);
 	}
-	assert_false(is_readable(channel->fd));
+	assert_false(is_readable(channel->fd, 0));
 }
 
 /* More than a new pipe holds. */
@@ -187,7 +187,7 @@ the_events_of_other_qps_stay_in_order(void **state __attribute__((unused)))
 	assert_int_equal(drop(qps[2]), 0);
 	for (int i = 0; i < 2000; i++)
 		expect_event(IBV_EVENT_QP_LAST_WQE_REACHED, qps[i % 2]);
-	assert_false(is_readable(context->async_fd));
+	assert_false(is_readable(context->async_fd, 0));
 }
 
 static void
@@ -351,7 +351,7 @@ an_srq_reports_its_limit_and_its_qp_the_last_wqe(void **state __attribute__((unu
 	for (int i = 0; i < 2; i++) {
 		assert_int_equal(ibv_query_srq(srq, &limit), 0);
 		assert_int_equal(limit.srq_limit, 2);
-		assert_false(is_readable(context->async_fd));
+		assert_false(is_readable(context->async_fd, 0));
 		post_send(sender.qp, plain_send, buffer);
 		assert_int_equal(await_completion(receiver.cq).status, IBV_WC_SUCCESS);
 	}
