@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Reference ciphers, checksums and seeded random numbers. */
+
 #include <openssl/err.h>
 #include <openssl/evp.h>
 #include <stdlib.h>

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
+"""Gives each test of dpdk-testsig a folder with a key and some data."""
 
 import random
 

@@ -11,9 +11,9 @@ import zlib
 import pytest
 
 EOF_MARKER = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
-PIECE = 0xff00
+CHUNK = 0xff00
 # More than the program takes in at once, and not a multiple of that.
-MANY_BYTES = 70 * PIECE + 123
+MANY_BYTES = 70 * CHUNK + 123
 MIB = 1 << 20
 
 

@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """Read what dpdk-testsig shell prints."""
 
 import re

@@ -60,13 +60,13 @@ def test_any_length_comes_back_through_pipes(length):
 
 
 def test_two_files_under_one_key_share_nothing_unless_lba_is_given():
-    def pieces(options):
+    def chunks(options):
         file = run(f"protect {KEY} {options} plain -").stdout
         return {file[at:at + 16] for at in range(HEADER.size, len(file) - TRAILER.size, 520)} | {
             header_of(file).key_check}
 
-    assert not pieces("") & pieces("")
-    assert len(pieces("--lba 0") & pieces("--lba 0")) == 40
+    assert not chunks("") & chunks("")
+    assert len(chunks("--lba 0") & chunks("--lba 0")) == 40
 
 
 @pytest.mark.parametrize("options", ["", "--encrypt-sig", "--sig crc32c"])

@@ -140,7 +140,7 @@ def test_wqes_of_libmlx5():
             del wqes[:length]
 
 
-def pieces(chain, skip, length, key):
+def sges(chain, skip, length, key):
     for mbuf in chain:
         if length > 0:
             count = min(mbuf["len"] - skip, length)
@@ -151,7 +151,7 @@ def pieces(chain, skip, length, key):
 def test_xts_wqes_of_dpdk():
     cases = load("wqes-dpdk-xts.jsonl.xz", 314)
     for op, (umr, write, *padding) in with_items(cases, lambda case: case["wqes"]):
-        span = op["offset"], op["length"]
+        extent = op["offset"], op["length"]
         expect_one(umr, "ctrl", qpn=op["qpn"], wqe_index=op["wqe_index"], operand=op["mkey"])
         expect_one(umr, "mkc", length=op["length"])
         expect_one(umr, "crypto_bsf", dek=op["dek_id"], keytag=op["keytag"],
@@ -159,11 +159,11 @@ def test_xts_wqes_of_dpdk():
                    unit_selector=SELECTORS[op["dataunit_len"] or op["length"]],
                    order={"encrypt": 3, "decrypt": 2}[op["direction"]])
         # Entries of earlier ops may follow.
-        for i, klm in enumerate(pieces(op["dst"] or op["src"], *span, "mkey")):
+        for i, klm in enumerate(sges(op["dst"] or op["src"], *extent, "mkey")):
             expect(segments(umr, "klm")[i], **klm)
         assert write["name"] == "RDMA_WRITE"
         expect_one(write, "raddr", rkey=op["mkey"], address=0)
-        expect_list(write, "data", pieces(op["src"], *span, "lkey"))
+        expect_list(write, "data", sges(op["src"], *extent, "lkey"))
         assert [wqe["name"] for wqe in padding] in ([], ["NOP"])
 
 

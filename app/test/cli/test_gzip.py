@@ -9,7 +9,7 @@ import zlib
 
 import pytest
 
-from gzip_files import (EOF_MARKER, MANY_BYTES, MIB, PIECE, bgzf_member, body, header,
+from gzip_files import (EOF_MARKER, MANY_BYTES, MIB, CHUNK, bgzf_member, body, header,
                         noise, ordinary, ordinary_zeros, stock, text)
 from testsig import peak_kib, read, run, run_json, write
 
@@ -21,7 +21,7 @@ def decompressed(packed):
 
 
 @pytest.mark.parametrize("make,length", [
-    (text, 0), (text, 1), (text, PIECE + 1), (bytes, 32 * PIECE), (noise, MANY_BYTES),
+    (text, 0), (text, 1), (text, CHUNK + 1), (bytes, 32 * CHUNK), (noise, MANY_BYTES),
 ])
 def test_stock_programs_and_we_read_ours(make, length):
     data = write("data", make(length))
@@ -38,7 +38,7 @@ def test_stock_programs_and_we_read_ours(make, length):
     assert at == len(packed)
 
 
-@pytest.mark.parametrize("make,length", [(text, 0), (noise, PIECE + 1), (text, MANY_BYTES)])
+@pytest.mark.parametrize("make,length", [(text, 0), (noise, CHUNK + 1), (text, MANY_BYTES)])
 @pytest.mark.parametrize("program", ["gzip -1", "bgzip -l1"])
 def test_we_read_stock_programs(program, make, length):
     data = make(length)
@@ -182,9 +182,9 @@ def test_device_needs_the_eof_marker_too(device):
 
 
 def test_json():
-    write("data", text(PIECE + 1))
+    write("data", text(CHUNK + 1))
     packing = run_json("compress --level 2 data ours.gz")
-    expected = dict(status="ok", format="bgzf", eof_marker=True, members=3, bytes=PIECE + 1,
+    expected = dict(status="ok", format="bgzf", eof_marker=True, members=3, bytes=CHUNK + 1,
                     compressed_bytes=os.path.getsize("ours.gz"))
     assert packing.items() > (expected | dict(direction="compress", level=2)).items()
     assert run_json("decompress ours.gz out").items() > expected.items()

@@ -8,7 +8,7 @@ import zlib
 
 import pytest
 
-from gzip_files import (EOF_MARKER, MANY_BYTES, MIB, PIECE, bgzf_member, body, changed, deflate,
+from gzip_files import (EOF_MARKER, MANY_BYTES, MIB, CHUNK, bgzf_member, body, changed, deflate,
                         header, noise, ordinary, text)
 from testsig import TIMEOUT, command, read, refused, run, write
 
@@ -133,8 +133,8 @@ def random_file(rng):
     packed, data, starts = b"", b"", []
     for _ in range(rng.randint(1, 4)):
         starts.append(len(packed))
-        piece = rng.choice([text, noise, bytes])(rng.choice([0, 1, 40, 700]))
-        its_body = body(piece, level=rng.choice([0, 1, 9]),
+        chunk = rng.choice([text, noise, bytes])(rng.choice([0, 1, 40, 700]))
+        its_body = body(chunk, level=rng.choice([0, 1, 9]),
                         strategy=rng.choice([zlib.Z_DEFAULT_STRATEGY, zlib.Z_FIXED, zlib.Z_RLE]))
         fields = dict(name=rng.choice([None, b"name"]), comment=rng.choice([None, b"comment"]),
                       has_crc=rng.random() < 0.3)
@@ -143,7 +143,7 @@ def random_file(rng):
             packed += bgzf_member(its_body, **fields) * count + EOF_MARKER
         else:
             packed += (header(rng.choice([None, b"XY\1\0z"]), **fields) + its_body) * count
-        data += piece * count
+        data += chunk * count
     return packed + bytes(rng.choice([0, 0, 1, 512])), data, starts
 
 
@@ -173,7 +173,7 @@ def test_same_verdict_and_data_as_gzip(seed):
 
 def test_adapter_that_times_out_is_not_taken_for_bad_data():
     result = subprocess.run(command("decompress --devargs exec=thread,timeout_ms=1 - /dev/null"),
-                            input=bgzf_member(body(noise(PIECE), level=1)) * 64 + EOF_MARKER,
+                            input=bgzf_member(body(noise(CHUNK), level=1)) * 64 + EOF_MARKER,
                             capture_output=True, timeout=TIMEOUT)
     # On a busy machine the ops may be done before the driver looks at the clock.
     assert result.returncode == 0 or (result.returncode == 2 and b"timeout_ms" in result.stderr)

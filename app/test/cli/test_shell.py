@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """dpdk-testsig shell, driven by scripts."""
 
 import re

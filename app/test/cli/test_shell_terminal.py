@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: BSD-3-Clause
 """dpdk-testsig shell on a real terminal: a tmux server of the test's own."""
 
 import re

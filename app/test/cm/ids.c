@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Makes and destroys the tests' rdma_cm ids, and waits for their events. */
+
 #include "ids.h"
 
 #include <poll.h>

@@ -42,8 +42,7 @@ struct rdma_cm_id *listener(enum rdma_port_space space, int backlog);
 /* Ready to connect to PORT. */
 struct rdma_cm_id *resolved(enum rdma_port_space space, struct in_addr peer);
 struct rdma_cm_id *with_qp(struct rdma_cm_id *id);
-/* The next event. The end of a time-wait comes when it likes, so it is passed over unless asked
- * for. */
+/* The next event. A TIMEWAIT_EXIT can come at any time, so it is skipped unless asked for. */
 struct event expect(enum rdma_cm_event_type type, int status);
 struct ibv_qp_attr attributes_for(struct rdma_cm_id *id, enum ibv_qp_state state);
 

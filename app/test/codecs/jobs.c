@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Generates sample data, and puts codec jobs between guard pages. */
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>

@@ -36,7 +36,7 @@ zlib_writes(const uint8_t *plain, uint32_t length)
 }
 
 static enum shca_codec_result
-verdict(uint32_t size, uint32_t room)
+result_of(uint32_t size, uint32_t room)
 {
 	struct shca_codec_job job = fenced_job(stream, size, room);
 
@@ -61,7 +61,7 @@ any_stream_fills_an_exact_room(void **state __attribute__((unused)))
 		if (length > 0) {
 			uint32_t less = 1 + sample_length(LOG_MAX_LENGTH, &seed) % length;
 
-			assert_int_equal(verdict(size, length - less), SHCA_CODEC_NO_ROOM);
+			assert_int_equal(result_of(size, length - less), SHCA_CODEC_NO_ROOM);
 		}
 		free(plain);
 	}
@@ -76,7 +76,8 @@ every_prefix_is_truncated(void **state __attribute__((unused)))
 		uint32_t size = zlib_writes(plain, length);
 
 		for (uint32_t cut = 0; cut < size; cut++)
-			assert_int_equal(verdict(cut, length + n % 2 * 1000), SHCA_CODEC_TRUNCATED);
+			assert_int_equal(result_of(cut, length + n % 2 * 1000),
+					 SHCA_CODEC_TRUNCATED);
 		free(plain);
 	}
 }
@@ -106,7 +107,7 @@ handmade_streams_get_their_verdicts(void **state __attribute__((unused)))
 	for (size_t i = 0; i < ARRAY_DIM(cases); i++) {
 		uint32_t size = ref_from_hex(cases[i].hex, stream, sizeof(stream));
 
-		if (verdict(size, cases[i].room) != cases[i].result)
+		if (result_of(size, cases[i].room) != cases[i].result)
 			fail_msg("%s", cases[i].name);
 	}
 }

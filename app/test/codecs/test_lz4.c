@@ -42,7 +42,7 @@ encode(enum shca_lz4_framing framing, bool independent, const uint8_t *plain, ui
 }
 
 static enum shca_codec_result
-verdict(struct encoded in, uint32_t room)
+result_of(struct encoded in, uint32_t room)
 {
 	struct shca_codec_job job = fenced_job(in.bytes, in.size, room);
 
@@ -71,7 +71,7 @@ every_framing_fills_an_exact_room(void **state __attribute__((unused)))
 		if (length > 0) {
 			uint32_t less = 1 + sample_length(LOG_MAX_LENGTH, &seed) % length;
 
-			assert_int_equal(verdict(in, length - less), SHCA_CODEC_NO_ROOM);
+			assert_int_equal(result_of(in, length - less), SHCA_CODEC_NO_ROOM);
 		}
 		free(plain);
 	}
@@ -83,9 +83,9 @@ linked_blocks_are_refused_as_independent(void **state __attribute__((unused)))
 	uint8_t *plain = sample_new(SAMPLE_TEXT, 200000, &seed);
 	struct encoded in = encode(SHCA_LZ4_BLOCKS, false, plain, 200000);
 
-	assert_int_equal(verdict(in, 200000), SHCA_CODEC_DONE);
+	assert_int_equal(result_of(in, 200000), SHCA_CODEC_DONE);
 	in.independent = true;
-	assert_int_equal(verdict(in, 200000), SHCA_CODEC_CORRUPT);
+	assert_int_equal(result_of(in, 200000), SHCA_CODEC_CORRUPT);
 	free(plain);
 }
 
@@ -97,7 +97,7 @@ a_cut_inside_a_framed_block_is_truncated(void **state __attribute__((unused)))
 		struct encoded in = encode(SHCA_LZ4_BLOCKS + n % 2, true, plain, 500);
 
 		for (in.size -= END_MARK_SIZE + 1; in.size > 0; in.size--)
-			assert_int_equal(verdict(in, 500), SHCA_CODEC_TRUNCATED);
+			assert_int_equal(result_of(in, 500), SHCA_CODEC_TRUNCATED);
 		free(plain);
 	}
 }
@@ -113,7 +113,7 @@ damage_stays_inside_the_buffers_and_checksums_catch_it(void **state __attribute_
 		enum shca_codec_result result;
 
 		in.bytes[at] ^= 1 << n % 8;
-		result = verdict(in, length);
+		result = result_of(in, length);
 		if (in.framing == SHCA_LZ4_CHECKED_BLOCKS && at >= 4 &&
 		    at < in.size - END_MARK_SIZE)
 			assert_int_equal(result, SHCA_CODEC_CORRUPT);
@@ -149,7 +149,7 @@ handmade_blocks_get_their_verdicts(void **state __attribute__((unused)))
 		struct encoded in = { cases[i].framing, true, buffer,
 				      ref_from_hex(cases[i].hex, buffer, sizeof(buffer)) };
 
-		if (verdict(in, 100) != cases[i].result)
+		if (result_of(in, 100) != cases[i].result)
 			fail_msg("%s", cases[i].name);
 	}
 }

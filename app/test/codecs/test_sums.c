@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The checksums that the codecs report, against reference implementations. */
+
 #include <stdlib.h>
 #include <string.h>
 #include <zlib.h>

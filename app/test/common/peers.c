@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Creates and connects more QPs on the rig's adapter, and checks their completions. */
+
 #include "rig_peers.h"
 
 #include <stdatomic.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The rig's life and its mailboxes. */
+/* Opens and closes the rig, and creates its objects by mailboxes. */
 
 #include "rig.h"
 

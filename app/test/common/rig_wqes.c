@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The rig's WQEs, and what must come of them. */
+/* Posts WQEs on the rig's QP, and checks their CQEs. */
 
 #include "rig.h"
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The common layer's rings, with what only a program's own work requests need of them. */
+/* The options of a hardware QP that only a program's own work requests use. */
 
 #include <errno.h>
 
@@ -43,14 +43,14 @@ rings_take_padded_receives_and_atomics(void **state __rte_unused)
 	struct mlx5sig_device *device = open_device("model=soft");
 	uint8_t expected[65] = "hello";
 	struct mlx5sig_hw_qp rings;
-	struct mlx5sig_umem area;
+	struct mlx5sig_umem umem;
 
-	assert_int_equal(mlx5sig_umem_alloc(device, 128, SOCKET_ID_ANY, MLX5SIG_UMEM_DATA, &area),
+	assert_int_equal(mlx5sig_umem_alloc(device, 128, SOCKET_ID_ANY, MLX5SIG_UMEM_DATA, &umem),
 			 0);
 	assert_int_equal(mlx5sig_hw_qp_create(&rings, device, RING, RING, &spec, SOCKET_ID_ANY), 0);
-	memset(area.memory, expected[64] = 0xee, 128);
+	memset(umem.memory, expected[64] = 0xee, 128);
 	mlx5sig_rq_post(&rings.rq,
-			&(struct mlx5sig_sge){ (uintptr_t)area.memory, 128, area.object.number },
+			&(struct mlx5sig_sge){ (uintptr_t)umem.memory, 128, umem.object.number },
 			1);
 	mlx5sig_wqe_send_wr(&rings.sq, SIGNALLED,
 			    &(struct mlx5sig_send_wr){ .opcode = PRM_OPCODE_SEND,
@@ -59,9 +59,9 @@ rings_take_padded_receives_and_atomics(void **state __rte_unused)
 	mlx5sig_hw_qp_doorbell(&rings);
 	expect_cqe(&rings, PRM_CQE_SEND);
 	expect_cqe(&rings, PRM_CQE_REQUESTER);
-	assert_memory_equal(area.memory, expected, sizeof(expected));
+	assert_memory_equal(umem.memory, expected, sizeof(expected));
 	mlx5sig_hw_qp_destroy(&rings);
-	mlx5sig_umem_free(device, &area);
+	mlx5sig_umem_free(device, &umem);
 	mlx5sig_device_close(device);
 }
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Selects the engines' code path that a test program runs on. */
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Each engine test runs once for each code path: portable, AES-NI, AVX2 and AVX-512. */
+
 #ifndef TEST_PATHS_H
 #define TEST_PATHS_H
 

@@ -12,12 +12,12 @@
 #define KEYS 3
 
 /* Memory for the engines, and its twin for the model. */
-struct area {
+struct region {
 	struct fenced real, twin;
 };
 
-static struct area areas[4 * MAX_JOBS];
-static size_t area_count;
+static struct region regions[4 * MAX_JOBS];
+static size_t region_count;
 static uint8_t key_bytes[KEYS][64];
 static const size_t key_lens[KEYS] = { 64, 32, 64 };
 static struct shca_key *keys[KEYS];
@@ -32,20 +32,20 @@ below(uint32_t limit)
 static uint8_t *
 new_area(size_t len)
 {
-	struct area *area = &areas[area_count++];
+	struct region *region = &regions[region_count++];
 
-	*area = (struct area){ fenced_new(len, below(2)), fenced_new(len, true) };
-	ref_random_fill(&seed, area->real.bytes, len);
-	memcpy(area->twin.bytes, area->real.bytes, len);
-	return area->real.bytes;
+	*region = (struct region){ fenced_new(len, below(2)), fenced_new(len, true) };
+	ref_random_fill(&seed, region->real.bytes, len);
+	memcpy(region->twin.bytes, region->real.bytes, len);
+	return region->real.bytes;
 }
 
 static uint8_t *
 twin_of(const uint8_t *real)
 {
-	for (struct area *area = areas; area < areas + area_count; area++)
-		if ((uintptr_t)real - (uintptr_t)area->real.bytes < area->real.len)
-			return area->twin.bytes + (real - area->real.bytes);
+	for (struct region *region = regions; region < regions + region_count; region++)
+		if ((uintptr_t)real - (uintptr_t)region->real.bytes < region->real.len)
+			return region->twin.bytes + (real - region->real.bytes);
 	abort();
 }
 
@@ -287,13 +287,13 @@ run_trial(unsigned int trial, unsigned int *outcomes)
 			fail_msg("trial %u, job %u: the wrong fault", trial, i);
 		outcomes[want->part] += model.src.sig.kind != SHCA_SIG_NONE;
 	}
-	while (area_count > 0) {
-		struct area *area = &areas[--area_count];
+	while (region_count > 0) {
+		struct region *region = &regions[--region_count];
 
-		if (memcmp(area->real.bytes, area->twin.bytes, area->real.len) != 0)
-			fail_msg("trial %u, area %zu: the wrong bytes", trial, area_count);
-		fenced_free(&area->real);
-		fenced_free(&area->twin);
+		if (memcmp(region->real.bytes, region->twin.bytes, region->real.len) != 0)
+			fail_msg("trial %u, region %zu: the wrong bytes", trial, region_count);
+		fenced_free(&region->real);
+		fenced_free(&region->twin);
 	}
 }
 

@@ -53,19 +53,19 @@ codec_run(struct codec *codec __rte_unused, struct task *tasks, unsigned int cou
 				    .avail_in = task->len,
 				    .next_out = task->dst,
 				    .avail_out = task->room };
-		int verdict;
+		int zlib_status;
 
 		FUZZ_REQUIRE(task->len > 0 && task->room > 0);
 		FUZZ_REQUIRE(__asan_region_is_poisoned((void *)task->src, task->len) == NULL);
 		FUZZ_REQUIRE(__asan_region_is_poisoned(task->dst, task->room) == NULL);
 		inflateInit2(&stream, -MAX_WBITS);
-		verdict = inflate(&stream, Z_FINISH);
+		zlib_status = inflate(&stream, Z_FINISH);
 		task->produced = stream.total_out;
 		task->crc = crc32(0, task->dst, task->produced);
-		task->outcome = verdict == Z_STREAM_END ? TASK_DONE : TASK_BAD_STREAM;
+		task->outcome = zlib_status == Z_STREAM_END ? TASK_DONE : TASK_BAD_STREAM;
 		/* A stream that is cut short may fill its room too, but then it has no more to
 		 * give. */
-		if (verdict == Z_BUF_ERROR && stream.avail_out == 0) {
+		if (zlib_status == Z_BUF_ERROR && stream.avail_out == 0) {
 			stream.next_out = &(uint8_t){ 0 };
 			stream.avail_out = 1;
 			inflate(&stream, Z_FINISH);
@@ -109,19 +109,19 @@ zlib_reads(struct digest *sum)
 {
 	z_stream stream = { .next_in = file_bytes, .avail_in = file_len };
 	uint8_t data[4096];
-	int verdict;
+	int zlib_status;
 
 	inflateInit2(&stream, GZIP_FRAMING + MAX_WBITS);
 	do {
 		stream.next_out = data;
 		stream.avail_out = sizeof(data);
-		verdict = inflate(&stream, Z_NO_FLUSH);
+		zlib_status = inflate(&stream, Z_NO_FLUSH);
 		digest(sum, data, sizeof(data) - stream.avail_out);
-		if (verdict == Z_STREAM_END && stream.avail_in > 0)
-			verdict = inflateReset(&stream);
-	} while (verdict == Z_OK);
+		if (zlib_status == Z_STREAM_END && stream.avail_in > 0)
+			zlib_status = inflateReset(&stream);
+	} while (zlib_status == Z_OK);
 	inflateEnd(&stream);
-	return verdict == Z_STREAM_END;
+	return zlib_status == Z_STREAM_END;
 }
 
 int

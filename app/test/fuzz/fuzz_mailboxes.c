@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Commands: sound mailboxes that are spoiled, cut short or sent out of turn, with WQEs between. */
+/* Commands: sound mailboxes that are spoiled, cut short or sent out of order, with WQEs between. */
 
 #include "prm/prm_receive.h"
 #include "prm/prm_soft.h"
@@ -67,7 +67,7 @@ any_mkey(void)
 	PRM_SET(prm_mkc, mailbox.in + PRM_HEADER_SIZE, free, 0);
 	PRM_SET(prm_mkc, mailbox.in + PRM_HEADER_SIZE, length, any_length());
 	for (uint32_t i = 0; i < entries; i++, mailbox.length += PRM_DS_SIZE) {
-		const struct mlx5sig_sge sge = any_piece(any_length());
+		const struct mlx5sig_sge sge = any_sge(any_length());
 
 		mlx5sig_store_klm(mailbox.in + mailbox.length, &sge);
 	}

@@ -2,7 +2,8 @@
 
 /*
  * The kernel's stand-in: ioctls as rdma-core makes them, with values spoiled, attributes left out
- * or cut short, and objects used out of turn. Pointers are always good: they are the program's own.
+ * or cut short, and objects used out of order. Pointers are always good: they are the program's
+ * own.
  */
 
 #include <fcntl.h>

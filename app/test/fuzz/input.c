@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Turns a fuzzer's bytes into choices. */
+
 #include "input.h"
 
 #include <endian.h>

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Builds uverbs ioctls, and corrupts their attributes as the input chooses. */
+
 #include "ioctl.h"
 
 #include "uverbs/node.h"

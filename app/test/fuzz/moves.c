@@ -5,7 +5,7 @@
 #include "prm/prm_soft.h"
 #include "world.h"
 
-#define MAX_PIECES 6
+#define MAX_SGES 6
 #define MAX_INLINE 200
 #define MAX_GROUPS 6
 #define MAX_BLOCKS 3
@@ -19,7 +19,7 @@ any_length(void)
 
 /* Mostly within a region, and often at its very end. */
 struct mlx5sig_sge
-any_piece(uint32_t length)
+any_sge(uint32_t length)
 {
 	const unsigned int choice = below(16);
 	const enum region region = choice < REGION_COUNT ? choice : REGION_MAIN;
@@ -36,14 +36,14 @@ any_piece(uint32_t length)
 				     length, world.keys[region] };
 }
 
-/* Cuts that many bytes into pieces, and gives their number. */
+/* Cuts that many bytes into SGEs, and returns their number. */
 static uint32_t
-any_pieces(struct mlx5sig_sge sges[MAX_PIECES], uint32_t length)
+any_sges(struct mlx5sig_sge sges[MAX_SGES], uint32_t length)
 {
-	const uint32_t count = ONE_OF(1, 1, 1, 1, 2, 2, 3, MAX_PIECES);
+	const uint32_t count = ONE_OF(1, 1, 1, 1, 2, 2, 3, MAX_SGES);
 
 	for (uint32_t i = 0; i < count; i++) {
-		sges[i] = any_piece(i + 1 < count ? below(length + 1) : length);
+		sges[i] = any_sge(i + 1 < count ? below(length + 1) : length);
 		length -= sges[i].length;
 	}
 	return count;
@@ -66,7 +66,7 @@ static void
 post_message(struct peer *peer)
 {
 	const struct prm_datagram address = peer_address(world.ends[below(2)]);
-	struct mlx5sig_sge sges[MAX_PIECES], remote;
+	struct mlx5sig_sge sges[MAX_SGES], remote;
 	struct mlx5sig_send_wr message = {
 		.opcode = ONE_OF(PRM_OPCODE_SEND, PRM_OPCODE_SEND_IMMEDIATE,
 				 PRM_OPCODE_SEND_INVALIDATE, PRM_OPCODE_RDMA_WRITE,
@@ -81,15 +81,15 @@ post_message(struct peer *peer)
 	};
 
 	if (message.opcode >= PRM_OPCODE_COMPARE_SWAP) {
-		remote = any_piece(ONE_OF(8, 8, 4));
-		sges[message.count++] = any_piece(remote.length);
+		remote = any_sge(ONE_OF(8, 8, 4));
+		sges[message.count++] = any_sge(remote.length);
 	} else if (rarely()) {
-		remote = any_piece(below(MAX_INLINE));
+		remote = any_sge(below(MAX_INLINE));
 		message.inline_data = region_start(REGION_READ_ONLY);
 		message.inline_length = remote.length;
 	} else {
-		remote = any_piece(any_length());
-		message.count = any_pieces(sges, remote.length);
+		remote = any_sge(any_length());
+		message.count = any_sges(sges, remote.length);
 	}
 	message.rkey = remote.lkey;
 	message.remote_address = remote.address;
@@ -127,7 +127,7 @@ field_size(const struct mlx5sig_domain *domain)
 }
 
 /* What the groups of one move have in common. */
-struct recipe {
+struct transfer {
 	struct mlx5sig_signature signature;
 	enum prm_crypto_order order;
 	uint32_t unit;
@@ -142,54 +142,56 @@ struct recipe {
 	enum prm_opcode opcode;
 };
 
-static struct recipe
-any_recipe(void)
+static struct transfer
+any_transfer(void)
 {
-	struct recipe recipe = { .block_size = ONE_OF(512, 512, 512, 520, 4048, 4096, 4160),
-				 .blocks = 1 + below(MAX_BLOCKS) };
+	struct transfer transfer = { .block_size = ONE_OF(512, 512, 512, 520, 4048, 4096, 4160),
+				     .blocks = 1 + below(MAX_BLOCKS) };
 
 	for (size_t i = 0; i < 2; i++) {
-		const struct mlx5sig_domain domain = any_domain(recipe.block_size);
+		const struct mlx5sig_domain domain = any_domain(transfer.block_size);
 
-		recipe.signature.domains[i] = domain;
-		recipe.lengths[i] =
-			recipe.blocks * recipe.block_size +
-			(domain.block_size != 0 ? recipe.blocks : 1) * field_size(&domain);
+		transfer.signature.domains[i] = domain;
+		transfer.lengths[i] =
+			transfer.blocks * transfer.block_size +
+			(domain.block_size != 0 ? transfer.blocks : 1) * field_size(&domain);
 	}
-	recipe.signature.check_mask = take(1);
-	recipe.signature.copy_mask = rarely() ? take(1) : 0;
-	recipe.order = below(4);
-	recipe.unit = ONE_OF(0, recipe.block_size, recipe.block_size, 520, 1 << 20);
-	recipe.layout = ONE_OF(CONTIGUOUS, CONTIGUOUS, SCATTERED, STRIDED);
-	recipe.opcode = ONE_OF(PRM_OPCODE_RDMA_WRITE, PRM_OPCODE_RDMA_WRITE, PRM_OPCODE_RDMA_READ);
-	return recipe;
+	transfer.signature.check_mask = take(1);
+	transfer.signature.copy_mask = rarely() ? take(1) : 0;
+	transfer.order = below(4);
+	transfer.unit = ONE_OF(0, transfer.block_size, transfer.block_size, 520, 1 << 20);
+	transfer.layout = ONE_OF(CONTIGUOUS, CONTIGUOUS, SCATTERED, STRIDED);
+	transfer.opcode =
+		ONE_OF(PRM_OPCODE_RDMA_WRITE, PRM_OPCODE_RDMA_WRITE, PRM_OPCODE_RDMA_READ);
+	return transfer;
 }
 
 static void
-start_domain(struct peer *peer, const struct recipe *recipe, uint8_t *bsf, enum prm_domain which,
-	     uint32_t psv)
+start_domain(struct peer *peer, const struct transfer *transfer, uint8_t *bsf,
+	     enum prm_domain which, uint32_t psv)
 {
-	const struct mlx5sig_domain *domain = &recipe->signature.domains[which];
+	const struct mlx5sig_domain *domain = &transfer->signature.domains[which];
 
 	if (domain->block_size != 0)
 		mlx5sig_wqe_set_psv(&peer->sq, MLX5SIG_FENCED, psv,
 				    mlx5sig_bsf_start_blocks(bsf, which, domain, psv, RIG_APP_TAG,
 							     RIG_REF_TAG));
 	else if (mlx5sig_domain_is_signed(domain))
-		mlx5sig_bsf_set_message(bsf, which, psv, recipe->blocks * recipe->block_size,
+		mlx5sig_bsf_set_message(bsf, which, psv, transfer->blocks * transfer->block_size,
 					!rarely(), !rarely());
 }
 
 /* A UMR, its SET_PSVs and a transfer, as a PMD posts them. */
 static void
-post_group(struct peer *peer, const struct recipe *recipe, unsigned int slot)
+post_group(struct peer *peer, const struct transfer *transfer, unsigned int slot)
 {
-	const struct mlx5sig_domain *domains = recipe->signature.domains;
+	const struct mlx5sig_domain *domains = transfer->signature.domains;
 	const bool signs =
 		mlx5sig_domain_is_signed(&domains[0]) || mlx5sig_domain_is_signed(&domains[1]);
-	const bool encrypts = recipe->unit != 0;
-	const uint16_t strides[] = { recipe->block_size, field_size(&domains[PRM_DOMAIN_MEMORY]) };
-	struct mlx5sig_sge sges[MAX_PIECES];
+	const bool encrypts = transfer->unit != 0;
+	const uint16_t strides[] = { transfer->block_size,
+				     field_size(&domains[PRM_DOMAIN_MEMORY]) };
+	struct mlx5sig_sge sges[MAX_SGES];
 	struct mlx5sig_umr umr = { .mkey = world.mkeys[slot],
 				   .mask = PRM_UMR_LENGTH | PRM_UMR_FREE | PRM_UMR_SIGERR_COUNT,
 				   .context.expected_sigerr_count = 1,
@@ -197,49 +199,49 @@ post_group(struct peer *peer, const struct recipe *recipe, unsigned int slot)
 	uint8_t *bsfs[2];
 	uint32_t count = 1;
 
-	sges[0] = any_piece(recipe->lengths[PRM_DOMAIN_MEMORY]);
-	if (recipe->layout == SCATTERED) {
-		umr.layout.count = any_pieces(sges, sges[0].length);
-	} else if (recipe->layout == STRIDED) {
+	sges[0] = any_sge(transfer->lengths[PRM_DOMAIN_MEMORY]);
+	if (transfer->layout == SCATTERED) {
+		umr.layout.count = any_sges(sges, sges[0].length);
+	} else if (transfer->layout == STRIDED) {
 		sges[0].length = strides[0];
-		sges[1] = any_piece(recipe->blocks * strides[1]);
+		sges[1] = any_sge(transfer->blocks * strides[1]);
 		sges[1].length = strides[1];
 		umr.layout.count += strides[1] != 0;
-		umr.layout.cycles = recipe->blocks;
+		umr.layout.cycles = transfer->blocks;
 	}
 	mlx5sig_wqe_umr(&peer->sq, MLX5SIG_UNFENCED, &umr, signs + encrypts, bsfs);
 	if (encrypts)
-		mlx5sig_bsf_build_cipher(bsfs[signs], recipe->order, recipe->unit, world.xts_dek,
-					 RIG_KEYTAG, signs);
+		mlx5sig_bsf_build_cipher(bsfs[signs], transfer->order, transfer->unit,
+					 world.xts_dek, RIG_KEYTAG, signs);
 	if (signs) {
-		mlx5sig_bsf_build_signature(bsfs[0], &recipe->signature, encrypts);
-		start_domain(peer, recipe, bsfs[0], PRM_DOMAIN_MEMORY, world.psvs[slot][0]);
-		start_domain(peer, recipe, bsfs[0], PRM_DOMAIN_WIRE, world.psvs[slot][1]);
+		mlx5sig_bsf_build_signature(bsfs[0], &transfer->signature, encrypts);
+		start_domain(peer, transfer, bsfs[0], PRM_DOMAIN_MEMORY, world.psvs[slot][0]);
+		start_domain(peer, transfer, bsfs[0], PRM_DOMAIN_WIRE, world.psvs[slot][1]);
 	}
-	sges[0] = any_piece(recipe->lengths[PRM_DOMAIN_WIRE]);
-	if (recipe->layout == SCATTERED)
-		count = any_pieces(sges, sges[0].length);
-	mlx5sig_wqe_rdma(&peer->sq, rarely() ? RIG_SIGNALLED : MLX5SIG_FENCED, recipe->opcode,
+	sges[0] = any_sge(transfer->lengths[PRM_DOMAIN_WIRE]);
+	if (transfer->layout == SCATTERED)
+		count = any_sges(sges, sges[0].length);
+	mlx5sig_wqe_rdma(&peer->sq, rarely() ? RIG_SIGNALLED : MLX5SIG_FENCED, transfer->opcode,
 			 umr.mkey, 0, sges, count);
 }
 
 static void
 post_series(struct peer *peer)
 {
-	const struct recipe recipe = any_recipe();
+	const struct transfer transfer = any_transfer();
 	const unsigned int first = below(WORLD_MKEYS), count = 1 + below(MAX_GROUPS);
 
 	for (unsigned int i = 0; i < count; i++)
-		post_group(peer, &recipe, (first + i) % WORLD_MKEYS);
+		post_group(peer, &transfer, (first + i) % WORLD_MKEYS);
 }
 
 static void
 post_umr(struct peer *peer)
 {
-	struct mlx5sig_sge sges[MAX_PIECES];
+	struct mlx5sig_sge sges[MAX_SGES];
 	struct mlx5sig_umr umr = { .mkey = world.mkeys[below(WORLD_MKEYS)],
 				   .mask = PRM_UMR_LENGTH | PRM_UMR_FREE,
-				   .layout = { sges, .count = any_pieces(sges, any_length()) } };
+				   .layout = { sges, .count = any_sges(sges, any_length()) } };
 
 	if (rarely()) {
 		/* A new PD would make the other one's region fair game. */
@@ -267,9 +269,9 @@ post_mmo(struct peer *peer)
 		ONE_OF(PRM_MMO_DMA, PRM_MMO_COMPRESS, PRM_MMO_DECOMPRESS, PRM_MMO_CRYPTO);
 	uint8_t *const block = region_start(REGION_LOCAL) + REGION_SIZE - PRM_CODEC_METADATA_SIZE;
 	const struct mlx5sig_sge metadata =
-		rarely() ? any_piece(PRM_DMA_METADATA_SIZE) :
+		rarely() ? any_sge(PRM_DMA_METADATA_SIZE) :
 			   (struct mlx5sig_sge){ (uintptr_t)block, 0, world.keys[REGION_LOCAL] };
-	struct mlx5sig_sge source = any_piece(any_length()), destination;
+	struct mlx5sig_sge source = any_sge(any_length()), destination;
 	uint32_t room = source.length + ONE_OF(0, PRM_GCM_MAX_TAG, -PRM_GCM_MAX_TAG, 4096);
 	uint8_t params[prm_gcm_params_size] = { 0 };
 
@@ -290,14 +292,14 @@ post_mmo(struct peer *peer)
 					       world.keys[REGION_LOCAL] };
 		take_bytes(region_start(REGION_LOCAL), source.length);
 	}
-	destination = any_piece(room % REGION_SIZE);
+	destination = any_sge(room % REGION_SIZE);
 	mlx5sig_wqe_mmo(&peer->sq, any_flags(), engine, params, &metadata, &source, &destination);
 }
 
 static void
 post_small(struct peer *peer)
 {
-	const struct mlx5sig_sge state = any_piece(prm_psv_state_size);
+	const struct mlx5sig_sge state = any_sge(prm_psv_state_size);
 	const uint32_t psv = world.psvs[below(WORLD_MKEYS)][below(2)];
 	const struct mlx5sig_wqe_flags flags = any_flags();
 	const uint32_t ds_count = 1 + below(8);
@@ -363,7 +365,7 @@ move_ring(struct peer *peer)
 void
 move_receive(struct peer *peer)
 {
-	const struct mlx5sig_sge sges[] = { any_piece(any_length()), any_piece(REGION_SIZE / 2) };
+	const struct mlx5sig_sge sges[] = { any_sge(any_length()), any_sge(REGION_SIZE / 2) };
 	struct peer *owner = world.srqn != 0 ? world.lender : peer;
 	const uint32_t index = owner->rq.head % RTE_BIT32(RIG_LOG_RING);
 

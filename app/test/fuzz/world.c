@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Creates the adapter and the valid objects that each fuzz input starts with. */
+
 #include "world.h"
 
 #include <sanitizer/asan_interface.h>

@@ -52,7 +52,7 @@ void world_connect(struct peer *peer);
 void world_check_memory(void);
 
 /* moves.c */
-struct mlx5sig_sge any_piece(uint32_t length);
+struct mlx5sig_sge any_sge(uint32_t length);
 uint32_t any_length(void);
 /* Posts WQEs or receives, or changes memory. */
 void move_post(struct peer *peer);

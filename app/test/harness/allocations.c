@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Stands in for DPDK's allocator, to count bytes and to make an allocation fail. */
+
 #include <dlfcn.h>
 #include <string.h>
 

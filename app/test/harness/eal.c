@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Starts and stops the EAL, without root or hugepages. */
+
 #include <rte_eal.h>
 #include <rte_lcore.h>
 #include <rte_malloc.h>

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Captures DPDK's log, so that tests can assert on messages. */
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Generates compressible text, and deflates and inflates with zlib. */
+
 #define ZLIB_CONST
 #include <zlib.h>
 

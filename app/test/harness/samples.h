@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Data to compress, and zlib as the judge of raw Deflate. */
+/* Data to compress, and zlib as the reference for raw Deflate. */
 
 #ifndef TEST_SAMPLES_H
 #define TEST_SAMPLES_H

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Buffers between canaries, mbuf chains and files, which last for one test. */
+
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>

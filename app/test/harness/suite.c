@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Set-up and tear-down of a PMD test, seeded data, and the enqueue and dequeue loop. */
+
 #include <dirent.h>
 #include <sched.h>
 
@@ -133,7 +135,7 @@ pump(struct burst_queue queue, void *op_array, unsigned int count, unsigned int 
 		got = queue.dequeue(queue.device, queue.id, back, MAX_BURST);
 		for (unsigned int i = 0; i < got; i++, done++) {
 			if (done == sent || back[i] != ops[done]) {
-				print_error("op %u of %u is out of turn\n", done, count);
+				print_error("op %u of %u is out of order\n", done, count);
 				return false;
 			}
 		}

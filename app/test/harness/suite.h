@@ -53,7 +53,7 @@ struct burst_queue {
 	uint16_t id;
 };
 
-/* Enqueues the ops from sent on. False if one of them all is lost, doubled or out of turn. */
+/* Enqueues the ops from sent on. False if any op is lost, doubled or out of order. */
 bool pump(struct burst_queue queue, void *op_array, unsigned int count, unsigned int sent);
 
 #endif

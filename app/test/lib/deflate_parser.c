@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Walks the blocks and symbols of a raw Deflate stream, bit by bit. */
+
 #include <string.h>
 #include <sys/param.h>
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Maps buffers next to guard pages. */
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Buffers next to a guard page, so that an access out of bounds faults. */
+
 #ifndef TEST_FENCED_H
 #define TEST_FENCED_H
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Parses NIST's response files. */
+
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Loads the captured WQEs and mailboxes, which are lines of JSON. */
+
 #include "vectors.h"
 
 #include <limits.h>

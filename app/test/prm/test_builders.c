@@ -13,7 +13,7 @@
 #define RING_SIZE (64 * PRM_WQEBB_SIZE)
 #define GUARD_SIZE (PRM_MAX_WQEBBS * PRM_WQEBB_SIZE)
 #define STALE 0xee
-#define MAX_PIECES 16
+#define MAX_SGES 16
 
 struct replay {
 	const json_t *vector;
@@ -41,9 +41,9 @@ flags_of(const struct replay *replay, const json_t *op, bool is_last)
 }
 
 static uint32_t
-read_pieces(const json_t *list, const char *length_key, struct mlx5sig_sge *sges)
+read_sges(const json_t *list, const char *length_key, struct mlx5sig_sge *sges)
 {
-	assert_in_range(json_array_size(list), 0, MAX_PIECES);
+	assert_in_range(json_array_size(list), 0, MAX_SGES);
 	for (size_t i = 0; i < json_array_size(list); i++) {
 		const json_t *entry = json_array_get(list, i);
 
@@ -62,10 +62,10 @@ read_layout(const json_t *op, struct mlx5sig_sge *sges, uint16_t *strides)
 	struct mlx5sig_layout layout = { sges, strides };
 
 	if (interleaved == NULL) {
-		layout.count = read_pieces(vector_optional(op, "list"), "length", sges);
+		layout.count = read_sges(vector_optional(op, "list"), "length", sges);
 		return layout;
 	}
-	layout.count = read_pieces(entries, "bytes_count", sges);
+	layout.count = read_sges(entries, "bytes_count", sges);
 	layout.cycles = vector_number(interleaved, "repeat_count");
 	for (size_t i = 0; i < layout.count; i++)
 		strides[i] =
@@ -179,8 +179,8 @@ configure(struct replay *replay, const json_t *op)
 	const bool encrypts = vector_has(replay->mkey, "flags", "crypto");
 	const bool has_sig = vector_optional(op, "sig") != NULL;
 	const uint32_t bsf_count = encrypts ? 1 + signs : has_sig;
-	struct mlx5sig_sge sges[MAX_PIECES];
-	uint16_t strides[MAX_PIECES];
+	struct mlx5sig_sge sges[MAX_SGES];
+	uint16_t strides[MAX_SGES];
 	uint8_t *bsfs[2];
 	struct mlx5sig_umr umr = {
 		.mkey = vector_number(replay->mkey, "key"),
@@ -245,7 +245,7 @@ post_message(struct replay *replay, const json_t *op)
 {
 	const struct mlx5sig_wqe_flags flags = flags_of(replay, op, true);
 	const uint32_t head = replay->sq.head;
-	struct mlx5sig_sge sges[MAX_PIECES] = { 0 };
+	struct mlx5sig_sge sges[MAX_SGES] = { 0 };
 	uint8_t data[PRM_MAX_DS * PRM_DS_SIZE];
 	struct mlx5sig_send_wr message = {
 		.opcode = opcode_of(op),
@@ -256,7 +256,7 @@ post_message(struct replay *replay, const json_t *op)
 		.atomic = { number_or_zero(op, "swap") | number_or_zero(op, "add"),
 			    number_or_zero(op, "compare") },
 		.sges = sges,
-		.count = read_pieces(vector_optional(op, "sge"), "length", sges),
+		.count = read_sges(vector_optional(op, "sge"), "length", sges),
 		.inline_data = data,
 	};
 

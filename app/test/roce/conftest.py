@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
+"""Fixtures of the RoCE tests: an adapter, and a peer that the test plays."""
 
 import pytest
 

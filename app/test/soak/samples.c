@@ -10,7 +10,7 @@
 #define GCM_IV_SIZE 12
 #define LOG_WINDOW 15
 
-struct recipe recipes[RECIPES] = {
+struct workload workloads[WORKLOADS] = {
 	{ "encrypt", XTS },
 	{ "decrypt", XTS, true },
 	{ "protect", XTS, .dst = REF_SIG_DIF_CRC },
@@ -24,7 +24,7 @@ struct recipe recipes[RECIPES] = {
 	[DEFLATE] = { "deflate" },
 	[INFLATE] = { "inflate" },
 };
-struct sample samples[RECIPES][SAMPLES];
+struct sample samples[WORKLOADS][SAMPLES];
 
 static size_t
 append_field(enum ref_sig kind, uint32_t ref_tag, uint8_t *block)
@@ -36,7 +36,8 @@ append_field(enum ref_sig kind, uint32_t ref_tag, uint8_t *block)
 }
 
 static void
-make_blocks(const struct recipe *recipe, struct sample *sample, unsigned int blocks, uint64_t *seed)
+make_blocks(const struct workload *workload, struct sample *sample, unsigned int blocks,
+	    uint64_t *seed)
 {
 	uint8_t tweak[sizeof(sample->iv)];
 
@@ -47,31 +48,31 @@ make_blocks(const struct recipe *recipe, struct sample *sample, unsigned int blo
 
 		ref_random_fill(seed, src, BLOCK);
 		memcpy(dst, src, BLOCK);
-		if (recipe->cipher == XTS)
-			ref_xts(!recipe->decrypts, recipe->key, sizeof(recipe->key), tweak, src,
-				dst, BLOCK);
+		if (workload->cipher == XTS)
+			ref_xts(!workload->decrypts, workload->key, sizeof(workload->key), tweak,
+				src, dst, BLOCK);
 		ref_tweak_add(tweak, 1);
-		sample->src_len += append_field(recipe->src, sample->ref_tag + i, src);
-		sample->expected_len += append_field(recipe->dst, sample->ref_tag + i, dst);
+		sample->src_len += append_field(workload->src, sample->ref_tag + i, src);
+		sample->expected_len += append_field(workload->dst, sample->ref_tag + i, dst);
 	}
 	if (sample->is_bad)
 		sample->src[sample->src_len - 1] ^= 1;
 }
 
 static void
-make_gcm(const struct recipe *recipe, struct sample *sample, uint64_t *seed)
+make_gcm(const struct workload *workload, struct sample *sample, uint64_t *seed)
 {
-	uint8_t *plain = recipe->decrypts ? sample->expected : sample->src;
+	uint8_t *plain = workload->decrypts ? sample->expected : sample->src;
 
 	sample->src_len = sample->expected_len = 2 + ref_random_below(seed, BLOCK);
 	ref_random_fill(seed, plain, sample->src_len);
-	ref_gcm_encrypt(recipe->key, sizeof(recipe->key), sample->iv, NULL, 0, plain,
-			recipe->decrypts ? sample->src : sample->expected, sample->src_len,
+	ref_gcm_encrypt(workload->key, sizeof(workload->key), sample->iv, NULL, 0, plain,
+			workload->decrypts ? sample->src : sample->expected, sample->src_len,
 			sample->tag);
 	sample->tag[0] ^= sample->is_bad;
 }
 
-/* Deflate has many right outputs, so what is expected of both recipes is the text. */
+/* Deflate has many right outputs, so what is expected of both workloads is the text. */
 static void
 make_text(bool inflates, struct sample *sample, uint64_t *seed)
 {
@@ -98,23 +99,24 @@ samples_make(void)
 {
 	uint64_t seed = 1;
 
-	for (unsigned int i = 0; i < RECIPES; i++) {
-		struct recipe *recipe = &recipes[i];
+	for (unsigned int i = 0; i < WORKLOADS; i++) {
+		struct workload *workload = &workloads[i];
 
-		ref_random_fill(&seed, recipe->key, sizeof(recipe->key));
+		ref_random_fill(&seed, workload->key, sizeof(workload->key));
 		for (unsigned int j = 0; j < SAMPLES; j++) {
 			struct sample *sample = &samples[i][j];
 
 			ref_random_fill(&seed, sample->iv, sizeof(sample->iv));
 			sample->ref_tag = ref_random(&seed);
-			sample->is_bad = j == 0 && (recipe->src == REF_SIG_DIF_CRC ||
-						    (recipe->cipher == GCM && recipe->decrypts));
-			if (i >= CRYPTO_RECIPES)
+			sample->is_bad =
+				j == 0 && (workload->src == REF_SIG_DIF_CRC ||
+					   (workload->cipher == GCM && workload->decrypts));
+			if (i >= CRYPTO_WORKLOADS)
 				make_text(i == INFLATE, sample, &seed);
-			else if (recipe->cipher == GCM)
-				make_gcm(recipe, sample, &seed);
+			else if (workload->cipher == GCM)
+				make_gcm(workload, sample, &seed);
 			else
-				make_blocks(recipe, sample, 1 + (j % 8 == 0), &seed);
+				make_blocks(workload, sample, 1 + (j % 8 == 0), &seed);
 		}
 	}
 }
@@ -144,34 +146,34 @@ open_xform(bool inflates)
 }
 
 static struct rte_crypto_sym_xform
-xform_for(const struct recipe *recipe)
+xform_for(const struct workload *workload)
 {
-	if (recipe->cipher == GCM)
+	if (workload->cipher == GCM)
 		return (struct rte_crypto_sym_xform){
 			.type = RTE_CRYPTO_SYM_XFORM_AEAD,
-			.aead = { .op = recipe->decrypts ? RTE_CRYPTO_AEAD_OP_DECRYPT :
-							   RTE_CRYPTO_AEAD_OP_ENCRYPT,
+			.aead = { .op = workload->decrypts ? RTE_CRYPTO_AEAD_OP_DECRYPT :
+							     RTE_CRYPTO_AEAD_OP_ENCRYPT,
 				  .algo = RTE_CRYPTO_AEAD_AES_GCM,
-				  .key = { recipe->key, sizeof(recipe->key) },
+				  .key = { workload->key, sizeof(workload->key) },
 				  .iv = { PRIVATE_OFFSET, GCM_IV_SIZE },
 				  .digest_length = TAG_SIZE }
 		};
-	if (recipe->cipher == PLAIN)
+	if (workload->cipher == PLAIN)
 		return (struct rte_crypto_sym_xform){ .type = RTE_CRYPTO_SYM_XFORM_CIPHER,
 						      .cipher.algo = RTE_CRYPTO_CIPHER_NULL };
 	return (struct rte_crypto_sym_xform){
 		.type = RTE_CRYPTO_SYM_XFORM_CIPHER,
-		.cipher = { .op = recipe->decrypts ? RTE_CRYPTO_CIPHER_OP_DECRYPT :
-						     RTE_CRYPTO_CIPHER_OP_ENCRYPT,
+		.cipher = { .op = workload->decrypts ? RTE_CRYPTO_CIPHER_OP_DECRYPT :
+						       RTE_CRYPTO_CIPHER_OP_ENCRYPT,
 			    .algo = RTE_CRYPTO_CIPHER_AES_XTS,
-			    .key = { recipe->key, sizeof(recipe->key) },
+			    .key = { workload->key, sizeof(workload->key) },
 			    .iv = { PRIVATE_OFFSET, 16 },
 			    .dataunit_len = BLOCK }
 	};
 }
 
 void *
-recipe_open(unsigned int number, struct rte_mempool *pool)
+workload_open(unsigned int number, struct rte_mempool *pool)
 {
 	static const uint8_t kinds[] = {
 		[REF_SIG_DIF_CRC] = RTE_PMD_MLX5SIG_T10DIF,
@@ -180,30 +182,31 @@ recipe_open(unsigned int number, struct rte_mempool *pool)
 		[REF_SIG_CRC32C] = RTE_PMD_MLX5SIG_CRC32C,
 		[REF_SIG_CRC64] = RTE_PMD_MLX5SIG_CRC64,
 	};
-	const struct recipe *recipe = &recipes[number];
-	const struct rte_pmd_mlx5sig_conf conf = {
-		RTE_PMD_MLX5SIG_CONF_INIT,
-		.op_offset = PRIVATE_OFFSET + offsetof(struct private_area, sig),
-		.block_size = BLOCK, .src.kind = kinds[recipe->src], .dst.kind = kinds[recipe->dst]
-	};
-	struct rte_crypto_sym_xform xform = xform_for(recipe);
+	const struct workload *workload = &workloads[number];
+	const struct rte_pmd_mlx5sig_conf conf = { RTE_PMD_MLX5SIG_CONF_INIT,
+						   .op_offset = PRIVATE_OFFSET +
+								offsetof(struct private_area, sig),
+						   .block_size = BLOCK,
+						   .src.kind = kinds[workload->src],
+						   .dst.kind = kinds[workload->dst] };
+	struct rte_crypto_sym_xform xform = xform_for(workload);
 	void *session;
 
-	if (number >= CRYPTO_RECIPES)
+	if (number >= CRYPTO_WORKLOADS)
 		return open_xform(number == INFLATE);
 	session = rte_cryptodev_sym_session_create(DEV, &xform, pool);
-	if (session != NULL && (recipe->src != REF_SIG_NONE || recipe->dst != REF_SIG_NONE))
+	if (session != NULL && (workload->src != REF_SIG_NONE || workload->dst != REF_SIG_NONE))
 		REQUIRE(rte_pmd_mlx5sig_session_set(DEV, session, &conf) == 0, "%s: no signatures",
-			recipe->name);
+			workload->name);
 	return session;
 }
 
 void
-recipe_close(unsigned int number, void *session)
+workload_close(unsigned int number, void *session)
 {
 	if (session == NULL)
 		return;
-	REQUIRE((number < CRYPTO_RECIPES ? rte_cryptodev_sym_session_free(DEV, session) :
-					   rte_compressdev_private_xform_free(DEV, session)) == 0,
-		"%s: it cannot be freed", recipes[number].name);
+	REQUIRE((number < CRYPTO_WORKLOADS ? rte_cryptodev_sym_session_free(DEV, session) :
+					     rte_compressdev_private_xform_free(DEV, session)) == 0,
+		"%s: it cannot be freed", workloads[number].name);
 }

@@ -67,7 +67,7 @@ static void
 start_devices(const char *devargs, struct worker workers[WORKERS])
 {
 	struct rte_cryptodev_config crypto = { SOCKET_ID_ANY, WORKERS };
-	struct rte_compressdev_config compress = { SOCKET_ID_ANY, WORKERS, RECIPES };
+	struct rte_compressdev_config compress = { SOCKET_ID_ANY, WORKERS, WORKLOADS };
 
 	REQUIRE(rte_vdev_init(CRYPTO_NAME, devargs) == 0 &&
 			rte_vdev_init(COMPRESS_NAME, devargs) == 0,
@@ -80,7 +80,7 @@ start_devices(const char *devargs, struct worker workers[WORKERS])
 		const struct rte_cryptodev_qp_conf queue = {
 			BURST,
 			rte_cryptodev_sym_session_pool_create(
-				name, RECIPES, rte_cryptodev_sym_get_private_session_size(DEV), 0,
+				name, WORKLOADS, rte_cryptodev_sym_get_private_session_size(DEV), 0,
 				0, SOCKET_ID_ANY)
 		};
 
@@ -135,8 +135,8 @@ run_round(struct worker workers[WORKERS], uint64_t goal)
 		const struct tally *tally = &workers[i].tally;
 
 		pthread_join(threads[i], NULL);
-		for (size_t recipe = 0; recipe < RECIPES; recipe++)
-			sum.good[recipe] += tally->good[recipe];
+		for (size_t workload = 0; workload < WORKLOADS; workload++)
+			sum.good[workload] += tally->good[workload];
 		sum.failed += tally->failed;
 		sum.faults += tally->faults;
 		sum.sessions += tally->sessions;
@@ -153,17 +153,17 @@ lasting_objects(const struct usage *usage)
 }
 
 static void
-judge(const struct tally *sum, const struct usage *warm, const struct usage *last)
+check_totals(const struct tally *sum, const struct usage *warm, const struct usage *last)
 {
-	for (size_t i = 0; i < RECIPES; i++) {
-		printf("%12" PRIu64 " %s\n", sum->good[i], recipes[i].name);
+	for (size_t i = 0; i < WORKLOADS; i++) {
+		printf("%12" PRIu64 " %s\n", sum->good[i], workloads[i].name);
 		REQUIRE(sum->good[i] > 0, "too few ops to run one of each kind");
 	}
 	printf("%" PRIu64 " faults armed, %" PRIu64 " recoveries, %" PRIu64 " time-outs, %" PRIu64
 	       " sessions, %" PRIu64 " mappings\n",
 	       sum->faults, last->counters.recoveries, last->counters.timeouts, sum->sessions,
 	       sum->regions);
-	REQUIRE(sum->failed > 0, "too few ops for a fault to strike");
+	REQUIRE(sum->failed > 0, "too few ops for a fault to fire");
 	REQUIRE(sum->failed <= (sum->faults + last->counters.timeouts) * BURST,
 		"the faults cannot explain that many failed ops");
 	REQUIRE(last->counters.keys == 0, "keys are left");
@@ -202,7 +202,7 @@ main(int argc, char **argv)
 		       tally_good(&sum), sum.failed, now.resident_kib, now.heap_bytes,
 		       now.counters.adapter_objects);
 	}
-	judge(&sum, &warm, &now);
+	check_totals(&sum, &warm, &now);
 	rte_cryptodev_stop(DEV);
 	rte_compressdev_stop(DEV);
 	REQUIRE(rte_cryptodev_close(DEV) == 0 && rte_compressdev_close(DEV) == 0,

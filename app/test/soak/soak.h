@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-#ifndef SOAK_H
-#define SOAK_H
+/* What the soak test's files share: its workloads, their samples, and the workers. */
+
+#ifndef TEST_SOAK_H
+#define TEST_SOAK_H
 
 #include <rte_compressdev.h>
 #include <rte_cryptodev.h>
@@ -13,11 +15,11 @@
 #define COMPRESS_NAME "compress_mlx5sig"
 #define DEV 0
 #define BURST 32
-#define CRYPTO_RECIPES 10
-#define RECIPES (CRYPTO_RECIPES + 2)
-#define DEFLATE (RECIPES - 2)
-#define INFLATE (RECIPES - 1)
-#define SAMPLES 32 /* for each recipe */
+#define CRYPTO_WORKLOADS 10
+#define WORKLOADS (CRYPTO_WORKLOADS + 2)
+#define DEFLATE (WORKLOADS - 2)
+#define INFLATE (WORKLOADS - 1)
+#define SAMPLES 32 /* for each workload */
 #define MAX_BYTES 1088
 #define APP_TAG 0x1234
 #define TAG_SIZE 16
@@ -31,7 +33,7 @@ struct private_area {
 };
 
 /* What a session or an xform does. */
-struct recipe {
+struct workload {
 	const char *name;
 	enum {
 		PLAIN,
@@ -57,11 +59,11 @@ struct sample {
 	bool is_bad; /* its last reference tag, or its GCM tag, is wrong */
 };
 
-extern struct recipe recipes[RECIPES];
-extern struct sample samples[RECIPES][SAMPLES];
+extern struct workload workloads[WORKLOADS];
+extern struct sample samples[WORKLOADS][SAMPLES];
 
 struct tally {
-	uint64_t good[RECIPES];
+	uint64_t good[WORKLOADS];
 	uint64_t failed;
 	uint64_t faults;
 	uint64_t sessions;
@@ -75,7 +77,7 @@ struct worker {
 	uint64_t goal; /* of good ops, from the start */
 	struct tally tally;
 	struct rte_mempool *session_pool;
-	void *sessions[RECIPES];
+	void *sessions[WORKLOADS];
 	struct arena *arena;
 };
 
@@ -84,8 +86,8 @@ _Noreturn void soak_fail(const char *format, ...) __rte_format_printf(1, 2);
 /* samples.c */
 void samples_make(void);
 /* NULL if the driver refuses. */
-void *recipe_open(unsigned int number, struct rte_mempool *pool);
-void recipe_close(unsigned int number, void *session);
+void *workload_open(unsigned int number, struct rte_mempool *pool);
+void workload_close(unsigned int number, void *session);
 
 /* worker.c */
 uint64_t tally_good(const struct tally *tally);

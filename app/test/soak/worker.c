@@ -21,7 +21,7 @@
 
 /* Memory that ops use. It is unmapped and mapped anew again and again. */
 struct arena {
-	uint8_t src[RECIPES][SAMPLES][MAX_BYTES];
+	uint8_t src[WORKLOADS][SAMPLES][MAX_BYTES];
 	uint8_t dst[BURST][MAX_BYTES];
 	uint8_t tags[BURST][TAG_SIZE];
 };
@@ -33,7 +33,7 @@ struct slot {
 	} op;
 	struct rte_mbuf src[2];
 	struct rte_mbuf dst[2];
-	unsigned int recipe;
+	unsigned int workload;
 	const struct sample *sample;
 	uint8_t *output;
 	bool is_in_place;
@@ -50,7 +50,7 @@ tally_good(const struct tally *tally)
 {
 	uint64_t sum = 0;
 
-	for (size_t i = 0; i < RECIPES; i++)
+	for (size_t i = 0; i < WORKLOADS; i++)
 		sum += tally->good[i];
 	return sum;
 }
@@ -78,7 +78,7 @@ fill_crypto_op(const struct worker *worker, struct slot *slot, uint8_t *tag)
 
 	__rte_crypto_op_reset(op, RTE_CRYPTO_OP_TYPE_SYMMETRIC);
 	op->mempool = NULL;
-	rte_crypto_op_attach_sym_session(op, worker->sessions[slot->recipe]);
+	rte_crypto_op_attach_sym_session(op, worker->sessions[slot->workload]);
 	op->sym->m_src = slot->src;
 	op->sym->m_dst = slot->dst;
 	if (slot->is_in_place) {
@@ -88,33 +88,33 @@ fill_crypto_op(const struct worker *worker, struct slot *slot, uint8_t *tag)
 	}
 	memcpy(area->iv, sample->iv, sizeof(area->iv));
 	area->sig = (struct rte_pmd_mlx5sig_op){ tags, tags };
-	if (recipes[slot->recipe].cipher != GCM) {
+	if (workloads[slot->workload].cipher != GCM) {
 		op->sym->cipher.data.length = sample->src_len;
 		return;
 	}
 	op->sym->aead.data.length = sample->src_len;
-	op->sym->aead.digest.data =
-		memcpy(tag, recipes[slot->recipe].decrypts ? sample->tag : sample->iv, TAG_SIZE);
+	op->sym->aead.digest.data = memcpy(
+		tag, workloads[slot->workload].decrypts ? sample->tag : sample->iv, TAG_SIZE);
 }
 
 static void
 fill(struct worker *worker, struct slot *slot, unsigned int position, bool cuts)
 {
 	const unsigned int number = pick(worker, SAMPLES);
-	const struct sample *sample = &samples[slot->recipe][number];
+	const struct sample *sample = &samples[slot->workload][number];
 	const uint32_t room =
-		slot->recipe == DEFLATE ? MAX_BYTES - CANARY_BYTES : sample->expected_len;
-	const bool is_compress = slot->recipe >= CRYPTO_RECIPES;
+		slot->workload == DEFLATE ? MAX_BYTES - CANARY_BYTES : sample->expected_len;
+	const bool is_compress = slot->workload >= CRYPTO_WORKLOADS;
 
 	slot->sample = sample;
 	slot->is_in_place = !is_compress && room == sample->src_len && pick(worker, 2) == 0;
 	slot->output = memset(worker->arena->dst[position], UNWRITTEN, room + CANARY_BYTES);
-	point(slot->src, worker->arena->src[slot->recipe][number], sample->src_len,
+	point(slot->src, worker->arena->src[slot->workload][number], sample->src_len,
 	      cuts ? pick(worker, sample->src_len) : 0);
 	point(slot->dst, slot->output, room, cuts ? pick(worker, room) : 0);
 	if (is_compress)
 		slot->op.comp =
-			(struct rte_comp_op){ .private_xform = worker->sessions[slot->recipe],
+			(struct rte_comp_op){ .private_xform = worker->sessions[slot->workload],
 					      .m_src = slot->src,
 					      .m_dst = slot->dst,
 					      .src.length = sample->src_len,
@@ -150,7 +150,7 @@ is_right_compress_op(const struct slot *slot)
 	const struct rte_comp_op *op = &slot->op.comp;
 
 	return op->status == RTE_COMP_OP_STATUS_SUCCESS && op->output_chksum == slot->sample->crc &&
-	       (slot->recipe == DEFLATE ?
+	       (slot->workload == DEFLATE ?
 			inflates_to_expected(slot->sample, slot->output, op->produced) :
 			is_expected(slot->sample, slot->output, op->produced));
 }
@@ -163,12 +163,12 @@ is_right_crypto_op(const struct slot *slot)
 		(const struct private_area *)(slot->op.crypto + PRIVATE_OFFSET);
 	const struct sample *sample = slot->sample;
 
-	if (sample->is_bad && recipes[slot->recipe].cipher == GCM)
+	if (sample->is_bad && workloads[slot->workload].cipher == GCM)
 		return op->status == RTE_CRYPTO_OP_STATUS_AUTH_FAILED;
 	if (sample->is_bad && (area->sig.error.field != RTE_PMD_MLX5SIG_FIELD_REF_TAG ||
 			       area->sig.error.computed != sample->ref_tag + 1))
 		return false;
-	if (recipes[slot->recipe].cipher == GCM &&
+	if (workloads[slot->workload].cipher == GCM &&
 	    memcmp(op->sym->aead.digest.data, sample->tag, TAG_SIZE) != 0)
 		return false;
 	return op->status == (sample->is_bad ? RTE_CRYPTO_OP_STATUS_AUTH_FAILED :
@@ -179,10 +179,10 @@ is_right_crypto_op(const struct slot *slot)
 static void
 check(struct worker *worker, const struct slot *slot)
 {
-	const bool is_compress = slot->recipe >= CRYPTO_RECIPES;
+	const bool is_compress = slot->workload >= CRYPTO_WORKLOADS;
 	const unsigned int status = is_compress ? slot->op.comp.status :
 						  ((const struct rte_crypto_op *)&slot->op)->status;
-	const char *name = recipes[slot->recipe].name;
+	const char *name = workloads[slot->workload].name;
 
 	for (size_t i = 0; i < CANARY_BYTES; i++)
 		REQUIRE(slot->output[slot->dst->pkt_len + i] == UNWRITTEN, "%s wrote past its room",
@@ -193,8 +193,8 @@ check(struct worker *worker, const struct slot *slot)
 	}
 	REQUIRE(is_compress ? is_right_compress_op(slot) : is_right_crypto_op(slot),
 		"%s of sample %td, with status %u, is wrong after %" PRIu64 " good ops", name,
-		slot->sample - samples[slot->recipe], status, tally_good(&worker->tally));
-	worker->tally.good[slot->recipe]++;
+		slot->sample - samples[slot->workload], status, tally_good(&worker->tally));
+	worker->tally.good[slot->workload]++;
 }
 
 static void
@@ -232,10 +232,10 @@ run_burst(struct worker *worker, struct slot slots[BURST])
 
 	for (unsigned int i = 0; i < count; i++) {
 		if (i > 0 && !is_mixed)
-			slots[i].recipe = slots[0].recipe;
+			slots[i].workload = slots[0].workload;
 		else
-			slots[i].recipe = is_compress ? DEFLATE + pick(worker, 2) :
-							pick(worker, CRYPTO_RECIPES);
+			slots[i].workload = is_compress ? DEFLATE + pick(worker, 2) :
+							  pick(worker, CRYPTO_WORKLOADS);
 		fill(worker, &slots[i], i, is_mixed && pick(worker, 4) == 0);
 		ops[i] = &slots[i].op;
 	}
@@ -245,23 +245,23 @@ run_burst(struct worker *worker, struct slot slots[BURST])
 }
 
 static void
-renew_session(struct worker *worker, unsigned int recipe)
+renew_session(struct worker *worker, unsigned int workload)
 {
 	unsigned int refusals = 0;
 
-	recipe_close(recipe, worker->sessions[recipe]);
-	while ((worker->sessions[recipe] = recipe_open(recipe, worker->session_pool)) == NULL)
-		REQUIRE(++refusals < MAX_REFUSALS, "%s: no session", recipes[recipe].name);
+	workload_close(workload, worker->sessions[workload]);
+	while ((worker->sessions[workload] = workload_open(workload, worker->session_pool)) == NULL)
+		REQUIRE(++refusals < MAX_REFUSALS, "%s: no session", workloads[workload].name);
 	worker->tally.sessions++;
 }
 
 static void
 drop_arena(struct worker *worker)
 {
-	for (size_t i = 0; i < RECIPES; i++)
+	for (size_t i = 0; i < WORKLOADS; i++)
 		for (size_t j = 0; j < SAMPLES; j++)
 			REQUIRE(memcmp(worker->arena->src[i][j], samples[i][j].src, MAX_BYTES) == 0,
-				"a source of %s has changed", recipes[i].name);
+				"a source of %s has changed", workloads[i].name);
 	rte_pmd_mlx5sig_memory_unregister(worker->arena, sizeof(*worker->arena));
 	munmap(worker->arena, sizeof(*worker->arena));
 }
@@ -273,7 +273,7 @@ map_arena(struct worker *worker)
 	worker->arena = mmap(NULL, sizeof(*worker->arena), PROT_READ | PROT_WRITE,
 			     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	REQUIRE(worker->arena != MAP_FAILED, "no memory");
-	for (size_t i = 0; i < RECIPES; i++)
+	for (size_t i = 0; i < WORKLOADS; i++)
 		for (size_t j = 0; j < SAMPLES; j++)
 			memcpy(worker->arena->src[i][j], samples[i][j].src, MAX_BYTES);
 	if (pick(worker, 4) != 0)
@@ -281,7 +281,7 @@ map_arena(struct worker *worker)
 	worker->tally.regions++;
 }
 
-/* It may strike either thread. */
+/* It may fire in either thread. */
 static void
 inject_fault(struct worker *worker)
 {
@@ -315,7 +315,7 @@ worker_run(void *argument)
 	struct slot slots[BURST] = { 0 };
 
 	map_arena(worker);
-	for (unsigned int i = 0; i < RECIPES; i++)
+	for (unsigned int i = 0; i < WORKLOADS; i++)
 		renew_session(worker, i);
 	while (tally_good(&worker->tally) < worker->goal) {
 		run_burst(worker, slots);
@@ -323,7 +323,7 @@ worker_run(void *argument)
 				tally_good(&worker->tally) + (uint64_t)MAX_REFUSALS * BURST,
 			"most ops fail");
 		if (pick(worker, SESSION_ODDS) == 0)
-			renew_session(worker, pick(worker, RECIPES));
+			renew_session(worker, pick(worker, WORKLOADS));
 		if (pick(worker, FAULT_ODDS) == 0)
 			inject_fault(worker);
 		if (pick(worker, FAULT_ODDS / 2) == 0)
@@ -333,8 +333,8 @@ worker_run(void *argument)
 			map_arena(worker);
 		}
 	}
-	for (unsigned int i = 0; i < RECIPES; i++)
-		recipe_close(i, worker->sessions[i]);
+	for (unsigned int i = 0; i < WORKLOADS; i++)
+		workload_close(i, worker->sessions[i]);
 	memset(worker->sessions, 0, sizeof(worker->sessions));
 	drop_arena(worker);
 	return NULL;

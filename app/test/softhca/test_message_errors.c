@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* A bad message gets the status that InfiniBand names, on the right side, and touches no memory. */
+/* A bad message gets InfiniBand's status at the right QP, and touches no memory. */
 
 #include "rig_peers.h"
 

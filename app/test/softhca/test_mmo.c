@@ -50,7 +50,7 @@ open_model(const char *model)
 }
 
 static void
-post_pieces(unsigned int engine, uint32_t word, struct mlx5sig_sge from, struct mlx5sig_sge to)
+post_sges(unsigned int engine, uint32_t word, struct mlx5sig_sge from, struct mlx5sig_sge to)
 {
 	const struct mlx5sig_sge metadata = rig_sge(rig.data.aux, METADATA_SIZE);
 	const uint32_t params[2] = { htobe32(word) };
@@ -62,7 +62,7 @@ post_pieces(unsigned int engine, uint32_t word, struct mlx5sig_sge from, struct 
 static void
 post(unsigned int engine, uint32_t word, uint32_t length, uint32_t room)
 {
-	post_pieces(engine, word, rig_sge(rig.data.src, length), rig_sge(rig.data.dst, room));
+	post_sges(engine, word, rig_sge(rig.data.src, length), rig_sge(rig.data.dst, room));
 }
 
 static uint32_t
@@ -111,11 +111,11 @@ run_to_plain(const struct model *model, uint32_t room)
 
 /* The QP is in error afterwards, so this brings it back. */
 static void
-run_failing(uint8_t verdict, uint32_t room)
+run_failing(uint8_t syndrome, uint32_t room)
 {
 	rig_doorbell(rig.uar);
 	assert_int_equal(word_at(rig_cqe(PRM_CQE_REQUESTER_ERROR), 0x34),
-			 (uint32_t)verdict << 24 | 0x9d02);
+			 (uint32_t)syndrome << 24 | 0x9d02);
 	assert_int_not_equal(word_at(rig.data.aux, 0), 0);
 	assert_only_room_and_metadata_written(room);
 	assert_int_equal(rig_qp_state(), PRM_QP_ERROR);
@@ -189,8 +189,8 @@ engines_read_and_write_through_indirect_mkeys(void **state __rte_unused)
 
 	rig_map(&from);
 	rig_map(&to);
-	post_pieces(DECOMPRESS, INFLATE, (struct mlx5sig_sge){ 0, length, from.mkey },
-		    (struct mlx5sig_sge){ 0, LEN, to.mkey });
+	post_sges(DECOMPRESS, INFLATE, (struct mlx5sig_sge){ 0, length, from.mkey },
+		  (struct mlx5sig_sge){ 0, LEN, to.mkey });
 	assert_int_equal(run(&models[0], LEN), LEN);
 	assert_memory_equal(rig.data.dst + LEN - 500, plain, 500);
 	assert_memory_equal(rig.data.dst, plain + 500, LEN - 500);
@@ -243,7 +243,7 @@ engines_check_the_qp_the_counts_and_the_keys(void **state __rte_unused)
 		rig_run_refused(PRM_SYNDROME_LOCAL_PROTECTION, "key");
 		to = rig_sge(rig.data.dst, ROOM);
 		to.lkey = rig_register(rig.data.dst, ROOM, rig.pd, PRM_UMR_LOCAL_READ);
-		post_pieces(engine, word, rig_sge(rig.data.src, LEN), to);
+		post_sges(engine, word, rig_sge(rig.data.src, LEN), to);
 		rig_run_refused(PRM_SYNDROME_LOCAL_PROTECTION, "key");
 	}
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* softhca refuses the WQEs that a card would, or that no source defines, and writes nothing. */
+/* softhca refuses invalid and unsupported WQEs, and writes nothing for them. */
 
 #include "core/hca.h"
 #include "prm/prm_soft.h"

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * A series of like groups must do exactly what its WQEs do one by one, also when they are spoiled.
- * An armed fault that never strikes makes the adapter take them one by one.
+ * The fast path for a series of similar WQE groups must do exactly what its WQEs do one by one,
+ * also when they are corrupt. An armed fault that never fires makes the adapter take them one by
+ * one.
  */
 
 #include <malloc.h>

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Transfers that a card takes and our PMDs never send. */
+/* Signature and crypto transfers that softhca supports but our PMDs never post. */
 
 #include <sys/mman.h>
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Creates, connects and destroys the verbs tests' objects, and waits for completions. */
+
 #include "peers.h"
 
 #include <poll.h>

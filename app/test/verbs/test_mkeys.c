@@ -9,11 +9,11 @@
 #define BLOCKS 3
 #define LONGEST (BLOCKS * (4160 + 8))
 #define GAP 24
-#define FIRST_PIECE 700
+#define FIRST_SGE 700
 
 enum layout {
 	FLAT,
-	PIECES, /* cut in the middle of a block */
+	TWO_SGES, /* cut in the middle of a block */
 	SEPARATE_FIELDS,
 };
 
@@ -24,7 +24,7 @@ struct domain {
 	uint32_t ref_tag;
 };
 
-struct plan {
+struct transfer {
 	struct domain memory, wire;
 	size_t block;
 	enum layout layout;
@@ -74,31 +74,32 @@ size_code(size_t size)
 }
 
 static bool
-is_signed(const struct plan *plan)
+is_signed(const struct transfer *transfer)
 {
-	return plan->memory.kind != REF_SIG_NONE || plan->wire.kind != REF_SIG_NONE;
+	return transfer->memory.kind != REF_SIG_NONE || transfer->wire.kind != REF_SIG_NONE;
 }
 
 /* Whether the enciphered side has its fields under the cipher. */
 static bool
-encrypts_fields(const struct plan *plan)
+encrypts_fields(const struct transfer *transfer)
 {
-	return plan->encrypt_on_tx == plan->signature_first;
+	return transfer->encrypt_on_tx == transfer->signature_first;
 }
 
 static size_t
-data_unit(const struct plan *plan)
+data_unit(const struct transfer *transfer)
 {
-	const struct domain *enciphered = plan->encrypt_on_tx ? &plan->wire : &plan->memory;
+	const struct domain *enciphered =
+		transfer->encrypt_on_tx ? &transfer->wire : &transfer->memory;
 
-	return plan->block + (encrypts_fields(plan) ? ref_field_size(enciphered->kind) : 0);
+	return transfer->block + (encrypts_fields(transfer) ? ref_field_size(enciphered->kind) : 0);
 }
 
 static struct image
-image_of(const struct plan *plan, const struct domain *domain)
+image_of(const struct transfer *transfer, const struct domain *domain)
 {
 	const bool enciphered =
-		plan->key_size != 0 && (domain == &plan->wire) == plan->encrypt_on_tx;
+		transfer->key_size != 0 && (domain == &transfer->wire) == transfer->encrypt_on_tx;
 	struct image image = { 0 };
 	uint8_t tweak[16];
 
@@ -106,14 +107,17 @@ image_of(const struct plan *plan, const struct domain *domain)
 	for (uint32_t i = 0; i < BLOCKS; i++) {
 		uint8_t *block = image.bytes + image.length;
 
-		memcpy(block, plain + i * plan->block, plan->block);
-		if (enciphered && !encrypts_fields(plan))
-			ref_xts(true, key, plan->key_size, tweak, block, block, plan->block);
-		image.length += plan->block + ref_field(domain->kind, domain->seed_ones,
-							domain->app_tag, domain->ref_tag + i, block,
-							plan->block, block + plan->block);
-		if (enciphered && encrypts_fields(plan))
-			ref_xts(true, key, plan->key_size, tweak, block, block, data_unit(plan));
+		memcpy(block, plain + i * transfer->block, transfer->block);
+		if (enciphered && !encrypts_fields(transfer))
+			ref_xts(true, key, transfer->key_size, tweak, block, block,
+				transfer->block);
+		image.length +=
+			transfer->block + ref_field(domain->kind, domain->seed_ones,
+						    domain->app_tag, domain->ref_tag + i, block,
+						    transfer->block, block + transfer->block);
+		if (enciphered && encrypts_fields(transfer))
+			ref_xts(true, key, transfer->key_size, tweak, block, block,
+				data_unit(transfer));
 		ref_tweak_add(tweak, 1);
 	}
 	return image;
@@ -121,39 +125,39 @@ image_of(const struct plan *plan, const struct domain *domain)
 
 /* Where a byte of the memory domain lies in the region. */
 static size_t
-place_of(const struct plan *plan, size_t at)
+place_of(const struct transfer *transfer, size_t at)
 {
-	const size_t field = ref_field_size(plan->memory.kind), stride = plan->block + field;
+	const size_t field = ref_field_size(transfer->memory.kind),
+		     stride = transfer->block + field;
 
-	if (plan->layout == SEPARATE_FIELDS && at % stride < plan->block)
-		return at / stride * (plan->block + GAP) + at % stride;
-	if (plan->layout == SEPARATE_FIELDS)
-		return BLOCKS * (plan->block + GAP) + at / stride * field + at % stride -
-		       plan->block;
-	return plan->layout == PIECES && at >= FIRST_PIECE ? at + GAP : at;
+	if (transfer->layout == SEPARATE_FIELDS && at % stride < transfer->block)
+		return at / stride * (transfer->block + GAP) + at % stride;
+	if (transfer->layout == SEPARATE_FIELDS)
+		return BLOCKS * (transfer->block + GAP) + at / stride * field + at % stride -
+		       transfer->block;
+	return transfer->layout == TWO_SGES && at >= FIRST_SGE ? at + GAP : at;
 }
 
 static void
-set_layout(struct mlx5dv_qp_ex *qp, const struct plan *plan, const struct ibv_mr *mr)
+set_layout(struct mlx5dv_qp_ex *qp, const struct transfer *transfer, const struct ibv_mr *mr)
 {
-	const uint32_t field = ref_field_size(plan->memory.kind),
-		       length = BLOCKS * (plan->block + field);
+	const uint32_t field = ref_field_size(transfer->memory.kind),
+		       length = BLOCKS * (transfer->block + field);
 	const uintptr_t base = (uintptr_t)mr->addr;
 
-	if (plan->layout == FLAT)
+	if (transfer->layout == FLAT)
 		qp->wr_set_mkey_layout_list(qp, 1, &(struct ibv_sge){ base, length, mr->lkey });
-	else if (plan->layout == PIECES)
-		qp->wr_set_mkey_layout_list(
-			qp, 2,
-			(struct ibv_sge[]){
-				{ base, FIRST_PIECE, mr->lkey },
-				{ base + FIRST_PIECE + GAP, length - FIRST_PIECE, mr->lkey } });
+	else if (transfer->layout == TWO_SGES)
+		qp->wr_set_mkey_layout_list(qp, 2,
+					    (struct ibv_sge[]){ { base, FIRST_SGE, mr->lkey },
+								{ base + FIRST_SGE + GAP,
+								  length - FIRST_SGE, mr->lkey } });
 	else
 		qp->wr_set_mkey_layout_interleaved(
 			qp, BLOCKS, field != 0 ? 2 : 1,
 			(struct mlx5dv_mr_interleaved[]){
-				{ base, plan->block, GAP, mr->lkey },
-				{ base + BLOCKS * (plan->block + GAP), field, 0, mr->lkey } });
+				{ base, transfer->block, GAP, mr->lkey },
+				{ base + BLOCKS * (transfer->block + GAP), field, 0, mr->lkey } });
 }
 
 struct description {
@@ -191,16 +195,16 @@ describe(const struct domain *domain, size_t block, struct description *room)
 }
 
 static void
-set_cipher(struct mlx5dv_qp_ex *qp, const struct plan *plan, struct mlx5dv_dek *dek)
+set_cipher(struct mlx5dv_qp_ex *qp, const struct transfer *transfer, struct mlx5dv_dek *dek)
 {
 	struct mlx5dv_crypto_attr cipher = {
 		.crypto_standard = MLX5DV_CRYPTO_STANDARD_AES_XTS,
-		.encrypt_on_tx = plan->encrypt_on_tx,
+		.encrypt_on_tx = transfer->encrypt_on_tx,
 		.signature_crypto_order =
-			plan->signature_first ?
+			transfer->signature_first ?
 				MLX5DV_SIGNATURE_CRYPTO_ORDER_SIGNATURE_BEFORE_CRYPTO_ON_TX :
 				MLX5DV_SIGNATURE_CRYPTO_ORDER_SIGNATURE_AFTER_CRYPTO_ON_TX,
-		.data_unit_size = size_code(data_unit(plan)),
+		.data_unit_size = size_code(data_unit(transfer)),
 		.dek = dek,
 	};
 
@@ -224,14 +228,14 @@ new_dek(size_t size)
 }
 
 static struct mlx5dv_mkey *
-new_mkey(struct peer peer, const struct plan *plan, const struct ibv_mr *mr)
+new_mkey(struct peer peer, const struct transfer *transfer, const struct ibv_mr *mr)
 {
-	struct mlx5dv_dek *dek = plan->key_size != 0 ? new_dek(plan->key_size) : NULL;
+	struct mlx5dv_dek *dek = transfer->key_size != 0 ? new_dek(transfer->key_size) : NULL;
 	struct mlx5dv_mkey_init_attr init_attr = {
 		.pd = pd,
 		.create_flags =
 			MLX5DV_MKEY_INIT_ATTR_FLAGS_INDIRECT |
-			(is_signed(plan) ? MLX5DV_MKEY_INIT_ATTR_FLAGS_BLOCK_SIGNATURE : 0) |
+			(is_signed(transfer) ? MLX5DV_MKEY_INIT_ATTR_FLAGS_BLOCK_SIGNATURE : 0) |
 			(dek != NULL ? MLX5DV_MKEY_INIT_ATTR_FLAGS_CRYPTO : 0),
 		.max_entries = 4,
 	};
@@ -242,19 +246,19 @@ new_mkey(struct peer peer, const struct plan *plan, const struct ibv_mr *mr)
 
 	ibv_wr_start(verbs);
 	verbs->wr_flags = IBV_SEND_SIGNALED | IBV_SEND_INLINE;
-	qp->wr_mkey_configure(qp, mkey, 2 + is_signed(plan) + (dek != NULL),
+	qp->wr_mkey_configure(qp, mkey, 2 + is_signed(transfer) + (dek != NULL),
 			      &(struct mlx5dv_mkey_conf_attr){ 0 });
 	qp->wr_set_mkey_access_flags(qp, IBV_ACCESS_LOCAL_WRITE | IBV_ACCESS_REMOTE_WRITE |
 						 IBV_ACCESS_REMOTE_READ);
-	set_layout(qp, plan, mr);
-	if (is_signed(plan))
+	set_layout(qp, transfer, mr);
+	if (is_signed(transfer))
 		qp->wr_set_mkey_sig_block(
 			qp, &(struct mlx5dv_sig_block_attr){
-				    .mem = describe(&plan->memory, plan->block, &memory),
-				    .wire = describe(&plan->wire, plan->block, &wire),
+				    .mem = describe(&transfer->memory, transfer->block, &memory),
+				    .wire = describe(&transfer->wire, transfer->block, &wire),
 				    .check_mask = UINT8_MAX });
 	if (dek != NULL)
-		set_cipher(qp, plan, dek);
+		set_cipher(qp, transfer, dek);
 	assert_int_equal(ibv_wr_complete(verbs), 0);
 	assert_int_equal(await_completion(peer.cq).status, IBV_WC_SUCCESS);
 	return mkey;
@@ -308,28 +312,28 @@ error_of(struct mlx5dv_mkey *mkey)
 }
 
 static struct ibv_mr *
-memory_for(const struct plan *plan, const struct image *image)
+memory_for(const struct transfer *transfer, const struct image *image)
 {
 	struct ibv_mr *mr = new_region(LONGEST + BLOCKS * GAP, ALL_ACCESS);
 
 	for (size_t at = 0; at < image->length; at++)
-		((uint8_t *)mr->addr)[place_of(plan, at)] = image->bytes[at];
+		((uint8_t *)mr->addr)[place_of(transfer, at)] = image->bytes[at];
 	return mr;
 }
 
 /* Out of memory and back into other memory, with the mkey as local key and as remote key. */
 static void
-check(struct peer peer, struct plan plan)
+check(struct peer peer, struct transfer transfer)
 {
-	const struct image memory = image_of(&plan, &plan.memory),
-			   wire = image_of(&plan, &plan.wire);
-	const struct ibv_mr *source = memory_for(&plan, &memory);
+	const struct image memory = image_of(&transfer, &transfer.memory),
+			   wire = image_of(&transfer, &transfer.wire);
+	const struct ibv_mr *source = memory_for(&transfer, &memory);
 
 	for (enum way way = WRITE; way <= SEND; way++) {
 		const struct ibv_mr *between = new_region(wire.length, ALL_ACCESS);
 		const struct ibv_mr *back = new_region(source->length, ALL_ACCESS);
-		struct mlx5dv_mkey *out = new_mkey(peer, &plan, source),
-				   *in = new_mkey(peer, &plan, back);
+		struct mlx5dv_mkey *out = new_mkey(peer, &transfer, source),
+				   *in = new_mkey(peer, &transfer, back);
 
 		move(peer, way, (struct ibv_sge){ 0, wire.length, out->lkey }, all_of(between));
 		move(peer, way, all_of(between), (struct ibv_sge){ 0, wire.length, in->lkey });
@@ -337,9 +341,10 @@ check(struct peer peer, struct plan plan)
 		    memcmp(back->addr, source->addr, source->length) != 0)
 			fail_msg(
 				"wrong bytes: way %d, memory kind %d, wire kind %d, block %zu, layout %d, key %zu, encrypt_on_tx %d, signature_first %d",
-				way, plan.memory.kind, plan.wire.kind, plan.block, plan.layout,
-				plan.key_size, plan.encrypt_on_tx, plan.signature_first);
-		if (is_signed(&plan)) {
+				way, transfer.memory.kind, transfer.wire.kind, transfer.block,
+				transfer.layout, transfer.key_size, transfer.encrypt_on_tx,
+				transfer.signature_first);
+		if (is_signed(&transfer)) {
 			assert_int_equal(error_of(out).err_type, MLX5DV_MKEY_NO_ERR);
 			assert_int_equal(error_of(in).err_type, MLX5DV_MKEY_NO_ERR);
 		}
@@ -353,8 +358,8 @@ each_kind_is_inserted_and_stripped_at_each_block_size(void **state __attribute__
 
 	FOR_EACH(kind, kinds) {
 		FOR_EACH(block, block_sizes) {
-			check(peer, (struct plan){ .wire = *kind, .block = *block });
-			check(peer, (struct plan){ .memory = *kind, .block = *block });
+			check(peer, (struct transfer){ .wire = *kind, .block = *block });
+			check(peer, (struct transfer){ .memory = *kind, .block = *block });
 		}
 	}
 }
@@ -365,14 +370,14 @@ each_kind_works_in_each_layout_and_turns_into_another(void **state __attribute__
 	const struct peer peer = new_mkey_loop();
 
 	for (enum layout layout = FLAT; layout <= SEPARATE_FIELDS; layout++) {
-		check(peer, (struct plan){ .block = 512, .layout = layout });
+		check(peer, (struct transfer){ .block = 512, .layout = layout });
 		for (size_t i = 0; i < ARRAY_DIM(kinds); i++) {
 			const struct domain others[] = { { REF_SIG_NONE },
 							 kinds[i],
 							 kinds[(i + 5) % ARRAY_DIM(kinds)] };
 
 			FOR_EACH(other, others)
-				check(peer, (struct plan){ kinds[i], *other, 512, layout });
+				check(peer, (struct transfer){ kinds[i], *other, 512, layout });
 		}
 	}
 }
@@ -384,8 +389,9 @@ xts_alone_works_both_ways_at_each_unit_size(void **state __attribute__((unused))
 
 	FOR_EACH(block, block_sizes) {
 		check(peer,
-		      (struct plan){ .block = *block, .key_size = 32, .encrypt_on_tx = true });
-		check(peer, (struct plan){ .block = *block, .layout = PIECES, .key_size = 64 });
+		      (struct transfer){ .block = *block, .key_size = 32, .encrypt_on_tx = true });
+		check(peer,
+		      (struct transfer){ .block = *block, .layout = TWO_SGES, .key_size = 64 });
 	}
 }
 
@@ -405,7 +411,7 @@ each_order_of_cipher_and_signature_works_in_each_layout(void **state __attribute
 
 	FOR_EACH(order, orders) {
 		for (size_t i = 0; i < ARRAY_DIM(kinds); i++) {
-			const struct plan plan = {
+			const struct transfer transfer = {
 				.memory =
 					order->memory ? kinds[i] : (struct domain){ REF_SIG_NONE },
 				.wire = order->wire ? kinds[i] : (struct domain){ REF_SIG_NONE },
@@ -417,8 +423,8 @@ each_order_of_cipher_and_signature_works_in_each_layout(void **state __attribute
 			};
 
 			/* There is no data unit of 516 bytes. */
-			if (data_unit(&plan) % 8 == 0)
-				check(peer, plan);
+			if (data_unit(&transfer) % 8 == 0)
+				check(peer, transfer);
 		}
 	}
 }
@@ -449,16 +455,17 @@ mkey_check_names_a_damaged_field(void **state __attribute__((unused)))
 	const struct peer peer = new_mkey_loop();
 
 	FOR_EACH(fault, faults) {
-		const struct plan plan = { .memory = kinds[fault->kind], .block = 512 };
-		const struct ibv_mr *data = new_region(BLOCKS * plan.block, ALL_ACCESS);
-		struct image image = image_of(&plan, &plan.memory);
-		uint8_t *field = image.bytes + image.length / BLOCKS + plan.block + fault->offset;
+		const struct transfer transfer = { .memory = kinds[fault->kind], .block = 512 };
+		const struct ibv_mr *data = new_region(BLOCKS * transfer.block, ALL_ACCESS);
+		struct image image = image_of(&transfer, &transfer.memory);
+		uint8_t *field =
+			image.bytes + image.length / BLOCKS + transfer.block + fault->offset;
 		const uint64_t right = number_at(field, fault->size);
 		struct mlx5dv_mkey_err error;
 		struct mlx5dv_mkey *mkey;
 
 		field[fault->size - 1] ^= 1;
-		mkey = new_mkey(peer, &plan, memory_for(&plan, &image));
+		mkey = new_mkey(peer, &transfer, memory_for(&transfer, &image));
 		move(peer, WRITE, (struct ibv_sge){ 0, data->length, mkey->lkey }, all_of(data));
 		error = error_of(mkey);
 		assert_int_equal(error.err_type, fault->type);
