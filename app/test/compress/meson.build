@@ -12,7 +12,7 @@ foreach subject, needs : {
             include_directories: '../crypto', dependencies: crypto_test_deps),
     'faults': [],
     'lz4': lz4,
-    'wqes': [common_mlx5sig_dep, prm_dep, vectors_dep],
+    'wqes': [common_mlx5sig_dep, prm_dep, dpdk_sdk, vectors_dep],
     'xforms': [],
 }
     program = executable('test_' + subject, 'test_' + subject + '.c',

@@ -3,10 +3,10 @@
 /* The decoder takes any bytes. Each item ends where its allocation does, for the sanitizers. */
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "decode/prm_decode.h"
-#include <reference.h>
-
+#include "reference.h"
 #include "vectors.h"
 
 #define ITEM_MAX 1100

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 # softhca with no driver in between, fed with mailboxes and WQEs.
-softhca_test_deps = [common_mlx5sig_dep, softhca_dep, prm_dep, harness_dep, lz4, xxhash, threads]
+softhca_test_deps = [common_mlx5sig_dep, softhca_dep, prm_dep, dpdk_sdk, harness_dep,
+                     lz4, xxhash, threads]
 rig_dep = declare_dependency(
         link_with: static_library('rig', '../common/peers.c', '../common/rig_commands.c',
                 '../common/rig_wqes.c', dependencies: softhca_test_deps),

@@ -9,8 +9,6 @@
 
 #include "testing.h"
 
-#define COUNT(array) (sizeof(array) / sizeof((array)[0]))
-
 static void
 white_space_becomes_plain(void **state __attribute__((unused)))
 {
@@ -37,7 +35,7 @@ hex_is_the_bytes_that_it_spells(void **state __attribute__((unused)))
 		"{ 0x5, 0xab, 0xff };",
 	};
 
-	for (size_t i = 0; i < COUNT(forms); i++) {
+	for (size_t i = 0; i < ARRAY_DIM(forms); i++) {
 		const size_t len = strlen(forms[i]);
 		uint8_t bytes[16];
 		size_t count;
@@ -56,7 +54,7 @@ bad_word_is_found(void **state __attribute__((unused)))
 	uint8_t bytes[16];
 	size_t count;
 
-	for (size_t i = 0; i < COUNT(texts); i++)
+	for (size_t i = 0; i < ARRAY_DIM(texts); i++)
 		assert_int_equal(mlx5sig_text_hex(texts[i], strlen(texts[i]), bytes, &count), 3);
 	assert_int_equal(mlx5sig_text_hex("ab \0", 4, bytes, &count), 3);
 	assert_int_equal(mlx5sig_text_hex("ab cd", 4, bytes, &count), 3);
@@ -72,14 +70,14 @@ numbers_follow_their_rule(void **state __attribute__((unused)))
 	};
 	uint64_t number;
 
-	for (enum mlx5sig_number_rule rule = 0; rule < COUNT(tens); rule++) {
+	for (enum mlx5sig_number_rule rule = 0; rule < ARRAY_DIM(tens); rule++) {
 		assert_true(mlx5sig_text_number("010", rule, &number));
 		assert_int_equal(number, tens[rule]);
 		assert_true(mlx5sig_text_number("0XffffFFFFffffFFFF", rule, &number));
 		assert_int_equal(number, UINT64_MAX);
 		assert_int_equal(mlx5sig_text_number("a", rule, &number),
 				 rule == MLX5SIG_NUMBER_HEX);
-		for (size_t i = 0; i < COUNT(bad); i++)
+		for (size_t i = 0; i < ARRAY_DIM(bad); i++)
 			assert_false(mlx5sig_text_number(bad[i], rule, &number));
 	}
 }
