@@ -17,6 +17,7 @@ busy_device = executable('busy_device', 'busy_device.c',
         link_with: crypto_test_lib,
         dependencies: crypto_test_deps)
 stock_env.set('BUSY_DEVICE', busy_device.full_path())
+stock_env.prepend('PYTHONPATH', test_python_path)
 stock_env.set('DRIVERS', drivers_build_dir)
 
 foreach name : ['autotest', 'compress_perf', 'crypto_perf', 'tools']

@@ -14,7 +14,6 @@ endforeach
 
 verbs_env = stock_env
 verbs_env.set('SOFTHCA_RUN', softhca_run.full_path())
-verbs_env.prepend('PYTHONPATH', test_python_path)
 foreach name : ['dpdk', 'launcher', 'pyverbs']
     test('verbs_' + name, python,
             args: [pytest_args, files('test_' + name + '.py')],

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from crypto_perf import OPS, XTS, failed_ops, rows_of, vector_file, vectors
 from launcher import need, run
-from test_crypto_perf import OPS, XTS, failed_ops, rows_of, vector_file, vectors
 
 
 def run_on_stock_driver(tmp_path, program, device_class, options):
