@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 subdir('lib')
-subdir('harness')
 subdir('util')
 subdir('prm')
 subdir('engines')

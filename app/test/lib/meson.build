@@ -3,7 +3,7 @@
 # The helpers that several suites share. Only the harness needs DPDK.
 
 reference_dep = declare_dependency(
-        link_with: static_library('reference', 'nist.c', '../reference.c',
+        link_with: static_library('reference', 'nist.c', 'reference.c',
                 dependencies: [cmocka, openssl]),
         include_directories: '.',
         dependencies: openssl)
@@ -21,3 +21,5 @@ vectors_dep = declare_dependency(
         dependencies: [test_lib_dep, jansson])
 
 test_python_path = meson.current_source_dir() / 'python'
+
+subdir('harness')

@@ -7,7 +7,7 @@ from collections import Counter
 RATE = 0.05
 
 
-class Weather:
+class LossyLink:
     """Loses, duplicates and delays one packet in twenty each. The next overtakes a delayed one."""
 
     def __init__(self, seed):

@@ -11,8 +11,8 @@ import pyverbs.enums as e
 
 from endpoint import Endpoint
 from expected import protected
+from lossy_link import LossyLink
 from packets import Port, own_address
-from weather import Weather
 
 SIZE = 1 << 18
 DATA = random.Random(4).randbytes(SIZE)
@@ -20,12 +20,12 @@ KEY = DATA[-64:]
 
 
 def relay(ports, stop):
-    ways = {one.socket: (Weather(seed), other)
+    ways = {one.socket: (LossyLink(seed), other)
             for seed, (one, other) in enumerate([ports, ports[::-1]])}
     while not stop.is_set():
         for ready in select.select(ways, [], [], 0.01)[0]:
-            weather, way_out = ways[ready]
-            for packet in weather(ready.recv(8192)[:-4]):
+            link, way_out = ways[ready]
+            for packet in link(ready.recv(8192)[:-4]):
                 way_out.put(way_out.seal(packet))
 
 

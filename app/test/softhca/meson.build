@@ -4,9 +4,8 @@
 softhca_test_deps = [common_mlx5sig_dep, softhca_dep, prm_dep, dpdk_sdk, harness_dep,
                      lz4, xxhash, threads]
 rig_dep = declare_dependency(
-        link_with: static_library('rig', '../common/peers.c', '../common/rig_commands.c',
-                '../common/rig_wqes.c', dependencies: softhca_test_deps),
-        include_directories: '../common',
+        link_with: static_library('rig', 'rig_commands.c', 'rig_peers.c', 'rig_wqes.c',
+                dependencies: softhca_test_deps),
         dependencies: softhca_test_deps)
 
 foreach subject : ['atomics', 'commands', 'events', 'message_errors', 'messages', 'mmo', 'psvs',

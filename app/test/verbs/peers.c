@@ -127,7 +127,7 @@ new_cq(struct ibv_comp_channel *channel)
 }
 
 struct ibv_qp_init_attr_ex
-qp_wishes(enum ibv_qp_type type, struct ibv_cq *cq)
+qp_init_attr(enum ibv_qp_type type, struct ibv_cq *cq)
 {
 	return (struct ibv_qp_init_attr_ex){
 		.send_cq = cq,
@@ -219,7 +219,7 @@ join(struct peer one, struct peer other)
 struct peer
 new_loop(void)
 {
-	const struct peer peer = new_peer(qp_wishes(IBV_QPT_RC, new_cq(NULL)));
+	const struct peer peer = new_peer(qp_init_attr(IBV_QPT_RC, new_cq(NULL)));
 
 	bring_up(peer.qp, peer.qp->qp_num);
 	return peer;

@@ -63,7 +63,7 @@ struct ibv_mr *region_with(const void *bytes, size_t length);
 struct ibv_sge all_of(const struct ibv_mr *mr);
 
 struct ibv_cq *new_cq(struct ibv_comp_channel *channel);
-struct ibv_qp_init_attr_ex qp_wishes(enum ibv_qp_type type, struct ibv_cq *cq);
+struct ibv_qp_init_attr_ex qp_init_attr(enum ibv_qp_type type, struct ibv_cq *cq);
 struct peer new_peer(struct ibv_qp_init_attr_ex init_attr);
 struct ibv_ah_attr own_address(void);
 /* Makes the transition into a state from the one before it, with the given attributes toggled. */

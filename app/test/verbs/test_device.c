@@ -251,8 +251,8 @@ the_null_region_swallows_a_read(void **state __attribute__((unused)))
 static void
 what_is_not_modelled_is_neither_offered_nor_accepted(void **state __attribute__((unused)))
 {
-	struct ibv_qp_init_attr_ex raw = qp_wishes(IBV_QPT_RAW_PACKET, new_cq(NULL));
-	struct ibv_qp *datagrams = new_peer(qp_wishes(IBV_QPT_UD, raw.send_cq)).qp;
+	struct ibv_qp_init_attr_ex raw = qp_init_attr(IBV_QPT_RAW_PACKET, new_cq(NULL));
+	struct ibv_qp *datagrams = new_peer(qp_init_attr(IBV_QPT_UD, raw.send_cq)).qp;
 	struct ibv_device_attr_ex device;
 
 	assert_int_equal(ibv_query_device_ex(context, NULL, &device), 0);
@@ -273,7 +273,7 @@ what_is_not_modelled_is_neither_offered_nor_accepted(void **state __attribute__(
 static void
 queues_reach_the_advertised_sizes_and_no_further(void **state __attribute__((unused)))
 {
-	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, new_cq(NULL));
+	struct ibv_qp_init_attr_ex init_attr = qp_init_attr(IBV_QPT_RC, new_cq(NULL));
 	struct ibv_device_attr most;
 
 	assert_int_equal(ibv_query_device(context, &most), 0);
@@ -313,7 +313,7 @@ a_thousand_qps_work_among_many_regions(void **state __attribute__((unused)))
 	struct ibv_cq *cq = new_cq(NULL);
 
 	for (size_t i = 0; i < to->length; i++) {
-		const struct peer peer = new_peer(qp_wishes(IBV_QPT_RC, cq));
+		const struct peer peer = new_peer(qp_init_attr(IBV_QPT_RC, cq));
 		const struct ibv_mr *byte = NULL;
 
 		for (int copies = 0; copies < 100; copies++)
@@ -352,7 +352,7 @@ fail_nth_command(uint32_t nth)
 static void
 a_call_that_fails_half_way_leaves_nothing(void **state __attribute__((unused)))
 {
-	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, new_loop().cq);
+	struct ibv_qp_init_attr_ex init_attr = qp_init_attr(IBV_QPT_RC, new_loop().cq);
 	struct ibv_srq_init_attr sizes = { .attr = { DEPTH, 1 } };
 	static char byte;
 

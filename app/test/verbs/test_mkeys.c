@@ -267,7 +267,7 @@ new_mkey(struct peer peer, const struct transfer *transfer, const struct ibv_mr 
 static struct peer
 new_mkey_loop(void)
 {
-	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, new_cq(NULL));
+	struct ibv_qp_init_attr_ex init_attr = qp_init_attr(IBV_QPT_RC, new_cq(NULL));
 	struct mlx5dv_qp_init_attr more = { .comp_mask = MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS,
 					    .send_ops_flags = MLX5DV_QP_EX_WITH_MKEY_CONFIGURE };
 	struct ibv_qp *qp;

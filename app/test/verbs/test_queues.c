@@ -39,7 +39,7 @@ a_transition_takes_its_own_attributes_and_no_others(void **state __attribute__((
 	};
 
 	FOR_EACH(slip, slips) {
-		struct ibv_qp *qp = new_peer(qp_wishes(slip->type, new_cq(NULL))).qp;
+		struct ibv_qp *qp = new_peer(qp_init_attr(slip->type, new_cq(NULL))).qp;
 
 		assert_int_equal(step_to(qp, IBV_QPS_RTS, qp->qp_num, 0), EINVAL);
 		for (enum ibv_qp_state next = IBV_QPS_INIT; next < slip->state; next++)
@@ -53,7 +53,7 @@ a_transition_takes_its_own_attributes_and_no_others(void **state __attribute__((
 static void
 values_that_the_port_lacks_are_refused(void **state __attribute__((unused)))
 {
-	struct ibv_qp *qp = new_peer(qp_wishes(IBV_QPT_RC, new_cq(NULL))).qp;
+	struct ibv_qp *qp = new_peer(qp_init_attr(IBV_QPT_RC, new_cq(NULL))).qp;
 	struct ibv_ah_attr address = own_address();
 
 	assert_int_equal(step_to(qp, IBV_QPS_INIT, 0, 0), 0);
@@ -100,8 +100,8 @@ an_armed_cq_wakes_its_channel_once(void **state __attribute__((unused)))
 {
 	struct ibv_comp_channel *channel =
 		KEEP(ibv_create_comp_channel(context), ibv_destroy_comp_channel);
-	const struct peer sender = new_peer(qp_wishes(IBV_QPT_RC, new_cq(NULL)));
-	const struct peer receiver = new_peer(qp_wishes(IBV_QPT_RC, new_cq(channel)));
+	const struct peer sender = new_peer(qp_init_attr(IBV_QPT_RC, new_cq(NULL)));
+	const struct peer receiver = new_peer(qp_init_attr(IBV_QPT_RC, new_cq(channel)));
 	const struct ibv_sge buffer = all_of(new_region(8, ALL_ACCESS));
 	struct ibv_cq *woken;
 	void *cookie;
@@ -135,7 +135,7 @@ unread_events_go_with_their_cq(void **state __attribute__((unused)))
 	struct peer peers[2];
 
 	FOR_EACH(peer, peers) {
-		*peer = new_peer(qp_wishes(IBV_QPT_RC, new_cq(channel)));
+		*peer = new_peer(qp_init_attr(IBV_QPT_RC, new_cq(channel)));
 		bring_up(peer->qp, peer->qp->qp_num);
 		assert_int_equal(ibv_req_notify_cq(peer->cq, false), 0);
 		assert_int_equal(rdma(*peer, IBV_WR_RDMA_WRITE, buffer, buffer), IBV_WC_SUCCESS);
@@ -152,7 +152,7 @@ unread_events_go_with_their_cq(void **state __attribute__((unused)))
 static void
 thousands_of_unread_events_are_all_kept(void **state __attribute__((unused)))
 {
-	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_UD, new_cq(NULL));
+	struct ibv_qp_init_attr_ex init_attr = qp_init_attr(IBV_QPT_UD, new_cq(NULL));
 	struct ibv_qp *qp;
 
 	init_attr.srq =
@@ -171,7 +171,7 @@ thousands_of_unread_events_are_all_kept(void **state __attribute__((unused)))
 static void
 the_events_of_other_qps_stay_in_order(void **state __attribute__((unused)))
 {
-	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_UD, new_cq(NULL));
+	struct ibv_qp_init_attr_ex init_attr = qp_init_attr(IBV_QPT_UD, new_cq(NULL));
 	struct ibv_qp *qps[3];
 
 	init_attr.srq =
@@ -219,7 +219,7 @@ static void
 an_overrun_cq_says_so(void **state __attribute__((unused)))
 {
 	struct ibv_cq *cq = KEEP(ibv_create_cq(context, 1, NULL, NULL, 0), ibv_destroy_cq);
-	struct ibv_qp *qp = new_peer(qp_wishes(IBV_QPT_RC, cq)).qp;
+	struct ibv_qp *qp = new_peer(qp_init_attr(IBV_QPT_RC, cq)).qp;
 	const struct ibv_sge buffer = all_of(new_region(8, ALL_ACCESS));
 
 	bring_up(qp, qp->qp_num);
@@ -263,7 +263,7 @@ a_timestamp_turns_into_the_time_of_day(void **state __attribute__((unused)))
 		.cqe = 1, .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP_WALLCLOCK
 	};
 	struct ibv_cq_ex *cq = KEEP(ibv_create_cq_ex(context, &init_attr), ibv_destroy_cq);
-	struct ibv_qp *qp = new_peer(qp_wishes(IBV_QPT_UC, ibv_cq_ex_to_cq(cq))).qp;
+	struct ibv_qp *qp = new_peer(qp_init_attr(IBV_QPT_UC, ibv_cq_ex_to_cq(cq))).qp;
 	const time_t before = time(NULL);
 	uint64_t stamp;
 
@@ -295,7 +295,7 @@ the_clock_runs_and_a_timestamp_lies_between_two_readings(void **state __attribut
 	struct ibv_cq_init_attr_ex init_attr = { .cqe = 1,
 						 .wc_flags = IBV_WC_EX_WITH_COMPLETION_TIMESTAMP };
 	struct ibv_cq_ex *cq = KEEP(ibv_create_cq_ex(context, &init_attr), ibv_destroy_cq);
-	struct ibv_qp *qp = new_peer(qp_wishes(IBV_QPT_UC, ibv_cq_ex_to_cq(cq))).qp;
+	struct ibv_qp *qp = new_peer(qp_init_attr(IBV_QPT_UC, ibv_cq_ex_to_cq(cq))).qp;
 	const time_t start = time(NULL);
 	const uint64_t before = raw_clock();
 
@@ -335,8 +335,8 @@ an_srq_reports_its_limit_and_its_qp_the_last_wqe(void **state __attribute__((unu
 	struct ibv_srq *srq =
 		KEEP(ibv_create_srq(pd, &(struct ibv_srq_init_attr){ .attr = { DEPTH, 1 } }),
 		     ibv_destroy_srq);
-	const struct peer sender = new_peer(qp_wishes(IBV_QPT_RC, new_cq(NULL)));
-	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, new_cq(NULL));
+	const struct peer sender = new_peer(qp_init_attr(IBV_QPT_RC, new_cq(NULL)));
+	struct ibv_qp_init_attr_ex init_attr = qp_init_attr(IBV_QPT_RC, new_cq(NULL));
 	const struct ibv_sge buffer = all_of(new_region(8, ALL_ACCESS));
 	struct ibv_srq_attr limit = { .srq_limit = 2 };
 	struct peer receiver;
@@ -366,8 +366,8 @@ an_srq_reports_its_limit_and_its_qp_the_last_wqe(void **state __attribute__((unu
 static void
 a_wrong_remote_key_is_an_event_for_the_responder(void **state __attribute__((unused)))
 {
-	const struct peer requester = new_peer(qp_wishes(IBV_QPT_RC, new_cq(NULL)));
-	const struct peer responder = new_peer(qp_wishes(IBV_QPT_RC, new_cq(NULL)));
+	const struct peer requester = new_peer(qp_init_attr(IBV_QPT_RC, new_cq(NULL)));
+	const struct peer responder = new_peer(qp_init_attr(IBV_QPT_RC, new_cq(NULL)));
 	const struct ibv_mr *closed = new_region(1, IBV_ACCESS_LOCAL_WRITE);
 
 	join(requester, responder);
@@ -383,8 +383,8 @@ the_port_counts_datagrams_with_a_wrong_qkey(void **state __attribute__((unused))
 {
 	struct ibv_ah_attr address = own_address();
 	struct ibv_ah *ah = KEEP(ibv_create_ah(pd, &address), ibv_destroy_ah);
-	const struct peer sender = new_peer(qp_wishes(IBV_QPT_UD, new_cq(NULL)));
-	const struct peer receiver = new_peer(qp_wishes(IBV_QPT_UD, new_cq(NULL)));
+	const struct peer sender = new_peer(qp_init_attr(IBV_QPT_UD, new_cq(NULL)));
+	const struct peer receiver = new_peer(qp_init_attr(IBV_QPT_UD, new_cq(NULL)));
 	const struct ibv_mr *inbox = new_region(GRH_SIZE + 5, ALL_ACCESS);
 	struct ibv_send_wr wr = { .opcode = IBV_WR_SEND,
 				  .wr.ud = { ah, receiver.qp->qp_num, QKEY + 1 } };
@@ -435,7 +435,7 @@ static void
 an_xrc_domain_and_its_target_last_as_long_as_any_handle(void **state __attribute__((unused)))
 {
 	FILE *file = KEEP(tmpfile(), fclose);
-	const struct peer sender = new_peer(qp_wishes(IBV_QPT_XRC_SEND, new_cq(NULL)));
+	const struct peer sender = new_peer(qp_init_attr(IBV_QPT_XRC_SEND, new_cq(NULL)));
 	const struct ibv_mr *inbox = new_region(3, ALL_ACCESS);
 	struct ibv_send_wr wr = plain_send;
 	struct ibv_cq *cq = new_cq(NULL);
@@ -494,7 +494,7 @@ pads_ends(void)
 static struct ibv_qp_init_attr_ex
 padded_qp(void)
 {
-	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, new_cq(NULL));
+	struct ibv_qp_init_attr_ex init_attr = qp_init_attr(IBV_QPT_RC, new_cq(NULL));
 
 	init_attr.comp_mask |= IBV_QP_INIT_ATTR_CREATE_FLAGS;
 	init_attr.create_flags = IBV_QP_CREATE_PCI_WRITE_END_PADDING;
@@ -517,7 +517,7 @@ create_padded_wq(struct ibv_cq *cq)
 static void
 end_padding_fills_the_last_cache_line(void **state __attribute__((unused)))
 {
-	const struct peer sender = new_peer(qp_wishes(IBV_QPT_RC, new_cq(NULL)));
+	const struct peer sender = new_peer(qp_init_attr(IBV_QPT_RC, new_cq(NULL)));
 	const struct peer receiver = new_peer(padded_qp());
 	const struct ibv_mr *inbox = new_region(2 * CACHE_LINE, ALL_ACCESS);
 	const uint8_t padded[CACHE_LINE] = "short";

@@ -72,7 +72,7 @@ static void
 a_qp_can_be_queried_stopped_and_destroyed(void **state __attribute__((unused)))
 {
 	struct ibv_pd *domain = domain_with_own_rings();
-	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, new_cq(NULL));
+	struct ibv_qp_init_attr_ex init_attr = qp_init_attr(IBV_QPT_RC, new_cq(NULL));
 	struct ibv_qp *qp;
 
 	init_attr.pd = domain;
@@ -91,7 +91,7 @@ static void
 a_send_to_such_a_qp_fails(void **state __attribute__((unused)))
 {
 	struct ibv_pd *domain = domain_with_own_rings();
-	struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, new_cq(NULL));
+	struct ibv_qp_init_attr_ex init_attr = qp_init_attr(IBV_QPT_RC, new_cq(NULL));
 	const struct peer sender = new_peer(init_attr);
 
 	init_attr.pd = domain;
@@ -111,7 +111,7 @@ a_cq_takes_no_flush_and_no_new_size(void **state __attribute__((unused)))
 						 .parent_domain = domain_with_own_rings() };
 	struct ibv_cq *cq =
 		ibv_cq_ex_to_cq(KEEP(ibv_create_cq_ex(context, &init_attr), ibv_destroy_cq));
-	struct ibv_qp *qp = new_peer(qp_wishes(IBV_QPT_RC, cq)).qp;
+	struct ibv_qp *qp = new_peer(qp_init_attr(IBV_QPT_RC, cq)).qp;
 
 	bring_up(qp, qp->qp_num);
 	post_recv(qp, all_of(new_region(8, ALL_ACCESS)));
