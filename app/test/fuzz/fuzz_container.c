@@ -9,6 +9,8 @@
 #include <string.h>
 
 #include <isa-l/crc64.h>
+#include <rte_common.h>
+#include <rte_debug.h>
 
 #include "input.h"
 #include "io/container.h"

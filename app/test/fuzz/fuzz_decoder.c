@@ -68,10 +68,10 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t len)
 					       transport },
 			    (flags & 3) | (flags & 8 ? PRM_DECODE_HIDE_ALL : 0));
 	else
-		decode_text(&(struct options){ .hide_secrets = flags & 1,
+		decode_text(&(struct options){ .decode.hide_secrets = flags & 1,
 					       .json = flags & 2,
-					       .kind = bytes[1] % (DECODE_GCM_METADATA + 1),
-					       .transport = transport },
+					       .decode.kind = bytes[1] % (DECODE_GCM_METADATA + 1),
+					       .decode.transport = transport },
 			    bytes + OPTION_BYTES, len - OPTION_BYTES);
 	return 0;
 }
