@@ -20,7 +20,7 @@
 
 #define SOFTHCA_MAX_KEK_SIZE 32
 
-/* What some cards or their settings have. The capabilities say so, where they have a bit for it. */
+/* Traits of some cards or settings. A quirk shows in the capabilities if they have a bit for it. */
 enum softhca_quirk {
 	SOFTHCA_QUIRK_NONE,
 	SOFTHCA_QUIRK_TWEAK_INC_64,
@@ -31,7 +31,7 @@ enum softhca_quirk {
 	SOFTHCA_QUIRK_TAG_SYNDROME,
 };
 
-/* Wrong behaviour on purpose, which no capability tells of: a driver's self-test must find it. */
+/* Deliberate bugs that no capability reveals, for a driver's self-test to find. */
 enum softhca_flaw {
 	SOFTHCA_FLAW_NONE,
 	SOFTHCA_FLAW_TWEAK_ORDER,
@@ -46,7 +46,7 @@ enum softhca_flaw {
 struct softhca_config {
 	uint32_t model;
 	uint32_t exec_on_thread;
-	uint32_t cpu; /* 0 for the best path, else 1 + the path */
+	uint32_t cpu; /* 0 for the best, else 1 + a position in SOFTHCA_CPU_PATHS */
 	uint32_t wrapped_keys;
 	uint32_t fail_command;
 	uint32_t fail_allocation;
@@ -78,7 +78,7 @@ int softhca_config_set(struct softhca_config *config, struct mlx5sig_arg *arg);
 int softhca_config_parse(struct softhca_config *config, const char *list,
 			 char problem[MLX5SIG_ARG_PROBLEM_SIZE]);
 
-/* It belongs to the process that opened it: after fork(), the child must open its own. */
+/* An adapter belongs to the process that opened it: a forked child must open its own. */
 struct softhca;
 
 /* NULL with errno set on failure. */
@@ -111,7 +111,7 @@ struct softhca_clock {
 	LIST_ENTRY(softhca_clock) link;
 };
 
-/* With exec_on_thread. Until it is hidden, it is set at each round and with each timestamp. */
+/* Needs exec_on_thread. While shown, the clock is updated by each poll and each timestamp. */
 void softhca_clock_show(struct softhca *hca, struct softhca_clock *clock);
 void softhca_clock_hide(struct softhca *hca, struct softhca_clock *clock);
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Parsers for the values of device arguments: numbers, choices and secrets in files. */
+
 #include "util/devargs.h"
 
 #include <errno.h>
@@ -12,7 +14,7 @@
 
 #define MAX_SECRET_FILE 1024
 
-bool
+int
 mlx5sig_arg_refuse(struct mlx5sig_arg *arg, const char *format, ...)
 {
 	const int used = snprintf(
@@ -23,30 +25,30 @@ mlx5sig_arg_refuse(struct mlx5sig_arg *arg, const char *format, ...)
 	va_start(values, format);
 	vsnprintf(arg->problem + used, sizeof(arg->problem) - used, format, values);
 	va_end(values);
-	return false;
+	return -EINVAL;
 }
 
-bool
+int
 mlx5sig_arg_u64(struct mlx5sig_arg *arg, uint64_t min, uint64_t max, uint64_t *number)
 {
 	if (arg->value != NULL && mlx5sig_text_number(arg->value, MLX5SIG_NUMBER_C, number) &&
 	    *number >= min && *number <= max)
-		return true;
+		return 0;
 	return mlx5sig_arg_refuse(arg, "give a number from %" PRIu64 " to %" PRIu64, min, max);
 }
 
-bool
+int
 mlx5sig_arg_u32(struct mlx5sig_arg *arg, uint32_t min, uint32_t max, uint32_t *number)
 {
 	uint64_t wide = 0;
 
-	if (!mlx5sig_arg_u64(arg, min, max, &wide))
-		return false;
+	if (mlx5sig_arg_u64(arg, min, max, &wide) != 0)
+		return -EINVAL;
 	*number = wide;
-	return true;
+	return 0;
 }
 
-bool
+int
 mlx5sig_arg_choice(struct mlx5sig_arg *arg, const char *choices, uint32_t *position)
 {
 	const char *word = choices;
@@ -56,7 +58,7 @@ mlx5sig_arg_choice(struct mlx5sig_arg *arg, const char *choices, uint32_t *posit
 
 		if (strlen(arg->value) == len && strncasecmp(word, arg->value, len) == 0) {
 			*position = i;
-			return true;
+			return 0;
 		}
 		word += len + (word[len] == '|');
 	}
@@ -71,7 +73,7 @@ mlx5sig_choice_word(const char *choices, uint32_t position, char *word, size_t s
 	snprintf(word, size, "%.*s", (int)strcspn(choices, "|"), choices);
 }
 
-static bool
+static int
 take_secret(struct mlx5sig_arg *arg, const char *text, size_t len, size_t small, size_t large,
 	    uint8_t *secret, size_t *size)
 {
@@ -82,13 +84,13 @@ take_secret(struct mlx5sig_arg *arg, const char *text, size_t len, size_t small,
 	if (mlx5sig_text_hex(text, len, bytes, &hex_size) != len)
 		hex_size = 0;
 	snprintf(wanted, sizeof(wanted), small == large ? "%zu" : "%zu or %zu", small, large);
-	/* Other text is hex with a slip, not a raw secret. */
+	/* Printable text that is not hex is taken for mistyped hex, never for a raw secret. */
 	*size = mlx5sig_text_is_printable(text, len) ? hex_size : len;
 	if (*size == small || *size == large)
 		memcpy(secret, hex_size != 0 ? (const void *)bytes : text, *size);
 	explicit_bzero(bytes, sizeof(bytes));
 	if (*size == small || *size == large)
-		return true;
+		return 0;
 	if (*size == 0 && len > 0)
 		return mlx5sig_arg_refuse(
 			arg,
@@ -101,14 +103,14 @@ take_secret(struct mlx5sig_arg *arg, const char *text, size_t len, size_t small,
 		hex_size != 0 ? "in hex" : "that are not hex text", wanted);
 }
 
-bool
+int
 mlx5sig_arg_secret(struct mlx5sig_arg *arg, size_t small, size_t large, uint8_t *secret,
 		   size_t *size)
 {
 	char text[MAX_SECRET_FILE];
 	FILE *file;
 	size_t len;
-	bool good;
+	int ret;
 
 	if (arg->value == NULL || arg->value[0] == '\0')
 		return mlx5sig_arg_refuse(arg, "give a file name");
@@ -118,10 +120,10 @@ mlx5sig_arg_secret(struct mlx5sig_arg *arg, size_t small, size_t large, uint8_t 
 	setvbuf(file, NULL, _IONBF, 0); /* a buffer would keep a copy */
 	len = fread(text, 1, MAX_SECRET_FILE, file);
 	if (ferror(file))
-		good = mlx5sig_arg_refuse(arg, "cannot read the file: %s", strerror(errno));
+		ret = mlx5sig_arg_refuse(arg, "cannot read the file: %s", strerror(errno));
 	else
-		good = take_secret(arg, text, len, small, large, secret, size);
+		ret = take_secret(arg, text, len, small, large, secret, size);
 	fclose(file);
 	explicit_bzero(text, sizeof(text));
-	return good;
+	return ret;
 }

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The kernel leaves only whole pages out of a dump, so small secrets share slabs of pages. */
+/*
+ * The allocator for secrets. The kernel leaves only whole pages out of a core dump, so small
+ * secrets share slabs of pages.
+ */
 
 #include "util/secret.h"
 

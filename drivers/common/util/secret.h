@@ -9,7 +9,7 @@
 
 /* Aligned to 64 bytes, and not cleared. NULL if memory has run out. Thread safe. */
 void *mlx5sig_secret_alloc(size_t size);
-/* Takes the size that it was allocated with, and NULL. */
+/* size must be the size that was allocated. memory may be NULL. */
 void mlx5sig_secret_free(void *memory, size_t size);
 
 #endif

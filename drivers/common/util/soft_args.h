@@ -5,6 +5,11 @@
 #ifndef MLX5SIG_UTIL_SOFT_ARGS_H
 #define MLX5SIG_UTIL_SOFT_ARGS_H
 
+#include "util/devargs.h"
+
+#define SOFTHCA_EXECS "inline|thread"
+#define SOFTHCA_KEYS "plain|wrapped"
+
 /* softhca's capability page gives positions in these two. */
 #define SOFTHCA_MODELS "soft|cx6dx|bf2|bf3"
 #define SOFTHCA_CPU_PATHS "portable|aesni|avx2|avx512"
@@ -13,10 +18,24 @@
 #define SOFTHCA_QUIRKS "none|tweak_inc_64|no_roce|no_loopback|no_strided|umr_fence|tag_syndrome"
 #define SOFTHCA_FLAWS "none|tweak_order|tweak_step|lost_sigerr|crc_seed|unchecked_tag|stale_sums"
 
-#define SOFTHCA_ARGS \
-	"model=" SOFTHCA_MODELS " exec=inline|thread cpu=auto|" SOFTHCA_CPU_PATHS \
-	" keys=plain|wrapped kek_file=<file> credential_file=<file> fail_command=<n> " \
-	"fail_allocation=<n> memlock_kib=<n> strict=0|1 quirk=" SOFTHCA_QUIRKS \
-	" flaw=" SOFTHCA_FLAWS
+/* softhca_config_set() expands the parsers. The PMDs list "trace" among their own arguments. */
+/* clang-format off */
+#define SOFTHCA_ARG_TABLE(ARG, UNLISTED) \
+	ARG("model", SOFTHCA_MODELS, mlx5sig_arg_choice(arg, SOFTHCA_MODELS, &config->model)) \
+	ARG("exec", SOFTHCA_EXECS, mlx5sig_arg_choice(arg, SOFTHCA_EXECS, &config->exec_on_thread)) \
+	ARG("cpu", "auto|" SOFTHCA_CPU_PATHS, set_cpu(config, arg)) \
+	ARG("keys", SOFTHCA_KEYS, mlx5sig_arg_choice(arg, SOFTHCA_KEYS, &config->wrapped_keys)) \
+	ARG("kek_file", "<file>", set_kek(config, arg)) \
+	ARG("credential_file", "<file>", set_credential(config, arg)) \
+	ARG("fail_command", "<n>", mlx5sig_arg_u32(arg, 0, UINT32_MAX, &config->fail_command)) \
+	ARG("fail_allocation", "<n>", mlx5sig_arg_u32(arg, 0, UINT32_MAX, &config->fail_allocation)) \
+	ARG("memlock_kib", "<n>", mlx5sig_arg_u32(arg, 0, UINT32_MAX, &config->memlock_kib)) \
+	ARG("strict", "0|1", mlx5sig_arg_u32(arg, 0, 1, &config->strict)) \
+	ARG("quirk", SOFTHCA_QUIRKS, mlx5sig_arg_choice(arg, SOFTHCA_QUIRKS, &config->quirk)) \
+	ARG("flaw", SOFTHCA_FLAWS, mlx5sig_arg_choice(arg, SOFTHCA_FLAWS, &config->flaw)) \
+	UNLISTED("trace", mlx5sig_arg_u32(arg, 0, 1, &config->trace))
+/* clang-format on */
+
+#define SOFTHCA_ARGS MLX5SIG_ARGS_USAGE(SOFTHCA_ARG_TABLE)
 
 #endif

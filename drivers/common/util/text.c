@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* White space, hex and numbers in text that people type or paste. */
+
 #include "util/text.h"
 
 #include <ctype.h>

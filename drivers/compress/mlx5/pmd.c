@@ -1,35 +1,35 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The compress device: its arguments and its life. */
+/* The compressdev: its device arguments, ops table, probe and remove. */
 
 #include "pmd.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #include <rte_malloc.h>
 #include <rte_memzone.h>
 
 #include "dev/caps.h"
-#include "pmd/registry.h"
+#include "pmd/glue.h"
 
-#define DEVICE_ARGS MLX5SIG_ALL_ARGS("log-block-size=<n>")
 #define MAX_QUEUE_PAIRS 1024
 
 RTE_LOG_REGISTER(compress_mlx5sig_logtype, pmd.compress.mlx5sig, NOTICE)
 
-static int
-set_arg(void *values, struct mlx5sig_arg *arg)
-{
-	struct mlx5sig_compress *compress = values;
-	uint32_t unused;
+/* DPDK's own mlx5 drivers share one list of arguments, so max_segs_num is often in it. */
+/* clang-format off */
+#define ARG_TABLE(ARG, UNLISTED) \
+	ARG("log-block-size", "<n>", mlx5sig_arg_u32(arg, 0, UINT32_MAX, &compress->log_block_size)) \
+	UNLISTED("max_segs_num", mlx5sig_arg_u32(arg, 1, UINT16_MAX, &ignored))
+/* clang-format on */
 
-	if (strcmp(arg->key, "log-block-size") == 0)
-		return mlx5sig_arg_u32(arg, 0, UINT32_MAX, &compress->log_block_size) ? 0 : -EINVAL;
-	/* The stock drivers share one list of arguments, so it is often there. */
-	if (strcmp(arg->key, "max_segs_num") == 0)
-		return mlx5sig_arg_u32(arg, 1, UINT16_MAX, &unused) ? 0 : -EINVAL;
-	return -ENOENT;
+static int
+set_arg(void *priv, struct mlx5sig_arg *arg)
+{
+	struct mlx5sig_compress *compress = priv;
+	uint32_t ignored;
+
+	return MLX5SIG_ARGS_PARSE(ARG_TABLE);
 }
 
 static int
@@ -65,14 +65,13 @@ dev_configure(struct rte_compressdev *dev __rte_unused,
 static int
 dev_start(struct rte_compressdev *dev)
 {
-	mlx5sig_mr_register_mempools(mlx5sig_compress_of(dev)->device);
-	return 0;
+	return mlx5sig_pmd_start(mlx5sig_compress_of(dev)->device);
 }
 
 static void
 dev_stop(struct rte_compressdev *dev)
 {
-	mlx5sig_queues_drain(mlx5sig_compress_of(dev)->device);
+	mlx5sig_pmd_stop(mlx5sig_compress_of(dev)->device);
 }
 
 /* The library has released the queue pairs. */
@@ -93,15 +92,7 @@ dev_infos_get(struct rte_compressdev *dev, struct rte_compressdev_info *info)
 static void
 stats_get(struct rte_compressdev *dev, struct rte_compressdev_stats *stats)
 {
-	const struct mlx5sig_queue_stats sum =
-		mlx5sig_queues_stats(mlx5sig_compress_of(dev)->device);
-
-	*stats = (struct rte_compressdev_stats){
-		.enqueued_count = sum.enqueued,
-		.dequeued_count = sum.dequeued,
-		.enqueue_err_count = sum.refused,
-		.dequeue_err_count = sum.failed,
-	};
+	MLX5SIG_PMD_STATS_GET(mlx5sig_compress_of(dev)->device, stats);
 }
 
 static void
@@ -146,34 +137,27 @@ create_compressdev(struct rte_vdev_device *vdev, struct mlx5sig_compress *compre
 }
 
 static void
-free_compress(struct mlx5sig_compress *compress)
+set_defaults(void *priv)
 {
-	mlx5sig_device_close(compress->device);
-	free(compress);
+	struct mlx5sig_compress *compress = priv;
+
+	compress->log_block_size = PRM_MAX_LOG_BLOCK;
 }
 
 static int
-probe(struct rte_vdev_device *vdev)
+create(void *priv, struct mlx5sig_device *device, struct rte_vdev_device *vdev)
 {
-	struct mlx5sig_compress *compress = calloc(1, sizeof(*compress));
+	struct mlx5sig_compress *compress = priv;
 	int ret;
 
-	if (compress == NULL)
-		return MLX5SIG_FAIL(ENOMEM, "%s: out of memory", rte_vdev_device_name(vdev));
-	compress->log_block_size = PRM_MAX_LOG_BLOCK;
-	ret = mlx5sig_device_open(vdev,
-				  &(struct mlx5sig_pmd_args){ DEVICE_ARGS, set_arg, compress },
-				  &compress->device);
-	if (ret == 0)
-		ret = read_capabilities(compress);
+	compress->device = device;
+	ret = read_capabilities(compress);
 	if (ret == 0)
 		ret = mlx5sig_compress_self_test(compress);
 	if (ret == 0) {
 		mlx5sig_compress_list_capabilities(compress); /* again, without what is withheld */
 		ret = create_compressdev(vdev, compress);
 	}
-	if (ret != 0)
-		free_compress(compress);
 	return ret;
 }
 
@@ -190,7 +174,6 @@ free_device_data(uint8_t id)
 /*
  * The library would refuse to close a device that is running, or whose id is not below the count
  * of devices, as happens when an older one went first. It does not try without dev_ops.
- * Stock tools exit with the device running, and their ops may be gone: nothing is drained.
  */
 static void
 close_for_good(struct rte_compressdev *dev)
@@ -202,27 +185,43 @@ close_for_good(struct rte_compressdev *dev)
 }
 
 static int
-remove_device(struct rte_vdev_device *vdev)
+destroy(void *priv)
 {
-	const char *name = mlx5sig_registry_name(vdev);
-	struct rte_compressdev *dev = name != NULL ? rte_compressdev_pmd_get_named_dev(name) : NULL;
-	struct mlx5sig_compress *compress;
+	const struct mlx5sig_compress *compress = priv;
+	struct rte_compressdev *dev = rte_compressdev_pmd_get_named_dev(compress->device->name);
 	uint8_t id;
 	int ret;
 
 	if (dev == NULL)
 		return -ENODEV;
-	compress = mlx5sig_compress_of(dev);
-	if (compress->device->is_inherited)
-		return -EPERM;
 	id = dev->data->dev_id;
 	close_for_good(dev);
 	ret = rte_compressdev_pmd_destroy(dev);
 	if (ret != 0)
 		return ret;
 	free_device_data(id);
-	free_compress(compress);
 	return 0;
+}
+
+static const struct mlx5sig_pmd pmd = {
+	.private_size = sizeof(struct mlx5sig_compress),
+	.usage = MLX5SIG_PMD_USAGE(ARG_TABLE),
+	.set_defaults = set_defaults,
+	.set_arg = set_arg,
+	.create = create,
+	.destroy = destroy,
+};
+
+static int
+probe(struct rte_vdev_device *vdev)
+{
+	return mlx5sig_pmd_probe(&pmd, vdev);
+}
+
+static int
+remove_device(struct rte_vdev_device *vdev)
+{
+	return mlx5sig_pmd_remove(&pmd, vdev);
 }
 
 static struct rte_vdev_driver vdev_driver = {
@@ -232,5 +231,5 @@ static struct rte_vdev_driver vdev_driver = {
 	.dma_unmap = mlx5sig_dma_unmap,
 };
 
-MLX5SIG_PMD_INFO(compress_mlx5sig, DEVICE_ARGS);
+MLX5SIG_PMD_INFO(compress_mlx5sig, MLX5SIG_PMD_USAGE(ARG_TABLE));
 RTE_PMD_REGISTER_VDEV(compress_mlx5sig, vdev_driver);

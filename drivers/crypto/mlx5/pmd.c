@@ -1,80 +1,90 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The crypto device: its arguments, its capabilities and its life. */
+/* The cryptodev: its device arguments, capabilities, ops table, probe and remove. */
 
 #include "qp.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 #include <rte_lcore.h>
 
 #include "dev/caps.h"
-#include "pmd/registry.h"
+#include "pmd/glue.h"
 
 #define BENCH_KINDS "none|t10dif|t10dif-ip|crc32|crc32c|crc64"
-#define DEVICE_ARGS \
-	MLX5SIG_ALL_ARGS("wcs_file=<file> credential_id=<n> import_kek_id=<n> keytag=<n> " \
-			 "max_segs_num=<n> data_unit=<n> bench_sig=" BENCH_KINDS \
-			 " max_nb_queue_pairs=<n> algo=0|1")
 /* SPDK sets up every queue pair that a device offers, and counts them in 8 bits. */
 #define DEFAULT_QUEUE_PAIRS 16
-#define MOST_DEFAULT_QUEUE_PAIRS 255
-#define MOST_QUEUE_PAIRS 1024
-#define MOST_OBJECT_ID 0xffffff
+#define MAX_DEFAULT_QUEUE_PAIRS 255
+#define MAX_QUEUE_PAIRS 1024
+#define MAX_OBJECT_ID 0xffffff
 
 RTE_LOG_REGISTER(crypto_mlx5sig_logtype, pmd.crypto.mlx5sig, NOTICE)
 
 uint8_t mlx5sig_crypto_driver_id;
 
-static bool
-set_data_unit(struct mlx5sig_crypto_args *args, struct mlx5sig_arg *arg)
+/* clang-format off */
+#define ARG_TABLE(ARG, UNLISTED) \
+	ARG("wcs_file", "<file>", set_credential(args, arg)) \
+	ARG("credential_id", "<n>", mlx5sig_arg_u32(arg, 0, MAX_OBJECT_ID, &args->credential_id)) \
+	ARG("import_kek_id", "<n>", mlx5sig_arg_u32(arg, 0, MAX_OBJECT_ID, &args->kek_id)) \
+	ARG("keytag", "<n>", mlx5sig_arg_u64(arg, 0, UINT64_MAX, &args->keytag)) \
+	ARG("max_segs_num", "<n>", mlx5sig_arg_u32(arg, 1, UINT16_MAX, &args->max_segments)) \
+	ARG("data_unit", "<n>", set_data_unit(args, arg)) \
+	ARG("bench_sig", BENCH_KINDS, set_bench_kind(args, arg)) \
+	ARG("max_nb_queue_pairs", "<n>", mlx5sig_arg_u32(arg, 1, MAX_QUEUE_PAIRS, &args->max_queue_pairs)) \
+	ARG("algo", "0|1", set_algo(args, arg)) \
+	UNLISTED("crypto_mode", mlx5sig_arg_choice(arg, "full_capable|ipsec_opt", &ignored))
+/* clang-format on */
+
+static int
+set_credential(struct mlx5sig_crypto_args *args, struct mlx5sig_arg *arg)
 {
-	args->has_data_unit = true;
-	if (mlx5sig_arg_u32(arg, 0, UINT32_MAX, &args->data_unit) &&
-	    (args->data_unit == 0 || prm_selector_for(args->data_unit) != 0))
-		return true;
-	return mlx5sig_arg_refuse(
-		arg, "give 512, 520, 4048, 4096, 4160, 1048576, or 0 for the whole op");
+	size_t size;
+
+	args->has_credential = true;
+	return mlx5sig_arg_secret(arg, sizeof(args->credential), sizeof(args->credential),
+				  args->credential, &size);
 }
 
 static int
-set_arg(void *values, struct mlx5sig_arg *arg)
+set_data_unit(struct mlx5sig_crypto_args *args, struct mlx5sig_arg *arg)
 {
-	struct mlx5sig_crypto_args *args = values;
-	uint32_t choice = 0;
-	size_t size;
-	bool good;
+	args->has_data_unit = true;
+	if (mlx5sig_arg_u32(arg, 0, UINT32_MAX, &args->data_unit) != 0 ||
+	    (args->data_unit != 0 && prm_selector_for(args->data_unit) == 0))
+		return mlx5sig_arg_refuse(
+			arg, "give 512, 520, 4048, 4096, 4160, 1048576, or 0 for the whole op");
+	return 0;
+}
 
-	if (strcmp(arg->key, "wcs_file") == 0) {
-		good = mlx5sig_arg_secret(arg, sizeof(args->credential), sizeof(args->credential),
-					  args->credential, &size);
-		args->has_credential = true;
-	} else if (strcmp(arg->key, "credential_id") == 0) {
-		good = mlx5sig_arg_u32(arg, 0, MOST_OBJECT_ID, &args->credential_id);
-	} else if (strcmp(arg->key, "import_kek_id") == 0) {
-		good = mlx5sig_arg_u32(arg, 0, MOST_OBJECT_ID, &args->kek_id);
-	} else if (strcmp(arg->key, "keytag") == 0) {
-		good = mlx5sig_arg_u64(arg, 0, UINT64_MAX, &args->keytag);
-	} else if (strcmp(arg->key, "max_segs_num") == 0) {
-		good = mlx5sig_arg_u32(arg, 1, UINT16_MAX, &args->max_segments);
-	} else if (strcmp(arg->key, "max_nb_queue_pairs") == 0) {
-		good = mlx5sig_arg_u32(arg, 1, MOST_QUEUE_PAIRS, &args->max_queue_pairs);
-	} else if (strcmp(arg->key, "data_unit") == 0) {
-		good = set_data_unit(args, arg);
-	} else if (strcmp(arg->key, "bench_sig") == 0) {
-		good = mlx5sig_arg_choice(arg, BENCH_KINDS, &choice);
-		args->bench_kind = choice;
-	} else if (strcmp(arg->key, "algo") == 0) {
-		/* The stock driver has XTS with 0 and GCM with 1. Here 1 leaves XTS on. */
-		good = mlx5sig_arg_u32(arg, 0, 1, &choice);
-		args->xts_only = choice == 0;
-	} else if (strcmp(arg->key, "crypto_mode") == 0) {
-		good = mlx5sig_arg_choice(arg, "full_capable|ipsec_opt", &choice);
-	} else {
-		return -ENOENT;
-	}
-	return good ? 0 : -EINVAL;
+static int
+set_bench_kind(struct mlx5sig_crypto_args *args, struct mlx5sig_arg *arg)
+{
+	uint32_t kind = 0;
+	const int ret = mlx5sig_arg_choice(arg, BENCH_KINDS, &kind);
+
+	args->bench_kind = kind;
+	return ret;
+}
+
+/* DPDK's own mlx5 driver has XTS with 0 and GCM with 1. Here 1 leaves XTS on. */
+static int
+set_algo(struct mlx5sig_crypto_args *args, struct mlx5sig_arg *arg)
+{
+	uint32_t algo = 0;
+	const int ret = mlx5sig_arg_u32(arg, 0, 1, &algo);
+
+	args->xts_only = algo == 0;
+	return ret;
+}
+
+static int
+set_arg(void *priv, struct mlx5sig_arg *arg)
+{
+	struct mlx5sig_crypto_args *args = &((struct mlx5sig_crypto *)priv)->args;
+	uint32_t ignored;
+
+	return MLX5SIG_ARGS_PARSE(ARG_TABLE);
 }
 
 static struct rte_crypto_param_range
@@ -183,15 +193,13 @@ dev_configure(struct rte_cryptodev *dev __rte_unused,
 static int
 dev_start(struct rte_cryptodev *dev)
 {
-	mlx5sig_mr_register_mempools(mlx5sig_crypto_of(dev)->device);
-	return 0;
+	return mlx5sig_pmd_start(mlx5sig_crypto_of(dev)->device);
 }
 
-/* Afterwards the adapter touches no buffer. The finished ops can be dequeued after a start. */
 static void
 dev_stop(struct rte_cryptodev *dev)
 {
-	mlx5sig_queues_drain(mlx5sig_crypto_of(dev)->device);
+	mlx5sig_pmd_stop(mlx5sig_crypto_of(dev)->device);
 }
 
 /* The library leaves the queue pairs, and their table, to the driver. */
@@ -219,12 +227,7 @@ dev_infos_get(struct rte_cryptodev *dev, struct rte_cryptodev_info *info)
 static void
 stats_get(struct rte_cryptodev *dev, struct rte_cryptodev_stats *stats)
 {
-	const struct mlx5sig_queue_stats sum = mlx5sig_queues_stats(mlx5sig_crypto_of(dev)->device);
-
-	stats->enqueued_count = sum.enqueued;
-	stats->dequeued_count = sum.dequeued;
-	stats->enqueue_err_count = sum.refused;
-	stats->dequeue_err_count = sum.failed;
+	MLX5SIG_PMD_STATS_GET(mlx5sig_crypto_of(dev)->device, stats);
 }
 
 static void
@@ -285,34 +288,25 @@ create_cryptodev(struct rte_vdev_device *vdev, struct mlx5sig_crypto *crypto)
 }
 
 static void
-free_crypto(struct mlx5sig_crypto *crypto)
+set_defaults(void *priv)
 {
-	if (crypto->device != NULL)
-		mlx5sig_sessions_dismiss(crypto);
-	mlx5sig_device_close(crypto->device);
-	explicit_bzero(&crypto->args, sizeof(crypto->args));
-	free(crypto);
-}
+	struct mlx5sig_crypto *crypto = priv;
 
-static int
-probe(struct rte_vdev_device *vdev)
-{
-	struct mlx5sig_crypto *crypto = calloc(1, sizeof(*crypto));
-	int ret;
-
-	if (crypto == NULL)
-		return MLX5SIG_FAIL(ENOMEM, "%s: out of memory", rte_vdev_device_name(vdev));
 	crypto->self_test_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 	crypto->args.max_queue_pairs =
 		RTE_MIN(RTE_MAX(rte_lcore_count(), (unsigned int)DEFAULT_QUEUE_PAIRS),
-			(unsigned int)MOST_DEFAULT_QUEUE_PAIRS);
-	ret = mlx5sig_device_open(vdev,
-				  &(struct mlx5sig_pmd_args){ DEVICE_ARGS, set_arg, &crypto->args },
-				  &crypto->device);
-	if (ret == 0) {
-		mlx5sig_sessions_admit(crypto);
-		ret = read_capabilities(crypto);
-	}
+			(unsigned int)MAX_DEFAULT_QUEUE_PAIRS);
+}
+
+static int
+create(void *priv, struct mlx5sig_device *device, struct rte_vdev_device *vdev)
+{
+	struct mlx5sig_crypto *crypto = priv;
+	int ret;
+
+	crypto->device = device;
+	mlx5sig_sessions_admit(crypto);
+	ret = read_capabilities(crypto);
 	if (ret == 0)
 		ret = mlx5sig_login(crypto);
 	if (ret == 0)
@@ -321,35 +315,54 @@ probe(struct rte_vdev_device *vdev)
 		list_capabilities(crypto); /* again, without what is withheld */
 		ret = create_cryptodev(vdev, crypto);
 	}
-	if (ret != 0)
-		free_crypto(crypto);
 	return ret;
 }
 
 static int
-remove_device(struct rte_vdev_device *vdev)
+destroy(void *priv)
 {
-	const char *name = mlx5sig_registry_name(vdev);
-	struct rte_cryptodev *dev = name != NULL ? rte_cryptodev_pmd_get_named_dev(name) : NULL;
-	struct mlx5sig_crypto *crypto;
+	const struct mlx5sig_crypto *crypto = priv;
+	struct rte_cryptodev *dev = rte_cryptodev_pmd_get_named_dev(crypto->device->name);
 	void *queue_pairs;
 	int ret;
 
 	if (dev == NULL)
 		return -ENODEV;
-	crypto = mlx5sig_crypto_of(dev);
-	if (crypto->device->is_inherited)
-		return -EPERM;
 	queue_pairs = dev->data->queue_pairs;
-	/* Stock tools exit with the device running. Their ops may be gone, so nothing is drained.
-	 */
+	/* DPDK's tools exit with the device running, and the library would refuse to close it. */
 	dev->data->dev_started = 0;
 	ret = rte_cryptodev_pmd_destroy(dev);
-	if (ret != 0)
-		return ret;
-	rte_free(queue_pairs);
-	free_crypto(crypto);
-	return 0;
+	if (ret == 0)
+		rte_free(queue_pairs);
+	return ret;
+}
+
+static void
+cleanup(void *priv)
+{
+	mlx5sig_sessions_dismiss(priv);
+}
+
+static const struct mlx5sig_pmd pmd = {
+	.private_size = sizeof(struct mlx5sig_crypto),
+	.usage = MLX5SIG_PMD_USAGE(ARG_TABLE),
+	.set_defaults = set_defaults,
+	.set_arg = set_arg,
+	.create = create,
+	.destroy = destroy,
+	.cleanup = cleanup,
+};
+
+static int
+probe(struct rte_vdev_device *vdev)
+{
+	return mlx5sig_pmd_probe(&pmd, vdev);
+}
+
+static int
+remove_device(struct rte_vdev_device *vdev)
+{
+	return mlx5sig_pmd_remove(&pmd, vdev);
 }
 
 static struct rte_vdev_driver vdev_driver = {
@@ -361,6 +374,6 @@ static struct rte_vdev_driver vdev_driver = {
 
 static struct cryptodev_driver crypto_driver;
 
-MLX5SIG_PMD_INFO(crypto_mlx5sig, DEVICE_ARGS);
+MLX5SIG_PMD_INFO(crypto_mlx5sig, MLX5SIG_PMD_USAGE(ARG_TABLE));
 RTE_PMD_REGISTER_VDEV(crypto_mlx5sig, vdev_driver);
 RTE_PMD_REGISTER_CRYPTO_DRIVER(crypto_driver, vdev_driver.driver, mlx5sig_crypto_driver_id)

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The way to an adapter, shaped like DevX. Calls return 0 or a negative errno. A command that the
- * adapter refused gives -EREMOTEIO, with the status in the output.
+ * The interface to an adapter, shaped like DevX. Calls return 0 or a negative errno. A command that
+ * the adapter refused gives -EREMOTEIO, with the status in the output.
  */
 
 #ifndef MLX5SIG_BACKEND_BACKEND_H

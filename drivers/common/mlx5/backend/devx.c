@@ -1,17 +1,21 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Mailboxes go to the card through DevX. What Linux keeps to itself is asked for by verbs. */
+/* The back end for cards: DevX for mailboxes, and verbs for the PD and memory regions. */
 
 #include "backend/devx.h"
 
+#include <assert.h>
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <infiniband/mlx5dv.h>
 
 #include <rte_io.h>
+
+#include "mlx5/log.h"
 
 static_assert(sizeof(void *) == sizeof(uint64_t),
 	      "cores share a doorbell, so it must be one store");
@@ -63,7 +67,7 @@ release(enum devx_kind kind, void *object)
 	return 0;
 }
 
-/* Takes what an rdma-core call has just returned. */
+/* Makes a handle for what an rdma-core call has just returned, or gives its errno. */
 static int
 wrap(enum devx_kind kind, void *made, struct mlx5sig_object *object)
 {
@@ -259,24 +263,24 @@ static const struct mlx5sig_backend devx_backend = {
 };
 
 int
-mlx5sig_devx_open(struct mlx5sig_device *device, const struct mlx5sig_card *card)
+mlx5sig_devx_open(const struct mlx5sig_card *card, const char *device_name,
+		  const struct mlx5sig_backend **backend, void **context)
 {
 	struct devx *devx = calloc(1, sizeof(*devx));
+	int ret;
 
 	if (devx == NULL)
-		return MLX5SIG_FAIL(ENOMEM, "%s: out of memory", device->name);
-	device->backend = &devx_backend;
-	device->context = devx;
-	devx->context = mlx5sig_card_open(card, device->name);
-	if (devx->context == NULL)
-		return errno > 0 ? -errno : -ENODEV;
-	if (!card->has_pd_handle)
-		return 0;
+		return MLX5SIG_FAIL(ENOMEM, "%s: out of memory", device_name);
+	*backend = &devx_backend;
+	*context = devx;
+	ret = mlx5sig_card_open(card, device_name, &devx->context);
+	if (ret != 0 || !card->has_pd_handle)
+		return ret;
 	devx->imported_pd = ibv_import_pd(devx->context, card->pd_handle);
 	if (devx->imported_pd == NULL)
 		return MLX5SIG_FAIL(
 			EINVAL,
 			"%s: cannot import pd_handle=%u: %s; give the handle of a PD of cmd_fd=%u",
-			device->name, card->pd_handle, strerror(errno), card->cmd_fd);
+			device_name, card->pd_handle, strerror(errno), card->cmd_fd);
 	return 0;
 }

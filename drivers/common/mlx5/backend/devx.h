@@ -9,7 +9,7 @@
 
 #include <rte_pci.h>
 
-#include "dev/device.h"
+#include "backend/backend.h"
 
 /* The device arguments that name a card. All zeros names none. */
 struct mlx5sig_card {
@@ -22,19 +22,18 @@ struct mlx5sig_card {
 	bool has_pd_handle;
 };
 
-/* Returns 0, -ENOENT if the key does not name a card, or -EINVAL with the problem in arg. */
-int mlx5sig_card_set(struct mlx5sig_card *card, struct mlx5sig_arg *arg);
-
 static inline bool
 mlx5sig_card_is_named(const struct mlx5sig_card *card)
 {
 	return card->ibdev[0] != '\0' || card->has_pci || card->has_cmd_fd || card->has_pd_handle;
 }
 
-/* A context with DevX, or NULL with errno set and the reason logged. */
-struct ibv_context *mlx5sig_card_open(const struct mlx5sig_card *card, const char *device_name);
+/* Opens a verbs context with DevX. Both calls return 0 or a negative errno, and log why. */
+int mlx5sig_card_open(const struct mlx5sig_card *card, const char *device_name,
+		      struct ibv_context **context);
 
-/* Sets the device's back end and context. */
-int mlx5sig_devx_open(struct mlx5sig_device *device, const struct mlx5sig_card *card);
+/* If *backend is set, the caller must close it, even after a failure. */
+int mlx5sig_devx_open(const struct mlx5sig_card *card, const char *device_name,
+		      const struct mlx5sig_backend **backend, void **context);
 
 #endif

@@ -6,6 +6,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <infiniband/mlx5dv.h>
@@ -13,33 +14,13 @@
 #include <rte_string_fns.h>
 
 #include "backend/devx.h"
+#include "mlx5/log.h"
 
-#define FAIL(error, ...) (MLX5SIG_LOG(ERR, __VA_ARGS__), errno = (error), NULL)
-
-int
-mlx5sig_card_set(struct mlx5sig_card *card, struct mlx5sig_arg *arg)
+/* rdma-core does not set errno on every failure. */
+static int
+last_error(void)
 {
-	const char *value = arg->value != NULL ? arg->value : "";
-	bool good;
-
-	if (strcmp(arg->key, "ibdev") == 0) {
-		good = rte_strscpy(card->ibdev, value, sizeof(card->ibdev)) > 0 ||
-		       mlx5sig_arg_refuse(arg,
-					  "give a name as ibv_devices lists it, such as mlx5_0");
-	} else if (strcmp(arg->key, "pci") == 0) {
-		card->has_pci = true;
-		good = rte_pci_addr_parse(value, &card->pci) == 0 ||
-		       mlx5sig_arg_refuse(arg, "give an address such as 0000:03:00.0");
-	} else if (strcmp(arg->key, "cmd_fd") == 0) {
-		card->has_cmd_fd = true;
-		good = mlx5sig_arg_u32(arg, 0, INT_MAX, &card->cmd_fd);
-	} else if (strcmp(arg->key, "pd_handle") == 0) {
-		card->has_pd_handle = true;
-		good = mlx5sig_arg_u32(arg, 0, UINT32_MAX, &card->pd_handle);
-	} else {
-		return -ENOENT;
-	}
-	return good ? 0 : -EINVAL;
+	return errno > 0 ? errno : ENODEV;
 }
 
 /* False for a device that is no PCI function, such as a subfunction. */
@@ -71,8 +52,8 @@ is_wanted(const struct mlx5sig_card *card, const struct ibv_device *device)
 				   rte_pci_addr_cmp(&address, &card->pci) == 0));
 }
 
-static void *
-explain_absence(const struct mlx5sig_card *card, struct ibv_device **list, const char *device_name)
+static int
+report_missing(const struct mlx5sig_card *card, struct ibv_device **list, const char *device_name)
 {
 	char others[MLX5SIG_LOG_LINE_SIZE / 2] = "", pci[PCI_PRI_STR_SIZE] = "";
 
@@ -82,7 +63,7 @@ explain_absence(const struct mlx5sig_card *card, struct ibv_device **list, const
 		rte_strlcat(others, " ", sizeof(others));
 		rte_strlcat(others, (*list)->name, sizeof(others));
 	}
-	return FAIL(
+	return MLX5SIG_FAIL(
 		ENODEV, "%s: there is no RDMA device %s%s%s; %s%s", device_name, card->ibdev,
 		!card->has_pci	       ? "" :
 		card->ibdev[0] != '\0' ? " at " :
@@ -95,8 +76,8 @@ explain_absence(const struct mlx5sig_card *card, struct ibv_device **list, const
 }
 
 /* A context of our own: the kernel's drivers, and DPDK's net driver, go on using the card. */
-static struct ibv_context *
-open_with_devx(struct ibv_device *device, const char *device_name)
+static int
+open_with_devx(struct ibv_device *device, const char *device_name, struct ibv_context **opened)
 {
 	struct mlx5dv_context_attr attributes = { .flags = MLX5DV_CONTEXT_FLAGS_DEVX };
 	struct ibv_context *context;
@@ -104,69 +85,73 @@ open_with_devx(struct ibv_device *device, const char *device_name)
 	int error;
 
 	if (!mlx5dv_is_supported(device))
-		return FAIL(ENODEV, "%s: %s is not an mlx5 device; name a ConnectX or BlueField",
-			    device_name, device->name);
+		return MLX5SIG_FAIL(ENODEV,
+				    "%s: %s is not an mlx5 device; name a ConnectX or BlueField",
+				    device_name, device->name);
 	context = mlx5dv_open_device(device, &attributes);
-	if (context != NULL)
-		return context;
-	error = errno;
+	if (context != NULL) {
+		*opened = context;
+		return 0;
+	}
+	error = last_error();
 	context = ibv_open_device(device);
 	if (context != NULL) {
 		ibv_close_device(context);
-		return FAIL(
+		return MLX5SIG_FAIL(
 			ENOTSUP,
 			"%s: %s opens, but without DevX (%s); it needs Linux 4.19 or newer and firmware with user contexts (mlxconfig set UCTX_EN=1)",
 			device_name, device->name, strerror(error));
 	}
-	error = errno;
+	error = last_error();
 	/* libibverbs tries a second path, so its errno may not be about this one. */
 	snprintf(node, sizeof(node), "/dev/infiniband/%s", device->dev_name);
 	if (access(node, R_OK | W_OK) != 0 && (errno == EACCES || errno == EPERM))
-		return FAIL(
+		return MLX5SIG_FAIL(
 			EACCES,
 			"%s: no permission to open %s; give this user read and write access to %s",
 			device_name, device->name, node);
-	return FAIL(error, "%s: cannot open %s by %s: %s", device_name, device->name, node,
-		    strerror(error));
+	return MLX5SIG_FAIL(error, "%s: cannot open %s by %s: %s", device_name, device->name, node,
+			    strerror(error));
 }
 
 /* The context closes its descriptor, so it gets a copy of the application's. */
-static struct ibv_context *
-import(const struct mlx5sig_card *card, const char *device_name)
+static int
+import(const struct mlx5sig_card *card, const char *device_name, struct ibv_context **opened)
 {
 	const int fd = fcntl((int)card->cmd_fd, F_DUPFD_CLOEXEC, 0);
 	struct ibv_context *context = fd < 0 ? NULL : ibv_import_device(fd);
-	const int error = errno;
+	const int error = last_error();
 
-	if (context != NULL)
-		return context;
+	if (context != NULL) {
+		*opened = context;
+		return 0;
+	}
 	if (fd >= 0)
 		close(fd);
-	return FAIL(error,
-		    "%s: cannot import cmd_fd=%u: %s; give the cmd_fd of an open mlx5 context",
-		    device_name, card->cmd_fd, strerror(error));
+	return MLX5SIG_FAIL(
+		error, "%s: cannot import cmd_fd=%u: %s; give the cmd_fd of an open mlx5 context",
+		device_name, card->cmd_fd, strerror(error));
 }
 
-struct ibv_context *
-mlx5sig_card_open(const struct mlx5sig_card *card, const char *device_name)
+int
+mlx5sig_card_open(const struct mlx5sig_card *card, const char *device_name,
+		  struct ibv_context **context)
 {
 	struct ibv_device **list, **device;
-	struct ibv_context *context;
-	int error;
+	int ret;
 
 	if (card->has_cmd_fd != card->has_pd_handle)
-		return FAIL(EINVAL, "%s: give both cmd_fd and pd_handle, or neither", device_name);
+		return MLX5SIG_FAIL(EINVAL, "%s: give both cmd_fd and pd_handle, or neither",
+				    device_name);
 	if (card->has_cmd_fd)
-		return import(card, device_name);
+		return import(card, device_name, context);
 	list = ibv_get_device_list(NULL);
 	if (list == NULL)
-		return explain_absence(card, NULL, device_name);
+		return report_missing(card, NULL, device_name);
 	for (device = list; *device != NULL && !is_wanted(card, *device);)
 		device++;
-	context = *device != NULL ? open_with_devx(*device, device_name) :
-				    explain_absence(card, list, device_name);
-	error = errno;
+	ret = *device != NULL ? open_with_devx(*device, device_name, context) :
+				report_missing(card, list, device_name);
 	ibv_free_device_list(list);
-	errno = error;
-	return context;
+	return ret;
 }

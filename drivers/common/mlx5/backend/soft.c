@@ -1,16 +1,18 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What the kernel does for a card, this does for softhca: it composes the commands. */
+/* The back end for softhca. It also builds the commands that Linux would send to a card. */
 
 #include "backend/soft.h"
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include <rte_lcore.h>
 
 #include "prm/prm_kernel.h"
+#include "softhca/softhca.h"
 
 /* The commands that undo an object, in order. A region takes two, and the null key none. */
 struct soft_handle {
@@ -18,7 +20,7 @@ struct soft_handle {
 	uint8_t undo[2][PRM_HEADER_SIZE];
 };
 
-/* The kernel fails to pin pages without a word, and the driver may have another way to go. */
+/* Silences a failure to pin pages, as Linux does: the caller may retry with fewer. */
 static _Thread_local bool is_pinning;
 
 static int
@@ -208,15 +210,15 @@ static const struct mlx5sig_backend soft_backend = {
 };
 
 static void
-explain(void *context, const char *reason)
+log_refusal(void *context, const char *reason)
 {
-	struct mlx5sig_device *device = context;
+	struct mlx5sig_soft_log *log = context;
 
-	if (!is_pinning && mlx5sig_log_allowed(&device->adapter_log_limit))
-		MLX5SIG_LOG(NOTICE, "%s: softhca refuses %s", device->name, reason);
+	if (!is_pinning && mlx5sig_log_allowed(&log->limit))
+		MLX5SIG_LOG(NOTICE, "%s: softhca refuses %s", log->device_name, reason);
 }
 
-/* The thread would inherit the main lcore's CPU, and compete with the loop that polls it. */
+/* softhca's thread would inherit the main lcore's CPU, and compete with the loop that polls it. */
 static void
 choose_thread_cpus(cpu_set_t *cpus)
 {
@@ -238,31 +240,32 @@ choose_thread_cpus(cpu_set_t *cpus)
 }
 
 int
-mlx5sig_soft_open(struct mlx5sig_device *device, struct softhca_config *config)
+mlx5sig_soft_open(struct mlx5sig_soft_log *log, struct softhca_config *config,
+		  const struct mlx5sig_backend **backend, void **context)
 {
 	const bool has_kek = config->kek_size != 0, has_credential = config->credential_size != 0;
 
 	if (!config->wrapped_keys && (has_kek || has_credential))
 		return MLX5SIG_FAIL(EINVAL, "%s: kek_file and credential_file need keys=wrapped",
-				    device->name);
+				    log->device_name);
 	if (config->wrapped_keys && !(has_kek && has_credential))
 		MLX5SIG_LOG(
 			WARNING,
 			"%s: softhca's %s all zeros, which protects nothing; give kek_file and credential_file",
-			device->name,
+			log->device_name,
 			has_kek	       ? "credential is" :
 			has_credential ? "KEK is" :
 					 "KEK and credential are");
-	config->log = explain;
-	config->context = device;
+	config->log = log_refusal;
+	config->context = log;
 	choose_thread_cpus(&config->thread_cpus);
-	device->context = softhca_open(config);
-	if (device->context == NULL) {
+	*context = softhca_open(config);
+	if (*context == NULL) {
 		const int error = errno;
 
-		return MLX5SIG_FAIL(error, "%s: cannot start softhca: %s", device->name,
+		return MLX5SIG_FAIL(error, "%s: cannot start softhca: %s", log->device_name,
 				    strerror(error));
 	}
-	device->backend = &soft_backend;
+	*backend = &soft_backend;
 	return 0;
 }

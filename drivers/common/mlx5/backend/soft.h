@@ -5,10 +5,19 @@
 #ifndef MLX5SIG_BACKEND_SOFT_H
 #define MLX5SIG_BACKEND_SOFT_H
 
-#include "dev/device.h"
-#include "softhca/softhca.h"
+#include "backend/backend.h"
+#include "mlx5/log.h"
 
-/* Sets the device's back end and context. */
-int mlx5sig_soft_open(struct mlx5sig_device *device, struct softhca_config *config);
+struct softhca_config;
+
+/* For logging why softhca refuses a command or a WQE. It must outlive the adapter. */
+struct mlx5sig_soft_log {
+	const char *device_name;
+	struct mlx5sig_log_limit limit;
+};
+
+/* Starts a softhca. Returns 0 or a negative errno, and logs why. */
+int mlx5sig_soft_open(struct mlx5sig_soft_log *log, struct softhca_config *config,
+		      const struct mlx5sig_backend **backend, void **context);
 
 #endif

@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What an adapter's capability pages come to. */
+/* Derives a device's public info from the adapter's capability pages. */
 
 #include "dev/caps.h"
+
+#include "util/soft_args.h"
 
 #include <rte_bitops.h>
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Builds the mailbox of each adapter command, sends it through the back end and logs failures. */
+
 #include "dev/cmd.h"
 
 #include <errno.h>
@@ -21,9 +23,9 @@
 #define ACK_TIMEOUT 16
 #define RETRY_FOREVER 7
 
-/* Takes a back end's result, and gives the caller's. */
+/* Logs a back end's failure, and gives the errno for the caller. */
 static int
-explain(struct mlx5sig_device *device, const struct mlx5sig_mailbox *mailbox, int ret)
+log_failure(struct mlx5sig_device *device, const struct mlx5sig_mailbox *mailbox, int ret)
 {
 	const char *command = prm_command_name(PRM_GET(prm_in, mailbox->in, opcode));
 	struct prm_out out;
@@ -34,7 +36,7 @@ explain(struct mlx5sig_device *device, const struct mlx5sig_mailbox *mailbox, in
 		return MLX5SIG_FAIL(-ret, "%s: %s failed: %s", device->name, command,
 				    strerror(-ret));
 	out = prm_out_load(mailbox->out);
-	/* A queue keeps trying to come back while the adapter is dead. */
+	/* Rate limited: a queue retries its recovery for as long as the adapter is dead. */
 	if (mlx5sig_log_allowed(&device->command_log_limit))
 		MLX5SIG_LOG(ERR, "%s: the adapter refused %s: %s (status 0x%x, syndrome 0x%x)",
 			    device->name, command, prm_status_name(out.status), out.status,
@@ -48,7 +50,7 @@ static int
 report(struct mlx5sig_device *device, const struct mlx5sig_mailbox *mailbox, int ret)
 {
 	mlx5sig_trace_command(device, mailbox, ret);
-	return explain(device, mailbox, ret);
+	return log_failure(device, mailbox, ret);
 }
 
 static int
@@ -321,7 +323,7 @@ mlx5sig_create_secret(struct mlx5sig_device *device, enum prm_object_type type,
 	if (ret == -EREMOTEIO &&
 	    (status == PRM_STATUS_BAD_PARAMETER || status == PRM_STATUS_BAD_RESOURCE))
 		return -EINVAL;
-	return explain(device, MAILBOX(in, out), ret);
+	return log_failure(device, MAILBOX(in, out), ret);
 }
 
 int

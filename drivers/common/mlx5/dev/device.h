@@ -11,6 +11,7 @@
 #include <bus_vdev_driver.h>
 
 #include "backend/backend.h"
+#include "backend/soft.h"
 #include "dev/features.h"
 #include "dev/mr.h"
 #include "mlx5/log.h"
@@ -37,7 +38,7 @@ struct mlx5sig_args {
 
 /* A PMD's own device arguments. */
 struct mlx5sig_pmd_args {
-	const char *keys; /* MLX5SIG_ALL_ARGS(), for the message about an unknown one */
+	const char *keys; /* MLX5SIG_PMD_USAGE(), for the message about an unknown one */
 	/* Returns 0, -ENOENT for an unknown key, or -EINVAL with the problem in arg. */
 	int (*set)(void *values, struct mlx5sig_arg *arg);
 	void *values;
@@ -55,10 +56,11 @@ struct mlx5sig_queue;
 struct mlx5sig_device {
 	char name[RTE_DEV_NAME_MAX_LEN];
 	const struct rte_vdev_device *vdev;
-	uint64_t serial; /* never 0, and never given again: the address of a removed device is */
+	uint64_t serial; /* never 0, and unlike the device's address never reused */
 	bool is_inherited; /* this process is a child of the one that opened it */
 	const struct mlx5sig_backend *backend;
-	void *context;
+	void *context; /* the back end's */
+	void *pmd_private;
 	struct mlx5sig_args args;
 	struct prm_caps caps;
 	struct prm_roce_caps roce_caps;
@@ -70,16 +72,16 @@ struct mlx5sig_device {
 	struct mlx5sig_object uar;
 	uint32_t eqn;
 	/*
-	 * A key for output that nobody wants: the null key, or else one that repeats sink_umem.
+	 * The mkey for discarded output: the null mkey, or else one that repeats sink_umem.
 	 * An mkey's entry must name sink_umem itself.
 	 */
 	struct mlx5sig_object sink;
 	struct mlx5sig_umem sink_umem;
 	struct mlx5sig_mr_table memory;
 	uint64_t key_count;
-	struct mlx5sig_log_limit adapter_log_limit;
+	struct mlx5sig_soft_log soft_log;
 	struct mlx5sig_log_limit command_log_limit;
-	/* Both lists are under the registry's lock. */
+	/* Both lists are under mlx5sig_lists_lock(). */
 	LIST_HEAD(, mlx5sig_queue) queues;
 	LIST_ENTRY(mlx5sig_device) link;
 };
@@ -91,12 +93,12 @@ mlx5sig_memlock_advice(int error)
 	return error == -ENOMEM ? "; raise the limit on locked memory (ulimit -l)" : "";
 }
 
-/* Reads the vdev's arguments, and opens the adapter that they choose. */
+/* pmd/probe.c: reads the vdev's arguments, and opens the adapter that they choose. */
 int mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args *pmd_args,
 			struct mlx5sig_device **opened);
 /* Returns 0, or in a forked child logs that it cannot do that, and returns -EPERM. */
 int mlx5sig_device_check_owner(const struct mlx5sig_device *device, const char *action);
-/* Its queues and objects must be gone. Takes NULL. */
+/* pmd/probe.c: the queues and objects must be gone. device may be NULL. */
 void mlx5sig_device_close(struct mlx5sig_device *device);
 
 #endif

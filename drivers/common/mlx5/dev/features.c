@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Records the features that failed their self-test, and refuses their use. */
+
 #include "dev/features.h"
 
 #include <stdarg.h>

@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The table uses the C library's heap: DPDK reports freed memory while it holds its own. */
+/*
+ * A device's table of memory regions (MRs): registration on demand, and eviction. It allocates
+ * with malloc(), because DPDK reports freed memory while it holds the lock of its own heap.
+ */
 
 #include "dev/mr.h"
 
@@ -14,7 +17,7 @@
 #include "dev/cmd.h"
 #include "dev/trace.h"
 
-/* Its key lives while it has a range, and the structure while it has a holder too. */
+/* The mkey lives while the region has a range; the structure, also while a cache holds it. */
 struct mlx5sig_region {
 	struct mlx5sig_object object;
 	struct mlx5sig_range_list ranges;
@@ -232,7 +235,7 @@ mlx5sig_mr_hold(struct mlx5sig_device *device, struct mlx5sig_mr_request request
 
 	if (wraps(request.start, request.len))
 		return -EFAULT;
-	/* In the order of DPDK's memory events. It keeps the neighbours from being freed. */
+	/* Same lock order as DPDK's memory events. It keeps adjacent memsegs from being freed. */
 	if (extends)
 		rte_mcfg_mem_read_lock();
 	pthread_mutex_lock(&device->memory.lock);
@@ -315,7 +318,7 @@ cut_out(struct mlx5sig_device *device, uintptr_t start, uintptr_t end)
 		} else {
 			free(node);
 		}
-		/* Release pairs with the acquire in mlx5sig_cache_refresh(). */
+		/* Release pairs with the acquire in mlx5sig_mr_cache_refresh(). */
 		__atomic_fetch_add(&memory->generation, 1, __ATOMIC_RELEASE);
 		if (TAILQ_EMPTY(&region->ranges))
 			destroy_region(device, region);
@@ -327,7 +330,7 @@ mlx5sig_mr_unregister(struct mlx5sig_device *device, uintptr_t start, size_t len
 {
 	const struct mlx5sig_range pages = pages_under(start, len);
 
-	/* The lock may have been held at the fork. */
+	/* In a forked child, the lock may be held by a thread that does not exist. */
 	if (device->is_inherited)
 		return;
 	pthread_mutex_lock(&device->memory.lock);

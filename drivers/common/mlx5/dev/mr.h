@@ -2,9 +2,9 @@
 
 /*
  * A device's table of the application's registered memory, under a lock. Queues reach it through
- * their caches (mlx5sig_memory_cache.h).
+ * their caches (dev/mr_cache.h).
  *
- * A region that an op has caused may be evicted, oldest first, while no queue holds it.
+ * A region registered on demand for an op may be evicted, oldest first, while no queue holds it.
  */
 
 #ifndef MLX5SIG_DEV_MR_H
@@ -14,8 +14,7 @@
 
 #include "dev/range_tree.h"
 
-/* A region weighs the bytes that it pins, and at least this: so one limit bounds their count too.
- */
+/* A region's weight is the bytes that it pins, but at least this, which bounds their count. */
 #define MLX5SIG_LEAST_WEIGHT (UINT64_C(32) << 10)
 #define MLX5SIG_TABLE_WEIGHT (UINT64_C(4) << 30)
 
@@ -25,7 +24,7 @@ struct mlx5sig_mr_table {
 	pthread_mutex_t lock;
 	struct mlx5sig_range_node *ranges; /* they may overlap: an op may be using the older key */
 	TAILQ_HEAD(, mlx5sig_region) evictable;
-	uint64_t weight; /* of the regions that ops have caused */
+	uint64_t weight; /* of the regions registered on demand */
 	uint64_t region_count;
 	uint64_t holds; /* by all caches, on all regions */
 	uint32_t generation; /* changes when the caches must start afresh */

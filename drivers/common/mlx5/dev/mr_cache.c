@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* The miss path of a queue's MR cache, and the release of regions that no op uses. */
+
 #include "dev/mr_cache.h"
 
 #include <errno.h>

@@ -21,7 +21,7 @@ struct mlx5sig_mr_cache {
 	struct mlx5sig_range_list dropped; /* out of the tree; ops before next_op may use them */
 	uint64_t weight;
 	uint64_t holds; /* the nodes of both lists */
-	uint64_t patience_ends; /* for an op that waits for room, in timer cycles */
+	uint64_t patience_ends; /* when an op stops waiting for locked memory, in timer cycles */
 	struct mlx5sig_device *device;
 };
 
@@ -34,7 +34,7 @@ struct mlx5sig_mr_cache_users {
 void mlx5sig_mr_cache_init(struct mlx5sig_mr_cache *cache, struct mlx5sig_device *device);
 /* Only while no op has a key from it. */
 void mlx5sig_mr_cache_clear(struct mlx5sig_mr_cache *cache);
-/* Makes recent[0] hold the bytes, registering them if need be. Returns as mlx5sig_memory_hold(). */
+/* Makes recent[0] hold the bytes, registering them if need be. Returns as mlx5sig_mr_hold(). */
 int mlx5sig_mr_cache_search(struct mlx5sig_mr_cache *cache, struct mlx5sig_mr_request request,
 			    struct mlx5sig_mr_cache_users users);
 

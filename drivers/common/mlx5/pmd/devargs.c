@@ -1,28 +1,31 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Parses a vdev's arguments, and opens the adapter that they choose. */
+
 #include "pmd/devargs.h"
 
 #include <errno.h>
+#include <limits.h>
 
 #include <rte_kvargs.h>
 #include <rte_lcore.h>
 #include <rte_string_fns.h>
 
+#include "backend/devx.h"
+#include "backend/soft.h"
 #include "prm/prm_cqe.h"
+#include "softhca/softhca.h"
 
 #define DEFAULT_TIMEOUT_MS 10000
-#define LONGEST_TIMEOUT_MS 3600000
+#define MAX_TIMEOUT_MS 3600000
 
-static bool
-is_one_of(const char *key, const char *keys)
-{
-	uint32_t position;
+/* It holds secrets. */
+struct adapter_args {
+	struct mlx5sig_card card;
+	struct softhca_config soft;
+};
 
-	return mlx5sig_arg_choice(&(struct mlx5sig_arg){ .key = "", .value = key }, keys,
-				  &position);
-}
-
-static bool
+static int
 set_name(struct mlx5sig_device *device, struct mlx5sig_arg *arg)
 {
 	if (arg->value == NULL || arg->value[0] == '\0' ||
@@ -30,54 +33,76 @@ set_name(struct mlx5sig_device *device, struct mlx5sig_arg *arg)
 		return mlx5sig_arg_refuse(arg, "give a name of 1 to %zu characters",
 					  sizeof(device->name) - 1);
 	rte_strscpy(device->name, arg->value, sizeof(device->name));
-	return true;
+	return 0;
+}
+
+static int
+set_cqe_size(struct mlx5sig_args *args, struct mlx5sig_arg *arg)
+{
+	uint32_t choice = 0;
+	const int ret = mlx5sig_arg_choice(arg, "64|128", &choice);
+
+	args->cqe_size = PRM_CQE_SIZE << choice;
+	return ret;
+}
+
+/* These select one of DPDK's own mlx5 drivers. Here the vdev's name has chosen the driver. */
+static int
+ignore_bus_arg(struct mlx5sig_arg *arg)
+{
+	if (arg->value == NULL || arg->value[0] == '\0')
+		return mlx5sig_arg_refuse(arg, "give a value");
+	return 0;
 }
 
 static int
 set_common(struct mlx5sig_device *device, struct mlx5sig_arg *arg)
 {
 	struct mlx5sig_args *args = &device->args;
-	uint32_t choice = 0;
-	bool good;
 
-	if (strcmp(arg->key, "name") == 0) {
-		good = set_name(device, arg);
-	} else if (strcmp(arg->key, "socket_id") == 0) {
-		good = mlx5sig_arg_u32(arg, 0, RTE_MAX_NUMA_NODES - 1, &args->socket_id);
-	} else if (strcmp(arg->key, "timeout_ms") == 0) {
-		good = mlx5sig_arg_u32(arg, 1, LONGEST_TIMEOUT_MS, &args->timeout_ms);
-	} else if (strcmp(arg->key, "trace") == 0) {
-		good = mlx5sig_arg_u32(arg, 0, 1, &args->trace);
-	} else if (strcmp(arg->key, "cqe_size") == 0) {
-		good = mlx5sig_arg_choice(arg, "64|128", &choice);
-		args->cqe_size = PRM_CQE_SIZE << choice;
-	} else if (strcmp(arg->key, "mr_ext_memseg_en") == 0) {
-		good = mlx5sig_arg_u32(arg, 0, 1, &args->extend_regions);
-	} else if (strcmp(arg->key, "mr_mempool_reg_en") == 0) {
-		good = mlx5sig_arg_u32(arg, 0, 1, &args->register_mempools);
-	} else if (strcmp(arg->key, "sys_mem_en") == 0) {
-		good = mlx5sig_arg_u32(arg, 0, 1, &args->system_memory);
-	} else if (is_one_of(arg->key, "sq_db_nc|tx_db_nc")) {
-		good = mlx5sig_arg_u32(arg, 0, 2, &args->doorbell_mapping);
-	} else if (is_one_of(arg->key, "class|driver|probe_opt_en")) {
-		/* They steer the stock drivers' bus, and a vdev's name has done that. */
-		good = (arg->value != NULL && arg->value[0] != '\0') ||
-		       mlx5sig_arg_refuse(arg, "give a value");
-	} else {
-		return -ENOENT;
-	}
-	return good ? 0 : -EINVAL;
+	return MLX5SIG_ARGS_PARSE(MLX5SIG_COMMON_ARG_TABLE);
+}
+
+static int
+set_ibdev(struct mlx5sig_card *card, struct mlx5sig_arg *arg)
+{
+	if (arg->value == NULL || rte_strscpy(card->ibdev, arg->value, sizeof(card->ibdev)) <= 0)
+		return mlx5sig_arg_refuse(arg,
+					  "give a name as ibv_devices lists it, such as mlx5_0");
+	return 0;
+}
+
+static int
+set_pci(struct mlx5sig_card *card, struct mlx5sig_arg *arg)
+{
+	card->has_pci = true;
+	if (arg->value == NULL || rte_pci_addr_parse(arg->value, &card->pci) != 0)
+		return mlx5sig_arg_refuse(arg, "give an address such as 0000:03:00.0");
+	return 0;
+}
+
+static int
+set_optional(struct mlx5sig_arg *arg, uint32_t max, uint32_t *number, bool *is_given)
+{
+	*is_given = true;
+	return mlx5sig_arg_u32(arg, 0, max, number);
+}
+
+static int
+set_card(struct mlx5sig_card *card, struct mlx5sig_arg *arg)
+{
+	return MLX5SIG_ARGS_PARSE(MLX5SIG_CARD_ARG_TABLE);
 }
 
 static int
 set_any(struct mlx5sig_device *device, struct mlx5sig_arg *arg,
-	const struct mlx5sig_pmd_args *pmd_args, struct mlx5sig_adapter_args *adapter,
+	const struct mlx5sig_pmd_args *pmd_args, struct adapter_args *adapter,
 	const char **soft_key)
 {
 	int ret = set_common(device, arg);
 
 	if (ret == -ENOENT)
-		ret = mlx5sig_card_set(&adapter->card, arg);
+		ret = set_card(&adapter->card, arg);
 	if (ret == -ENOENT) {
 		ret = softhca_config_set(&adapter->soft, arg);
 		if (ret == 0)
@@ -86,15 +111,15 @@ set_any(struct mlx5sig_device *device, struct mlx5sig_arg *arg,
 	if (ret == -ENOENT)
 		ret = pmd_args->set(pmd_args->values, arg);
 	if (ret == -ENOENT)
-		return MLX5SIG_FAIL(EINVAL,
-				    "%s: unknown device argument \"%s\"; the known ones are %s",
-				    device->name, arg->key, pmd_args->keys);
+		return MLX5SIG_FAIL(
+			EINVAL, "%s: unknown device argument \"%s\"; the known ones are %.*s",
+			device->name, arg->key, (int)strlen(pmd_args->keys) - 1, pmd_args->keys);
 	return ret == 0 ? 0 : MLX5SIG_FAIL(EINVAL, "%s: %s", device->name, arg->problem);
 }
 
-int
-mlx5sig_args_parse(struct mlx5sig_device *device, const char *text,
-		   const struct mlx5sig_pmd_args *pmd_args, struct mlx5sig_adapter_args *adapter)
+static int
+parse_args(struct mlx5sig_device *device, const char *text, const struct mlx5sig_pmd_args *pmd_args,
+	   struct adapter_args *adapter)
 {
 	struct rte_kvargs *list = rte_kvargs_parse(text != NULL ? text : "", NULL);
 	const char *soft_key = NULL;
@@ -124,5 +149,23 @@ mlx5sig_args_parse(struct mlx5sig_device *device, const char *text,
 			"%s: \"%s\" is an argument of softhca, but a card is named; leave it out, or give it to softhca-run --devargs",
 			device->name, soft_key);
 	rte_kvargs_free(list);
+	return ret;
+}
+
+int
+mlx5sig_devargs_apply(struct mlx5sig_device *device, const char *text,
+		      const struct mlx5sig_pmd_args *pmd_args)
+{
+	struct adapter_args adapter = { 0 };
+	int ret = parse_args(device, text, pmd_args, &adapter);
+
+	device->soft_log.device_name = device->name;
+	if (ret == 0 && mlx5sig_card_is_named(&adapter.card))
+		ret = mlx5sig_devx_open(&adapter.card, device->name, &device->backend,
+					&device->context);
+	else if (ret == 0)
+		ret = mlx5sig_soft_open(&device->soft_log, &adapter.soft, &device->backend,
+					&device->context);
+	explicit_bzero(&adapter, sizeof(adapter));
 	return ret;
 }

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Opens and closes a device: its adapter, PD, UAR and sink mkey. */
+
 #include "dev/device.h"
 
 #include <errno.h>
@@ -9,7 +11,6 @@
 #include <rte_malloc.h>
 #include <rte_string_fns.h>
 
-#include "backend/soft.h"
 #include "dev/caps.h"
 #include "dev/cmd.h"
 #include "dev/trace.h"
@@ -76,7 +77,6 @@ mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args 
 {
 	static uint64_t serials;
 	const char *name = rte_vdev_device_name(vdev);
-	struct mlx5sig_adapter_args adapter = { 0 };
 	struct mlx5sig_device *device;
 	int ret;
 
@@ -91,12 +91,7 @@ mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args 
 	device->serial = __atomic_add_fetch(&serials, 1, __ATOMIC_RELAXED);
 	mlx5sig_mr_init(&device->memory);
 
-	ret = mlx5sig_args_parse(device, rte_vdev_device_args(vdev), pmd_args, &adapter);
-	if (ret == 0)
-		ret = mlx5sig_card_is_named(&adapter.card) ?
-			      mlx5sig_devx_open(device, &adapter.card) :
-			      mlx5sig_soft_open(device, &adapter.soft);
-	explicit_bzero(&adapter, sizeof(adapter));
+	ret = mlx5sig_devargs_apply(device, rte_vdev_device_args(vdev), pmd_args);
 	if (ret == 0)
 		ret = prepare_adapter(device);
 	if (ret == 0)
@@ -107,15 +102,6 @@ mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args 
 	}
 	*opened = device;
 	return 0;
-}
-
-int
-mlx5sig_device_check_owner(const struct mlx5sig_device *device, const char *action)
-{
-	if (!device->is_inherited)
-		return 0;
-	return MLX5SIG_FAIL(EPERM, "%s: a forked child cannot %s; create devices after fork()",
-			    device->name, action);
 }
 
 void

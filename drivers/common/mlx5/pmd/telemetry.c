@@ -107,8 +107,8 @@ handle_queue_stats(const char *command __rte_unused, const char *params, struct 
 	char name[RTE_DEV_NAME_MAX_LEN];
 
 	if (comma == NULL || (size_t)(comma - params) >= sizeof(name) ||
-	    !mlx5sig_arg_u32(&(struct mlx5sig_arg){ .key = "", .value = comma + 1 }, 0, UINT16_MAX,
-			     &request.id))
+	    mlx5sig_arg_u32(&(struct mlx5sig_arg){ .key = "", .value = comma + 1 }, 0, UINT16_MAX,
+			    &request.id) != 0)
 		return -EINVAL;
 	snprintf(name, sizeof(name), "%.*s", (int)(comma - params), params);
 	rte_tel_data_start_dict(reply);

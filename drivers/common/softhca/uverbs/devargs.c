@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Parses the adapter's arguments, and refuses those that a verbs program cannot use. */
+
 #include "uverbs/devargs.h"
 
 #include <stdio.h>

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Probe, remove, start, stop and DMA mapping, for every PMD. */
+
+#include "pmd/glue.h"
+
+#include <stdlib.h>
+
+#include <rte_errno.h>
+
+#include "pmd/registry.h"
+
+/* device is NULL if it did not open. The private data may hold a credential. */
+static void
+release(const struct mlx5sig_pmd *pmd, struct mlx5sig_device *device, void *priv)
+{
+	if (device != NULL && pmd->cleanup != NULL)
+		pmd->cleanup(priv);
+	mlx5sig_device_close(device);
+	explicit_bzero(priv, pmd->private_size);
+	free(priv);
+}
+
+int
+mlx5sig_pmd_probe(const struct mlx5sig_pmd *pmd, struct rte_vdev_device *vdev)
+{
+	struct mlx5sig_device *device = NULL;
+	void *priv = calloc(1, pmd->private_size);
+	int ret;
+
+	if (priv == NULL)
+		return MLX5SIG_FAIL(ENOMEM, "%s: out of memory", rte_vdev_device_name(vdev));
+	pmd->set_defaults(priv);
+	ret = mlx5sig_device_open(
+		vdev, &(struct mlx5sig_pmd_args){ pmd->usage, pmd->set_arg, priv }, &device);
+	if (ret == 0) {
+		device->pmd_private = priv;
+		ret = pmd->create(priv, device, vdev);
+	}
+	if (ret != 0)
+		release(pmd, device, priv);
+	return ret;
+}
+
+int
+mlx5sig_pmd_remove(const struct mlx5sig_pmd *pmd, struct rte_vdev_device *vdev)
+{
+	struct mlx5sig_device *device = mlx5sig_registry_find(vdev);
+	int ret;
+
+	if (device == NULL)
+		return -ENODEV;
+	if (device->is_inherited)
+		return -EPERM;
+	ret = pmd->destroy(device->pmd_private);
+	if (ret == 0)
+		release(pmd, device, device->pmd_private);
+	return ret;
+}
+
+int
+mlx5sig_pmd_start(struct mlx5sig_device *device)
+{
+	mlx5sig_mr_register_mempools(device);
+	return 0;
+}
+
+void
+mlx5sig_pmd_stop(struct mlx5sig_device *device)
+{
+	mlx5sig_queues_drain(device);
+}
+
+static int
+to_rte_errno(int ret)
+{
+	if (ret == 0)
+		return 0;
+	rte_errno = -ret;
+	return -1;
+}
+
+int
+mlx5sig_dma_map(struct rte_vdev_device *vdev, void *addr, uint64_t iova __rte_unused, size_t len)
+{
+	return to_rte_errno(mlx5sig_registry_set_registered(vdev, addr, len, true));
+}
+
+int
+mlx5sig_dma_unmap(struct rte_vdev_device *vdev, void *addr, uint64_t iova __rte_unused, size_t len)
+{
+	return to_rte_errno(mlx5sig_registry_set_registered(vdev, addr, len, false));
+}
