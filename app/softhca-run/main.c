@@ -145,12 +145,12 @@ check_devargs(const char *list)
 	return model;
 }
 
-/* The program would only say that it cannot open the device. */
+/* Tries the address here: the program could only say that it cannot open the device. */
 static void
 check_address(const char *text)
 {
-	struct softhca_binding plug = { 0 };
-	const char *problem = shuv_address_parse(text, &plug.address);
+	struct softhca_binding binding = { 0 };
+	const char *problem = shuv_address_parse(text, &binding.address);
 	struct softhca *hca;
 	int error;
 
@@ -159,7 +159,7 @@ check_address(const char *text)
 	hca = softhca_open(&(struct softhca_config){ .exec_on_thread = 1 });
 	if (hca == NULL)
 		err(EXIT_TROUBLE, "cannot start an adapter");
-	error = softhca_bind(hca, &plug);
+	error = softhca_bind(hca, &binding);
 	softhca_close(hca);
 	if (error != 0)
 		errx(EXIT_TROUBLE, "--addr %s: %s", text, shuv_address_problem(error));
@@ -221,7 +221,7 @@ start_capture(const char *name, char path[PATH_MAX])
 		err(EXIT_TROUBLE, "--capture %s", name);
 }
 
-/* It lies beside libsofthca, in the build folder and when installed. */
+/* The preload library lies beside libsofthca, in the build folder and when installed. */
 static void
 find_library(char library[PATH_MAX])
 {
@@ -256,7 +256,7 @@ main(int argc, char *argv[])
 	const char *root;
 	uint32_t model;
 
-	/* Our core could hold the KEK, and would overwrite the program's. exec undoes this. */
+	/* Our core dump could hold the KEK, and would overwrite the program's. exec undoes this. */
 	if (prctl(PR_SET_DUMPABLE, 0) != 0)
 		err(EXIT_TROUBLE, "cannot turn core dumps off");
 	model = check_devargs(options.devargs);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Runs the program as a child, forwards signals to it, and exits as it did. */
+
 #include "supervise.h"
 
 #include <err.h>
@@ -13,7 +15,7 @@
 
 #include "tree.h"
 
-/* As in the shell. */
+/* The shell's exit codes. */
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 #define EXIT_SIGNALLED 128
@@ -26,16 +28,16 @@ hold_signals(void)
 {
 	sigfillset(&held);
 	sigprocmask(SIG_SETMASK, &held, &inherited_mask);
-	/* Were it ignored, the program's status would be lost. */
+	/* If SIGCHLD were ignored, the program's status would be lost. */
 	inherited_on_child = signal(SIGCHLD, SIG_DFL);
 }
 
 static _Noreturn void
-become(char *const arguments[], pid_t parent)
+exec_program(char *const arguments[], pid_t parent)
 {
 	int error;
 
-	/* The one deadly signal that we cannot pass on. */
+	/* SIGKILL cannot be forwarded, so the kernel sends it when the parent dies. */
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != parent)
 		_exit(EXIT_TROUBLE);
@@ -55,7 +57,7 @@ is_only_ours(const siginfo_t *info)
 }
 
 static void
-suffer(int number)
+raise_on_self(int number)
 {
 	sigset_t only;
 
@@ -84,7 +86,7 @@ await_end(pid_t program)
 		if (!WIFSTOPPED(status))
 			return status;
 		if (WSTOPSIG(status) != SIGSTOP)
-			suffer(WSTOPSIG(status));
+			raise_on_self(WSTOPSIG(status));
 	}
 }
 
@@ -98,11 +100,11 @@ supervise(char *const arguments[])
 	if (program < 0)
 		err(EXIT_TROUBLE, "cannot start a process");
 	if (program == 0)
-		become(arguments, self);
+		exec_program(arguments, self);
 	status = await_end(program);
 	if (WIFEXITED(status))
 		exit(WEXITSTATUS(status));
 	tree_remove();
-	suffer(WTERMSIG(status));
+	raise_on_self(WTERMSIG(status));
 	_exit(EXIT_SIGNALLED + WTERMSIG(status));
 }

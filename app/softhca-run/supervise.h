@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Running the program, so that to whoever started us we seem to be the program. */
+/* Runs the program so that softhca-run's caller sees the program's signals and exit status. */
 
 #ifndef SUPERVISE_H
 #define SUPERVISE_H
 
-/* From here on a signal waits for the program. */
+/* Blocks signals until supervise() can forward them. */
 void hold_signals(void);
 /* Passes signals on until the program has ended, and then ends as it did. */
 _Noreturn void supervise(char *const arguments[]);

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Builds the private sysfs tree in which the program finds softhca, and removes it. */
+
 #include "tree.h"
 
 #include <err.h>
@@ -46,7 +48,7 @@ remove_entry(const char *path, const struct stat *status __attribute__((unused))
 	return 0;
 }
 
-/* In a session of its own, so that a SIGKILL for the whole job spares it. */
+/* The process that removes the tree. Its own session spares it a SIGKILL for the whole job. */
 static _Noreturn void
 be_janitor(int line)
 {

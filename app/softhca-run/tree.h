@@ -9,7 +9,7 @@
 
 /* Where the PCI bus is, below the root. */
 #define TREE_PCI_DEVICES "bus/pci/devices"
-/* Our own failures. The calls below exit with it. */
+/* The exit code for softhca-run's own failures. The calls below exit with it. */
 #define EXIT_TROUBLE 2
 
 /* Makes the folder, and a process that removes it when we end, however we end. */
