@@ -112,6 +112,12 @@ if get_option('tests')
     subdir('app/test')
     test('exported symbols', python, args: [files('devtools/check-symbols.py'), symbol_checks],
             suite: 'install')
+    test('layers', python,
+            args: [files('devtools/check-layers.py'), meson.project_source_root(),
+                   meson.project_build_root()],
+            depends: [compress_mlx5sig_lib, crypto_mlx5sig_lib, uverbs_lib],
+            suite: 'install',
+            timeout: 120)
     executable('verbs_cost', 'devtools/verbs_cost.c',
             include_directories: 'app/test/verbs',
             link_with: verbs_test_lib,
