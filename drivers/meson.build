@@ -20,7 +20,6 @@ util_dep = declare_dependency(
 subdir('common/softhca/engines')
 subdir('common/softhca')
 subdir('common/mlx5')
-common_sources += files('common/mlx5/dev/device.c', 'common/mlx5/pmd/api.c', 'common/mlx5/pmd/glue.c')
 subdir('compress/mlx5')
 subdir('crypto/mlx5')
 

@@ -1,5 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
+/* Writes log lines, and limits their rate. */
+
 #include "mlx5/log.h"
 
 #include <stdarg.h>
