@@ -68,8 +68,9 @@ INCLUDE_PATH = ["common", MLX5, HCA]
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.M)
 DPDK_HEADER = re.compile(r"rte_|cryptodev_pmd|bus_\w+_driver|dev_driver")
 DPDK_SYMBOL = re.compile(r"_*rte_|per_lcore_")
-# It defines calls of the C library, which the other objects take from the C library itself.
-INTERPOSER = f"{HCA}/uverbs/preload.c"
+# Beside its own symbols, the preload library defines calls of the C library. Using one is no edge.
+INTERPOSER = f"{HCA}/uverbs/preload"
+INTERPOSER_OWN = ("shuv_", "shcm_", "shca_")
 
 
 class Use(NamedTuple):
@@ -118,8 +119,9 @@ def symbol_uses(drivers: Path, build: Path) -> Iterator[Use]:
         sys.exit(f"{build} has no objects of {drivers}")
     homes = defaultdict(list)
     for file, (defined, _) in symbols.items():
-        for name in defined if file != INTERPOSER else ():
-            homes[name].append(file)
+        for name in defined:
+            if not file.startswith(INTERPOSER) or name.startswith(INTERPOSER_OWN):
+                homes[name].append(file)
     for file, (_, needed) in sorted(symbols.items()):
         for name in sorted(needed):
             # Two libraries may each have a private symbol of one name.
