@@ -24,7 +24,7 @@ sys.path.append(str(ROOT / "app/test/roce"))
 import pyverbs.enums as e  # noqa: E402
 
 from endpoint import Adapter, Endpoint  # noqa: E402
-from weather import Weather  # noqa: E402
+from lossy_link import LossyLink  # noqa: E402
 
 ADDRESSES = {"requester": "10.47.91.1", "responder": "10.47.91.2"}
 TUNSETIFF, IFF_TUN, IFF_NO_PI = 0x400454CA, 0x1, 0x1000
@@ -111,16 +111,16 @@ def start(role: str, pipe: socket.socket) -> tuple["subprocess.Popen[bytes]", in
 
 def relay(seed: int) -> int:
     processes, tuns = zip(*map(start, ADDRESSES, socket.socketpair()))
-    ways = {tuns[i]: (Weather(2 * seed + i), tuns[1 - i]) for i in range(2)}
+    ways = {tuns[i]: (LossyLink(2 * seed + i), tuns[1 - i]) for i in range(2)}
     began = time.monotonic()
     while (ready := select.select(tuns, [], [], 0.2)[0]) or any(
             process.poll() is None for process in processes):
         for tun in ready:
-            weather, way_out = ways[tun]
-            for packet in weather(os.read(tun, 8192)):
+            link, way_out = ways[tun]
+            for packet in link(os.read(tun, 8192)):
                 os.write(way_out, packet)
-    for role, (weather, _) in zip(ADDRESSES, ways.values()):
-        print(f"from the {role}:", *(f"{fate}={count}" for fate, count in weather.counts.items()))
+    for role, (link, _) in zip(ADDRESSES, ways.values()):
+        print(f"from the {role}:", *(f"{fate}={count}" for fate, count in link.counts.items()))
     print(f"{time.monotonic() - began:.0f} s")
     return int(any(process.returncode for process in processes))
 

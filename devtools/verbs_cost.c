@@ -102,7 +102,7 @@ main(int argc, char *argv[])
 	load.qps = calloc(qps, sizeof(struct ibv_qp *));
 	load.keys = calloc(regions, sizeof(*load.keys));
 	for (size_t i = 0; i < qps; i++) {
-		struct ibv_qp_init_attr_ex init_attr = qp_wishes(IBV_QPT_RC, load.cq);
+		struct ibv_qp_init_attr_ex init_attr = qp_init_attr(IBV_QPT_RC, load.cq);
 
 		if (i < load.qp_count)
 			init_attr.cap.max_send_wr *= (BURSTS + load.qp_count - 1) / load.qp_count;

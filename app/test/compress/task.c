@@ -27,78 +27,77 @@ prose(size_t len)
 }
 
 struct rte_comp_xform
-recipe_xform(struct recipe recipe)
+spec_xform(struct xform_spec spec)
 {
-	const uint8_t window = recipe.window != 0 ? recipe.window : MAX_WBITS;
+	const uint8_t window = spec.window != 0 ? spec.window : MAX_WBITS;
 
-	if (recipe.way == INFLATE)
+	if (spec.way == INFLATE)
 		return (struct rte_comp_xform){
 			.type = RTE_COMP_DECOMPRESS,
-			.decompress = { RTE_COMP_ALGO_DEFLATE, recipe.sum, window },
+			.decompress = { RTE_COMP_ALGO_DEFLATE, spec.sum, window },
 		};
 	return (struct rte_comp_xform){
 		.type = RTE_COMP_COMPRESS,
 		.compress = {
-			.algo = recipe.way == COPY ? RTE_COMP_ALGO_NULL : RTE_COMP_ALGO_DEFLATE,
-			.deflate.huffman = recipe.huffman,
-			.level = recipe.level != 0 ? recipe.level : RTE_COMP_LEVEL_PMD_DEFAULT,
-			.window_size = recipe.way == COPY ? 0 : window,
-			.chksum = recipe.sum,
+			.algo = spec.way == COPY ? RTE_COMP_ALGO_NULL : RTE_COMP_ALGO_DEFLATE,
+			.deflate.huffman = spec.huffman,
+			.level = spec.level != 0 ? spec.level : RTE_COMP_LEVEL_PMD_DEFAULT,
+			.window_size = spec.way == COPY ? 0 : window,
+			.chksum = spec.sum,
 		},
 	};
 }
 
 static void
-complete(struct compressor *dev, struct recipe *recipe)
+complete(struct compressor *dev, struct xform_spec *spec)
 {
-	const uint32_t stored_len = recipe->len + recipe->len / 100 + 16;
+	const uint32_t stored_len = spec->len + spec->len / 100 + 16;
 
-	if (recipe->xform == NULL)
-		recipe->xform = xform_new(dev, recipe_xform(*recipe));
-	if (recipe->plain == NULL)
-		recipe->plain = prose(recipe->len);
-	if (recipe->room == 0)
-		recipe->room = recipe->way == DEFLATE ? stored_len : RTE_MAX(recipe->len, 1u);
-	if (recipe->way == INFLATE && recipe->stream == NULL) {
+	if (spec->xform == NULL)
+		spec->xform = xform_new(dev, spec_xform(*spec));
+	if (spec->plain == NULL)
+		spec->plain = prose(spec->len);
+	if (spec->room == 0)
+		spec->room = spec->way == DEFLATE ? stored_len : RTE_MAX(spec->len, 1u);
+	if (spec->way == INFLATE && spec->stream == NULL) {
 		uint8_t *stream = scratch_alloc(stored_len);
 
-		recipe->stream = stream;
-		recipe->stream_len = zlib_deflate(
-			recipe->plain, recipe->len, recipe->level != 0 ? recipe->level : 1,
-			recipe_xform(*recipe).decompress.window_size, stream, stored_len);
+		spec->stream = stream;
+		spec->stream_len =
+			zlib_deflate(spec->plain, spec->len, spec->level != 0 ? spec->level : 1,
+				     spec_xform(*spec).decompress.window_size, stream, stored_len);
 	}
 }
 
 static uint32_t
-source_len(const struct recipe *recipe)
+source_len(const struct xform_spec *spec)
 {
-	return recipe->way == INFLATE ? recipe->stream_len : recipe->len;
+	return spec->way == INFLATE ? spec->stream_len : spec->len;
 }
 
 struct task *
-task_new(struct compressor *dev, struct recipe recipe)
+task_new(struct compressor *dev, struct xform_spec spec)
 {
 	struct task *task = scratch_alloc(sizeof(*task));
 	uint32_t length, dst_len;
 	uint8_t *image;
 
-	complete(dev, &recipe);
-	length = source_len(&recipe);
-	dst_len = recipe.dst_offset + recipe.room;
-	image = filled(BLANK, recipe.src_offset + length);
-	memcpy(image + recipe.src_offset, recipe.way == INFLATE ? recipe.stream : recipe.plain,
-	       length);
-	task->recipe = recipe;
+	complete(dev, &spec);
+	length = source_len(&spec);
+	dst_len = spec.dst_offset + spec.room;
+	image = filled(BLANK, spec.src_offset + length);
+	memcpy(image + spec.src_offset, spec.way == INFLATE ? spec.stream : spec.plain, length);
+	task->spec = spec;
 	task->dev = dev;
 	task->src_image = image;
-	task->src = chain_new(image, recipe.src_offset + length, recipe.src_cuts);
-	task->dst = chain_new(filled(BLANK, dst_len), dst_len, recipe.dst_cuts);
+	task->src = chain_new(image, spec.src_offset + length, spec.src_cuts);
+	task->dst = chain_new(filled(BLANK, dst_len), dst_len, spec.dst_cuts);
 	task->op = (struct rte_comp_op){
-		.private_xform = recipe.xform,
+		.private_xform = spec.xform,
 		.m_src = task->src,
 		.m_dst = task->dst,
-		.src = { recipe.src_offset, length },
-		.dst.offset = recipe.dst_offset,
+		.src = { spec.src_offset, length },
+		.dst.offset = spec.dst_offset,
 		.flush_flag = RTE_COMP_FLUSH_FINAL,
 		.consumed = STALE_COUNT,
 		.produced = STALE_COUNT,
@@ -126,47 +125,47 @@ assert_blank(const uint8_t *bytes, size_t len)
 uint8_t *
 task_output(const struct task *task)
 {
-	const struct recipe *recipe = &task->recipe;
-	const size_t src_len = recipe->src_offset + source_len(recipe);
-	uint8_t *bytes = chain_bytes(task->dst, recipe->dst_offset + recipe->room);
+	const struct xform_spec *spec = &task->spec;
+	const size_t src_len = spec->src_offset + source_len(spec);
+	uint8_t *bytes = chain_bytes(task->dst, spec->dst_offset + spec->room);
 
 	assert_true(memcmp(chain_bytes(task->src, src_len), task->src_image, src_len) == 0);
-	assert_blank(bytes, recipe->dst_offset);
-	return bytes + recipe->dst_offset;
+	assert_blank(bytes, spec->dst_offset);
+	return bytes + spec->dst_offset;
 }
 
 static uint64_t
-zlib_checksum(const struct recipe *recipe)
+zlib_checksum(const struct xform_spec *spec)
 {
-	const uint64_t crc = crc32(0, recipe->plain, recipe->len);
-	const uint64_t adler = adler32(1, recipe->plain, recipe->len);
+	const uint64_t crc = crc32(0, spec->plain, spec->len);
+	const uint64_t adler = adler32(1, spec->plain, spec->len);
 
-	if (recipe->sum == BOTH_SUMS)
+	if (spec->sum == BOTH_SUMS)
 		return adler << 32 | crc;
-	return recipe->sum == RTE_COMP_CHECKSUM_CRC32 ? crc : adler;
+	return spec->sum == RTE_COMP_CHECKSUM_CRC32 ? crc : adler;
 }
 
 void
 task_check(const struct task *task)
 {
-	const struct recipe *recipe = &task->recipe;
+	const struct xform_spec *spec = &task->spec;
 	const uint8_t *output = task_output(task);
 
 	if (task->op.status != STATUS(SUCCESS))
-		fail_msg("status %u for %u bytes, way %d:\n%s", task->op.status, recipe->len,
-			 recipe->way, log_text());
-	assert_int_equal(task->op.consumed, source_len(recipe));
-	assert_in_range(task->op.produced, 0, recipe->room);
-	if (recipe->way == DEFLATE) {
-		assert_inflates_to(output, task->op.produced, recipe->plain, recipe->len);
+		fail_msg("status %u for %u bytes, way %d:\n%s", task->op.status, spec->len,
+			 spec->way, log_text());
+	assert_int_equal(task->op.consumed, source_len(spec));
+	assert_in_range(task->op.produced, 0, spec->room);
+	if (spec->way == DEFLATE) {
+		assert_inflates_to(output, task->op.produced, spec->plain, spec->len);
 	} else {
-		assert_int_equal(task->op.produced, recipe->len);
-		assert_true(memcmp(output, recipe->plain, recipe->len) == 0);
+		assert_int_equal(task->op.produced, spec->len);
+		assert_true(memcmp(output, spec->plain, spec->len) == 0);
 	}
-	if (recipe->way == COPY)
-		assert_blank(output + recipe->len, recipe->room - recipe->len);
-	if (recipe->sum != RTE_COMP_CHECKSUM_NONE)
-		assert_int_equal(task->op.output_chksum, zlib_checksum(recipe));
+	if (spec->way == COPY)
+		assert_blank(output + spec->len, spec->room - spec->len);
+	if (spec->sum != RTE_COMP_CHECKSUM_NONE)
+		assert_int_equal(task->op.output_chksum, zlib_checksum(spec));
 }
 
 void
@@ -178,7 +177,7 @@ task_check_failed(const struct task *task, int status)
 	assert_int_equal(task->op.consumed, 0);
 	assert_int_equal(task->op.produced, 0);
 	if (status == STATUS(INVALID_ARGS))
-		assert_blank(output, task->recipe.room);
+		assert_blank(output, task->spec.room);
 }
 
 struct task *
@@ -189,14 +188,14 @@ task_run(struct task *task)
 }
 
 struct task **
-tasks_new(struct compressor *dev, unsigned int count, struct recipe recipe)
+tasks_new(struct compressor *dev, unsigned int count, struct xform_spec spec)
 {
 	struct task **tasks = scratch_alloc(count * sizeof(void *));
 
-	if (recipe.xform == NULL)
-		recipe.xform = xform_new(dev, recipe_xform(recipe));
+	if (spec.xform == NULL)
+		spec.xform = xform_new(dev, spec_xform(spec));
 	for (unsigned int i = 0; i < count; i++)
-		tasks[i] = task_new(dev, recipe);
+		tasks[i] = task_new(dev, spec);
 	return tasks;
 }
 

@@ -23,7 +23,7 @@ extern const enum way every_way[3];
 bool adapter_can(const char *args, enum way way);
 
 /* What is left zero gets a default. */
-struct recipe {
+struct xform_spec {
 	enum way way;
 	uint32_t len; /* uncompressed */
 	const uint8_t *plain; /* prose */
@@ -43,7 +43,7 @@ struct recipe {
 
 struct task {
 	struct rte_comp_op op;
-	struct recipe recipe;
+	struct xform_spec spec;
 	struct compressor *dev;
 	struct rte_mbuf *src;
 	struct rte_mbuf *dst;
@@ -51,11 +51,11 @@ struct task {
 };
 
 uint8_t *prose(size_t len);
-struct rte_comp_xform recipe_xform(struct recipe recipe);
-#define XFORM(...) recipe_xform((struct recipe){ __VA_ARGS__ })
+struct rte_comp_xform spec_xform(struct xform_spec spec);
+#define XFORM(...) spec_xform((struct xform_spec){ __VA_ARGS__ })
 
-struct task *task_new(struct compressor *dev, struct recipe recipe);
-#define TASK(dev, ...) task_new(dev, (struct recipe){ __VA_ARGS__ })
+struct task *task_new(struct compressor *dev, struct xform_spec spec);
+#define TASK(dev, ...) task_new(dev, (struct xform_spec){ __VA_ARGS__ })
 /* Passes it through queue 0, and returns its status. */
 int task_pump(struct task *task);
 /* The room, as one buffer. */
@@ -69,8 +69,8 @@ struct task *task_run(struct task *task);
 #define RUN_TASK(dev, ...) task_run(TASK(dev, __VA_ARGS__))
 
 /* A task starts with its op, so an array of tasks is a burst. */
-struct task **tasks_new(struct compressor *dev, unsigned int count, struct recipe recipe);
-#define TASKS(dev, count, ...) tasks_new(dev, count, (struct recipe){ __VA_ARGS__ })
+struct task **tasks_new(struct compressor *dev, unsigned int count, struct xform_spec spec);
+#define TASKS(dev, count, ...) tasks_new(dev, count, (struct xform_spec){ __VA_ARGS__ })
 void tasks_pump(struct task **tasks, unsigned int count);
 /* All have succeeded but the odd one, which may be NULL. */
 void tasks_check_but(struct task **tasks, unsigned int count, const struct task *odd, int status);

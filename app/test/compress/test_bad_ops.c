@@ -47,7 +47,7 @@ output_that_does_not_fit_is_out_of_space_and_logs_no_error(void **state __rte_un
 static void
 exact_room_is_enough_and_one_byte_less_is_not(void **state __rte_unused)
 {
-	static const struct recipe recipes[] = {
+	static const struct xform_spec specs[] = {
 		{ INFLATE, 5000 },
 		{ COPY, 5000 },
 		{ DEFLATE, 5000, .huffman = FIXED },
@@ -58,15 +58,15 @@ exact_room_is_enough_and_one_byte_less_is_not(void **state __rte_unused)
 	};
 	struct compressor *dev = compressor_open("", 8);
 
-	FOR_EACH(given, recipes) {
+	FOR_EACH(given, specs) {
 		const struct task *roomy = task_run(task_new(dev, *given));
-		struct recipe recipe = roomy->recipe;
+		struct xform_spec spec = roomy->spec;
 		struct task *tight;
 
-		recipe.room = roomy->op.produced;
-		task_run(task_new(dev, recipe));
-		recipe.room--;
-		tight = task_new(dev, recipe);
+		spec.room = roomy->op.produced;
+		task_run(task_new(dev, spec));
+		spec.room--;
+		tight = task_new(dev, spec);
 		/* Deflate may have a second way to do it that is a little smaller. */
 		if (task_pump(tight) == STATUS(SUCCESS))
 			task_check(tight);
@@ -149,7 +149,7 @@ damaged_stream_gets_the_verdict_that_zlib_gives(void **state __rte_unused)
 		ROOM = 16384
 	};
 	struct compressor *dev = compressor_open("", 8);
-	const struct recipe sound = TASK(dev, INFLATE, 600, .room = ROOM)->recipe;
+	const struct xform_spec sound = TASK(dev, INFLATE, 600, .room = ROOM)->spec;
 	unsigned int errors = 0;
 
 	for (uint32_t at = 0; at < sound.stream_len; at++) {
@@ -234,10 +234,10 @@ flawed(struct task *task, enum flaw flaw)
 		op->src.offset = UINT32_MAX;
 		break;
 	case DESTINATION_OFFSET_AT_THE_END:
-		op->dst.offset = task->recipe.room;
+		op->dst.offset = task->spec.room;
 		break;
 	case DESTINATION_OFFSET_PAST_THE_END:
-		op->dst.offset = task->recipe.room + 1;
+		op->dst.offset = task->spec.room + 1;
 		break;
 	case DESTINATION_OFFSET_WRAPS:
 		op->dst.offset = UINT32_MAX;

@@ -47,7 +47,7 @@ source_bytes_past_the_length_are_not_read(void **state __rte_unused)
 {
 	struct compressor *dev = compressor_open("", 8);
 	struct task *task = TASK(dev, DEFLATE, 1000, .sum = BOTH_SUMS);
-	uint8_t *longer = memcpy(random_bytes(3000), task->recipe.plain, 1000);
+	uint8_t *longer = memcpy(random_bytes(3000), task->spec.plain, 1000);
 
 	task->op.m_src = chain_new(longer, 3000, CUTS(600, 2000));
 	task_run(task);
@@ -242,24 +242,24 @@ random_content(uint32_t len)
 static struct task *
 random_task(struct compressor *dev, const char *args)
 {
-	struct recipe recipe = { .len = 1 + random_below(2 << random_below(17)) };
+	struct xform_spec spec = { .len = 1 + random_below(2 << random_below(17)) };
 
 	do
-		recipe.way = every_way[random_below(RTE_DIM(every_way))];
-	while (!adapter_can(args, recipe.way));
-	recipe.plain = random_content(recipe.len);
-	recipe.src_offset = random_below(1 << random_below(10));
-	recipe.dst_offset = random_below(1 << random_below(10));
-	recipe.src_cuts = random_cuts(recipe.len);
-	recipe.dst_cuts = random_cuts(recipe.len);
-	recipe.level = random_below(10);
-	recipe.window = 10 + random_below(6);
-	recipe.huffman = random_below(3);
-	recipe.sum = random_below(4);
+		spec.way = every_way[random_below(RTE_DIM(every_way))];
+	while (!adapter_can(args, spec.way));
+	spec.plain = random_content(spec.len);
+	spec.src_offset = random_below(1 << random_below(10));
+	spec.dst_offset = random_below(1 << random_below(10));
+	spec.src_cuts = random_cuts(spec.len);
+	spec.dst_cuts = random_cuts(spec.len);
+	spec.level = random_below(10);
+	spec.window = 10 + random_below(6);
+	spec.huffman = random_below(3);
+	spec.sum = random_below(4);
 	/* No output of that much input is so short. */
-	if (recipe.len > 1 && random_below(10) == 0)
-		recipe.room = recipe.way == DEFLATE ? 1 : 1 + random_below(recipe.len - 1);
-	return task_new(dev, recipe);
+	if (spec.len > 1 && random_below(10) == 0)
+		spec.room = spec.way == DEFLATE ? 1 : 1 + random_below(spec.len - 1);
+	return task_new(dev, spec);
 }
 
 static void
@@ -273,7 +273,7 @@ random_ops_agree_with_zlib_on_every_adapter(void **state __rte_unused)
 			*task = random_task(dev, *args);
 		tasks_pump(tasks, RTE_DIM(tasks));
 		FOR_EACH(task, tasks) {
-			if ((*task)->recipe.room < (*task)->recipe.len)
+			if ((*task)->spec.room < (*task)->spec.len)
 				task_check_failed(*task, NO_ROOM);
 			else
 				task_check(*task);

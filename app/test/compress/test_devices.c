@@ -118,7 +118,7 @@ setting_a_device_up_again_leaks_nothing_and_keeps_its_xforms(void **state __rte_
 {
 	const size_t bytes = allocated_bytes();
 	struct compressor *dev = compressor_open("", 64);
-	void *xform = RUN_TASK(dev, DEFLATE, 500)->recipe.xform;
+	void *xform = RUN_TASK(dev, DEFLATE, 500)->spec.xform;
 	const uint64_t objects = compressor_counters(dev).adapter_objects;
 
 	for (unsigned int round = 0; round < 10; round++) {

@@ -27,7 +27,7 @@ lz4_xform(uint8_t flags, enum rte_comp_checksum_type sum)
 }
 
 /* Its stream is the frame's blocks, which the trailer follows in memory. */
-static struct recipe
+static struct xform_spec
 lz4_recipe(struct compressor *dev, uint8_t flags, enum rte_comp_checksum_type sum, uint32_t len)
 {
 	const LZ4F_preferences_t preferences = {
@@ -43,7 +43,7 @@ lz4_recipe(struct compressor *dev, uint8_t flags, enum rte_comp_checksum_type su
 	const size_t size = LZ4F_compressFrame(frame, room, plain, len, &preferences);
 
 	assert_false(LZ4F_isError(size));
-	return (struct recipe){
+	return (struct xform_spec){
 		.way = INFLATE,
 		.len = len,
 		.plain = plain,
@@ -75,22 +75,22 @@ xxhash32_is_the_content_checksum_of_the_frame(void **state __rte_unused)
 {
 	FOR_EACH(args, adapters) {
 		struct compressor *dev = compressor_open(*args, 8);
-		const struct recipe recipe =
+		const struct xform_spec spec =
 			lz4_recipe(dev, 0, RTE_COMP_CHECKSUM_XXHASH32, THREE_BLOCKS);
 		rte_le32_t stored;
 
-		memcpy(&stored, recipe.stream + recipe.stream_len + FRAME_TRAILER - sizeof(stored),
+		memcpy(&stored, spec.stream + spec.stream_len + FRAME_TRAILER - sizeof(stored),
 		       sizeof(stored));
-		assert_int_equal(task_run(task_new(dev, recipe))->op.output_chksum,
+		assert_int_equal(task_run(task_new(dev, spec))->op.output_chksum,
 				 rte_le_to_cpu_32(stored));
 		compressor_remove(dev);
 	}
 }
 
 static void
-assert_fails(struct compressor *dev, struct recipe recipe, int status)
+assert_fails(struct compressor *dev, struct xform_spec spec, int status)
 {
-	struct task *task = task_new(dev, recipe);
+	struct task *task = task_new(dev, spec);
 
 	task_pump(task);
 	task_check_failed(task, status);
@@ -100,8 +100,8 @@ static void
 bad_op_fails_and_the_next_succeeds(void **state __rte_unused)
 {
 	struct compressor *dev = compressor_open("", 8);
-	const struct recipe good = lz4_recipe(dev, CHECKED, BOTH_SUMS, 3000);
-	struct recipe cramped = good, cut = good, damaged = good;
+	const struct xform_spec good = lz4_recipe(dev, CHECKED, BOTH_SUMS, 3000);
+	struct xform_spec cramped = good, cut = good, damaged = good;
 	uint8_t *copy = memcpy(scratch_alloc(good.stream_len), good.stream, good.stream_len);
 
 	cramped.room = good.len - 1;

@@ -11,7 +11,7 @@
 #include "input.h"
 #include "stand_ins.h"
 #include "util/compiler.h"
-#include "uverbs/cm/cm.h"
+#include "uverbs/cm/ib/ib.h"
 #include "uverbs/node.h"
 
 #define MAX_IN_FLIGHT 8

@@ -3,12 +3,12 @@
 # devtools/fuzz.sh builds these, with clang.
 fuzz_deps = [dpdk_sdk.partial_dependency(compile_args: true, includes: true), prm_dep, util_dep, cmocka,
              reference_dep, jansson, zlib]
-fuzz_includes = include_directories('../common', '../harness', '../../testsig',
+fuzz_includes = include_directories('../softhca', '../lib/harness', '../../testsig',
         '../../../drivers/common/mlx5', '../../../drivers/common/softhca')
 
 # What makes the objects and the data is not under test, and is fast without the tracing.
-fuzz_lib = static_library('fuzz', 'input.c', 'stand_ins.c', 'world.c', '../common/peers.c',
-        '../common/rig_commands.c', '../reference.c',
+fuzz_lib = static_library('fuzz', 'input.c', 'stand_ins.c', 'world.c', '../softhca/rig_peers.c',
+        '../softhca/rig_commands.c', '../lib/reference.c',
         c_args: cc.get_id() == 'clang' ? '-fno-sanitize=fuzzer-no-link' : [],
         include_directories: fuzz_includes,
         dependencies: fuzz_deps,

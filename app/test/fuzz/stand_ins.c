@@ -103,7 +103,7 @@ __wrap_shca_thread_start(struct softhca *hca UNUSED)
 }
 
 int
-__wrap_softhca_bind(struct softhca *hca UNUSED, struct softhca_binding *plug UNUSED)
+__wrap_softhca_bind(struct softhca *hca UNUSED, struct softhca_binding *binding UNUSED)
 {
 	return 0;
 }

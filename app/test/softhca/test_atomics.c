@@ -24,7 +24,7 @@ each_atomic_gives_the_old_value_and_leaves_the_new(void **state __rte_unused)
 		enum prm_opcode opcode;
 		uint32_t width;
 		uint64_t old;
-		struct mlx5sig_atomic operands;
+		struct prm_atomic_operands operands;
 		uint64_t new;
 	} cases[] = {
 		{ ADD, 8, 0xffffffff, { 1 }, 0x100000000 },

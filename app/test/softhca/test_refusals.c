@@ -233,7 +233,7 @@ undefined_orders_are_refused(void **state __rte_unused)
 			mlx5sig_bsf_set_message(bsf, PRM_DOMAIN_WIRE, mapping.psvs[PRM_DOMAIN_WIRE],
 						512, true, true);
 		rig_read(mapping.mkey, 0, rig_sge(rig.data.dst, 512));
-		rig_run_refused(REMOTE, "no source defines encryption order");
+		rig_run_refused(REMOTE, "is not supported with these signatures");
 	}
 }
 

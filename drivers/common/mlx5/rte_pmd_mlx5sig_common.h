@@ -68,7 +68,7 @@ struct rte_pmd_mlx5sig_info {
  * @param size
  *   sizeof(*info).
  * @return
- *   0, or -ENODEV if no mlx5sig device has that name.
+ *   0, -EINVAL for NULL, or -ENODEV if no mlx5sig device has that name.
  */
 int rte_pmd_mlx5sig_info_get(const char *name, struct rte_pmd_mlx5sig_info *info, size_t size);
 
@@ -85,7 +85,7 @@ struct rte_pmd_mlx5sig_withheld {
  * @param index
  *   From 0 up.
  * @return
- *   0, -ENOENT past the last one, or -ENODEV if no mlx5sig device has that name.
+ *   0, -EINVAL for NULL, -ENOENT past the last one, or -ENODEV if no mlx5sig device has that name.
  */
 int rte_pmd_mlx5sig_withheld_get(const char *name, unsigned int index,
 				 struct rte_pmd_mlx5sig_withheld *withheld);
@@ -134,7 +134,7 @@ struct rte_pmd_mlx5sig_counters {
  * @param size
  *   sizeof(*counters).
  * @return
- *   0, or -ENODEV if no mlx5sig device has that name.
+ *   0, -EINVAL for NULL, or -ENODEV if no mlx5sig device has that name.
  */
 int rte_pmd_mlx5sig_counters_get(const char *name, struct rte_pmd_mlx5sig_counters *counters,
 				 size_t size);

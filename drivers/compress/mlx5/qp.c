@@ -6,6 +6,7 @@
  */
 
 #include "pmd.h"
+#include "pmd/glue.h"
 
 #include <zlib.h>
 
@@ -267,18 +268,17 @@ mlx5sig_compress_qp_create(const struct mlx5sig_compress *compress, struct mlx5s
 	return 0;
 }
 
+static void
+destroy_qp(void *qp)
+{
+	mlx5sig_compress_qp_destroy(qp);
+}
+
 int
 mlx5sig_compress_qp_release(struct rte_compressdev *dev, uint16_t id)
 {
-	const int ret = mlx5sig_device_check_owner(mlx5sig_compress_of(dev)->device,
-						   "release a queue pair");
-
-	if (ret != 0)
-		return ret;
-	if (dev->data->queue_pairs[id] != NULL)
-		mlx5sig_compress_qp_destroy(dev->data->queue_pairs[id]);
-	dev->data->queue_pairs[id] = NULL;
-	return 0;
+	return mlx5sig_pmd_replace_qp(mlx5sig_compress_of(dev)->device, &dev->data->queue_pairs[id],
+				      NULL, destroy_qp);
 }
 
 /* A queue pair that was set up before stays until the new one is whole. */
@@ -292,7 +292,6 @@ mlx5sig_compress_qp_setup(struct rte_compressdev *dev, uint16_t id, uint32_t dep
 
 	if (ret != 0)
 		return ret;
-	mlx5sig_compress_qp_release(dev, id);
-	dev->data->queue_pairs[id] = queue;
-	return 0;
+	return mlx5sig_pmd_replace_qp(mlx5sig_compress_of(dev)->device, &dev->data->queue_pairs[id],
+				      queue, destroy_qp);
 }

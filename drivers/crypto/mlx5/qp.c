@@ -3,6 +3,7 @@
 /* Creates and destroys queue pairs, with the mkeys and PSVs of their slots. */
 
 #include "qp.h"
+#include "pmd/glue.h"
 
 static const struct mlx5sig_queue_ops hooks = {
 	.post = mlx5sig_crypto_post,
@@ -87,18 +88,17 @@ mlx5sig_crypto_qp_create(struct mlx5sig_crypto *crypto, struct mlx5sig_queue_con
 	return 0;
 }
 
+static void
+destroy_qp(void *qp)
+{
+	mlx5sig_crypto_qp_destroy(qp);
+}
+
 int
 mlx5sig_crypto_qp_release(struct rte_cryptodev *dev, uint16_t id)
 {
-	const int ret =
-		mlx5sig_device_check_owner(mlx5sig_crypto_of(dev)->device, "release a queue pair");
-
-	if (ret != 0)
-		return ret;
-	if (dev->data->queue_pairs[id] != NULL)
-		mlx5sig_crypto_qp_destroy(dev->data->queue_pairs[id]);
-	dev->data->queue_pairs[id] = NULL;
-	return 0;
+	return mlx5sig_pmd_replace_qp(mlx5sig_crypto_of(dev)->device, &dev->data->queue_pairs[id],
+				      NULL, destroy_qp);
 }
 
 /* A queue pair that was set up before stays until the new one is whole. */
@@ -115,7 +115,6 @@ mlx5sig_crypto_qp_setup(struct rte_cryptodev *dev, uint16_t id,
 
 	if (ret != 0)
 		return ret;
-	mlx5sig_crypto_qp_release(dev, id);
-	dev->data->queue_pairs[id] = qp;
-	return 0;
+	return mlx5sig_pmd_replace_qp(mlx5sig_crypto_of(dev)->device, &dev->data->queue_pairs[id],
+				      qp, destroy_qp);
 }

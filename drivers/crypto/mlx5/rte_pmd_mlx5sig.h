@@ -177,7 +177,8 @@ rte_pmd_mlx5sig_field_size(enum rte_pmd_mlx5sig_kind kind)
  *   cipher. The formats are checked against dev_id, and hold on every device.
  * @return
  *   0; -ENODEV if the device is not a crypto_mlx5sig; -EINVAL for a bad value; -ENOTSUP for what
- *   the adapter cannot do. On failure the reason is logged and the session is unchanged.
+ *   the adapter cannot do; -EPERM in a forked child. On failure the reason is logged and the
+ * session is unchanged.
  */
 int rte_pmd_mlx5sig_session_set(uint8_t dev_id, void *session,
 				const struct rte_pmd_mlx5sig_conf *conf);

@@ -59,6 +59,20 @@ mlx5sig_pmd_remove(const struct mlx5sig_pmd *pmd, struct rte_vdev_device *vdev)
 }
 
 int
+mlx5sig_pmd_replace_qp(struct mlx5sig_device *device, void **slot, void *qp,
+		       void (*destroy)(void *qp))
+{
+	const int ret = mlx5sig_device_check_owner(device, "release a queue pair");
+
+	if (ret != 0)
+		return ret;
+	if (*slot != NULL)
+		destroy(*slot);
+	*slot = qp;
+	return 0;
+}
+
+int
 mlx5sig_pmd_start(struct mlx5sig_device *device)
 {
 	mlx5sig_mr_register_mempools(device);

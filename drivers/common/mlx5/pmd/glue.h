@@ -30,6 +30,13 @@ int mlx5sig_pmd_start(struct mlx5sig_device *device);
 /* Afterwards the adapter touches no buffer. The finished ops can be dequeued after a start. */
 void mlx5sig_pmd_stop(struct mlx5sig_device *device);
 
+/*
+ * Destroys the queue pair in a slot of the device's array, if there is one, and puts another or
+ * NULL there. The new one is made first, so that a failed set-up leaves the old one working.
+ */
+int mlx5sig_pmd_replace_qp(struct mlx5sig_device *device, void **slot, void *qp,
+			   void (*destroy)(void *qp));
+
 /* Fills a struct rte_cryptodev_stats or rte_compressdev_stats, whose members are named alike. */
 #define MLX5SIG_PMD_STATS_GET(device, stats) \
 	do { \

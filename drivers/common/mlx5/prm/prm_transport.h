@@ -143,4 +143,16 @@ PRM_LAYOUT(prm_masked_add32, 16, PRM_MASKED_ADD32);
 	F(signature, 0x20, 8)
 PRM_LAYOUT(prm_recv_header, 16, PRM_RECV_HEADER);
 
+/*
+ * The values of any of the atomic layouts. A plain atomic is a masked one that has every bit in its
+ * masks, and no boundary. The WQE's one SGE gets the old value, and gives the width.
+ */
+struct prm_atomic_operands {
+	uint64_t swap_or_add;
+	uint64_t compare;
+	uint64_t swap_mask;
+	uint64_t compare_mask;
+	uint64_t boundaries;
+};
+
 #endif

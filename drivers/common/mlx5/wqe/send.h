@@ -11,15 +11,6 @@
 #include "prm/prm_transport.h"
 #include "wqe/wqe.h"
 
-/* An atomic's operands. Its one SGE gets the old value and gives the width: 8, or 4 if masked. */
-struct mlx5sig_atomic {
-	uint64_t swap_or_add;
-	uint64_t compare;
-	uint64_t swap_mask;
-	uint64_t compare_mask;
-	uint64_t boundaries;
-};
-
 /* A send, an RDMA or an atomic. What does not apply to the opcode or to the QP is left zero. */
 struct mlx5sig_send_wr {
 	enum prm_opcode opcode;
@@ -29,7 +20,7 @@ struct mlx5sig_send_wr {
 	const struct prm_datagram *destination; /* on a UD QP */
 	uint32_t rkey;
 	uint64_t remote_address;
-	struct mlx5sig_atomic atomic;
+	struct prm_atomic_operands atomic;
 	const struct mlx5sig_sge *sges;
 	uint32_t count;
 	const void *inline_data; /* in place of SGEs */
@@ -49,7 +40,7 @@ mlx5sig_atomic_width(const struct mlx5sig_send_wr *wr)
 static inline size_t
 mlx5sig_store_atomic(uint8_t *at, const struct mlx5sig_send_wr *wr)
 {
-	const struct mlx5sig_atomic *atomic = &wr->atomic;
+	const struct prm_atomic_operands *atomic = &wr->atomic;
 
 	switch (wr->opcode) {
 	case PRM_OPCODE_COMPARE_SWAP:

@@ -162,10 +162,8 @@ check_order(struct shca_qp *qp, struct shca_transform *transform)
 	    (order == PRM_ORDER_MEMORY_RAW && memory_signed && wire_signed) ||
 	    (transform->message.psv != NULL &&
 	     order != (transform->message.in_memory ? PRM_ORDER_MEMORY_RAW : PRM_ORDER_WIRE_RAW)))
-		return SHCA_REFUSE(
-			qp,
-			"not supported: no source defines encryption order %u with these signatures",
-			order);
+		return SHCA_REFUSE(qp, "encryption order %u is not supported with these signatures",
+				   order);
 	return true;
 }
 

@@ -9,14 +9,14 @@
 static uint64_t
 result_of(const struct shca_atomic *atomic, uint64_t old)
 {
-	const uint64_t operand = atomic->swap_or_add, tops = atomic->boundaries;
+	const uint64_t operand = atomic->operands.swap_or_add, tops = atomic->operands.boundaries;
 
 	/* The top bit of each field is added apart, so that it passes no carry on. */
 	if (atomic->adds)
 		return ((old & ~tops) + (operand & ~tops)) ^ ((old ^ operand) & tops);
-	if (((old ^ atomic->compare) & atomic->compare_mask) != 0)
+	if (((old ^ atomic->operands.compare) & atomic->operands.compare_mask) != 0)
 		return old;
-	return (old & ~atomic->swap_mask) | (operand & atomic->swap_mask);
+	return (old & ~atomic->operands.swap_mask) | (operand & atomic->operands.swap_mask);
 }
 
 void

@@ -15,14 +15,9 @@ enum shca_action {
 	SHCA_ATOMIC,
 };
 
-/* A plain atomic is a masked one that has every bit in its masks, and no boundary. */
 struct shca_atomic {
 	bool adds;
-	uint64_t swap_or_add;
-	uint64_t compare;
-	uint64_t swap_mask;
-	uint64_t compare_mask;
-	uint64_t boundaries;
+	struct prm_atomic_operands operands;
 };
 
 struct shca_request {

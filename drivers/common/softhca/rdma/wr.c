@@ -49,23 +49,27 @@ read_masked_atomic(const struct shca_qp *qp, unsigned int *ds, bool adds, bool i
 	const uint8_t *at = take(qp, ds, is_wide && !adds ? prm_masked_swap64_size : PRM_DS_SIZE);
 
 	if (adds && is_wide)
-		return (struct shca_atomic){ true, PRM_GET(prm_masked_add64, at, add),
-					     .boundaries =
-						     PRM_GET(prm_masked_add64, at, boundaries) };
+		return (struct shca_atomic){ true,
+					     { PRM_GET(prm_masked_add64, at, add),
+					       .boundaries = PRM_GET(prm_masked_add64, at,
+								     boundaries) } };
 	if (adds)
-		return (struct shca_atomic){ true, PRM_GET(prm_masked_add32, at, add),
-					     .boundaries =
-						     PRM_GET(prm_masked_add32, at, boundaries) };
+		return (struct shca_atomic){ true,
+					     { PRM_GET(prm_masked_add32, at, add),
+					       .boundaries = PRM_GET(prm_masked_add32, at,
+								     boundaries) } };
 	if (is_wide) {
 		const struct prm_masked_swap64 swap = prm_masked_swap64_load(at);
 
-		return (struct shca_atomic){ false, swap.swap, swap.compare, swap.swap_mask,
-					     swap.compare_mask };
+		return (struct shca_atomic){
+			false, { swap.swap, swap.compare, swap.swap_mask, swap.compare_mask }
+		};
 	}
 	const struct prm_masked_swap32 swap = prm_masked_swap32_load(at);
 
-	return (struct shca_atomic){ false, swap.swap, swap.compare, swap.swap_mask,
-				     swap.compare_mask };
+	return (struct shca_atomic){
+		false, { swap.swap, swap.compare, swap.swap_mask, swap.compare_mask }
+	};
 }
 
 static bool
@@ -77,8 +81,8 @@ read_atomic(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int *ds,
 		const struct prm_atomic plain = prm_atomic_load(take(qp, ds, prm_atomic_size));
 
 		request->atomic = (struct shca_atomic){ ctrl->opcode == PRM_OPCODE_FETCH_ADD,
-							plain.swap_or_add, plain.compare,
-							UINT64_MAX, UINT64_MAX };
+							{ plain.swap_or_add, plain.compare,
+							  UINT64_MAX, UINT64_MAX } };
 		return true;
 	}
 	if (ctrl->opmod == PRM_ATOMIC_32)

@@ -214,8 +214,8 @@ send_packet(struct shca_connection *connection, struct shca_message *message)
 		.psn = sender->next_psn,
 		.srqn = request->srqn,
 		.reth = { request->address + offset, request->rkey, request->length - offset },
-		.swap_or_add = request->atomic.swap_or_add,
-		.compare = request->atomic.compare,
+		.swap_or_add = request->atomic.operands.swap_or_add,
+		.compare = request->atomic.operands.compare,
 		.operand = request->operand,
 		.length = fetches ? 0 : shca_payload_of(connection, request->length, index),
 	};

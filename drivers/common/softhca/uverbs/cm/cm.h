@@ -256,6 +256,4 @@ int shcm_qp_attributes(const struct shcm_id *id, enum ibv_qp_state state,
 		       struct ib_uverbs_qp_attr *attributes);
 struct ib_uverbs_ah_attr shcm_address_vector(const struct shcm_id *id);
 
-#include "uverbs/cm/ib/ib.h"
-
 #endif
