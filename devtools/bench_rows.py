@@ -75,9 +75,11 @@ def block_rows() -> Iterator[Row]:
     # Name, work, peer, op size, block size, our options, directions, also cold.
     table: list[tuple[str, str, str, int, int, str, list[tuple[str, str]], bool]] = [
         ("dif-4k", "XTS + DIF, 4 KiB ops, 512-byte blocks", "two-pass", 4096, 512, "", both, True),
-        ("dif-64k", "XTS + DIF, 64 KiB ops, 4096-byte blocks", "two-pass", 65536, 4096, "", both, True),
+        ("dif-64k", "XTS + DIF, 64 KiB ops, 4096-byte blocks", "two-pass", 65536, 4096, "",
+         both, True),
         ("dif-512", "XTS + DIF, 512-byte ops", "two-pass", 512, 512, "", both, True),
-        ("xts-512", "XTS, 4 KiB ops, units of 512", "XTS library", 4096, 512, "--sig none", cipher, True),
+        ("xts-512", "XTS, 4 KiB ops, units of 512", "XTS library", 4096, 512, "--sig none",
+         cipher, True),
         ("xts-4096", "XTS, 4 KiB ops, units of 4096", "XTS library", 4096, 4096, "--sig none",
          cipher, True),
         ("check", "DIF, 64 KiB ops, 512-byte blocks", "ISA-L", 65536, 512, "",

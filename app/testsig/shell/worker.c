@@ -136,7 +136,7 @@ count(struct worker *worker, const struct result *result, uint64_t nanoseconds)
 
 /* One burst each way. Gives whether any op moved. */
 static bool
-turn(struct worker *worker, double ns_per_cycle)
+poll_once(struct worker *worker, double ns_per_cycle)
 {
 	const struct queue_pair *qp = &worker->qp;
 	const struct workload *workload = qp->config->workload;
@@ -181,7 +181,7 @@ run(struct worker *worker, enum route route)
 	worker->route = route;
 	for (fill_batch(worker); worker->batched > 0 || worker->in_flight > 0; fill_batch(worker))
 		/* The adapter's thread may be waiting for this very CPU. */
-		if (!turn(worker, ns_per_cycle))
+		if (!poll_once(worker, ns_per_cycle))
 			sched_yield();
 }
 

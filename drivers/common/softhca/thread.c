@@ -67,7 +67,7 @@ serve_queues(struct softhca *hca, unsigned int sweep)
 	pthread_mutex_lock(&hca->lock);
 	if (!LIST_EMPTY(&hca->clocks))
 		shca_clock_tick(hca);
-	if (!shca_guarded(poll_queues, &round)) {
+	if (!shca_catch_bad_access(poll_queues, &round)) {
 		const struct shca_object *object = hca->poller.current->object;
 
 		shca_log(hca, "%s 0x%x from now on: its rings have been unmapped",

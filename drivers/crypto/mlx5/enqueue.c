@@ -6,10 +6,10 @@
  *   1. check the op;
  *   2. build the SGLs of its source and destination;
  *   3. cut it into chunks that one WQE can carry;
- *   4. emit a group of WQEs for each chunk: a UMR that gives an mkey one side's memory and the
- * BSFs, a SET_PSV for each signed side, and an RDMA between that mkey and the other side. GCM ops
- * branch off to gcm.c, and flat.c is a shortcut for runs of simple ops. Errors are the negative
- * errnos of mlx5sig_post_t.
+ *   4. emit a group of WQEs for each chunk.
+ * A group is a UMR that gives an mkey one side's memory and the BSFs, a SET_PSV for each signed
+ * side, and an RDMA between that mkey and the other side. GCM ops branch off to gcm.c, and flat.c
+ * is a shortcut for runs of simple ops. Errors are the negative errnos of mlx5sig_post_t.
  */
 
 #include "enqueue.h"

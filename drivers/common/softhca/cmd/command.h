@@ -47,7 +47,8 @@ _Atomic uint32_t *shca_umem_record(struct shca_command *command, const struct sh
 
 /*
  * A handler that touches rings which the program has unmapped is abandoned there, and its command
- * fails. One that holds a QP's lock must still release it, and so runs that part in shca_guarded().
+ * fails. One that holds a QP's lock must still release it, and so runs that part in
+ * shca_catch_bad_access().
  */
 void shca_reject_unmapped(struct shca_command *command);
 

@@ -126,7 +126,7 @@ shca_modify_cq(struct shca_command *command)
 	if (command->status != PRM_STATUS_OK)
 		return;
 	for_each_user(cq, shca_qp_lock);
-	if (!shca_guarded(close_ring, &(struct resize){ command, cq, cqc.log_size }))
+	if (!shca_catch_bad_access(close_ring, &(struct resize){ command, cq, cqc.log_size }))
 		shca_reject_unmapped(command);
 	if (command->status == PRM_STATUS_OK)
 		set_ring(cq, &cqc, umem, ring);

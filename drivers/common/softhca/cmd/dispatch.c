@@ -186,7 +186,7 @@ softhca_command(struct softhca *hca, const void *in, size_t in_len, void *out, s
 		shca_trace(hca, &(struct prm_item){ PRM_KIND_COMMAND, in, in_len },
 			   "takes a command");
 		shca_lock(hca);
-		if (!shca_guarded(dispatch, &command))
+		if (!shca_catch_bad_access(dispatch, &command))
 			shca_reject_unmapped(&command);
 		shca_unlock(hca);
 	}

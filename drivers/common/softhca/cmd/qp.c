@@ -210,7 +210,8 @@ shca_query_qp(struct shca_command *command)
 	if (qp == NULL)
 		return;
 	shca_qp_lock(qp);
-	shca_guarded(note_posted, qp); /* if the record is unmapped, the old counters stay */
+	shca_catch_bad_access(note_posted,
+			      qp); /* if the record is unmapped, the old counters stay */
 	context = qp->context;
 	if (qp->object.number == PRM_GSI_QPN)
 		context.service = PRM_SERVICE_GSI;

@@ -252,6 +252,6 @@ shca_modify_qp(struct shca_command *command)
 		take_context(command, transition, qp);
 	/* With unmapped rings the state changes all the same, and nothing is flushed. */
 	if (command->status == PRM_STATUS_OK)
-		shca_guarded(enter, &(struct move){ qp, state, transition->to });
+		shca_catch_bad_access(enter, &(struct move){ qp, state, transition->to });
 	shca_qp_unlock(qp);
 }

@@ -2,7 +2,7 @@
 
 /*
  * A card pins registered pages. softhca cannot, so a program may unmap or protect them. A fault
- * inside shca_guarded() is caught here; any other goes on to the program's own handler.
+ * inside shca_catch_bad_access() is caught here; any other goes on to the program's own handler.
  */
 
 #include <setjmp.h>
@@ -84,7 +84,7 @@ shca_guard_close(void)
 }
 
 bool
-shca_guarded(void (*run)(void *argument), void *argument)
+shca_catch_bad_access(void (*run)(void *argument), void *argument)
 {
 	sigjmp_buf *const outer = jump_target;
 	sigjmp_buf here;
@@ -121,7 +121,7 @@ touch_pages(void *argument)
 bool
 shca_probe(struct shca_qp *qp, struct shca_iovs *iovs)
 {
-	if (!shca_guarded(touch_pages, iovs))
+	if (!shca_catch_bad_access(touch_pages, iovs))
 		return SHCA_REFUSE(qp, "its memory has been unmapped since it was registered");
 	return true;
 }

@@ -10,7 +10,7 @@
  *
  * It calls back down for the rest: rdma/responder.h for a peer's requests, mem/sgl.h for a WQE's
  * data, core/cqe.h to complete a WQE, and shca_qp_to_error(). Those calls touch the program's
- * memory, so poll must make them inside shca_guarded().
+ * memory, so poll must make them inside shca_catch_bad_access().
  *
  * All but open, close and wait run under the adapter's lock. Only wait may block.
  */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Wraps a WQE's handler in the check of its signature byte, injected faults, a guard against
+ * Wraps a WQE's handler in the check of its signature byte, injected faults, a catch for
  * unmapped memory, and the wait for messages that the transport still holds.
  */
 
@@ -116,7 +116,7 @@ shca_execute_slowly(struct shca_qp *qp, const struct prm_ctrl *ctrl, shca_handle
 		return SHCA_FAILED;
 	if (!qp->hca->config.guard_memory) {
 		execute_attempt(&attempt);
-	} else if (!shca_guarded(execute_attempt, &attempt)) {
+	} else if (!shca_catch_bad_access(execute_attempt, &attempt)) {
 		shca_batch_drop(qp);
 		shca_note_bad_access(qp);
 		attempt.status = SHCA_FAILED;

@@ -166,7 +166,7 @@ report_late(struct late_error error)
 	const unsigned int state = atomic_exchange(&qp->state, PRM_QP_RTS);
 	const uint16_t failed = qp->sq.consumer;
 
-	if (!shca_guarded(run_ahead, &error) && qp->ws.batch.is_running)
+	if (!shca_catch_bad_access(run_ahead, &error) && qp->ws.batch.is_running)
 		shca_batch_drop(qp);
 	atomic_store(&qp->state, state);
 	qp->sq.consumer = failed;
@@ -290,10 +290,10 @@ fail_at_bad_access(struct shca_qp *qp)
 void
 shca_qp_serve(struct shca_qp *qp)
 {
-	/* With guard_memory each WQE has a guard of its own, and the rings have the thread's. */
+	/* With guard_memory each WQE catches its own bad accesses, and the thread the rings'. */
 	if (UNLIKELY(qp->hca->config.guard_memory)) {
 		serve(qp);
-	} else if (UNLIKELY(!shca_guarded(serve, qp))) {
+	} else if (UNLIKELY(!shca_catch_bad_access(serve, qp))) {
 		fail_at_bad_access(qp);
 		serve(qp);
 	}

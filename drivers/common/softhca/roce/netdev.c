@@ -71,14 +71,14 @@ abandon_qp(void *argument)
 static void
 run_guarded(struct shca_qp *qp, void (*run)(void *argument), void *argument)
 {
-	if (shca_guarded(run, argument))
+	if (shca_catch_bad_access(run, argument))
 		return;
 	qp->ws.batch.job_count = 0;
 	shca_log(qp->hca,
 		 "QP 0x%x: its memory has been unmapped or protected since it was registered",
 		 qp->object.number);
 	shca_raise(qp->hca, PRM_EVENT_QP_FATAL, qp->object.number);
-	shca_guarded(abandon_qp, qp);
+	shca_catch_bad_access(abandon_qp, qp);
 }
 
 /* Returns the counter of the reason to drop it, or NULL. */
