@@ -64,8 +64,8 @@ shca_qp_derive(struct shca_qp *qp)
 			       qp->connection == NULL && (peer == 0 || peer == qp->object.number);
 	qp->needs_slow_path = !qp->is_loopback_only || context->wqe_signature ||
 			      context->drain_sigerr || config->trace || config->guard_memory;
-	qp->loops_back = !qp->needs_slow_path && qp->peer_is_local && peer == qp->object.number &&
-			 context->next_send_psn == context->next_recv_psn;
+	qp->is_own_peer = qp->is_loopback_only && qp->peer_is_local && peer == qp->object.number &&
+			  context->next_send_psn == context->next_recv_psn;
 }
 
 static void

@@ -29,44 +29,6 @@ shca_iovs_grow(struct shca_iovs *iovs)
 	return true;
 }
 
-uint8_t *
-shca_cursor_take(struct shca_cursor *cursor, uint64_t *len)
-{
-	const struct shca_iov *iov = shca_cursor_iov(cursor);
-	uint64_t contiguous = iov->length - cursor->offset;
-	uint8_t *memory = NULL;
-
-	if (iov->base[1] != NULL) {
-		const uint32_t cycle_bytes = iov->count[0] + iov->count[1];
-		uint32_t within = cursor->offset % cycle_bytes;
-		const bool which = within >= iov->count[0];
-
-		within -= which ? iov->count[0] : 0;
-		memory = iov->base[which] + cursor->offset / cycle_bytes * iov->stride[which] +
-			 within;
-		contiguous = iov->count[which] - within;
-	} else if (iov->base[0] != NULL) {
-		memory = iov->base[0] + cursor->offset;
-	}
-	if (*len > contiguous)
-		*len = contiguous;
-	cursor->offset += *len;
-	return memory;
-}
-
-uint8_t *
-shca_cursor_take_all(struct shca_cursor *cursor, uint64_t len)
-{
-	struct shca_cursor moved = *cursor;
-	uint64_t taken = len;
-	uint8_t *memory = len == 0 ? NULL : shca_cursor_take(&moved, &taken);
-
-	if (memory == NULL || taken < len)
-		return NULL;
-	*cursor = moved;
-	return memory;
-}
-
 const uint8_t *
 shca_cursor_view(struct shca_cursor *cursor, uint64_t len, uint8_t *spare)
 {

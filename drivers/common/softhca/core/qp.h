@@ -99,7 +99,7 @@ struct shca_qp {
 	bool peer_is_local;
 	bool is_loopback_only; /* so it runs without the adapter's lock: see core/hca.h */
 	bool needs_slow_path; /* each WQE gets more checks, and finishes before the next starts */
-	bool loops_back; /* it is its own peer, and does not need the slow path */
+	bool is_own_peer; /* so its messages need no search for a responder */
 
 	/* The QP's lock, which guards all that follows: odd while it is held. */
 	atomic_uint epoch;
@@ -125,12 +125,23 @@ shca_wqe_segment(const struct shca_qp *qp, unsigned int ds)
 	return qp->sq.wqe + (size_t)ds * PRM_DS_SIZE;
 }
 
-/* There are mostly one or two, and then this beats calling memcpy(). */
-static inline void
+/* Half a WQEBB: one register with AVX2, and two without. */
+typedef uint64_t shca_chunk __attribute__((vector_size(32), aligned(1), may_alias));
+
+/* Copies a whole number of chunks. The counts are small, so this beats calling memcpy(). */
+static ALWAYS_INLINE void
+shca_copy_chunks(void *to, const void *from, size_t size)
+{
+#pragma GCC unroll 4
+	for (size_t i = 0; i < size / sizeof(shca_chunk); i++)
+		((shca_chunk *)to)[i] = ((const shca_chunk *)from)[i];
+}
+
+static ALWAYS_INLINE void
 shca_copy_wqebbs(uint8_t *to, const uint8_t *from, size_t count)
 {
 	for (size_t at = 0; at < count * PRM_WQEBB_SIZE; at += PRM_WQEBB_SIZE) {
-		memcpy(to + at, from + at, PRM_WQEBB_SIZE);
+		shca_copy_chunks(to + at, from + at, PRM_WQEBB_SIZE);
 		atomic_signal_fence(memory_order_acq_rel); /* or the compiler makes that call */
 	}
 }

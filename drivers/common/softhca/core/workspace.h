@@ -43,6 +43,51 @@ struct shca_batch {
 	struct shca_completion completions[SHCA_BATCH_JOBS];
 };
 
+/* A transaction signature: one CRC32C after the whole payload. */
+struct shca_message_crc {
+	uint32_t seed;
+	bool in_memory; /* the field's domain */
+	bool starts; /* from the seed rather than from the PSV */
+	bool ends; /* with the field */
+};
+
+/*
+ * An mkey's BSFs, decoded for one direction. It depends on their bytes alone, and names no object:
+ * the PSVs and the DEK are found and checked at each use.
+ */
+struct shca_format {
+	/* It holds for all BSFs that have these bytes in the fixed bits, and are used alike. */
+	_Alignas(SHCA_CACHE_LINE) uint8_t bytes[2 * PRM_BSF_SIZE];
+	uint8_t fixed_bits[2 * PRM_BSF_SIZE];
+	struct shca_block_job job; /* all but the memory, the count, the tags, key and tweak */
+	uint32_t use; /* see shca_bsf_use(); 0 in an empty entry */
+	uint32_t block_size; /* of the signatures; 0 without block signatures */
+	uint32_t wire_stride; /* of a block and its field */
+	uint32_t memory_stride;
+	uint32_t unit; /* the bytes in an XTS data unit; 0 without a cipher */
+	uint8_t order; /* enum prm_crypto_order */
+	/* Offsets into the BSFs. */
+	uint8_t src_section;
+	uint8_t dst_section;
+	uint8_t cipher_at;
+	bool to_memory;
+	bool signs_memory;
+	bool signs_wire;
+	bool has_message;
+	bool is_one_pass; /* the job, run on whole blocks, does all that the BSFs ask */
+	struct shca_message_crc message;
+};
+
+#define SHCA_FORMATS 8
+#define SHCA_LOG_FORMAT_HINTS 5
+
+/* The formats that a QP has met last. */
+struct shca_formats {
+	struct shca_format entries[SHCA_FORMATS];
+	uint8_t hints[1 << SHCA_LOG_FORMAT_HINTS]; /* by hash: the entry to try first */
+	uint8_t oldest;
+};
+
 struct shca_workspace {
 	bool is_allocated;
 	struct shca_engines *engines;
@@ -53,6 +98,7 @@ struct shca_workspace {
 	struct shca_buffer staged; /* output on its way to a later step */
 	struct shca_buffer message; /* wire bytes between two keys that both transform */
 	struct shca_batch batch;
+	struct shca_formats formats;
 };
 
 /*

@@ -143,6 +143,8 @@ struct shca_block_job {
 	uint8_t copy_mask; /* taken from the source's field; 0 unless the field sizes are equal */
 	uint8_t cipher; /* enum shca_cipher */
 	bool field_in_unit;
+	uint16_t part_start;
+	uint16_t part_size; /* 0 unless the job is a part of a block: see shca_job_can_resume() */
 	const struct shca_key *key;
 	uint64_t tweak[2]; /* of the first block: low half, high half */
 	struct shca_sig_fault fault; /* result: the first fault. It does not stop the job */
@@ -150,6 +152,16 @@ struct shca_block_job {
 
 /* Memory ends up as if the jobs had run one after another, even if one reads another's output. */
 void shca_run_blocks(struct shca_engines *engines, struct shca_block_job *jobs, unsigned int count);
+
+#define SHCA_PART_ALIGN 512u
+
+/*
+ * Whether a block of such a job may be given in parts, which need not be side by side in memory.
+ * Each part is a job of one block, for part_size bytes from byte part_start on; both are multiples
+ * of SHCA_PART_ALIGN, and its data pointers are those of the part. The parts follow each other in
+ * one call, and are alike otherwise. The last has the fields, and gets the fault.
+ */
+bool shca_job_can_resume(const struct shca_engines *engines, const struct shca_block_job *job);
 
 /* Advances a bare CRC32C register: the caller seeds it and inverts the result. */
 uint32_t shca_crc32c_update(uint32_t state, const uint8_t *data, size_t len);

@@ -3,7 +3,6 @@
 /* Checks what all MMO WQEs have in common, and chooses the engine by the WQE's opmod. */
 
 #include "exec/mmo.h"
-#include "exec/handlers.h"
 #include "mem/batch.h"
 
 static bool

@@ -41,4 +41,6 @@ bool shca_execute_decompress(struct shca_qp *qp, const struct prm_ctrl *ctrl);
 /* mmo_gcm.c */
 bool shca_execute_gcm(struct shca_qp *qp, const struct prm_ctrl *ctrl);
 
+bool shca_execute_mmo(struct shca_qp *qp, const struct prm_ctrl *ctrl);
+
 #endif

@@ -1,43 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The WQEs that set and read a PSV. */
+/* The WQE that reads PSVs. */
 
-#include "exec/handlers.h"
-#include "mem/batch.h"
+#include "exec/psv.h"
 #include "mem/translate.h"
 
-static bool
-check_size(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int segment_size)
-{
-	const unsigned int ds_count = 1 + segment_size / PRM_DS_SIZE;
-
-	if (ctrl->ds_count != ds_count || ctrl->opmod != 0)
-		return SHCA_REFUSE(qp, "it has %u segments and opmod %u, not %u and 0",
-				   ctrl->ds_count, ctrl->opmod, ds_count);
-	return true;
-}
-
 bool
-shca_execute_set_psv(struct shca_qp *qp, const struct prm_ctrl *ctrl)
-{
-	const struct prm_set_psv segment = prm_set_psv_load(shca_wqe_segment(qp, 1));
-	struct shca_psv *psv;
-
-	if (!check_size(qp, ctrl, prm_set_psv_size))
-		return false;
-	if (segment.syndrome != 0 || segment.status != 0)
-		return SHCA_REFUSE(qp, "a syndrome or status other than 0 is not supported");
-	psv = shca_psv_check(qp, qp->context.pd, segment.psv);
-	if (psv == NULL)
-		return false;
-	shca_note_change(qp, &psv->change);
-	psv->syndrome = 0;
-	psv->value = segment.value;
-	return true;
-}
-
-bool
-shca_execute_get_psv(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+shca_execute_get_psv(struct shca_qp *qp, struct prm_ctrl ctrl)
 {
 	const struct prm_get_psv segment = prm_get_psv_load(shca_wqe_segment(qp, 1));
 	const uint32_t indexes[PRM_MAX_PSVS] = { segment.psv0, segment.psv1, segment.psv2,
@@ -45,7 +14,7 @@ shca_execute_get_psv(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	const size_t size = (size_t)segment.count * prm_psv_state_size;
 	uint8_t states[PRM_MAX_PSVS][prm_psv_state_size];
 
-	if (!check_size(qp, ctrl, prm_get_psv_size))
+	if (!shca_check_psv_wqe(qp, &ctrl, prm_get_psv_size))
 		return false;
 	if (segment.count == 0 || segment.count > PRM_MAX_PSVS)
 		return SHCA_REFUSE(qp, "it asks for %u PSVs, not 1 to %d", segment.count,

@@ -1,18 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/*
- * The requester of a send, an RDMA or an atomic. A message for another adapter goes to the
- * transport. One for a QP of this adapter goes straight to the responder, with no packets, but with
- * the retries and syndromes that InfiniBand prescribes.
- */
+/* The requester's way to a peer other than itself, and its retries. */
 
+#include "exec/requester.h"
 #include "core/clock.h"
 #include "core/port.h"
 #include "core/transport.h"
-#include "exec/handlers.h"
 #include "rdma/ip_header.h"
-#include "rdma/responder.h"
-#include "rdma/wr.h"
 
 static const uint8_t syndromes[] = {
 	[SHCA_INVALID_REQUEST] = PRM_SYNDROME_REMOTE_INVALID_REQUEST,
@@ -118,71 +112,36 @@ find_connected_peer(const struct shca_qp *qp)
 		       NULL;
 }
 
-/* What the responder's status means for the requester's WQE. */
-static inline enum shca_wqe_status
-conclude(const struct shca_delivery *delivery, enum shca_resp_status resp_status)
+enum shca_wqe_status
+shca_conclude_refusal(const struct shca_delivery *delivery, enum shca_resp_status resp_status)
 {
-	if (resp_status == SHCA_ACCEPTED || resp_status == SHCA_DROPPED)
+	if (resp_status == SHCA_DROPPED)
 		return SHCA_DONE;
 	if (resp_status == SHCA_NOT_READY)
 		return await_receiver(delivery->worker, delivery->qp);
 	return fail_with(delivery->worker, syndromes[resp_status]);
 }
 
-static inline enum shca_wqe_status
-deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_wr *wr,
-	struct shca_resolved_sgl *local)
+enum shca_wqe_status
+shca_route_message(struct shca_qp *qp, struct prm_ctrl ctrl, struct shca_wr *wr,
+		   struct shca_resolved_sgl *local)
 {
-	const struct shca_request *request = &wr->request;
-	struct shca_delivery delivery;
-	struct shca_resolved_sgl remote;
-	enum shca_resp_status resp_status;
-	uint8_t found[sizeof(uint64_t)];
-	bool moved;
+	struct shca_qp *peer;
 
-	delivery.worker = qp;
-	delivery.qp = peer;
-	delivery.request = request;
-	resp_status = shca_responder_begin(&delivery);
-	if (resp_status == SHCA_ACCEPTED)
-		resp_status = request->action == SHCA_ATOMIC ?
-				      shca_responder_atomic(&delivery, found) :
-				      shca_responder_open(&delivery, 0, request->length, &remote);
-	if (UNLIKELY(resp_status != SHCA_ACCEPTED))
-		return conclude(&delivery, resp_status);
-
-	if (request->action == SHCA_ATOMIC)
-		moved = shca_sgl_move(&wr->local, 0, found, request->length);
-	else if (request->action == SHCA_READ)
-		moved = shca_transfer(local, &remote, request->length);
-	else
-		moved = shca_transfer(&remote, local, request->length);
-	if (UNLIKELY(!moved)) {
-		shca_responder_abort(&delivery);
-		return SHCA_FAILED;
-	}
-	return conclude(&delivery, shca_responder_end(&delivery));
+	if (qp->connection != NULL)
+		return qp->hca->transport->post(qp->connection, &ctrl, wr, local->transforms);
+	if (qp->context.service == PRM_SERVICE_UD && qp->hca->transport != NULL &&
+	    qp->hca->transport->post_datagram != NULL &&
+	    !is_for_this_adapter(qp->hca, &wr->destination))
+		return qp->hca->transport->post_datagram(qp, wr);
+	peer = qp->context.service == PRM_SERVICE_UD ? find_datagram_peer(qp, wr) :
+						       find_connected_peer(qp);
+	return peer != NULL ? shca_deliver(qp, peer, wr, wr->request.action, local) :
+			      await_peer(qp);
 }
 
 enum shca_wqe_status
-shca_execute_message(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+shca_execute_any_message(struct shca_qp *qp, struct prm_ctrl ctrl)
 {
-	struct shca_resolved_sgl local;
-	struct shca_wr wr;
-	struct shca_qp *peer;
-
-	if (!shca_wr_parse(qp, ctrl, &wr))
-		return SHCA_FAILED;
-	if (!shca_sgl_open(&wr.local, 0, wr.request.length, &local))
-		return fail_with(qp, PRM_SYNDROME_LOCAL_PROTECTION);
-	qp->sq.byte_count = wr.request.length;
-	if (qp->connection != NULL)
-		return qp->hca->transport->post(qp->connection, ctrl, &wr, local.transforms);
-	if (qp->context.service == PRM_SERVICE_UD && qp->hca->transport != NULL &&
-	    qp->hca->transport->post_datagram != NULL &&
-	    !is_for_this_adapter(qp->hca, &wr.destination))
-		return qp->hca->transport->post_datagram(qp, &wr);
-	peer = qp->context.service == PRM_SERVICE_UD ? find_datagram_peer(qp, &wr) :
-						       find_connected_peer(qp);
-	return peer != NULL ? deliver(qp, peer, &wr, &local) : await_peer(qp);
+	return shca_execute_message(qp, &ctrl);
 }

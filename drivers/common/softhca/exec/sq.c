@@ -4,6 +4,10 @@
  * The send queue's executor. shca_qp_serve() loops over the posted WQEs. For each, process_wqe()
  * copies it out of the ring, checks its control segment, calls execute_wqe(), which is the opcode
  * switch, and completes it. After an error the QP's remaining WQEs are flushed.
+ *
+ * Errors in exec/. A handler checks everything before it acts. It fails by returning false with the
+ * reason in qp->failure; this file logs that, writes the error CQE and changes the QP's state. A
+ * message may also have to wait for its peer, so its handler returns a status.
  */
 
 #include "exec/sq.h"
@@ -11,56 +15,78 @@
 #include "core/sigsegv.h"
 #include "core/trace.h"
 #include "core/transport.h"
-#include "exec/handlers.h"
-#include "exec/series.h"
+#include "exec/mmo.h"
+#include "exec/psv.h"
+#include "exec/requester.h"
 #include "exec/slow_path.h"
+#include "exec/umr.h"
 #include "mem/batch.h"
 #include "prm/prm_names.h"
 
-/* The opcode switch. Sends, RDMAs and atomics share a handler, which refuses what is unknown. */
-static inline enum shca_wqe_status
+/*
+ * The opcode switch. Sends, RDMAs and atomics share a handler, which refuses what is unknown. The
+ * WQEs of a PMD's group get inlined copies of theirs. Other handlers get a copy of ctrl, so that it
+ * need not exist in memory.
+ */
+static SPECIALIZED enum shca_wqe_status
 execute_wqe(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
+	struct prm_ctrl copy;
+
 	switch (ctrl->opcode) {
 	case PRM_OPCODE_UMR:
 		return shca_execute_umr(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
 	case PRM_OPCODE_SET_PSV:
 		return shca_execute_set_psv(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
 	case PRM_OPCODE_RDMA_WRITE:
+		copy = *ctrl;
+		copy.opcode = PRM_OPCODE_RDMA_WRITE;
+		return shca_execute_message(qp, &copy);
 	case PRM_OPCODE_RDMA_READ:
-		return qp->loops_back ? shca_execute_loopback(qp, ctrl) :
-					shca_execute_message(qp, ctrl);
+		copy = *ctrl;
+		copy.opcode = PRM_OPCODE_RDMA_READ;
+		return shca_execute_message(qp, &copy);
 	case PRM_OPCODE_MMO:
-		return shca_execute_mmo(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
+		return shca_execute_mmo(qp, (struct prm_ctrl[]){ *ctrl }) ? SHCA_DONE : SHCA_FAILED;
 	case PRM_OPCODE_GET_PSV:
-		return shca_execute_get_psv(qp, ctrl) ? SHCA_DONE : SHCA_FAILED;
+		return shca_execute_get_psv(qp, *ctrl) ? SHCA_DONE : SHCA_FAILED;
 	case PRM_OPCODE_NOP:
 		return SHCA_DONE;
 	default:
-		return shca_execute_message(qp, ctrl);
+		return shca_execute_any_message(qp, *ctrl);
 	}
 }
 
+/* The same as a call, for the slow path and injected faults. */
+static __attribute__((noinline)) enum shca_wqe_status
+call_handler(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+{
+	return execute_wqe(qp, ctrl);
+}
+
 /* Copies the next WQE out of the ring. Returns its WQEBBs, or 0 if they were not all posted. */
-static inline unsigned int
+static SPECIALIZED unsigned int
 fetch_wqe(struct shca_qp *qp, unsigned int posted)
 {
-	const uint32_t last_slot = qp->sq.ring_wqebbs - 1;
-	unsigned int wqebbs;
+	const uint32_t size = qp->sq.ring_wqebbs, slot = qp->sq.consumer & (size - 1);
+	const uint8_t *const ring = qp->sq.ring, *const wqe = ring + (size_t)slot * PRM_WQEBB_SIZE;
+	unsigned int wqebbs, before_end;
 
-	memcpy(qp->sq.wqe, qp->sq.ring + (size_t)(qp->sq.consumer & last_slot) * PRM_WQEBB_SIZE,
-	       PRM_WQEBB_SIZE);
+	shca_copy_wqebbs(qp->sq.wqe, wqe, 1);
 	if (UNLIKELY(qp->sq.has_next_nop)) {
 		memcpy(qp->sq.wqe, qp->sq.next_nop, sizeof(qp->sq.next_nop));
 		qp->sq.has_next_nop = false;
 	}
 	wqebbs = prm_wqebbs(PRM_GET(prm_ctrl, qp->sq.wqe, ds_count));
-	if (UNLIKELY(wqebbs > posted || posted > qp->sq.ring_wqebbs))
+	if (UNLIKELY(wqebbs > posted || posted > size))
 		return 0;
-	for (size_t i = 1; i < wqebbs; i++)
-		memcpy(qp->sq.wqe + i * PRM_WQEBB_SIZE,
-		       qp->sq.ring + ((qp->sq.consumer + i) & last_slot) * PRM_WQEBB_SIZE,
-		       PRM_WQEBB_SIZE);
+	if (wqebbs <= 1)
+		return wqebbs;
+	before_end = MIN(wqebbs, size - slot);
+	shca_copy_wqebbs(qp->sq.wqe + PRM_WQEBB_SIZE, wqe + PRM_WQEBB_SIZE, before_end - 1);
+	if (UNLIKELY(before_end < wqebbs))
+		shca_copy_wqebbs(qp->sq.wqe + (size_t)before_end * PRM_WQEBB_SIZE, ring,
+				 wqebbs - before_end);
 	return wqebbs;
 }
 
@@ -80,7 +106,7 @@ fetch_next_nop(struct shca_qp *qp, unsigned int wqebbs)
 		memcpy(qp->sq.next_nop, next, sizeof(qp->sq.next_nop));
 }
 
-static inline bool
+static SPECIALIZED bool
 check_ctrl(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int state, unsigned int wqebbs,
 	   unsigned int posted)
 {
@@ -98,7 +124,7 @@ check_ctrl(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int state, 
 }
 
 /* Any fence but the one for reads orders this WQE behind earlier UMRs and SET_PSVs. */
-static inline void
+static SPECIALIZED void
 begin_wqe(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
 	if (ctrl->fence != PRM_FENCE_NONE && ctrl->fence != PRM_FENCE_READS)
@@ -108,17 +134,17 @@ begin_wqe(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 }
 
 static COLD void
-fail_wqe(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+fail_wqe(struct shca_qp *qp, unsigned int opcode)
 {
 	if (!qp->failure.is_result)
 		shca_log(qp->hca, "QP 0x%x, WQE %u (%s): %s", qp->object.number, qp->sq.consumer,
-			 prm_opcode_name(ctrl->opcode), qp->failure.reason);
+			 prm_opcode_name(opcode), qp->failure.reason);
 	/* InfiniBand has UC and UD enter SQ_ERROR, in which they go on receiving. */
 	if (!shca_qp_is_reliable(qp) && atomic_load(&qp->state) == PRM_QP_RTS)
 		atomic_store(&qp->state, PRM_QP_SQ_ERROR);
 	else
 		shca_qp_to_error(qp);
-	shca_complete_in_error(qp, ctrl->opcode);
+	shca_complete_in_error(qp, opcode);
 }
 
 struct late_error {
@@ -153,7 +179,7 @@ run_ahead(void *argument)
 		begin_wqe(qp, &ctrl);
 		if ((ctrl.opcode == PRM_OPCODE_UMR || ctrl.opcode == PRM_OPCODE_SET_PSV ||
 		     prm_may_overtake(ctrl.opcode, failed_opcode)) &&
-		    execute_wqe(qp, &ctrl) != SHCA_DONE)
+		    call_handler(qp, &ctrl) != SHCA_DONE)
 			break;
 	}
 }
@@ -187,50 +213,78 @@ trace_wqe(const struct shca_qp *qp, size_t size)
 		   "QP 0x%x fetches WQE %u", qp->object.number, qp->sq.consumer);
 }
 
+/* For a WQE that is not done. Returns the WQEBBs that were consumed, or 0 if it must wait. */
+static __attribute__((noinline)) unsigned int
+leave_wqe(struct shca_qp *qp, enum shca_wqe_status status, unsigned int state, unsigned int wqebbs,
+	  unsigned int posted)
+{
+	const unsigned int opcode = PRM_GET(prm_ctrl, qp->sq.wqe, opcode);
+
+	if (status == SHCA_SENT)
+		return wqebbs;
+	if (status == SHCA_UNFINISHED || shca_transport_holds_back(qp))
+		return 0;
+	if (wqebbs != 0 && qp->is_loopback_only && state == PRM_QP_RTS &&
+	    shca_fault_fires(qp->hca, PRM_FAULT_LATE_ERROR))
+		report_late((struct late_error){ qp, opcode, wqebbs, posted });
+	fail_wqe(qp, opcode);
+	return wqebbs != 0 ? wqebbs : posted;
+}
+
 /* Returns the WQEBBs that were consumed, or 0 if the WQE must wait. */
-static inline unsigned int
-process_wqe(struct shca_qp *qp, unsigned int state, unsigned int posted)
+static SPECIALIZED unsigned int
+process_wqe(struct shca_qp *qp, unsigned int state, unsigned int posted, bool is_slow)
 {
 	const unsigned int wqebbs = fetch_wqe(qp, posted);
 	const struct prm_ctrl ctrl = prm_ctrl_load(qp->sq.wqe);
 	enum shca_wqe_status status = SHCA_FAILED;
 
-	if (UNLIKELY(state == PRM_QP_ERROR || state == PRM_QP_SQ_ERROR)) {
+	if (state == PRM_QP_ERROR || state == PRM_QP_SQ_ERROR) {
 		qp->failure = (struct shca_failure){ .syndrome = PRM_SYNDROME_FLUSHED };
 		if (ctrl.cqe_mode != PRM_CQE_ON_FIRST_ERROR)
 			shca_complete_in_error(qp, ctrl.opcode);
 		return wqebbs != 0 ? wqebbs : posted;
 	}
 	begin_wqe(qp, &ctrl);
-	if (UNLIKELY(qp->needs_slow_path) && qp->sq.retry.at == 0)
+	if (is_slow && qp->needs_slow_path && qp->sq.retry.at == 0)
 		trace_wqe(qp, wqebbs != 0 ? ctrl.ds_count * PRM_DS_SIZE : PRM_WQEBB_SIZE);
-	if (check_ctrl(qp, &ctrl, state, wqebbs, posted)) {
-		if (UNLIKELY(qp->needs_slow_path ||
-			     atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed)))
-			status = shca_execute_slowly(qp, &ctrl, execute_wqe);
-		else
-			status = execute_wqe(qp, &ctrl);
-	}
-	if (status == SHCA_UNFINISHED)
-		return 0;
-	if (status == SHCA_SENT)
-		return wqebbs;
-	if (status == SHCA_FAILED) {
-		if (shca_transport_holds_back(qp))
-			return 0;
-		if (wqebbs != 0 && qp->is_loopback_only && state == PRM_QP_RTS &&
-		    shca_fault_fires(qp->hca, PRM_FAULT_LATE_ERROR))
-			report_late((struct late_error){ qp, ctrl.opcode, wqebbs, posted });
-		fail_wqe(qp, &ctrl);
-		return wqebbs != 0 ? wqebbs : posted;
-	}
-	if (ctrl.cqe_mode >= PRM_CQE_ALWAYS) {
+	if (check_ctrl(qp, &ctrl, state, wqebbs, posted))
+		status = is_slow ? shca_execute_slowly(qp, &ctrl, call_handler) :
+				   execute_wqe(qp, &ctrl);
+	if (UNLIKELY(status != SHCA_DONE))
+		return leave_wqe(qp, status, state, wqebbs, posted);
+	if (UNLIKELY(PRM_GET(prm_ctrl, qp->sq.wqe, cqe_mode) >= PRM_CQE_ALWAYS)) {
 		if (posted > wqebbs)
 			fetch_next_nop(qp, wqebbs);
 		qp->sq.signalled = qp->sq.serial;
-		shca_complete(qp, ctrl.opcode);
+		shca_complete(qp, PRM_GET(prm_ctrl, qp->sq.wqe, opcode));
 	}
 	return wqebbs;
+}
+
+/* The usual case: the QP is in RTS, and nothing needs the slow path. Stops when that ends. */
+static SPECIALIZED void
+process_while_ready(struct shca_qp *qp, uint16_t producer)
+{
+	while (qp->sq.consumer != producer &&
+	       atomic_load_explicit(&qp->state, memory_order_relaxed) == PRM_QP_RTS) {
+		const unsigned int wqebbs =
+			process_wqe(qp, PRM_QP_RTS, (uint16_t)(producer - qp->sq.consumer), false);
+
+		if (UNLIKELY(wqebbs == 0))
+			return;
+		qp->sq.consumer += wqebbs;
+	}
+}
+
+#ifdef __x86_64__
+/* Every CPU with vector kernels has these. They halve the copies, and swap bytes for nothing. */
+__attribute__((target("avx2,bmi,bmi2,movbe")))
+#endif
+static __attribute__((hot)) void
+process_with_wide_registers(struct shca_qp *qp, uint16_t producer)
+{
+	process_while_ready(qp, producer);
 }
 
 static inline bool
@@ -244,22 +298,25 @@ serve(void *argument)
 {
 	struct shca_qp *qp = argument;
 	const uint16_t producer = shca_qp_producer(qp);
-	struct shca_group group;
 
 	qp->sq.has_next_nop = false;
-	group.wqebbs = 0;
+	if (!qp->needs_slow_path && !qp->sq.stalled &&
+	    atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed) == 0) {
+		if (qp->hca->path != SHCA_PATH_PORTABLE)
+			process_with_wide_registers(qp, producer);
+		else
+			process_while_ready(qp, producer);
+	}
 	while (qp->sq.consumer != producer) {
 		const unsigned int state = atomic_load_explicit(&qp->state, memory_order_relaxed);
 		unsigned int wqebbs;
 
 		if (UNLIKELY(is_stopped(qp, state)))
 			break;
-		wqebbs = process_wqe(qp, state, (uint16_t)(producer - qp->sq.consumer));
+		wqebbs = process_wqe(qp, state, (uint16_t)(producer - qp->sq.consumer), true);
 		if (UNLIKELY(wqebbs == 0) && atomic_load(&qp->state) != PRM_QP_ERROR)
 			break;
 		qp->sq.consumer += wqebbs;
-		if (qp->loops_back)
-			shca_series_follow(qp, &group, wqebbs, producer);
 	}
 	shca_batch_flush(qp);
 	/* A completion orders like a fence, but only for WQEs that a later doorbell announces. */
@@ -275,7 +332,6 @@ fail_at_bad_access(struct shca_qp *qp)
 {
 	const unsigned int posted = (uint16_t)(shca_qp_producer(qp) - qp->sq.consumer);
 	const unsigned int wqebbs = fetch_wqe(qp, posted);
-	const struct prm_ctrl ctrl = prm_ctrl_load(qp->sq.wqe);
 
 	shca_note_bad_access(qp);
 	if (qp->ws.batch.is_running) {
@@ -283,7 +339,7 @@ fail_at_bad_access(struct shca_qp *qp)
 		shca_batch_drop(qp);
 		shca_set_syndrome(qp, PRM_SYNDROME_FLUSHED);
 	}
-	fail_wqe(qp, &ctrl);
+	fail_wqe(qp, PRM_GET(prm_ctrl, qp->sq.wqe, opcode));
 	qp->sq.consumer += wqebbs != 0 ? wqebbs : posted;
 }
 

@@ -5,21 +5,9 @@
  * domains and its cipher. Where a card's behaviour is not published, the BSF is refused.
  */
 
-#include "mem/transform.h"
+#include "mem/bsf.h"
 
-static inline struct shca_psv *
-find_psv(const struct shca_access *access, uint32_t index)
-{
-	struct shca_psv *psv = shca_psv_check(access->qp, access->pd, index);
-
-	if (psv == NULL || !shca_is_unfenced(access->qp, &psv->change))
-		return psv;
-	shca_note_failure(access->qp, "PSV 0x%x is used after its SET_PSV without a small fence",
-			  index);
-	return NULL;
-}
-
-static inline bool
+static bool
 read_dif(struct shca_qp *qp, const uint8_t *section, struct shca_sig *sig)
 {
 	const struct prm_dif dif = prm_dif_load(section);
@@ -34,14 +22,12 @@ read_dif(struct shca_qp *qp, const uint8_t *section, struct shca_sig *sig)
 		.seed_ones = dif.seed_ones,
 		.ref_counts = dif.ref_counts,
 		.escape = dif.escape,
-		.app_tag = dif.app_tag,
 		.app_mask = dif.app_mask,
-		.ref_tag = dif.ref_tag,
 	};
 	return true;
 }
 
-static inline bool
+static bool
 read_domain(struct shca_qp *qp, unsigned int format, const uint8_t *section, bool has_sections,
 	    struct shca_sig *sig)
 {
@@ -67,13 +53,13 @@ read_domain(struct shca_qp *qp, unsigned int format, const uint8_t *section, boo
 	}
 }
 
-static inline bool
+static bool
 is_dif(unsigned int kind)
 {
 	return kind == SHCA_SIG_DIF_CRC || kind == SHCA_SIG_DIF_IP;
 }
 
-static inline bool
+static bool
 read_block_size(struct shca_qp *qp, const struct prm_sig_bsf *bsf, unsigned int memory_kind,
 		unsigned int wire_kind, struct shca_block_job *job)
 {
@@ -96,157 +82,175 @@ read_block_size(struct shca_qp *qp, const struct prm_sig_bsf *bsf, unsigned int 
 }
 
 static bool
-read_message(const struct shca_access *access, const struct prm_sig_bsf *bsf,
-	     struct shca_transform *transform)
+read_message(struct shca_qp *qp, const struct prm_sig_bsf *bsf, struct shca_format *format)
 {
 	const bool in_memory = bsf->mem_message_format != 0;
-	const unsigned int format = bsf->mem_message_format | bsf->wire_message_format;
+	const unsigned int code = bsf->mem_message_format | bsf->wire_message_format;
 
-	if (transform->job.block_size != 0 || (in_memory && bsf->wire_message_format != 0) ||
-	    (format & ~PRM_FORMAT_ZERO_SEED) != PRM_FORMAT_CRC32C)
+	if (format->block_size != 0 || (in_memory && bsf->wire_message_format != 0) ||
+	    (code & ~PRM_FORMAT_ZERO_SEED) != PRM_FORMAT_CRC32C)
 		return SHCA_REFUSE(
-			access->qp,
-			"a transaction signature must be CRC32C, and the BSF's only signature");
-	transform->message = (struct shca_message_crc){
-		.psv = find_psv(access, in_memory ? bsf->mem_message_psv : bsf->wire_message_psv),
-		.seed = format & PRM_FORMAT_ZERO_SEED ? 0 : UINT32_MAX,
-		.payload = bsf->raw_size,
+			qp, "a transaction signature must be CRC32C, and the BSF's only signature");
+	format->has_message = true;
+	format->message = (struct shca_message_crc){
+		.seed = code & PRM_FORMAT_ZERO_SEED ? 0 : UINT32_MAX,
 		.in_memory = in_memory,
 		.starts = in_memory ? bsf->mem_message_starts : bsf->wire_message_starts,
 		.ends = in_memory ? bsf->mem_message_ends : bsf->wire_message_ends,
 	};
-	return transform->message.psv != NULL;
+	return true;
 }
 
-static inline bool
-read_signature(const struct shca_access *access, const uint8_t *bytes,
-	       struct shca_transform *transform)
+static bool
+read_signature(struct shca_qp *qp, const uint8_t *bytes, struct shca_format *format)
 {
 	const struct prm_sig_bsf bsf = prm_sig_bsf_load(bytes);
 	const bool has_sections = bsf.size >= PRM_BSF_SIZE_FULL;
-	struct shca_sig *memory = &shca_memory_blocks(transform)->sig;
-	struct shca_sig *wire = &shca_wire_blocks(transform)->sig;
-	struct shca_psv *memory_psv = NULL, *wire_psv = NULL;
-	struct shca_qp *qp = access->qp;
+	struct shca_block_job *job = &format->job;
+	struct shca_sig *memory = format->to_memory ? &job->dst.sig : &job->src.sig;
+	struct shca_sig *wire = format->to_memory ? &job->src.sig : &job->dst.sig;
 
 	if (!read_domain(qp, bsf.mem_format, bytes + PRM_BSF_MEM_SECTION, has_sections, memory) ||
 	    !read_domain(qp, bsf.wire_format, bytes + PRM_BSF_WIRE_SECTION, has_sections, wire))
 		return false;
-	if (memory->kind != SHCA_SIG_NONE && (memory_psv = find_psv(access, bsf.mem_psv)) == NULL)
+	format->signs_memory = memory->kind != SHCA_SIG_NONE;
+	format->signs_wire = wire->kind != SHCA_SIG_NONE;
+	if ((format->signs_memory || format->signs_wire) &&
+	    !read_block_size(qp, &bsf, memory->kind, wire->kind, job))
 		return false;
-	if (wire->kind != SHCA_SIG_NONE && (wire_psv = find_psv(access, bsf.wire_psv)) == NULL)
-		return false;
-	if ((memory_psv != NULL || wire_psv != NULL) &&
-	    !read_block_size(qp, &bsf, memory->kind, wire->kind, &transform->job))
-		return false;
-	transform->job.check_mask = bsf.check_mask;
-	transform->check.psv = transform->to_memory ? wire_psv : memory_psv;
-	transform->raw_size = bsf.raw_size;
+	job->check_mask = bsf.check_mask;
+	format->block_size = job->block_size;
+	format->memory_stride = job->block_size + shca_sig_field_size(memory->kind);
+	format->wire_stride = job->block_size + shca_sig_field_size(wire->kind);
 
 	if (bsf.size == PRM_BSF_SIZE_BASIC)
 		return true;
 	if (bsf.prologue_size != 0 || bsf.epilogue_size != 0)
 		return SHCA_REFUSE(qp, "a prologue or an epilogue is not supported");
 	return (bsf.mem_message_format | bsf.wire_message_format) == 0 ||
-	       read_message(access, &bsf, transform);
+	       read_message(qp, &bsf, format);
 }
 
-static inline bool
-check_order(struct shca_qp *qp, struct shca_transform *transform)
+static bool
+check_order(struct shca_qp *qp, const struct shca_format *format)
 {
-	const bool memory_signed = shca_memory_blocks(transform)->sig.kind != SHCA_SIG_NONE;
-	const bool wire_signed = shca_wire_blocks(transform)->sig.kind != SHCA_SIG_NONE;
-	const unsigned int order = transform->order;
+	const unsigned int order = format->order;
 
-	if (order > PRM_ORDER_MEMORY_RAW || (order == PRM_ORDER_WIRE_RAW && memory_signed) ||
-	    (order == PRM_ORDER_MEMORY_RAW && memory_signed && wire_signed) ||
-	    (transform->message.psv != NULL &&
-	     order != (transform->message.in_memory ? PRM_ORDER_MEMORY_RAW : PRM_ORDER_WIRE_RAW)))
+	if (order > PRM_ORDER_MEMORY_RAW || (order == PRM_ORDER_WIRE_RAW && format->signs_memory) ||
+	    (order == PRM_ORDER_MEMORY_RAW && format->signs_memory && format->signs_wire) ||
+	    (format->has_message &&
+	     order != (format->message.in_memory ? PRM_ORDER_MEMORY_RAW : PRM_ORDER_WIRE_RAW)))
 		return SHCA_REFUSE(qp, "encryption order %u is not supported with these signatures",
 				   order);
 	return true;
 }
 
-static inline bool
-read_cipher(const struct shca_access *access, const uint8_t *bytes, unsigned int size,
-	    struct shca_transform *transform)
+static bool
+read_cipher(struct shca_qp *qp, const uint8_t *bytes, unsigned int size, struct shca_format *format)
 {
 	const struct prm_crypto_bsf bsf = prm_crypto_bsf_load(bytes);
-	struct shca_block_job *job = &transform->job;
-	struct shca_qp *qp = access->qp;
-	const struct shca_dek *dek;
-	bool ciphertext_in_memory;
+	const bool ciphertext_in_memory =
+		bsf.order == PRM_ORDER_MEMORY_WITH_FIELDS || bsf.order == PRM_ORDER_MEMORY_RAW;
 
 	if (bsf.type != PRM_BSF_CRYPTO || bsf.size != size)
 		return SHCA_REFUSE(qp, "the crypto BSF has type %u and size code %u, not 1 and %u",
 				   bsf.type, bsf.size, size);
-	transform->unit = prm_selector_bytes(bsf.unit_selector);
-	transform->order = bsf.order;
-	transform->raw_size = MIN(transform->raw_size, bsf.raw_size);
-	if (bsf.standard != PRM_STANDARD_AES_XTS || transform->unit == 0)
+	format->unit = prm_selector_bytes(bsf.unit_selector);
+	format->order = bsf.order;
+	if (bsf.standard != PRM_STANDARD_AES_XTS || format->unit == 0)
 		return SHCA_REFUSE(qp, "the adapter has no cipher %u with size selector %u",
 				   bsf.standard, bsf.unit_selector);
-	dek = shca_dek_check(qp, access->pd, bsf.dek, PRM_PURPOSE_XTS);
-	if (dek == NULL || !check_order(qp, transform))
-		return false;
-	/* NVIDIA's SPDK names the two forms that a card has, and both read the mkey. */
-	if (transform->message.psv != NULL &&
-	    (transform->to_memory || bsf.raw_size != transform->message.payload))
-		return SHCA_REFUSE(
-			qp,
-			"an mkey with a cipher and a transaction signature can only be read, and both BSFs must give its payload's size");
-	if (dek->has_keytag && dek->keytag != bsf.keytag)
-		return SHCA_REFUSE(qp, "the BSF's key tag is not that of DEK 0x%x", bsf.dek);
-
-	ciphertext_in_memory =
-		bsf.order == PRM_ORDER_MEMORY_WITH_FIELDS || bsf.order == PRM_ORDER_MEMORY_RAW;
-	job->cipher = ciphertext_in_memory == transform->to_memory ? SHCA_CIPHER_ENCRYPT :
-								     SHCA_CIPHER_DECRYPT;
-	job->key = dek->key;
-	shca_read_tweak(qp->hca, bytes, job);
-	return true;
+	format->job.cipher = ciphertext_in_memory == format->to_memory ? SHCA_CIPHER_ENCRYPT :
+									 SHCA_CIPHER_DECRYPT;
+	return check_order(qp, format);
 }
 
-bool
-shca_bsf_read(const struct shca_access *access, struct shca_mkey *mkey,
-	      struct shca_transform *transform)
+/* The job covers a signature's block or, without one, a data unit. */
+static void
+shape_job(struct shca_format *format)
+{
+	struct shca_block_job *job = &format->job;
+	const uint32_t field_size = shca_encrypted_field_size(format);
+
+	if (format->block_size == 0)
+		job->block_size = format->unit;
+	shca_job_pack(job);
+	format->is_one_pass = job->block_size != 0 && !format->has_message &&
+			      (format->unit == 0 || format->unit == job->block_size + field_size);
+	job->field_in_unit = format->is_one_pass && field_size != 0;
+}
+
+/* Frees the bits that differ from op to op. Decoding sees them as zeros, so it cannot use them. */
+static void
+choose_fixed_bits(uint8_t *bits, const struct shca_format *format, bool has_signature,
+		  bool has_cipher)
+{
+	if (has_signature) {
+		memset(bits, UINT8_MAX, PRM_BSF_SIZE);
+		PRM_SET(prm_sig_bsf, bits, raw_size, 0);
+		PRM_SET(prm_sig_bsf, bits, wire_psv, 0);
+		PRM_SET(prm_sig_bsf, bits, mem_psv, 0);
+		PRM_SET(prm_sig_bsf, bits, wire_message_psv, 0);
+		PRM_SET(prm_sig_bsf, bits, mem_message_psv, 0);
+		PRM_SET(prm_dif, bits + format->src_section, app_tag, 0);
+		PRM_SET(prm_dif, bits + format->src_section, ref_tag, 0);
+		PRM_SET(prm_dif, bits + format->dst_section, app_tag, 0);
+		PRM_SET(prm_dif, bits + format->dst_section, ref_tag, 0);
+	}
+	if (has_cipher)
+		PRM_STORE(prm_crypto_bsf, bits + format->cipher_at, .size = ~0u, .type = ~0u,
+			  .order = ~0u, .standard = ~0u, .unit_selector = ~0u);
+}
+
+static bool
+decode(struct shca_qp *qp, const struct shca_mkey *mkey, bool to_memory, struct shca_format *format)
 {
 	const unsigned int octowords = mkey->flags & PRM_UMR_BSF_ENABLE ? mkey->bsf_octowords : 0;
 	const unsigned int type = PRM_GET(prm_sig_bsf, mkey->bsf, type);
 	const bool is_pair = PRM_GET(prm_sig_bsf, mkey->bsf, size) == PRM_BSF_SIZE_PAIR;
 	const bool has_cipher = octowords != 0 && (type == PRM_BSF_CRYPTO || is_pair);
-	const bool to_memory = shca_access_writes(access);
+	const bool has_signature = type != PRM_BSF_CRYPTO;
 
-	transform->job.src.sig = transform->job.dst.sig = (struct shca_sig){ 0 };
-	transform->job.block_size = 0;
-	transform->job.check_mask = transform->job.copy_mask = 0;
-	transform->job.cipher = SHCA_CIPHER_NONE;
-	transform->job.field_in_unit = false;
-	transform->job.key = NULL;
-	transform->job.tweak[0] = transform->job.tweak[1] = 0;
-	transform->check = (struct shca_check){
-		.mkey = mkey,
-		.cq = access->cq,
-		.qpn = access->owner->object.number,
-		.domain = to_memory ? PRM_DOMAIN_WIRE : PRM_DOMAIN_MEMORY,
+	*format = (struct shca_format){
+		.order = PRM_ORDER_WIRE_RAW,
+		.src_section = to_memory ? PRM_BSF_WIRE_SECTION : PRM_BSF_MEM_SECTION,
+		.dst_section = to_memory ? PRM_BSF_MEM_SECTION : PRM_BSF_WIRE_SECTION,
+		.cipher_at = has_signature && has_cipher ? PRM_BSF_SIZE : 0,
+		.to_memory = to_memory,
 	};
-	transform->message.psv = NULL;
-	transform->unit = 0;
-	transform->raw_size = PRM_RAW_SIZE_UNLIMITED;
-	transform->order = PRM_ORDER_WIRE_RAW;
-	transform->to_memory = to_memory;
-
 	if (has_cipher != mkey->crypto_enabled)
-		return SHCA_REFUSE(access->qp, "mkey 0x%x has %s", mkey->key,
+		return SHCA_REFUSE(qp, "mkey 0x%x has %s", mkey->key,
 				   has_cipher ? "a crypto BSF but no crypto_en" :
 						"crypto_en but no crypto BSF");
-	if (type == PRM_BSF_CRYPTO)
-		return read_cipher(access, mkey->bsf, PRM_BSF_SIZE_FULL, transform);
-	if (type != PRM_BSF_SIGNATURE || octowords != (is_pair ? 2 : 1) * PRM_BSF_DS)
-		return SHCA_REFUSE(access->qp,
-				   "the %u BSF octowords of mkey 0x%x do not suit their header",
+	if (has_signature &&
+	    (type != PRM_BSF_SIGNATURE || octowords != (is_pair ? 2 : 1) * PRM_BSF_DS))
+		return SHCA_REFUSE(qp, "the %u BSF octowords of mkey 0x%x do not suit their header",
 				   octowords, mkey->key);
-	return read_signature(access, mkey->bsf, transform) &&
-	       (!is_pair ||
-		read_cipher(access, mkey->bsf + PRM_BSF_SIZE, PRM_BSF_SIZE_PAIR, transform));
+	choose_fixed_bits(format->fixed_bits, format, has_signature, has_cipher);
+	for (size_t i = 0; i < sizeof(format->bytes); i++)
+		format->bytes[i] = mkey->bsf[i] & format->fixed_bits[i];
+	if (has_signature && !read_signature(qp, format->bytes, format))
+		return false;
+	if (has_cipher &&
+	    !read_cipher(qp, format->bytes + format->cipher_at,
+			 has_signature ? PRM_BSF_SIZE_PAIR : PRM_BSF_SIZE_FULL, format))
+		return false;
+	shape_job(format);
+	format->use = shca_bsf_use(mkey, to_memory);
+	return true;
+}
+
+const struct shca_format *
+shca_bsf_decode(struct shca_qp *qp, const struct shca_mkey *mkey, bool to_memory, uint8_t *hint)
+{
+	struct shca_formats *formats = &qp->ws.formats;
+
+	for (*hint = 0; *hint < SHCA_FORMATS; (*hint)++)
+		if (shca_format_suits(&formats->entries[*hint], mkey, to_memory))
+			return &formats->entries[*hint];
+	*hint = formats->oldest;
+	if (!decode(qp, mkey, to_memory, &formats->entries[*hint]))
+		return NULL;
+	formats->oldest = (formats->oldest + 1) % SHCA_FORMATS;
+	return &formats->entries[*hint];
 }

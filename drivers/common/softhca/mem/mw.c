@@ -38,8 +38,7 @@ may_bind(struct shca_qp *qp, const struct shca_mkey *region, const struct prm_kl
 }
 
 bool
-shca_mw_bind(struct shca_qp *qp, struct shca_mkey *window, const struct prm_umr_ctrl *umr,
-	     uint32_t flags)
+shca_mw_bind(struct shca_qp *qp, struct shca_mkey *window, struct prm_umr_ctrl umr, uint32_t flags)
 {
 	const struct prm_klm range = prm_klm_load(shca_wqe_segment(qp, PRM_UMR_HEADER_DS));
 	struct shca_mkey *region = shca_find(qp->hca, SHCA_MKEY, range.mkey >> PRM_KEY_TAG_BITS);
@@ -48,7 +47,7 @@ shca_mw_bind(struct shca_qp *qp, struct shca_mkey *window, const struct prm_umr_
 		shca_mw_unbind(qp->hca, window);
 		return true;
 	}
-	if (!umr->is_inline || umr->translation_octowords == 0)
+	if (!umr.is_inline || umr.translation_octowords == 0)
 		return SHCA_REFUSE(qp, "window 0x%x needs its region as an inline entry",
 				   window->key);
 	if (!may_bind(qp, region, &range, flags))

@@ -84,9 +84,88 @@ bool shca_sgl_open(struct shca_sgl *sgl, uint32_t offset, uint32_t length,
 bool shca_sgl_move(struct shca_sgl *sgl, uint32_t offset, uint8_t *bytes, uint32_t length);
 /* The same for the range that was opened last. */
 bool shca_resolved_sgl_move(struct shca_resolved_sgl *resolved, uint8_t *bytes, uint32_t length);
-/* From one SGL straight to another with the same worker. Jobs may be left queued. */
-bool shca_transfer(struct shca_resolved_sgl *to, struct shca_resolved_sgl *from, uint32_t length);
 /* End padding: zeroes from the end of a message to the next cache line, within its last SGE. */
 void shca_sgl_pad(struct shca_sgl *sgl, uint32_t end);
+
+/* The rare steps of the two functions below. */
+bool shca_sgl_open_inline(struct shca_sgl *sgl, struct shca_sge part, struct shca_xfer_buf *buf);
+bool shca_sgl_prepare_worker(const struct shca_resolved_sgl *resolved);
+bool shca_transfer_through_buffer(struct shca_resolved_sgl *to, struct shca_resolved_sgl *from,
+				  uint32_t length);
+
+/* Cuts a range into parts that lie in one SGE each. */
+struct shca_sgl_walk {
+	const struct shca_sge *next;
+	uint32_t skip;
+	uint32_t left;
+};
+
+static SPECIALIZED struct shca_sge
+shca_sgl_next_part(struct shca_sgl_walk *walk)
+{
+	const struct shca_sge *sge = walk->next;
+	struct shca_sge part;
+
+	for (; walk->skip >= sge->length; sge++)
+		walk->skip -= sge->length;
+	part = (struct shca_sge){ sge->address + walk->skip, sge->key,
+				  MIN(sge->length - walk->skip, walk->left) };
+	*walk = (struct shca_sgl_walk){ sge + 1, 0, walk->left - part.length };
+	return part;
+}
+
+/* shca_sgl_open(), inlined. */
+static SPECIALIZED bool
+shca_sgl_resolve(struct shca_sgl *sgl, uint32_t offset, uint32_t length,
+		 struct shca_resolved_sgl *resolved)
+{
+	const struct shca_access access = sgl->access;
+	struct shca_sgl_walk walk = { sgl->sges, offset, length };
+	const bool has_inline = sgl->has_inline;
+	struct shca_mkey *mkey = NULL;
+	bool transforms = false;
+	uint32_t sges = 0;
+
+	resolved->buf.transform.format = NULL;
+	access.iovs->count = 0;
+	for (; walk.left > 0; sges++) {
+		const struct shca_sge part = shca_sgl_next_part(&walk);
+
+		if (UNLIKELY(has_inline) && walk.next == &sgl->sges[1]) {
+			if (!shca_sgl_open_inline(sgl, part, &resolved->buf))
+				return false;
+			continue;
+		}
+		/* A list mostly repeats one key. */
+		if (mkey == NULL || mkey->key != part.key)
+			mkey = shca_mkey_check(&access, part.key);
+		if (mkey == NULL ||
+		    !shca_xfer_buf_open(&resolved->buf, &access, mkey, part.address, part.length))
+			return false;
+		transforms |= resolved->buf.transform.format != NULL;
+	}
+	resolved->sgl = sgl;
+	resolved->offset = offset;
+	resolved->sges = sges;
+	resolved->transforms = transforms;
+	return LIKELY(!access.qp->needs_slow_path) || shca_sgl_prepare_worker(resolved);
+}
+
+/* From one SGL straight to another with the same worker. Jobs may be left queued. */
+static SPECIALIZED bool
+shca_transfer(struct shca_resolved_sgl *to, struct shca_resolved_sgl *from, uint32_t length)
+{
+	if (length == 0)
+		return true;
+	/*
+	 * When several keys transform, the wire bytes have to exist somewhere. And inline bytes
+	 * would be gone before a queued job ran.
+	 */
+	if (UNLIKELY((from->transforms && from->sges > 1) ||
+		     (to->transforms &&
+		      (to->sges > 1 || from->transforms || from->sgl->has_inline))))
+		return shca_transfer_through_buffer(to, from, length);
+	return shca_move(to->sgl->access.qp, &to->buf, &from->buf, length);
+}
 
 #endif

@@ -1,149 +1,238 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Reads and writes an mkey through its signatures and its cipher.
- *
- * Such an mkey has two domains, as in mlx5dv_wr_set_mkey_sig_block(3): "memory" is the bytes as
- * they lie in the host, and "wire" the bytes as an RDMA carries them, even within one adapter.
+ * Cuts a transfer into jobs for the engines. A job takes as many blocks as lie at fixed strides in
+ * both the source and the destination.
  */
 
 #ifndef SHCA_MEM_TRANSFORM_H
 #define SHCA_MEM_TRANSFORM_H
 
-#include "mem/translate.h"
+#include "mem/batch.h"
+#include "mem/range.h"
 
-/* A transaction signature: one CRC32C after the whole payload. */
-struct shca_message_crc {
-	struct shca_psv *psv; /* NULL if there is none */
-	uint32_t seed;
-	uint32_t payload; /* bytes in the whole mkey */
-	bool in_memory; /* the field's domain */
-	bool starts; /* this range starts from the seed rather than from the PSV */
-	bool ends; /* this range has the field */
+/* A pass of one kind of job over a transfer, and how far it has got. */
+struct shca_pass {
+	const struct shca_block_job *tmpl; /* with the strides of shca_job_pack() */
+	struct shca_cursor to;
+	struct shca_cursor from;
+	uint32_t done; /* blocks */
 };
 
-/* What a BSF does to one range, in the direction of the access. */
-struct shca_transform {
-	/* All but the memory and the count. block_size is 0 without block signatures. */
-	struct shca_block_job job;
-	struct shca_check check;
-	struct shca_message_crc message;
-	uint32_t unit; /* the bytes in an XTS data unit; 0 without a cipher */
-	uint32_t raw_size;
-	uint8_t order; /* enum prm_crypto_order */
-	bool to_memory;
-	/* Set by range.c. */
-	bool bare_tail; /* one more block follows, and the transfer stops short of its field */
-	uint32_t blocks;
-	uint32_t cipher_length; /* the bytes that are cut into units, or just copied */
-};
+/*
+ * cut.c: the rest of a pass whose next block is not in one place. jobs_before were in the batch
+ * when the pass began.
+ */
+struct shca_pass shca_queue_cut_blocks(struct shca_qp *qp, const struct shca_transform *transform,
+				       struct shca_pass pass, uint32_t end,
+				       unsigned int jobs_before);
+/* transform.c: any transfer but one pass over whole blocks. */
+bool shca_move_in_steps(struct shca_qp *qp, const struct shca_transform *transform,
+			const struct shca_iov *to, const struct shca_iov *from, uint32_t length);
 
-/* The source or the destination of a transfer. */
-struct shca_xfer_buf {
-	const struct shca_iov *memory;
-	bool transforms;
-	struct shca_transform transform;
-};
-
-static inline struct shca_blocks *
-shca_memory_blocks(struct shca_transform *transform)
+/* All of the amount, unless an injected fault cuts the transfer short. */
+static inline uint64_t
+shca_to_be_written(const struct shca_qp *qp, uint64_t amount)
 {
-	return transform->to_memory ? &transform->job.dst : &transform->job.src;
-}
-
-static inline struct shca_blocks *
-shca_wire_blocks(struct shca_transform *transform)
-{
-	return transform->to_memory ? &transform->job.src : &transform->job.dst;
-}
-
-/* Moves the tags and the tweak of a job on by some blocks. */
-static inline void
-shca_job_advance_tags(struct shca_block_job *job, uint32_t blocks)
-{
-	job->src.sig.ref_tag += job->src.sig.ref_counts ? blocks : 0;
-	job->dst.sig.ref_tag += job->dst.sig.ref_counts ? blocks : 0;
-}
-
-static inline void
-shca_job_advance_tweak(const struct softhca *hca, struct shca_block_job *job, uint64_t units)
-{
-	job->tweak[hca->tweak_counts_64] += units;
-}
-
-/* Whether that many data units, at least one, take the tweak's lower half past its end. */
-static inline bool
-shca_tweak_carries(const struct shca_block_job *job, uint64_t units)
-{
-	return job->tweak[0] + (units - 1) < job->tweak[0];
-}
-
-static ALWAYS_INLINE void
-shca_touch(volatile uint8_t *bytes, size_t length, bool writes)
-{
-	for (size_t at = 0; at < length;
-	     at += SHCA_SMALLEST_PAGE - (uintptr_t)&bytes[at] % SHCA_SMALLEST_PAGE) {
-		const uint8_t byte = bytes[at];
-
-		if (writes)
-			bytes[at] = byte;
-	}
-}
-
-static ALWAYS_INLINE void
-shca_touch_blocks(const struct shca_block_job *job, const struct shca_blocks *blocks, bool writes)
-{
-	const uint32_t field_size = shca_sig_field_size(blocks->sig.kind);
-
-	if (blocks->data_stride == job->block_size + field_size &&
-	    (field_size == 0 || blocks->fields == blocks->data + job->block_size)) {
-		shca_touch(blocks->data, (size_t)job->blocks * blocks->data_stride, writes);
-		return;
-	}
-	/* Skip the gaps between blocks: another thread may be writing them. */
-	for (size_t i = 0; i < job->blocks; i++) {
-		shca_touch(blocks->data + i * blocks->data_stride, job->block_size, writes);
-		shca_touch(blocks->fields + i * blocks->field_stride, field_size, writes);
-	}
+	return UNLIKELY(qp->sq.cut_short) ? amount / 2 : amount;
 }
 
 /*
- * Touches each page of a job before it joins the batch. If the program has protected one, the
- * guard then fails this very WQE, and not whichever is current when the batch runs.
+ * Touches each page of a job's memory before it joins the batch. If the program has protected one,
+ * the guard then fails this very WQE, and not whichever is current when the batch runs.
  */
 static ALWAYS_INLINE void
-shca_job_probe(const struct shca_block_job *job)
+shca_touch(volatile uint8_t *bytes, size_t length, bool writes)
 {
-	shca_touch_blocks(job, &job->src, false);
-	if (job->dst.data != NULL)
-		shca_touch_blocks(job, &job->dst, true);
-}
+	volatile uint8_t *const last = bytes + length - 1;
 
-static ALWAYS_INLINE void
-shca_read_tweak(const struct softhca *hca, const uint8_t *crypto_bsf, struct shca_block_job *job)
-{
-	uint64_t halves[2];
+	for (;;) {
+		const uint8_t byte = *bytes;
 
-	memcpy(halves, crypto_bsf + PRM_OFFSET(prm_crypto_bsf, tweak), sizeof(halves));
-	if (hca->tweak_is_big_endian) {
-		job->tweak[0] = be64toh(halves[1]);
-		job->tweak[1] = be64toh(halves[0]);
-	} else {
-		job->tweak[0] = le64toh(halves[0]);
-		job->tweak[1] = le64toh(halves[1]);
+		if (writes)
+			*bytes = byte;
+		if (((uintptr_t)bytes ^ (uintptr_t)last) < SHCA_SMALLEST_PAGE)
+			return;
+		bytes += SHCA_SMALLEST_PAGE - (uintptr_t)bytes % SHCA_SMALLEST_PAGE;
 	}
 }
 
-/* bsf.c: what the mkey's BSFs say, for a range at offset 0. */
-bool shca_bsf_read(const struct shca_access *access, struct shca_mkey *mkey,
-		   struct shca_transform *transform);
+/* It skips the gaps between the items: another thread may be writing them. */
+static ALWAYS_INLINE void
+shca_touch_strided(uint8_t *bytes, size_t size, size_t stride, size_t count, bool writes)
+{
+	if (stride == size)
+		shca_touch(bytes, count * size, writes);
+	else
+		for (size_t i = 0; i < count; i++)
+			shca_touch(bytes + i * stride, size, writes);
+}
 
-/* range.c: checks a range of wire bytes, and appends its memory to the access's iovs. */
-bool shca_xfer_buf_open(struct shca_xfer_buf *buf, const struct shca_access *access,
-			struct shca_mkey *mkey, uint64_t address, uint32_t length);
+/* How many of the wanted blocks lie at fixed strides from the cursor on. */
+static SPECIALIZED uint32_t
+shca_count_blocks(struct shca_cursor *cursor, uint32_t size, uint32_t stride, uint32_t wanted)
+{
+	const struct shca_iov *iov = shca_cursor_iov(cursor);
+	const uint64_t left = iov->length - cursor->offset;
 
-/* transform.c: moves length wire bytes. At most one buffer transforms. Jobs may stay queued. */
-bool shca_move(struct shca_qp *qp, struct shca_xfer_buf *to, struct shca_xfer_buf *from,
-	       uint32_t length);
+	if (iov->base[1] != NULL && (iov->count[0] != size || size + iov->count[1] != stride ||
+				     (cursor->offset != 0 && cursor->offset % stride != 0)))
+		return 0;
+	return LIKELY(left >= (uint64_t)wanted * stride) ? wanted : left / stride;
+}
+
+/* Gives a job that many of them, and moves the cursor past. They are not the null key's. */
+static SPECIALIZED void
+shca_take_blocks(struct shca_cursor *cursor, uint32_t size, uint32_t stride, uint32_t count,
+		 struct shca_blocks *blocks, bool writes)
+{
+	const struct shca_iov *iov = cursor->iov;
+
+	if (iov->base[1] == NULL) {
+		uint8_t *const data = iov->base[0] + cursor->offset;
+
+		blocks->data = data;
+		blocks->fields = data + size;
+		shca_touch(data, (size_t)count * stride, writes);
+	} else {
+		const uint64_t first = LIKELY(cursor->offset == 0) ? 0 : cursor->offset / stride;
+
+		blocks->data = iov->base[0] + first * iov->stride[0];
+		blocks->fields = iov->base[1] + first * iov->stride[1];
+		blocks->data_stride = iov->stride[0];
+		blocks->field_stride = iov->stride[1];
+		shca_touch_strided(blocks->data, size, iov->stride[0], count, writes);
+		if (stride != size)
+			shca_touch_strided(blocks->fields, stride - size, iov->stride[1], count,
+					   writes);
+	}
+	cursor->offset += (uint64_t)count * stride;
+}
+
+static SPECIALIZED void
+shca_set_tags(struct shca_sig *sig, const struct shca_sig *tmpl, const uint8_t *section,
+	      uint32_t block)
+{
+	if (tmpl->kind == SHCA_SIG_NONE)
+		return;
+	sig->app_tag = PRM_GET(prm_dif, section, app_tag);
+	sig->ref_tag = PRM_GET(prm_dif, section, ref_tag) + block * tmpl->ref_counts;
+}
+
+/* The batch's next job, for the pass's next block, with all but its memory and its count. */
+static SPECIALIZED struct shca_block_job *
+shca_job_begin(struct shca_qp *qp, const struct shca_transform *transform,
+	       const struct shca_pass *pass)
+{
+	struct shca_block_job *job = &qp->ws.batch.jobs[qp->ws.batch.job_count];
+	const struct shca_format *format = transform->format;
+	const uint32_t block = transform->check.first_block + pass->done;
+	const uint8_t *bsf = transform->check.mkey->bsf;
+	const uint64_t unit = transform->first_unit + pass->done;
+	const uint64_t low = shca_bsf_tweak(qp->hca, transform, 0);
+	const uint64_t high = shca_bsf_tweak(qp->hca, transform, 1);
+
+	shca_copy_chunks(job, pass->tmpl,
+			 roundup(offsetof(struct shca_block_job, key), sizeof(shca_chunk)));
+	shca_set_tags(&job->src.sig, &pass->tmpl->src.sig, bsf + format->src_section, block);
+	shca_set_tags(&job->dst.sig, &pass->tmpl->dst.sig, bsf + format->dst_section, block);
+	job->key = transform->key;
+	job->tweak[0] = low;
+	job->tweak[1] = high;
+	if (unit != 0)
+		job->tweak[qp->hca->tweak_counts_64] += unit;
+	return job;
+}
+
+/* The job from shca_job_begin() joins the batch. A full batch runs. */
+static SPECIALIZED void
+shca_job_queue(struct shca_qp *qp, const struct shca_transform *transform,
+	       const struct shca_pass *pass, bool reports)
+{
+	struct shca_batch *batch = &qp->ws.batch;
+	struct shca_check *queued = &batch->checks[batch->job_count];
+	const struct shca_check *check = &transform->check;
+
+	queued->psv = NULL;
+	if (reports && pass->tmpl->src.sig.kind != SHCA_SIG_NONE) {
+		*queued = (struct shca_check){ check->psv,    check->mkey,
+					       check->cq,     check->first_block + pass->done,
+					       check->stride, check->qpn,
+					       check->domain };
+		check->psv->change.awaited = check->mkey->change.awaited = true;
+	}
+	if (UNLIKELY(++batch->job_count == SHCA_BATCH_JOBS))
+		shca_batch_flush(qp);
+}
+
+/* With the null key as its destination, a job keeps only what its check needs. */
+static inline void
+shca_job_drop_output(struct shca_block_job *job)
+{
+	job->dst.sig.kind = SHCA_SIG_NONE;
+	job->copy_mask = 0;
+	if (job->cipher == SHCA_CIPHER_DECRYPT && job->field_in_unit)
+		return;
+	job->cipher = SHCA_CIPHER_NONE;
+	job->field_in_unit = false;
+}
+
+/* Makes one job of the next blocks. False if the first is cut, or is read from the null key. */
+static SPECIALIZED bool
+shca_queue_whole_blocks(struct shca_qp *qp, const struct shca_transform *transform,
+			struct shca_pass *pass, uint32_t end)
+{
+	const uint32_t size = pass->tmpl->block_size;
+	const uint32_t src_stride = pass->tmpl->src.data_stride;
+	const uint32_t dst_stride = pass->tmpl->dst.data_stride;
+	uint32_t count = UNLIKELY(qp->hca->tweak_counts_64) ? 1 : end - pass->done;
+	struct shca_block_job *job;
+
+	count = shca_count_blocks(&pass->from, size, src_stride, count);
+	count = shca_count_blocks(&pass->to, size, dst_stride, count);
+	if (UNLIKELY(count == 0 || pass->from.iov->base[0] == NULL))
+		return false;
+	job = shca_job_begin(qp, transform, pass);
+	job->blocks = count;
+	shca_take_blocks(&pass->from, size, src_stride, count, &job->src, false);
+	if (pass->to.iov->base[0] != NULL) {
+		shca_take_blocks(&pass->to, size, dst_stride, count, &job->dst, true);
+	} else {
+		pass->to.offset += (uint64_t)count * dst_stride;
+		shca_job_drop_output(job);
+	}
+	shca_job_queue(qp, transform, pass, true);
+	pass->done += count;
+	return true;
+}
+
+static SPECIALIZED void
+shca_queue_blocks(struct shca_qp *qp, const struct shca_transform *transform,
+		  struct shca_pass *pass, uint32_t count)
+{
+	const uint32_t end = pass->done + shca_to_be_written(qp, count);
+	const unsigned int jobs_before = qp->ws.batch.job_count;
+
+	while (pass->done < end)
+		if (!shca_queue_whole_blocks(qp, transform, pass, end))
+			*pass = shca_queue_cut_blocks(qp, transform, *pass, end, jobs_before);
+}
+
+/* Moves length wire bytes. At most one buffer transforms. Jobs may stay queued. */
+static SPECIALIZED bool
+shca_move(struct shca_qp *qp, const struct shca_xfer_buf *to, const struct shca_xfer_buf *from,
+	  uint32_t length)
+{
+	const struct shca_transform *transform =
+		to->transform.format != NULL ? &to->transform : &from->transform;
+	const struct shca_format *format = transform->format;
+
+	if (UNLIKELY(format == NULL || !format->is_one_pass || transform->has_tail))
+		return shca_move_in_steps(qp, transform, to->memory, from->memory, length);
+	shca_queue_blocks(qp, transform,
+			  &(struct shca_pass){ &format->job, { to->memory }, { from->memory } },
+			  transform->blocks);
+	return true;
+}
 
 #endif

@@ -8,28 +8,10 @@
 
 #include <inttypes.h>
 
-static const struct {
-	const char *name;
-	uint32_t right;
-	enum shca_counter counter;
-} accesses[] = {
-	[SHCA_WRITE] = { "RDMA write", PRM_UMR_REMOTE_WRITE, SHCA_WRITES_RECEIVED },
-	[SHCA_READ] = { "RDMA read", PRM_UMR_REMOTE_READ, SHCA_READS_RECEIVED },
-	[SHCA_ATOMIC] = { "atomics", PRM_UMR_ATOMIC, SHCA_ATOMICS_RECEIVED },
-};
-
 static inline bool
 is_datagram(const struct shca_delivery *delivery)
 {
 	return delivery->qp->context.service == PRM_SERVICE_UD;
-}
-
-static inline struct shca_cq *
-cq_of(const struct shca_delivery *delivery)
-{
-	const struct shca_rq *rq = delivery->rq;
-
-	return rq != NULL && rq->cq != NULL ? rq->cq : delivery->qp->recv_cq;
 }
 
 static uint32_t
@@ -51,16 +33,16 @@ fail_receive(struct shca_delivery *delivery, enum prm_syndrome syndrome)
 		   syndrome == PRM_SYNDROME_FLUSHED ? SHCA_RESPONDER_FLUSHES :
 						      SHCA_RESPONDER_ERRORS,
 		   1);
-	shca_qp_post(delivery->qp, cq_of(delivery), cqe);
+	shca_qp_post(delivery->qp, shca_delivery_cq(delivery), cqe);
 }
 
 /*
  * Reports a failed request to the responder's program: by the receive WQE if one was taken, or else
  * by an event. UC and UD stay in their state, unless the fault is in their own receive WQE.
  */
-static COLD enum shca_resp_status
-refuse(struct shca_delivery *delivery, enum shca_resp_status resp_status,
-       enum prm_syndrome syndrome)
+enum shca_resp_status
+shca_responder_refuse(struct shca_delivery *delivery, enum shca_resp_status resp_status,
+		      enum prm_syndrome syndrome)
 {
 	struct shca_qp *qp = delivery->qp;
 	const bool is_reliable = shca_qp_is_reliable(qp);
@@ -87,9 +69,7 @@ refuse(struct shca_delivery *delivery, enum shca_resp_status resp_status,
 
 #define REFUSE(delivery, resp_status, syndrome, ...) \
 	(shca_note_failure((delivery)->worker, __VA_ARGS__), \
-	 refuse(delivery, resp_status, syndrome))
-#define REFUSE_REQUEST(delivery, ...) \
-	REFUSE(delivery, SHCA_INVALID_REQUEST, PRM_SYNDROME_NONE, __VA_ARGS__)
+	 shca_responder_refuse(delivery, resp_status, syndrome))
 
 enum shca_resp_status
 shca_responder_await_receive(struct shca_delivery *delivery)
@@ -97,8 +77,8 @@ shca_responder_await_receive(struct shca_delivery *delivery)
 	struct shca_qp *qp = delivery->qp;
 
 	if (delivery->rq == NULL)
-		return REFUSE_REQUEST(delivery, "the peer, QP 0x%x, has no receive queue",
-				      qp->object.number);
+		return SHCA_REFUSE_REQUEST(delivery, "the peer, QP 0x%x, has no receive queue",
+					   qp->object.number);
 	if (shca_rq_posted(delivery->rq) != 0)
 		return SHCA_ACCEPTED;
 	shca_count(qp, SHCA_OUT_OF_BUFFER, 1);
@@ -146,8 +126,8 @@ shca_responder_may_invalidate(struct shca_delivery *delivery)
 	return find_key_to_invalidate(delivery, &mkey);
 }
 
-static enum shca_resp_status
-begin_send(struct shca_delivery *delivery)
+enum shca_resp_status
+shca_responder_begin_send(struct shca_delivery *delivery)
 {
 	const struct shca_request *request = delivery->request;
 	struct shca_qp *qp = delivery->qp;
@@ -156,14 +136,14 @@ begin_send(struct shca_delivery *delivery)
 
 	if (is_datagram(delivery) && request->qkey != qp->context.qkey) {
 		qp->hca->qkey_violations++;
-		return REFUSE_REQUEST(delivery, "its Q_Key is 0x%x, not 0x%x", request->qkey,
-				      qp->context.qkey);
+		return SHCA_REFUSE_REQUEST(delivery, "its Q_Key is 0x%x, not 0x%x", request->qkey,
+					   qp->context.qkey);
 	}
 	resp_status = take_receive(delivery, &receive);
 	if (resp_status != SHCA_ACCEPTED)
 		return resp_status;
 	shca_sgl_init(&delivery->memory, delivery->worker, qp, PRM_UMR_LOCAL_WRITE,
-		      delivery->rq->pd, cq_of(delivery));
+		      delivery->rq->pd, shca_delivery_cq(delivery));
 	for (size_t ds = receive.first; ds < receive.end; ds++) {
 		const struct prm_data pointer = prm_data_load(receive.wqe + ds * PRM_DS_SIZE);
 
@@ -172,49 +152,9 @@ begin_send(struct shca_delivery *delivery)
 	return request->invalidates ? shca_responder_may_invalidate(delivery) : SHCA_ACCEPTED;
 }
 
-static inline enum shca_resp_status
-begin_access(struct shca_delivery *delivery, uint32_t pd)
-{
-	const struct shca_request *request = delivery->request;
-	const uint32_t right = accesses[request->action].right;
-	struct shca_qp *qp = delivery->qp;
-
-	if (UNLIKELY(!(qp->remote_rights & right)))
-		return REFUSE_REQUEST(delivery, "the peer, QP 0x%x, allows no %s",
-				      qp->object.number, accesses[request->action].name);
-	shca_sgl_init(&delivery->memory, delivery->worker, qp, right, pd, cq_of(delivery));
-	shca_sgl_add(&delivery->memory, request->rkey, request->address, request->length);
-	return request->has_immediate ? shca_responder_await_receive(delivery) : SHCA_ACCEPTED;
-}
-
 enum shca_resp_status
-shca_responder_begin(struct shca_delivery *delivery)
-{
-	const struct shca_request *request = delivery->request;
-	struct shca_qp *qp = delivery->qp;
-	uint32_t pd = qp->context.pd;
-
-	delivery->rq = qp->rq;
-	delivery->has_receive = false;
-	if (UNLIKELY(qp->awaits_first_message)) {
-		qp->awaits_first_message = false;
-		shca_raise(qp->hca, PRM_EVENT_ESTABLISHED, qp->object.number);
-	}
-	if (UNLIKELY(qp->context.service == PRM_SERVICE_XRC)) {
-		struct shca_standalone_rq *srq = shca_find(qp->hca, SHCA_SRQ, request->srqn);
-
-		if (srq == NULL || srq->xrcd == 0 || srq->xrcd != qp->context.xrcd)
-			return REFUSE_REQUEST(delivery, "the XRC domain of QP 0x%x has no SRQ 0x%x",
-					      qp->object.number, request->srqn);
-		delivery->rq = &srq->rq;
-		pd = srq->rq.pd;
-	}
-	return request->action == SHCA_SEND ? begin_send(delivery) : begin_access(delivery, pd);
-}
-
-static enum shca_resp_status
-open_receive(struct shca_delivery *delivery, uint64_t offset, uint32_t length,
-	     struct shca_resolved_sgl *resolved)
+shca_responder_open_receive(struct shca_delivery *delivery, uint64_t offset, uint32_t length,
+			    struct shca_resolved_sgl *resolved)
 {
 	const uint32_t header = is_datagram(delivery) ? PRM_GRH_SIZE : 0;
 	const uint64_t end = header + offset + length;
@@ -227,22 +167,8 @@ open_receive(struct shca_delivery *delivery, uint64_t offset, uint32_t length,
 			end, memory->length, delivery->receive_index, delivery->qp->object.number);
 	if (!shca_sgl_open(memory, 0, header, resolved) ||
 	    !shca_sgl_open(memory, header + offset, length, resolved))
-		return refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_LOCAL_PROTECTION);
-	return SHCA_ACCEPTED;
-}
-
-/* InfiniBand does not check the R_Key of an RDMA of zero bytes. */
-enum shca_resp_status
-shca_responder_open(struct shca_delivery *delivery, uint32_t offset, uint32_t length,
-		    struct shca_resolved_sgl *resolved)
-{
-	if (delivery->request->action == SHCA_SEND)
-		return open_receive(delivery, offset, length, resolved);
-	if (UNLIKELY((uint64_t)offset + length > delivery->memory.length))
-		return REFUSE_REQUEST(delivery, "it goes on past its %u bytes",
-				      delivery->request->length);
-	if (UNLIKELY(!shca_sgl_open(&delivery->memory, offset, length, resolved)))
-		return refuse(delivery, SHCA_ACCESS_ERROR, PRM_SYNDROME_NONE);
+		return shca_responder_refuse(delivery, SHCA_OPERATION_ERROR,
+					     PRM_SYNDROME_LOCAL_PROTECTION);
 	return SHCA_ACCEPTED;
 }
 
@@ -256,7 +182,7 @@ shca_responder_move(struct shca_delivery *delivery, uint32_t offset, uint8_t *by
 
 	if (resp_status != SHCA_ACCEPTED || shca_resolved_sgl_move(&resolved, bytes, length))
 		return resp_status;
-	return refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_LOCAL_PROTECTION);
+	return shca_responder_refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_LOCAL_PROTECTION);
 }
 
 enum shca_resp_status
@@ -268,7 +194,7 @@ shca_responder_atomic(struct shca_delivery *delivery, void *found)
 	uint8_t *memory;
 
 	if (request->address % request->length != 0)
-		return REFUSE_REQUEST(
+		return SHCA_REFUSE_REQUEST(
 			delivery, "address 0x%" PRIx64 " is not aligned to the atomic's %u bytes",
 			request->address, request->length);
 	resp_status = shca_responder_open(delivery, 0, request->length, &resolved);
@@ -277,9 +203,9 @@ shca_responder_atomic(struct shca_delivery *delivery, void *found)
 	memory =
 		shca_cursor_take_all(&(struct shca_cursor){ resolved.buf.memory }, request->length);
 	if (resolved.transforms || memory == NULL || (uintptr_t)memory % request->length != 0)
-		return REFUSE_REQUEST(delivery,
-				      "key 0x%x does not map the atomic to one plain, aligned word",
-				      request->rkey);
+		return SHCA_REFUSE_REQUEST(
+			delivery, "key 0x%x does not map the atomic to one plain, aligned word",
+			request->rkey);
 	shca_batch_flush(delivery->worker);
 	shca_atomic_apply(&request->atomic, memory, request->length, found);
 	return SHCA_ACCEPTED;
@@ -311,11 +237,11 @@ complete_receive(struct shca_delivery *delivery, uint32_t length)
 	PRM_STORE(prm_cqe_source, cqe, .grh = is_datagram(delivery),
 		  .source_qpn =
 			  is_datagram(delivery) ? request->source_qpn : qp->context.remote_qpn);
-	shca_qp_post(qp, cq_of(delivery), cqe);
+	shca_qp_post(qp, shca_delivery_cq(delivery), cqe);
 }
 
-static enum shca_resp_status
-end_send(struct shca_delivery *delivery)
+enum shca_resp_status
+shca_responder_end_send(struct shca_delivery *delivery)
 {
 	const struct shca_request *request = delivery->request;
 	uint32_t length = request->length;
@@ -334,8 +260,8 @@ end_send(struct shca_delivery *delivery)
 	if (is_datagram(delivery)) {
 		memcpy(grh, request->grh, sizeof(grh));
 		if (!shca_sgl_move(&delivery->memory, 0, grh, sizeof(grh)))
-			return refuse(delivery, SHCA_OPERATION_ERROR,
-				      PRM_SYNDROME_LOCAL_PROTECTION);
+			return shca_responder_refuse(delivery, SHCA_OPERATION_ERROR,
+						     PRM_SYNDROME_LOCAL_PROTECTION);
 		length += sizeof(grh);
 	}
 	if (delivery->qp->context.end_padding)
@@ -344,8 +270,8 @@ end_send(struct shca_delivery *delivery)
 	return SHCA_ACCEPTED;
 }
 
-static enum shca_resp_status
-end_write_with_immediate(struct shca_delivery *delivery)
+enum shca_resp_status
+shca_responder_end_write_with_immediate(struct shca_delivery *delivery)
 {
 	struct shca_receive receive;
 	const enum shca_resp_status resp_status =
@@ -358,30 +284,20 @@ end_write_with_immediate(struct shca_delivery *delivery)
 	return SHCA_ACCEPTED;
 }
 
-enum shca_resp_status
-shca_responder_end(struct shca_delivery *delivery)
-{
-	const struct shca_request *request = delivery->request;
-
-	if (request->action == SHCA_SEND)
-		return end_send(delivery);
-	shca_count(delivery->qp, accesses[request->action].counter, 1);
-	return request->has_immediate ? end_write_with_immediate(delivery) : SHCA_ACCEPTED;
-}
-
 void
 shca_responder_abort(struct shca_delivery *delivery)
 {
 	if (delivery->has_receive)
-		refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_REMOTE_ABORTED);
+		shca_responder_refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_REMOTE_ABORTED);
 }
 
 enum shca_resp_status
 shca_responder_reject(struct shca_delivery *delivery, enum shca_resp_status resp_status)
 {
-	return refuse(delivery, resp_status,
-		      resp_status == SHCA_INVALID_REQUEST ? PRM_SYNDROME_REMOTE_INVALID_REQUEST :
-							    PRM_SYNDROME_LOCAL_QP_OPERATION);
+	return shca_responder_refuse(delivery, resp_status,
+				     resp_status == SHCA_INVALID_REQUEST ?
+					     PRM_SYNDROME_REMOTE_INVALID_REQUEST :
+					     PRM_SYNDROME_LOCAL_QP_OPERATION);
 }
 
 void

@@ -22,6 +22,10 @@ test_cpu(void)
 	if (!__builtin_cpu_supports("aes") || !__builtin_cpu_supports("pclmul") ||
 	    !__builtin_cpu_supports("avx2"))
 		return;
+	/* The executor uses these on every vector path. Only a virtual CPU can lack them here. */
+	if (!__builtin_cpu_supports("bmi") || !__builtin_cpu_supports("bmi2") ||
+	    !__get_cpuid(1, &eax, &ebx, &ecx, &edx) || !(ecx & bit_MOVBE))
+		return;
 	usable[SHCA_PATH_AESNI] = &shca_kernels_aesni;
 	if (!__get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) || !(ecx & bit_VAES) ||
 	    !(ecx & bit_VPCLMULQDQ))

@@ -2,28 +2,32 @@
 
 /* The UMR (user-mode memory registration) WQE: new entries, BSFs or fields for an mkey. */
 
-#include "exec/handlers.h"
+#ifndef SHCA_EXEC_UMR_H
+#define SHCA_EXEC_UMR_H
+
 #include "mem/batch.h"
 #include "mem/mw.h"
 #include "mem/translate.h"
 
-#define FLAG_BITS \
+#define SHCA_UMR_FLAG_BITS \
 	(PRM_UMR_REMOTE_INVALIDATE | PRM_UMR_SIGERR_COUNT | PRM_UMR_BSF_ENABLE | \
 	 PRM_UMR_LOCAL_READ | PRM_UMR_LOCAL_WRITE | PRM_UMR_REMOTE_READ | PRM_UMR_REMOTE_WRITE | \
 	 PRM_UMR_ATOMIC | PRM_UMR_FREE)
+/* All that a driver changes from op to op. */
+#define SHCA_UMR_USUAL_BITS (PRM_UMR_LENGTH | PRM_UMR_FREE | PRM_UMR_SIGERR_COUNT)
 
 /* libmlx5 binds a free window by the key that it first had, whatever its tag has become. */
-static inline bool
-is_named(const struct shca_mkey *mkey, uint32_t key, const struct prm_umr_ctrl *umr)
+static SPECIALIZED bool
+shca_umr_names(const struct shca_mkey *mkey, uint32_t key, const struct prm_umr_ctrl *umr)
 {
 	return mkey->key == key || ((mkey->flags & PRM_UMR_FREE) && (umr->mask & PRM_UMR_KEY_TAG));
 }
 
-static inline bool
-may_change(struct shca_qp *qp, const struct shca_mkey *mkey, uint32_t key,
-	   const struct prm_umr_ctrl *umr)
+static SPECIALIZED bool
+shca_umr_may_change(struct shca_qp *qp, const struct shca_mkey *mkey, uint32_t key,
+		    const struct prm_umr_ctrl *umr)
 {
-	if (mkey == NULL || !is_named(mkey, key, umr) || mkey->pd != qp->context.pd)
+	if (mkey == NULL || !shca_umr_names(mkey, key, umr) || mkey->pd != qp->context.pd)
 		return SHCA_REFUSE(qp, "PD 0x%x has no mkey 0x%x", qp->context.pd, key);
 	if (!mkey->umr_enabled)
 		return SHCA_REFUSE(qp, "mkey 0x%x was made without umr_en", key);
@@ -49,8 +53,8 @@ may_change(struct shca_qp *qp, const struct shca_mkey *mkey, uint32_t key,
 }
 
 /* The pointer's byte count is ignored: drivers disagree on what it holds. */
-static bool
-fetch_entries(struct shca_qp *qp, struct shca_mkey *mkey, const struct prm_umr_ctrl *umr)
+static inline bool
+shca_umr_fetch_entries(struct shca_qp *qp, struct shca_mkey *mkey, const struct prm_umr_ctrl *umr)
 {
 	const struct prm_data list = prm_data_load(shca_wqe_segment(qp, PRM_UMR_HEADER_DS));
 	const size_t size = (size_t)umr->translation_octowords * PRM_DS_SIZE;
@@ -67,33 +71,35 @@ fetch_entries(struct shca_qp *qp, struct shca_mkey *mkey, const struct prm_umr_c
 	return true;
 }
 
-static inline uint32_t
-next_flags(const struct shca_mkey *mkey, const struct prm_mkc *mkc, uint64_t mask)
+static SPECIALIZED uint32_t
+shca_umr_flags(const struct shca_mkey *mkey, const uint8_t *mkc, uint64_t mask)
 {
-	const uint32_t changed = mask & FLAG_BITS;
+	const struct prm_mkc context = prm_mkc_load(mkc);
+	const uint32_t changed = mask & SHCA_UMR_FLAG_BITS;
 
-	return (mkey->flags & ~changed) | (shca_mkey_flags(mkc) & changed);
+	return (mkey->flags & ~changed) | (shca_mkey_flags(&context) & changed);
 }
 
-static inline void
-apply_context(struct shca_mkey *mkey, const struct prm_mkc *mkc, uint64_t mask)
+static SPECIALIZED void
+shca_umr_apply(struct shca_mkey *mkey, const uint8_t *mkc, uint64_t mask)
 {
-	mkey->flags = next_flags(mkey, mkc, mask);
+	mkey->flags = shca_umr_flags(mkey, mkc, mask);
 	if (mask & PRM_UMR_LENGTH)
-		mkey->length = mkc->length;
+		mkey->length = PRM_GET(prm_mkc, mkc, length);
 	if (mask & PRM_UMR_START_ADDRESS)
-		mkey->start = mkc->start_address;
+		mkey->start = PRM_GET(prm_mkc, mkc, start_address);
 	if (mask & PRM_UMR_KEY_TAG)
-		mkey->key = mkey->object.number << PRM_KEY_TAG_BITS | mkc->key_tag;
+		mkey->key =
+			mkey->object.number << PRM_KEY_TAG_BITS | PRM_GET(prm_mkc, mkc, key_tag);
 	if (mask & PRM_UMR_QPN)
-		mkey->qpn = mkc->qpn;
+		mkey->qpn = PRM_GET(prm_mkc, mkc, qpn);
 }
 
-bool
+static SPECIALIZED bool
 shca_execute_umr(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
 	const struct prm_umr_ctrl umr = prm_umr_ctrl_load(qp->sq.wqe + prm_ctrl_size);
-	const struct prm_mkc mkc = prm_mkc_load(qp->sq.wqe + prm_ctrl_size + prm_umr_ctrl_size);
+	const uint8_t *mkc = qp->sq.wqe + prm_ctrl_size + prm_umr_ctrl_size;
 	const uint32_t entries = umr.translation_octowords;
 	const uint32_t body = umr.is_inline ? entries + umr.bsf_octowords : 1;
 	struct shca_mkey *mkey = shca_find(qp->hca, SHCA_MKEY, ctrl->operand >> PRM_KEY_TAG_BITS);
@@ -103,14 +109,14 @@ shca_execute_umr(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 				   ctrl->ds_count);
 	if (qp->hca->caps.umr_fence == PRM_UMR_FENCE_STRONG && ctrl->fence != PRM_FENCE_STRONG)
 		return SHCA_REFUSE(qp, "this adapter needs a strong fence on a UMR");
-	if (!may_change(qp, mkey, ctrl->operand, &umr) ||
+	if (!shca_umr_may_change(qp, mkey, ctrl->operand, &umr) ||
 	    (UNLIKELY(mkey->is_window) &&
-	     !shca_mw_bind(qp, mkey, &umr, next_flags(mkey, &mkc, umr.mask))))
+	     !shca_mw_bind(qp, mkey, umr, shca_umr_flags(mkey, mkc, umr.mask))))
 		return shca_set_syndrome(qp, PRM_SYNDROME_BIND);
-	if (umr.is_inline)
+	if (LIKELY(umr.is_inline))
 		shca_copy_wqebbs(mkey->entries[0], shca_wqe_segment(qp, PRM_UMR_HEADER_DS),
 				 entries / PRM_DS_PER_WQEBB);
-	else if (!fetch_entries(qp, mkey, &umr))
+	else if (!shca_umr_fetch_entries(qp, mkey, &umr))
 		return false;
 	shca_note_change(qp, &mkey->change);
 	if (entries != 0)
@@ -120,6 +126,12 @@ shca_execute_umr(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 				 umr.bsf_octowords / PRM_DS_PER_WQEBB);
 		mkey->bsf_octowords = umr.bsf_octowords;
 	}
-	apply_context(mkey, &mkc, umr.mask);
+	/* The compiler drops the other fields from the first call. */
+	if (LIKELY((umr.mask & ~SHCA_UMR_USUAL_BITS) == 0))
+		shca_umr_apply(mkey, mkc, (uint32_t)umr.mask & SHCA_UMR_USUAL_BITS);
+	else
+		shca_umr_apply(mkey, mkc, umr.mask);
 	return true;
 }
+
+#endif
