@@ -25,6 +25,13 @@ subdir('crypto/mlx5')
 
 symbol_checks = []
 
+# A data path is a long row of checks. gcc would take its far end for cold and make it small, and
+# would pack the scalars that it stores into vectors, which costs more than it saves.
+data_path_args = []
+if cc.get_id() == 'gcc'
+    data_path_args = ['--param=hot-bb-frequency-fraction=1000000000', '-fno-tree-slp-vectorize']
+endif
+
 # Each row: variable prefix, library name, folder, sources, and the dependencies by variable name.
 foreach row : [
     ['softhca', 'softhca', 'common/softhca', softhca_sources,
@@ -42,7 +49,8 @@ foreach row : [
     endforeach
     version_map = meson.current_source_dir() / row[2] / 'version.map'
     shared = shared_library(row[1], row[3],
-            c_args: ['-fno-semantic-interposition', '-DMLX5SIG_LOGTYPE=@0@_logtype'.format(row[0])],
+            c_args: ['-fno-semantic-interposition', '-DMLX5SIG_LOGTYPE=@0@_logtype'.format(row[0]),
+                     row[0] == 'softhca' ? data_path_args : []],
             include_directories: row[2],
             dependencies: needs,
             link_args: '-Wl,--version-script=' + version_map,

@@ -66,6 +66,7 @@ shca_qp_derive(struct shca_qp *qp)
 			      context->drain_sigerr || config->trace || config->guard_memory;
 	qp->is_own_peer = qp->is_loopback_only && qp->peer_is_local && peer == qp->object.number &&
 			  context->next_send_psn == context->next_recv_psn;
+	shca_workspace_forget_groups(qp);
 }
 
 static void

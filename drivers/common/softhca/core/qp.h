@@ -128,6 +128,14 @@ shca_wqe_segment(const struct shca_qp *qp, unsigned int ds)
 /* Half a WQEBB: one register with AVX2, and two without. */
 typedef uint64_t shca_chunk __attribute__((vector_size(32), aligned(1), may_alias));
 
+static ALWAYS_INLINE bool
+shca_chunk_is_zero(const shca_chunk *chunk)
+{
+	const shca_chunk folded = *chunk | __builtin_shufflevector(*chunk, *chunk, 2, 3, 0, 1);
+
+	return (folded[0] | folded[1]) == 0;
+}
+
 /* Copies a whole number of chunks. The counts are small, so this beats calling memcpy(). */
 static ALWAYS_INLINE void
 shca_copy_chunks(void *to, const void *from, size_t size)

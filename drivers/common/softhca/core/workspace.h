@@ -78,6 +78,8 @@ struct shca_format {
 	struct shca_message_crc message;
 };
 
+/* 2^32 over the golden ratio: the top bits of a product with it are a hash. */
+#define SHCA_HASH_FACTOR UINT32_C(0x9e3779b9)
 #define SHCA_FORMATS 8
 #define SHCA_LOG_FORMAT_HINTS 5
 
@@ -86,6 +88,37 @@ struct shca_formats {
 	struct shca_format entries[SHCA_FORMATS];
 	uint8_t hints[1 << SHCA_LOG_FORMAT_HINTS]; /* by hash: the entry to try first */
 	uint8_t oldest;
+};
+
+/* A UMR with four entries and two BSFs, two SET_PSVs and an RDMA. */
+#define SHCA_GROUP_WQEBBS 8
+#define SHCA_LOG_GROUPS 5
+
+/* A group of WQEs as it was decoded: see exec/group.h. */
+struct shca_group {
+	_Alignas(SHCA_CACHE_LINE) uint8_t bytes[SHCA_GROUP_WQEBBS * PRM_WQEBB_SIZE];
+	uint8_t fixed_bits[SHCA_GROUP_WQEBBS * PRM_WQEBB_SIZE];
+	struct shca_format format; /* its job has the count and the strides too */
+	uint64_t address; /* the RDMA's */
+	/* The bytes that the job reaches from each address. fields is 0 unless they lie apart. */
+	uint64_t local_length;
+	uint64_t data_length;
+	uint64_t fields_length;
+	uint32_t cipher_length;
+	uint32_t umr_mask;
+	uint8_t wqebbs; /* 0 in an empty entry */
+	uint8_t umr_wqebbs;
+	bool drops_output; /* the RDMA reads into the null key */
+};
+
+struct shca_groups {
+	struct shca_group by_hash[1 << SHCA_LOG_GROUPS];
+	/* The WQEs of a group that is being executed, to be remembered if it succeeds. */
+	_Alignas(SHCA_CACHE_LINE) uint8_t record[SHCA_GROUP_WQEBBS * PRM_WQEBB_SIZE];
+	unsigned int recorded; /* WQEBBs */
+	unsigned int jobs_before; /* the RDMA */
+	unsigned int rest; /* groups to let pass before the next is recorded */
+	bool is_recording;
 };
 
 struct shca_workspace {
@@ -99,6 +132,7 @@ struct shca_workspace {
 	struct shca_buffer message; /* wire bytes between two keys that both transform */
 	struct shca_batch batch;
 	struct shca_formats formats;
+	struct shca_groups *groups; /* only if the QP can be loopback-only */
 };
 
 /*
@@ -106,6 +140,8 @@ struct shca_workspace {
  * created, and any other when a WQE first needs it.
  */
 bool shca_workspace_alloc(struct shca_qp *qp);
+/* A group was decoded under the QP's context, so a new context starts afresh. */
+void shca_workspace_forget_groups(struct shca_qp *qp);
 void shca_workspace_free(struct shca_qp *qp);
 
 #endif

@@ -22,22 +22,30 @@ shca_check_psv_wqe(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int
 }
 
 static SPECIALIZED bool
-shca_execute_set_psv(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+shca_psv_set(struct shca_qp *qp, const uint8_t *segment)
 {
-	const struct prm_set_psv segment = prm_set_psv_load(shca_wqe_segment(qp, 1));
-	struct shca_psv *psv;
+	struct shca_psv *psv =
+		shca_psv_check(qp, qp->context.pd, PRM_GET(prm_set_psv, segment, psv));
 
-	if (!shca_check_psv_wqe(qp, ctrl, prm_set_psv_size))
-		return false;
-	if (segment.syndrome != 0 || segment.status != 0)
-		return SHCA_REFUSE(qp, "a syndrome or status other than 0 is not supported");
-	psv = shca_psv_check(qp, qp->context.pd, segment.psv);
 	if (psv == NULL)
 		return false;
 	shca_note_change(qp, &psv->change);
 	psv->syndrome = 0;
-	psv->value = segment.value;
+	psv->value = PRM_GET(prm_set_psv, segment, value);
 	return true;
+}
+
+static SPECIALIZED bool
+shca_execute_set_psv(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+{
+	const uint8_t *segment = shca_wqe_segment(qp, 1);
+
+	if (!shca_check_psv_wqe(qp, ctrl, prm_set_psv_size))
+		return false;
+	if (PRM_GET(prm_set_psv, segment, syndrome) != 0 ||
+	    PRM_GET(prm_set_psv, segment, status) != 0)
+		return SHCA_REFUSE(qp, "a syndrome or status other than 0 is not supported");
+	return shca_psv_set(qp, segment);
 }
 
 #endif

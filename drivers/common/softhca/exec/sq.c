@@ -15,6 +15,7 @@
 #include "core/sigsegv.h"
 #include "core/trace.h"
 #include "core/transport.h"
+#include "exec/group.h"
 #include "exec/mmo.h"
 #include "exec/psv.h"
 #include "exec/requester.h"
@@ -231,6 +232,17 @@ leave_wqe(struct shca_qp *qp, enum shca_wqe_status status, unsigned int state, u
 	return wqebbs != 0 ? wqebbs : posted;
 }
 
+static SPECIALIZED void
+complete_if_asked(struct shca_qp *qp, unsigned int wqebbs, unsigned int posted)
+{
+	if (UNLIKELY(PRM_GET(prm_ctrl, qp->sq.wqe, cqe_mode) >= PRM_CQE_ALWAYS)) {
+		if (posted > wqebbs)
+			fetch_next_nop(qp, wqebbs);
+		qp->sq.signalled = qp->sq.serial;
+		shca_complete(qp, PRM_GET(prm_ctrl, qp->sq.wqe, opcode));
+	}
+}
+
 /* Returns the WQEBBs that were consumed, or 0 if the WQE must wait. */
 static SPECIALIZED unsigned int
 process_wqe(struct shca_qp *qp, unsigned int state, unsigned int posted, bool is_slow)
@@ -253,38 +265,108 @@ process_wqe(struct shca_qp *qp, unsigned int state, unsigned int posted, bool is
 				   execute_wqe(qp, &ctrl);
 	if (UNLIKELY(status != SHCA_DONE))
 		return leave_wqe(qp, status, state, wqebbs, posted);
-	if (UNLIKELY(PRM_GET(prm_ctrl, qp->sq.wqe, cqe_mode) >= PRM_CQE_ALWAYS)) {
-		if (posted > wqebbs)
-			fetch_next_nop(qp, wqebbs);
-		qp->sq.signalled = qp->sq.serial;
-		shca_complete(qp, PRM_GET(prm_ctrl, qp->sq.wqe, opcode));
-	}
+	if (!is_slow && UNLIKELY(qp->ws.groups->is_recording))
+		shca_group_record(qp, wqebbs);
+	complete_if_asked(qp, wqebbs, posted);
 	return wqebbs;
 }
 
-/* The usual case: the QP is in RTS, and nothing needs the slow path. Stops when that ends. */
-static SPECIALIZED void
-process_while_ready(struct shca_qp *qp, uint16_t producer)
+static SPECIALIZED bool
+is_ready(const struct shca_qp *qp, uint16_t producer)
 {
-	while (qp->sq.consumer != producer &&
-	       atomic_load_explicit(&qp->state, memory_order_relaxed) == PRM_QP_RTS) {
+	return qp->sq.consumer != producer &&
+	       atomic_load_explicit(&qp->state, memory_order_relaxed) == PRM_QP_RTS;
+}
+
+/* Executes groups for as long as the QP remembers their like. */
+static SPECIALIZED void
+repeat_groups(struct shca_qp *qp, uint16_t producer)
+{
+	struct shca_groups *groups = qp->ws.groups;
+	const uint32_t size = qp->sq.ring_wqebbs;
+
+	groups->is_recording = false;
+	if ((uint16_t)(producer - qp->sq.consumer) > size)
+		return;
+	while (is_ready(qp, producer) && !qp->sq.has_next_nop) {
+		const uint32_t slot = qp->sq.consumer & (size - 1);
+		const uint32_t room = MIN((uint16_t)(producer - qp->sq.consumer), size - slot);
+		const uint8_t *wqes = qp->sq.ring + (size_t)slot * PRM_WQEBB_SIZE;
+		const struct shca_group *group;
+
+		if (UNLIKELY(room < SHCA_GROUP_MIN_WQEBBS ||
+			     PRM_GET(prm_ctrl, wqes, opcode) != PRM_OPCODE_UMR))
+			return;
+		group = shca_group_entry(groups, wqes);
+		if (UNLIKELY(group->wqebbs == 0 || group->wqebbs > room ||
+			     !shca_group_matches(group, wqes, qp->sq.consumer))) {
+			groups->is_recording = groups->rest == 0;
+			groups->rest -= groups->rest != 0;
+			groups->recorded = 0;
+			return;
+		}
+		if (UNLIKELY(!shca_group_repeat(qp, group, wqes)))
+			return;
+		complete_if_asked(qp, 1, (uint16_t)(producer - qp->sq.consumer));
+		qp->sq.consumer++;
+	}
+}
+
+static SPECIALIZED bool
+is_umr_next(const struct shca_qp *qp)
+{
+	const size_t slot = qp->sq.consumer & (qp->sq.ring_wqebbs - 1);
+
+	return PRM_GET(prm_ctrl, qp->sq.ring + slot * PRM_WQEBB_SIZE, opcode) == PRM_OPCODE_UMR;
+}
+
+/* Executes one WQE, and those after it up to a UMR. False if one has to wait. */
+static SPECIALIZED bool
+process_until_umr(struct shca_qp *qp, uint16_t producer)
+{
+	do {
 		const unsigned int wqebbs =
 			process_wqe(qp, PRM_QP_RTS, (uint16_t)(producer - qp->sq.consumer), false);
 
 		if (UNLIKELY(wqebbs == 0))
-			return;
+			return false;
 		qp->sq.consumer += wqebbs;
-	}
+	} while (is_ready(qp, producer) && !is_umr_next(qp));
+	return true;
 }
 
-#ifdef __x86_64__
-/* Every CPU with vector kernels has these. They halve the copies, and swap bytes for nothing. */
-__attribute__((target("avx2,bmi,bmi2,movbe")))
+/* Every x86 CPU with vector kernels has these. They halve the copies, and swap bytes for free. */
+#if defined(__x86_64__) && !defined(MLX5SIG_SMALL_CODE)
+#define WIDE __attribute__((target("avx2,bmi,bmi2,movbe"), hot, flatten))
+#else
+#define WIDE
 #endif
-static __attribute__((hot)) void
-process_with_wide_registers(struct shca_qp *qp, uint16_t producer)
+
+static WIDE void
+repeat_groups_wide(struct shca_qp *qp, uint16_t producer)
 {
-	process_while_ready(qp, producer);
+	repeat_groups(qp, producer);
+}
+
+static WIDE bool
+process_until_umr_wide(struct shca_qp *qp, uint16_t producer)
+{
+	return process_until_umr(qp, producer);
+}
+
+/* The usual case: the QP is its own peer and in RTS, and nothing needs the slow path. */
+static void
+process_while_ready(struct shca_qp *qp, uint16_t producer)
+{
+	const bool is_wide = qp->hca->path != SHCA_PATH_PORTABLE;
+
+	do {
+		if (is_wide)
+			repeat_groups_wide(qp, producer);
+		else
+			repeat_groups(qp, producer);
+	} while (is_ready(qp, producer) && (is_wide ? process_until_umr_wide(qp, producer) :
+						      process_until_umr(qp, producer)));
 }
 
 static inline bool
@@ -300,13 +382,9 @@ serve(void *argument)
 	const uint16_t producer = shca_qp_producer(qp);
 
 	qp->sq.has_next_nop = false;
-	if (!qp->needs_slow_path && !qp->sq.stalled &&
-	    atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed) == 0) {
-		if (qp->hca->path != SHCA_PATH_PORTABLE)
-			process_with_wide_registers(qp, producer);
-		else
-			process_while_ready(qp, producer);
-	}
+	if (qp->is_own_peer && !qp->needs_slow_path && !qp->sq.stalled &&
+	    atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed) == 0)
+		process_while_ready(qp, producer);
 	while (qp->sq.consumer != producer) {
 		const unsigned int state = atomic_load_explicit(&qp->state, memory_order_relaxed);
 		unsigned int wqebbs;

@@ -54,12 +54,12 @@ shca_umr_may_change(struct shca_qp *qp, const struct shca_mkey *mkey, uint32_t k
 
 /* The pointer's byte count is ignored: drivers disagree on what it holds. */
 static inline bool
-shca_umr_fetch_entries(struct shca_qp *qp, struct shca_mkey *mkey, const struct prm_umr_ctrl *umr)
+shca_umr_fetch_entries(struct shca_qp *qp, struct shca_mkey *mkey, struct prm_umr_ctrl umr)
 {
 	const struct prm_data list = prm_data_load(shca_wqe_segment(qp, PRM_UMR_HEADER_DS));
-	const size_t size = (size_t)umr->translation_octowords * PRM_DS_SIZE;
+	const size_t size = (size_t)umr.translation_octowords * PRM_DS_SIZE;
 
-	if (umr->bsf_octowords != 0)
+	if (umr.bsf_octowords != 0)
 		return SHCA_REFUSE(qp, "a BSF must be inline");
 	if (list.address % PRM_LIST_ALIGN != 0)
 		return SHCA_REFUSE(qp, "the list of entries is not aligned to %d bytes",
@@ -95,6 +95,41 @@ shca_umr_apply(struct shca_mkey *mkey, const uint8_t *mkc, uint64_t mask)
 		mkey->qpn = PRM_GET(prm_mkc, mkc, qpn);
 }
 
+static __attribute__((noinline, unused)) void
+shca_umr_apply_any(struct shca_mkey *mkey, const uint8_t *mkc, uint64_t mask)
+{
+	shca_umr_apply(mkey, mkc, mask);
+}
+
+/* Changes the mkey, once the UMR has passed its checks. */
+static SPECIALIZED void
+shca_umr_commit(struct shca_qp *qp, struct shca_mkey *mkey, const struct prm_umr_ctrl *umr,
+		const uint8_t *wqe)
+{
+	const uint8_t *mkc = wqe + prm_ctrl_size + prm_umr_ctrl_size;
+	const uint32_t entries = umr->translation_octowords;
+
+	shca_note_change(qp, &mkey->change);
+	if (umr->is_inline)
+		shca_copy_wqebbs(mkey->entries[0], wqe + PRM_UMR_HEADER_SIZE,
+				 entries / PRM_DS_PER_WQEBB);
+	if (entries != 0)
+		mkey->entry_count = entries;
+	if (umr->bsf_octowords != 0) {
+		const uint8_t *bsf = wqe + PRM_UMR_HEADER_SIZE + (size_t)entries * PRM_DS_SIZE;
+
+		shca_copy_wqebbs(mkey->bsf, bsf, 1);
+		if (umr->bsf_octowords > PRM_BSF_DS)
+			shca_copy_wqebbs(mkey->bsf + PRM_BSF_SIZE, bsf + PRM_BSF_SIZE, 1);
+		mkey->bsf_octowords = umr->bsf_octowords;
+	}
+	/* The compiler drops the other fields from the first call. */
+	if (LIKELY((umr->mask & ~SHCA_UMR_USUAL_BITS) == 0))
+		shca_umr_apply(mkey, mkc, (uint32_t)umr->mask & SHCA_UMR_USUAL_BITS);
+	else
+		shca_umr_apply_any(mkey, mkc, umr->mask);
+}
+
 static SPECIALIZED bool
 shca_execute_umr(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
@@ -113,24 +148,9 @@ shca_execute_umr(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	    (UNLIKELY(mkey->is_window) &&
 	     !shca_mw_bind(qp, mkey, umr, shca_umr_flags(mkey, mkc, umr.mask))))
 		return shca_set_syndrome(qp, PRM_SYNDROME_BIND);
-	if (LIKELY(umr.is_inline))
-		shca_copy_wqebbs(mkey->entries[0], shca_wqe_segment(qp, PRM_UMR_HEADER_DS),
-				 entries / PRM_DS_PER_WQEBB);
-	else if (!shca_umr_fetch_entries(qp, mkey, &umr))
+	if (UNLIKELY(!umr.is_inline) && !shca_umr_fetch_entries(qp, mkey, umr))
 		return false;
-	shca_note_change(qp, &mkey->change);
-	if (entries != 0)
-		mkey->entry_count = entries;
-	if (umr.bsf_octowords != 0) {
-		shca_copy_wqebbs(mkey->bsf, shca_wqe_segment(qp, PRM_UMR_HEADER_DS + entries),
-				 umr.bsf_octowords / PRM_DS_PER_WQEBB);
-		mkey->bsf_octowords = umr.bsf_octowords;
-	}
-	/* The compiler drops the other fields from the first call. */
-	if (LIKELY((umr.mask & ~SHCA_UMR_USUAL_BITS) == 0))
-		shca_umr_apply(mkey, mkc, (uint32_t)umr.mask & SHCA_UMR_USUAL_BITS);
-	else
-		shca_umr_apply(mkey, mkc, umr.mask);
+	shca_umr_commit(qp, mkey, &umr, qp->sq.wqe);
 	return true;
 }
 

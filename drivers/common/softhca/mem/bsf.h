@@ -52,9 +52,7 @@ shca_format_suits(const struct shca_format *format, const struct shca_mkey *mkey
 		differences |= (((const shca_chunk *)mkey->bsf)[i] &
 				((const shca_chunk *)format->fixed_bits)[i]) ^
 			       ((const shca_chunk *)format->bytes)[i];
-	differences |= __builtin_shufflevector(differences, differences, 2, 3, 0, 1);
-	return format->use == shca_bsf_use(mkey, to_memory) &&
-	       (differences[0] | differences[1]) == 0;
+	return format->use == shca_bsf_use(mkey, to_memory) && shca_chunk_is_zero(&differences);
 }
 
 static SPECIALIZED const struct shca_format *
@@ -64,11 +62,10 @@ shca_bsf_format(struct shca_qp *qp, const struct shca_mkey *mkey, bool to_memory
 	uint32_t first, second, hash;
 	const struct shca_format *format;
 
-	/* Each BSF's first word has its selectors, masks or direction. The factor is 2^32 / phi. */
+	/* Each BSF's first word has its selectors, masks or direction. */
 	memcpy(&first, mkey->bsf, sizeof(first));
 	memcpy(&second, mkey->bsf + PRM_BSF_SIZE, sizeof(second));
-	hash = (first + 2 * second + to_memory) * UINT32_C(0x9e3779b9) >>
-	       (32 - SHCA_LOG_FORMAT_HINTS);
+	hash = (first + 2 * second + to_memory) * SHCA_HASH_FACTOR >> (32 - SHCA_LOG_FORMAT_HINTS);
 	format = &formats->entries[formats->hints[hash]];
 	if (LIKELY(shca_format_suits(format, mkey, to_memory)))
 		return format;
@@ -137,7 +134,7 @@ shca_bsf_bind_dek(const struct shca_access *access, const uint8_t *bsf,
 	return true;
 }
 
-static inline bool
+static SPECIALIZED bool
 shca_bsf_bind_message(const struct shca_access *access, const uint8_t *bsf,
 		      struct shca_transform *transform)
 {
@@ -156,18 +153,15 @@ shca_bsf_bind_message(const struct shca_access *access, const uint8_t *bsf,
 	return transform->message_psv != NULL;
 }
 
-/* Sets the transform up for a range at offset 0. */
+/* Sets the transform up for a range at offset 0, but for a transaction signature's PSV. */
 static SPECIALIZED bool
 shca_bsf_bind(const struct shca_access *access, struct shca_mkey *mkey,
-	      struct shca_transform *transform)
+	      const struct shca_format *format, struct shca_transform *transform)
 {
-	const bool to_memory = shca_access_writes(access);
-	const struct shca_format *format = shca_bsf_format(access->qp, mkey, to_memory);
+	const bool to_memory = format->to_memory;
 	struct shca_psv *memory_psv = NULL, *wire_psv = NULL;
 	const uint8_t *bsf = mkey->bsf;
 
-	if (format == NULL)
-		return false;
 	if (format->signs_memory &&
 	    (memory_psv = shca_bsf_bind_psv(access, PRM_GET(prm_sig_bsf, bsf, mem_psv))) == NULL)
 		return false;
@@ -185,8 +179,6 @@ shca_bsf_bind(const struct shca_access *access, struct shca_mkey *mkey,
 	};
 	transform->key = NULL;
 	transform->first_unit = 0;
-	if (UNLIKELY(format->has_message) && !shca_bsf_bind_message(access, bsf, transform))
-		return false;
 	return format->unit == 0 || shca_bsf_bind_dek(access, bsf + format->cipher_at, transform);
 }
 

@@ -52,7 +52,7 @@ shca_measure_blocks(struct shca_qp *qp, struct shca_transform *transform, struct
 	return true;
 }
 
-static inline bool
+static SPECIALIZED bool
 shca_measure_message(struct shca_qp *qp, struct shca_transform *transform, struct shca_range wire,
 		     struct shca_range *memory, struct shca_range *data)
 {
@@ -76,13 +76,23 @@ shca_measure_message(struct shca_qp *qp, struct shca_transform *transform, struc
 	return true;
 }
 
+/* For a range that ends that many bytes, at least one, into the ciphertext. */
+static SPECIALIZED bool
+shca_check_tweak(struct shca_qp *qp, const struct shca_transform *transform, uint64_t end)
+{
+	const uint64_t tweak = shca_bsf_tweak(qp->hca, transform, 0);
+
+	if (UNLIKELY(tweak + end < tweak) && tweak + (end - 1) / transform->format->unit < tweak)
+		return SHCA_REFUSE(qp, "the tweak would carry past 64 bits; end the mkey there");
+	return true;
+}
+
 static SPECIALIZED bool
 shca_measure_cipher(struct shca_qp *qp, struct shca_transform *transform,
 		    struct shca_range ciphered)
 {
 	const struct shca_format *format = transform->format;
 	const uint64_t end = ciphered.offset + ciphered.length;
-	const uint64_t tweak = shca_bsf_tweak(qp->hca, transform, 0);
 	const uint32_t unit = format->unit;
 
 	if (format->block_size == 0) {
@@ -106,9 +116,7 @@ shca_measure_cipher(struct shca_qp *qp, struct shca_transform *transform,
 			"this adapter takes one data unit (%u bytes) an mkey, not %" PRIu64
 			" bytes",
 			unit, end);
-	if (UNLIKELY(tweak + end < tweak) && tweak + (end - 1) / unit < tweak)
-		return SHCA_REFUSE(qp, "the tweak would carry past 64 bits; end the mkey there");
-	return true;
+	return shca_check_tweak(qp, transform, end);
 }
 
 /* memory starts out as the wire's range. */
@@ -149,11 +157,17 @@ shca_xfer_buf_open(struct shca_xfer_buf *buf, const struct shca_access *access,
 	const struct shca_range wire = { address - mkey->start, length };
 	struct shca_range memory = wire;
 
-	if (!shca_mkey_transforms(mkey))
-		buf->transform.format = NULL;
-	else if (!shca_bsf_bind(access, mkey, &buf->transform) ||
-		 !shca_measure(access->qp, &buf->transform, wire, &memory))
-		return false;
+	buf->transform.format = NULL;
+	if (shca_mkey_transforms(mkey)) {
+		const struct shca_format *format =
+			shca_bsf_format(access->qp, mkey, shca_access_writes(access));
+
+		if (format == NULL || !shca_bsf_bind(access, mkey, format, &buf->transform) ||
+		    (UNLIKELY(format->has_message) &&
+		     !shca_bsf_bind_message(access, mkey->bsf, &buf->transform)) ||
+		    !shca_measure(access->qp, &buf->transform, wire, &memory))
+			return false;
+	}
 	if (!shca_translate(access, mkey, memory.offset, memory.length, 0))
 		return false;
 	buf->memory = access->iovs->at;

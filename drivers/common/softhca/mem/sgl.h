@@ -119,7 +119,7 @@ static SPECIALIZED bool
 shca_sgl_resolve(struct shca_sgl *sgl, uint32_t offset, uint32_t length,
 		 struct shca_resolved_sgl *resolved)
 {
-	const struct shca_access access = sgl->access;
+	const struct shca_access *access = &sgl->access;
 	struct shca_sgl_walk walk = { sgl->sges, offset, length };
 	const bool has_inline = sgl->has_inline;
 	struct shca_mkey *mkey = NULL;
@@ -127,7 +127,7 @@ shca_sgl_resolve(struct shca_sgl *sgl, uint32_t offset, uint32_t length,
 	uint32_t sges = 0;
 
 	resolved->buf.transform.format = NULL;
-	access.iovs->count = 0;
+	access->iovs->count = 0;
 	for (; walk.left > 0; sges++) {
 		const struct shca_sge part = shca_sgl_next_part(&walk);
 
@@ -138,9 +138,9 @@ shca_sgl_resolve(struct shca_sgl *sgl, uint32_t offset, uint32_t length,
 		}
 		/* A list mostly repeats one key. */
 		if (mkey == NULL || mkey->key != part.key)
-			mkey = shca_mkey_check(&access, part.key);
+			mkey = shca_mkey_check(access, part.key);
 		if (mkey == NULL ||
-		    !shca_xfer_buf_open(&resolved->buf, &access, mkey, part.address, part.length))
+		    !shca_xfer_buf_open(&resolved->buf, access, mkey, part.address, part.length))
 			return false;
 		transforms |= resolved->buf.transform.format != NULL;
 	}
@@ -148,7 +148,7 @@ shca_sgl_resolve(struct shca_sgl *sgl, uint32_t offset, uint32_t length,
 	resolved->offset = offset;
 	resolved->sges = sges;
 	resolved->transforms = transforms;
-	return LIKELY(!access.qp->needs_slow_path) || shca_sgl_prepare_worker(resolved);
+	return LIKELY(!access->qp->needs_slow_path) || shca_sgl_prepare_worker(resolved);
 }
 
 /* From one SGL straight to another with the same worker. Jobs may be left queued. */

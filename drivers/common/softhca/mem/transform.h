@@ -39,7 +39,7 @@ shca_to_be_written(const struct shca_qp *qp, uint64_t amount)
 
 /*
  * Touches each page of a job's memory before it joins the batch. If the program has protected one,
- * the guard then fails this very WQE, and not whichever is current when the batch runs.
+ * that fails this very WQE, and not whichever is current when the batch runs.
  */
 static ALWAYS_INLINE void
 shca_touch(volatile uint8_t *bytes, size_t length, bool writes)
@@ -166,7 +166,7 @@ shca_job_queue(struct shca_qp *qp, const struct shca_transform *transform,
 }
 
 /* With the null key as its destination, a job keeps only what its check needs. */
-static inline void
+static SPECIALIZED void
 shca_job_drop_output(struct shca_block_job *job)
 {
 	job->dst.sig.kind = SHCA_SIG_NONE;
