@@ -4,6 +4,7 @@
 
 #include <string.h>
 
+#include "engines/gcm.h"
 #include "paths.h"
 
 #define BLOCK 512

@@ -5,6 +5,7 @@
 #include <endian.h>
 #include <string.h>
 
+#include "engines/gcm.h"
 #include "nist.h"
 #include "paths.h"
 

@@ -8,7 +8,7 @@
 #ifndef SHCA_ENGINES_ARCH_H
 #define SHCA_ENGINES_ARCH_H
 
-#include "engines/engines.h"
+#include "engines/gcm.h"
 
 struct shca_kernels;
 struct shca_sums;

@@ -199,3 +199,10 @@ shca_run_blocks(struct shca_engines *engines, struct shca_block_job *jobs, unsig
 		done += fused;
 	}
 }
+
+bool
+shca_job_can_resume(const struct shca_engines *engines UNUSED,
+		    const struct shca_block_job *job UNUSED)
+{
+	return false;
+}

@@ -140,10 +140,3 @@ shca_gcm_decrypt(struct shca_engines *engines, const struct shca_gcm_job *job)
 		return shca_arch.gcm_decrypt(job);
 	return shca_portable_gcm_decrypt(engines->portable, job);
 }
-
-bool
-shca_job_can_resume(const struct shca_engines *engines UNUSED,
-		    const struct shca_block_job *job UNUSED)
-{
-	return false;
-}

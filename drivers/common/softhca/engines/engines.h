@@ -166,24 +166,4 @@ bool shca_job_can_resume(const struct shca_engines *engines, const struct shca_b
 /* Advances a bare CRC32C register: the caller seeds it and inverts the result. */
 uint32_t shca_crc32c_update(uint32_t state, const uint8_t *data, size_t len);
 
-#define SHCA_GCM_IV_SIZE 12
-
-/* src and dst are the same memory or disjoint. */
-struct shca_gcm_job {
-	const struct shca_key *key;
-	const uint8_t *iv;
-	const uint8_t *aad;
-	const uint8_t *src;
-	uint8_t *dst;
-	uint8_t *tag;
-	uint32_t aad_len;
-	uint32_t len;
-	uint32_t tag_len; /* 12 or 16 */
-};
-
-/* False if libgcrypt refuses: in FIPS mode, some releases take no IV from their caller. */
-bool shca_gcm_encrypt(struct shca_engines *engines, const struct shca_gcm_job *job);
-/* Returns whether the tag is right. dst is written either way. */
-bool shca_gcm_decrypt(struct shca_engines *engines, const struct shca_gcm_job *job);
-
 #endif

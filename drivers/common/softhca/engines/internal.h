@@ -7,7 +7,7 @@
 
 #include <stdatomic.h>
 
-#include "engines/engines.h"
+#include "engines/gcm.h"
 
 #define AES_BLOCK 16
 #define AES_128_ROUNDS 10

@@ -2,6 +2,7 @@
 
 /* AES-GCM as an MMO WQE. */
 
+#include "engines/gcm.h"
 #include "exec/mmo.h"
 
 #define SHORT_TAG 12

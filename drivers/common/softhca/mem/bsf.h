@@ -173,7 +173,7 @@ shca_bsf_bind(const struct shca_access *access, struct shca_mkey *mkey,
 		.psv = to_memory ? wire_psv : memory_psv,
 		.mkey = mkey,
 		.cq = access->cq,
-		.stride = format->job.src.data_stride,
+		.stride = to_memory ? format->wire_stride : format->memory_stride,
 		.qpn = access->owner->object.number,
 		.domain = to_memory ? PRM_DOMAIN_WIRE : PRM_DOMAIN_MEMORY,
 	};
