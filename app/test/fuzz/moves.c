@@ -226,7 +226,7 @@ post_group(struct peer *peer, const struct transfer *transfer, unsigned int slot
 }
 
 static void
-post_series(struct peer *peer)
+post_groups(struct peer *peer)
 {
 	const struct transfer transfer = any_transfer();
 	const unsigned int first = below(WORLD_MKEYS), count = 1 + below(MAX_GROUPS);
@@ -328,7 +328,7 @@ void
 move_post(struct peer *peer)
 {
 	static void (*const posts[])(
-		struct peer * peer) = { post_series,  post_series, post_message, post_message,
+		struct peer * peer) = { post_groups,  post_groups, post_message, post_message,
 					post_message, post_umr,	   post_mmo,	 post_small };
 	const uint32_t first = peer->sq.head;
 

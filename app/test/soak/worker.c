@@ -222,7 +222,7 @@ pump(uint16_t queue, bool is_compress, void **ops, unsigned int count)
 	REQUIRE(memcmp(done, ops, count * sizeof(*ops)) == 0, "ops came back out of turn");
 }
 
-/* Half of the bursts are of one kind, which the adapter runs as a series. */
+/* Half of the bursts are of one kind, whose groups the adapter repeats. */
 static void
 run_burst(struct worker *worker, struct slot slots[BURST])
 {

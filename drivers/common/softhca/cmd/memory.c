@@ -167,7 +167,7 @@ shca_create_mkey(struct shca_command *command)
 			     "a direct mkey needs a UMEM, and takes no UMR, BSF or cipher");
 		umem = shca_command_find(command, SHCA_UMEM, request.umem);
 		memory = shca_umem_range(command, umem, request.umem_offset, mkc.length,
-					 (shca_mkey_flags(&mkc) & WRITE_RIGHTS) != 0, 1);
+					 shca_mkey_flags(&mkc, WRITE_RIGHTS) != 0, 1);
 	} else {
 		check_indirect(command, &mkc, request.entries);
 	}
@@ -182,7 +182,7 @@ shca_create_mkey(struct shca_command *command)
 	if (index != 0)
 		mkey->object.number = index;
 	mkey->key = mkey->object.number << PRM_KEY_TAG_BITS | mkc.key_tag;
-	mkey->flags = shca_mkey_flags(&mkc);
+	mkey->flags = shca_mkey_flags(&mkc, UINT32_MAX);
 	mkey->pd = mkc.pd;
 	mkey->qpn = mkc.qpn;
 	mkey->start = mkc.start_address;

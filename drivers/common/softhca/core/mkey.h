@@ -63,15 +63,17 @@ struct shca_mkey {
 	uint8_t entries[][PRM_DS_SIZE];
 };
 
-static inline uint32_t
-shca_mkey_flags(const struct prm_mkc *mkc)
+/* Those of the context's one-bit fields that are in the mask. The others are not computed. */
+static ALWAYS_INLINE uint32_t
+shca_mkey_flags(const struct prm_mkc *mkc, uint32_t mask)
 {
-	return mkc->remote_invalidate * PRM_UMR_REMOTE_INVALIDATE |
-	       mkc->expected_sigerr_count * PRM_UMR_SIGERR_COUNT |
-	       mkc->bsf_enable * PRM_UMR_BSF_ENABLE | mkc->local_read * PRM_UMR_LOCAL_READ |
-	       mkc->local_write * PRM_UMR_LOCAL_WRITE | mkc->remote_read * PRM_UMR_REMOTE_READ |
-	       mkc->remote_write * PRM_UMR_REMOTE_WRITE | mkc->atomic * PRM_UMR_ATOMIC |
-	       mkc->free * PRM_UMR_FREE;
+#define FLAG(field, bit) (-mkc->field & (mask & PRM_UMR_##bit))
+	return FLAG(remote_invalidate, REMOTE_INVALIDATE) |
+	       FLAG(expected_sigerr_count, SIGERR_COUNT) | FLAG(bsf_enable, BSF_ENABLE) |
+	       FLAG(local_read, LOCAL_READ) | FLAG(local_write, LOCAL_WRITE) |
+	       FLAG(remote_read, REMOTE_READ) | FLAG(remote_write, REMOTE_WRITE) |
+	       FLAG(atomic, ATOMIC) | FLAG(free, FREE);
+#undef FLAG
 }
 
 static inline bool

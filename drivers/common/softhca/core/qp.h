@@ -125,6 +125,9 @@ shca_wqe_segment(const struct shca_qp *qp, unsigned int ds)
 	return qp->sq.wqe + (size_t)ds * PRM_DS_SIZE;
 }
 
+/* Keeps an array element's address in a register. gcc would compute it again for each member. */
+#define SHCA_KEEP_ADDRESS(pointer) __asm__("" : "+r"(pointer))
+
 /* Half a WQEBB: one register with AVX2, and two without. */
 typedef uint64_t shca_chunk __attribute__((vector_size(32), aligned(1), may_alias));
 

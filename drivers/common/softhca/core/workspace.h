@@ -119,6 +119,7 @@ struct shca_groups {
 	unsigned int jobs_before; /* the RDMA */
 	unsigned int rest; /* groups to let pass before the next is recorded */
 	bool is_recording;
+	uint64_t repeats; /* for tests, which cannot tell otherwise */
 };
 
 struct shca_workspace {

@@ -100,17 +100,18 @@ shca_group_find_memory(const struct shca_access *remote, const struct shca_group
 	if (shca_access_writes(&local) && group->drops_output) {
 		local_mkey = shca_mkey_find_inner(&local, PRM_GET(prm_data, pointer, lkey));
 		memory->local = NULL;
-		if (local_mkey == NULL || local_mkey->kind != SHCA_MKEY_NULL ||
-		    !shca_mkey_check_range(&local, local_mkey,
-					   PRM_GET(prm_data, pointer, address) - local_mkey->start,
-					   group->local_length))
+		if (UNLIKELY(local_mkey == NULL || local_mkey->kind != SHCA_MKEY_NULL ||
+			     !shca_mkey_check_range(&local, local_mkey,
+						    PRM_GET(prm_data, pointer, address) -
+							    local_mkey->start,
+						    group->local_length)))
 			return false;
-	} else if (!shca_group_resolve(&local, &local_mkey, pointer, group->local_length,
-				       &memory->local)) {
+	} else if (UNLIKELY(!shca_group_resolve(&local, &local_mkey, pointer, group->local_length,
+						&memory->local))) {
 		return false;
 	}
-	if (!shca_group_resolve(remote, &inner, mkey->entries[group->fields_length != 0],
-				group->data_length, &memory->data))
+	if (UNLIKELY(!shca_group_resolve(remote, &inner, mkey->entries[group->fields_length != 0],
+					 group->data_length, &memory->data)))
 		return false;
 	memory->fields = memory->data + group->format.job.block_size;
 	return group->fields_length == 0 ||

@@ -27,7 +27,7 @@ shca_psv_set(struct shca_qp *qp, const uint8_t *segment)
 	struct shca_psv *psv =
 		shca_psv_check(qp, qp->context.pd, PRM_GET(prm_set_psv, segment, psv));
 
-	if (psv == NULL)
+	if (UNLIKELY(psv == NULL))
 		return false;
 	shca_note_change(qp, &psv->change);
 	psv->syndrome = 0;
@@ -40,7 +40,7 @@ shca_execute_set_psv(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
 	const uint8_t *segment = shca_wqe_segment(qp, 1);
 
-	if (!shca_check_psv_wqe(qp, ctrl, prm_set_psv_size))
+	if (UNLIKELY(!shca_check_psv_wqe(qp, ctrl, prm_set_psv_size)))
 		return false;
 	if (PRM_GET(prm_set_psv, segment, syndrome) != 0 ||
 	    PRM_GET(prm_set_psv, segment, status) != 0)

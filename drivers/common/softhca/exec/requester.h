@@ -36,7 +36,7 @@ shca_deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_wr *wr, enum 
 	delivery.qp = peer;
 	delivery.request = request;
 	resp_status = shca_responder_begin(&delivery);
-	if (resp_status == SHCA_ACCEPTED)
+	if (LIKELY(resp_status == SHCA_ACCEPTED))
 		resp_status = action == SHCA_ATOMIC ?
 				      shca_responder_atomic(&delivery, found) :
 				      shca_responder_open(&delivery, 0, request->length, &remote);
@@ -63,7 +63,7 @@ shca_execute_message(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	struct shca_resolved_sgl local;
 	struct shca_wr wr;
 
-	if (!shca_wr_parse(qp, ctrl, &wr))
+	if (UNLIKELY(!shca_wr_parse(qp, ctrl, &wr)))
 		return SHCA_FAILED;
 	qp->sq.byte_count = wr.request.length;
 	if (!shca_sgl_resolve(&wr.local, 0, wr.request.length, &local)) {

@@ -3,7 +3,8 @@
 /*
  * The send queue's executor. shca_qp_serve() loops over the posted WQEs. For each, process_wqe()
  * copies it out of the ring, checks its control segment, calls execute_wqe(), which is the opcode
- * switch, and completes it. After an error the QP's remaining WQEs are flushed.
+ * switch, and completes it. WQEs that repeat a remembered group skip the
+ * decoding: see exec/group.h. After an error the QP's remaining WQEs are flushed.
  *
  * Errors in exec/. A handler checks everything before it acts. It fails by returning false with the
  * reason in qp->failure; this file logs that, writes the error CQE and changes the QP's state. A
@@ -260,7 +261,7 @@ process_wqe(struct shca_qp *qp, unsigned int state, unsigned int posted, bool is
 	begin_wqe(qp, &ctrl);
 	if (is_slow && qp->needs_slow_path && qp->sq.retry.at == 0)
 		trace_wqe(qp, wqebbs != 0 ? ctrl.ds_count * PRM_DS_SIZE : PRM_WQEBB_SIZE);
-	if (check_ctrl(qp, &ctrl, state, wqebbs, posted))
+	if (LIKELY(check_ctrl(qp, &ctrl, state, wqebbs, posted)))
 		status = is_slow ? shca_execute_slowly(qp, &ctrl, call_handler) :
 				   execute_wqe(qp, &ctrl);
 	if (UNLIKELY(status != SHCA_DONE))
@@ -298,6 +299,7 @@ repeat_groups(struct shca_qp *qp, uint16_t producer)
 			     PRM_GET(prm_ctrl, wqes, opcode) != PRM_OPCODE_UMR))
 			return;
 		group = shca_group_entry(groups, wqes);
+		SHCA_KEEP_ADDRESS(group);
 		if (UNLIKELY(group->wqebbs == 0 || group->wqebbs > room ||
 			     !shca_group_matches(group, wqes, qp->sq.consumer))) {
 			groups->is_recording = groups->rest == 0;
@@ -307,6 +309,7 @@ repeat_groups(struct shca_qp *qp, uint16_t producer)
 		}
 		if (UNLIKELY(!shca_group_repeat(qp, group, wqes)))
 			return;
+		groups->repeats++;
 		complete_if_asked(qp, 1, (uint16_t)(producer - qp->sq.consumer));
 		qp->sq.consumer++;
 	}

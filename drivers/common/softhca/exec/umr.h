@@ -64,7 +64,8 @@ shca_umr_fetch_entries(struct shca_qp *qp, struct shca_mkey *mkey, struct prm_um
 	if (list.address % PRM_LIST_ALIGN != 0)
 		return SHCA_REFUSE(qp, "the list of entries is not aligned to %d bytes",
 				   PRM_LIST_ALIGN);
-	if (!shca_translate_local(qp, &qp->ws.source, list.lkey, list.address, size, false))
+	if (UNLIKELY(!shca_translate_local(qp, &qp->ws.source, list.lkey, list.address, size,
+					   false)))
 		return false;
 	shca_batch_flush(qp);
 	shca_cursor_read(&(struct shca_cursor){ qp->ws.source.at }, mkey->entries[0], size);
@@ -77,7 +78,7 @@ shca_umr_flags(const struct shca_mkey *mkey, const uint8_t *mkc, uint64_t mask)
 	const struct prm_mkc context = prm_mkc_load(mkc);
 	const uint32_t changed = mask & SHCA_UMR_FLAG_BITS;
 
-	return (mkey->flags & ~changed) | (shca_mkey_flags(&context) & changed);
+	return (mkey->flags & ~changed) | shca_mkey_flags(&context, changed);
 }
 
 static SPECIALIZED void

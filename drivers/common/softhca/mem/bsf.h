@@ -125,7 +125,7 @@ shca_bsf_bind_dek(const struct shca_access *access, const uint8_t *bsf,
 	const struct shca_dek *dek = shca_dek_check(
 		access->qp, access->pd, PRM_GET(prm_crypto_bsf, bsf, dek), PRM_PURPOSE_XTS);
 
-	if (dek == NULL)
+	if (UNLIKELY(dek == NULL))
 		return false;
 	if (dek->has_keytag && dek->keytag != PRM_GET(prm_crypto_bsf, bsf, keytag))
 		return SHCA_REFUSE(access->qp, "the BSF's key tag is not that of DEK 0x%x",
@@ -162,21 +162,22 @@ shca_bsf_bind(const struct shca_access *access, struct shca_mkey *mkey,
 	struct shca_psv *memory_psv = NULL, *wire_psv = NULL;
 	const uint8_t *bsf = mkey->bsf;
 
-	if (format->signs_memory &&
-	    (memory_psv = shca_bsf_bind_psv(access, PRM_GET(prm_sig_bsf, bsf, mem_psv))) == NULL)
+	if (UNLIKELY(format->signs_memory &&
+		     (memory_psv = shca_bsf_bind_psv(access, PRM_GET(prm_sig_bsf, bsf, mem_psv))) ==
+			     NULL))
 		return false;
-	if (format->signs_wire &&
-	    (wire_psv = shca_bsf_bind_psv(access, PRM_GET(prm_sig_bsf, bsf, wire_psv))) == NULL)
+	if (UNLIKELY(format->signs_wire &&
+		     (wire_psv = shca_bsf_bind_psv(access, PRM_GET(prm_sig_bsf, bsf, wire_psv))) ==
+			     NULL))
 		return false;
 	transform->format = format;
-	transform->check = (struct shca_check){
-		.psv = to_memory ? wire_psv : memory_psv,
-		.mkey = mkey,
-		.cq = access->cq,
-		.stride = to_memory ? format->wire_stride : format->memory_stride,
-		.qpn = access->owner->object.number,
-		.domain = to_memory ? PRM_DOMAIN_WIRE : PRM_DOMAIN_MEMORY,
-	};
+	transform->check.psv = to_memory ? wire_psv : memory_psv;
+	transform->check.mkey = mkey;
+	transform->check.cq = access->cq;
+	transform->check.stride = to_memory ? format->wire_stride : format->memory_stride;
+	transform->check.qpn = access->owner->object.number;
+	transform->check.domain = to_memory ? PRM_DOMAIN_WIRE : PRM_DOMAIN_MEMORY;
+	transform->check.first_block = 0;
 	transform->key = NULL;
 	transform->first_unit = 0;
 	return format->unit == 0 || shca_bsf_bind_dek(access, bsf + format->cipher_at, transform);

@@ -132,7 +132,7 @@ shca_measure(struct shca_qp *qp, struct shca_transform *transform, struct shca_r
 	struct shca_range data = wire, ciphered;
 
 	if (format->block_size != 0) {
-		if (!shca_measure_blocks(qp, transform, wire, memory, &data))
+		if (UNLIKELY(!shca_measure_blocks(qp, transform, wire, memory, &data)))
 			return false;
 	} else if (UNLIKELY(format->has_message) &&
 		   !shca_measure_message(qp, transform, wire, memory, &data)) {
@@ -162,13 +162,14 @@ shca_xfer_buf_open(struct shca_xfer_buf *buf, const struct shca_access *access,
 		const struct shca_format *format =
 			shca_bsf_format(access->qp, mkey, shca_access_writes(access));
 
-		if (format == NULL || !shca_bsf_bind(access, mkey, format, &buf->transform) ||
+		if (UNLIKELY(format == NULL ||
+			     !shca_bsf_bind(access, mkey, format, &buf->transform)) ||
 		    (UNLIKELY(format->has_message) &&
 		     !shca_bsf_bind_message(access, mkey->bsf, &buf->transform)) ||
-		    !shca_measure(access->qp, &buf->transform, wire, &memory))
+		    UNLIKELY(!shca_measure(access->qp, &buf->transform, wire, &memory)))
 			return false;
 	}
-	if (!shca_translate(access, mkey, memory.offset, memory.length, 0))
+	if (UNLIKELY(!shca_translate(access, mkey, memory.offset, memory.length, 0)))
 		return false;
 	buf->memory = access->iovs->at;
 	return true;

@@ -132,15 +132,15 @@ shca_sgl_resolve(struct shca_sgl *sgl, uint32_t offset, uint32_t length,
 		const struct shca_sge part = shca_sgl_next_part(&walk);
 
 		if (UNLIKELY(has_inline) && walk.next == &sgl->sges[1]) {
-			if (!shca_sgl_open_inline(sgl, part, &resolved->buf))
+			if (UNLIKELY(!shca_sgl_open_inline(sgl, part, &resolved->buf)))
 				return false;
 			continue;
 		}
 		/* A list mostly repeats one key. */
 		if (mkey == NULL || mkey->key != part.key)
 			mkey = shca_mkey_check(access, part.key);
-		if (mkey == NULL ||
-		    !shca_xfer_buf_open(&resolved->buf, access, mkey, part.address, part.length))
+		if (UNLIKELY(mkey == NULL || !shca_xfer_buf_open(&resolved->buf, access, mkey,
+								 part.address, part.length)))
 			return false;
 		transforms |= resolved->buf.transform.format != NULL;
 	}

@@ -78,7 +78,9 @@ shca_count_blocks(struct shca_cursor *cursor, uint32_t size, uint32_t stride, ui
 	if (iov->base[1] != NULL && (iov->count[0] != size || size + iov->count[1] != stride ||
 				     (cursor->offset != 0 && cursor->offset % stride != 0)))
 		return 0;
-	return LIKELY(left >= (uint64_t)wanted * stride) ? wanted : left / stride;
+	if (left >= (uint64_t)wanted * stride)
+		return wanted;
+	return left == stride ? 1 : left / stride;
 }
 
 /* Gives a job that many of them, and moves the cursor past. They are not the null key's. */
@@ -132,6 +134,7 @@ shca_job_begin(struct shca_qp *qp, const struct shca_transform *transform,
 	const uint64_t low = shca_bsf_tweak(qp->hca, transform, 0);
 	const uint64_t high = shca_bsf_tweak(qp->hca, transform, 1);
 
+	SHCA_KEEP_ADDRESS(job);
 	shca_copy_chunks(job, pass->tmpl,
 			 roundup(offsetof(struct shca_block_job, key), sizeof(shca_chunk)));
 	shca_set_tags(&job->src.sig, &pass->tmpl->src.sig, bsf + format->src_section, block);
@@ -214,7 +217,7 @@ shca_queue_blocks(struct shca_qp *qp, const struct shca_transform *transform,
 	const unsigned int jobs_before = qp->ws.batch.job_count;
 
 	while (pass->done < end)
-		if (!shca_queue_whole_blocks(qp, transform, pass, end))
+		if (UNLIKELY(!shca_queue_whole_blocks(qp, transform, pass, end)))
 			*pass = shca_queue_cut_blocks(qp, transform, *pass, end, jobs_before);
 }
 
@@ -226,12 +229,12 @@ shca_move(struct shca_qp *qp, const struct shca_xfer_buf *to, const struct shca_
 	const struct shca_transform *transform =
 		to->transform.format != NULL ? &to->transform : &from->transform;
 	const struct shca_format *format = transform->format;
+	struct shca_pass pass = { NULL, { to->memory, 0 }, { from->memory, 0 }, 0 };
 
 	if (UNLIKELY(format == NULL || !format->is_one_pass || transform->has_tail))
 		return shca_move_in_steps(qp, transform, to->memory, from->memory, length);
-	shca_queue_blocks(qp, transform,
-			  &(struct shca_pass){ &format->job, { to->memory }, { from->memory } },
-			  transform->blocks);
+	pass.tmpl = &format->job;
+	shca_queue_blocks(qp, transform, &pass, transform->blocks);
 	return true;
 }
 

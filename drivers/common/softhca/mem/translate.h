@@ -78,7 +78,7 @@ shca_translate_direct(const struct shca_access *access, const struct shca_mkey *
 {
 	struct shca_iov *iov = shca_access_append(access);
 
-	if (iov == NULL)
+	if (UNLIKELY(iov == NULL))
 		return false;
 	iov->base[0] = mkey->kind == SHCA_MKEY_NULL ? NULL : mkey->memory + offset;
 	iov->base[1] = NULL;
@@ -95,7 +95,7 @@ shca_translate_entry(const struct shca_access *access, const struct shca_mkey **
 
 	if (mkey == NULL || mkey->key != key)
 		*inner = mkey = shca_mkey_find_inner(access, key);
-	if (mkey == NULL)
+	if (UNLIKELY(mkey == NULL))
 		return false;
 	if (UNLIKELY(mkey->kind == SHCA_MKEY_INDIRECT))
 		return shca_translate_nested(*access, mkey, address - mkey->start, length, depth);
@@ -130,8 +130,8 @@ shca_walk_list(const struct shca_access *access, const struct shca_mkey *mkey, u
 			continue;
 		}
 		part = MIN(klm.byte_count - offset, length);
-		if (!shca_translate_entry(access, &inner, klm.mkey, klm.address + offset, part,
-					  depth))
+		if (UNLIKELY(!shca_translate_entry(access, &inner, klm.mkey, klm.address + offset,
+						   part, depth)))
 			return false;
 		offset = 0;
 		length -= part;
@@ -155,11 +155,11 @@ shca_interleave(const struct shca_access *access, const struct shca_mkey *mkey,
 
 		if (inner == NULL || inner->key != entry.mkey)
 			inner = shca_mkey_find_inner(access, entry.mkey);
-		if (inner == NULL || inner->kind != SHCA_MKEY_DIRECT)
+		if (UNLIKELY(inner == NULL || inner->kind != SHCA_MKEY_DIRECT))
 			return false;
 		offset = entry.address - inner->start + first_cycle * entry.stride;
-		if (!shca_mkey_check_range(access, inner, offset,
-					   (cycles - 1) * entry.stride + entry.byte_count))
+		if (UNLIKELY(!shca_mkey_check_range(
+			    access, inner, offset, (cycles - 1) * entry.stride + entry.byte_count)))
 			return false;
 		iov->base[i] = inner->memory + offset;
 		iov->count[i] = entry.byte_count;
@@ -200,14 +200,14 @@ shca_walk_strided(const struct shca_access *access, const struct shca_mkey *mkey
 	const struct prm_strided_header header = prm_strided_header_load(mkey->entries[0]);
 	struct shca_iov *iov;
 
-	if (!shca_check_strided(access, mkey, &header))
+	if (UNLIKELY(!shca_check_strided(access, mkey, &header)))
 		return false;
-	if (offset + length > (uint64_t)header.cycles * header.cycle_bytes)
+	if (UNLIKELY(offset + length > (uint64_t)header.cycles * header.cycle_bytes))
 		return shca_refuse_short_list(access->qp, mkey);
 	if (header.entries == ARRAY_DIM(iov->base) && length % header.cycle_bytes == 0 &&
 	    (LIKELY(offset == 0) || offset % header.cycle_bytes == 0)) {
 		iov = shca_access_append(access);
-		if (iov == NULL)
+		if (UNLIKELY(iov == NULL))
 			return false;
 		iov->length = length;
 		if (shca_interleave(access, mkey,
@@ -227,7 +227,7 @@ static SPECIALIZED bool
 shca_translate(const struct shca_access *access, const struct shca_mkey *mkey, uint64_t offset,
 	       uint64_t length, unsigned int depth)
 {
-	if (!shca_mkey_check_range(access, mkey, offset, length))
+	if (UNLIKELY(!shca_mkey_check_range(access, mkey, offset, length)))
 		return false;
 	if (UNLIKELY(length == 0))
 		return true;

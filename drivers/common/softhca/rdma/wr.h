@@ -68,7 +68,7 @@ shca_wr_read_data(struct shca_qp *qp, const struct prm_ctrl *ctrl, unsigned int 
 		if (!UNLIKELY(pointer.is_inline)) {
 			shca_sgl_add_pointer(local, &pointer);
 			ds++;
-		} else if ((ds = shca_wr_read_inline(qp, *ctrl, ds, local)) == 0) {
+		} else if (UNLIKELY((ds = shca_wr_read_inline(qp, *ctrl, ds, local)) == 0)) {
 			return false;
 		}
 	}
@@ -122,7 +122,8 @@ shca_wr_parse(struct shca_qp *qp, const struct prm_ctrl *ctrl, struct shca_wr *w
 		request->address = raddr.address;
 		request->rkey = raddr.rkey;
 	}
-	if (kind.action == SHCA_ATOMIC && (ds = shca_wr_read_atomic(qp, *ctrl, ds, request)) == 0)
+	if (UNLIKELY(kind.action == SHCA_ATOMIC &&
+		     (ds = shca_wr_read_atomic(qp, *ctrl, ds, request)) == 0))
 		return false;
 	if (ds > ctrl->ds_count)
 		return SHCA_REFUSE(

@@ -1,15 +1,15 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The fast path for a series of similar WQE groups must do exactly what its WQEs do one by one,
- * also when they are corrupt. An armed fault that never fires makes the adapter take them one by
- * one.
+ * A group that the adapter repeats from memory must do exactly what its WQEs do through their
+ * handlers, also when they are corrupt. An armed fault that never fires makes it use the handlers.
  */
 
 #include <malloc.h>
 #include <sched.h>
 #include <time.h>
 
+#include "core/qp.h"
 #include "prm/prm_soft.h"
 #include "rig.h"
 
@@ -24,6 +24,12 @@ struct kind {
 	bool signs_memory;
 	uint32_t unit;
 	enum prm_crypto_order order;
+	bool has_separate_fields;
+	enum {
+		WRITES,
+		READS,
+		READS_TO_NULL_KEY
+	} rdma;
 };
 
 struct flaw {
@@ -35,6 +41,7 @@ struct outcome {
 	struct rig_data data;
 	uint8_t cqes[RIG_RING_SIZE];
 	char reason[sizeof(rig.reason)];
+	uint64_t repeats;
 };
 
 static void
@@ -47,31 +54,51 @@ arm_distant_fault(void)
 	rig_command(mailbox);
 }
 
-/* The source is noise, so a check fails, and its CQE tells which tags were expected. */
+/*
+ * The source is noise, so a check fails, and its CQE tells which tags were expected. Where the mkey
+ * is read, its first block is right, so that the CQE must also find the second.
+ */
 static void
 post_groups(const struct kind *kind, struct rig_mapping mappings[GROUPS])
 {
 	static const struct mlx5sig_domain dif = RIG_DIF;
+	static const uint16_t strides[] = { 512 + 16, 8 };
+	const uint32_t null_key = rig_command(rig_header_mailbox(PRM_CMD_QUERY_NULL_KEY, 0))
+				  << PRM_KEY_TAG_BITS;
+	uint8_t *const mapped = kind->rdma == WRITES ? rig.data.dst : rig.data.src;
+	uint8_t *const local = kind->rdma == WRITES ? rig.data.src : rig.data.dst;
 
 	for (size_t i = 0; i < GROUPS; i++) {
-		const struct mlx5sig_sge memory = rig_sge(rig.data.dst + i * SPACING,
-							  BLOCKS * (512 + 8 * kind->signs_memory));
-		const struct mlx5sig_sge wire =
-			rig_sge(rig.data.src + i * SPACING, BLOCKS * (512 + 8 * kind->signs_wire));
+		uint8_t *const data = mapped + i * SPACING;
+		uint8_t *const field = data + (kind->has_separate_fields ? SPACING - 64 : 512);
+		const struct mlx5sig_sge pair[] = { rig_sge(data, 512), rig_sge(field, 8) };
+		const struct mlx5sig_sge memory =
+			rig_sge(data, BLOCKS * (512 + 8 * kind->signs_memory));
+		struct mlx5sig_sge wire =
+			rig_sge(local + i * SPACING, BLOCKS * (512 + 8 * kind->signs_wire));
 		struct rig_mapping *mapping = &mappings[i];
 
 		*mapping = (struct rig_mapping){ .layout = { .sges = &memory, .count = 1 },
 						 .signature.check_mask = UINT8_MAX,
 						 .order = kind->order,
 						 .unit = kind->unit };
+		if (kind->has_separate_fields)
+			mapping->layout = (struct mlx5sig_layout){ pair, strides, 2, BLOCKS };
 		if (kind->signs_wire)
 			mapping->signature.domains[PRM_DOMAIN_WIRE] = dif;
 		if (kind->signs_memory)
 			mapping->signature.domains[PRM_DOMAIN_MEMORY] = dif;
+		if (kind->rdma != WRITES)
+			ref_field(REF_SIG_DIF_CRC, true, RIG_APP_TAG, RIG_REF_TAG, data, 512,
+				  field);
+		if (kind->rdma == READS_TO_NULL_KEY)
+			wire.lkey = null_key;
 		rig_map(mapping);
 		mapping->layout.sges = NULL;
-		mlx5sig_wqe_rdma(&rig.sq, MLX5SIG_FENCED, PRM_OPCODE_RDMA_WRITE, mapping->mkey, 0,
-				 &wire, 1);
+		mlx5sig_wqe_rdma(&rig.sq, MLX5SIG_FENCED,
+				 kind->rdma == WRITES ? PRM_OPCODE_RDMA_WRITE :
+							PRM_OPCODE_RDMA_READ,
+				 mapping->mkey, 0, &wire, 1);
 	}
 }
 
@@ -100,9 +127,11 @@ run(const struct kind *kind, const char *cpu, struct flaw flaw, bool one_by_one,
     struct outcome *outcome)
 {
 	struct rig_mapping mappings[GROUPS];
+	const struct shca_qp *qp;
 	unsigned int group_bytes;
 
 	RIG_OPEN(.cpu = cpu);
+	qp = shca_find(rig.hca, SHCA_QP, rig.sq.qpn);
 	if (one_by_one)
 		arm_distant_fault();
 	post_groups(kind, mappings);
@@ -114,6 +143,7 @@ run(const struct kind *kind, const char *cpu, struct flaw flaw, bool one_by_one,
 	rig_doorbell(rig.uar);
 
 	outcome->data = rig.data;
+	outcome->repeats = qp->ws.groups->repeats;
 	memcpy(outcome->cqes, rig.rings.cq, sizeof(outcome->cqes));
 	for (uint8_t *cqe = outcome->cqes; cqe < outcome->cqes + RIG_RING_SIZE; cqe += PRM_CQE_SIZE)
 		if (PRM_GET(prm_cqe, cqe, opcode) == PRM_CQE_REQUESTER)
@@ -132,13 +162,16 @@ compare(const struct kind *kind, const char *cpu, struct flaw flaw)
 	if (strcmp(singly.reason, together.reason) != 0 ||
 	    memcmp(singly.cqes, together.cqes, sizeof(singly.cqes)) != 0 ||
 	    memcmp(&singly.data, &together.data, sizeof(singly.data)) != 0)
-		fail_msg("%s, cpu=%s, bit %u of group %u: \"%s\" one by one, \"%s\" as a series",
+		fail_msg("%s, cpu=%s, bit %u of group %u: \"%s\" one by one, \"%s\" repeated",
 			 kind->name, cpu, flaw.bit, flaw.group, singly.reason, together.reason);
+	assert_int_equal(singly.repeats, 0);
+	if (flaw.bit >= bits)
+		assert_int_equal(together.repeats, GROUPS - 1);
 	return bits;
 }
 
 static void
-series_does_what_its_wqes_do_one_by_one(void **state __rte_unused)
+repeated_group_does_what_its_wqes_do_one_by_one(void **state __rte_unused)
 {
 	static const struct kind kinds[] = {
 		{ "cipher", false, false, 512, PRM_ORDER_MEMORY_RAW },
@@ -146,6 +179,11 @@ series_does_what_its_wqes_do_one_by_one(void **state __rte_unused)
 		{ "recover", true, false, 512, PRM_ORDER_WIRE_RAW },
 		{ "re-tag", true, true },
 		{ "re-tag and encrypt", true, true, 520, PRM_ORDER_MEMORY_WITH_FIELDS },
+		{ "protect apart", false, true, 512, PRM_ORDER_MEMORY_RAW, true },
+		{ "recover by a read", false, true, 512, PRM_ORDER_MEMORY_RAW, false, READS },
+		{ "recover apart", false, true, 512, PRM_ORDER_MEMORY_RAW, true, READS },
+		{ "verify", false, true, .rdma = READS_TO_NULL_KEY },
+		{ "verify apart", false, true, .has_separate_fields = true, READS_TO_NULL_KEY },
 	};
 	uint64_t seed = 1;
 
@@ -325,7 +363,7 @@ int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
-		rig_test(series_does_what_its_wqes_do_one_by_one),
+		rig_test(repeated_group_does_what_its_wqes_do_one_by_one),
 		rig_test(group_whose_object_differs_from_the_last_groups_is_refused),
 	};
 
