@@ -4,7 +4,8 @@
 
 #include <sys/mman.h>
 
-#include "rig.h"
+#include "core/workspace.h"
+#include "rig_peers.h"
 
 #define BLOCK ((size_t)512)
 #define SIGNED ((size_t)520)
@@ -335,6 +336,97 @@ a_transfer_onto_its_own_source_stays_in_bounds(void **state __rte_unused)
 	rig_assert_written(rig.data.src + 100, rig.data.src + 100, 2 * SIGNED);
 }
 
+/* Each has a format of its own. The mkey's two entries keep it from being a repeated group. */
+static void
+read_in_format(size_t nth)
+{
+	static const struct {
+		enum ref_sig kind;
+		struct mlx5sig_domain domain;
+	} kinds[] = {
+		{ REF_SIG_DIF_CRC, { .guard = PRM_GUARD_CRC } },
+		{ REF_SIG_CRC32, { .crc = PRM_FORMAT_CRC32 } },
+		{ REF_SIG_CRC32C, { .crc = PRM_FORMAT_CRC32C } },
+		{ REF_SIG_CRC64, { .crc = PRM_FORMAT_CRC64 } },
+	};
+	const bool seed_ones = nth & 1, encrypts = nth & 2;
+	struct rig_mapping mapping = {
+		.layout = RIG_LIST(rig_sge(rig.data.src, BLOCK), rig_sge(rig.data.aux, BLOCK)),
+		.signature.domains[PRM_DOMAIN_WIRE] = kinds[nth / 4].domain,
+		.order = PRM_ORDER_WIRE_RAW,
+		.unit = encrypts * BLOCK,
+	};
+	uint8_t data[2 * BLOCK], *end = expected;
+
+	mapping.signature.domains[PRM_DOMAIN_WIRE].block_size = BLOCK;
+	mapping.signature.domains[PRM_DOMAIN_WIRE].seed_ones = seed_ones;
+	memcpy(mempcpy(data, rig.data.src, BLOCK), rig.data.aux, BLOCK);
+	if (encrypts)
+		encrypt(data, sizeof(data), BLOCK);
+	for (const uint8_t *block = data; block < data + sizeof(data); block += BLOCK) {
+		end = mempcpy(end, block, BLOCK);
+		end += ref_field(kinds[nth / 4].kind, seed_ones, RIG_APP_TAG, RIG_REF_TAG, block,
+				 BLOCK, end);
+	}
+	rig_map(&mapping);
+	rig_read(mapping.mkey, 0, rig_sge(rig.data.dst, end - expected));
+	rig_run();
+	rig_assert_written(rig.data.dst, expected, end - expected);
+}
+
+static void
+a_qp_may_use_more_formats_than_it_keeps(void **state __rte_unused)
+{
+	enum {
+		FORMATS = 16
+	};
+	uint64_t seed = 1;
+
+	assert_true(FORMATS > SHCA_FORMATS);
+	for (size_t i = 0; i < 2 * (size_t)FORMATS; i++)
+		read_in_format(i % FORMATS);
+	for (size_t i = 0; i < 200; i++)
+		read_in_format(ref_random_below(&seed, FORMATS));
+}
+
+static void
+send_datagram(uint32_t from, struct mlx5sig_sge header)
+{
+	const struct mlx5sig_sge receive[] = { header, rig_sge(rig.data.dst, SIGNED) };
+	const struct prm_datagram address = peer_address(server);
+
+	memset(rig.data.dst, 0, SIGNED);
+	mlx5sig_rq_post(&server->rq, receive, RTE_DIM(receive));
+	peer_run(client, MESSAGE(SEND, .destination = &address, SGES({ 0, SIGNED, from })));
+	peer_cqe(server, PRM_CQE_SEND);
+	assert_memory_equal(rig.data.dst, expected, SIGNED);
+}
+
+/* The sender's format is the QP's oldest, so that the header's takes its place. */
+static void
+the_key_for_a_datagrams_header_leaves_the_senders_format_alone(void **state __rte_unused)
+{
+	const struct mlx5sig_sge memory = rig_sge(rig.data.src, BLOCK);
+	const struct mlx5sig_sge header = rig_sge(rig.data.aux, PRM_GRH_SIZE);
+	struct rig_mapping unsigned_header = protection(&header, 0);
+	uint32_t keys[SHCA_FORMATS];
+
+	PEERS_PAIR(.service = PRM_SERVICE_UD);
+	expect_protected(rig.data.src, 1, SIGNED);
+	PRM_SET(prm_dif, rig_map(&unsigned_header) + PRM_BSF_WIRE_SECTION, valid, 0);
+	for (size_t i = 0; i < RTE_DIM(keys); i++) {
+		struct rig_mapping mapping = protection(&memory, SIGNED);
+
+		mapping.signature.check_mask = i;
+		rig_map(&mapping);
+		mlx5sig_wqe_nop(&rig.sq, RIG_SIGNALLED, 1);
+		rig_run();
+		keys[i] = mapping.mkey;
+		send_datagram(keys[i], header);
+	}
+	send_datagram(keys[0], (struct mlx5sig_sge){ 0, PRM_GRH_SIZE, unsigned_header.mkey });
+}
+
 int
 main(void)
 {
@@ -351,6 +443,8 @@ main(void)
 		rig_test(an_mkey_may_map_a_strided_one_of_three_entries),
 		rig_test(a_umr_may_point_to_its_entries),
 		rig_test(a_transfer_onto_its_own_source_stays_in_bounds),
+		rig_test(a_qp_may_use_more_formats_than_it_keeps),
+		peers_test(the_key_for_a_datagrams_header_leaves_the_senders_format_alone),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

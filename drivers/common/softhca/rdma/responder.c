@@ -159,16 +159,19 @@ shca_responder_open_receive(struct shca_delivery *delivery, uint64_t offset, uin
 	const uint32_t header = is_datagram(delivery) ? PRM_GRH_SIZE : 0;
 	const uint64_t end = header + offset + length;
 	struct shca_sgl *memory = &delivery->memory;
+	struct shca_resolved_sgl grh;
 
 	if (end > memory->length)
 		return REFUSE(
 			delivery, SHCA_INVALID_REQUEST, PRM_SYNDROME_LOCAL_LENGTH,
 			"%" PRIu64 " bytes do not fit the %" PRIu64 " of receive WQE %u of QP 0x%x",
 			end, memory->length, delivery->receive_index, delivery->qp->object.number);
-	if (!shca_sgl_open(memory, 0, header, resolved) ||
+	if (!shca_sgl_open(memory, 0, header, &grh) ||
 	    !shca_sgl_open(memory, header + offset, length, resolved))
 		return shca_responder_refuse(delivery, SHCA_OPERATION_ERROR,
 					     PRM_SYNDROME_LOCAL_PROTECTION);
+	/* Its format may have driven out the sender's, so the transfer must find that again. */
+	resolved->transforms |= grh.transforms;
 	return SHCA_ACCEPTED;
 }
 
