@@ -50,7 +50,7 @@ foreach row : [
     version_map = meson.current_source_dir() / row[2] / 'version.map'
     shared = shared_library(row[1], row[3],
             c_args: ['-fno-semantic-interposition', '-DMLX5SIG_LOGTYPE=@0@_logtype'.format(row[0]),
-                     row[0] == 'softhca' ? data_path_args : []],
+                     row[0] in ['softhca', 'crypto_mlx5sig'] ? data_path_args : []],
             include_directories: row[2],
             dependencies: needs,
             link_args: '-Wl,--version-script=' + version_map,

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Long seeded bursts of ops in one segment each, which the driver posts in runs and softhca
- * executes in series. Neighbours are alike but for one thing, so that a run that goes on too far,
- * or past the end of a ring, gives wrong bytes.
+ * Long seeded bursts of ops, mostly in one segment each, with every shape that has an instance of
+ * post_op(). Neighbours are alike but for one thing, so that whatever the driver or softhca wrongly
+ * keeps from the op before, or writes past the end of a ring, gives wrong bytes.
  */
 
 #include <rte_cycles.h>
@@ -15,6 +15,8 @@
 #define LONGEST_BURST 100
 /* With some 7 WQEBBs an op, the 16-bit WQE index wraps. */
 #define ROUNDS_TO_WRAP 36
+/* The last kinds, whose transfer is an RDMA read. */
+#define READING_KINDS 7
 
 /* Between them they have every size of group. Neighbours in the list differ little. */
 static const struct job kinds[] = {
@@ -36,6 +38,22 @@ static const struct job kinds[] = {
 	{ .conf = { .block_size = 512, .src = { CRC32C }, .dst = { CRC32C, SEED_ZERO } } },
 	{ .conf = { .block_size = 512, .dst = { CRC32C } } },
 	{ .conf = { .block_size = 512, .dst = { CRC32C, SEED_ZERO } } },
+	{ XTS_JOB, .conf = { .tweak_step = 1 } },
+	{ .cipher = ENCRYPT, .conf = { .block_size = 512, .dst = { T10DIF, .flags = SEPARATE } } },
+	{ .conf = { .block_size = 512, .dst = { CRC32C, .flags = SEPARATE } } },
+	/* The READING_KINDS. */
+	{ .cipher = DECRYPT, .conf = { .block_size = 512, .src = { T10DIF, .flags = SEPARATE } } },
+	{ .conf = { .block_size = 512, .src = { CRC64, .flags = SEPARATE } } },
+	{ .conf = { .block_size = 512, .flags = CHECK_ONLY, .src = { T10DIF } } },
+	{ .conf = { .block_size = 512,
+		    .flags = CHECK_ONLY,
+		    .src = { T10DIF, .flags = SEPARATE } } },
+	{ .cipher = DECRYPT,
+	  .conf = { .block_size = 512, .flags = CHECK_ONLY, .src = { T10DIF } } },
+	{ .cipher = DECRYPT,
+	  .conf = { .block_size = 512,
+		    .flags = CHECK_ONLY,
+		    .src = { T10DIF, .flags = SEPARATE } } },
 	{ .conf = { .dst = { MESSAGE_CRC } } },
 };
 
@@ -48,10 +66,19 @@ struct round {
 	bool is_bad[OPS_PER_ROUND];
 };
 
+/* The bytes of a block in that side's mbuf chain. */
+static uint32_t
+chain_stride(const struct job *job, const struct rte_pmd_mlx5sig_format *format)
+{
+	const struct shape shape = model_shape(job, format);
+
+	return format->flags & SEPARATE ? shape.block_size : shape.stride;
+}
+
 static bool
 keeps_its_stride(const struct job *job)
 {
-	return model_shape(job, &job->conf.src).stride == model_shape(job, &job->conf.dst).stride;
+	return chain_stride(job, &job->conf.src) == chain_stride(job, &job->conf.dst);
 }
 
 static struct trial *
@@ -194,9 +221,8 @@ failed_wqe_in_a_mixed_burst_costs_one_op(void **state __rte_unused)
 		struct round round;
 
 		open_round(&round, *args, 128);
-		/* The last kind is an RDMA read. If one fails, so do ops in place that may overtake
-		 * it. */
-		round.kind_count--;
+		/* If a read fails, so do ops in place that may overtake it. */
+		round.kind_count -= READING_KINDS;
 		for (unsigned int i = 0; i < 5; i++) {
 			device_inject(round.dev, RTE_PMD_MLX5SIG_FAULT_WQE,
 				      1 + random_below(OPS_PER_ROUND), 0);

@@ -126,7 +126,7 @@ post_op(struct mlx5sig_queue *queue, void *generic, bool begun)
 static void
 post(struct mlx5sig_queue *queue)
 {
-	mlx5sig_queue_post_each(queue, post_op, NULL);
+	mlx5sig_queue_post_each(queue, post_op);
 }
 
 static struct prm_mmo_result_v2

@@ -1,39 +1,984 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The enqueue path. post_op() takes an XTS or signature op through four steps, which follow it in
- * this order:
+ * The enqueue path, in the order that an XTS or signature op takes it:
  *   1. check the op;
  *   2. build the SGLs of its source and destination;
- *   3. cut it into chunks that one WQE can carry;
- *   4. emit a group of WQEs for each chunk.
+ *   3. emit a group of WQEs, or one for each chunk if chunk.c must cut the op.
  * A group is a UMR that gives an mkey one side's memory and the BSFs, a SET_PSV for each signed
- * side, and an RDMA between that mkey and the other side. GCM ops branch off to gcm.c, and flat.c
- * is a shortcut for runs of simple ops. Errors are the negative errnos of mlx5sig_post_t.
+ * side, and an RDMA between that mkey and the other side. GCM ops branch off to gcm.c.
+ *
+ * post_op() joins the steps, and is compiled several times. Its general instance takes any op. Each
+ * of the others has a session's shape as a constant, and makes no call. Where it would have to (for
+ * a second segment or group, an lkey that is not at hand, or a refusal) it has changed nothing yet,
+ * and leaves the op to the general one.
  */
 
-#include "enqueue.h"
+#include "qp.h"
 
-/* The part of an op that one group moves: whole units, or the short last one. */
-struct chunk {
-	uint32_t data; /* in bytes, without signature fields */
-	uint32_t units; /* 0 for the short last one */
-	bool is_last;
+#define SOURCE MLX5SIG_SOURCE
+#define DESTINATION MLX5SIG_DESTINATION
+
+/* A step returns 0, one of these, or a negative errno of mlx5sig_post_t that has been logged. */
+enum obstacle {
+	NEEDS_GENERAL = 1,
+	NO_VALUES,
+	RESERVED_SET,
+	NO_DATA,
+	UNIT_IS_NO_BLOCK,
+	NO_SUCH_UNIT,
+	PARTIAL_BLOCK,
+	BAD_LAST_UNIT,
+	OUTPUT_TOO_LONG,
+	FEW_SOURCE_FIELDS,
+	FEW_DESTINATION_FIELDS,
+	STRIDES_DIFFER,
+	TOO_SCATTERED,
 };
 
-/* A chunk's memory on one side. */
-struct chunk_sgl {
-	struct mlx5sig_layout layout;
+/* What the steps share. */
+struct posting {
+	bool is_general;
+	unsigned int shape; /* the template's, but a constant unless is_general */
+	struct mlx5sig_crypto_qp *qp;
+	const struct mlx5sig_binding *binding;
+	struct rte_crypto_op *op;
+	struct mlx5sig_op_state *state;
+	struct mlx5sig_sgl source; /* each has room for one more SGE, of separate fields */
+	struct mlx5sig_sgl destination;
+	uint32_t units; /* whole ones */
+	uint32_t output; /* bytes in the destination's chain */
+	bool needs_chunks;
+	bool lacks_m_dst; /* if false, the op may have one or not */
+};
+
+static SPECIALIZED bool
+has_blocks(const struct posting *p)
+{
+	return (p->shape & (MLX5SIG_BSF_SIGNATURE | MLX5SIG_HAS_MESSAGE)) == MLX5SIG_BSF_SIGNATURE;
+}
+
+static SPECIALIZED bool
+is_signed(const struct posting *p, enum mlx5sig_side side)
+{
+	return (p->shape & MLX5SIG_SIGNED_SOURCE << side) != 0;
+}
+
+static SPECIALIZED bool
+is_separate(const struct posting *p, enum mlx5sig_side side)
+{
+	return (p->shape & MLX5SIG_SEPARATE_SOURCE << side) != 0;
+}
+
+/* Whether a side's mbuf chain holds fields as well as data. */
+static SPECIALIZED bool
+is_interleaved(const struct posting *p, enum mlx5sig_side side)
+{
+	return is_signed(p, side) && !is_separate(p, side);
+}
+
+static SPECIALIZED uint32_t
+tail_of(const struct posting *p, enum mlx5sig_side side)
+{
+	return p->shape & MLX5SIG_HAS_MESSAGE ? p->binding->tmpl.tails[side] : 0;
+}
+
+static SPECIALIZED struct rte_pmd_mlx5sig_op *
+values_of(const struct posting *p)
+{
+	return mlx5sig_op_values(p->op, &p->binding->tmpl);
+}
+
+/* Step 1: check the op. */
+
+/* Reserved members must be zero, so that a later release can give them a meaning. */
+static SPECIALIZED uint32_t
+reserved_bits(const struct rte_pmd_mlx5sig_side *side)
+{
+	uint32_t front, back;
+
+	static_assert(sizeof(side->reserved) == 6, "two words that overlap cover it");
+	memcpy(&front, &side->reserved[0], sizeof(front));
+	memcpy(&back, &side->reserved[1], sizeof(back));
+	return front | back;
+}
+
+static SPECIALIZED int
+check_values(const struct posting *p)
+{
+	const struct rte_pmd_mlx5sig_op *values = values_of(p);
+
+	if (!(p->shape & MLX5SIG_HAS_VALUES))
+		return 0;
+	if (unlikely(!mlx5sig_op_has_values(p->op, p->binding->tmpl.op_offset)))
+		return NO_VALUES;
+	if (unlikely(values->reserved | reserved_bits(&values->src) | reserved_bits(&values->dst)))
+		return RESERVED_SET;
+	return 0;
+}
+
+/*
+ * The smallest data unit in which an op is a whole unit, or a short last one; 0 if there is none.
+ * Not all adapters have 4048, and it is a short 4096.
+ */
+static SPECIALIZED uint32_t
+selector_for_op(uint32_t length)
+{
+#pragma GCC unroll 8
+	for (uint32_t selector = 1; selector <= PRM_SELECTOR_1M; selector++) {
+		const uint32_t unit = prm_selector_bytes(selector);
+
+		if (length == unit || (length < unit && prm_xts_length_is_valid(length, unit)))
+			return selector;
+	}
+	return 0;
+}
+
+/* Notes that one group cannot carry the op. */
+static SPECIALIZED int
+ask_for_chunks(struct posting *p)
+{
+	p->needs_chunks = true;
+	return p->is_general ? 0 : NEEDS_GENERAL;
+}
+
+/* For a session without a data unit size: the whole op is one data unit. */
+static SPECIALIZED int
+measure_one_unit(struct posting *p, uint32_t length)
+{
+	struct mlx5sig_op_state *state = p->state;
+	const uint32_t selector = selector_for_op(length);
+
+	state->unit_size = state->data_left = length;
+	state->cursors[SOURCE].stride = state->cursors[DESTINATION].stride = length;
+	state->first.selector = selector;
+	p->units = 1;
+	if (unlikely(length == 0))
+		return NO_DATA;
+	if ((p->shape & MLX5SIG_BENCH) &&
+	    (prm_selector_bytes(selector) != length || selector == PRM_SELECTOR_1M))
+		return UNIT_IS_NO_BLOCK;
+	return likely(selector != 0) ? 0 : NO_SUCH_UNIT;
+}
+
+static SPECIALIZED int
+measure_units(struct posting *p, uint32_t length)
+{
+	const struct mlx5sig_wqe_template *tmpl = &p->binding->tmpl;
+	struct mlx5sig_op_state *state = p->state;
+	uint32_t rest;
+
+	state->unit_size = tmpl->unit_size;
+	state->cursors[SOURCE].stride =
+		is_interleaved(p, SOURCE) ? tmpl->strides[SOURCE] : tmpl->unit_size;
+	state->cursors[DESTINATION].stride =
+		is_interleaved(p, DESTINATION) ? tmpl->strides[DESTINATION] : tmpl->unit_size;
+	p->units = 1;
+	state->data_left = tmpl->unit_size;
+	if (likely(length == state->cursors[SOURCE].stride))
+		return 0;
+	if (unlikely(length == 0))
+		return NO_DATA;
+	p->units = length / state->cursors[SOURCE].stride;
+	rest = length % state->cursors[SOURCE].stride;
+	state->data_left =
+		has_blocks(p) && is_interleaved(p, SOURCE) ? p->units * tmpl->unit_size : length;
+	if (likely(rest == 0))
+		return likely(state->data_left <= tmpl->group_data) ? 0 : ask_for_chunks(p);
+	if (has_blocks(p))
+		return PARTIAL_BLOCK;
+	return prm_xts_length_is_valid(rest, tmpl->unit_size) ? ask_for_chunks(p) : BAD_LAST_UNIT;
+}
+
+/* Checks the op's length, and works out the sizes of its units, its data and its output. */
+static SPECIALIZED int
+measure(struct posting *p)
+{
+	struct mlx5sig_op_state *state = p->state;
+	uint32_t length = p->op->sym->cipher.data.length;
+	uint64_t output;
+	int ret;
+
+	length -= RTE_MIN(length, tail_of(p, SOURCE));
+	ret = p->shape & MLX5SIG_OP_IS_UNIT ? measure_one_unit(p, length) :
+					      measure_units(p, length);
+	if (unlikely(ret != 0))
+		return ret;
+	state->data_done = 0;
+	output = has_blocks(p) && is_interleaved(p, DESTINATION) ?
+			 (uint64_t)p->units * state->cursors[DESTINATION].stride :
+			 (uint64_t)state->data_left + tail_of(p, DESTINATION);
+	p->output = output;
+	return likely(output <= UINT32_MAX) ? 0 : OUTPUT_TOO_LONG;
+}
+
+static SPECIALIZED void
+read_first_block(const struct posting *p)
+{
+	const uint8_t *iv = (const uint8_t *)p->op + p->binding->iv_offset;
+	const bool has_tags = (p->shape & MLX5SIG_HAS_VALUES) != 0;
+	const struct rte_pmd_mlx5sig_op *values = values_of(p);
+	struct mlx5sig_first_block *first = &p->state->first;
+	uint64_t low = 0, high = 0;
+
+	if (p->shape & MLX5SIG_BSF_CIPHER) {
+		memcpy(&low, iv, sizeof(low));
+		memcpy(&high, iv + sizeof(low), sizeof(high));
+	}
+	first->tweak[0] = le64toh(low);
+	first->tweak[1] = le64toh(high);
+	first->ref_tags[SOURCE] = has_tags ? values->src.ref_tag : 0;
+	first->app_tags[SOURCE] = has_tags ? values->src.app_tag : 0;
+	first->ref_tags[DESTINATION] = has_tags ? values->dst.ref_tag : 0;
+	first->app_tags[DESTINATION] = has_tags ? values->dst.app_tag : 0;
+}
+
+/* Step 2: build the SGLs. */
+
+static SPECIALIZED int
+list_chain(struct posting *p, enum mlx5sig_side side, const struct rte_mbuf *mbuf, uint32_t offset,
+	   uint32_t length)
+{
+	struct mlx5sig_queue *queue = &p->qp->queue;
+	struct mlx5sig_sgl *sgl = side == SOURCE ? &p->source : &p->destination;
+	struct mlx5sig_sgl *chain = side == SOURCE ? &queue->source : &queue->destination;
+	int ret;
+
+	sgl->count = 1;
+	if (likely(mbuf != NULL && mlx5sig_segment_holds(mbuf, offset, length, sgl->sges)))
+		return 0;
+	if (!p->is_general)
+		return NEEDS_GENERAL;
+	chain->count = 0;
+	ret = mlx5sig_sgl_add_chain(queue, chain, mbuf, offset, length);
+	sgl->count = chain->count;
+	return ret;
+}
+
+/* As a rule one region holds the whole hull, and its lkey serves each SGE. */
+static SPECIALIZED int
+find_lkeys(const struct posting *p, struct mlx5sig_sge *sges, uint32_t count,
+	   struct mlx5sig_hull hull, bool writes)
+{
+	struct mlx5sig_queue *queue = &p->qp->queue;
+	const struct mlx5sig_range *range = mlx5sig_mr_cache_find_recent(
+		&queue->cache, hull.start, hull.end - hull.start, writes);
+
+	if (unlikely(range == NULL))
+		return p->is_general ? mlx5sig_sgl_find_lkeys(queue, sges, count, writes) :
+				       NEEDS_GENERAL;
+	sges[0].lkey = range->lkey;
+	for (uint32_t i = 1; p->is_general && i < count; i++)
+		sges[i].lkey = sges[0].lkey;
+	return 0;
+}
+
+/* Makes the SGE for a side's signature fields, if they lie apart from their data. */
+static SPECIALIZED int
+list_fields(const struct posting *p, enum mlx5sig_side side)
+{
+	const struct rte_pmd_mlx5sig_side *given =
+		side == SOURCE ? &values_of(p)->src : &values_of(p)->dst;
+	struct mlx5sig_sge *fields = &p->state->cursors[side].fields;
+
+	if (!is_separate(p, side))
+		return 0;
+	if (p->shape & MLX5SIG_BENCH) {
+		*fields = (struct mlx5sig_sge){ (uintptr_t)p->qp->bench_fields.memory, 0,
+						p->qp->bench_fields.object.number };
+		return 0;
+	}
+	fields->address = (uintptr_t)given->fields;
+	fields->length = (has_blocks(p) ? p->units : 1) * p->binding->tmpl.formats[side].field_size;
+	if (unlikely(given->fields == NULL || given->fields_len < fields->length))
+		return side == SOURCE ? FEW_SOURCE_FIELDS : FEW_DESTINATION_FIELDS;
+	return find_lkeys(p, fields, 1, mlx5sig_hull_of(fields, 1), side == DESTINATION);
+}
+
+/*
+ * No byte may be written twice, or both read and written, but for data or fields that are in place.
+ * Hulls that lie apart prove it; only otherwise are the SGEs compared.
+ */
+static SPECIALIZED int
+check_overlap(const struct posting *p, struct mlx5sig_hull read, struct mlx5sig_hull written,
+	      bool in_place)
+{
+	const struct mlx5sig_sge *old_fields = &p->state->cursors[SOURCE].fields;
+	const struct mlx5sig_sge *new_fields = &p->state->cursors[DESTINATION].fields;
+	const bool writes_fields = is_separate(p, DESTINATION) && !(p->shape & MLX5SIG_BENCH);
+	const bool reads_fields = is_separate(p, SOURCE) &&
+				  !(writes_fields && old_fields->address == new_fields->address &&
+				    old_fields->length == new_fields->length);
+	bool may_overlap = written.is_tangled || (!in_place && mlx5sig_hulls_meet(read, written));
+	struct mlx5sig_sgl reads, writes;
+
+	if (reads_fields)
+		may_overlap =
+			may_overlap || mlx5sig_hulls_meet(mlx5sig_hull_of(old_fields, 1), written);
+	if (writes_fields)
+		may_overlap =
+			may_overlap ||
+			mlx5sig_hulls_meet(mlx5sig_hull_of(new_fields, 1), written) ||
+			(!in_place && mlx5sig_hulls_meet(mlx5sig_hull_of(new_fields, 1), read)) ||
+			(reads_fields && mlx5sig_sges_overlap(new_fields, old_fields));
+	if (likely(!may_overlap))
+		return 0;
+	if (!p->is_general)
+		return NEEDS_GENERAL;
+
+	/* The fields are appended to copies, so that the real counts do not change. */
+	reads = in_place ? (struct mlx5sig_sgl){ p->source.sges + p->source.count } : p->source;
+	writes = p->destination;
+	if (reads_fields)
+		reads.sges[reads.count++] = *old_fields;
+	if (writes_fields)
+		writes.sges[writes.count++] = *new_fields;
+	return mlx5sig_sgl_check_overlap(&p->qp->queue, &reads, &writes);
+}
+
+static SPECIALIZED bool
+strides_differ(const struct posting *p)
+{
+	return p->state->cursors[SOURCE].stride != p->state->cursors[DESTINATION].stride;
+}
+
+/* For an op whose output takes exactly the place of its input. */
+static SPECIALIZED int
+list_source_again(struct posting *p, struct mlx5sig_hull hull)
+{
+	const struct mlx5sig_sgl *source = &p->source;
+	int ret = check_overlap(p, hull, hull, true);
+
+	if (likely(ret == 0))
+		ret = find_lkeys(p, source->sges, source->count, hull, true);
+	if (unlikely(ret != 0))
+		return ret;
+	p->destination.count = source->count;
+	for (uint32_t i = 0; i < (p->is_general ? source->count : 1); i++) {
+		p->destination.sges[i].address = source->sges[i].address;
+		p->destination.sges[i].length = source->sges[i].length;
+		p->destination.sges[i].lkey = source->sges[i].lkey;
+	}
+	return 0;
+}
+
+/* On copies, as the address of a posting must not escape if it is to stay in registers. */
+static inline bool
+start_alike(struct mlx5sig_sgl one, struct mlx5sig_sgl other, uint32_t length)
+{
+	return mlx5sig_sgl_start_alike(&one, &other, length);
+}
+
+static SPECIALIZED int
+list_destination(struct posting *p, struct mlx5sig_hull read, const struct rte_mbuf *mbuf,
+		 uint32_t offset)
+{
+	struct mlx5sig_sgl *source = &p->source, *destination = &p->destination;
+	int ret = list_chain(p, DESTINATION, mbuf, offset, p->output);
+	struct mlx5sig_hull written;
+	bool in_place = false;
+
+	if (unlikely(ret != 0))
+		return ret;
+	if (source->sges[0].address == destination->sges[0].address) {
+		if (unlikely(strides_differ(p)))
+			return STRIDES_DIFFER;
+		/* A message's CRC may follow on one side. */
+		in_place = !p->is_general ||
+			   start_alike(*source, *destination, p->output - tail_of(p, DESTINATION));
+	}
+	written = mlx5sig_hull_of(destination->sges, destination->count);
+	ret = check_overlap(p, read, written, in_place);
+	/* The destination comes first: in place, its writable region serves the source too. */
+	if (likely(ret == 0))
+		ret = find_lkeys(p, destination->sges, destination->count, written, true);
+	if (likely(ret == 0))
+		ret = find_lkeys(p, source->sges, source->count, read, false);
+	return ret;
+}
+
+static SPECIALIZED int
+list_data(struct posting *p)
+{
+	const struct rte_crypto_sym_op *sym = p->op->sym;
+	const uint32_t offset = sym->cipher.data.offset;
+	const int ret = list_chain(p, SOURCE, sym->m_src, offset, sym->cipher.data.length);
+	struct mlx5sig_hull hull;
+
+	if (unlikely(ret != 0))
+		return ret;
+	hull = mlx5sig_hull_of(p->source.sges, p->source.count);
+	if (p->shape & MLX5SIG_CHECK_ONLY) {
+		p->destination.count = 0;
+		return find_lkeys(p, p->source.sges, p->source.count, hull, false);
+	}
+	if (!p->lacks_m_dst && sym->m_dst != NULL)
+		return list_destination(p, hull, sym->m_dst,
+					p->shape & MLX5SIG_HAS_VALUES ? values_of(p)->dst_offset :
+									offset);
+	if (unlikely(strides_differ(p)))
+		return STRIDES_DIFFER;
+	if (p->shape & MLX5SIG_HAS_MESSAGE)
+		return list_destination(p, hull, sym->m_src, offset);
+	return list_source_again(p, hull);
+}
+
+/* Steps 1 and 2, for the whole op before any of it is posted. */
+static SPECIALIZED int
+prepare_op(struct posting *p)
+{
+	int ret = check_values(p);
+
+	if (likely(ret == 0))
+		ret = measure(p);
+	if (likely(ret == 0))
+		ret = list_fields(p, SOURCE);
+	if (likely(ret == 0))
+		ret = list_fields(p, DESTINATION);
+	if (likely(ret == 0))
+		ret = list_data(p);
+	if (unlikely(ret != 0))
+		return ret;
+	read_first_block(p);
+	/* Close to the end of the tweak's lower half, chunk.c looks whether the op carries. */
+	if (unlikely(p->state->first.tweak[0] > UINT64_MAX - MLX5SIG_MAX_GROUP_DATA))
+		return ask_for_chunks(p);
+	return 0;
+}
+
+/* Logs why the general instance has refused an op. */
+static __rte_cold __rte_noinline int
+refuse(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
+       const struct mlx5sig_wqe_template *tmpl, enum obstacle obstacle)
+{
+	const uint32_t length = op->sym->cipher.data.length - tmpl->tails[SOURCE];
+	const enum mlx5sig_side side = obstacle == FEW_SOURCE_FIELDS ? SOURCE : DESTINATION;
+	const struct rte_pmd_mlx5sig_op *values = mlx5sig_op_values(op, tmpl);
+	const struct rte_pmd_mlx5sig_side *given = side == SOURCE ? &values->src : &values->dst;
+	const struct mlx5sig_op_state *state = &qp->state;
+
+#define REFUSE(...) MLX5SIG_OP_FAIL(&qp->queue, EINVAL, __VA_ARGS__)
+	switch (obstacle) {
+	case NO_VALUES:
+		return REFUSE(
+			"its pool's %u bytes an op end before its rte_pmd_mlx5sig_op at %u does; make the private area larger",
+			op->mempool->elt_size, tmpl->op_offset);
+	case RESERVED_SET:
+		return REFUSE("the reserved members of its rte_pmd_mlx5sig_op must be zero");
+	case NO_DATA:
+		return REFUSE("its length is %u, which leaves no data",
+			      op->sym->cipher.data.length);
+	case UNIT_IS_NO_BLOCK:
+		return REFUSE(
+			"bench_sig needs data units that are blocks, not %u bytes; add the device argument data_unit=512",
+			length);
+	case NO_SUCH_UNIT:
+		return REFUSE(
+			"the adapter has no data unit of %u bytes; it takes 520, and multiples of 16 up to 1 MiB",
+			length);
+	case PARTIAL_BLOCK:
+		return REFUSE("its %u bytes are not whole blocks of %u", length,
+			      state->cursors[SOURCE].stride);
+	case BAD_LAST_UNIT:
+		return REFUSE(
+			"its last data unit has %u of %u bytes; a short one must be a multiple of 16, and at least 16 short",
+			length % state->unit_size, state->unit_size);
+	case OUTPUT_TOO_LONG:
+		return REFUSE("its %u bytes would grow past 4 GiB; split it", length);
+	case FEW_SOURCE_FIELDS:
+	case FEW_DESTINATION_FIELDS:
+		return REFUSE("%s.fields has %u bytes, and the op needs %u",
+			      side == SOURCE ? "src" : "dst",
+			      given->fields == NULL ? 0 : given->fields_len,
+			      state->cursors[side].fields.length);
+	case STRIDES_DIFFER:
+		return REFUSE(
+			"in place, blocks must be equally far apart, not %u and %u bytes; give a separate m_dst",
+			state->cursors[SOURCE].stride, state->cursors[DESTINATION].stride);
+	case TOO_SCATTERED:
+		return REFUSE(
+			"a block or data unit of %u bytes spans more segments than max_segs_num=%u allows; use larger ones",
+			state->unit_size, qp->crypto->args.max_segments);
+	case NEEDS_GENERAL:
+		break;
+	}
+#undef REFUSE
+	return -EINVAL;
+}
+
+/* Step 3: emit the WQEs. */
+
+/* What one side of a chunk maps: its SGL, to which this adds the fields if they are separate. */
+static SPECIALIZED struct mlx5sig_layout
+lay_out(const struct posting *p, enum mlx5sig_side side, struct mlx5sig_chunk chunk,
+	uint16_t strides[2])
+{
+	const struct mlx5sig_sgl *sgl = side == SOURCE ? &p->source : &p->destination;
+	const struct mlx5sig_sge *fields = &p->state->cursors[side].fields;
+	const uint32_t field_size = p->binding->tmpl.formats[side].field_size;
+	struct mlx5sig_layout layout = { sgl->sges, strides, sgl->count };
+
+	if (!is_separate(p, side) || !(has_blocks(p) || chunk.is_last))
+		return layout;
+	sgl->sges[layout.count++] =
+		(struct mlx5sig_sge){ fields->address, field_size, fields->lkey };
+	if (has_blocks(p) && sgl->count == 1 && !(p->shape & MLX5SIG_NO_STRIDES)) {
+		/* A chunk of blocks has at least one. Knowing that, the compiler drops the list. */
+		if (chunk.units == 0)
+			__builtin_unreachable();
+		layout.cycles = chunk.units;
+		sgl->sges[0].length = strides[0] = p->state->unit_size;
+		strides[1] = field_size;
+	}
+	return layout;
+}
+
+/* Returns the address of the UMR's first BSF. */
+static SPECIALIZED uint8_t *
+post_umr(const struct posting *p, struct mlx5sig_sq *sq, const struct mlx5sig_transform_mkey *mkey,
+	 const struct mlx5sig_layout *layout)
+{
+	const struct mlx5sig_wqe_template *tmpl = &p->binding->tmpl;
+	const struct mlx5sig_first_block *first = &p->state->first;
+	const bool signs = p->shape & MLX5SIG_BSF_SIGNATURE,
+		   ciphers = p->shape & MLX5SIG_BSF_CIPHER;
+	const struct mlx5sig_umr umr = {
+		.mkey = mkey->object.number,
+		.mask = PRM_UMR_LENGTH | PRM_UMR_FREE | (signs ? PRM_UMR_SIGERR_COUNT : 0),
+		.context = { .expected_sigerr_count = signs && mkey->error_count },
+		.layout = *layout,
+	};
+	uint8_t *bsfs[2] = { NULL };
+
+	mlx5sig_wqe_umr(
+		sq, p->shape & MLX5SIG_FENCED_UMR ? p->qp->queue.hw.umr_flags : MLX5SIG_UNFENCED,
+		&umr, signs && ciphers ? 2 : 1, bsfs);
+	if (signs)
+		memcpy(bsfs[0], tmpl->signature_bsf, PRM_BSF_SIZE);
+	if (ciphers) {
+		uint8_t *bsf = signs ? bsfs[1] : bsfs[0];
+
+		mlx5sig_bsf_copy_cipher(bsf, tmpl->cipher_bsf);
+		if (p->shape & MLX5SIG_OP_IS_UNIT)
+			PRM_SET(prm_crypto_bsf, bsf, unit_selector, first->selector);
+		mlx5sig_bsf_set_tweak(bsf, first->tweak[0], first->tweak[1],
+				      tmpl->big_endian_tweak);
+	}
+	return bsfs[0];
+}
+
+/* Completes a signed side's part of the BSF. Its SET_PSV also clears the PSV's error state. */
+static SPECIALIZED void
+start_blocks(const struct posting *p, struct mlx5sig_sq *sq, const struct mlx5sig_crypto_slot *slot,
+	     enum mlx5sig_side side, enum prm_domain domain, uint8_t *bsf)
+{
+	const struct mlx5sig_first_block *first = &p->state->first;
+	const uint32_t psv = slot->psvs[side].number;
+
+	if (!is_signed(p, side))
+		return;
+	mlx5sig_wqe_set_psv(sq, MLX5SIG_FENCED, psv,
+			    mlx5sig_bsf_start_blocks(bsf, domain,
+						     &p->binding->tmpl.formats[side].signature, psv,
+						     first->app_tags[side], first->ref_tags[side]));
+}
+
+/* Completes the BSFs for a chunk of a message with one CRC. The first chunk seeds the PSV. */
+static void
+start_message(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl,
+	      struct mlx5sig_chunk chunk, uint8_t *bsf)
+{
+	struct mlx5sig_op_state *state = &qp->state;
+	const struct mlx5sig_format *format = &tmpl->formats[SOURCE];
+	const bool is_first = state->data_done == 0;
+
+	if (format->field_size == 0)
+		format = &tmpl->formats[DESTINATION];
+	if (is_first)
+		state->message_psv =
+			qp->slots[qp->messages++ & qp->queue.slot_mask].message_psv.number;
+	mlx5sig_bsf_set_message(bsf, format->domain, state->message_psv, chunk.data, is_first,
+				chunk.is_last);
+	if (tmpl->bsfs == MLX5SIG_BSF_BOTH)
+		PRM_SET(prm_crypto_bsf, mlx5sig_sq_after(&qp->queue.hw.sq, bsf, PRM_BSF_SIZE),
+			raw_size, chunk.data);
+	if (is_first)
+		mlx5sig_wqe_set_psv(&qp->queue.hw.sq, MLX5SIG_FENCED, state->message_psv,
+				    format->signature.seed_ones ? (uint64_t)UINT32_MAX << 32 : 0);
+}
+
+/* Posts the UMR and the SET_PSVs, and returns the rkey. */
+static SPECIALIZED uint32_t
+post_mkey(const struct posting *p, struct mlx5sig_sq *sq, struct mlx5sig_crypto_slot *slot,
+	  enum mlx5sig_side side, struct mlx5sig_chunk chunk)
+{
+	const unsigned int bsfs = p->shape & MLX5SIG_BSF_BOTH;
 	uint16_t strides[2];
-	struct mlx5sig_sge sges[PRM_MAX_DS];
-};
+	const struct mlx5sig_layout layout = lay_out(p, side, chunk, strides);
+	uint32_t rkey;
+	uint8_t *bsf;
 
-static const struct rte_pmd_mlx5sig_op no_values;
+	if (unlikely(bsfs == 0))
+		return mlx5sig_mkey_pool_map(&p->qp->queue, &p->qp->pool, side, &layout).lkey;
+	rkey = slot->mkeys[bsfs - 1].object.number;
+	bsf = post_umr(p, sq, &slot->mkeys[bsfs - 1], &layout);
+	if (has_blocks(p)) {
+		slot->data_before = p->state->data_done;
+		if (p->shape & MLX5SIG_OP_IS_UNIT)
+			PRM_SET(prm_sig_bsf, bsf, mem_selector, p->state->first.selector);
+		start_blocks(p, sq, slot, side, PRM_DOMAIN_MEMORY, bsf);
+		start_blocks(p, sq, slot, !side, PRM_DOMAIN_WIRE, bsf);
+	} else if (p->shape & MLX5SIG_HAS_MESSAGE) {
+		start_message(p->qp, &p->binding->tmpl, chunk, bsf);
+	}
+	return rkey;
+}
 
-static int prepare_op(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
-		      const struct mlx5sig_binding *binding);
-static bool units_fit(const struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl);
-static int post_groups(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl);
+/* The mkey maps one side, the memory domain. The RDMA's own SGL is the other, the wire domain. */
+static SPECIALIZED void
+post_group(const struct posting *p, struct mlx5sig_sq *sq, struct mlx5sig_crypto_slot *slot,
+	   struct mlx5sig_chunk chunk)
+{
+	const bool reads = (p->shape & MLX5SIG_MAPS_SOURCE) != 0;
+	const enum mlx5sig_side wire_side = reads ? DESTINATION : SOURCE;
+	struct mlx5sig_queue *queue = &p->qp->queue;
+	struct mlx5sig_wqe_flags flags = MLX5SIG_FENCED;
+	struct mlx5sig_sge whole;
+	struct mlx5sig_layout wire = { &whole, NULL, 1 };
+	uint16_t strides[2];
+	uint32_t rkey;
+
+	if (p->shape & MLX5SIG_CHECK_ONLY) {
+		whole = (struct mlx5sig_sge){ 0, chunk.data, queue->device->sink.number };
+	} else {
+		const struct mlx5sig_layout layout = lay_out(p, wire_side, chunk, strides);
+
+		if (p->is_general &&
+		    unlikely(layout.cycles != 0 || (reads && layout.count > PRM_MAX_READ_SGES)))
+			whole = mlx5sig_mkey_pool_map(queue, &p->qp->pool, wire_side, &layout);
+		else
+			wire = layout;
+	}
+	rkey = post_mkey(p, sq, slot, !wire_side, chunk);
+	/* The parts of a message add to one running CRC, so each waits for the one before. */
+	if ((p->shape & MLX5SIG_HAS_MESSAGE) && p->state->data_done != 0)
+		flags.fence = PRM_FENCE_STRONG;
+	mlx5sig_wqe_rdma(sq, flags, reads ? PRM_OPCODE_RDMA_READ : PRM_OPCODE_RDMA_WRITE, rkey, 0,
+			 wire.sges, wire.count);
+}
+
+/* A group of any size, at the head of the send queue. */
+static SPECIALIZED void
+post_any_group(const struct posting *p, struct mlx5sig_chunk chunk)
+{
+	struct mlx5sig_crypto_qp *qp = p->qp;
+	struct mlx5sig_queue *queue = &qp->queue;
+
+	if (unlikely(qp->fence_is_due)) {
+		mlx5sig_wqe_nop(
+			&queue->hw.sq,
+			(struct mlx5sig_wqe_flags){ PRM_FENCE_STRONG, PRM_CQE_ON_FIRST_ERROR }, 1);
+		qp->fence_is_due = false;
+	}
+	post_group(p, &queue->hw.sq, &qp->slots[mlx5sig_queue_next_slot(queue)], chunk);
+	mlx5sig_queue_end_group(queue);
+}
+
+static SPECIALIZED struct posting
+general_posting(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding,
+		struct rte_crypto_op *op)
+{
+	return (struct posting){ .is_general = true,
+				 .shape = binding->tmpl.shape,
+				 .qp = qp,
+				 .binding = binding,
+				 .op = op,
+				 .state = &qp->state,
+				 .source = qp->queue.source,
+				 .destination = qp->queue.destination };
+}
+
+/* Posts a group for each chunk of what is left in qp->state, while the queue has room. */
+static __rte_noinline int
+post_chunks(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding)
+{
+	struct posting p = general_posting(qp, binding, NULL);
+	struct mlx5sig_sge sges[MLX5SIG_SIDES][PRM_MAX_DS];
+
+	do {
+		struct mlx5sig_sgl sgls[MLX5SIG_SIDES] = { { sges[SOURCE] },
+							   { sges[DESTINATION] } };
+		const struct mlx5sig_chunk chunk =
+			mlx5sig_chunk_take(qp->crypto, p.state, &binding->tmpl, sgls);
+
+		p.source = sgls[SOURCE];
+		p.destination = sgls[DESTINATION];
+		post_any_group(&p, chunk);
+		if (chunk.is_last)
+			return 0;
+		mlx5sig_chunk_advance(p.state, &binding->tmpl, chunk);
+	} while (mlx5sig_queue_has_room(&qp->queue));
+	return -EINPROGRESS;
+}
+
+/* Sets the cursors for post_chunks(), and checks that it can cut the op. */
+static SPECIALIZED int
+prepare_chunks(const struct posting *p)
+{
+	const struct mlx5sig_crypto *crypto = p->qp->crypto;
+	struct mlx5sig_sgl_cursor *cursors = p->state->cursors;
+
+	p->state->group_data =
+		p->shape & MLX5SIG_OP_IS_UNIT ? p->state->unit_size : p->binding->tmpl.group_data;
+	cursors[SOURCE].sge = p->source.sges;
+	cursors[DESTINATION].sge = p->destination.sges;
+	cursors[SOURCE].offset = cursors[DESTINATION].offset = 0;
+	if (RTE_MAX(p->source.count, p->destination.count) >= crypto->args.max_segments &&
+	    !mlx5sig_chunks_fit(crypto, *p->state, &p->binding->tmpl))
+		return TOO_SCATTERED;
+	return 0;
+}
+
+static SPECIALIZED void
+set_results(const struct posting *p)
+{
+	struct rte_pmd_mlx5sig_op *results = values_of(p);
+
+	if (!(p->shape & MLX5SIG_HAS_VALUES))
+		return;
+	results->produced = p->shape & MLX5SIG_CHECK_ONLY ? 0 : p->output;
+	results->error = (struct rte_pmd_mlx5sig_error){ 0 };
+}
+
+/* A strided block, which separate fields need, takes its data from one SGE. */
+static SPECIALIZED bool
+fits_one_wqe(const struct posting *p, enum mlx5sig_side side, uint32_t sges)
+{
+	return sges <= (is_separate(p, side) ? 1 : p->qp->crypto->args.max_segments);
+}
+
+/* All three steps. The general instance has no stretch. */
+static SPECIALIZED int
+post_op(struct posting *p, struct mlx5sig_stretch *stretch)
+{
+	int ret = prepare_op(p);
+	struct mlx5sig_chunk all;
+
+	if (unlikely(ret != 0))
+		return ret;
+	if (p->is_general && (p->needs_chunks || !fits_one_wqe(p, SOURCE, p->source.count) ||
+			      !fits_one_wqe(p, DESTINATION, p->destination.count))) {
+		ret = prepare_chunks(p);
+		if (ret != 0)
+			return ret;
+		set_results(p);
+		return post_chunks(p->qp, p->binding);
+	}
+	set_results(p);
+	all = (struct mlx5sig_chunk){ p->state->data_left, p->units, true };
+	if (p->is_general) {
+		post_any_group(p, all);
+	} else {
+		struct mlx5sig_sq sq = mlx5sig_stretch_begin_group(&p->qp->queue, stretch);
+
+		post_group(p, &sq, &p->qp->slots[stretch->slot], all);
+		mlx5sig_stretch_end_group(&p->qp->queue, stretch, &sq);
+	}
+	return 0;
+}
+
+/* The instances of post_op(), and the loop that gives each op to its own. */
+
+static __rte_noinline int
+post_general(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding,
+	     struct rte_crypto_op *op)
+{
+	struct posting p = general_posting(qp, binding, op);
+	const int ret = post_op(&p, NULL);
+
+	return ret > 0 ? refuse(qp, op, &binding->tmpl, ret) : ret;
+}
+
+/* NULL if the op has no session of this driver, or one that is not yet bound to this device. */
+static __rte_always_inline const struct mlx5sig_binding *
+find_binding(struct mlx5sig_queue *queue, const struct rte_crypto_op *op)
+{
+	return likely(mlx5sig_op_has_session(op)) ? mlx5sig_binding_of(queue, op) : NULL;
+}
+
+static SPECIALIZED const struct mlx5sig_binding *
+post_while_shape_lasts(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding,
+		       struct mlx5sig_stretch *shared, unsigned int shape, bool lacks_m_dst)
+{
+	struct mlx5sig_stretch stretch = *shared;
+	struct rte_crypto_op *op = *stretch.op;
+	const void *session = op->sym->session;
+
+	do {
+		struct mlx5sig_sge source[2], destination[2];
+		struct mlx5sig_op_state state;
+		struct posting p = { .shape = shape,
+				     .lacks_m_dst = lacks_m_dst,
+				     .qp = qp,
+				     .binding = binding,
+				     .op = op,
+				     .state = &state,
+				     .source = { source },
+				     .destination = { destination } };
+
+		if (unlikely(post_op(&p, &stretch) != 0 || stretch.op == stretch.end)) {
+			binding = NULL;
+			break;
+		}
+		op = *stretch.op;
+		if (unlikely(!mlx5sig_op_is_symmetric(op) || op->sym->session != session)) {
+			binding = find_binding(&qp->queue, op);
+			if (binding == NULL || binding->tmpl.shape != shape)
+				break;
+			session = op->sym->session;
+		}
+	} while (!lacks_m_dst || likely(op->sym->m_dst == NULL));
+	shared->op = stretch.op;
+	shared->slot = stretch.slot;
+	shared->head = stretch.head;
+	shared->place = stretch.place;
+	return binding;
+}
+
+/* The body of each mlx5sig_instance_t. Plain XTS is mostly in place, and has a copy for that. */
+static SPECIALIZED const struct mlx5sig_binding *
+post_shape(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding,
+	   struct mlx5sig_stretch *stretch, unsigned int shape)
+{
+	const struct rte_crypto_op *op = *stretch->op;
+
+	if (!(shape & MLX5SIG_HAS_VALUES) && op->sym->m_dst == NULL)
+		return post_while_shape_lasts(qp, binding, stretch, shape, true);
+	return post_while_shape_lasts(qp, binding, stretch, shape, false);
+}
+
+#define SIGNS (MLX5SIG_BSF_SIGNATURE | MLX5SIG_HAS_VALUES)
+#define ADDS (SIGNS | MLX5SIG_SIGNED_DESTINATION)
+#define STRIPS (SIGNS | MLX5SIG_SIGNED_SOURCE)
+#define CHECKS (STRIPS | MLX5SIG_MAPS_SOURCE | MLX5SIG_CHECK_ONLY)
+#define XTS MLX5SIG_BSF_CIPHER
+
+/* The shapes that have an instance. The group of each must be a short one. */
+/* clang-format off */
+#define INSTANCES(X) \
+	X(post_xts, XTS) \
+	X(post_xts_unit, XTS | MLX5SIG_OP_IS_UNIT) \
+	X(post_xts_values, XTS | MLX5SIG_HAS_VALUES) \
+	X(post_xts_add, XTS | ADDS) \
+	X(post_xts_add_separate, XTS | ADDS | MLX5SIG_SEPARATE_DESTINATION) \
+	X(post_xts_strip, XTS | STRIPS) \
+	X(post_xts_strip_separate, XTS | STRIPS | MLX5SIG_SEPARATE_SOURCE | MLX5SIG_MAPS_SOURCE) \
+	X(post_xts_replace, XTS | STRIPS | ADDS) \
+	X(post_xts_check, XTS | CHECKS) \
+	X(post_xts_check_separate, XTS | CHECKS | MLX5SIG_SEPARATE_SOURCE) \
+	X(post_add, ADDS) \
+	X(post_add_separate, ADDS | MLX5SIG_SEPARATE_DESTINATION) \
+	X(post_strip, STRIPS) \
+	X(post_strip_separate, STRIPS | MLX5SIG_SEPARATE_SOURCE | MLX5SIG_MAPS_SOURCE) \
+	X(post_replace, STRIPS | ADDS) \
+	X(post_check, CHECKS) \
+	X(post_check_separate, CHECKS | MLX5SIG_SEPARATE_SOURCE) \
+	X(post_bench, MLX5SIG_BSF_BOTH | MLX5SIG_SIGNED_DESTINATION | MLX5SIG_SEPARATE_DESTINATION | \
+	      MLX5SIG_BENCH)
+/* clang-format on */
+
+#define DEFINE(name, shape) \
+	static const struct mlx5sig_binding *name(struct mlx5sig_crypto_qp *qp, \
+						  const struct mlx5sig_binding *binding, \
+						  struct mlx5sig_stretch *stretch) \
+	{ \
+		return post_shape(qp, binding, stretch, shape); \
+	}
+INSTANCES(DEFINE)
+
+mlx5sig_instance_t *
+mlx5sig_instance_for(unsigned int shape)
+{
+#define CHOOSE(name, its_shape) \
+	if (shape == (its_shape)) \
+		return name;
+	INSTANCES(CHOOSE)
+	return NULL;
+}
+
+/* binding is that of the queue's next op. False if it stops at an op that no instance takes. */
+static __rte_always_inline bool
+post_stretch(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding)
+{
+	struct mlx5sig_stretch stretch = mlx5sig_stretch_open(&qp->queue);
+
+	do
+		binding = binding->tmpl.instance(qp, binding, &stretch);
+	while (binding != NULL && binding->tmpl.instance != NULL);
+	mlx5sig_stretch_close(&qp->queue, &stretch);
+	return stretch.op == stretch.end;
+}
+
+/* For the first op on this device of a session that was created on another. */
+static __rte_cold int
+bind_session(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op)
+{
+	int ret;
+
+	if (!mlx5sig_op_has_session(op))
+		return MLX5SIG_OP_FAIL(&qp->queue, EINVAL,
+				       "it needs a symmetric session of this driver");
+	ret = mlx5sig_session_bind(mlx5sig_session_of(op), qp->crypto);
+	if (ret != 0)
+		return MLX5SIG_OP_FAIL(&qp->queue, ret == -ENOTSUP ? EINVAL : EIO,
+				       "this device cannot run its session");
+	return 0;
+}
+
+static __rte_always_inline int
+post_any_op(struct mlx5sig_queue *queue, void *op, bool begun)
+{
+	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
+	const struct mlx5sig_binding *binding = find_binding(queue, op);
+
+	if (unlikely(binding == NULL)) {
+		const int ret = bind_session(qp, op);
+
+		if (ret != 0)
+			return ret;
+		binding = mlx5sig_binding_of(queue, op);
+	}
+	if (binding->algorithm == MLX5SIG_GCM)
+		return mlx5sig_post_gcm(qp, op, binding, begun);
+	return begun ? post_chunks(qp, binding) : post_general(qp, binding, op);
+}
+
+/* A chained source is seen here already, which saves opening a stretch in vain. */
+static __rte_always_inline bool
+may_open_stretch(const struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding,
+		 const struct rte_crypto_sym_op *sym)
+{
+	return binding != NULL && binding->tmpl.instance != NULL && !qp->queue.op_begun &&
+	       !qp->fence_is_due && sym->m_src != NULL &&
+	       sym->cipher.data.length <= sym->m_src->data_len;
+}
+
+void
+mlx5sig_crypto_post(struct mlx5sig_queue *queue)
+{
+	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
+
+	while (mlx5sig_queue_may_post(queue)) {
+		const struct rte_crypto_op *op = mlx5sig_queue_next_op(queue);
+		const struct mlx5sig_binding *binding = find_binding(queue, op);
+
+		if (may_open_stretch(qp, binding, op->sym) &&
+		    (post_stretch(qp, binding) || !mlx5sig_queue_has_room(queue)))
+			continue;
+		if (!mlx5sig_queue_post_next(queue, post_any_op))
+			return;
+	}
+}
 
 /* The queue stores the ops, calls mlx5sig_crypto_post(), and rings the doorbell. */
 uint16_t
@@ -42,547 +987,26 @@ mlx5sig_enqueue_burst(void *qp, struct rte_crypto_op **ops, uint16_t count)
 	return mlx5sig_queue_enqueue(qp, (void **)ops, count);
 }
 
-/* For the first op on this device of a session that was created on another. */
-static __rte_cold int
-bind_session(struct mlx5sig_crypto_qp *qp, struct mlx5sig_session *session)
-{
-	const int ret = mlx5sig_session_bind(session, qp->crypto);
-
-	if (ret != 0)
-		return MLX5SIG_OP_FAIL(&qp->queue, ret == -ENOTSUP ? EINVAL : EIO,
-				       "this device cannot run its session");
-	return 0;
-}
-
-static __rte_always_inline int
-post_op(struct mlx5sig_queue *queue, void *generic, bool begun)
-{
-	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
-	struct rte_crypto_op *op = generic;
-	const struct mlx5sig_binding *binding;
-	int ret;
-
-	if (unlikely(!mlx5sig_op_has_session(op)))
-		return MLX5SIG_OP_FAIL(queue, EINVAL,
-				       "it needs a symmetric session of this driver");
-	binding = mlx5sig_binding_of(queue, op);
-	if (unlikely(binding == NULL)) {
-		ret = bind_session(qp, mlx5sig_session_of(op));
-		if (ret != 0)
-			return ret;
-		binding = mlx5sig_binding_of(queue, op);
-	}
-	if (binding->algorithm == MLX5SIG_GCM)
-		return mlx5sig_post_gcm(qp, op, binding, begun);
-	if (!begun) {
-		ret = prepare_op(qp, op, binding);
-		if (ret != 0)
-			return ret;
-	}
-	if (unlikely(qp->fence_is_due)) {
-		mlx5sig_wqe_nop(
-			&queue->hw.sq,
-			(struct mlx5sig_wqe_flags){ PRM_FENCE_STRONG, PRM_CQE_ON_FIRST_ERROR }, 1);
-		qp->fence_is_due = false;
-	}
-	return post_groups(qp, &binding->tmpl);
-}
-
-void
-mlx5sig_crypto_post(struct mlx5sig_queue *queue)
-{
-	mlx5sig_queue_post_each(queue, post_op, mlx5sig_post_flat);
-}
-
-/* Step 1: check the op. */
-
-/* Checks the op's struct rte_pmd_mlx5sig_op. */
-static inline int
-check_values(struct mlx5sig_queue *queue, struct rte_crypto_op *op,
-	     const struct mlx5sig_wqe_template *tmpl)
-{
-	if (!mlx5sig_op_has_values(op, tmpl->op_offset))
-		return MLX5SIG_OP_FAIL(
-			queue, EINVAL,
-			"its pool's %u bytes an op end before its rte_pmd_mlx5sig_op at %u does; make the private area larger",
-			op->mempool->elt_size, tmpl->op_offset);
-	if (!mlx5sig_reserved_is_zero(mlx5sig_op_values(op, tmpl)))
-		return MLX5SIG_OP_FAIL(
-			queue, EINVAL,
-			"the reserved members of its rte_pmd_mlx5sig_op must be zero");
-	return 0;
-}
-
-/* For a session without a data unit size: the whole op is one data unit. */
-static inline int
-prepare_whole_unit(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl,
-		   uint32_t data)
-{
-	struct mlx5sig_op_state *state = &qp->state;
-
-	state->unit_size = state->group_data = data;
-	state->first.selector = mlx5sig_selector_for_op(data);
-	if (tmpl->bench && (prm_selector_bytes(state->first.selector) != data ||
-			    state->first.selector == PRM_SELECTOR_1M))
-		return MLX5SIG_OP_FAIL(
-			&qp->queue, EINVAL,
-			"bench_sig needs data units that are blocks, not %u bytes; add the device argument data_unit=512",
-			data);
-	if (state->first.selector == 0)
-		return MLX5SIG_OP_FAIL(
-			&qp->queue, EINVAL,
-			"the adapter has no data unit of %u bytes; it takes 520, and multiples of 16 up to 1 MiB",
-			data);
-	return 0;
-}
-
-/* Checks the op's length, sets the sizes in qp->state, and gives the length of the output. */
-static inline int
-prepare_lengths(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl,
-		uint32_t length, uint64_t *output)
-{
-	struct mlx5sig_op_state *state = &qp->state;
-	struct mlx5sig_sgl_cursor *source = &state->cursors[MLX5SIG_SOURCE];
-	struct mlx5sig_sgl_cursor *destination = &state->cursors[MLX5SIG_DESTINATION];
-	uint32_t inline_fields[MLX5SIG_SIDES], units, rest;
-
-	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++) {
-		inline_fields[side] =
-			tmpl->formats[side].separate ? 0 : tmpl->formats[side].field_size;
-		state->cursors[side].tail = tmpl->has_message ? inline_fields[side] : 0;
-	}
-	if (length <= source->tail)
-		return MLX5SIG_OP_FAIL(&qp->queue, EINVAL, "its length is %u, which leaves no data",
-				       length);
-	length -= source->tail;
-	state->unit_size = tmpl->unit_size;
-	state->group_data = tmpl->group_data;
-	state->first.selector = 0;
-	if (tmpl->unit_size == 0) {
-		const int ret = prepare_whole_unit(qp, tmpl, length);
-
-		if (ret != 0)
-			return ret;
-	}
-
-	source->stride = state->unit_size + (tmpl->has_blocks ? inline_fields[MLX5SIG_SOURCE] : 0);
-	destination->stride =
-		state->unit_size + (tmpl->has_blocks ? inline_fields[MLX5SIG_DESTINATION] : 0);
-	units = length / source->stride;
-	rest = length % source->stride;
-	if (unlikely(rest != 0) && tmpl->has_blocks)
-		return MLX5SIG_OP_FAIL(&qp->queue, EINVAL,
-				       "its %u bytes are not whole blocks of %u", length,
-				       source->stride);
-	if (unlikely(rest != 0) && !prm_xts_length_is_valid(rest, state->unit_size))
-		return MLX5SIG_OP_FAIL(
-			&qp->queue, EINVAL,
-			"its last data unit has %u of %u bytes; a short one must be a multiple of 16, and at least 16 short",
-			rest, state->unit_size);
-	state->data_done = 0;
-	state->data_left = units * state->unit_size + rest;
-	*output = (uint64_t)units * destination->stride + rest + destination->tail;
-	if (*output > UINT32_MAX)
-		return MLX5SIG_OP_FAIL(&qp->queue, EINVAL,
-				       "its %u bytes would grow past 4 GiB; split it", length);
-	return 0;
-}
-
-/* Step 2: build the SGLs. */
-
-/* Makes the SGE for signature fields that lie apart from their data. */
-static int
-prepare_fields(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl,
-	       enum mlx5sig_side side, const struct rte_pmd_mlx5sig_side *values)
-{
-	const struct mlx5sig_op_state *state = &qp->state;
-	struct mlx5sig_sge *fields = &qp->state.cursors[side].fields;
-	const uint32_t count = tmpl->has_blocks ? state->data_left / state->unit_size : 1;
-
-	if (tmpl->bench) {
-		*fields = (struct mlx5sig_sge){ (uintptr_t)qp->bench_fields.memory, 0,
-						qp->bench_fields.object.number };
-		return 0;
-	}
-	*fields = (struct mlx5sig_sge){ (uintptr_t)values->fields,
-					count * tmpl->formats[side].field_size };
-	if (values->fields == NULL || values->fields_len < fields->length)
-		return MLX5SIG_OP_FAIL(
-			&qp->queue, EINVAL, "%s.fields has %u bytes, and the op needs %u",
-			side == MLX5SIG_SOURCE ? "src" : "dst",
-			values->fields == NULL ? 0 : values->fields_len, fields->length);
-	return mlx5sig_sgl_find_lkeys(&qp->queue, fields, 1, side == MLX5SIG_DESTINATION);
-}
-
-static __rte_cold int
-refuse_in_place(struct mlx5sig_crypto_qp *qp)
-{
-	return MLX5SIG_OP_FAIL(
-		&qp->queue, EINVAL,
-		"in place, blocks must be equally far apart, not %u and %u bytes; give a separate m_dst",
-		qp->state.cursors[MLX5SIG_SOURCE].stride,
-		qp->state.cursors[MLX5SIG_DESTINATION].stride);
-}
-
-/* Separate fields are appended to copies of the SGLs, so that the real counts do not change. */
-static inline int
-check_overlap(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl,
-	      uint32_t length)
-{
-	const struct mlx5sig_sgl_cursor *source = &qp->state.cursors[MLX5SIG_SOURCE];
-	const struct mlx5sig_sgl_cursor *destination = &qp->state.cursors[MLX5SIG_DESTINATION];
-	const bool writes_fields = tmpl->formats[MLX5SIG_DESTINATION].separate && !tmpl->bench;
-	struct mlx5sig_sgl read = qp->queue.source, written = qp->queue.destination;
-
-	/* In place. A message's CRC may follow on one side. */
-	if (read.sges[0].address == written.sges[0].address) {
-		if (source->stride != destination->stride)
-			return refuse_in_place(qp);
-		if (mlx5sig_sgl_start_alike(&read, &written, length - source->tail))
-			read = (struct mlx5sig_sgl){ read.sges + read.count, 0 };
-	}
-	if (writes_fields)
-		written.sges[written.count++] = destination->fields;
-	/* The same fields on both sides are re-tagged in place. */
-	if (tmpl->formats[MLX5SIG_SOURCE].separate &&
-	    !(writes_fields && source->fields.address == destination->fields.address &&
-	      source->fields.length == destination->fields.length))
-		read.sges[read.count++] = source->fields;
-	return mlx5sig_sgl_check_overlap(&qp->queue, &read, &written);
-}
-
-/* Builds queue->source and queue->destination, with their lkeys. */
-static inline int
-prepare_buffers(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,
-		const struct mlx5sig_wqe_template *tmpl, uint32_t dst_offset, uint32_t output)
-{
-	const struct rte_mbuf *m_dst = sym->m_dst;
-	struct mlx5sig_queue *queue = &qp->queue;
-	int ret;
-
-	queue->source.count = queue->destination.count = 0;
-	ret = mlx5sig_sgl_add_chain(queue, &queue->source, sym->m_src, sym->cipher.data.offset,
-				    sym->cipher.data.length);
-	if (ret != 0)
-		return ret;
-	if (tmpl->check_only)
-		return mlx5sig_sgl_find_lkeys(queue, queue->source.sges, queue->source.count,
-					      false);
-	if (m_dst == NULL) {
-		if (qp->state.cursors[MLX5SIG_SOURCE].stride !=
-		    qp->state.cursors[MLX5SIG_DESTINATION].stride)
-			return refuse_in_place(qp);
-		m_dst = sym->m_src;
-		dst_offset = sym->cipher.data.offset;
-	}
-	ret = mlx5sig_sgl_add_chain(queue, &queue->destination, m_dst, dst_offset, output);
-	if (ret != 0)
-		return ret;
-	ret = check_overlap(qp, tmpl, sym->cipher.data.length);
-	if (ret != 0)
-		return ret;
-	return mlx5sig_sgl_find_op_lkeys(queue);
-}
-
-/* Steps 1 and 2, for the whole op before any of it is posted. Sets qp->state. */
-static int
-prepare_op(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
-	   const struct mlx5sig_binding *binding)
-{
-	const struct mlx5sig_wqe_template *tmpl = &binding->tmpl;
-	struct rte_pmd_mlx5sig_op *results =
-		tmpl->op_offset != 0 ? mlx5sig_op_values(op, tmpl) : NULL;
-	const struct rte_pmd_mlx5sig_op *values = results != NULL ? results : &no_values;
-	const uint32_t dst_offset =
-		results != NULL ? values->dst_offset : op->sym->cipher.data.offset;
-	struct mlx5sig_queue *queue = &qp->queue;
-	struct mlx5sig_op_state *state = &qp->state;
-	uint64_t output;
-	int ret;
-
-	if (results != NULL) {
-		ret = check_values(queue, op, tmpl);
-		if (ret != 0)
-			return ret;
-	}
-	ret = prepare_lengths(qp, tmpl, op->sym->cipher.data.length, &output);
-	if (ret != 0)
-		return ret;
-	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++) {
-		const struct rte_pmd_mlx5sig_side *given =
-			side == MLX5SIG_SOURCE ? &values->src : &values->dst;
-		struct mlx5sig_sgl_cursor *cursor = &state->cursors[side];
-
-		cursor->sge = side == MLX5SIG_SOURCE ? queue->source.sges : queue->destination.sges;
-		cursor->offset = 0;
-		state->first.ref_tags[side] = given->ref_tag;
-		state->first.app_tags[side] = given->app_tag;
-		if (tmpl->formats[side].separate) {
-			ret = prepare_fields(qp, tmpl, side, given);
-			if (ret != 0)
-				return ret;
-		}
-	}
-	ret = prepare_buffers(qp, op->sym, tmpl, dst_offset, output);
-	if (ret != 0)
-		return ret;
-	state->first.tweak[0] = 0;
-	if (tmpl->bsfs & MLX5SIG_BSF_CIPHER)
-		mlx5sig_read_tweak(op, binding, state->first.tweak);
-	if (unlikely(RTE_MAX(queue->source.count, queue->destination.count) >=
-		     qp->crypto->args.max_segments) &&
-	    !units_fit(qp, tmpl))
-		return MLX5SIG_OP_FAIL(
-			queue, EINVAL,
-			"a block or data unit of %u bytes spans more segments than max_segs_num=%u allows; use larger ones",
-			state->unit_size, qp->crypto->args.max_segments);
-
-	if (tmpl->has_message)
-		state->message_psv =
-			qp->slots[qp->messages++ & queue->slot_mask].message_psv.number;
-	if (results != NULL) {
-		results->produced = tmpl->check_only ? 0 : output;
-		results->error = (struct rte_pmd_mlx5sig_error){ 0 };
-	}
-	return 0;
-}
-
 /* For recovery, which must know all that an op in flight reads and writes. */
-int
+__rte_cold int
 mlx5sig_crypto_list_buffers(struct mlx5sig_queue *queue, void *generic)
 {
 	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
-	struct mlx5sig_sgl *const sgls[MLX5SIG_SIDES] = { &queue->source, &queue->destination };
 	struct rte_crypto_op *op = generic;
 	const struct mlx5sig_binding *binding = mlx5sig_binding_of(queue, op);
+	struct posting p = general_posting(qp, binding, op);
 	int ret;
 
 	if (binding->algorithm == MLX5SIG_GCM)
 		return mlx5sig_prepare_gcm(qp, op->sym, binding);
-	ret = prepare_op(qp, op, binding);
+	ret = prepare_op(&p);
 	if (ret != 0)
-		return ret;
-	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++)
-		if (binding->tmpl.formats[side].separate)
-			sgls[side]->sges[sgls[side]->count++] = qp->state.cursors[side].fields;
+		return ret > 0 ? refuse(qp, op, &binding->tmpl, ret) : ret;
+	if (is_separate(&p, SOURCE))
+		p.source.sges[p.source.count++] = qp->state.cursors[SOURCE].fields;
+	if (is_separate(&p, DESTINATION))
+		p.destination.sges[p.destination.count++] = qp->state.cursors[DESTINATION].fields;
+	queue->source = p.source;
+	queue->destination = p.destination;
 	return 0;
-}
-
-/* Step 3: cut the op into chunks. */
-
-/* The bytes that a chunk takes up in one side's mbuf chain, with any fields in line. */
-static inline uint32_t
-chain_bytes(const struct mlx5sig_sgl_cursor *cursor, struct chunk chunk)
-{
-	return (chunk.units != 0 ? chunk.units * cursor->stride : chunk.data) +
-	       (chunk.is_last ? cursor->tail : 0);
-}
-
-static inline struct chunk
-chunk_of(const struct mlx5sig_op_state *state, uint32_t units)
-{
-	return (struct chunk){ units * state->unit_size, units,
-			       units * state->unit_size == state->data_left };
-}
-
-/* Shortens a chunk until this side's SGEs fit in one WQE. Its data is 0 if no unit fits. */
-static struct chunk
-shrink_to_fit(const struct mlx5sig_crypto *crypto, const struct mlx5sig_op_state *state,
-	      const struct mlx5sig_wqe_template *tmpl, enum mlx5sig_side side, struct chunk chunk)
-{
-	const struct mlx5sig_sgl_cursor *cursor = &state->cursors[side];
-	const bool separate = tmpl->formats[side].separate;
-	const uint32_t most = RTE_MIN(crypto->args.max_segments, crypto->mkey_capacity - separate);
-	uint64_t reach = cursor->sge->length - cursor->offset;
-
-	/* A strided block needs contiguous data. A block that straddles segments goes alone. */
-	if (separate && tmpl->has_blocks) {
-		if (reach >= state->unit_size)
-			return chunk_of(state, reach / state->unit_size);
-		chunk = chunk_of(state, 1);
-	}
-	for (uint32_t i = 1; i < most && reach < chain_bytes(cursor, chunk); i++)
-		reach += cursor->sge[i].length;
-	if (reach >= chain_bytes(cursor, chunk))
-		return chunk;
-	return chunk_of(state,
-			chunk.units == 0 ? 0 : RTE_MIN(reach / cursor->stride, chunk.units - 1));
-}
-
-static __rte_always_inline struct chunk
-next_chunk(const struct mlx5sig_crypto *crypto, const struct mlx5sig_op_state *state,
-	   const struct mlx5sig_wqe_template *tmpl)
-{
-	struct chunk chunk = { state->data_left, 0, true };
-
-	if (state->data_left >= state->unit_size)
-		chunk = chunk_of(state,
-				 RTE_MIN(state->data_left, state->group_data) / state->unit_size);
-	/* A card is not known to carry into the tweak's upper half, so a chunk ends there. */
-	if (unlikely(state->first.tweak[0] + chunk.units < state->first.tweak[0]))
-		chunk = chunk_of(state, -state->first.tweak[0]);
-	for (enum mlx5sig_side side = 0; side < (tmpl->check_only ? 1 : MLX5SIG_SIDES); side++) {
-		const struct mlx5sig_sgl_cursor *cursor = &state->cursors[side];
-
-		if (unlikely(chain_bytes(cursor, chunk) > cursor->sge->length - cursor->offset))
-			chunk = shrink_to_fit(crypto, state, tmpl, side, chunk);
-	}
-	return chunk;
-}
-
-/* Builds a chunk's SGL for one side, and moves that side's cursor past it. */
-static __rte_always_inline void
-take_chunk_sgl(struct mlx5sig_op_state *state, const struct mlx5sig_wqe_template *tmpl,
-	       enum mlx5sig_side side, struct chunk chunk, struct chunk_sgl *chunk_sgl)
-{
-	const struct mlx5sig_format *format = &tmpl->formats[side];
-	struct mlx5sig_sgl_cursor *cursor = &state->cursors[side];
-	uint32_t count = 0;
-
-	chunk_sgl->layout = (struct mlx5sig_layout){ chunk_sgl->sges, chunk_sgl->strides };
-	for (uint32_t left = chain_bytes(cursor, chunk); left > 0;) {
-		const struct mlx5sig_sge *sge = cursor->sge;
-		const uint32_t part = RTE_MIN(left, sge->length - cursor->offset);
-
-		chunk_sgl->sges[count++] =
-			(struct mlx5sig_sge){ sge->address + cursor->offset, part, sge->lkey };
-		left -= part;
-		cursor->offset += part;
-		if (cursor->offset == sge->length) {
-			cursor->sge++;
-			cursor->offset = 0;
-		}
-	}
-	if (format->separate && (tmpl->has_blocks || chunk.is_last)) {
-		chunk_sgl->sges[count++] =
-			(struct mlx5sig_sge){ cursor->fields.address, format->field_size,
-					      cursor->fields.lkey };
-		if (tmpl->has_blocks && chunk.units > 1) {
-			chunk_sgl->layout.cycles = chunk.units;
-			chunk_sgl->sges[0].length = chunk_sgl->strides[0] = state->unit_size;
-			chunk_sgl->strides[1] = format->field_size;
-		}
-		if (!tmpl->bench)
-			cursor->fields.address += (uint64_t)chunk.units * format->field_size;
-	}
-	chunk_sgl->layout.count = count;
-}
-
-/* A dry run of step 3: whether the SGEs of each unit fit in a WQE. */
-static bool
-units_fit(const struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl)
-{
-	struct mlx5sig_op_state state = qp->state;
-	struct chunk_sgl chunk_sgl;
-
-	while (state.data_left > 0) {
-		const struct chunk chunk = next_chunk(qp->crypto, &state, tmpl);
-
-		if (chunk.data == 0)
-			return false;
-		take_chunk_sgl(&state, tmpl, MLX5SIG_SOURCE, chunk, &chunk_sgl);
-		if (!tmpl->check_only)
-			take_chunk_sgl(&state, tmpl, MLX5SIG_DESTINATION, chunk, &chunk_sgl);
-		state.data_left -= chunk.data;
-		state.first.tweak[0] += (uint64_t)chunk.units * tmpl->tweak_step;
-	}
-	return true;
-}
-
-/* Step 4: emit the WQEs. */
-
-/* Completes the BSFs for a chunk of a message with one CRC. The first chunk seeds the PSV. */
-static void
-start_message(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl,
-	      struct chunk chunk, uint8_t *bsf)
-{
-	const struct mlx5sig_op_state *state = &qp->state;
-	const struct mlx5sig_format *format = &tmpl->formats[MLX5SIG_SOURCE];
-
-	if (format->field_size == 0)
-		format = &tmpl->formats[MLX5SIG_DESTINATION];
-	mlx5sig_bsf_set_message(bsf, format->domain, state->message_psv, chunk.data,
-				state->data_done == 0, chunk.is_last);
-	if (tmpl->bsfs == MLX5SIG_BSF_BOTH)
-		PRM_SET(prm_crypto_bsf, mlx5sig_sq_after(&qp->queue.hw.sq, bsf, PRM_BSF_SIZE),
-			raw_size, chunk.data);
-	if (state->data_done == 0)
-		mlx5sig_wqe_set_psv(&qp->queue.hw.sq, MLX5SIG_FENCED, state->message_psv,
-				    format->signature.seed_ones ? (uint64_t)UINT32_MAX << 32 : 0);
-}
-
-/* Posts the UMR and the SET_PSVs, advances the op's tags and tweak, and returns the rkey. */
-static inline uint32_t
-post_mkey(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl, struct chunk chunk,
-	  const struct mlx5sig_layout *layout)
-{
-	struct mlx5sig_crypto_slot *slot = &qp->slots[mlx5sig_queue_next_slot(&qp->queue)];
-	struct mlx5sig_first_block *first = &qp->state.first;
-	const uint64_t step = (uint64_t)chunk.units * tmpl->tweak_step;
-	struct mlx5sig_sq *sq = &qp->queue.hw.sq;
-	uint8_t *signature_bsf =
-		mlx5sig_post_umr(sq, qp->queue.hw.umr_flags, tmpl, tmpl->bsfs, slot, layout, first);
-
-	slot->data_before = qp->state.data_done;
-	if (tmpl->has_blocks)
-		mlx5sig_post_psvs(sq, tmpl, tmpl->mkey_side, tmpl->signed_sides, slot, first,
-				  signature_bsf);
-	else if (tmpl->has_message)
-		start_message(qp, tmpl, chunk, signature_bsf);
-	first->tweak[1] += __builtin_add_overflow(first->tweak[0], step, &first->tweak[0]);
-	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++)
-		first->ref_tags[side] += tmpl->formats[side].signature.ref_counts ? chunk.units : 0;
-	return slot->mkeys[tmpl->bsfs - 1].object.number;
-}
-
-/* The mkey maps one side, the memory domain. The RDMA's own SGL is the other, the wire domain. */
-static __rte_always_inline void
-post_group(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl)
-{
-	const struct chunk chunk = next_chunk(qp->crypto, &qp->state, tmpl);
-	const enum mlx5sig_side wire_side = !tmpl->mkey_side;
-	struct mlx5sig_queue *queue = &qp->queue;
-	struct mlx5sig_wqe_flags flags = MLX5SIG_FENCED;
-	struct chunk_sgl memory, wire;
-	uint32_t rkey;
-
-	take_chunk_sgl(&qp->state, tmpl, tmpl->mkey_side, chunk, &memory);
-	if (tmpl->check_only) {
-		wire.sges[0] = (struct mlx5sig_sge){ 0, chunk.data, queue->device->sink.number };
-		wire.layout.count = 1;
-	} else {
-		take_chunk_sgl(&qp->state, tmpl, wire_side, chunk, &wire);
-		if (unlikely(wire.layout.cycles != 0 || (wire_side == MLX5SIG_DESTINATION &&
-							 wire.layout.count > PRM_MAX_READ_SGES))) {
-			wire.sges[0] =
-				mlx5sig_mkey_pool_map(queue, &qp->pool, wire_side, &wire.layout);
-			wire.layout.count = 1;
-		}
-	}
-	if (likely(tmpl->bsfs != 0))
-		rkey = post_mkey(qp, tmpl, chunk, &memory.layout);
-	else
-		rkey = mlx5sig_mkey_pool_map(queue, &qp->pool, tmpl->mkey_side, &memory.layout)
-			       .lkey;
-	/* The parts of a message add to one running CRC, so each waits for the one before. */
-	if (tmpl->has_message && qp->state.data_done != 0)
-		flags.fence = PRM_FENCE_STRONG;
-	mlx5sig_wqe_rdma(&queue->hw.sq, flags,
-			 wire_side == MLX5SIG_SOURCE ? PRM_OPCODE_RDMA_WRITE : PRM_OPCODE_RDMA_READ,
-			 rkey, 0, wire.sges, wire.layout.count);
-	mlx5sig_queue_end_group(queue);
-	qp->state.data_done += chunk.data;
-	qp->state.data_left -= chunk.data;
-}
-
-/* Steps 3 and 4, while the queue has room. */
-static int
-post_groups(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl)
-{
-	do {
-		post_group(qp, tmpl);
-		if (qp->state.data_left == 0)
-			return 0;
-	} while (mlx5sig_queue_has_room(&qp->queue));
-	return -EINPROGRESS;
 }

@@ -2,10 +2,10 @@
 
 crypto_sources = files(
         'binding.c',
+        'chunk.c',
         'dek.c',
         'dequeue.c',
         'enqueue.c',
-        'flat.c',
         'gcm.c',
         'pmd.c',
         'qp.c',

@@ -28,7 +28,6 @@ struct mlx5sig_sgl_cursor {
 	const struct mlx5sig_sge *sge;
 	uint32_t offset; /* within the SGE */
 	uint32_t stride; /* chain bytes for each unit */
-	uint32_t tail; /* chain bytes after the last unit: a message's CRC */
 	struct mlx5sig_sge fields; /* the next signature fields, if they are separate */
 };
 
@@ -37,10 +36,10 @@ struct mlx5sig_first_block {
 	uint64_t tweak[2];
 	uint32_t ref_tags[MLX5SIG_SIDES];
 	uint16_t app_tags[MLX5SIG_SIDES];
-	uint32_t selector; /* the size selector if the op is one data unit, or else 0 */
+	uint32_t selector; /* the size selector, if the op is one data unit */
 };
 
-/* The op that is being posted. */
+/* The op that is being posted. Data is counted in bytes, without signature fields. */
 struct mlx5sig_op_state {
 	struct mlx5sig_sgl_cursor cursors[MLX5SIG_SIDES];
 	struct mlx5sig_first_block first;
@@ -51,12 +50,18 @@ struct mlx5sig_op_state {
 	uint32_t message_psv;
 };
 
+/* The part of an op that one group moves: whole units, or the short last one. */
+struct mlx5sig_chunk {
+	uint32_t data;
+	uint32_t units; /* 0 for the short last one */
+	bool is_last;
+};
+
 struct mlx5sig_crypto_qp {
 	struct mlx5sig_queue queue;
 	struct mlx5sig_crypto *crypto;
 	struct mlx5sig_op_state state;
 	uint64_t serial; /* the device's */
-	const struct mlx5sig_binding *binding; /* of the run that flat.c is posting */
 	bool fence_is_due; /* the last WQE checks a GCM tag, and no other may overtake it */
 	bool learns_wrong_tag; /* the self-test is sending a forgery */
 	uint32_t messages; /* posted so far; it picks the next message_psv */
@@ -91,8 +96,16 @@ uint16_t mlx5sig_enqueue_burst(void *qp, struct rte_crypto_op **ops, uint16_t co
 void mlx5sig_crypto_post(struct mlx5sig_queue *queue);
 int mlx5sig_crypto_list_buffers(struct mlx5sig_queue *queue, void *generic);
 
-/* flat.c */
-mlx5sig_post_run_t mlx5sig_post_flat;
+/* chunk.c. The first appends the next chunk's memory to the SGLs; the second moves past it. */
+struct mlx5sig_chunk mlx5sig_chunk_take(const struct mlx5sig_crypto *crypto,
+					struct mlx5sig_op_state *state,
+					const struct mlx5sig_wqe_template *tmpl,
+					struct mlx5sig_sgl sgls[MLX5SIG_SIDES]);
+void mlx5sig_chunk_advance(struct mlx5sig_op_state *state, const struct mlx5sig_wqe_template *tmpl,
+			   struct mlx5sig_chunk chunk);
+/* A dry run: whether the SGEs of each unit fit in a WQE. */
+bool mlx5sig_chunks_fit(const struct mlx5sig_crypto *crypto, struct mlx5sig_op_state state,
+			const struct mlx5sig_wqe_template *tmpl);
 
 /* gcm.c. Both return as mlx5sig_post_t does. The first checks an op and builds its SGLs. */
 int mlx5sig_prepare_gcm(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,

@@ -14,6 +14,25 @@ enum mlx5sig_bsfs {
 	MLX5SIG_BSF_BOTH = MLX5SIG_BSF_SIGNATURE | MLX5SIG_BSF_CIPHER,
 };
 
+/*
+ * A session's shape is all that decides which steps its ops take: these flags, and in the lowest
+ * bits its enum mlx5sig_bsfs. A flag for the destination is the source's, shifted by the side.
+ */
+enum mlx5sig_shape {
+	MLX5SIG_SIGNED_SOURCE = 1 << 2,
+	MLX5SIG_SIGNED_DESTINATION = MLX5SIG_SIGNED_SOURCE << MLX5SIG_DESTINATION,
+	MLX5SIG_SEPARATE_SOURCE = 1 << 4,
+	MLX5SIG_SEPARATE_DESTINATION = MLX5SIG_SEPARATE_SOURCE << MLX5SIG_DESTINATION,
+	MLX5SIG_MAPS_SOURCE = 1 << 6, /* the mkey does, and the transfer is an RDMA read */
+	MLX5SIG_CHECK_ONLY = 1 << 7,
+	MLX5SIG_HAS_VALUES = 1 << 8, /* ops have a struct rte_pmd_mlx5sig_op */
+	MLX5SIG_HAS_MESSAGE = 1 << 9, /* the signature is one CRC for the op */
+	MLX5SIG_OP_IS_UNIT = 1 << 10, /* the session has no data unit size */
+	MLX5SIG_BENCH = 1 << 11,
+	MLX5SIG_FENCED_UMR = 1 << 12,
+	MLX5SIG_NO_STRIDES = 1 << 13, /* there are separate fields, but no strided blocks */
+};
+
 /* The format of the source or the destination, as the data path needs it. */
 struct mlx5sig_format {
 	struct mlx5sig_domain signature;
@@ -22,6 +41,17 @@ struct mlx5sig_format {
 	bool separate;
 };
 
+struct mlx5sig_binding;
+struct mlx5sig_crypto_qp;
+
+/*
+ * A copy of enqueue.c's post_op() for one shape. It posts the stretch's ops, the first of which has
+ * that binding, and returns the binding of one that needs another copy. NULL if it stops otherwise.
+ */
+typedef const struct mlx5sig_binding *mlx5sig_instance_t(struct mlx5sig_crypto_qp *qp,
+							 const struct mlx5sig_binding *binding,
+							 struct mlx5sig_stretch *stretch);
+
 /* How a session's ops become WQEs. The mkey with the BSFs maps one side: the memory domain. */
 struct mlx5sig_wqe_template {
 	uint8_t signature_bsf[PRM_BSF_SIZE];
@@ -29,15 +59,16 @@ struct mlx5sig_wqe_template {
 	struct mlx5sig_format formats[MLX5SIG_SIDES];
 	enum mlx5sig_side mkey_side;
 	enum mlx5sig_bsfs bsfs;
-	unsigned int signed_sides; /* a bit for each side that has fields */
+	unsigned int shape; /* enum mlx5sig_shape */
+	mlx5sig_instance_t *instance; /* NULL if only the general one takes this shape */
 	/* The data bytes that cannot be split between groups; 0 if the op is one data unit. */
 	uint32_t unit_size;
 	uint32_t group_data; /* the most in one group */
 	uint32_t tweak_step;
 	uint32_t op_offset; /* of struct rte_pmd_mlx5sig_op; 0 if ops have none */
-	uint32_t strides[MLX5SIG_SIDES]; /* of a unit with its field */
+	uint32_t strides[MLX5SIG_SIDES]; /* the bytes of an mbuf chain for each unit */
+	uint32_t tails[MLX5SIG_SIDES]; /* and after the last unit: a message's CRC */
 	bool big_endian_tweak;
-	bool may_be_flat; /* see flat.c */
 	bool has_blocks;
 	bool has_message;
 	bool check_only;
@@ -154,6 +185,9 @@ int mlx5sig_binding_build(struct mlx5sig_binding *binding, struct mlx5sig_crypto
 /* The features that the self-test must have passed for an xform with that description. */
 uint32_t mlx5sig_features_of(enum mlx5sig_algorithm algorithm,
 			     const struct rte_pmd_mlx5sig_conf *conf);
+
+/* enqueue.c */
+mlx5sig_instance_t *mlx5sig_instance_for(unsigned int shape);
 
 /* template.c: sets binding->tmpl. bench_kind applies only if conf is all zeros. */
 int mlx5sig_template_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,

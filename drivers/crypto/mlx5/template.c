@@ -263,17 +263,40 @@ size_groups(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_
 		tmpl->unit_size = conf->block_size;
 	else
 		tmpl->unit_size = is_xts ? binding->data_unit : 1;
-	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++)
-		tmpl->strides[side] = tmpl->unit_size + tmpl->formats[side].field_size;
-	tmpl->may_be_flat = caps->umr_fence == PRM_UMR_FENCE_NONE &&
-			    (tmpl->has_blocks || (is_xts && tmpl->op_offset == 0)) &&
-			    tmpl->mkey_side == MLX5SIG_DESTINATION &&
-			    !tmpl->formats[MLX5SIG_DESTINATION].separate;
+	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++) {
+		const struct mlx5sig_format *format = &tmpl->formats[side];
+		const uint32_t in_line = format->separate ? 0 : format->field_size;
+
+		tmpl->strides[side] = tmpl->unit_size + (tmpl->has_blocks ? in_line : 0);
+		tmpl->tails[side] = tmpl->has_message ? in_line : 0;
+	}
 	tmpl->big_endian_tweak = caps->xts_multi_block_be_tweak;
 	if (tmpl->unit_size != 0)
 		tmpl->group_data =
 			one_unit ? tmpl->unit_size :
 				   MLX5SIG_MAX_GROUP_DATA / tmpl->unit_size * tmpl->unit_size;
+}
+
+static unsigned int
+shape_of(const struct mlx5sig_wqe_template *tmpl, const struct prm_caps *caps)
+{
+	unsigned int shape = tmpl->bsfs;
+
+	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++) {
+		if (tmpl->formats[side].field_size != 0)
+			shape |= MLX5SIG_SIGNED_SOURCE << side;
+		if (tmpl->formats[side].separate)
+			shape |= MLX5SIG_SEPARATE_SOURCE << side |
+				 (caps->strided_blocks_disabled ? MLX5SIG_NO_STRIDES : 0);
+	}
+	shape |= tmpl->mkey_side == MLX5SIG_SOURCE ? MLX5SIG_MAPS_SOURCE : 0;
+	shape |= tmpl->check_only ? MLX5SIG_CHECK_ONLY : 0;
+	shape |= tmpl->op_offset != 0 ? MLX5SIG_HAS_VALUES : 0;
+	shape |= tmpl->has_message ? MLX5SIG_HAS_MESSAGE : 0;
+	shape |= tmpl->unit_size == 0 ? MLX5SIG_OP_IS_UNIT : 0;
+	shape |= tmpl->bench ? MLX5SIG_BENCH : 0;
+	shape |= caps->umr_fence != PRM_UMR_FENCE_NONE ? MLX5SIG_FENCED_UMR : 0;
+	return shape;
 }
 
 int
@@ -301,7 +324,6 @@ mlx5sig_template_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx
 		if (ret != 0)
 			return ret;
 		tmpl.formats[side] = translate_format(conf, side);
-		tmpl.signed_sides |= kind != RTE_PMD_MLX5SIG_NONE ? RTE_BIT32(side) : 0;
 		tmpl.has_message |= kind == RTE_PMD_MLX5SIG_MESSAGE_CRC32C;
 		tmpl.has_blocks |=
 			kind != RTE_PMD_MLX5SIG_MESSAGE_CRC32C && kind != RTE_PMD_MLX5SIG_NONE;
@@ -315,11 +337,13 @@ mlx5sig_template_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx
 	if (ret != 0)
 		return ret;
 
-	tmpl.bsfs = (tmpl.signed_sides != 0 ? MLX5SIG_BSF_SIGNATURE : 0) |
+	tmpl.bsfs = (tmpl.has_blocks || tmpl.has_message ? MLX5SIG_BSF_SIGNATURE : 0) |
 		    (is_xts ? MLX5SIG_BSF_CIPHER : 0);
 	tmpl.mkey_side = choose_mkey_side(&tmpl);
 	size_groups(binding, conf, &tmpl);
 	build_bsfs(binding, conf, unit, &tmpl);
+	tmpl.shape = shape_of(&tmpl, &binding->crypto->device->caps);
+	tmpl.instance = mlx5sig_instance_for(tmpl.shape);
 	binding->tmpl = tmpl;
 	return 0;
 }

@@ -26,7 +26,7 @@ drop_down_to(struct mlx5sig_mr_cache *cache, uint64_t weight, uint32_t next_op)
 		mlx5sig_tree_remove(&cache->tree, node);
 		TAILQ_REMOVE(&cache->cached, node, link);
 		cache->weight -= node->weight;
-		for (size_t i = 0; i < 2; i++)
+		for (size_t i = 0; i < MLX5SIG_RECENT_RANGES; i++)
 			if (cache->recent[i].lkey == node->range.lkey)
 				cache->recent[i] = (struct mlx5sig_range){ 0 };
 		node->next_op = next_op;
@@ -96,7 +96,8 @@ mlx5sig_mr_cache_search(struct mlx5sig_mr_cache *cache, struct mlx5sig_mr_reques
 		if (ret != 0)
 			return ret;
 	}
-	cache->recent[1] = cache->recent[0];
+	for (size_t i = MLX5SIG_RECENT_RANGES - 1; i > 0; i--)
+		cache->recent[i] = cache->recent[i - 1];
 	cache->recent[0] = node->range;
 	return 0;
 }

@@ -8,12 +8,18 @@
 #ifndef MLX5SIG_DEV_MR_CACHE_H
 #define MLX5SIG_DEV_MR_CACHE_H
 
+#include <string.h>
+
 #include <rte_branch_prediction.h>
+#include <rte_common.h>
 
 #include "dev/mr.h"
 
+/* For the data and the separate fields of an op's two sides. */
+#define MLX5SIG_RECENT_RANGES 4
+
 struct mlx5sig_mr_cache {
-	struct mlx5sig_range recent[2]; /* as a rule, the source's and the destination's */
+	struct mlx5sig_range recent[MLX5SIG_RECENT_RANGES]; /* the newest first */
 	uint32_t generation;
 	bool is_stale; /* the tree is of an earlier generation */
 	struct mlx5sig_range_node *tree;
@@ -45,21 +51,23 @@ mlx5sig_mr_cache_refresh(struct mlx5sig_mr_cache *cache, const struct mlx5sig_mr
 	const uint32_t generation = __atomic_load_n(&memory->generation, __ATOMIC_ACQUIRE);
 
 	if (unlikely(generation != cache->generation)) {
-		cache->recent[0] = cache->recent[1] = (struct mlx5sig_range){ 0 };
+		memset(cache->recent, 0, sizeof(cache->recent));
 		cache->is_stale = true;
 		cache->generation = generation;
 	}
 }
 
 /* NULL unless a range that was used lately holds the bytes. */
-static inline const struct mlx5sig_range *
+static __rte_always_inline const struct mlx5sig_range *
 mlx5sig_mr_cache_find_recent(const struct mlx5sig_mr_cache *cache, uintptr_t start, size_t len,
 			     bool writes)
 {
 	if (likely(mlx5sig_range_holds(&cache->recent[0], start, len, writes)))
 		return &cache->recent[0];
-	return mlx5sig_range_holds(&cache->recent[1], start, len, writes) ? &cache->recent[1] :
-									    NULL;
+	for (size_t i = 1; i < MLX5SIG_RECENT_RANGES; i++)
+		if (mlx5sig_range_holds(&cache->recent[i], start, len, writes))
+			return &cache->recent[i];
+	return NULL;
 }
 
 #endif

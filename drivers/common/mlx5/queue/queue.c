@@ -23,6 +23,8 @@
 #define WQEBBS_PER_SLOT 8
 /* Room for a completion, a signature error, and a flush of each signalled WQE, rounded up. */
 #define CQES_PER_SLOT 4
+/* So few ops are copied faster than memcpy() is called. */
+#define SHORT_BURST 4
 #define LEAST_SELF_TEST_TIMEOUT_MS 5000u
 /* A timeout takes at least this many empty polls, so that a suspended program does not cause one.
  */
@@ -360,17 +362,17 @@ mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t c
 	const uint32_t head = __atomic_load_n(&queue->op_head, __ATOMIC_ACQUIRE);
 	const uint32_t tail = queue->op_accepted, mask = queue->op_mask;
 	void **const ring = queue->ops;
-	uint32_t straight;
 
 	if (unlikely(queue->device->is_inherited))
 		return enqueue_forked(queue, ops, count);
 	count = RTE_MIN(count, mask + 1 - (tail - head));
 	if (unlikely(count == 0))
 		return 0;
-	straight = RTE_MIN((uint32_t)count, mask + 1 - (tail & mask));
-	memcpy(&ring[tail & mask], ops, straight * sizeof(*ops));
-	if (straight < count)
-		memcpy(ring, ops + straight, (count - straight) * sizeof(*ops));
+	if (count > SHORT_BURST && (tail & mask) + count <= mask + 1)
+		memcpy(&ring[tail & mask], ops, count * sizeof(*ops));
+	else
+		for (uint32_t i = 0; i < count; i++)
+			ring[(tail + i) & mask] = ops[i];
 	queue->stats.enqueued += count;
 	/* Release pairs with the acquire in sq_trylock(). */
 	__atomic_store_n(&queue->op_accepted, tail + count, __ATOMIC_RELEASE);

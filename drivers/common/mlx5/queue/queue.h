@@ -30,6 +30,8 @@
 #define MLX5SIG_MAX_SLOTS 64
 /* Two UMRs, two SET_PSVs and a transfer. */
 #define MLX5SIG_MAX_GROUP_WQEBBS (3 * PRM_MAX_WQEBBS + 2)
+/* The same with one UMR, of four entries and two BSFs, and a transfer of one WQEBB. */
+#define MLX5SIG_SHORT_GROUP_WQEBBS 8
 
 /* How an op ended. Each PMD maps this to the op status of its device class. */
 enum mlx5sig_status {
@@ -44,7 +46,7 @@ struct mlx5sig_queue;
 
 /* The PMD's part of the work. All are called under sq_lock. */
 struct mlx5sig_queue_ops {
-	/* Calls mlx5sig_queue_post_each() with the PMD's post function. */
+	/* Posts the ops that wait, as mlx5sig_queue_post_each() does. */
 	void (*post)(struct mlx5sig_queue *queue);
 	/* For recovery: lists all that an op reads in queue->source, and writes in destination. */
 	int (*list_buffers)(struct mlx5sig_queue *queue, void *op);
@@ -231,47 +233,97 @@ mlx5sig_queue_slot_op(const struct mlx5sig_queue *queue, uint32_t slot)
 }
 
 /*
- * A run is a series of ops, from op_posted on, with one group of the same size each. This gives the
- * most that fit before any of the rings ends, so that pointers need only move on: at least one.
+ * The free part of the queue from op_posted on, for ops of any kind that are one short group each.
+ * It stops before the ring of ops or of slots ends, and before room could run out. So posting an op
+ * only moves pointers, which a local copy keeps in registers.
  */
-static __rte_always_inline uint32_t
-mlx5sig_queue_begin_run(struct mlx5sig_queue *queue, uint32_t group_wqebbs)
-{
-	struct mlx5sig_sq *sq = &queue->hw.sq;
-	const uint32_t ring_wqebbs = sq->offset_mask / PRM_WQEBB_SIZE + 1;
-	const uint32_t ops = RTE_MIN(queue->op_tail - queue->op_posted,
-				     queue->op_mask + 1 - (queue->op_posted & queue->op_mask));
-	const uint32_t slots =
-		queue->slot_mask + 1 -
-		RTE_MAX(queue->group_tail - queue->group_head, mlx5sig_queue_next_slot(queue));
-	uint32_t wqebbs = ring_wqebbs - (sq->head & (ring_wqebbs - 1));
-	uint32_t groups;
+struct mlx5sig_stretch {
+	void *const *op;
+	void *const *end;
+	size_t slot;
+	uint32_t slot_to_op; /* the op's number, less its slot */
+	uint32_t head;
+	uint32_t qpn;
+	uint8_t *place; /* of head in the send queue */
+	uint8_t *last_place; /* where a short group still fits before the send queue wraps */
+};
 
-	if (unlikely(wqebbs < group_wqebbs)) {
-		mlx5sig_wqe_nop(sq, MLX5SIG_UNFENCED, wqebbs * PRM_DS_PER_WQEBB);
-		wqebbs = ring_wqebbs;
+/* Needs mlx5sig_queue_may_post(), and then holds at least one op. */
+static __rte_always_inline struct mlx5sig_stretch
+mlx5sig_stretch_open(struct mlx5sig_queue *queue)
+{
+	const struct mlx5sig_sq *sq = &queue->hw.sq;
+	const uint32_t index = queue->op_posted & queue->op_mask;
+	const uint32_t slot = mlx5sig_queue_next_slot(queue);
+	const uint32_t in_flight = queue->group_tail - queue->group_head;
+	const uint32_t free_wqebbs =
+		sq->offset_mask / PRM_WQEBB_SIZE + 1 - (sq->head - queue->wqe_tail);
+	uint32_t count = queue->op_tail - queue->op_posted;
+
+	if (count > 1) {
+		count = MIN(count, queue->op_mask + 1 - index);
+		count = MIN(count, queue->slot_mask + 1 - MAX(in_flight, slot));
+		/* One group's worth is for the NOP at the send queue's end. */
+		count = MIN(count, free_wqebbs / MLX5SIG_SHORT_GROUP_WQEBBS - 1);
 	}
-	groups = RTE_MIN(wqebbs, ring_wqebbs - (sq->head - queue->wqe_tail)) / group_wqebbs;
-	groups = RTE_MIN(groups, slots);
-	return RTE_MIN(groups, ops);
+	return (struct mlx5sig_stretch){
+		.op = &queue->ops[index],
+		.end = &queue->ops[index] + count,
+		.slot = slot,
+		.slot_to_op = queue->op_posted - slot,
+		.head = sq->head,
+		.qpn = sq->qpn,
+		.place = mlx5sig_wqe_segment(sq, 0),
+		.last_place = sq->ring + sq->offset_mask + 1 -
+			      (size_t)MLX5SIG_SHORT_GROUP_WQEBBS * PRM_WQEBB_SIZE,
+	};
 }
 
-/* After a run, each of whose groups ends in a WQE of one WQEBB. */
-static __rte_always_inline void
-mlx5sig_queue_end_run(struct mlx5sig_queue *queue, uint32_t count, uint32_t group_wqebbs)
+/* Where to write the next op's group, which must follow. A NOP keeps it from wrapping. */
+static __rte_always_inline struct mlx5sig_sq
+mlx5sig_stretch_begin_group(const struct mlx5sig_queue *queue, struct mlx5sig_stretch *stretch)
 {
-	struct mlx5sig_group *const groups = &queue->groups[mlx5sig_queue_next_slot(queue)];
-	struct mlx5sig_sq *sq = &queue->hw.sq;
-	struct mlx5sig_group group = { queue->op_posted, sq->head + group_wqebbs };
+	if (unlikely(stretch->place > stretch->last_place)) {
+		struct mlx5sig_sq sq = mlx5sig_sq_view(stretch->place, stretch->qpn, stretch->head);
+		const uint32_t wqebbs = -stretch->head & queue->hw.sq.offset_mask / PRM_WQEBB_SIZE;
 
-#pragma GCC unroll 4
-	for (uint32_t i = 0; i < count; i++, group.op++, group.wqe_end += group_wqebbs)
-		groups[i] = group;
-	memset(&queue->statuses[queue->op_posted & queue->op_mask], MLX5SIG_SUCCEEDED, count);
-	sq->last_wqe = mlx5sig_wqe_segment(sq, (count * group_wqebbs - 1) * PRM_DS_PER_WQEBB);
-	sq->head += count * group_wqebbs;
+		if (wqebbs != 0)
+			mlx5sig_wqe_nop(&sq, MLX5SIG_UNFENCED, wqebbs * PRM_DS_PER_WQEBB);
+		stretch->head += wqebbs;
+		stretch->place = queue->hw.sq.ring;
+	}
+	return mlx5sig_sq_view(stretch->place, stretch->qpn, stretch->head);
+}
+
+static __rte_always_inline void
+mlx5sig_stretch_end_group(struct mlx5sig_queue *queue, struct mlx5sig_stretch *stretch,
+			  const struct mlx5sig_sq *sq)
+{
+	stretch->place += (size_t)(sq->head - stretch->head) * PRM_WQEBB_SIZE;
+	stretch->head = sq->head;
+	queue->groups[stretch->slot] =
+		(struct mlx5sig_group){ stretch->slot + stretch->slot_to_op, sq->head };
+	stretch->slot++;
+	stretch->op++;
+}
+
+/* Tells the queue what has been posted. */
+static __rte_always_inline void
+mlx5sig_stretch_close(struct mlx5sig_queue *queue, const struct mlx5sig_stretch *stretch)
+{
+	const uint32_t count = stretch->slot + stretch->slot_to_op - queue->op_posted;
+	uint8_t *const statuses = &queue->statuses[queue->op_posted & queue->op_mask];
+
+	if (count == 0)
+		return;
+	queue->hw.sq.last_wqe = stretch->place - PRM_WQEBB_SIZE;
+	queue->hw.sq.head = stretch->head;
 	queue->group_tail += count;
 	queue->op_posted += count;
+	if (count == 1)
+		statuses[0] = MLX5SIG_SUCCEEDED;
+	else
+		memset(statuses, MLX5SIG_SUCCEEDED, count);
 }
 
 /*
@@ -284,8 +336,6 @@ mlx5sig_queue_end_run(struct mlx5sig_queue *queue, uint32_t count, uint32_t grou
  *   -EIO          the op ends as MLX5SIG_FAILED
  */
 typedef int mlx5sig_post_t(struct mlx5sig_queue *queue, void *op, bool begun);
-/* Optional, and tried first: posts a run that starts with ops[0], or returns false. */
-typedef bool mlx5sig_post_run_t(struct mlx5sig_queue *queue, void *const ops[]);
 
 static inline enum mlx5sig_status
 mlx5sig_status_of_error(int error)
@@ -295,30 +345,49 @@ mlx5sig_status_of_error(int error)
 	return error == -ENOSPC ? MLX5SIG_NO_ROOM : MLX5SIG_FAILED;
 }
 
-/* Posts waiting ops while there is room. It is inline so that the PMD's functions are too. */
-static __rte_always_inline void
-mlx5sig_queue_post_each(struct mlx5sig_queue *queue, mlx5sig_post_t *post,
-			mlx5sig_post_run_t *post_run)
+/* Whether an op waits, and there is room for a group of it. */
+static __rte_always_inline bool
+mlx5sig_queue_may_post(const struct mlx5sig_queue *queue)
 {
-	while (queue->op_posted != queue->op_tail && mlx5sig_queue_has_room(queue)) {
-		const uint32_t index = queue->op_posted & queue->op_mask;
-		int ret;
+	return queue->op_posted != queue->op_tail && mlx5sig_queue_has_room(queue);
+}
 
-		if (post_run != NULL &&
-		    likely(!queue->op_begun && post_run(queue, &queue->ops[index])))
-			continue;
-		/* An op that has begun may already have a failed check from an earlier group. */
-		if (likely(!queue->op_begun))
-			queue->statuses[index] = MLX5SIG_SUCCEEDED;
-		ret = post(queue, queue->ops[index], queue->op_begun);
+static __rte_always_inline void *
+mlx5sig_queue_next_op(const struct mlx5sig_queue *queue)
+{
+	return queue->ops[queue->op_posted & queue->op_mask];
+}
+
+/* Posts op_posted, or fails it. False if it has to wait. Inline, so that post is too. */
+static __rte_always_inline bool
+mlx5sig_queue_post_next(struct mlx5sig_queue *queue, mlx5sig_post_t *post)
+{
+	uint8_t *const status = &queue->statuses[queue->op_posted & queue->op_mask];
+	void *const op = mlx5sig_queue_next_op(queue);
+	const bool begun = queue->op_begun;
+	int ret;
+
+	/* An op that has begun may already have a failed check from an earlier group. */
+	if (likely(!begun))
+		*status = MLX5SIG_SUCCEEDED;
+	ret = post(queue, op, begun);
+	queue->op_begun = false;
+	if (unlikely(ret != 0)) {
 		queue->op_begun = ret == -EINPROGRESS;
-		if (unlikely(ret != 0)) {
-			if (ret == -EINPROGRESS || ret == -EAGAIN)
-				break;
-			queue->statuses[index] = mlx5sig_status_of_error(ret);
-		}
-		queue->op_posted++;
+		if (ret == -EINPROGRESS || ret == -EAGAIN)
+			return false;
+		*status = mlx5sig_status_of_error(ret);
 	}
+	queue->op_posted++;
+	return true;
+}
+
+/* Posts waiting ops while there is room. */
+static __rte_always_inline void
+mlx5sig_queue_post_each(struct mlx5sig_queue *queue, mlx5sig_post_t *post)
+{
+	while (mlx5sig_queue_may_post(queue) && mlx5sig_queue_post_next(queue, post))
+		;
 }
 
 /* The body of a PMD's dequeue_burst. finish() sets the status in each op. */
@@ -341,9 +410,23 @@ mlx5sig_queue_dequeue(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted,
 		const size_t straight = RTE_MIN(left, queue->op_mask + 1 - first);
 		const uint8_t *const statuses = &queue->statuses[first];
 		void *const *const ring = &queue->ops[first];
+		size_t i = 0;
 
-#pragma GCC unroll 4
-		for (size_t i = 0; i < straight; i++) {
+		/* As a rule all have succeeded, which one look at eight statuses shows. */
+		for (; i + sizeof(uint64_t) <= straight; i += sizeof(uint64_t)) {
+			uint64_t eight;
+
+			static_assert(MLX5SIG_SUCCEEDED == 0, "eight successes are a zero");
+			memcpy(&eight, &statuses[i], sizeof(eight));
+			if (unlikely(eight != 0))
+				break;
+#pragma GCC unroll 8
+			for (size_t k = 0; k < sizeof(eight); k++) {
+				ops[i + k] = ring[i + k];
+				finish(ops[i + k], MLX5SIG_SUCCEEDED);
+			}
+		}
+		for (; i < straight; i++) {
 			void *const op = ring[i];
 
 			ops[i] = op;

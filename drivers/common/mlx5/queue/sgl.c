@@ -70,31 +70,34 @@ int
 mlx5sig_sgl_add_chain(struct mlx5sig_queue *queue, struct mlx5sig_sgl *sgl,
 		      const struct rte_mbuf *mbuf, uint32_t offset, uint32_t length)
 {
-	const uint64_t end = (uint64_t)offset + length;
-	const uint32_t limit = sgl->count + MLX5SIG_MAX_SGES;
-	uint64_t position = 0;
+	struct mlx5sig_sgl grown = *sgl;
+	const uint32_t limit = grown.count + MLX5SIG_MAX_SGES;
+	uint32_t skip = offset, left = length;
 
 	if (mbuf == NULL)
 		return MLX5SIG_OP_FAIL(queue, EINVAL, "it has no %s mbuf", side_name(queue, sgl));
-	for (; mbuf != NULL && position < end; position += mbuf->data_len, mbuf = mbuf->next) {
-		const uint64_t first = RTE_MAX(position, offset);
-		const uint64_t last = RTE_MIN(position + mbuf->data_len, end);
+	for (; mbuf != NULL && skip > mbuf->data_len; mbuf = mbuf->next)
+		skip -= mbuf->data_len;
+	for (; mbuf != NULL; mbuf = mbuf->next) {
+		const uint32_t part = RTE_MIN(mbuf->data_len - skip, left);
 
-		if (first < last)
-			add(sgl, rte_pktmbuf_mtod(mbuf, uintptr_t) + (first - position),
-			    last - first);
-		if (sgl->count > limit)
+		add(&grown, rte_pktmbuf_mtod(mbuf, uintptr_t) + skip, part);
+		if (unlikely(grown.count > limit))
 			return MLX5SIG_OP_FAIL(
 				queue, EINVAL,
 				"its %s is in more than %d separate buffers; use larger segments or smaller ops",
 				side_name(queue, sgl), MLX5SIG_MAX_SGES);
+		skip = 0;
+		left -= part;
+		if (left == 0) {
+			sgl->count = grown.count;
+			return 0;
+		}
 	}
-	if (position < end)
-		return MLX5SIG_OP_FAIL(
-			queue, EINVAL,
-			"it needs %u bytes at offset %u of its %s, whose data_len adds up to %" PRIu64,
-			length, offset, side_name(queue, sgl), position);
-	return 0;
+	return MLX5SIG_OP_FAIL(
+		queue, EINVAL,
+		"it needs %u bytes at offset %u of its %s, whose data_len adds up to %" PRIu64,
+		length, offset, side_name(queue, sgl), (uint64_t)(offset - skip) + (length - left));
 }
 
 static bool
@@ -219,8 +222,6 @@ overlap(struct mlx5sig_sge *sorted, const struct mlx5sig_sgl *read,
 	const uint32_t count = read->count + written->count;
 	uint64_t read_end = 0, written_end = 0;
 
-	if (read->count == 1 && written->count == 1)
-		return mlx5sig_sges_overlap(read->sges, written->sges);
 	/* Here an SGE's lkey says whether it is written. */
 	for (uint32_t i = 0; i < count; i++) {
 		sorted[i] = i < read->count ? read->sges[i] : written->sges[i - read->count];
@@ -242,7 +243,16 @@ int
 mlx5sig_sgl_check_overlap(struct mlx5sig_queue *queue, const struct mlx5sig_sgl *read,
 			  const struct mlx5sig_sgl *written)
 {
-	if (read->count + written->count >= 2 && overlap(queue->sorted, read, written))
+	struct mlx5sig_hull hull;
+
+	if (written->count == 0)
+		return 0;
+	hull = mlx5sig_hull_of(written->sges, written->count);
+	if (!hull.is_tangled &&
+	    (read->count == 0 ||
+	     !mlx5sig_hulls_meet(hull, mlx5sig_hull_of(read->sges, read->count))))
+		return 0;
+	if (overlap(queue->sorted, read, written))
 		return MLX5SIG_OP_FAIL(
 			queue, EINVAL,
 			"its buffers overlap, and it cannot run in place on them; keep them apart");

@@ -34,6 +34,18 @@ struct mlx5sig_sgl {
 int mlx5sig_sgl_alloc(struct mlx5sig_queue *queue);
 void mlx5sig_sgl_free(struct mlx5sig_queue *queue);
 
+/* Whether the bytes are all in this segment of a chain. If so, it gives their SGE, without lkey. */
+static ALWAYS_INLINE bool
+mlx5sig_segment_holds(const struct rte_mbuf *mbuf, uint32_t offset, uint32_t length,
+		      struct mlx5sig_sge *sge)
+{
+	if (unlikely((uint64_t)offset + length > mbuf->data_len))
+		return false;
+	sge->address = rte_pktmbuf_mtod(mbuf, uintptr_t) + offset;
+	sge->length = length;
+	return true;
+}
+
 /* Appends a buffer, without its lkey. It joins the last SGE if it is adjacent. */
 void mlx5sig_sgl_add(struct mlx5sig_sgl *sgl, const void *addr, uint32_t length);
 /* The same for bytes of a chain. It trusts data_len alone: some tools leave pkt_len unset. */
@@ -50,6 +62,39 @@ mlx5sig_sges_overlap(const struct mlx5sig_sge *one, const struct mlx5sig_sge *ot
 {
 	return one->address < other->address + other->length &&
 	       other->address < one->address + one->length;
+}
+
+/* The smallest range that holds all of an SGL. For most ops it settles both overlap and lkeys. */
+struct mlx5sig_hull {
+	uint64_t start;
+	uint64_t end;
+	bool is_tangled; /* an SGE lies among earlier ones, so it may overlap them */
+};
+
+/* The SGL must not be empty. */
+static ALWAYS_INLINE struct mlx5sig_hull
+mlx5sig_hull_of(const struct mlx5sig_sge *sges, uint32_t count)
+{
+	struct mlx5sig_hull hull = { sges[0].address, sges[0].address + sges[0].length };
+
+	for (uint32_t i = 1; i < count; i++) {
+		const uint64_t start = sges[i].address, end = start + sges[i].length;
+
+		if (start >= hull.end) {
+			hull.end = end;
+			continue;
+		}
+		hull.is_tangled |= end > hull.start;
+		hull.start = MIN(hull.start, start);
+		hull.end = MAX(hull.end, end);
+	}
+	return hull;
+}
+
+static ALWAYS_INLINE bool
+mlx5sig_hulls_meet(struct mlx5sig_hull one, struct mlx5sig_hull other)
+{
+	return one.start < other.end && other.start < one.end;
 }
 
 /* Whether the first length bytes of both are the same memory. Both must be that long. */

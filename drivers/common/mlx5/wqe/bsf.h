@@ -57,7 +57,7 @@ mlx5sig_bsf_start_blocks(uint8_t *bsf, enum prm_domain which, const struct mlx5s
 		PRM_SET(prm_sig_bsf, bsf, wire_psv, psv);
 	else
 		PRM_SET(prm_sig_bsf, bsf, mem_psv, psv);
-	if (domain->guard == 0)
+	if (UNLIKELY(domain->guard == 0))
 		return domain->crc == PRM_FORMAT_CRC64 ? seed : seed << 32;
 	PRM_SET(prm_dif, section, app_tag, app_tag);
 	PRM_SET(prm_dif, section, ref_tag, ref_tag);
@@ -79,6 +79,16 @@ mlx5sig_bsf_set_message(uint8_t *bsf, enum prm_domain which, uint32_t psv, uint3
 		PRM_SET(prm_sig_bsf, bsf, mem_message_starts, starts);
 		PRM_SET(prm_sig_bsf, bsf, mem_message_ends, ends);
 	}
+}
+
+/* Copies all of a crypto BSF but its tweak. */
+static ALWAYS_INLINE void
+mlx5sig_bsf_copy_cipher(uint8_t *bsf, const uint8_t *built)
+{
+	const size_t tweak = PRM_OFFSET(prm_crypto_bsf, tweak), end = tweak + PRM_AES_BLOCK;
+
+	memcpy(bsf, built, tweak);
+	memcpy(bsf + end, built + end, PRM_BSF_SIZE - end);
 }
 
 /* The tweak is a 128-bit number, given as its low and high half. */

@@ -28,7 +28,7 @@ struct mlx5sig_sq {
  * their segments then lie at constant offsets.
  */
 static ALWAYS_INLINE struct mlx5sig_sq
-mlx5sig_sq_stretch(uint8_t *place, uint32_t qpn, uint32_t head)
+mlx5sig_sq_view(uint8_t *place, uint32_t qpn, uint32_t head)
 {
 	return (struct mlx5sig_sq){
 		.ring = place, .offset_mask = UINT32_MAX, .qpn = qpn, .head = head, .origin = head
@@ -140,7 +140,8 @@ mlx5sig_wqe_rdma(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, enum prm
 		 uint32_t rkey, uint64_t remote_address, const struct mlx5sig_sge *sges,
 		 uint32_t count)
 {
-	PRM_STORE(prm_raddr, mlx5sig_wqe_segment(sq, 1), .address = remote_address, .rkey = rkey);
+	PRM_STORE(prm_raddr, mlx5sig_wqe_segment(sq, 1), .address = remote_address);
+	PRM_SET(prm_raddr, mlx5sig_wqe_segment(sq, 1), rkey, rkey);
 	for (uint32_t i = 0; i < count; i++)
 		mlx5sig_store_pointer(mlx5sig_wqe_segment(sq, 2 + i), &sges[i]);
 	mlx5sig_wqe_finish(sq, flags, opcode, 0, 2 + count, 0);
