@@ -141,8 +141,8 @@ find_copies(const uint8_t *bytes)
 		if (*rest == '-') {
 			start = number;
 			end = strtoull(rest + 1, NULL, 16);
-		} else if (strncmp(line, "VmFlags: rd wr", 14) == 0 && end - start < (64 << 20) &&
-			   strstr(line, " gd") == NULL &&
+		} else if (start != 0 && strncmp(line, "VmFlags: rd wr", 14) == 0 &&
+			   end - start < (64 << 20) && strstr(line, " gd") == NULL &&
 			   holds((const uint8_t *)start, end - start, bytes)) {
 			*(strstr(line, " dd") != NULL ? &copies.hidden : &copies.dumped) += 1;
 		}

@@ -48,7 +48,7 @@ shca_wr_read_atomic(struct shca_qp *qp, struct prm_ctrl ctrl, unsigned int ds,
 
 		request->atomic = (struct shca_atomic){ ctrl.opcode == PRM_OPCODE_FETCH_ADD,
 							{ plain.swap_or_add, plain.compare,
-							UINT64_MAX, UINT64_MAX } };
+							  UINT64_MAX, UINT64_MAX } };
 		return ds;
 	}
 	if (ctrl.opmod == PRM_ATOMIC_32)
