@@ -688,14 +688,20 @@ static SPECIALIZED struct posting
 general_posting(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding,
 		struct rte_crypto_op *op)
 {
-	return (struct posting){ .is_general = true,
-				 .shape = binding->tmpl.shape,
-				 .qp = qp,
-				 .binding = binding,
-				 .op = op,
-				 .state = &qp->state,
-				 .source = qp->queue.source,
-				 .destination = qp->queue.destination };
+	struct posting p;
+
+	/* One by one, as gcc would clear the whole with a slow string instruction. */
+	p.is_general = true;
+	p.shape = binding->tmpl.shape;
+	p.qp = qp;
+	p.binding = binding;
+	p.op = op;
+	p.state = &qp->state;
+	p.source = qp->queue.source;
+	p.destination = qp->queue.destination;
+	p.units = p.output = 0;
+	p.needs_chunks = p.lacks_m_dst = false;
+	return p;
 }
 
 /* Posts a group for each chunk of what is left in qp->state, while the queue has room. */
@@ -789,7 +795,7 @@ post_op(struct posting *p, struct mlx5sig_stretch *stretch)
 
 /* The instances of post_op(), and the loop that gives each op to its own. */
 
-static __rte_noinline int
+static __rte_noinline __rte_hot int
 post_general(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding,
 	     struct rte_crypto_op *op)
 {
