@@ -4,6 +4,7 @@
 
 import argparse
 import sys
+from itertools import combinations
 from pathlib import Path
 
 # Kind, polynomial with its leading term, and whether bits are taken low first.
@@ -15,6 +16,7 @@ CRCS = [
 ]
 POWERS = 33  # CRC_POWERS in internal.h
 CHUNK_WORDS = 64  # in a chunk of the 512-bit kernel
+DIVIDED_BYTES = range(224, 257)  # how far the 256-bit kernel can move a byte
 LOW_64 = (1 << 64) - 1
 
 
@@ -93,6 +95,19 @@ def guard_tables(poly: int) -> list[str]:
     return lines + ["};"]
 
 
+def guard_gaps(poly: int) -> list[str]:
+    """A multiple of poly with four terms: three gaps below the highest, in bytes."""
+    top = max(DIVIDED_BYTES)
+    rests = {gap: divide(8 * (top - gap), poly)[1] for gap in (0, *DIVIDED_BYTES)}
+    gaps = next((a, b, c) for a, b, c in combinations(DIVIDED_BYTES, 3)
+                if rests[a] ^ rests[b] ^ rests[c] == rests[0])
+    return [
+        "/* Modulo the T10-DIF polynomial, a byte equals three copies of it this much later. */",
+        *(f"#define GUARD_GAP_{name} {gap}"
+          for name, gap in zip(("LEAST", "MIDDLE", "MOST"), gaps)),
+    ]
+
+
 def header() -> str:
     lines = [
         "/* SPDX-License-Identifier: BSD-3-Clause */",
@@ -111,6 +126,8 @@ def header() -> str:
     joint = [multiplier(bits, both, True) for bits in (1024 + 64, 1024)]
     return "\n".join(lines + [
         "};",
+        "",
+        *guard_gaps(polys["DIF_CRC"]),
         "",
         *guard_tables(polys["DIF_CRC"]),
         "",

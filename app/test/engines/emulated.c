@@ -86,6 +86,17 @@ emulated_half(emulated v, int which)
 }
 
 emulated
+emulated_shuffle_epi32(emulated v, int order)
+{
+	uint32_t from[16], to[16];
+
+	memcpy(from, &v, sizeof(from));
+	for (int i = 0; i < 16; i++)
+		to[i] = from[i / 4 * 4 + (order >> i % 4 * 2 & 3)];
+	return emulated_load(to);
+}
+
+emulated
 emulated_shift_bytes(emulated v, int up)
 {
 	for (int i = 0; i < 4; i++) {

@@ -22,6 +22,7 @@ emulated emulated_ternary(emulated a, emulated b, emulated c, int table);
 emulated emulated_clmul(emulated a, emulated b, int halves);
 emulated emulated_xor_si512(emulated a, emulated b);
 emulated emulated_shuffle_epi8(emulated a, emulated b);
+emulated emulated_shuffle_epi32(emulated v, int order);
 emulated emulated_sllv_epi64(emulated a, emulated b);
 emulated emulated_srlv_epi64(emulated a, emulated b);
 emulated emulated_unpacklo_epi64(emulated a, emulated b);
@@ -42,6 +43,7 @@ __m256i emulated_aesdeclast_256(__m256i a, __m256i b);
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 #undef _mm512_extracti64x4_epi64
 #undef _mm512_ternarylogic_epi64
+#undef _mm512_shuffle_epi32
 #undef _mm512_clmulepi64_epi128
 #undef _mm512_bslli_epi128
 #undef _mm512_bsrli_epi128
@@ -62,6 +64,7 @@ __m256i emulated_aesdeclast_256(__m256i a, __m256i b);
 #define _mm512_clmulepi64_epi128 emulated_clmul
 #define _mm512_xor_si512 emulated_xor_si512
 #define _mm512_shuffle_epi8 emulated_shuffle_epi8
+#define _mm512_shuffle_epi32 emulated_shuffle_epi32
 #define _mm512_sllv_epi64 emulated_sllv_epi64
 #define _mm512_srlv_epi64 emulated_srlv_epi64
 #define _mm512_unpacklo_epi64 emulated_unpacklo_epi64

@@ -5,10 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "engines/internal.h"
 #include "paths.h"
 
 #define TRIALS 1500
 #define MAX_JOBS 12
+#define MAX_BLOCKS 40
 #define KEYS 3
 
 /* Memory for the engines, and its twin for the model. */
@@ -150,7 +152,8 @@ random_kind(void)
 static void
 choose_shape(struct shca_block_job *job)
 {
-	static const uint32_t sizes[] = { 512, 512, 512, 512, 520, 1024, 4048, 4096, 4160 };
+	static const uint32_t sizes[] = { 256, 512,  512,  512,	 512,  512,  520,
+					  768, 1024, 1536, 4048, 4096, 4096, 4160 };
 	const struct shca_blocks *ciphertext;
 
 	job->src.sig.kind = random_kind();
@@ -226,22 +229,21 @@ sign_source(const struct shca_block_job *job)
 	}
 }
 
+/* All but the shape. */
 static void
-choose_job(struct shca_block_job *job, const struct shca_block_job *before)
+choose_details(struct shca_block_job *job, const struct shca_block_job *before)
 {
 	size_t src_field, dst_field, wider;
 	bool in_place = below(4) == 0;
 
-	if (before != NULL && below(4))
-		*job = *before;
-	else
-		choose_shape(job);
 	src_field = size_of_field(&job->src);
 	dst_field = size_of_field(&job->dst);
 	wider = src_field > dst_field ? src_field : dst_field;
+	if (below(4) == 0)
+		job->key = keys[below(KEYS)];
 	choose_tags(&job->src.sig);
 	choose_tags(&job->dst.sig);
-	job->blocks = 1 + below(job->block_size > 1200 ? 3 : below(8) ? 4 : 40);
+	job->blocks = 1 + below(job->block_size > 1200 ? 3 : below(8) ? 4 : MAX_BLOCKS);
 	job->check_mask = below(2) ? 0xff : below(256);
 	job->copy_mask = src_field > 0 && src_field == dst_field && below(2) ? below(256) : 0;
 	job->tweak[0] = below(2) ? ref_random(&seed) : UINT64_MAX - below(4);
@@ -263,16 +265,119 @@ choose_job(struct shca_block_job *job, const struct shca_block_job *before)
 }
 
 static void
-run_trial(unsigned int trial, unsigned int *outcomes)
+choose_job(struct shca_block_job *job, const struct shca_block_job *before)
 {
-	struct shca_block_job jobs[MAX_JOBS] = { 0 };
-	unsigned int count = 1 + below(MAX_JOBS);
+	if (before != NULL && below(4))
+		*job = *before;
+	else
+		choose_shape(job);
+	choose_details(job, before);
+}
+
+static bool
+can_cut(const struct shca_block_job *job)
+{
+	struct shca_block_job format = *job;
+
+	format.src.data = format.dst.data = NULL;
+	format.key = NULL;
+	format.blocks = 0;
+	return job->dst.data != NULL && shca_job_can_resume(engines, &format);
+}
+
+static void
+move_to_part(struct shca_blocks *side, size_t block, size_t start, bool is_last)
+{
+	side->data += block * side->data_stride + start;
+	side->fields =
+		is_last && side->fields != NULL ? side->fields + block * side->field_stride : NULL;
+	side->sig.ref_tag += side->sig.ref_counts ? block : 0;
+}
+
+/* Cuts each block of the job at random. Returns the end of the parts. */
+static struct shca_block_job *
+cut(const struct shca_block_job *job, struct shca_block_job *part)
+{
+	for (uint32_t block = 0; block < job->blocks; block++) {
+		for (uint32_t start = 0; start < job->block_size; start += part++->part_size) {
+			const uint32_t left = job->block_size - start;
+
+			*part = *job;
+			part->blocks = 1;
+			part->part_start = start;
+			part->part_size = SHCA_PART_ALIGN * (1 + below(left / SHCA_PART_ALIGN));
+			tweak_add(part->tweak, block);
+			move_to_part(&part->src, block, start, part->part_size == left);
+			move_to_part(&part->dst, block, start, part->part_size == left);
+		}
+	}
+	return part;
+}
+
+static struct shca_sig_fault
+first_fault(const struct shca_block_job *part, const struct shca_block_job *end)
+{
+	struct shca_sig_fault fault = { SHCA_PART_NONE };
+
+	for (uint32_t block = 0; part < end && fault.part == SHCA_PART_NONE; part++) {
+		const bool is_last = part->part_start + part->part_size == part->block_size;
+
+		assert_true(is_last || part->fault.part == SHCA_PART_NONE);
+		fault = part->fault;
+		fault.block += block;
+		block += is_last;
+	}
+	return fault;
+}
+
+/* One call, with some of the jobs in parts. */
+static void
+run_together(struct shca_block_job *jobs, unsigned int count)
+{
+	static struct shca_block_job call[MAX_JOBS * MAX_BLOCKS * 2];
+	struct shca_block_job *starts[MAX_JOBS + 1] = { call };
 
 	for (unsigned int i = 0; i < count; i++) {
-		choose_job(&jobs[i], i > 0 ? &jobs[i - 1] : NULL);
-		jobs[i].fault.part = SHCA_PART_REF_TAG; /* stale, and to be overwritten */
+		*starts[i] = jobs[i];
+		starts[i + 1] = can_cut(&jobs[i]) && below(3) == 0 ? cut(&jobs[i], starts[i]) :
+								     starts[i] + 1;
 	}
-	shca_run_blocks(engines, jobs, count);
+	shca_run_blocks(engines, call, starts[count] - call);
+	for (unsigned int i = 0; i < count; i++)
+		jobs[i].fault = starts[i]->part_size != 0 ? first_fault(starts[i], starts[i + 1]) :
+							    starts[i]->fault;
+}
+
+/* One job, with each of its parts between fences. */
+static void
+run_scattered(struct shca_block_job *job)
+{
+	static struct shca_block_job parts[MAX_BLOCKS * 2];
+	struct fenced src[ARRAY_DIM(parts)], dst[ARRAY_DIM(parts)];
+	uint8_t *homes[ARRAY_DIM(parts)];
+	const size_t count = cut(job, parts) - parts;
+
+	for (size_t i = 0; i < count; i++) {
+		src[i] = fenced_new(parts[i].part_size, below(2));
+		dst[i] = fenced_new(parts[i].part_size, below(2));
+		homes[i] = parts[i].dst.data;
+		parts[i].src.data = memcpy(src[i].bytes, parts[i].src.data, src[i].len);
+		parts[i].dst.data = below(4) ? dst[i].bytes : src[i].bytes;
+	}
+	shca_run_blocks(engines, parts, count);
+	job->fault = first_fault(parts, parts + count);
+	for (size_t i = 0; i < count; i++) {
+		memcpy(homes[i], parts[i].dst.data, parts[i].part_size);
+		fenced_free(&src[i]);
+		fenced_free(&dst[i]);
+	}
+}
+
+/* Compares jobs that have run with the model, and frees their memory. */
+static void
+compare(unsigned int trial, const struct shca_block_job *jobs, unsigned int count,
+	unsigned int *outcomes)
+{
 	for (unsigned int i = 0; i < count; i++) {
 		struct shca_block_job model = jobs[i];
 		const struct shca_sig_fault *got = &jobs[i].fault, *want = &model.fault;
@@ -295,33 +400,123 @@ run_trial(unsigned int trial, unsigned int *outcomes)
 		fenced_free(&region->real);
 		fenced_free(&region->twin);
 	}
+	/* Trials alternate between the kernels for Intel and for AMD, where those differ. */
+	if (engines->kernels != NULL && engines->kernels->twin != NULL)
+		engines->kernels = engines->kernels->twin;
 }
 
 static void
-any_call_equals_its_jobs_run_in_turn(void **state __attribute__((unused)))
+any_call_equals_its_jobs_run_in_turn(void **state UNUSED)
 {
 	unsigned int outcomes[SHCA_PART_REF_TAG + 1] = { 0 };
 
+	for (unsigned int trial = 0; trial < TRIALS; trial++) {
+		struct shca_block_job jobs[MAX_JOBS] = { 0 };
+		unsigned int count = 1 + below(MAX_JOBS);
+
+		for (unsigned int i = 0; i < count; i++) {
+			choose_job(&jobs[i], i > 0 ? &jobs[i - 1] : NULL);
+			jobs[i].fault.part = SHCA_PART_REF_TAG; /* stale, and to be overwritten */
+		}
+		run_together(jobs, count);
+		compare(trial, jobs, count, outcomes);
+	}
+	for (size_t part = 0; part < ARRAY_DIM(outcomes); part++)
+		assert_true(outcomes[part] >= 50);
+}
+
+static void
+scattered_parts_equal_their_block(void **state UNUSED)
+{
+	unsigned int outcomes[SHCA_PART_REF_TAG + 1] = { 0 };
+
+	for (unsigned int trial = 0; trial < TRIALS / 5; trial++) {
+		struct shca_block_job job = {
+			.block_size = SHCA_PART_ALIGN * (1 + below(8)),
+			.cipher = 1 + below(2),
+			.key = keys[below(KEYS)],
+		};
+
+		(below(2) ? &job.src : &job.dst)->sig.kind =
+			below(4) ? SHCA_SIG_DIF_CRC : SHCA_SIG_NONE;
+		assert_int_equal(shca_job_can_resume(engines, &job), engines->kernels != NULL);
+		choose_details(&job, NULL);
+		if (can_cut(&job))
+			run_scattered(&job);
+		else
+			run_together(&job, 1);
+		compare(trial, &job, 1, outcomes);
+	}
+	assert_true(outcomes[SHCA_PART_NONE] > 0 && outcomes[SHCA_PART_GUARD] > 0);
+}
+
+/* The kernels write a job's last field late, so they must notice a next job that touches it. */
+static void
+a_field_may_lie_in_the_next_jobs_data(void **state UNUSED)
+{
+	static const int offsets[] = { -8, -7, 0, 127, 128, 255, 256, 504, 511, 512, 1016 };
+	unsigned int outcomes[SHCA_PART_REF_TAG + 1] = { 0 };
+
+	for (unsigned int trial = 0; trial < 30 * ARRAY_DIM(offsets); trial++) {
+		const uint32_t size = below(2) ? 512 : 1024;
+		struct shca_block_job jobs[2] = { {
+			.dst.sig.kind = SHCA_SIG_DIF_CRC,
+			.block_size = size,
+			.blocks = 1,
+			.check_mask = 0xff,
+			.cipher = 1 + below(2),
+			.key = keys[0],
+		} };
+		struct shca_blocks *touching = below(2) ? &jobs[1].src : &jobs[1].dst;
+
+		jobs[1] = jobs[0];
+		if (jobs[1].cipher == SHCA_CIPHER_DECRYPT && below(2)) {
+			jobs[1].src.sig.kind = SHCA_SIG_DIF_CRC;
+			jobs[1].dst.sig.kind = SHCA_SIG_NONE;
+			jobs[1].field_in_unit = true;
+		}
+		for (int i = 0; i < 2; i++) {
+			place(&jobs[i], &jobs[i].src, size_of_field(&jobs[i].src));
+			place(&jobs[i], &jobs[i].dst, size_of_field(&jobs[i].dst));
+		}
+		touching->data = new_area(8 + 1024) + 8;
+		jobs[0].dst.fields = touching->data + offsets[trial % ARRAY_DIM(offsets)];
+		shca_run_blocks(engines, jobs, 2);
+		compare(trial, jobs, 2, outcomes);
+	}
+}
+
+static int
+make_keys(void **state UNUSED)
+{
 	ref_random_fill(&seed, key_bytes, sizeof(key_bytes));
 	memcpy(key_bytes[2] + 32, key_bytes[2], 32); /* equal halves */
 	for (int k = 0; k < KEYS; k++)
 		keys[k] = shca_key_new_xts(key_bytes[k], key_lens[k]);
-	for (unsigned int trial = 0; trial < TRIALS; trial++)
-		run_trial(trial, outcomes);
-	for (size_t part = 0; part < ARRAY_DIM(outcomes); part++)
-		assert_true(outcomes[part] >= 50);
+	return 0;
+}
+
+static int
+free_keys(void **state UNUSED)
+{
 	for (int k = 0; k < KEYS; k++) {
 		shca_engines_forget(engines, keys[k]);
 		assert_false(shca_engines_holds(engines, keys[k]));
 		shca_key_free(keys[k]);
 	}
+	return 0;
 }
+
+#define WITH_KEYS(test) cmocka_unit_test_setup_teardown(test, make_keys, free_keys)
 
 int
 main(int argc, char **argv)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(
-		any_call_equals_its_jobs_run_in_turn) };
+	const struct CMUnitTest tests[] = {
+		WITH_KEYS(any_call_equals_its_jobs_run_in_turn),
+		WITH_KEYS(scattered_parts_equal_their_block),
+		WITH_KEYS(a_field_may_lie_in_the_next_jobs_data),
+	};
 
 	open_path(argc, argv);
 	return cmocka_run_group_tests(tests, NULL, NULL);

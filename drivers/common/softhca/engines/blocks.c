@@ -201,8 +201,7 @@ shca_run_blocks(struct shca_engines *engines, struct shca_block_job *jobs, unsig
 }
 
 bool
-shca_job_can_resume(const struct shca_engines *engines UNUSED,
-		    const struct shca_block_job *job UNUSED)
+shca_job_can_resume(const struct shca_engines *engines, const struct shca_block_job *job)
 {
-	return false;
+	return engines->kernels != NULL && engines->kernels->can_resume(job);
 }

@@ -143,8 +143,9 @@ struct shca_block_job {
 	uint8_t copy_mask; /* taken from the source's field; 0 unless the field sizes are equal */
 	uint8_t cipher; /* enum shca_cipher */
 	bool field_in_unit;
+	/* Both are 0 unless the job is a part of a block: see shca_job_can_resume(). */
 	uint16_t part_start;
-	uint16_t part_size; /* 0 unless the job is a part of a block: see shca_job_can_resume() */
+	uint16_t part_size;
 	const struct shca_key *key;
 	uint64_t tweak[2]; /* of the first block: low half, high half */
 	struct shca_sig_fault fault; /* result: the first fault. It does not stop the job */
@@ -159,7 +160,8 @@ void shca_run_blocks(struct shca_engines *engines, struct shca_block_job *jobs, 
  * Whether a block of such a job may be given in parts, which need not be side by side in memory.
  * Each part is a job of one block, for part_size bytes from byte part_start on; both are multiples
  * of SHCA_PART_ALIGN, and its data pointers are those of the part. The parts follow each other in
- * one call, and are alike otherwise. The last has the fields, and gets the fault.
+ * one call, and are alike otherwise. Each has a destination. The last has the fields, and gets the
+ * fault. The answer does not depend on the job's pointers, key or number of blocks.
  */
 bool shca_job_can_resume(const struct shca_engines *engines, const struct shca_block_job *job);
 

@@ -19,6 +19,11 @@ struct aes_schedule {
 	_Alignas(AES_BLOCK) uint8_t round[AES_256_ROUNDS + 1][AES_BLOCK];
 };
 
+/* The same with each round key four times over: on Zen 5 a load that broadcasts holds up AES. */
+struct aes_wide_schedule {
+	_Alignas(64) uint8_t round[AES_256_ROUNDS + 1][4][AES_BLOCK];
+};
+
 struct shca_key {
 	uint8_t bytes[64];
 	uint8_t len;
@@ -28,6 +33,7 @@ struct shca_key {
 	union {
 		struct {
 			struct aes_schedule encrypt, decrypt, tweak;
+			struct aes_wide_schedule wide_encrypt, wide_decrypt;
 		};
 		_Alignas(64) uint8_t gcm[2048]; /* room for intel-ipsec-mb's tables */
 	};
@@ -44,10 +50,14 @@ struct crc_constants {
 
 /* The entry points of one vector path. */
 struct shca_kernels {
-	/* Runs as many of the first jobs as suit one single-pass loop, and returns how many. */
+	/* Runs as many of the first jobs as it can do in a single pass, and returns how many. */
 	unsigned int (*run_fused)(struct shca_block_job *jobs, unsigned int count);
 	/* The same as shca_checksum(). */
 	uint64_t (*checksum)(const struct shca_sig *sig, const uint8_t *data, size_t len);
+	/* Whether run_fused() takes such a job in parts. */
+	bool (*can_resume)(const struct shca_block_job *job);
+	/* The same kernels as tuned for the other maker's CPUs, or NULL if these suit both. */
+	const struct shca_kernels *twin;
 };
 
 /* libgcrypt's handles, each with the key that it used last. */

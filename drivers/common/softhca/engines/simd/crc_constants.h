@@ -76,6 +76,11 @@ static const struct crc_constants crc_constants[] = {
 	},
 };
 
+/* Modulo the T10-DIF polynomial, a byte equals three copies of it this much later. */
+#define GUARD_GAP_LEAST 226
+#define GUARD_GAP_MIDDLE 230
+#define GUARD_GAP_MOST 248
+
 /* The T10-DIF guard by GFNI. Matrices for low bytes come first, then for high ones. */
 #define GUARD_SEED_ONES UINT64_C(0x72bb) /* one chunk further on */
 static const _Alignas(64) uint64_t guard_matrices[2 * 64] = {

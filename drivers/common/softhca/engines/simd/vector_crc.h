@@ -46,11 +46,12 @@ crc_reflected(enum shca_sig_kind kind)
 }
 
 static SPECIALIZED void
-prefetch(const uint8_t *data, size_t len)
+prefetch(uintptr_t address, size_t len)
 {
 	UNROLLED
 	for (size_t at = 0; at < len; at += CACHE_LINE)
-		__builtin_prefetch(data + at);
+		__builtin_prefetch(
+			(const void *)(address + at)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 /* Loads a vector of a block, and stores it in the block's copy unless that is NULL. */
@@ -74,15 +75,22 @@ crc_order(enum shca_sig_kind kind, vec bytes)
 	return crc_reflected(kind) ? bytes : VEC(shuffle_epi8)(bytes, vec_broadcast(reverse));
 }
 
-/* What to add to a message's first vector. */
+/* What to add to a message's first bytes. */
 static SPECIALIZED vec
-crc_seed(enum shca_sig_kind kind, bool ones)
+crc_seed_bytes(enum shca_sig_kind kind, bool ones)
 {
 	static const uint64_t seeds[][2 * LANES] = {
 		[2] = { UINT16_MAX }, [4] = { UINT32_MAX }, [8] = { UINT64_MAX }
 	};
 
-	return crc_order(kind, vec_load(seeds[ones ? crc_constants[kind].width / 8 : 0]));
+	return vec_load(seeds[ones ? crc_constants[kind].width / 8 : 0]);
+}
+
+/* The same, for a vector that crc_order() has had. */
+static SPECIALIZED vec
+crc_seed(enum shca_sig_kind kind, bool ones)
+{
+	return crc_order(kind, crc_seed_bytes(kind, ones));
 }
 
 /* x^(bits + 64) and x^bits, which fold a lane that far. Those for the lanes after it follow. */

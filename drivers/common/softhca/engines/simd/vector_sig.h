@@ -9,14 +9,15 @@
 static SPECIALIZED uint64_t
 guard_block(bool seed_ones, const uint8_t *data, uint8_t *copy, size_t len)
 {
-	struct guard guard = guard_new(seed_ones);
+	struct quotient quotient;
+	struct guard guard = guard_new(seed_ones, &quotient);
 
 	for (size_t at = 0; at < len; at += CHUNK_BYTES) {
-		prefetch(data + at + PREFETCH_BYTES, CHUNK_BYTES);
+		prefetch((uintptr_t)data + at + PREFETCH_BYTES, CHUNK_BYTES);
 		UNROLLED
 		for (size_t i = 0; i < CHUNK_VECS; i += 2)
 			guard_read(&guard, i, data + at, copy != NULL ? copy + at : NULL,
-				   at + CHUNK_BYTES == len);
+				   (struct place){ at == 0, at + CHUNK_BYTES == len });
 	}
 	return guard_value(guard);
 }

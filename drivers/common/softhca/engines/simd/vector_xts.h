@@ -6,11 +6,19 @@
  * XTS (IEEE 1619) turns the 16 bytes number j of a data unit into AES(P + M) + M, where the mask M
  * is T x^j modulo x^128 + x^7 + x^2 + x + 1, and T is the unit's tweak, encrypted with the second
  * key. Multiplying by x^j is a shift, with the bits that fall off the top multiplied by 0x87 and
- * added at the bottom. So a chunk's first eight masks come straight from its first, with no
- * chain, and each later one from the eighth before it, by a shift of one byte.
+ * added at the bottom.
  *
  * A chunk is eight vectors, enough to hide the latency of a round. The rounds leave half of the
  * vector units idle, so the next chunk's masks and a chunk's worth of CRC are done between them.
+ * Each width makes its masks with the instructions that take least from AES on its CPUs.
+ *
+ * With four lanes a vector, a chunk's first eight masks come straight from its first, by shifts of
+ * bits. On AMD's CPUs so do the rest. On Intel's, such shifts share the one port that runs AES, so
+ * each later mask comes from the eighth before it, by a shift of one byte.
+ *
+ * With two lanes, only a unit's first eight masks need shifts of bits. A carry-less multiplication
+ * holds up AES on Zen 3, so the bytes that fall off a chunk's sixteen masks are
+ * multiplied all at once, by shifts, and then dealt out to their masks.
  *
  * With one lane a vector, the limit is the single port that runs AES on CPUs such as Skylake, and
  * shifts compete for it. There each mask is the one before it doubled, which takes one shift and
@@ -39,11 +47,12 @@
 union chunk {
 	vec vecs[CHUNK_VECS];
 	__m128i lanes[CHUNK_LANES];
-	uint64_t words[2 * CHUNK_LANES];
 };
 
 struct aes {
-	const struct aes_schedule *schedule;
+	const void *
+		schedule; /* a struct aes_wide_schedule if is_wide, or else a struct aes_schedule */
+	bool is_wide;
 	bool aes256;
 	bool decrypt;
 };
@@ -53,10 +62,19 @@ struct guarded {
 	enum {
 		GUARD_NOTHING,
 		GUARD_MEMORY,
-		GUARD_RESULT
+		GUARD_HELD
 	} what;
+	struct place place;
 	const uint8_t *chunk; /* for GUARD_MEMORY: read before the result is stored */
-	bool ends_block;
+	vec held[CHUNK_VECS]; /* for GUARD_HELD: the result of the chunk before */
+};
+
+/* The masks of a chunk, and the making of the next chunk's. */
+struct masks {
+	union chunk *now, *next;
+	const __m128i *tweak; /* encrypted, of the next unit */
+	bool ends_unit; /* so the next masks start from that tweak */
+	bool by_bits; /* with four lanes: no shifts of bytes */
 };
 
 #define BYTE_LANES 8 /* a mask times x^8 is that many lanes further on */
@@ -65,37 +83,6 @@ static SPECIALIZED __m128i
 swap_halves(__m128i lane)
 {
 	return _mm_shuffle_epi32(lane, 0x4e);
-}
-
-/* Lane l is the mask times x^(power + l), up to x^7. */
-static SPECIALIZED vec
-masks_from(__m128i mask, size_t power)
-{
-	static const _Alignas(64)
-		uint64_t up[] = { 0, 0, 1, 1, 2, 2, 3, 3, 4, 4, 5, 5, 6, 6, 7, 7 };
-	static const _Alignas(64) uint64_t down[] = { 64, 64, 63, 63, 62, 62, 61, 61,
-						      60, 60, 59, 59, 58, 58, 57, 57 };
-	vec swapped = vec_broadcast(swap_halves(mask));
-	vec carries = VEC(srlv_epi64)(swapped, vec_load(&down[2 * power]));
-	/* Adding the carries themselves supplies the low bit of 0x87. */
-	vec reduced = VEC_LANES(clmulepi64)(carries, vec_broadcast(_mm_set1_epi64x(0x86)), 0x00);
-
-	return vec_xor3(VEC(sllv_epi64)(vec_broadcast(mask), vec_load(&up[2 * power])), carries,
-			reduced);
-}
-
-/* Vector i of a chunk's masks, given those before it. */
-static SPECIALIZED vec
-masks_at(__m128i first, const vec *earlier, size_t i)
-{
-	vec base;
-
-	if (i * LANES < BYTE_LANES)
-		return masks_from(first, i * LANES);
-	base = earlier[i - BYTE_LANES / LANES];
-	return vec_xor(VEC_LANES(bslli)(base, 1),
-		       VEC_LANES(clmulepi64)(VEC_LANES(bsrli)(base, AES_BLOCK - 1),
-					     vec_broadcast(_mm_set1_epi64x(0x87)), 0x00));
 }
 
 static SPECIALIZED __m128i
@@ -117,26 +104,198 @@ mask_doubled(__m128i mask)
 			     _mm_and_si128(top_bits, _mm_set_epi64x(1, 0x87)));
 }
 
-static SPECIALIZED void
-fill_by_doubling(union chunk *masks, __m128i mask)
+#define FOUR_TIMES(f, n) f(n), f((n) + 1), f((n) + 2), f((n) + 3)
+#define SIXTEEN_TIMES(f, n) \
+	FOUR_TIMES(f, n), FOUR_TIMES(f, (n) + 4), FOUR_TIMES(f, (n) + 8), FOUR_TIMES(f, (n) + 12)
+#define SHIFT_UP(n) \
+	{ \
+		n, n \
+	}
+#define SHIFT_DOWN(n) \
+	{ \
+		64 - (n), 64 - (n) \
+	}
+
+static const _Alignas(64) uint64_t mask_shifts[2][32][2] = {
+	{ SIXTEEN_TIMES(SHIFT_UP, 0), SIXTEEN_TIMES(SHIFT_UP, 16) },
+	{ SIXTEEN_TIMES(SHIFT_DOWN, 0), SIXTEEN_TIMES(SHIFT_DOWN, 16) },
+};
+
+/* Each half of lane l is shifted up by power + l bits. */
+static SPECIALIZED vec
+shifted_up(vec masks, size_t power)
 {
-	UNROLLED
-	for (size_t i = 0; i < CHUNK_LANES; i++, mask = mask_doubled(mask))
-		masks->lanes[i] = mask;
+	return VEC(sllv_epi64)(masks, vec_load(mask_shifts[0][power]));
+}
+
+/* The bits that shifted_up() loses. */
+static SPECIALIZED vec
+shifted_out(vec masks, size_t power)
+{
+	return VEC(srlv_epi64)(masks, vec_load(mask_shifts[1][power]));
+}
+
+/* What mask_begin() works out once for all of a chunk's mask_step(). */
+struct mask_maker {
+	vec first,
+		swapped; /* the chunk's first mask in each lane, and that with its halves swapped */
+	vec products; /* with two lanes: of the bytes that fall off, a word for each mask */
+	vec made[CHUNK_VECS];
+};
+
+#if LANES == 1
+
+static SPECIALIZED void
+mask_begin(struct mask_maker *maker, struct masks masks)
+{
+	maker->first =
+		masks.ends_unit ? *masks.tweak : mask_times_x(masks.now->lanes[0], CHUNK_LANES);
+}
+
+static SPECIALIZED void
+mask_step(struct mask_maker *maker, struct masks masks, size_t i)
+{
+	masks.next->vecs[i] = maker->first;
+	maker->first = mask_doubled(maker->first);
+}
+
+#elif LANES == 2
+
+/* Shuffles. One makes words of the low bytes of each dword; the others keep only word n. */
+#define WIDEN(n) 1 + 4 * (n), -1, 4 * (n), -1
+#define WORD(n) \
+	{ \
+		2 * (n), 2 * (n) + 1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1, -1 \
+	}
+#define DEAL(n) \
+	{ \
+		WORD(n), WORD(n) \
+	}
+
+static const _Alignas(VEC_BYTES) int8_t mask_widen[VEC_BYTES] = { FOUR_TIMES(WIDEN, 0),
+								  FOUR_TIMES(WIDEN, 0) };
+static const _Alignas(VEC_BYTES) int8_t mask_deal[CHUNK_VECS][LANES][AES_BLOCK] = {
+	FOUR_TIMES(DEAL, 0), FOUR_TIMES(DEAL, 4)
+};
+
+/*
+ * Masks are rotated, not shifted, which supplies the low bit of 0x87. All that falls off lies in
+ * the top 32 bits of one mask. Dword i of each lane gets the bytes for vectors i and i + 4.
+ */
+static SPECIALIZED void
+mask_begin(struct mask_maker *maker, struct masks masks)
+{
+	static const _Alignas(VEC_BYTES) uint32_t down[2][8] = {
+		[false] = { 16, 14, 12, 10, 15, 13, 11, 9 },
+		[true] = { 24, 22, 20, 18, 23, 21, 19, 17 },
+	};
+	const __m128i *from = masks.ends_unit ? masks.tweak : &masks.now->lanes[BYTE_LANES];
+	vec bytes, twice;
+	int top;
+
+	memcpy(&top, (const uint8_t *)(from + 1) - sizeof(top), sizeof(top));
+	bytes = VEC(srlv_epi32)(VEC(set1_epi32)(top), vec_load(down[masks.ends_unit]));
+	bytes = VEC(shuffle_epi8)(bytes, vec_load(mask_widen));
+	twice = VEC(add_epi16)(bytes, bytes);
+	maker->products = vec_xor3(twice, VEC(add_epi16)(twice, twice), VEC(slli_epi16)(bytes, 7));
+	maker->first = vec_broadcast(*masks.tweak);
+	maker->swapped = VEC(shuffle_epi32)(maker->first, 0x4e);
+}
+
+/* Makes vectors 0, 4, 1, 5 and so on, so that only one has to be kept. */
+static SPECIALIZED void
+mask_step(struct mask_maker *maker, struct masks masks, size_t step)
+{
+	const size_t i = step / 2, later = i + CHUNK_VECS / 2;
+	vec rotated;
+
+	if (step % 2 == 1)
+		rotated = VEC(alignr_epi8)(maker->made[i], maker->made[i], AES_BLOCK - 1);
+	else if (!masks.ends_unit)
+		rotated = VEC(alignr_epi8)(masks.now->vecs[later], masks.now->vecs[later],
+					   AES_BLOCK - 1);
+	else
+		rotated = vec_xor(shifted_up(maker->first, i * LANES),
+				  shifted_out(maker->swapped, i * LANES));
+	maker->made[i] =
+		vec_xor(rotated, VEC(shuffle_epi8)(maker->products, vec_load(mask_deal[step])));
+	masks.next->vecs[step % 2 == 1 ? later : i] = maker->made[i];
+}
+
+#else
+
+static SPECIALIZED void
+mask_begin(struct mask_maker *maker, struct masks masks)
+{
+	const __m128i first =
+		masks.ends_unit ? *masks.tweak : mask_times_x(masks.now->lanes[0], CHUNK_LANES);
+
+	maker->first = vec_broadcast(first);
+	maker->swapped = VEC(shuffle_epi32)(maker->first, 0x4e);
+}
+
+static SPECIALIZED void
+mask_step(struct mask_maker *maker, struct masks masks, size_t i)
+{
+	if (masks.by_bits || i * LANES < BYTE_LANES) {
+		const vec carries = shifted_out(maker->swapped, i * LANES);
+
+		/* Adding the carries themselves supplies the low bit of 0x87. */
+		maker->made[i] = vec_xor3(shifted_up(maker->first, i * LANES), carries,
+					  VEC_LANES(clmulepi64)(carries, vec_repeat(0x86), 0x00));
+	} else {
+		const vec base = maker->made[i - BYTE_LANES / LANES];
+
+		maker->made[i] =
+			vec_xor(VEC_LANES(bslli)(base, 1),
+				VEC_LANES(clmulepi64)(VEC_LANES(bsrli)(base, AES_BLOCK - 1),
+						      vec_repeat(0x87), 0x00));
+	}
+	vec_store(&masks.next->vecs[i], maker->made[i]);
+}
+
+#endif
+
+/* Makes the masks of a unit's first chunk. */
+static SPECIALIZED void
+fill_masks(union chunk *chunk, const __m128i *tweak)
+{
+	const struct masks masks = { chunk, chunk, tweak, .ends_unit = true };
+	struct mask_maker maker;
+
+	mask_begin(&maker, masks);
+	FOR_EACH_VEC(mask_step(&maker, masks, i));
+}
+
+static SPECIALIZED struct aes
+aes_for_data(const struct shca_key *key, bool decrypt)
+{
+	if (LANES == 4)
+		return (struct aes){ decrypt ? &key->wide_decrypt : &key->wide_encrypt, true,
+				     key->aes256, decrypt };
+	return (struct aes){ decrypt ? &key->decrypt : &key->encrypt, false, key->aes256, decrypt };
+}
+
+static SPECIALIZED const __m128i *
+round_key_at(struct aes aes, size_t round)
+{
+	return (const __m128i *)aes.schedule + (aes.is_wide ? round * LANES : round);
 }
 
 static SPECIALIZED vec
-round_key(struct aes aes, int round)
+round_key(struct aes aes, size_t round)
 {
-	return vec_broadcast(lane_load(aes.schedule->round[round]));
+	return aes.is_wide ? vec_load(round_key_at(aes, round)) :
+			     vec_broadcast(*round_key_at(aes, round));
 }
 
+/* A round for the first vectors of the state. */
 static SPECIALIZED void
-aes_round(struct aes aes, vec *state, int round)
+aes_round(struct aes aes, vec *state, size_t vecs, size_t round)
 {
 	vec key = round_key(aes, round);
 
-	FOR_EACH_VEC({
+	FOR_EACH_VEC(if (i < vecs) {
 		state[i] = aes.decrypt ? VEC_LANES(aesdec)(state[i], key) :
 					 VEC_LANES(aesenc)(state[i], key);
 		vec_pin(state[i]);
@@ -144,86 +303,125 @@ aes_round(struct aes aes, vec *state, int round)
 }
 
 static SPECIALIZED void
-aes_extra_rounds(struct aes aes, vec *state)
+encrypt_vecs(struct aes aes, __m128i *lanes, size_t vecs)
 {
-	if (aes.aes256) {
-		UNROLLED
-		for (int round = 1; round < FIRST_COMMON_ROUND; round++)
-			aes_round(aes, state, round);
-	}
-}
-
-static void
-encrypt_tweaks(const struct shca_key *key, union chunk *tweaks)
-{
-	struct aes aes = { &key->tweak, key->aes256, false };
 	vec state[CHUNK_VECS];
 
-	FOR_EACH_VEC(state[i] = vec_xor(tweaks->vecs[i], round_key(aes, 0)));
-	for (int round = aes.aes256 ? 1 : FIRST_COMMON_ROUND; round < AES_256_ROUNDS; round++)
-		aes_round(aes, state, round);
-	FOR_EACH_VEC(tweaks->vecs[i] =
-			     VEC_LANES(aesenclast)(state[i], round_key(aes, AES_256_ROUNDS)));
+	FOR_EACH_VEC(if (i < vecs) state[i] =
+			     vec_xor(vec_load(lanes + i * LANES), round_key(aes, 0)));
+	UNROLLED
+	for (size_t round = 1; round < AES_256_ROUNDS; round++)
+		if (aes.aes256 || round >= FIRST_COMMON_ROUND)
+			aes_round(aes, state, vecs, round);
+	FOR_EACH_VEC(if (i < vecs) vec_store(
+		lanes + i * LANES,
+		VEC_LANES(aesenclast)(state[i], round_key(aes, AES_256_ROUNDS))));
 }
 
-static void
-fill_masks(union chunk *masks, __m128i first)
-{
-	for (size_t i = 0; i < CHUNK_VECS; i++)
-		masks->vecs[i] = masks_at(first, masks->vecs, i);
-}
-
-/* Runs the cipher on a chunk. Meanwhile it fills next_masks, starting with next_first. */
+/* In place. It overwrites up to a vector past the end. */
 static SPECIALIZED void
-xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, const union chunk *masks,
-	  union chunk *next_masks, __m128i next_first, struct guard *guard, struct guarded guarded)
+encrypt_tweaks(const struct shca_key *key, __m128i *tweaks, __m128i *end)
 {
-	vec key = round_key(aes, 0);
-	vec state[CHUNK_VECS], next[CHUNK_VECS];
+	const struct aes aes = { .schedule = &key->tweak, .aes256 = key->aes256 };
+
+	vec_store(end, vec_broadcast(_mm_setzero_si128()));
+	for (; end - tweaks > (ptrdiff_t)CHUNK_LANES - LANES; tweaks += CHUNK_LANES)
+		encrypt_vecs(aes, tweaks, CHUNK_VECS);
+	for (; end - tweaks > (ptrdiff_t)CHUNK_LANES / 2 - LANES; tweaks += CHUNK_LANES / 2)
+		encrypt_vecs(aes, tweaks, CHUNK_VECS / 2);
+	for (; tweaks < end; tweaks += LANES)
+		encrypt_vecs(aes, tweaks, 1);
+}
+
+/* Adds vectors i and i + 1 of the guarded chunk. */
+static SPECIALIZED void
+guard_pair(struct guard *guard, const struct guarded *guarded, size_t i)
+{
+	if (guarded->what == GUARD_MEMORY)
+		guard_read(guard, i, guarded->chunk, NULL, guarded->place);
+	else if (guarded->what == GUARD_HELD)
+		guard_add(guard, i, guarded->held[i], guarded->held[i + 1], guarded->place);
+}
+
+/* The guard takes a pair of vectors after this round, and after every second one from there. */
+#define GUARD_ROUND (LANES == 4 ? 3 : 5)
+
+/* Four rounds of a chunk, if the key has them, and the other work that goes between them. */
+static SPECIALIZED void
+xts_four_rounds(struct aes aes, vec *state, size_t first, bool key_has_them,
+		struct mask_maker *maker, struct masks masks, struct guard *guard,
+		const struct guarded *guarded)
+{
+	FOR_EACH_VEC(if (i < 4) {
+		const size_t round = first + i, pair = round - GUARD_ROUND;
+
+		if (key_has_them)
+			aes_round(aes, state, CHUNK_VECS, round);
+		if (LANES > 1 && round <= CHUNK_VECS)
+			mask_step(maker, masks, round - 1);
+		if (pair < CHUNK_VECS && pair % 2 == 0)
+			guard_pair(guard, guarded, pair);
+	});
+}
+
+/*
+ * Runs the cipher on a chunk, and meanwhile makes the next masks and adds to the guard. Returns the
+ * guard's value if the guarded chunk is its block's last.
+ */
+static SPECIALIZED uint64_t
+xts_chunk(struct aes aes, const uint8_t *src, uint8_t *dst, struct masks masks, struct guard *guard,
+	  struct guarded *guarded)
+{
+	struct mask_maker maker;
+	vec state[CHUNK_VECS], key;
+	uint64_t value = 0;
 
 	guard_spare_registers(guard);
+	keep_whole(aes.schedule);
 	keep_whole(src);
 	keep_whole(dst);
-	keep_whole(masks);
-	keep_whole(next_masks);
-	FOR_EACH_VEC(state[i] = vec_xor3(vec_load(src + i * VEC_BYTES), masks->vecs[i], key));
-	aes_extra_rounds(aes, state);
-	if (LANES == 1)
-		fill_by_doubling(next_masks, next_first);
-	FOR_EACH_VEC({
-		aes_round(aes, state, FIRST_COMMON_ROUND + (int)i);
-		if (guarded.what == GUARD_MEMORY && i % 2 == 0)
-			guard_read(guard, i, guarded.chunk, NULL, guarded.ends_block);
-		if (LANES > 1) {
-			next[i] = masks_at(next_first, next, i);
-			vec_store(&next_masks->vecs[i], next[i]);
-		}
-	});
-	aes_round(aes, state, AES_256_ROUNDS - 1);
+	keep_whole(masks.now);
+	keep_whole(masks.next);
+	key = round_key(aes, 0);
+	FOR_EACH_VEC(state[i] = vec_xor3(vec_load(src + i * VEC_BYTES), masks.now->vecs[i], key));
+	mask_begin(&maker, masks);
+	/* The same twice, so that the size of the key is tested once. */
+	if (LIKELY(aes.aes256))
+		xts_four_rounds(aes, state, 1, true, &maker, masks, guard, guarded);
+	else
+		xts_four_rounds(aes, state, 1, false, &maker, masks, guard, guarded);
+	if (LANES == 1) {
+		FOR_EACH_VEC(mask_step(&maker, masks, i));
+	}
+	xts_four_rounds(aes, state, FIRST_COMMON_ROUND, true, &maker, masks, guard, guarded);
+	xts_four_rounds(aes, state, FIRST_COMMON_ROUND + 4, true, &maker, masks, guard, guarded);
+	if (guarded->what != GUARD_NOTHING && guarded->place.last)
+		value = guard_value(*guard);
+	aes_round(aes, state, CHUNK_VECS, AES_256_ROUNDS - 1);
 	key = round_key(aes, AES_256_ROUNDS);
 	FOR_EACH_VEC({
-		vec last = vec_xor(key, masks->vecs[i]);
+		vec last = vec_xor(key, masks.now->vecs[i]);
 
 		state[i] = aes.decrypt ? VEC_LANES(aesdeclast)(state[i], last) :
 					 VEC_LANES(aesenclast)(state[i], last);
 		vec_store(dst + i * VEC_BYTES, state[i]);
-		if (guarded.what == GUARD_RESULT && i % 2 == 1)
-			guard_add(guard, i - 1, state[i - 1], state[i], guarded.ends_block);
+		if (guarded->what == GUARD_HELD)
+			guarded->held[i] = state[i];
 	});
+	return value;
 }
 
 static SPECIALIZED __m128i
 xts_lane(struct aes aes, __m128i lane, __m128i mask)
 {
-	const __m128i *keys = (const __m128i *)aes.schedule->round;
-	__m128i last = _mm_xor_si128(keys[AES_256_ROUNDS], mask);
+	__m128i last = _mm_xor_si128(*round_key_at(aes, AES_256_ROUNDS), mask);
 
-	lane = _mm_xor_si128(lane, _mm_xor_si128(keys[0], mask));
+	lane = _mm_xor_si128(lane, _mm_xor_si128(*round_key_at(aes, 0), mask));
 	UNROLLED
-	for (int round = 1; round < AES_256_ROUNDS; round++)
+	for (size_t round = 1; round < AES_256_ROUNDS; round++)
 		if (aes.aes256 || round >= FIRST_COMMON_ROUND)
-			lane = aes.decrypt ? _mm_aesdec_si128(lane, keys[round]) :
-					     _mm_aesenc_si128(lane, keys[round]);
+			lane = aes.decrypt ? _mm_aesdec_si128(lane, *round_key_at(aes, round)) :
+					     _mm_aesenc_si128(lane, *round_key_at(aes, round));
 	return aes.decrypt ? _mm_aesdeclast_si128(lane, last) : _mm_aesenclast_si128(lane, last);
 }
 

@@ -33,7 +33,8 @@ test_cpu(void)
 	usable[SHCA_PATH_AVX2] = &shca_kernels_avx2;
 	if (__builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
 	    __builtin_cpu_supports("avx512vl") && (ecx & bit_GFNI))
-		usable[SHCA_PATH_AVX512] = &shca_kernels_avx512;
+		usable[SHCA_PATH_AVX512] =
+			__builtin_cpu_is("amd") ? shca_kernels_avx512.twin : &shca_kernels_avx512;
 }
 
 static const struct shca_kernels *
@@ -91,6 +92,14 @@ invert(struct aes_schedule *decrypt, const struct aes_schedule *encrypt, int fir
 }
 
 static void
+widen(struct aes_wide_schedule *wide, const struct aes_schedule *schedule)
+{
+	for (size_t round = 0; round < ARRAY_DIM(wide->round); round++)
+		for (size_t lane = 0; lane < ARRAY_DIM(wide->round[0]); lane++)
+			memcpy(wide->round[round][lane], schedule->round[round], AES_BLOCK);
+}
+
+static void
 expand_xts(struct shca_key *key)
 {
 	size_t half = key->len / 2;
@@ -100,6 +109,8 @@ expand_xts(struct shca_key *key)
 	expand(&key->encrypt, key->bytes, half);
 	expand(&key->tweak, key->bytes + half, half);
 	invert(&key->decrypt, &key->encrypt, key->aes256 ? 1 : FIRST_COMMON_ROUND);
+	widen(&key->wide_encrypt, &key->encrypt);
+	widen(&key->wide_decrypt, &key->decrypt);
 }
 
 static size_t
