@@ -782,7 +782,7 @@ post_op(struct posting *p, struct mlx5sig_stretch *stretch)
 	}
 	set_results(p);
 	all = (struct mlx5sig_chunk){ p->state->data_left, p->units, true };
-	if (p->is_general) {
+	if (stretch == NULL) {
 		post_any_group(p, all);
 	} else {
 		struct mlx5sig_sq sq = mlx5sig_stretch_begin_group(&p->qp->queue, stretch);
