@@ -21,7 +21,8 @@ database=$(mktemp -d)
 trap 'rm -rf "$database"' EXIT
 python3 -c 'import json, sys
 json.dump(list({entry["file"]: entry for entry in json.load(sys.stdin)}.values()), sys.stdout)' \
-	<"$build/compile_commands.json" >"$database/compile_commands.json"
+	<"$build/compile_commands.json" |
+	sed "s/ --param=[^ ]*//g" >"$database/compile_commands.json" # clang has none of gcc's
 
 failed=()
 # lint PATTERN COMMAND...: run COMMAND on the files whose path ends in PATTERN.

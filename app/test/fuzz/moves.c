@@ -66,7 +66,7 @@ static void
 post_message(struct peer *peer)
 {
 	const struct prm_datagram address = peer_address(world.ends[below(2)]);
-	struct mlx5sig_sge sges[MAX_SGES], remote;
+	struct mlx5sig_sge sges[MAX_SGES] = { 0 }, remote;
 	struct mlx5sig_send_wr message = {
 		.opcode = ONE_OF(PRM_OPCODE_SEND, PRM_OPCODE_SEND_IMMEDIATE,
 				 PRM_OPCODE_SEND_INVALIDATE, PRM_OPCODE_RDMA_WRITE,

@@ -126,6 +126,7 @@ shca_sgl_resolve(struct shca_sgl *sgl, uint32_t offset, uint32_t length,
 	bool transforms = false;
 	uint32_t sges = 0;
 
+	resolved->buf.memory = NULL;
 	resolved->buf.transform.format = NULL;
 	access->iovs->count = 0;
 	for (; walk.left > 0; sges++) {
