@@ -9,6 +9,7 @@
 #include <limits.h>
 #include <locale.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +20,6 @@
 
 #define PROGRESS_SECONDS 0.2
 #define NO_MEMORY "out of memory for the report"
-#define MESSAGE_MAX (2 * PATH_MAX)
 
 struct line {
 	char text[MESSAGE_MAX * sizeof("\\xff")];
@@ -36,9 +36,11 @@ static struct {
 	uint64_t bad_blocks;
 	struct bad_block first_bad;
 	bool on_terminal;
-	bool progress_shown;
+	atomic_bool progress_shown; /* A driver may warn on any thread. */
 	double progress_due;
 } report;
+
+static _Thread_local struct held_error *held_error;
 
 double
 seconds_now(void)
@@ -160,10 +162,24 @@ has_error(void)
 }
 
 void
+report_hold_errors(struct held_error *held)
+{
+	held_error = held;
+	if (held != NULL)
+		held->text[0] = '\0';
+}
+
+void
 report_error(const char *format, ...)
 {
-	if (!has_error())
-		FORMAT_LINE(&report.error, format);
+	va_list args;
+
+	va_start(args, format);
+	if (held_error == NULL && !has_error())
+		format_line(&report.error, format, args);
+	else if (held_error != NULL && held_error->text[0] == '\0')
+		vsnprintf(held_error->text, sizeof(held_error->text), format, args);
+	va_end(args);
 }
 
 void

@@ -13,11 +13,14 @@
 #define TESTSIG_CLI_REPORT_H
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdint.h>
 
 #include <jansson.h>
 #include <rte_common.h>
+
+#define MESSAGE_MAX (2 * PATH_MAX)
 
 enum exit_status {
 	STATUS_DONE,
@@ -49,6 +52,14 @@ int report_yield_stdout(void);
 /* Keeps the first error of the run for report_finish(). */
 void report_error(const char *format, ...) __rte_format_printf(1, 2);
 #define FAIL(...) (report_error(__VA_ARGS__), -1)
+
+/* The error of work that was done ahead of its turn, which may never come. Empty for none. */
+struct held_error {
+	char text[MESSAGE_MAX];
+};
+
+/* Until it is called with NULL, this thread's first error goes there and not into the report. */
+void report_hold_errors(struct held_error *held);
 
 /* These go to standard error at once, and leave the exit status alone. */
 void report_message(const char *format, ...) __rte_format_printf(1, 2);

@@ -95,20 +95,26 @@ read_key(struct job *job)
 }
 
 static int
-allocate_chunk(struct job *job)
+allocate_chunks(struct job *job)
 {
 	const size_t blocks = BURST * job->op_blocks;
 	const struct strides *strides = &job->strides;
 	const size_t src_len =
 		RTE_CACHE_LINE_ROUNDUP(blocks * strides->src + CONTAINER_TRAILER_BYTES);
+	const size_t chunk_len =
+		RTE_CACHE_LINE_ROUNDUP(src_len + blocks * (strides->dst + strides->fields));
 
-	job->buffer_len = src_len + blocks * (strides->dst + strides->fields);
+	job->buffer_len = job->device.queues * chunk_len;
 	job->buffer = buffer_alloc(job->buffer_len);
 	if (job->buffer == NULL)
 		return -1;
-	job->chunk.src = job->buffer;
-	job->chunk.dst = job->chunk.src + src_len;
-	job->chunk.fields = job->chunk.dst + blocks * strides->dst;
+	for (size_t i = 0; i < job->device.queues; i++) {
+		struct extent *extent = &job->chunks[i].extent;
+
+		extent->src = job->buffer + i * chunk_len;
+		extent->dst = extent->src + src_len;
+		extent->fields = extent->dst + blocks * strides->dst;
+	}
 	return 0;
 }
 
@@ -123,15 +129,16 @@ compute_key_check(struct job *job, uint8_t *check)
 	const struct block_options cipher_alone = { .block_size = 512, .tweak_step = 1 };
 	const struct extent block = { job->buffer, job->buffer + cipher_alone.block_size,
 				      .blocks = 1 };
+	struct pipeline *pipeline = &job->chunks[0].pipeline;
 	uint8_t hash[32];
 	int ret;
 
 	memcpy(block.src, job->container.id, sizeof(job->container.id));
-	ret = pipeline_open(&job->pipeline, &job->device, 0, &cipher_alone, DIRECTION_PROTECT,
-			    &job->key, block.blocks);
+	ret = pipeline_open(pipeline, &job->device, 0, &cipher_alone, DIRECTION_PROTECT, &job->key,
+			    block.blocks);
 	if (ret == 0)
-		ret = pipeline_run(&job->pipeline, &block, 1);
-	pipeline_close(&job->pipeline);
+		ret = pipeline_run(pipeline, &block, 1);
+	pipeline_close(pipeline);
 	gcry_check_version(NULL);
 	gcry_md_hash_buffer(GCRY_MD_SHA256, hash, block.dst, cipher_alone.block_size);
 	memcpy(check, hash, CONTAINER_KEY_CHECK_BYTES);
@@ -157,21 +164,38 @@ match_key(struct job *job)
 		job->files[IN].name, job->key.name, cipher_names[job->options.blocks.cipher]);
 }
 
-static int
-open_pipeline(struct job *job)
+/*
+ * No more than there are chunks. An input without a size, such as a pipe, gets one: a worker that
+ * read ahead could wait there for ever, after an earlier chunk has ended the run.
+ */
+static unsigned int
+most_workers(const struct job *job)
 {
-	const struct device_size size = { .queues = 1,
-					  .depth = DEFAULT_DESCRIPTORS,
-					  .sessions = 1 };
-	int ret;
+	const struct file *fields = &job->files[FIELDS];
+	const uint64_t full_chunks =
+		job->files[IN].size / (BURST * job->op_blocks * job->strides.src);
 
-	if (device_open(&job->device, &job->options.device, &job->options.blocks, size) != 0 ||
-	    allocate_chunk(job) != 0 || match_key(job) != 0)
+	if (fields->is_open && !fields->is_output && fields->size == 0)
+		return 1;
+	return RTE_MIN(full_chunks + 1, (uint64_t)MAX_PROTECT_WORKERS);
+}
+
+static int
+open_pipelines(struct job *job)
+{
+	const struct options *options = &job->options;
+	struct device *device = &job->device;
+	int ret = 0;
+
+	if (device_open_per_core(device, &options->device, &options->blocks, most_workers(job)) !=
+		    0 ||
+	    allocate_chunks(job) != 0 || match_key(job) != 0)
 		return -1;
 	if (!runs_cipher(job))
 		job->key.name = NULL;
-	ret = pipeline_open(&job->pipeline, &job->device, 0, &job->options.blocks, job->direction,
-			    &job->key, job->op_blocks);
+	for (uint16_t i = 0; ret == 0 && i < device->queues; i++)
+		ret = pipeline_open(&job->chunks[i].pipeline, device, i, &options->blocks,
+				    job->direction, &job->key, job->op_blocks);
 	key_wipe(&job->key);
 	return ret;
 }
@@ -181,13 +205,13 @@ summarise(const struct job *job, double seconds)
 {
 	const struct options *options = &job->options;
 	const enum cipher cipher = key_cipher(&job->key);
-	const uint64_t blocks = job->chunk.first_block + has_stopped(job);
+	const uint64_t blocks = job->blocks_written + has_stopped(job);
 	/* A protected file keeps the exact length, so its padding is not the user's concern. */
 	const uint64_t padding = job->is_raw ? job->padding : 0;
 	const uint64_t bytes = blocks * options->blocks.block_size - job->padding + padding;
 	const double rate = (double)bytes / seconds / 1e9;
 	const bool is_key_unchecked = job->is_raw && !protects(job) && cipher != CIPHER_NONE;
-	json_t *members = pipeline_describe(&job->pipeline, cipher);
+	json_t *members = pipeline_describe(&job->chunks[0].pipeline, cipher);
 	char outcome[128] = "";
 
 	json_object_update_new(members,
@@ -231,7 +255,7 @@ run_job(const struct options *options, enum direction direction)
 
 	if ((reads_container(&job) || check_options(options, direction) == 0) &&
 	    open_files(&job) == 0 && choose_layout(&job) == 0 && read_key(&job) == 0 &&
-	    open_pipeline(&job) == 0) {
+	    open_pipelines(&job) == 0) {
 		const double start = seconds_now();
 
 		if (protect_stream(&job) == 0)
@@ -241,7 +265,8 @@ run_job(const struct options *options, enum direction direction)
 	for (size_t i = 0; i < FILE_COUNT; i++)
 		file_close(&job.files[i]);
 	buffer_free(job.buffer, job.buffer_len);
-	pipeline_close(&job.pipeline);
+	for (size_t i = 0; i < RTE_DIM(job.chunks); i++)
+		pipeline_close(&job.chunks[i].pipeline);
 	device_close(&job.device);
 }
 

@@ -8,6 +8,7 @@
 #include <assert.h>
 
 #include "dev/pipeline.h"
+#include "dev/workers.h"
 #include "io/container.h"
 #include "io/file.h"
 
@@ -18,12 +19,26 @@
 #define OP_BYTES 8192
 static_assert(OP_BYTES / 512 <= BURST, "an op has more blocks than a burst has ops");
 
+/* One worker reads while another writes, so a few more for the cipher are all that can help. */
+#define MAX_PROTECT_WORKERS 4
+
 enum {
 	IN,
 	OUT,
 	FIELDS,
 	KEY,
 	FILE_COUNT
+};
+
+/* A worker's queue pair and buffers, and the chunk that is in them. */
+struct chunk {
+	struct pipeline pipeline;
+	struct extent extent;
+	struct extent ops[BURST];
+	unsigned int op_count;
+	bool is_last;
+	uint64_t padding; /* Of its last block. */
+	uint64_t bytes_read; /* Up to its end. */
 };
 
 struct job {
@@ -36,11 +51,14 @@ struct job {
 	struct file files[FILE_COUNT];
 	struct key key;
 	struct device device;
-	struct pipeline pipeline;
-	uint8_t *buffer;
+	struct chunk chunks[MAX_PROTECT_WORKERS]; /* One for each queue pair. */
+	uint8_t *buffer; /* Of all the chunks. */
 	size_t buffer_len;
-	struct extent chunk;
+	/* Only for the worker whose turn it is to read: */
+	uint64_t blocks_read;
 	uint64_t bytes_read;
+	/* Only for the worker whose turn it is to write: */
+	uint64_t blocks_written;
 	uint64_t padding; /* Of the last block. */
 	uint64_t bad_blocks;
 };
@@ -72,7 +90,7 @@ has_stopped(const struct job *job)
 /* For bare blocks whose sizes are known: refuses a job that cannot end well, before it writes. */
 int protect_check_raw_sizes(const struct job *job);
 
-/* Takes all of IN through the open pipeline, and commits the outputs unless it stops early. */
+/* Takes all of IN through the open pipelines, and commits the outputs unless it stops early. */
 int protect_stream(struct job *job);
 
 #endif

@@ -1,11 +1,26 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The loop of protect, recover and verify: read a chunk, run it as one burst, and write it. */
+/*
+ * The loop of protect, recover and verify: read a chunk, run it as one burst, and write it.
+ *
+ * Each worker runs that loop. They take turns to read, and in the same order turns to report and
+ * write, so the result is the same for any number of them.
+ */
 
 #include <inttypes.h>
 #include <string.h>
 
 #include "cmd/protect_job.h"
+
+struct stream {
+	struct job *job;
+	struct workers workers;
+	struct counter read_turn; /* The number of the chunk whose turn it is. */
+	struct counter write_turn;
+	bool has_read_all; /* Or failed to. */
+	atomic_bool has_ended_early; /* The chunks that were read ahead are dropped. */
+	int result;
+};
 
 static bool
 reads_fields(const struct job *job)
@@ -60,11 +75,12 @@ protect_check_raw_sizes(const struct job *job)
 }
 
 static int
-read_fields(struct job *job, bool is_last)
+read_fields(struct job *job, const struct chunk *chunk)
 {
-	const ssize_t wanted = job->chunk.blocks * job->strides.fields;
+	const ssize_t wanted = chunk->extent.blocks * job->strides.fields;
 	/* The last chunk is never full, so there is room for a byte too many. */
-	const ssize_t got = input_read(&job->files[FIELDS], job->chunk.fields, wanted + is_last);
+	const ssize_t got =
+		input_read(&job->files[FIELDS], chunk->extent.fields, wanted + chunk->is_last);
 
 	if (got < 0)
 		return -1;
@@ -73,7 +89,7 @@ read_fields(struct job *job, bool is_last)
 
 /* Bare blocks start with a header only if they are a protected file, signed again in the clear. */
 static int
-check_first_raw_chunk(const struct job *job, size_t len)
+check_first_raw_chunk(const struct job *job, const uint8_t *bytes, size_t len)
 {
 	const struct file *out = &job->files[OUT];
 	const bool has_key = key_cipher(&job->key) != CIPHER_NONE;
@@ -81,7 +97,7 @@ check_first_raw_chunk(const struct job *job, size_t len)
 	if (len == 0 && out->exists && !out->is_standard && out->identity.st_size > 0)
 		return FAIL("%s is empty, so it does not replace %s; remove %s if that is right",
 			    job->files[IN].name, out->name, out->name);
-	if (container_has_header(job->chunk.src, len) && (has_key || !job->options.protect.raw))
+	if (container_has_header(bytes, len) && (has_key || !job->options.protect.raw))
 		return FAIL(
 			"%s has a header, so it is not bare blocks; leave out --raw, --pi-file and --sig none%s",
 			job->files[IN].name,
@@ -90,60 +106,75 @@ check_first_raw_chunk(const struct job *job, size_t len)
 }
 
 static int
-read_container_chunk(struct job *job, bool *is_last)
+read_container_chunk(struct job *job, struct chunk *chunk)
 {
-	const ssize_t blocks = container_read_blocks(&job->container, job->chunk.src,
-						     BURST * job->op_blocks, is_last);
+	const ssize_t blocks = container_read_blocks(&job->container, chunk->extent.src,
+						     BURST * job->op_blocks, &chunk->is_last);
 
 	if (blocks < 0)
 		return -1;
-	job->chunk.blocks = blocks;
-	job->padding = job->container.padding;
+	chunk->extent.blocks = blocks;
+	chunk->padding = job->container.padding;
 	job->bytes_read += blocks * job->options.blocks.block_size;
 	return 0;
 }
 
 static int
-read_chunk(struct job *job, bool *is_last)
+read_bare_chunk(struct job *job, struct chunk *chunk)
 {
 	const size_t room = BURST * job->op_blocks * job->strides.src;
-	ssize_t len;
+	uint8_t *src = chunk->extent.src;
+	const ssize_t len = input_read(&job->files[IN], src, room);
 
-	if (reads_container(job))
-		return read_container_chunk(job, is_last);
-	len = input_read(&job->files[IN], job->chunk.src, room);
 	if (len < 0 ||
-	    (job->bytes_read == 0 && !protects(job) && check_first_raw_chunk(job, len) != 0))
+	    (job->bytes_read == 0 && !protects(job) && check_first_raw_chunk(job, src, len) != 0))
 		return -1;
 	job->bytes_read += len;
 	if (check_input_length(job, job->bytes_read) != 0)
 		return -1;
-	*is_last = (size_t)len < room;
-	job->chunk.blocks = blocks_in(job, len);
-	job->padding = job->chunk.blocks * job->strides.src - len;
-	memset(job->chunk.src + len, 0, job->padding);
-	return reads_fields(job) ? read_fields(job, *is_last) : 0;
+	chunk->is_last = (size_t)len < room;
+	chunk->extent.blocks = blocks_in(job, len);
+	chunk->padding = chunk->extent.blocks * job->strides.src - len;
+	memset(src + len, 0, chunk->padding);
+	return reads_fields(job) ? read_fields(job, chunk) : 0;
 }
 
-/* Cuts the chunk's blocks from first to end into ops, and gives their number. */
-static unsigned int
-cut_chunk(const struct job *job, uint32_t first, uint32_t end, uint32_t op_blocks,
-	  struct extent *extents)
+static int
+read_chunk(struct job *job, struct chunk *chunk)
 {
-	const struct extent *chunk = &job->chunk;
+	if ((reads_container(job) ? read_container_chunk : read_bare_chunk)(job, chunk) != 0)
+		return -1;
+	chunk->extent.first_block = job->blocks_read;
+	chunk->bytes_read = job->bytes_read;
+	job->blocks_read += chunk->extent.blocks;
+	return 0;
+}
+
+/* Cuts an extent into ops, and gives their number. */
+static unsigned int
+cut_extent(const struct job *job, const struct extent *whole, uint32_t op_blocks,
+	   struct extent *extents)
+{
 	unsigned int count = 0;
 
-	for (uint32_t at = first; at < end; at += op_blocks)
+	for (uint32_t at = 0; at < whole->blocks; at += op_blocks)
 		extents[count++] = (struct extent){
-			.src = chunk->src + at * job->strides.src,
-			.dst = chunk->dst + at * job->strides.dst,
+			.src = whole->src + at * job->strides.src,
+			.dst = whole->dst + at * job->strides.dst,
 			.fields = job->strides.fields > 0 ?
-					  chunk->fields + at * job->strides.fields :
+					  whole->fields + at * job->strides.fields :
 					  NULL,
-			.first_block = chunk->first_block + at,
-			.blocks = RTE_MIN(op_blocks, end - at),
+			.first_block = whole->first_block + at,
+			.blocks = RTE_MIN(op_blocks, whole->blocks - at),
 		};
 	return count;
+}
+
+static int
+run_chunk(const struct job *job, struct chunk *chunk)
+{
+	chunk->op_count = cut_extent(job, &chunk->extent, job->op_blocks, chunk->ops);
+	return pipeline_run(&chunk->pipeline, chunk->ops, chunk->op_count) < 0 ? -1 : 0;
 }
 
 static int
@@ -156,12 +187,11 @@ report_bad(struct job *job, const struct extent *extent, struct bad_block *bad)
 
 /* An op names only its first bad block, so each block of a bad op gets an op of its own. */
 static int
-list_bad_blocks(struct job *job, const struct extent *op)
+list_bad_blocks(struct job *job, struct pipeline *pipeline, const struct extent *op)
 {
-	const uint32_t first = op->first_block - job->chunk.first_block;
 	struct extent singles[BURST];
-	const unsigned int count = cut_chunk(job, first, first + op->blocks, 1, singles);
-	const int found = pipeline_run(&job->pipeline, singles, count);
+	const unsigned int count = cut_extent(job, op, 1, singles);
+	const int found = pipeline_run(pipeline, singles, count);
 	struct bad_block bad;
 
 	if (found < 0)
@@ -171,7 +201,7 @@ list_bad_blocks(struct job *job, const struct extent *op)
 			    " on; suspect the adapter or the memory",
 			    op->first_block);
 	for (unsigned int i = 0; i < count; i++)
-		if (pipeline_bad_block(&job->pipeline, i, &bad) &&
+		if (pipeline_bad_block(pipeline, i, &bad) &&
 		    report_bad(job, &singles[i], &bad) != 0)
 			return -1;
 	return 0;
@@ -179,35 +209,31 @@ list_bad_blocks(struct job *job, const struct extent *op)
 
 /* Without --keep-going, the chunk is cut off before its first bad block. */
 static int
-process_chunk(struct job *job)
+report_bad_ops(struct job *job, struct chunk *chunk)
 {
-	struct extent ops[BURST] = { 0 };
-	const unsigned int count = cut_chunk(job, 0, job->chunk.blocks, job->op_blocks, ops);
+	const unsigned int count = chunk->op_count;
 	struct bad_block bad[BURST];
 	bool is_bad[BURST];
 
-	if (pipeline_run(&job->pipeline, ops, count) < 0)
-		return -1;
 	for (unsigned int i = 0; i < count; i++)
-		is_bad[i] = pipeline_bad_block(&job->pipeline, i, &bad[i]);
+		is_bad[i] = pipeline_bad_block(&chunk->pipeline, i, &bad[i]);
 	for (unsigned int i = 0; i < count; i++) {
 		if (!is_bad[i])
 			continue;
 		if (!job->options.keep_going) {
-			job->chunk.blocks = i * job->op_blocks + bad[i].block;
-			job->padding = 0;
-			return report_bad(job, &ops[i], &bad[i]);
+			chunk->extent.blocks = i * job->op_blocks + bad[i].block;
+			chunk->padding = 0;
+			return report_bad(job, &chunk->ops[i], &bad[i]);
 		}
-		if (list_bad_blocks(job, &ops[i]) != 0)
+		if (list_bad_blocks(job, &chunk->pipeline, &chunk->ops[i]) != 0)
 			return -1;
 	}
 	return 0;
 }
 
 static int
-write_chunk(struct job *job)
+write_blocks(struct job *job, const struct extent *chunk)
 {
-	const struct extent *chunk = &job->chunk;
 	const size_t len = chunk->blocks * job->strides.dst - (protects(job) ? 0 : job->padding);
 
 	if (writes_container(job))
@@ -229,27 +255,100 @@ container_is_bad(const struct job *job)
 	return check != NULL && (job->bad_blocks == 0 || strcmp(check, "digest") != 0);
 }
 
+/* The count that bytes_read will reach, or 0 if that is unknown. */
+static uint64_t
+bytes_to_read(const struct job *job)
+{
+	return job->is_raw ? job->files[IN].size : job->container.expected_length;
+}
+
+/* Gives 0 to go on, unless has_stopped(). */
+static int
+write_chunk(struct job *job, struct chunk *chunk)
+{
+	if (report_bad_ops(job, chunk) != 0)
+		return -1;
+	if (chunk->is_last && container_is_bad(job) && !job->options.keep_going &&
+	    !has_stopped(job))
+		return container_report(&job->container);
+	job->padding = chunk->padding;
+	if (write_blocks(job, &chunk->extent) != 0)
+		return -1;
+	job->blocks_written += chunk->extent.blocks;
+	if (!has_stopped(job))
+		report_progress(chunk->bytes_read, bytes_to_read(job));
+	return 0;
+}
+
+/* Takes the chunk with this number from IN to OUT. False if there is none. */
+static bool
+pass_chunk(struct stream *stream, struct chunk *chunk, uint64_t number)
+{
+	struct job *job = stream->job;
+	struct held_error error;
+	int ret;
+
+	counter_wait(&stream->read_turn, number);
+	if (stream->has_read_all || stream->has_ended_early) {
+		counter_add(&stream->read_turn);
+		return false;
+	}
+	report_hold_errors(&error);
+	ret = read_chunk(job, chunk);
+	stream->has_read_all = ret != 0 || chunk->is_last;
+	counter_add(&stream->read_turn);
+
+	if (ret == 0)
+		ret = run_chunk(job, chunk);
+	report_hold_errors(NULL);
+
+	counter_wait(&stream->write_turn, number);
+	if (!stream->has_ended_early) {
+		stream->result = ret == 0 ? write_chunk(job, chunk) : FAIL("%s", error.text);
+		stream->has_ended_early = stream->result != 0 || has_stopped(job);
+	}
+	counter_add(&stream->write_turn);
+	return true;
+}
+
+static void
+pass_chunks(void *context, unsigned int worker)
+{
+	struct stream *stream = context;
+	uint64_t number = worker;
+
+	while (pass_chunk(stream, &stream->job->chunks[worker], number))
+		number += stream->workers.count;
+}
+
+/* By IN's size, as a header may claim any length. A PI file would compete for the same room. */
+static void
+allocate_output(struct job *job)
+{
+	const uint64_t frame =
+		writes_container(job) ? CONTAINER_HEADER_BYTES + CONTAINER_TRAILER_BYTES : 0;
+
+	if (!job->files[FIELDS].is_output)
+		output_allocate(&job->files[OUT],
+				frame + blocks_in(job, job->files[IN].size) * job->strides.dst);
+}
+
 int
 protect_stream(struct job *job)
 {
 	struct container *container = &job->container;
-	const uint64_t total = job->is_raw ? job->files[IN].size : container->expected_length;
-	const bool keeps_going = job->options.keep_going;
+	struct stream stream = { .job = job,
+				 .read_turn = COUNTER_INIT,
+				 .write_turn = COUNTER_INIT };
 
+	allocate_output(job);
 	if (writes_container(job) && container_write_header(container, &job->options.blocks) != 0)
 		return -1;
-	for (bool is_last = false; !is_last;) {
-		if (read_chunk(job, &is_last) != 0 || process_chunk(job) != 0)
-			return -1;
-		if (container_is_bad(job) && !keeps_going && !has_stopped(job))
-			return container_report(container);
-		if (write_chunk(job) != 0)
-			return -1;
-		job->chunk.first_block += job->chunk.blocks;
-		if (has_stopped(job))
-			return 0;
-		report_progress(job->bytes_read, total);
-	}
+	workers_start(&stream.workers, job->device.queues);
+	workers_run(&stream.workers, pass_chunks, &stream);
+	workers_stop(&stream.workers);
+	if (stream.has_ended_early)
+		return stream.result;
 	if (writes_container(job) && container_write_trailer(container, job->bytes_read) != 0)
 		return -1;
 	/* Where nothing could be read, even --keep-going leaves an old OUT alone. */

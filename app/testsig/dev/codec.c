@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Builds compress ops from tasks, runs them as one burst, and reads their results. */
+/* Builds compress ops from tasks, shares them among the workers, and reads their results. */
 
 #include "dev/codec.h"
 
@@ -15,6 +15,13 @@
 #include "dev/eal.h"
 
 #define LOG_WINDOW 15
+
+/* The ops of one codec_run(). */
+struct burst {
+	struct codec *codec;
+	unsigned int count;
+	atomic_uint taken;
+};
 
 static int
 create_xform(struct codec *codec)
@@ -62,12 +69,14 @@ codec_open(struct codec *codec, const struct device *device, unsigned int level,
 	if (codec->op_pool == NULL || codec->mbuf_pool == NULL ||
 	    rte_comp_op_bulk_alloc(codec->op_pool, codec->ops, BURST) == 0)
 		return eal_fail("cannot allocate ops", rte_errno);
+	workers_start(&codec->workers, device->queues);
 	return 0;
 }
 
 void
 codec_close(struct codec *codec)
 {
+	workers_stop(&codec->workers);
 	if (codec->xform != NULL) {
 		const int ret = rte_compressdev_private_xform_free(codec->dev_id, codec->xform);
 
@@ -115,24 +124,49 @@ finish_op(const struct codec *codec, struct rte_comp_op *op, struct task *task)
 	return 0;
 }
 
+static void
+run_ops(uint8_t dev_id, uint16_t queue_pair, struct rte_comp_op **ops, unsigned int count)
+{
+	struct rte_comp_op *done[BURST];
+
+	for (unsigned int sent = 0, received = 0; received < count;) {
+		if (sent < count)
+			sent += rte_compressdev_enqueue_burst(dev_id, queue_pair, ops + sent,
+							      count - sent);
+		received +=
+			rte_compressdev_dequeue_burst(dev_id, queue_pair, done, count - received);
+		/* With exec=thread the adapter may be waiting for this very CPU. */
+		if (received < count)
+			sched_yield();
+	}
+}
+
+/* The shares shrink, so that the workers end together. A lone worker takes all at once. */
+static void
+run_shares(void *context, unsigned int worker)
+{
+	struct burst *burst = context;
+	struct codec *codec = burst->codec;
+	const unsigned int parts = 2 * codec->workers.count - 1;
+
+	for (unsigned int first = burst->taken; first < burst->count; first = burst->taken) {
+		const unsigned int share = RTE_MAX((burst->count - first) / parts, 1u);
+
+		if (atomic_compare_exchange_strong(&burst->taken, &first, first + share))
+			run_ops(codec->dev_id, worker, codec->ops + first, share);
+	}
+}
+
 int
 codec_run(struct codec *codec, struct task *tasks, unsigned int count)
 {
-	struct rte_comp_op *done[BURST];
+	struct burst burst = { .codec = codec, .count = count };
 	int ret = 0;
 
 	eal_forget_reason();
 	for (unsigned int i = 0; i < count; i++)
 		fill_op(codec, codec->ops[i], &tasks[i]);
-	for (unsigned int sent = 0, received = 0; received < count;) {
-		if (sent < count)
-			sent += rte_compressdev_enqueue_burst(codec->dev_id, 0, codec->ops + sent,
-							      count - sent);
-		received += rte_compressdev_dequeue_burst(codec->dev_id, 0, done, count - received);
-		/* With exec=thread the adapter may be waiting for this very CPU. */
-		if (received < count)
-			sched_yield();
-	}
+	workers_run(&codec->workers, run_shares, &burst);
 	for (unsigned int i = 0; i < count; i++)
 		ret |= finish_op(codec, codec->ops[i], &tasks[i]);
 	return ret;

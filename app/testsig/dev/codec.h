@@ -11,6 +11,7 @@
 #include <rte_comp.h>
 
 #include "dev/dpdk_device.h"
+#include "dev/workers.h"
 
 #define CODEC_INFLATE 0 /* In place of a level. */
 
@@ -39,6 +40,7 @@ struct codec {
 	struct rte_mempool *op_pool;
 	struct rte_mempool *mbuf_pool;
 	struct rte_comp_op *ops[BURST];
+	struct workers workers; /* One for each queue pair. They share each burst. */
 };
 
 /* The input and output buffers of one codec_run() may not add up to more than run_bytes. */

@@ -73,35 +73,65 @@ device_start_compress(uint8_t id, struct device_size size)
 	return ret == 0 ? rte_compressdev_start(id) : ret;
 }
 
+static int
+find_crypto(struct device *device, const struct device_options *options,
+	    const struct block_options *blocks, struct rte_cryptodev_info *info)
+{
+	if (devargs_check_blocks(options, blocks) != 0 || eal_start(options) != 0 ||
+	    device_find_or_create(false, options->devargs, &device->id) != 0)
+		return -1;
+	device->has_crypto = true;
+	rte_cryptodev_info_get(device->id, info);
+	device->takes_wrapped_keys =
+		(info->feature_flags & RTE_CRYPTODEV_FF_CIPHER_WRAPPED_KEY) != 0;
+	return 0;
+}
+
+static int
+start_crypto(struct device *device, struct device_size size)
+{
+	const int ret = device_start_crypto(device->id, size, &device->sessions);
+
+	device->queues = size.queues;
+	device->sessions_per_queue = size.sessions / size.queues;
+	return ret == 0 ? 0 : eal_fail("cannot start the device", -ret);
+}
+
 int
 device_open(struct device *device, const struct device_options *options,
 	    const struct block_options *blocks, struct device_size size)
 {
 	struct rte_cryptodev_info info;
-	int ret;
 
-	if (devargs_check_blocks(options, blocks) != 0 || eal_start(options) != 0 ||
-	    device_find_or_create(false, options->devargs, &device->id) != 0)
-		return -1;
-	device->has_crypto = true;
-	device->sessions_per_queue = size.sessions / size.queues;
-	rte_cryptodev_info_get(device->id, &info);
-	device->takes_wrapped_keys =
-		(info.feature_flags & RTE_CRYPTODEV_FF_CIPHER_WRAPPED_KEY) != 0;
-	ret = device_start_crypto(device->id, size, &device->sessions);
-	return ret == 0 ? 0 : eal_fail("cannot start the device", -ret);
+	return find_crypto(device, options, blocks, &info) != 0 ? -1 : start_crypto(device, size);
 }
 
 int
-device_open_compress(struct device *device, const struct device_options *options)
+device_open_per_core(struct device *device, const struct device_options *options,
+		     const struct block_options *blocks, unsigned int most_queues)
 {
-	const struct device_size size = { .queues = 1, .depth = 2 * BURST, .sessions = 1 };
+	struct device_size size = { .depth = DEFAULT_DESCRIPTORS };
+	struct rte_cryptodev_info info;
+
+	if (find_crypto(device, options, blocks, &info) != 0)
+		return -1;
+	most_queues = RTE_MIN(most_queues, info.max_nb_queue_pairs);
+	size.sessions = size.queues = RTE_MIN(most_queues, eal_core_count());
+	return start_crypto(device, size);
+}
+
+int
+device_open_compress(struct device *device, const struct device_options *options,
+		     unsigned int most_queues)
+{
+	struct device_size size = { .depth = 2 * BURST, .sessions = 1 };
 	int ret;
 
 	if (eal_start(options) != 0 ||
 	    device_find_or_create(true, options->devargs, &device->compress_id) != 0)
 		return -1;
 	device->has_compress = true;
+	device->queues = size.queues = RTE_MIN(most_queues, eal_core_count());
 	ret = device_start_compress(device->compress_id, size);
 	return ret == 0 ? 0 : eal_fail("cannot start the device", -ret);
 }

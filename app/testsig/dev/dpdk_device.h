@@ -41,14 +41,20 @@ struct device {
 	uint32_t sessions_per_queue;
 	bool has_compress;
 	uint8_t compress_id;
+	uint16_t queues;
 };
 
 /* Starts DPDK, and takes the crypto_mlx5sig that the EAL options made, or else makes one. */
 int device_open(struct device *device, const struct device_options *options,
 		const struct block_options *blocks, struct device_size size);
 
-/* The same for compress_mlx5sig. */
-int device_open_compress(struct device *device, const struct device_options *options);
+/* The same with a queue pair and a session for each core, up to most_queues. */
+int device_open_per_core(struct device *device, const struct device_options *options,
+			 const struct block_options *blocks, unsigned int most_queues);
+
+/* The same for compress_mlx5sig, with one xform for all queue pairs. */
+int device_open_compress(struct device *device, const struct device_options *options,
+			 unsigned int most_queues);
 
 /* Safe after a failed open. Stops DPDK. */
 void device_close(struct device *device);

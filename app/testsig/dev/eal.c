@@ -14,6 +14,7 @@
 
 #include <rte_eal.h>
 #include <rte_errno.h>
+#include <rte_lcore.h>
 #include <rte_log.h>
 #include <rte_pmd_mlx5sig_common.h>
 
@@ -25,7 +26,7 @@
 
 static struct {
 	bool is_started;
-	bool is_quiet;
+	bool is_quiet; /* The user gave no EAL options. */
 	bool shows_ours;
 	int trace_logtype;
 	/* A driver's first error is the cause; those that follow it are consequences. */
@@ -172,6 +173,31 @@ eal_start(const struct device_options *options)
 	eal.is_quiet = options->eal_arg_count == 0;
 	return eal.is_quiet ? init_unprivileged(options->eal_mib) :
 			      init_with(options->eal_args, options->eal_arg_count);
+}
+
+unsigned int
+eal_core_count(void)
+{
+	cpu_set_t allowed;
+
+	if (eal.is_quiet && sched_getaffinity(0, sizeof(allowed), &allowed) == 0)
+		return CPU_COUNT(&allowed);
+	return rte_lcore_count();
+}
+
+void
+eal_move_to_core(unsigned int core)
+{
+	unsigned int lcore;
+
+	RTE_LCORE_FOREACH_WORKER(lcore) {
+		if (--core == 0) {
+			const rte_cpuset_t cpus = rte_lcore_cpuset(lcore);
+
+			sched_setaffinity(0, sizeof(cpus), &cpus);
+			return;
+		}
+	}
 }
 
 void

@@ -8,4 +8,5 @@ testsig_dev_sources = files(
         'dpdk_device.c',
         'eal.c',
         'pipeline.c',
+        'workers.c',
 )

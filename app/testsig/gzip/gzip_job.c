@@ -12,13 +12,21 @@
 
 #define BUFFER_BYTES (2 * CHUNK_BYTES)
 
+/* A short file is done sooner than more queue pairs are set up. */
+static unsigned int
+most_workers(const struct file *in)
+{
+	return in->size == 0 ? MAX_WORKERS :
+			       RTE_MIN(in->size / BGZF_MAX_BYTES + 1, (uint64_t)MAX_WORKERS);
+}
+
 static int
 open_job(struct gzip_job *job, const struct options *options, unsigned int level)
 {
 	if (input_open(&job->in, "IN", options->files[0]) != 0 ||
 	    output_open(&job->out, "OUT", options->files[1]) != 0 ||
 	    files_check_distinct((struct file[]){ job->in, job->out }, 2) != 0 ||
-	    device_open_compress(&job->device, &options->device) != 0 ||
+	    device_open_compress(&job->device, &options->device, most_workers(&job->in)) != 0 ||
 	    codec_open(&job->codec, &job->device, level, BUFFER_BYTES) != 0)
 		return -1;
 	job->src = buffer_reserve(BUFFER_BYTES);

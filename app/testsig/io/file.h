@@ -28,10 +28,12 @@ struct file {
 	bool exists;
 	uint64_t size; /* Bytes to read, or room on a device; 0 if unknown. */
 	uint64_t whole_size; /* When it was opened. */
+	uint64_t written;
 	/* For an output that is written aside: */
 	char *target;
 	char *aside; /* Its name beside the target. */
 	bool is_aside_named;
+	uint64_t allocated; /* By output_allocate(). */
 };
 
 /*
@@ -59,6 +61,10 @@ void output_restrict(int fd, const char *name);
 /* Refuses a device that is too small, before anything on it is overwritten. */
 int output_check_room(const struct file *file, uint64_t len);
 
+/* Before the first write: sets room aside, if that helps. Only a write reports a full disk. */
+void output_allocate(struct file *file, uint64_t len);
+
+/* Also starts the write-back of what has gathered, so that little is left for the commit. */
 int output_write(struct file *file, const void *buffer, size_t len);
 
 /* Syncs and closes all outputs among the files, and only then puts them in place. */

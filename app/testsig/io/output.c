@@ -8,18 +8,21 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <linux/magic.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "cli/report.h"
 #include "io/permissions.h"
 
 #define MAX_SYMLINKS 40
+#define WRITE_BACK_BYTES (8 << 20)
 
 /* The temporary files, for the signal handler to remove. */
 static _Atomic(const char *) aside_names[MAX_OUTPUTS];
@@ -246,6 +249,34 @@ output_check_room(const struct file *file, uint64_t len)
 		    file->name, file->size, len);
 }
 
+/* tmpfs has no write-back to gain from it, and Btrfs would no longer compress the file. */
+static bool
+gains_by_allocating(const struct file *file)
+{
+	struct statfs system;
+
+	return file->aside != NULL && fstatfs(file->fd, &system) == 0 &&
+	       system.f_type != TMPFS_MAGIC && system.f_type != BTRFS_SUPER_MAGIC;
+}
+
+/* Gives back the room beyond what was written. */
+static int
+trim(const struct file *file)
+{
+	return file->allocated > file->written ? ftruncate(file->fd, (off_t)file->written) : 0;
+}
+
+void
+output_allocate(struct file *file, uint64_t len)
+{
+	if (len < WRITE_BACK_BYTES || !gains_by_allocating(file))
+		return;
+	file->allocated = len;
+	/* A failed call may keep all the room that there was. */
+	if (fallocate(file->fd, FALLOC_FL_KEEP_SIZE, 0, (off_t)len) != 0 && trim(file) == 0)
+		file->allocated = 0;
+}
+
 int
 output_write(struct file *file, const void *buffer, size_t len)
 {
@@ -257,6 +288,10 @@ output_write(struct file *file, const void *buffer, size_t len)
 		else if (!file_should_retry(file))
 			return write_failed(file);
 	}
+	/* This does not wait for the disk, so it leaves any error for fsync() to find. */
+	if (file->written % WRITE_BACK_BYTES + len >= WRITE_BACK_BYTES)
+		sync_file_range(file->fd, 0, 0, SYNC_FILE_RANGE_WRITE);
+	file->written += len;
 	return 0;
 }
 
@@ -314,7 +349,8 @@ outputs_commit(struct file *files, size_t count)
 
 	/* Pipes and terminals have nothing to sync, and say so with EINVAL. */
 	for (file = files; file < end; file++)
-		if (file->is_output && fsync(file->fd) != 0 && errno != EINVAL)
+		if (file->is_output &&
+		    (trim(file) != 0 || (fsync(file->fd) != 0 && errno != EINVAL)))
 			return write_failed(file);
 	for (file = files; file < end; file++)
 		if (file->aside != NULL && !file->is_aside_named && name_aside(file) != 0)
