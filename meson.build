@@ -103,6 +103,9 @@ subdir('install')
 
 if get_option('tests')
     executable('peer_pipeline', 'devtools/peer_pipeline.c', dependencies: [openssl, gcrypt, isal])
+    executable('bench_shapes', 'devtools/bench_shapes.c',
+            dependencies: [crypto_mlx5sig_dep, openssl, gcrypt, isal])
+    executable('bench_gcm', 'devtools/bench_gcm.c', dependencies: [dpdk, openssl])
     executable('peer_udp', 'devtools/peer_udp.c')
     executable('host_cost', 'devtools/host_cost.c', dependencies: dpdk)
 
