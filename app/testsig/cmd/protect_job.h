@@ -36,9 +36,12 @@ struct chunk {
 	struct extent extent;
 	struct extent ops[BURST];
 	unsigned int op_count;
+	uint64_t number;
 	bool is_last;
 	uint64_t padding; /* Of its last block. */
 	uint64_t bytes_read; /* Up to its end. */
+	bool has_failed; /* To be read or run. */
+	struct held_error error;
 };
 
 struct job {

@@ -3,8 +3,8 @@
 /*
  * The loop of protect, recover and verify: read a chunk, run it as one burst, and write it.
  *
- * Each worker runs that loop. They take turns to read, and in the same order turns to report and
- * write, so the result is the same for any number of them.
+ * Each worker runs that loop. One reads at a time, and the chunks are reported and written one at
+ * a time in the order of reading, so the result is the same for any number of workers.
  */
 
 #include <inttypes.h>
@@ -14,10 +14,12 @@
 
 struct stream {
 	struct job *job;
-	struct workers workers;
-	struct counter read_turn; /* The number of the chunk whose turn it is. */
-	struct counter write_turn;
+	pthread_mutex_t read_lock;
+	uint64_t chunks_read;
 	bool has_read_all; /* Or failed to. */
+	pthread_mutex_t ready_lock;
+	struct chunk *ready[MAX_PROTECT_WORKERS]; /* Those that wait to be written, by number. */
+	struct counter chunks_written;
 	atomic_bool has_ended_early; /* The chunks that were read ahead are dropped. */
 	int result;
 };
@@ -280,45 +282,64 @@ write_chunk(struct job *job, struct chunk *chunk)
 	return 0;
 }
 
-/* Takes the chunk with this number from IN to OUT. False if there is none. */
+/* False if IN has no more. A failure is left in the chunk. */
 static bool
-pass_chunk(struct stream *stream, struct chunk *chunk, uint64_t number)
+read_and_run(struct stream *stream, struct chunk *chunk)
 {
-	struct job *job = stream->job;
-	struct held_error error;
-	int ret;
-
-	counter_wait(&stream->read_turn, number);
+	pthread_mutex_lock(&stream->read_lock);
 	if (stream->has_read_all || stream->has_ended_early) {
-		counter_add(&stream->read_turn);
+		pthread_mutex_unlock(&stream->read_lock);
 		return false;
 	}
-	report_hold_errors(&error);
-	ret = read_chunk(job, chunk);
-	stream->has_read_all = ret != 0 || chunk->is_last;
-	counter_add(&stream->read_turn);
+	report_hold_errors(&chunk->error);
+	chunk->number = stream->chunks_read++;
+	chunk->has_failed = read_chunk(stream->job, chunk) != 0;
+	stream->has_read_all = chunk->has_failed || chunk->is_last;
+	pthread_mutex_unlock(&stream->read_lock);
 
-	if (ret == 0)
-		ret = run_chunk(job, chunk);
+	chunk->has_failed = chunk->has_failed || run_chunk(stream->job, chunk) != 0;
 	report_hold_errors(NULL);
-
-	counter_wait(&stream->write_turn, number);
-	if (!stream->has_ended_early) {
-		stream->result = ret == 0 ? write_chunk(job, chunk) : FAIL("%s", error.text);
-		stream->has_ended_early = stream->result != 0 || has_stopped(job);
-	}
-	counter_add(&stream->write_turn);
 	return true;
 }
 
+/* Writes the next chunk, or waits until the worker that has it has done so. */
+static void
+write_next(struct stream *stream, const struct chunk *own)
+{
+	struct chunk *chunk = NULL;
+	uint64_t next;
+
+	pthread_mutex_lock(&stream->ready_lock);
+	next = stream->chunks_written.value;
+	if (next <= own->number)
+		RTE_SWAP(chunk, stream->ready[next % MAX_PROTECT_WORKERS]);
+	pthread_mutex_unlock(&stream->ready_lock);
+	if (chunk == NULL) {
+		counter_wait(&stream->chunks_written, RTE_MIN(next, own->number) + 1);
+		return;
+	}
+	if (!stream->has_ended_early) {
+		stream->result = chunk->has_failed ? FAIL("%s", chunk->error.text) :
+						     write_chunk(stream->job, chunk);
+		stream->has_ended_early = stream->result != 0 || has_stopped(stream->job);
+	}
+	counter_add(&stream->chunks_written);
+}
+
+/* A worker also writes ready chunks before its own: their workers may be waiting for a CPU. */
 static void
 pass_chunks(void *context, unsigned int worker)
 {
 	struct stream *stream = context;
-	uint64_t number = worker;
+	struct chunk *chunk = &stream->job->chunks[worker];
 
-	while (pass_chunk(stream, &stream->job->chunks[worker], number))
-		number += stream->workers.count;
+	while (read_and_run(stream, chunk)) {
+		pthread_mutex_lock(&stream->ready_lock);
+		stream->ready[chunk->number % MAX_PROTECT_WORKERS] = chunk;
+		pthread_mutex_unlock(&stream->ready_lock);
+		while (stream->chunks_written.value <= chunk->number)
+			write_next(stream, chunk);
+	}
 }
 
 /* By IN's size, as a header may claim any length. A PI file would compete for the same room. */
@@ -337,16 +358,20 @@ int
 protect_stream(struct job *job)
 {
 	struct container *container = &job->container;
-	struct stream stream = { .job = job,
-				 .read_turn = COUNTER_INIT,
-				 .write_turn = COUNTER_INIT };
+	struct stream stream = {
+		.job = job,
+		.read_lock = PTHREAD_MUTEX_INITIALIZER,
+		.ready_lock = PTHREAD_MUTEX_INITIALIZER,
+		.chunks_written = COUNTER_INIT,
+	};
+	struct workers workers;
 
 	allocate_output(job);
 	if (writes_container(job) && container_write_header(container, &job->options.blocks) != 0)
 		return -1;
-	workers_start(&stream.workers, job->device.queues);
-	workers_run(&stream.workers, pass_chunks, &stream);
-	workers_stop(&stream.workers);
+	workers_start(&workers, job->device.queues);
+	workers_run(&workers, pass_chunks, &stream);
+	workers_stop(&workers);
 	if (stream.has_ended_early)
 		return stream.result;
 	if (writes_container(job) && container_write_trailer(container, job->bytes_read) != 0)
