@@ -15,13 +15,18 @@ if host_machine.cpu_family() == 'x86_64'
                 include_directories: driver_includes,
                 c_args: aesni_args + ['-DKERNELS=emulated_kernels_' + name, '-DMLX5SIG_SMALL_CODE',
                                       '-include', meson.current_source_dir() / 'emulated.h'])
+        engine_test_libs += static_library('emulated_gcm_' + name,
+                '../../../drivers/common/softhca/engines/x86/gcm_' + name + '.c',
+                include_directories: driver_includes,
+                c_args: aesni_args + ['-DKERNEL=emulated_gcm_' + name, '-Wno-psabi', '-O1',
+                                      '-include', meson.current_source_dir() / 'emulated_gcm.h'])
     endforeach
     engine_test_libs += static_library('emulated', 'emulated.c',
             include_directories: driver_includes,
             c_args: aesni_args + ['-Wno-psabi'])
 endif
 
-foreach name : ['answers', 'matrix', 'nist']
+foreach name : ['answers', 'gcm', 'matrix', 'nist']
     program = executable('test_engines_' + name, 'test_' + name + '.c', 'paths.c',
             link_with: engine_test_libs,
             dependencies: [engines_dep, test_lib_dep])

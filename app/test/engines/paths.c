@@ -12,6 +12,12 @@
 #define EXIT_SKIP 77
 
 extern const struct shca_kernels emulated_kernels_avx2, emulated_kernels_avx512;
+extern const struct shca_gcm_kernel emulated_gcm_avx2, emulated_gcm_avx512;
+
+struct emulation {
+	const struct shca_kernels *kernels;
+	const struct shca_gcm_kernel *gcm;
+};
 
 struct shca_engines *engines;
 
@@ -22,14 +28,17 @@ close_path(void)
 }
 
 /* NULL unless the name is that of an emulated path. */
-static const struct shca_kernels *
+static const struct emulation *
 emulation_of(const char *name UNUSED)
 {
 #ifdef __x86_64__
+	static const struct emulation avx2 = { &emulated_kernels_avx2, &emulated_gcm_avx2 };
+	static const struct emulation avx512 = { &emulated_kernels_avx512, &emulated_gcm_avx512 };
+
 	if (strcmp(name, "avx2-emulated") == 0)
-		return &emulated_kernels_avx2;
+		return &avx2;
 	if (strcmp(name, "avx512-emulated") == 0)
-		return &emulated_kernels_avx512;
+		return &avx512;
 #endif
 	return NULL;
 }
@@ -38,7 +47,7 @@ void
 open_path(int argc, char **argv)
 {
 	const char *name = argc > 1 ? argv[1] : shca_path_name(shca_path_best());
-	const struct shca_kernels *emulation = emulation_of(name);
+	const struct emulation *emulation = emulation_of(name);
 	enum shca_path path = emulation != NULL ? SHCA_PATH_AESNI : SHCA_PATH_PORTABLE;
 
 	while (emulation == NULL && strcmp(name, shca_path_name(path)) != 0)
@@ -50,7 +59,9 @@ open_path(int argc, char **argv)
 	engines = shca_engines_new(path);
 	assert_non_null(engines);
 	atexit(close_path);
-	if (emulation != NULL)
-		engines->kernels = emulation;
+	if (emulation != NULL) {
+		engines->kernels = emulation->kernels;
+		engines->gcm = emulation->gcm;
+	}
 	printf("path: %s\n", name);
 }

@@ -20,10 +20,9 @@ struct shca_arch {
 	/* Makes the key schedules that those kernels use. */
 	void (*expand_xts)(struct shca_key *key);
 
-	/* AES-GCM for all paths but the portable one. expand_gcm() is false if out of memory. */
-	bool (*expand_gcm)(struct shca_key *key);
-	void (*gcm_encrypt)(const struct shca_gcm_job *job);
-	bool (*gcm_decrypt)(const struct shca_gcm_job *job);
+	/* AES-GCM for a path that this CPU can run, and the key schedule for all such kernels. */
+	const struct shca_gcm_kernel *(*gcm_kernel)(enum shca_path path);
+	void (*expand_gcm)(struct shca_key *key);
 
 	/* Starts shca_sum(): sums as many leading bytes as suit the path, and returns how many. */
 	size_t (*sum)(enum shca_path path, struct shca_sums *sums, const uint8_t *data, size_t len);

@@ -66,11 +66,8 @@ shca_key_new_gcm(const uint8_t *bytes, size_t len)
 {
 	struct shca_key *key = key_new(bytes, len, len == 32);
 
-	if (key != NULL && shca_arch.expand_gcm != NULL && shca_path_best() != SHCA_PATH_PORTABLE &&
-	    !shca_arch.expand_gcm(key)) {
-		shca_key_free(key);
-		return NULL;
-	}
+	if (key != NULL && shca_arch.expand_gcm != NULL && shca_path_best() != SHCA_PATH_PORTABLE)
+		shca_arch.expand_gcm(key);
 	return key;
 }
 
@@ -95,6 +92,7 @@ shca_engines_new(enum shca_path path)
 		return NULL;
 	shca_checksum_init();
 	engines->kernels = kernels_of(path);
+	engines->gcm = shca_arch.gcm_kernel != NULL ? shca_arch.gcm_kernel(path) : NULL;
 	engines->portable = shca_portable_new();
 	if (engines->portable == NULL) {
 		free(engines);
@@ -126,8 +124,8 @@ shca_engines_forget(struct shca_engines *engines, const struct shca_key *key)
 bool
 shca_gcm_encrypt(struct shca_engines *engines, const struct shca_gcm_job *job)
 {
-	if (engines->kernels != NULL && shca_arch.gcm_encrypt != NULL) {
-		shca_arch.gcm_encrypt(job);
+	if (engines->gcm != NULL) {
+		engines->gcm->encrypt(job);
 		return true;
 	}
 	return shca_portable_gcm_encrypt(engines->portable, job);
@@ -136,7 +134,7 @@ shca_gcm_encrypt(struct shca_engines *engines, const struct shca_gcm_job *job)
 bool
 shca_gcm_decrypt(struct shca_engines *engines, const struct shca_gcm_job *job)
 {
-	if (engines->kernels != NULL && shca_arch.gcm_decrypt != NULL)
-		return shca_arch.gcm_decrypt(job);
+	if (engines->gcm != NULL)
+		return engines->gcm->decrypt(job);
 	return shca_portable_gcm_decrypt(engines->portable, job);
 }

@@ -22,6 +22,12 @@ struct shca_gcm_job {
 	uint32_t tag_len; /* 12 or 16 */
 };
 
+/* The two calls below, as one vector path makes them. */
+struct shca_gcm_kernel {
+	void (*encrypt)(const struct shca_gcm_job *job);
+	bool (*decrypt)(const struct shca_gcm_job *job);
+};
+
 /* False if libgcrypt refuses: in FIPS mode, some releases take no IV from their caller. */
 bool shca_gcm_encrypt(struct shca_engines *engines, const struct shca_gcm_job *job);
 /* Returns whether the tag is right. dst is written either way. */

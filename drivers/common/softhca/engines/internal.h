@@ -24,6 +24,16 @@ struct aes_wide_schedule {
 	_Alignas(64) uint8_t round[AES_256_ROUNDS + 1][4][AES_BLOCK];
 };
 
+/* The widest kernel hashes 32 blocks and the lengths at a time. Three more keep H^32 aligned. */
+#define GCM_POWERS 36
+
+/* simd/vector_gcm.h explains these. A vector that starts at H has zeros in its other lanes. */
+struct gcm_schedule {
+	_Alignas(64) uint8_t round[AES_256_ROUNDS + 1][4 * AES_BLOCK]; /* once for each lane */
+	uint8_t powers[GCM_POWERS + 4][AES_BLOCK]; /* from H^GCM_POWERS down to H */
+	uint8_t folded_powers[GCM_POWERS + 4][AES_BLOCK]; /* the XOR of each one's halves */
+};
+
 struct shca_key {
 	uint8_t bytes[64];
 	uint8_t len;
@@ -35,7 +45,7 @@ struct shca_key {
 			struct aes_schedule encrypt, decrypt, tweak;
 			struct aes_wide_schedule wide_encrypt, wide_decrypt;
 		};
-		_Alignas(64) uint8_t gcm[2048]; /* room for intel-ipsec-mb's tables */
+		struct gcm_schedule gcm;
 	};
 };
 
@@ -65,6 +75,7 @@ struct shca_portable;
 
 struct shca_engines {
 	const struct shca_kernels *kernels; /* NULL on the portable path */
+	const struct shca_gcm_kernel *gcm; /* likewise */
 	struct shca_portable *portable;
 };
 

@@ -5,7 +5,6 @@ engines_sources = files('blocks.c', 'engines.c')
 engines_sources += files('portable/checksum.c', 'portable/ciphers.c', 'portable/field.c')
 engines_sources += files('codec/codecs.c', 'codec/deflate.c', 'codec/inflate.c', 'codec/lz4.c', 'codec/sums.c')
 engines_deps = [gcrypt, isal, libdeflate, lz4, threads, xxhash, zlib]
-engines_args = []
 engines_kernels = []
 
 if host_machine.cpu_family() == 'x86_64'
@@ -18,24 +17,16 @@ if host_machine.cpu_family() == 'x86_64'
     # The kernels put their instructions in order by hand.
     in_order = cc.get_id() == 'gcc' ? ['-fno-schedule-insns2'] : []
     foreach name, args : {'aesni': aesni_args, 'avx2': avx2_args, 'avx512': avx512_args}
-        engines_kernels += static_library('shca_' + name, 'x86' / name + '.c',
+        engines_kernels += static_library('shca_' + name, 'x86' / name + '.c', 'x86/gcm_' + name + '.c',
                 include_directories: driver_includes,
                 c_args: args + in_order,
                 pic: true)
     endforeach
-
-    ipsec_mb = cc.find_library('IPSec_MB', has_headers: 'intel-ipsec-mb.h', required: false)
-    if ipsec_mb.found()
-        engines_sources += files('x86/ipsec_mb.c')
-        engines_deps += ipsec_mb
-        engines_args += '-DSHCA_HAVE_IPSEC_MB'
-    endif
 else
     engines_sources += files('portable/arch.c')
 endif
 
 engines_lib = static_library('shca_engines', engines_sources,
-        c_args: engines_args,
         link_whole: engines_kernels,
         dependencies: [engines_deps, util_dep],
         pic: true)

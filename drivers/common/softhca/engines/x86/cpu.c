@@ -113,6 +113,18 @@ expand_xts(struct shca_key *key)
 	widen(&key->wide_decrypt, &key->decrypt);
 }
 
+static const struct shca_gcm_kernel *
+gcm_kernel_of(enum shca_path path)
+{
+	static const struct shca_gcm_kernel *const kernels[SHCA_PATH_COUNT] = {
+		[SHCA_PATH_AESNI] = &shca_gcm_aesni,
+		[SHCA_PATH_AVX2] = &shca_gcm_avx2,
+		[SHCA_PATH_AVX512] = &shca_gcm_avx512,
+	};
+
+	return kernels[path];
+}
+
 static size_t
 sum(enum shca_path path, struct shca_sums *sums, const uint8_t *data, size_t len)
 {
@@ -133,11 +145,8 @@ zero_upper_halves(void)
 const struct shca_arch shca_arch = {
 	.kernels = kernels_of,
 	.expand_xts = expand_xts,
-#ifdef SHCA_HAVE_IPSEC_MB
-	.expand_gcm = shca_ipsec_mb_expand,
-	.gcm_encrypt = shca_ipsec_mb_encrypt,
-	.gcm_decrypt = shca_ipsec_mb_decrypt,
-#endif
+	.gcm_kernel = gcm_kernel_of,
+	.expand_gcm = shca_x86_expand_gcm,
 	.sum = sum,
 	.leave_isal = zero_upper_halves,
 };

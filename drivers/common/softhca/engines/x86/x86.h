@@ -13,9 +13,8 @@ extern const struct shca_kernels shca_kernels_aesni, shca_kernels_avx2, shca_ker
 /* sums.c. Sums as many leading bytes as suit it and this CPU, and returns how many. */
 size_t shca_x86_sum(struct shca_sums *sums, const uint8_t *data, size_t len);
 
-/* ipsec_mb.c */
-bool shca_ipsec_mb_expand(struct shca_key *key);
-void shca_ipsec_mb_encrypt(const struct shca_gcm_job *job);
-bool shca_ipsec_mb_decrypt(const struct shca_gcm_job *job);
+/* gcm_aesni.c, gcm_avx2.c and gcm_avx512.c. The schedule needs a CPU that can run the first. */
+extern const struct shca_gcm_kernel shca_gcm_aesni, shca_gcm_avx2, shca_gcm_avx512;
+void shca_x86_expand_gcm(struct shca_key *key);
 
 #endif
