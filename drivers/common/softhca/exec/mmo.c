@@ -22,34 +22,18 @@ bool
 shca_mmo_open(struct shca_qp *qp, const struct prm_ctrl *ctrl, const struct shca_mmo_engine *engine,
 	      struct shca_mmo *mmo)
 {
-	const struct prm_mmo segment = prm_mmo_load(shca_wqe_segment(qp, 1));
-	const struct prm_data source = prm_data_load(shca_wqe_segment(qp, 2));
-	const struct prm_data destination = prm_data_load(shca_wqe_segment(qp, 3));
-	const uint32_t params[] = { htobe32(ctrl->operand), htobe32(segment.operand) };
+	const struct shca_mmo_wqe wqe = shca_mmo_load(qp);
 
-	if (!engine->on_any_qp && !engine->on_mmo_qp)
-		return SHCA_REFUSE(qp, "this model has no %s engine", engine->name);
-	if (!engine->on_any_qp && !qp->has_mmo)
-		return SHCA_REFUSE(qp, "the %s engine needs a QP with the mmo extension",
-				   engine->name);
-	if (ctrl->ds_count != PRM_MMO_DS || source.is_inline || destination.is_inline)
-		return SHCA_REFUSE(qp, "it must have %d segments, and no inline data", PRM_MMO_DS);
-	if (engine->log_max_size != 0 && source.byte_count > UINT32_C(1) << engine->log_max_size) {
-		shca_note_failure(qp, "%u bytes exceed the %s engine's 2^%u", source.byte_count,
-				  engine->name, engine->log_max_size);
-		return shca_set_syndrome(qp, PRM_SYNDROME_LOCAL_LENGTH);
-	}
-	if (!shca_workspace_alloc(qp) || !open_metadata(qp, &segment, engine->metadata_size, mmo) ||
-	    !shca_translate_local(qp, &qp->ws.source, source.lkey, source.address,
-				  source.byte_count, false) ||
-	    !shca_translate_local(qp, &qp->ws.destination, destination.lkey, destination.address,
-				  destination.byte_count, true))
+	if (!shca_mmo_check(qp, ctrl, engine, &wqe, mmo))
 		return false;
-	memcpy(mmo->params, params, sizeof(mmo->params));
+	if (!open_metadata(qp, &wqe.segment, engine->metadata_size, mmo) ||
+	    !shca_translate_local(qp, &qp->ws.source, wqe.source.lkey, wqe.source.address,
+				  mmo->source_length, false) ||
+	    !shca_translate_local(qp, &qp->ws.destination, wqe.destination.lkey,
+				  wqe.destination.address, mmo->destination_length, true))
+		return false;
 	mmo->source = (struct shca_cursor){ qp->ws.source.at };
 	mmo->destination = (struct shca_cursor){ qp->ws.destination.at };
-	mmo->source_length = source.byte_count;
-	mmo->destination_length = destination.byte_count;
 	shca_batch_flush(qp);
 	return true;
 }
