@@ -2,7 +2,7 @@
 
 /* The dequeue path: what the adapter's error CQEs mean for an op, and the op's final status. */
 
-#include "qp.h"
+#include "gcm.h"
 
 /* Extracts the guard or a tag from a signature field, which the CQE gives as two words. */
 static uint64_t
@@ -87,11 +87,20 @@ mlx5sig_crypto_cqe_to_status(struct mlx5sig_queue *queue, uint32_t slot,
 		PRM_GET(prm_gcm_metadata, mlx5sig_mmo_metadata(&qp->pool, slot), syndrome) << 32 |
 		cqe->hardware_syndrome << 16 | cqe->vendor_syndrome << 8 | cqe->syndrome;
 
-	if (cqe->wqe_opcode != PRM_OPCODE_MMO || binding->encrypts)
+	if (cqe->wqe_opcode != PRM_OPCODE_MMO)
 		return MLX5SIG_FAILED;
+	if (binding->encrypts) {
+		if (queue->is_self_test)
+			qp->crypto->refuses_gcm_encryption = true;
+		return MLX5SIG_FAILED;
+	}
 	if (qp->learns_wrong_tag)
 		qp->crypto->wrong_tag = syndromes;
-	return syndromes == qp->crypto->wrong_tag ? MLX5SIG_CHECK_FAILED : MLX5SIG_FAILED;
+	if (syndromes != qp->crypto->wrong_tag)
+		return MLX5SIG_FAILED;
+	if (!queue->is_self_test && !qp->crypto->refuses_gcm_encryption)
+		mlx5sig_become_wary(qp);
+	return MLX5SIG_CHECK_FAILED;
 }
 
 static __rte_cold void

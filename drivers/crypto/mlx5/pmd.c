@@ -2,7 +2,7 @@
 
 /* The cryptodev: its device arguments, capabilities, ops table, probe and remove. */
 
-#include "qp.h"
+#include "gcm.h"
 
 #include <errno.h>
 
@@ -12,15 +12,13 @@
 #include "pmd/glue.h"
 
 #define BENCH_KINDS "none|t10dif|t10dif-ip|crc32|crc32c|crc64"
+#define CRYPTO_MODES "full_capable|ipsec_opt"
 /* SPDK sets up every queue pair that a device offers, and counts them in 8 bits. */
 #define DEFAULT_QUEUE_PAIRS 16
 #define MAX_DEFAULT_QUEUE_PAIRS 255
 #define MAX_QUEUE_PAIRS 1024
+#define LOG_MAX_GCM_SIZE 30u
 #define MAX_OBJECT_ID 0xffffff
-
-RTE_LOG_REGISTER(crypto_mlx5sig_logtype, pmd.crypto.mlx5sig, NOTICE)
-
-uint8_t mlx5sig_crypto_driver_id;
 
 /* clang-format off */
 #define ARG_TABLE(ARG, UNLISTED) \
@@ -33,7 +31,7 @@ uint8_t mlx5sig_crypto_driver_id;
 	ARG("bench_sig", BENCH_KINDS, set_bench_kind(args, arg)) \
 	ARG("max_nb_queue_pairs", "<n>", mlx5sig_arg_u32(arg, 1, MAX_QUEUE_PAIRS, &args->max_queue_pairs)) \
 	ARG("algo", "0|1", set_algo(args, arg)) \
-	UNLISTED("crypto_mode", mlx5sig_arg_choice(arg, "full_capable|ipsec_opt", &ignored))
+	ARG("crypto_mode", CRYPTO_MODES, set_crypto_mode(args, arg))
 /* clang-format on */
 
 static int
@@ -79,10 +77,19 @@ set_algo(struct mlx5sig_crypto_args *args, struct mlx5sig_arg *arg)
 }
 
 static int
+set_crypto_mode(struct mlx5sig_crypto_args *args, struct mlx5sig_arg *arg)
+{
+	uint32_t mode = 0;
+	const int ret = mlx5sig_arg_choice(arg, CRYPTO_MODES, &mode);
+
+	args->ipsec_opt = mode != 0;
+	return ret;
+}
+
+static int
 set_arg(void *priv, struct mlx5sig_arg *arg)
 {
 	struct mlx5sig_crypto_args *args = &((struct mlx5sig_crypto *)priv)->args;
-	uint32_t ignored;
 
 	return MLX5SIG_ARGS_PARSE(ARG_TABLE);
 }
@@ -152,6 +159,10 @@ read_capabilities(struct mlx5sig_crypto *crypto)
 	if (args->xts_only)
 		device->info.engines &= ~RTE_BIT32(RTE_PMD_MLX5SIG_ENGINE_AES_GCM);
 	crypto->has_gcm = MLX5SIG_HAS_ENGINE(device, AES_GCM);
+	crypto->max_gcm_size = RTE_BIT32(LOG_MAX_GCM_SIZE);
+	if (device->crypto_caps.log_gcm_max_size != 0) /* 0: no limit */
+		crypto->max_gcm_size =
+			RTE_BIT32(RTE_MIN(device->crypto_caps.log_gcm_max_size, LOG_MAX_GCM_SIZE));
 	crypto->has_signatures = device->info.signatures != 0;
 	crypto->wrapped_keys = device->info.wrapped_keys;
 	if (!crypto->has_xts)
@@ -222,6 +233,7 @@ dev_infos_get(struct rte_cryptodev *dev, struct rte_cryptodev_info *info)
 	info->feature_flags = dev->feature_flags;
 	info->capabilities = crypto->capabilities;
 	info->max_nb_queue_pairs = crypto->args.max_queue_pairs;
+	info->min_mbuf_headroom_req = crypto->has_gcm ? MLX5SIG_GCM_HEADROOM : 0;
 }
 
 static void
@@ -274,8 +286,10 @@ create_cryptodev(struct rte_vdev_device *vdev, struct mlx5sig_crypto *crypto)
 	*(struct mlx5sig_crypto **)dev->data->dev_private = crypto;
 	dev->driver_id = mlx5sig_crypto_driver_id;
 	dev->dev_ops = &dev_ops;
-	dev->enqueue_burst = mlx5sig_enqueue_burst;
-	dev->dequeue_burst = mlx5sig_dequeue_burst;
+	dev->enqueue_burst =
+		crypto->args.ipsec_opt ? mlx5sig_ipsec_enqueue_burst : mlx5sig_enqueue_burst;
+	dev->dequeue_burst =
+		crypto->args.ipsec_opt ? mlx5sig_ipsec_dequeue_burst : mlx5sig_dequeue_burst;
 	dev->feature_flags =
 		RTE_CRYPTODEV_FF_SYMMETRIC_CRYPTO |
 		(crypto->device->info.is_softhca ? 0 : RTE_CRYPTODEV_FF_HW_ACCELERATED) |

@@ -29,6 +29,7 @@ struct mlx5sig_crypto_args {
 	bool has_data_unit;
 	bool has_credential;
 	bool xts_only; /* algo=0 */
+	bool ipsec_opt;
 	enum rte_pmd_mlx5sig_kind bench_kind;
 	uint8_t credential[PRM_WRAPPED_CREDENTIAL_SIZE];
 };
@@ -54,6 +55,7 @@ struct mlx5sig_crypto {
 	bool has_signatures;
 	bool wrapped_keys;
 	uint32_t mkey_capacity;
+	uint32_t max_gcm_size; /* of AAD, payload and tag together */
 	struct rte_cryptodev_capabilities capabilities[4];
 
 	struct mlx5sig_object login;
@@ -63,6 +65,7 @@ struct mlx5sig_crypto {
 	LIST_ENTRY(mlx5sig_crypto) link;
 
 	uint64_t wrong_tag; /* the syndromes of a wrong GCM tag; 0 until the self-test has run */
+	bool refuses_gcm_encryption; /* as the self-test found */
 	pthread_mutex_t self_test_lock;
 	bool awaits_key; /* the self-test of XTS needs a wrapped key of the application's */
 };

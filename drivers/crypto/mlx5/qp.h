@@ -57,6 +57,20 @@ struct mlx5sig_chunk {
 	bool is_last;
 };
 
+#define MLX5SIG_LOG_CLAIMS 10
+
+/* What only AES-GCM needs. */
+struct mlx5sig_gcm_state {
+	uint32_t claims[1 << MLX5SIG_LOG_CLAIMS]; /* 1 + a group's number: see gcm.h */
+	/* The rest is for gcm_wary.c. */
+	uint32_t wary_ops; /* still to be posted before the queue returns to its usual hooks */
+	uint32_t scratch_used;
+	uint64_t checking; /* a bit for each slot whose tag is still to be compared */
+	struct mlx5sig_tag_check *checks[MLX5SIG_MAX_SLOTS];
+	const struct mlx5sig_queue_ops *usual_hooks;
+	struct mlx5sig_queue_ops wary_hooks;
+};
+
 struct mlx5sig_crypto_qp {
 	struct mlx5sig_queue queue;
 	struct mlx5sig_crypto *crypto;
@@ -68,6 +82,7 @@ struct mlx5sig_crypto_qp {
 	struct mlx5sig_crypto_slot slots[MLX5SIG_MAX_SLOTS];
 	struct mlx5sig_mkey_pool pool;
 	struct mlx5sig_umem bench_fields;
+	struct mlx5sig_gcm_state gcm;
 };
 
 static inline struct mlx5sig_crypto_qp *

@@ -42,6 +42,15 @@ mlx5sig_mkey_pool_create(struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool *
 }
 
 void
+mlx5sig_mkey_pool_add_scratch(struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool *pool,
+			      uint32_t size)
+{
+	if (mlx5sig_umem_alloc(queue->device, size, queue->device->args.socket_id,
+			       MLX5SIG_UMEM_DATA, &pool->scratch) == 0)
+		pool->scratch_size = size;
+}
+
+void
 mlx5sig_mkey_pool_destroy(struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool *pool)
 {
 	for (size_t side = 0; side < MLX5SIG_SIDES; side++) {
@@ -49,6 +58,10 @@ mlx5sig_mkey_pool_destroy(struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool 
 		for (size_t slot = 0; slot < RTE_DIM(pool->mkeys); slot++)
 			mlx5sig_destroy(queue->device, "mkey", &pool->mkeys[slot][side]);
 	}
+	/* It may hold plaintext. */
+	if (pool->scratch.memory != NULL)
+		explicit_bzero(pool->scratch.memory, pool->scratch_size);
+	mlx5sig_umem_free(queue->device, &pool->scratch);
 	mlx5sig_umem_free(queue->device, &pool->umem);
 }
 

@@ -19,6 +19,8 @@ struct mlx5sig_mkey_pool {
 	struct mlx5sig_umem umem; /* the two KLM lists, then each slot's metadata */
 	uint8_t *metadata;
 	uint32_t metadata_size;
+	struct mlx5sig_umem scratch; /* for output that is not the application's; or all zeros */
+	uint32_t scratch_size;
 };
 
 /* How many KLM entries fit in a UMR beside that many BSFs. */
@@ -26,6 +28,9 @@ uint32_t mlx5sig_umr_capacity(const struct mlx5sig_device *device, uint32_t bsf_
 
 int mlx5sig_mkey_pool_create(struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool *pool,
 			     uint32_t metadata_size, int socket);
+/* Leaves scratch.memory NULL if it fails. */
+void mlx5sig_mkey_pool_add_scratch(struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool *pool,
+				   uint32_t size);
 /* Safe after a failed create. */
 void mlx5sig_mkey_pool_destroy(struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool *pool);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Posts an MMO WQE, after a UMR for each SGL that has several SGEs. */
+/* Posts an MMO WQE, after the UMRs that make one range of each SGL. */
 
 #include "queue/mmo.h"
 
@@ -28,9 +28,26 @@ as_one_sge(struct mlx5sig_queue *queue, const struct mlx5sig_mkey_pool *pool,
 		&(struct mlx5sig_layout){ .sges = sgl->sges, .count = sgl->count });
 }
 
-int
-mlx5sig_mmo_post(struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool *pool,
-		 enum prm_mmo_engine engine, const uint8_t *params, struct mlx5sig_wqe_flags flags)
+/* One UMR maps the source and then the destination, as DPDK's own GCM driver has it. */
+static void
+map_together(struct mlx5sig_queue *queue, const struct mlx5sig_mkey_pool *pool,
+	     struct mlx5sig_sge *source, struct mlx5sig_sge *destination)
+{
+	struct mlx5sig_layout layout = { .sges = queue->source.sges, .count = queue->source.count };
+	const uint32_t source_length = mlx5sig_layout_length(&layout);
+	struct mlx5sig_sge both;
+
+	for (uint32_t i = 0; i < queue->destination.count; i++)
+		queue->source.sges[layout.count++] = queue->destination.sges[i];
+	both = mlx5sig_mkey_pool_map(queue, pool, MLX5SIG_SOURCE, &layout);
+	*source = (struct mlx5sig_sge){ 0, source_length, both.lkey };
+	*destination =
+		(struct mlx5sig_sge){ source_length, both.length - source_length, both.lkey };
+}
+
+bool
+mlx5sig_mmo_write(struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool *pool,
+		  enum prm_mmo_engine engine, const uint8_t *params, struct mlx5sig_wqe_flags flags)
 {
 	const uint32_t most = RTE_MAX(queue->source.count, queue->destination.count);
 	const struct mlx5sig_sge metadata = {
@@ -40,12 +57,26 @@ mlx5sig_mmo_post(struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool *pool,
 	struct mlx5sig_sge source, destination;
 
 	if (most > pool->capacity && !claim_long_mkeys(queue, pool))
-		return -EINPROGRESS;
+		return false;
 	if (most > 1 && flags.fence == PRM_FENCE_NONE)
 		flags.fence = PRM_FENCE_SMALL;
-	source = as_one_sge(queue, pool, MLX5SIG_SOURCE, &queue->source);
-	destination = as_one_sge(queue, pool, MLX5SIG_DESTINATION, &queue->destination);
+	if (engine == PRM_MMO_CRYPTO && queue->source.count > 1 && queue->destination.count > 1 &&
+	    queue->source.count + queue->destination.count <= pool->capacity) {
+		map_together(queue, pool, &source, &destination);
+	} else {
+		source = as_one_sge(queue, pool, MLX5SIG_SOURCE, &queue->source);
+		destination = as_one_sge(queue, pool, MLX5SIG_DESTINATION, &queue->destination);
+	}
 	mlx5sig_wqe_mmo(&queue->hw.sq, flags, engine, params, &metadata, &source, &destination);
+	return true;
+}
+
+int
+mlx5sig_mmo_post(struct mlx5sig_queue *queue, struct mlx5sig_mkey_pool *pool,
+		 enum prm_mmo_engine engine, const uint8_t *params, struct mlx5sig_wqe_flags flags)
+{
+	if (!mlx5sig_mmo_write(queue, pool, engine, params, flags))
+		return -EINPROGRESS;
 	mlx5sig_queue_end_group(queue);
 	return 0;
 }
