@@ -21,8 +21,9 @@
 #define CHUNK_VECS 8
 #define CHUNK_BLOCKS ((size_t)CHUNK_VECS * LANES)
 #define CHUNK_BYTES (CHUNK_VECS * VEC_BYTES)
-#define MAX_FRAME_SIZE 768
-#define UNROLLED _Pragma("GCC unroll 16")
+/* More than an optimizing gcc or clang gives a job. */
+#define MAX_FRAME_SIZE (MAX(LANES, 2) * (size_t)320)
+#define UNROLLED _Pragma("GCC unroll 64")
 /* The field's polynomial, x^128 + x^127 + x^126 + x^121 + 1: its terms from x^64 to x^127. */
 #define POLYNOMIAL ((long long)UINT64_C(0xc200000000000000))
 
@@ -267,7 +268,7 @@ start(const struct shca_gcm_job *job)
 
 /* Returns the tag. */
 static ALWAYS_INLINE __m128i
-run_long_job(const struct shca_gcm_job *job, bool decrypts)
+run_job(const struct shca_gcm_job *job, bool decrypts)
 {
 	struct progress at = start(job);
 
@@ -279,24 +280,29 @@ run_long_job(const struct shca_gcm_job *job, bool decrypts)
 	}
 	while (at.left > CHUNK_BYTES)
 		run_chunk(&at, true, at.src);
+	if (at.left <= CHUNK_BYTES / 4)
+		return finish(&at, job, decrypts, CHUNK_VECS / 4, false);
 	if (at.left <= CHUNK_BYTES / 2)
 		return finish(&at, job, decrypts, CHUNK_VECS / 2, false);
 	return finish(&at, job, decrypts, CHUNK_VECS, false);
 }
 
-static __attribute__((noinline)) __m128i
-encrypt_long(const struct shca_gcm_job *job)
+static __attribute__((noinline)) void
+encrypt_job(const struct shca_gcm_job *job)
 {
-	return run_long_job(job, false);
+	block_store_part(job->tag, run_job(job, false), job->tag_len);
 }
 
-static __attribute__((noinline)) __m128i
-decrypt_long(const struct shca_gcm_job *job)
+static __attribute__((noinline)) bool
+decrypt_job(const struct shca_gcm_job *job)
 {
-	return run_long_job(job, true);
+	const vec tag = first_bytes(vec_widen(run_job(job, true)), job->tag_len);
+	const __m128i difference = vec_first_lane(tag) ^ block_load_part(job->tag, job->tag_len);
+
+	return _mm_testz_si128(difference, difference);
 }
 
-/* Overwrites the frame of the last call: a long job spills some of its hash and stream. */
+/* Overwrites the frame of the last call, where the compiler may have spilled hash or key stream. */
 static __attribute__((noinline)) void
 wipe_stack(void)
 {
@@ -307,38 +313,19 @@ wipe_stack(void)
 		frame[i] = (vec){ 0 };
 }
 
-/* Returns the tag. A short job fits in the registers, and leaves nothing on the stack. */
-static ALWAYS_INLINE __m128i
-run_job(const struct shca_gcm_job *job, bool decrypts)
-{
-	struct progress at;
-
-	if (job->len > CHUNK_BYTES / 2)
-		return (decrypts ? decrypt_long : encrypt_long)(job);
-	at = start(job);
-	if (at.left <= CHUNK_BYTES / 4)
-		return finish(&at, job, decrypts, CHUNK_VECS / 4, false);
-	return finish(&at, job, decrypts, CHUNK_VECS / 2, false);
-}
-
 static void
 gcm_encrypt(const struct shca_gcm_job *job)
 {
-	block_store_part(job->tag, run_job(job, false), job->tag_len);
-	if (job->len > CHUNK_BYTES / 2)
-		wipe_stack();
+	encrypt_job(job);
+	wipe_stack();
 }
 
 static bool
 gcm_decrypt(const struct shca_gcm_job *job)
 {
-	const __m128i tag =
-		vec_first_lane(first_bytes(vec_widen(run_job(job, true)), job->tag_len));
-	const __m128i difference = tag ^ block_load_part(job->tag, job->tag_len);
-	const bool is_right = _mm_testz_si128(difference, difference);
+	const bool is_right = decrypt_job(job);
 
-	if (job->len > CHUNK_BYTES / 2)
-		wipe_stack();
+	wipe_stack();
 	return is_right;
 }
 
