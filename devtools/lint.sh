@@ -22,7 +22,7 @@ trap 'rm -rf "$database"' EXIT
 python3 -c 'import json, sys
 json.dump(list({entry["file"]: entry for entry in json.load(sys.stdin)}.values()), sys.stdout)' \
 	<"$build/compile_commands.json" |
-	sed "s/ --param=[^ ]*//g" >"$database/compile_commands.json" # clang has none of gcc's
+	sed -E "s/ (--param|-m[a-z]+-max)=[^ ]*//g" >"$database/compile_commands.json" # clang has none of gcc's
 
 failed=()
 # lint PATTERN COMMAND...: run COMMAND on the files whose path ends in PATTERN.

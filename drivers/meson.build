@@ -30,6 +30,8 @@ symbol_checks = []
 data_path_args = []
 if cc.get_id() == 'gcc'
     data_path_args = ['--param=hot-bb-frequency-fraction=1000000000', '-fno-tree-slp-vectorize']
+    # Functions that are built for AVX2 then copy and clear 32 bytes at a time.
+    data_path_args += cc.get_supported_arguments('-mmove-max=256', '-mstore-max=256')
 endif
 
 # Each row: variable prefix, library name, folder, sources, and the dependencies by variable name.

@@ -16,6 +16,8 @@
 
 #include "qp.h"
 
+#include <rte_cpuflags.h>
+
 #define SOURCE MLX5SIG_SOURCE
 #define DESTINATION MLX5SIG_DESTINATION
 
@@ -893,21 +895,35 @@ post_shape(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding,
 	      MLX5SIG_BENCH)
 /* clang-format on */
 
-#define DEFINE(name, shape) \
-	static const struct mlx5sig_binding *name(struct mlx5sig_crypto_qp *qp, \
-						  const struct mlx5sig_binding *binding, \
-						  struct mlx5sig_stretch *stretch) \
+/* On x86 each has a copy for newer CPUs, which swap bytes as they store and copy more at once. */
+#if defined(RTE_ARCH_X86_64) && !defined(MLX5SIG_SMALL_CODE)
+#define WIDE __attribute__((target("avx2,bmi,bmi2,movbe")))
+#define CPU_IS_WIDE \
+	(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && \
+	 __builtin_cpu_supports("bmi2") && rte_cpu_get_flag_enabled(RTE_CPUFLAG_MOVBE) > 0)
+#else
+#define WIDE __rte_unused
+#define CPU_IS_WIDE false
+#endif
+
+#define DEFINE_AS(attribute, name, shape) \
+	static attribute const struct mlx5sig_binding *name(struct mlx5sig_crypto_qp *qp, \
+							    const struct mlx5sig_binding *binding, \
+							    struct mlx5sig_stretch *stretch) \
 	{ \
 		return post_shape(qp, binding, stretch, shape); \
 	}
+#define DEFINE(name, shape) DEFINE_AS(, name, shape) DEFINE_AS(WIDE, name##_wide, shape)
 INSTANCES(DEFINE)
 
 mlx5sig_instance_t *
 mlx5sig_instance_for(unsigned int shape)
 {
+	const bool is_wide = CPU_IS_WIDE;
+
 #define CHOOSE(name, its_shape) \
 	if (shape == (its_shape)) \
-		return name;
+		return is_wide ? name##_wide : name;
 	INSTANCES(CHOOSE)
 	return NULL;
 }

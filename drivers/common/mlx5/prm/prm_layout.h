@@ -112,7 +112,13 @@ prm_store_quads(void *layout, const uint64_t *quads, unsigned int count)
 		const uint64_t quad = htobe64(quads[i]);
 		uint8_t *at = (uint8_t *)layout + i * sizeof(quad);
 
-		/* Much of a WQE is zeros, which can go 16 bytes at a time. */
+		/* Much of a WQE is zeros, which can go 32 or 16 bytes at a time. */
+		if (i + 4 == count &&
+		    __builtin_constant_p(quad | quads[i + 1] | quads[i + 2] | quads[i + 3]) &&
+		    (quad | quads[i + 1] | quads[i + 2] | quads[i + 3]) == 0) {
+			memset(at, 0, 4 * sizeof(quad));
+			return;
+		}
 		if (!__builtin_constant_p(quad | quads[twin]) || (quad | quads[twin]) != 0 ||
 		    twin == i)
 			memcpy(at, &quad, sizeof(quad));
