@@ -26,9 +26,6 @@ END
 build_packages=(gcc libc6-dev meson ninja-build pkgconf xz-utils libdpdk-dev libisal-dev
 	libgcrypt20-dev libjansson-dev libdeflate-dev liblz4-dev libxxhash-dev zlib1g-dev
 	libibverbs-dev e2fsprogs help2man)
-if [[ $(uname -m) == x86_64 ]]; then
-	build_packages+=(libipsec-mb-dev)
-fi
 test_packages=(dpdk dpdk-dev libsystemd-dev libcmocka-dev libssl-dev libsimde-dev python3-cryptography
 	python3-cryptography-vectors python3-pyelftools python3-pytest cryptsetup-bin tabix time tmux
 	ibverbs-utils python3-pyverbs python3-scapy librdmacm-dev rdmacm-utils perftest tshark iproute2)
