@@ -7,7 +7,7 @@
  *   bench_gcm EAL_OPTIONS -- OP_BYTES encrypt|decrypt [WRONG_TAGS]
  *
  * crypto_mlx5sig takes turns with crypto_aesni_gcm or, given a number of wrong tags for each burst,
- * with itself on good ones. The packets are put back before each burst, off the clock, and each
+ * follows itself on good ones. The packets are put back before each burst, off the clock, and each
  * op's status and output are then compared with OpenSSL's. dpdk-test-crypto-perf does neither, so
  * its decryptions fail unseen.
  */
@@ -191,9 +191,13 @@ main(int argc, char **argv)
 	} else {
 		peer = contender_on("crypto_aesni_gcm");
 	}
+	/* A wrong tag changes how the queue decrypts for a while, so the good ones all go first. */
+	for (size_t sample = 0; sample < SAMPLES && argc == 4; sample++)
+		take_sample(&peer);
 	for (size_t sample = 0; sample < SAMPLES; sample++) {
 		take_sample(&ours);
-		take_sample(&peer);
+		if (argc != 4)
+			take_sample(&peer);
 	}
 	print_rate("ours", ours.best);
 	print_rate(peer.name, peer.best);

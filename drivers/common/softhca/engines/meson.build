@@ -22,6 +22,9 @@ if host_machine.cpu_family() == 'x86_64'
                 c_args: args + in_order,
                 pic: true)
     endforeach
+
+    # Nothing links it here, but the compiler and the linter see it.
+    static_library('shca_other_arch', 'portable/arch.c', include_directories: driver_includes)
 else
     engines_sources += files('portable/arch.c')
 endif
