@@ -190,6 +190,9 @@ assert_umr_entries(uint32_t used)
 	static const uint8_t zeros[PRM_DS_SIZE];
 	unsigned int opcode;
 
+	/* A NOP may fill the ring's end. */
+	if (PRM_GET(prm_ctrl, segment(0), opcode) == PRM_OPCODE_NOP)
+		ring.next += prm_wqebbs(PRM_GET(prm_ctrl, segment(0), ds_count)) * PRM_WQEBB_SIZE;
 	assert_int_equal(PRM_GET(prm_ctrl, segment(0), opcode), PRM_OPCODE_UMR);
 	assert_int_equal(PRM_GET(prm_umr_ctrl, segment(1), translation_octowords),
 			 RTE_ALIGN_CEIL(used, 4));

@@ -44,14 +44,17 @@ has_device(const struct mlx5sig_binding *binding)
 static void
 unbind_all(struct mlx5sig_session *session)
 {
-	for (struct mlx5sig_binding *binding = &session->first, *next; binding != NULL;
-	     binding = next) {
-		next = binding->next;
+	struct mlx5sig_binding *binding = &session->first;
+
+	do {
+		struct mlx5sig_binding *next = binding->next;
+
 		if (binding->key != NULL && has_device(binding))
 			mlx5sig_key_put(binding->crypto, binding->key);
 		if (binding != &session->first)
 			mlx5sig_secret_free(binding, sizeof(*binding));
-	}
+		binding = next;
+	} while (binding != NULL);
 	explicit_bzero(&session->first, sizeof(session->first));
 }
 

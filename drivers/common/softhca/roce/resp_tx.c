@@ -140,7 +140,7 @@ static enum shca_resp_status
 prepare_read(struct shca_delivery *delivery, struct shca_read_response *response)
 {
 	const uint32_t length = response->request.length;
-	struct shca_resolved_sgl resolved;
+	struct shca_resolved_sgl resolved = { 0 };
 	const enum shca_resp_status resp_status =
 		shca_responder_open(delivery, 0, length, &resolved);
 
