@@ -18,9 +18,10 @@
 
 /*
  * For code that is copied for each set of constant arguments. A sanitizer's compiler would take
- * minutes over the copies, so there it is an ordinary function.
+ * minutes over the copies, and without optimization each copy has stack space of its own, so there
+ * it is an ordinary function.
  */
-#ifdef MLX5SIG_SMALL_CODE
+#if defined(MLX5SIG_SMALL_CODE) || !defined(__OPTIMIZE__)
 #define SPECIALIZED inline
 #else
 #define SPECIALIZED ALWAYS_INLINE
