@@ -3,6 +3,7 @@
 /* The dequeue path: what the adapter's error CQEs mean for an op, and the op's final status. */
 
 #include "gcm.h"
+#include "remote.h"
 
 /* Extracts the guard or a tag from a signature field, which the CQE gives as two words. */
 static uint64_t
@@ -18,22 +19,20 @@ field_value(const struct mlx5sig_domain *signature, enum rte_pmd_mlx5sig_field f
 	return field == RTE_PMD_MLX5SIG_FIELD_GUARD ? high >> 16 : high & UINT16_MAX;
 }
 
-static void
-describe_fault(struct rte_crypto_op *op, const struct mlx5sig_wqe_template *tmpl,
-	       const struct mlx5sig_crypto_slot *slot, const struct prm_sig_error_cqe *cqe)
+void
+mlx5sig_describe_fault(struct rte_pmd_mlx5sig_error *error, const struct mlx5sig_format *format,
+		       uint32_t block_size, uint32_t data_before,
+		       const struct prm_sig_error_cqe *cqe)
 {
-	const struct mlx5sig_format *format = &tmpl->formats[MLX5SIG_SOURCE];
-	struct rte_pmd_mlx5sig_error *error = &mlx5sig_op_values(op, tmpl)->error;
-
 	if (cqe->syndrome & PRM_SIG_BAD_GUARD || format->signature.guard == 0)
 		error->field = RTE_PMD_MLX5SIG_FIELD_GUARD;
 	else if (cqe->syndrome & PRM_SIG_BAD_APP_TAG)
 		error->field = RTE_PMD_MLX5SIG_FIELD_APP_TAG;
 	else
 		error->field = RTE_PMD_MLX5SIG_FIELD_REF_TAG;
-	if (tmpl->has_blocks)
-		error->block = slot->data_before / tmpl->unit_size +
-			       cqe->offset / (tmpl->unit_size + format->field_size);
+	if (block_size != 0)
+		error->block =
+			data_before / block_size + cqe->offset / (block_size + format->field_size);
 	error->stored =
 		field_value(&format->signature, error->field, cqe->stored_high, cqe->stored_low);
 	error->computed = field_value(&format->signature, error->field, cqe->computed_high,
@@ -44,7 +43,8 @@ static struct mlx5sig_transform_mkey *
 find_mkey(struct mlx5sig_crypto_slot *slot, uint32_t key)
 {
 	for (size_t i = 0; i < RTE_DIM(slot->mkeys); i++)
-		if ((slot->mkeys[i].object.number ^ key) >> PRM_KEY_TAG_BITS == 0)
+		if (slot->mkeys[i].object.handle != NULL &&
+		    (slot->mkeys[i].object.number ^ key) >> PRM_KEY_TAG_BITS == 0)
 			return &slot->mkeys[i];
 	return NULL;
 }
@@ -53,6 +53,8 @@ find_mkey(struct mlx5sig_crypto_slot *slot, uint32_t key)
 void
 mlx5sig_crypto_signature_error(struct mlx5sig_queue *queue, const struct prm_sig_error_cqe *cqe)
 {
+	if (mlx5sig_bound_signature_error(mlx5sig_crypto_qp_of(queue), cqe))
+		return;
 	/* From the oldest group on, which is the likeliest. */
 	for (uint32_t i = 0; i <= queue->slot_mask; i++) {
 		const uint32_t number = (queue->group_head + i) & queue->slot_mask;
@@ -65,10 +67,14 @@ mlx5sig_crypto_signature_error(struct mlx5sig_queue *queue, const struct prm_sig
 		mkey->error_count = !mkey->error_count;
 		if (mlx5sig_queue_slot_in_flight(queue, number) &&
 		    queue->statuses[index] == MLX5SIG_SUCCEEDED) {
+			struct rte_crypto_op *op = queue->ops[index];
+			const struct mlx5sig_wqe_template *tmpl =
+				&mlx5sig_binding_of(queue, op)->tmpl;
+
 			queue->statuses[index] = MLX5SIG_CHECK_FAILED;
-			describe_fault(queue->ops[index],
-				       &mlx5sig_binding_of(queue, queue->ops[index])->tmpl, slot,
-				       cqe);
+			mlx5sig_describe_fault(
+				&mlx5sig_op_values(op, tmpl)->error, &tmpl->formats[MLX5SIG_SOURCE],
+				tmpl->has_blocks ? tmpl->unit_size : 0, slot->data_before, cqe);
 		}
 		return;
 	}
@@ -98,7 +104,8 @@ mlx5sig_crypto_cqe_to_status(struct mlx5sig_queue *queue, uint32_t slot,
 		qp->crypto->wrong_tag = syndromes;
 	if (syndromes != qp->crypto->wrong_tag)
 		return MLX5SIG_FAILED;
-	if (!queue->is_self_test && !qp->crypto->refuses_gcm_encryption)
+	if (!queue->is_self_test && !qp->crypto->refuses_gcm_encryption &&
+	    queue->hooks != &mlx5sig_remote_hooks)
 		mlx5sig_become_wary(qp);
 	return MLX5SIG_CHECK_FAILED;
 }
@@ -111,7 +118,7 @@ clear_results(struct rte_crypto_op *op)
 	struct rte_pmd_mlx5sig_op *values =
 		rte_crypto_op_ctod_offset(op, struct rte_pmd_mlx5sig_op *, offset);
 
-	if (offset == 0 || !mlx5sig_op_has_values(op, offset))
+	if (offset == 0 || !mlx5sig_op_has_values(op, offset, MLX5SIG_LOCAL_OP_SIZE))
 		return;
 	values->produced = 0;
 	values->error = (struct rte_pmd_mlx5sig_error){ 0 };

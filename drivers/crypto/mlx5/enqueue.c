@@ -6,7 +6,8 @@
  *   2. build the SGLs of its source and destination;
  *   3. emit a group of WQEs, or one for each chunk if chunk.c must cut the op.
  * A group is a UMR that gives an mkey one side's memory and the BSFs, a SET_PSV for each signed
- * side, and an RDMA between that mkey and the other side. GCM ops branch off to gcm.c.
+ * side, and an RDMA between that mkey and the other side. GCM ops branch off to gcm.c. An op for a
+ * peer takes the same steps, with the peer's memory as that other side. A bind leaves out the RDMA.
  *
  * post_op() joins the steps, and is compiled several times. Its general instance takes any op. Each
  * of the others has a session's shape as a constant, and makes no call. Where it would have to (for
@@ -14,7 +15,7 @@
  * and leaves the op to the general one.
  */
 
-#include "qp.h"
+#include "remote.h"
 
 #include <rte_cpuflags.h>
 
@@ -50,6 +51,7 @@ struct posting {
 	struct mlx5sig_sgl destination;
 	uint32_t units; /* whole ones */
 	uint32_t output; /* bytes in the destination's chain */
+	const struct mlx5sig_umr *grant; /* for a bind: its rights, tag and QP */
 	bool needs_chunks;
 	bool lacks_m_dst; /* if false, the op may have one or not */
 };
@@ -58,6 +60,12 @@ static SPECIALIZED bool
 has_blocks(const struct posting *p)
 {
 	return (p->shape & (MLX5SIG_BSF_SIGNATURE | MLX5SIG_HAS_MESSAGE)) == MLX5SIG_BSF_SIGNATURE;
+}
+
+static SPECIALIZED enum mlx5sig_side
+mapped_side(const struct posting *p)
+{
+	return p->shape & MLX5SIG_MAPS_SOURCE ? SOURCE : DESTINATION;
 }
 
 static SPECIALIZED bool
@@ -112,9 +120,11 @@ check_values(const struct posting *p)
 
 	if (!(p->shape & MLX5SIG_HAS_VALUES))
 		return 0;
-	if (unlikely(!mlx5sig_op_has_values(p->op, p->binding->tmpl.op_offset)))
+	if (unlikely(!mlx5sig_op_has_values(p->op, p->binding->tmpl.op_offset,
+					    MLX5SIG_LOCAL_OP_SIZE)))
 		return NO_VALUES;
-	if (unlikely(values->reserved | reserved_bits(&values->src) | reserved_bits(&values->dst)))
+	if (unlikely((p->is_general ? 0 : values->action) | reserved_bits(&values->src) |
+		     reserved_bits(&values->dst)))
 		return RESERVED_SET;
 	return 0;
 }
@@ -425,6 +435,43 @@ list_data(struct posting *p)
 	return list_source_again(p, hull);
 }
 
+/* The mapped side is a chain, and the other is one SGE: the bytes on the wire. */
+static SPECIALIZED int
+list_remote_data(struct posting *p)
+{
+	const struct rte_crypto_sym_op *sym = p->op->sym;
+	const struct rte_pmd_mlx5sig_remote *remote = &values_of(p)->remote;
+	const bool sends = mapped_side(p) == SOURCE;
+	struct mlx5sig_sgl chain, wire = sends ? p->destination : p->source;
+	struct mlx5sig_hull hull;
+	int ret;
+
+	wire.count = 1;
+	wire.sges[0] =
+		(struct mlx5sig_sge){ remote->address, sends ? p->output : sym->cipher.data.length,
+				      remote->key };
+	if (!(p->shape & MLX5SIG_BINDS)) {
+		ret = mlx5sig_check_remote_range(&p->qp->queue, remote, wire.sges[0].length);
+		if (ret != 0)
+			return ret;
+	}
+	if (sends) {
+		p->destination = wire;
+		ret = list_chain(p, SOURCE, sym->m_src, sym->cipher.data.offset,
+				 sym->cipher.data.length);
+	} else {
+		p->source = wire;
+		ret = list_chain(p, DESTINATION, sym->m_dst, values_of(p)->dst_offset, p->output);
+	}
+	if (ret != 0)
+		return ret;
+	chain = sends ? p->source : p->destination;
+	hull = mlx5sig_hull_of(chain.sges, chain.count);
+	if (!sends)
+		ret = check_overlap(p, hull, hull, true);
+	return ret != 0 ? ret : find_lkeys(p, chain.sges, chain.count, hull, !sends);
+}
+
 /* Steps 1 and 2, for the whole op before any of it is posted. */
 static SPECIALIZED int
 prepare_op(struct posting *p)
@@ -438,7 +485,7 @@ prepare_op(struct posting *p)
 	if (likely(ret == 0))
 		ret = list_fields(p, DESTINATION);
 	if (likely(ret == 0))
-		ret = list_data(p);
+		ret = p->shape & MLX5SIG_REMOTE ? list_remote_data(p) : list_data(p);
 	if (unlikely(ret != 0))
 		return ret;
 	read_first_block(p);
@@ -544,7 +591,7 @@ post_umr(const struct posting *p, struct mlx5sig_sq *sq, const struct mlx5sig_tr
 	const struct mlx5sig_first_block *first = &p->state->first;
 	const bool signs = p->shape & MLX5SIG_BSF_SIGNATURE,
 		   ciphers = p->shape & MLX5SIG_BSF_CIPHER;
-	const struct mlx5sig_umr umr = {
+	struct mlx5sig_umr umr = {
 		.mkey = mkey->object.number,
 		.mask = PRM_UMR_LENGTH | PRM_UMR_FREE | (signs ? PRM_UMR_SIGERR_COUNT : 0),
 		.context = { .expected_sigerr_count = signs && mkey->error_count },
@@ -552,15 +599,19 @@ post_umr(const struct posting *p, struct mlx5sig_sq *sq, const struct mlx5sig_tr
 	};
 	uint8_t *bsfs[2] = { NULL };
 
+	if (p->shape & MLX5SIG_BINDS) {
+		umr.mask |= p->grant->mask;
+		umr.context = p->grant->context;
+	}
 	mlx5sig_wqe_umr(
 		sq, p->shape & MLX5SIG_FENCED_UMR ? p->qp->queue.hw.umr_flags : MLX5SIG_UNFENCED,
-		&umr, signs && ciphers ? 2 : 1, bsfs);
+		&umr, signs + ciphers, bsfs);
 	if (signs)
-		memcpy(bsfs[0], tmpl->signature_bsf, PRM_BSF_SIZE);
+		memcpy(bsfs[0], tmpl->signature_bsf[mapped_side(p)], PRM_BSF_SIZE);
 	if (ciphers) {
 		uint8_t *bsf = signs ? bsfs[1] : bsfs[0];
 
-		mlx5sig_bsf_copy_cipher(bsf, tmpl->cipher_bsf);
+		mlx5sig_bsf_copy_cipher(bsf, tmpl->cipher_bsf[mapped_side(p)]);
 		if (p->shape & MLX5SIG_OP_IS_UNIT)
 			PRM_SET(prm_crypto_bsf, bsf, unit_selector, first->selector);
 		mlx5sig_bsf_set_tweak(bsf, first->tweak[0], first->tweak[1],
@@ -588,19 +639,15 @@ start_blocks(const struct posting *p, struct mlx5sig_sq *sq, const struct mlx5si
 /* Completes the BSFs for a chunk of a message with one CRC. The first chunk seeds the PSV. */
 static void
 start_message(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl,
-	      struct mlx5sig_chunk chunk, uint8_t *bsf)
+	      enum mlx5sig_side mapped, struct mlx5sig_chunk chunk, uint8_t *bsf)
 {
-	struct mlx5sig_op_state *state = &qp->state;
-	const struct mlx5sig_format *format = &tmpl->formats[SOURCE];
+	const struct mlx5sig_op_state *state = &qp->state;
+	const enum mlx5sig_side side = tmpl->formats[SOURCE].field_size != 0 ? SOURCE : DESTINATION;
+	const struct mlx5sig_format *format = &tmpl->formats[side];
 	const bool is_first = state->data_done == 0;
 
-	if (format->field_size == 0)
-		format = &tmpl->formats[DESTINATION];
-	if (is_first)
-		state->message_psv =
-			qp->slots[qp->messages++ & qp->queue.slot_mask].message_psv.number;
-	mlx5sig_bsf_set_message(bsf, format->domain, state->message_psv, chunk.data, is_first,
-				chunk.is_last);
+	mlx5sig_bsf_set_message(bsf, side == mapped ? PRM_DOMAIN_MEMORY : PRM_DOMAIN_WIRE,
+				state->message_psv, chunk.data, is_first, chunk.is_last);
 	if (tmpl->bsfs == MLX5SIG_BSF_BOTH)
 		PRM_SET(prm_crypto_bsf, mlx5sig_sq_after(&qp->queue.hw.sq, bsf, PRM_BSF_SIZE),
 			raw_size, chunk.data);
@@ -609,7 +656,7 @@ start_message(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *t
 				    format->signature.seed_ones ? (uint64_t)UINT32_MAX << 32 : 0);
 }
 
-/* Posts the UMR and the SET_PSVs, and returns the rkey. */
+/* Posts the UMR and the SET_PSVs, and returns the mkey's key. */
 static SPECIALIZED uint32_t
 post_mkey(const struct posting *p, struct mlx5sig_sq *sq, struct mlx5sig_crypto_slot *slot,
 	  enum mlx5sig_side side, struct mlx5sig_chunk chunk)
@@ -620,10 +667,8 @@ post_mkey(const struct posting *p, struct mlx5sig_sq *sq, struct mlx5sig_crypto_
 	uint32_t rkey;
 	uint8_t *bsf;
 
-	if (unlikely(bsfs == 0))
-		return mlx5sig_mkey_pool_map(&p->qp->queue, &p->qp->pool, side, &layout).lkey;
-	rkey = slot->mkeys[bsfs - 1].object.number;
-	bsf = post_umr(p, sq, &slot->mkeys[bsfs - 1], &layout);
+	rkey = slot->mkeys[bsfs].object.number;
+	bsf = post_umr(p, sq, &slot->mkeys[bsfs], &layout);
 	if (has_blocks(p)) {
 		slot->data_before = p->state->data_done;
 		if (p->shape & MLX5SIG_OP_IS_UNIT)
@@ -631,9 +676,27 @@ post_mkey(const struct posting *p, struct mlx5sig_sq *sq, struct mlx5sig_crypto_
 		start_blocks(p, sq, slot, side, PRM_DOMAIN_MEMORY, bsf);
 		start_blocks(p, sq, slot, !side, PRM_DOMAIN_WIRE, bsf);
 	} else if (p->shape & MLX5SIG_HAS_MESSAGE) {
-		start_message(p->qp, &p->binding->tmpl, chunk, bsf);
+		struct mlx5sig_crypto_qp *qp = p->qp;
+
+		if (p->shape & MLX5SIG_BINDS)
+			p->state->message_psv = slot->message_psv.number;
+		else if (p->state->data_done == 0)
+			p->state->message_psv =
+				qp->slots[qp->messages++ & qp->queue.slot_mask].message_psv.number;
+		start_message(qp, &p->binding->tmpl, side, chunk, bsf);
 	}
 	return rkey;
+}
+
+/* The parts of a message add to one running CRC, so each waits for the one before. */
+static SPECIALIZED struct mlx5sig_wqe_flags
+transfer_flags(const struct posting *p)
+{
+	struct mlx5sig_wqe_flags flags = MLX5SIG_FENCED;
+
+	if ((p->shape & MLX5SIG_HAS_MESSAGE) && p->state->data_done != 0)
+		flags.fence = PRM_FENCE_STRONG;
+	return flags;
 }
 
 /* The mkey maps one side, the memory domain. The RDMA's own SGL is the other, the wire domain. */
@@ -644,7 +707,6 @@ post_group(const struct posting *p, struct mlx5sig_sq *sq, struct mlx5sig_crypto
 	const bool reads = (p->shape & MLX5SIG_MAPS_SOURCE) != 0;
 	const enum mlx5sig_side wire_side = reads ? DESTINATION : SOURCE;
 	struct mlx5sig_queue *queue = &p->qp->queue;
-	struct mlx5sig_wqe_flags flags = MLX5SIG_FENCED;
 	struct mlx5sig_sge whole;
 	struct mlx5sig_layout wire = { &whole, NULL, 1 };
 	uint16_t strides[2];
@@ -662,11 +724,24 @@ post_group(const struct posting *p, struct mlx5sig_sq *sq, struct mlx5sig_crypto
 			wire = layout;
 	}
 	rkey = post_mkey(p, sq, slot, !wire_side, chunk);
-	/* The parts of a message add to one running CRC, so each waits for the one before. */
-	if ((p->shape & MLX5SIG_HAS_MESSAGE) && p->state->data_done != 0)
-		flags.fence = PRM_FENCE_STRONG;
-	mlx5sig_wqe_rdma(sq, flags, reads ? PRM_OPCODE_RDMA_READ : PRM_OPCODE_RDMA_WRITE, rkey, 0,
-			 wire.sges, wire.count);
+	mlx5sig_wqe_rdma(sq, transfer_flags(p),
+			 reads ? PRM_OPCODE_RDMA_READ : PRM_OPCODE_RDMA_WRITE, rkey, 0, wire.sges,
+			 wire.count);
+}
+
+/* With a peer the mkey is the RDMA's local key, so the direction is the opposite of the above. */
+static SPECIALIZED void
+post_remote_group(const struct posting *p, struct mlx5sig_sq *sq, struct mlx5sig_crypto_slot *slot,
+		  struct mlx5sig_chunk chunk)
+{
+	const bool sends = mapped_side(p) == SOURCE;
+	const struct mlx5sig_sge *wire = sends ? p->destination.sges : p->source.sges;
+	const struct mlx5sig_sge local = { 0, wire->length,
+					   post_mkey(p, sq, slot, mapped_side(p), chunk) };
+
+	mlx5sig_wqe_rdma(sq, transfer_flags(p),
+			 sends ? PRM_OPCODE_RDMA_WRITE : PRM_OPCODE_RDMA_READ, wire->lkey,
+			 wire->address, &local, 1);
 }
 
 /* A group of any size, at the head of the send queue. */
@@ -682,7 +757,11 @@ post_any_group(const struct posting *p, struct mlx5sig_chunk chunk)
 			(struct mlx5sig_wqe_flags){ PRM_FENCE_STRONG, PRM_CQE_ON_FIRST_ERROR }, 1);
 		qp->fence_is_due = false;
 	}
-	post_group(p, &queue->hw.sq, &qp->slots[mlx5sig_queue_next_slot(queue)], chunk);
+	if (unlikely(p->shape & MLX5SIG_REMOTE))
+		post_remote_group(p, &queue->hw.sq, &qp->slots[mlx5sig_queue_next_slot(queue)],
+				  chunk);
+	else
+		post_group(p, &queue->hw.sq, &qp->slots[mlx5sig_queue_next_slot(queue)], chunk);
 	mlx5sig_queue_end_group(queue);
 }
 
@@ -713,6 +792,7 @@ post_chunks(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding)
 	struct posting p = general_posting(qp, binding, NULL);
 	struct mlx5sig_sge sges[MLX5SIG_SIDES][PRM_MAX_DS];
 
+	p.shape = qp->state.shape;
 	do {
 		struct mlx5sig_sgl sgls[MLX5SIG_SIDES] = { { sges[SOURCE] },
 							   { sges[DESTINATION] } };
@@ -736,6 +816,7 @@ prepare_chunks(const struct posting *p)
 	const struct mlx5sig_crypto *crypto = p->qp->crypto;
 	struct mlx5sig_sgl_cursor *cursors = p->state->cursors;
 
+	p->state->shape = p->shape;
 	p->state->group_data =
 		p->shape & MLX5SIG_OP_IS_UNIT ? p->state->unit_size : p->binding->tmpl.group_data;
 	cursors[SOURCE].sge = p->source.sges;
@@ -765,6 +846,29 @@ fits_one_wqe(const struct posting *p, enum mlx5sig_side side, uint32_t sges)
 	return sges <= (is_separate(p, side) ? 1 : p->qp->crypto->args.max_segments);
 }
 
+/* In place of step 3: the group has the mkey of a bound key, and no RDMA. */
+static __rte_noinline int
+post_bind(struct posting p)
+{
+	const enum mlx5sig_side side = mapped_side(&p);
+	struct mlx5sig_sgl *chain = side == SOURCE ? &p.source : &p.destination;
+	const struct mlx5sig_sgl *wire = side == SOURCE ? &p.destination : &p.source;
+	struct mlx5sig_crypto_slot *slot;
+	struct mlx5sig_umr grant;
+	const int ret =
+		mlx5sig_bind_begin(p.qp, p.op, &p.binding->tmpl, side, chain, &grant, &slot);
+
+	if (ret != 0)
+		return ret;
+	p.grant = &grant;
+	post_mkey(&p, &p.qp->queue.hw.sq, slot, side,
+		  (struct mlx5sig_chunk){ p.state->data_left, p.units, true });
+	mlx5sig_bind_end(&p.qp->queue);
+	set_results(&p);
+	values_of(&p)->remote.length = wire->sges[0].length;
+	return 0;
+}
+
 /* All three steps. The general instance has no stretch. */
 static SPECIALIZED int
 post_op(struct posting *p, struct mlx5sig_stretch *stretch)
@@ -774,6 +878,8 @@ post_op(struct posting *p, struct mlx5sig_stretch *stretch)
 
 	if (unlikely(ret != 0))
 		return ret;
+	if (unlikely(p->shape & MLX5SIG_BINDS))
+		return post_bind(*p);
 	if (p->is_general && (p->needs_chunks || !fits_one_wqe(p, SOURCE, p->source.count) ||
 			      !fits_one_wqe(p, DESTINATION, p->destination.count))) {
 		ret = prepare_chunks(p);
@@ -797,13 +903,24 @@ post_op(struct posting *p, struct mlx5sig_stretch *stretch)
 
 /* The instances of post_op(), and the loop that gives each op to its own. */
 
-static __rte_noinline __rte_hot int
+static __rte_noinline int
 post_general(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding,
 	     struct rte_crypto_op *op)
 {
+	const enum rte_pmd_mlx5sig_action action = mlx5sig_op_action(op, &binding->tmpl);
 	struct posting p = general_posting(qp, binding, op);
-	const int ret = post_op(&p, NULL);
+	int ret;
 
+	if (unlikely(action != RTE_PMD_MLX5SIG_ACTION_LOCAL ||
+		     mlx5sig_queue_has_peer(&qp->queue))) {
+		ret = mlx5sig_check_action(qp, op, &binding->tmpl, action);
+		if (ret != 0)
+			return ret;
+		if (action == RTE_PMD_MLX5SIG_ACTION_INVALIDATE)
+			return mlx5sig_post_invalidate(qp, mlx5sig_op_values(op, &binding->tmpl));
+		p.shape = mlx5sig_remote_shape(p.shape, action);
+	}
+	ret = post_op(&p, NULL);
 	return ret > 0 ? refuse(qp, op, &binding->tmpl, ret) : ret;
 }
 
@@ -1000,6 +1117,27 @@ mlx5sig_crypto_post(struct mlx5sig_queue *queue)
 		if (!mlx5sig_queue_post_next(queue, post_any_op))
 			return;
 	}
+}
+
+static __rte_noinline int
+post_connected_op(struct mlx5sig_queue *queue, void *op, bool begun)
+{
+	/* A wrong tag would break the connection. */
+	if (mlx5sig_op_has_session(op) &&
+	    mlx5sig_session_of(op)->xform.type == RTE_CRYPTO_SYM_XFORM_AEAD)
+		return MLX5SIG_OP_FAIL(queue, EINVAL,
+				       "a connected queue pair runs no AES-GCM; use another");
+	return post_any_op(queue, op, begun);
+}
+
+/* The post hook once a queue pair has keys or a peer. The instances know only local ops. */
+void
+mlx5sig_crypto_post_any(struct mlx5sig_queue *queue)
+{
+	if (mlx5sig_queue_has_peer(queue))
+		mlx5sig_queue_post_each(queue, post_connected_op);
+	else
+		mlx5sig_crypto_post(queue);
 }
 
 /* The queue stores the ops, calls mlx5sig_crypto_post(), and rings the doorbell. */

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 crypto_sources = files(
+        'bind.c',
         'binding.c',
         'chunk.c',
+        'connect.c',
         'dek.c',
         'dequeue.c',
         'enqueue.c',
@@ -12,6 +14,7 @@ crypto_sources = files(
         'ipsec.c',
         'pmd.c',
         'qp.c',
+        'remote.c',
         'selftest.c',
         'selftest_cases.c',
         'session.c',

@@ -2,40 +2,98 @@
 
 /* Creates and destroys queue pairs, with the mkeys and PSVs of their slots. */
 
-#include "qp.h"
 #include "pmd/glue.h"
+#include "remote.h"
+
+int
+mlx5sig_slot_fill(const struct mlx5sig_crypto *crypto, struct mlx5sig_crypto_slot *slot,
+		  uint32_t qpn)
+{
+	struct mlx5sig_object *const psvs[] = { &slot->psvs[0], &slot->psvs[1],
+						&slot->message_psv };
+	int ret = 0;
+
+	for (unsigned int bsfs = 0; bsfs <= MLX5SIG_BSF_BOTH && ret == 0; bsfs++) {
+		struct mlx5sig_transform_mkey *mkey = &slot->mkeys[bsfs];
+		const struct mlx5sig_mkey_spec spec = {
+			.capacity = crypto->mkey_capacity,
+			.signature = bsfs & MLX5SIG_BSF_SIGNATURE,
+			.cipher = bsfs & MLX5SIG_BSF_CIPHER,
+			.qpn = qpn,
+		};
+
+		if (mkey->object.handle != NULL || (spec.signature && !crypto->has_signatures) ||
+		    (spec.cipher && !crypto->has_xts))
+			continue;
+		mkey->error_count = spec.signature;
+		ret = mlx5sig_create_mkey(crypto->device, &spec, &mkey->object);
+	}
+	for (size_t i = 0; i < RTE_DIM(psvs) && ret == 0 && crypto->has_signatures; i++)
+		if (psvs[i]->handle == NULL)
+			ret = mlx5sig_create_psv(crypto->device, psvs[i]);
+	return ret;
+}
+
+void
+mlx5sig_slot_destroy_mkeys(struct mlx5sig_device *device, struct mlx5sig_crypto_slot *slot)
+{
+	for (size_t i = 0; i < RTE_DIM(slot->mkeys); i++)
+		mlx5sig_destroy(device, "mkey", &slot->mkeys[i].object);
+}
+
+void
+mlx5sig_slot_destroy(struct mlx5sig_device *device, struct mlx5sig_crypto_slot *slot)
+{
+	mlx5sig_slot_destroy_mkeys(device, slot);
+	for (size_t side = 0; side < MLX5SIG_SIDES; side++)
+		mlx5sig_destroy(device, "PSV", &slot->psvs[side]);
+	mlx5sig_destroy(device, "PSV", &slot->message_psv);
+}
+
+/*
+ * A slot's mkeys map the buffers of past ops, and no peer may reach those. So they are rkeys only
+ * for a QP that is connected to itself, and only for that one.
+ */
+static int
+fill_slots(struct mlx5sig_queue *queue)
+{
+	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
+	const uint32_t qpn = mlx5sig_queue_has_peer(queue) ? 0 : queue->hw.sq.qpn;
+	int ret = 0;
+
+	for (uint32_t slot = 0; slot <= queue->slot_mask && qpn != qp->mkeys_qpn; slot++)
+		mlx5sig_slot_destroy_mkeys(queue->device, &qp->slots[slot]);
+	qp->mkeys_qpn = qpn;
+	for (uint32_t slot = 0; slot <= queue->slot_mask && ret == 0; slot++)
+		ret = mlx5sig_slot_fill(qp->crypto, &qp->slots[slot], qpn);
+	return ret;
+}
+
+static void
+raise_error_event(struct mlx5sig_queue *queue)
+{
+	rte_cryptodev_pmd_callback_process(mlx5sig_crypto_qp_of(queue)->dev,
+					   RTE_CRYPTODEV_EVENT_ERROR);
+}
 
 static const struct mlx5sig_queue_ops hooks = {
 	.post = mlx5sig_crypto_post,
 	.list_buffers = mlx5sig_crypto_list_buffers,
 	.signature_error = mlx5sig_crypto_signature_error,
 	.cqe_to_status = mlx5sig_crypto_cqe_to_status,
+	.restarted = fill_slots,
 };
 
-static int
-create_slot(const struct mlx5sig_crypto *crypto, struct mlx5sig_crypto_slot *slot)
-{
-	int ret = 0;
-
-	for (unsigned int bsfs = 1; bsfs <= MLX5SIG_BSF_BOTH && ret == 0; bsfs++) {
-		const struct mlx5sig_mkey_spec spec = {
-			.capacity = crypto->mkey_capacity,
-			.signature = bsfs & MLX5SIG_BSF_SIGNATURE,
-			.cipher = bsfs & MLX5SIG_BSF_CIPHER,
-		};
-
-		slot->mkeys[bsfs - 1].error_count = spec.signature;
-		if ((!spec.signature || crypto->has_signatures) &&
-		    (!spec.cipher || crypto->has_xts))
-			ret = mlx5sig_create_mkey(crypto->device, &spec,
-						  &slot->mkeys[bsfs - 1].object);
-	}
-	if (ret != 0 || !crypto->has_signatures)
-		return ret;
-	for (size_t side = 0; side < MLX5SIG_SIDES && ret == 0; side++)
-		ret = mlx5sig_create_psv(crypto->device, &slot->psvs[side]);
-	return ret != 0 ? ret : mlx5sig_create_psv(crypto->device, &slot->message_psv);
-}
+const struct mlx5sig_queue_ops mlx5sig_remote_hooks = {
+	.post = mlx5sig_crypto_post_any,
+	.list_buffers = mlx5sig_crypto_list_buffers,
+	.signature_error = mlx5sig_crypto_signature_error,
+	.cqe_to_status = mlx5sig_crypto_cqe_to_status,
+	.completed = mlx5sig_bound_completed,
+	.stopped = mlx5sig_bound_stopped,
+	.restarted = fill_slots,
+	.lost = raise_error_event,
+};
 
 void
 mlx5sig_crypto_qp_destroy(struct mlx5sig_crypto_qp *qp)
@@ -43,14 +101,9 @@ mlx5sig_crypto_qp_destroy(struct mlx5sig_crypto_qp *qp)
 	struct mlx5sig_device *device = qp->queue.device;
 
 	mlx5sig_queue_halt(&qp->queue);
-	for (struct mlx5sig_crypto_slot *slot = qp->slots; slot < qp->slots + RTE_DIM(qp->slots);
-	     slot++) {
-		for (size_t i = 0; i < RTE_DIM(slot->mkeys); i++)
-			mlx5sig_destroy(device, "mkey", &slot->mkeys[i].object);
-		for (size_t side = 0; side < MLX5SIG_SIDES; side++)
-			mlx5sig_destroy(device, "PSV", &slot->psvs[side]);
-		mlx5sig_destroy(device, "PSV", &slot->message_psv);
-	}
+	mlx5sig_bound_destroy(qp);
+	for (size_t slot = 0; slot < RTE_DIM(qp->slots); slot++)
+		mlx5sig_slot_destroy(device, &qp->slots[slot]);
 	mlx5sig_mkey_pool_destroy(&qp->queue, &qp->pool);
 	mlx5sig_umem_free(device, &qp->bench_fields);
 	mlx5sig_queue_destroy(&qp->queue);
@@ -75,8 +128,8 @@ mlx5sig_crypto_qp_create(struct mlx5sig_crypto *crypto, struct mlx5sig_queue_con
 	qp->serial = crypto->device->serial;
 	ret = mlx5sig_mkey_pool_create(queue, &qp->pool,
 				       prm_gcm_metadata_size + MLX5SIG_SLOT_AAD_SIZE, conf.socket);
-	for (uint32_t slot = 0; slot <= queue->slot_mask && ret == 0; slot++)
-		ret = create_slot(crypto, &qp->slots[slot]);
+	if (ret == 0)
+		ret = fill_slots(queue);
 	if (ret == 0 && crypto->args.bench_kind != RTE_PMD_MLX5SIG_NONE)
 		ret = mlx5sig_umem_alloc(crypto->device, MLX5SIG_BENCH_FIELDS_SIZE, conf.socket,
 					 MLX5SIG_UMEM_DATA, &qp->bench_fields);

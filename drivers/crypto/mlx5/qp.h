@@ -16,7 +16,7 @@ struct mlx5sig_transform_mkey {
 
 /* What one group of WQEs uses while it is in flight. */
 struct mlx5sig_crypto_slot {
-	struct mlx5sig_transform_mkey mkeys[MLX5SIG_BSF_BOTH]; /* by enum mlx5sig_bsfs, less one */
+	struct mlx5sig_transform_mkey mkeys[MLX5SIG_BSF_BOTH + 1]; /* by enum mlx5sig_bsfs */
 	struct mlx5sig_object psvs[MLX5SIG_SIDES];
 	/* Handed out by message, not by slot: a message keeps one PSV for all its groups. */
 	struct mlx5sig_object message_psv;
@@ -43,6 +43,7 @@ struct mlx5sig_first_block {
 struct mlx5sig_op_state {
 	struct mlx5sig_sgl_cursor cursors[MLX5SIG_SIDES];
 	struct mlx5sig_first_block first;
+	unsigned int shape; /* for post_chunks() */
 	uint32_t data_done;
 	uint32_t data_left;
 	uint32_t unit_size;
@@ -82,6 +83,9 @@ struct mlx5sig_crypto_qp {
 	struct mlx5sig_crypto_slot slots[MLX5SIG_MAX_SLOTS];
 	struct mlx5sig_mkey_pool pool;
 	struct mlx5sig_umem bench_fields;
+	uint32_t mkeys_qpn; /* what the slots' mkeys were made with: see struct mlx5sig_mkey_spec */
+	struct mlx5sig_bound_keys *bound; /* NULL until keys are reserved */
+	struct rte_cryptodev *dev; /* once it has been connected */
 	struct mlx5sig_gcm_state gcm;
 };
 
@@ -98,6 +102,14 @@ mlx5sig_binding_of(struct mlx5sig_queue *queue, const struct rte_crypto_op *op)
 	return mlx5sig_find_binding(mlx5sig_session_of(op), mlx5sig_crypto_qp_of(queue)->serial);
 }
 
+/* qp.c: makes what the slot lacks. Its mkeys are for that QP, as in struct mlx5sig_mkey_spec. */
+int mlx5sig_slot_fill(const struct mlx5sig_crypto *crypto, struct mlx5sig_crypto_slot *slot,
+		      uint32_t qpn);
+void mlx5sig_slot_destroy_mkeys(struct mlx5sig_device *device, struct mlx5sig_crypto_slot *slot);
+void mlx5sig_slot_destroy(struct mlx5sig_device *device, struct mlx5sig_crypto_slot *slot);
+/* For a queue pair that has bound keys or a peer. */
+extern const struct mlx5sig_queue_ops mlx5sig_remote_hooks;
+
 /* qp.c: conf needs only the depth, socket, id and is_self_test. */
 int mlx5sig_crypto_qp_create(struct mlx5sig_crypto *crypto, struct mlx5sig_queue_conf conf,
 			     struct mlx5sig_crypto_qp **created);
@@ -106,9 +118,10 @@ int mlx5sig_crypto_qp_setup(struct rte_cryptodev *dev, uint16_t id,
 			    const struct rte_cryptodev_qp_conf *conf, int socket);
 int mlx5sig_crypto_qp_release(struct rte_cryptodev *dev, uint16_t id);
 
-/* enqueue.c. The last two are members of struct mlx5sig_queue_ops. */
+/* enqueue.c. All but the first are members of struct mlx5sig_queue_ops. */
 uint16_t mlx5sig_enqueue_burst(void *qp, struct rte_crypto_op **ops, uint16_t count);
 void mlx5sig_crypto_post(struct mlx5sig_queue *queue);
+void mlx5sig_crypto_post_any(struct mlx5sig_queue *queue);
 int mlx5sig_crypto_list_buffers(struct mlx5sig_queue *queue, void *generic);
 
 /* chunk.c. The first appends the next chunk's memory to the SGLs; the second moves past it. */
@@ -128,6 +141,10 @@ int mlx5sig_prepare_gcm(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sy
 int mlx5sig_post_gcm(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
 		     const struct mlx5sig_binding *binding, bool begun);
 
+/* dequeue.c: block_size is 0 for a message, and data_before counts the op's earlier groups. */
+void mlx5sig_describe_fault(struct rte_pmd_mlx5sig_error *error,
+			    const struct mlx5sig_format *format, uint32_t block_size,
+			    uint32_t data_before, const struct prm_sig_error_cqe *cqe);
 /* dequeue.c. The last two are members of struct mlx5sig_queue_ops. */
 uint16_t mlx5sig_dequeue_burst(void *qp, struct rte_crypto_op **ops, uint16_t count);
 void mlx5sig_crypto_signature_error(struct mlx5sig_queue *queue,

@@ -11,6 +11,9 @@
  * Describe the source's and the destination's format with rte_pmd_mlx5sig_session_set(). Then fill
  * a struct rte_pmd_mlx5sig_op in each op's private area and use the ordinary burst calls.
  *
+ * A queue pair can also be connected to a peer's RC QP. Its ops then move the blocks by RDMA, or
+ * bind them to a key for the peer to use: see enum rte_pmd_mlx5sig_action.
+ *
  * In every structure here zero is the default, and reserved members must be zero.
  */
 
@@ -120,6 +123,47 @@ struct rte_pmd_mlx5sig_error {
 };
 
 /**
+ * What an op does. For all but the first, one side of the session is the wire: bytes that an RDMA
+ * carries. That side cannot have separate fields, and the session cannot be CHECK_ONLY.
+ * cipher.data.length still counts the source's bytes, wherever they are.
+ */
+enum rte_pmd_mlx5sig_action {
+	/** From m_src to m_dst. A connected queue pair refuses it. */
+	RTE_PMD_MLX5SIG_ACTION_LOCAL,
+	/** From m_src to the peer's memory, by RDMA write. */
+	RTE_PMD_MLX5SIG_ACTION_WRITE,
+	/** From the peer's memory to m_dst at dst_offset, by RDMA read. */
+	RTE_PMD_MLX5SIG_ACTION_READ,
+	/** Bind m_src to a key. Reading the key gives the session's output. */
+	RTE_PMD_MLX5SIG_ACTION_BIND_SOURCE,
+	/** Bind m_dst, at dst_offset, to a key. What is written to the key is the session's input.
+	 */
+	RTE_PMD_MLX5SIG_ACTION_BIND_DESTINATION,
+	/**
+	 * End the binding of remote.key, and report the check of the blocks that went through it.
+	 * Unless the status is INVALID_ARGS, the key is dead and its buffers are free afterwards.
+	 */
+	RTE_PMD_MLX5SIG_ACTION_INVALIDATE,
+};
+
+/** The key is an lkey for the application's own verbs QPs, on the PD that it shares. */
+#define RTE_PMD_MLX5SIG_KEY_SHARED_LOCAL (1u << 0)
+/** The key is an rkey for the peers of those QPs. */
+#define RTE_PMD_MLX5SIG_KEY_SHARED_REMOTE (1u << 1)
+
+/** The wire side of an op. WRITE and READ take it, and a bind sets all but its flags. */
+struct rte_pmd_mlx5sig_remote {
+	uint64_t address;
+	uint32_t key;
+	/** The bytes there, with any fields. An op that needs more is refused; 0 sets no limit. */
+	uint32_t length;
+	/** For a bind: RTE_PMD_MLX5SIG_KEY_*, or 0 for a key that only this queue pair's peer can
+	 * use. */
+	uint32_t flags;
+	uint32_t reserved;
+};
+
+/**
  * The signature half of an op, in its private area.
  *
  * cipher.data.offset and cipher.data.length count source bytes, interleaved fields included, and
@@ -136,11 +180,12 @@ struct rte_pmd_mlx5sig_op {
 	struct rte_pmd_mlx5sig_side src;
 	struct rte_pmd_mlx5sig_side dst;
 	uint32_t dst_offset; /**< Where the output starts in m_dst. Unused if m_dst is NULL. */
-	uint32_t reserved;
-	/** Result: bytes of output in the mbuf chain; 0 unless SUCCESS or AUTH_FAILED. */
+	uint32_t action; /**< enum rte_pmd_mlx5sig_action */
+	/** Result: bytes of output, without separate fields; 0 unless SUCCESS or AUTH_FAILED. */
 	uint64_t produced;
 	/** Result: its field is RTE_PMD_MLX5SIG_FIELD_NONE unless AUTH_FAILED. */
 	struct rte_pmd_mlx5sig_error error;
+	struct rte_pmd_mlx5sig_remote remote; /**< Unused by a local op. */
 };
 
 /** The first initialisers of a struct rte_pmd_mlx5sig_conf. They let both structures grow. */
@@ -182,6 +227,83 @@ rte_pmd_mlx5sig_field_size(enum rte_pmd_mlx5sig_kind kind)
  */
 int rte_pmd_mlx5sig_session_set(uint8_t dev_id, void *session,
 				const struct rte_pmd_mlx5sig_conf *conf);
+
+/** One end of a connection. The application passes it to the other, by a socket or librdmacm. */
+struct rte_pmd_mlx5sig_address {
+	uint8_t gid[16]; /**< RoCEv2's: an IPv6 address, or ::ffff:a.b.c.d. */
+	uint32_t qp_num;
+	uint32_t psn; /**< Of the first packet that this end sends; 24 bits. */
+	uint32_t
+		mtu; /**< 256, 512, 1024, 2048 or 4096. A connection uses the smaller of the two. */
+	uint32_t max_reads; /**< RDMA reads that this end answers at a time; 0 means 1. */
+};
+
+struct rte_pmd_mlx5sig_connection {
+	/** From rte_pmd_mlx5sig_qp_address_get(). Its psn may be changed, and the rest lowered. */
+	struct rte_pmd_mlx5sig_address own;
+	struct rte_pmd_mlx5sig_address peer;
+	/** The wait for an ACK is 4.096 us times 2 to this power, at most 31; 0 means 16, or 0.27
+	 * s. */
+	uint8_t ack_timeout;
+	/** How often to send again before the peer counts as lost, at most 7; 0 means 7. */
+	uint8_t retry_count;
+	uint8_t traffic_class; /**< Of the IP header. */
+	uint8_t reserved[13];
+};
+
+enum rte_pmd_mlx5sig_qp_state {
+	RTE_PMD_MLX5SIG_QP_LOCAL,
+	RTE_PMD_MLX5SIG_QP_CONNECTED,
+	/** The connection has broken. All ops end with ERROR, until a connect or a disconnect. */
+	RTE_PMD_MLX5SIG_QP_LOST,
+};
+
+/** The most keys that one queue pair can have bound at a time. */
+#define RTE_PMD_MLX5SIG_MAX_BOUND_KEYS 4096
+
+/*
+ * The calls below take a queue pair that has been set up, on a device that is started or not. They
+ * return 0, or log why not and return -ENODEV if the device is not a crypto_mlx5sig, -EINVAL for a
+ * bad value, -EPERM in a forked child, -ENOMEM, -EIO, or what each one names.
+ */
+
+/**
+ * Let that many keys be bound at a time, in place of the number so far, which is 0 at first. It
+ * changes the QP number, so call it before rte_pmd_mlx5sig_qp_address_get().
+ *
+ * @return
+ *   -EBUSY if the queue pair has a peer, unfinished ops or bound keys.
+ */
+int rte_pmd_mlx5sig_qp_reserve_keys(uint8_t dev_id, uint16_t qp_id, uint32_t count);
+
+/**
+ * Get what the peer must know, with a new random PSN.
+ *
+ * @return
+ *   -ENETDOWN if the adapter has no IP address. softhca gets one from the device argument addr=.
+ */
+int rte_pmd_mlx5sig_qp_address_get(uint8_t dev_id, uint16_t qp_id,
+				   struct rte_pmd_mlx5sig_address *own);
+
+/**
+ * Connect the queue pair to a peer's RC QP. It sends nothing, and does not wait for the peer.
+ *
+ * If the peer stops answering, or refuses a key or a range, the connection is lost. The ops in
+ * flight then end with RTE_CRYPTO_OP_STATUS_ERROR and are never repeated, all bound keys die, and
+ * the dequeue call that finds it raises RTE_CRYPTODEV_EVENT_ERROR.
+ *
+ * @return
+ *   -EISCONN if it is connected; -EBUSY if it has unfinished ops; -EHOSTUNREACH if the peer's GID
+ *   cannot be resolved.
+ */
+int rte_pmd_mlx5sig_qp_connect(uint8_t dev_id, uint16_t qp_id,
+			       const struct rte_pmd_mlx5sig_connection *connection);
+
+/** Make the queue pair local again. Unfinished ops end with ERROR, and all bound keys die. */
+int rte_pmd_mlx5sig_qp_disconnect(uint8_t dev_id, uint16_t qp_id);
+
+/** Returns an enum rte_pmd_mlx5sig_qp_state, or a negative errno. */
+int rte_pmd_mlx5sig_qp_state_get(uint8_t dev_id, uint16_t qp_id);
 
 #ifdef __cplusplus
 }

@@ -211,8 +211,7 @@ check_sizes(struct mlx5sig_crypto *crypto, const struct rte_crypto_cipher_xform 
 	const size_t private_area = sizeof(struct rte_crypto_op) + sizeof(struct rte_crypto_sym_op);
 	const uint8_t *bytes = (const uint8_t *)conf;
 
-	if (conf == NULL || conf->size < sizeof(*conf) ||
-	    conf->op_size < sizeof(struct rte_pmd_mlx5sig_op))
+	if (conf == NULL || conf->size < sizeof(*conf) || conf->op_size < MLX5SIG_LOCAL_OP_SIZE)
 		return CONF_FAIL(crypto, EINVAL,
 				 "start the description with RTE_PMD_MLX5SIG_CONF_INIT");
 	for (size_t i = sizeof(*conf); i < conf->size; i++)

@@ -23,7 +23,7 @@ enum mlx5sig_shape {
 	MLX5SIG_SIGNED_DESTINATION = MLX5SIG_SIGNED_SOURCE << MLX5SIG_DESTINATION,
 	MLX5SIG_SEPARATE_SOURCE = 1 << 4,
 	MLX5SIG_SEPARATE_DESTINATION = MLX5SIG_SEPARATE_SOURCE << MLX5SIG_DESTINATION,
-	MLX5SIG_MAPS_SOURCE = 1 << 6, /* the mkey does, and the transfer is an RDMA read */
+	MLX5SIG_MAPS_SOURCE = 1 << 6, /* the mkey does, so a local op is an RDMA read */
 	MLX5SIG_CHECK_ONLY = 1 << 7,
 	MLX5SIG_HAS_VALUES = 1 << 8, /* ops have a struct rte_pmd_mlx5sig_op */
 	MLX5SIG_HAS_MESSAGE = 1 << 9, /* the signature is one CRC for the op */
@@ -31,12 +31,14 @@ enum mlx5sig_shape {
 	MLX5SIG_BENCH = 1 << 11,
 	MLX5SIG_FENCED_UMR = 1 << 12,
 	MLX5SIG_NO_STRIDES = 1 << 13, /* there are separate fields, but no strided blocks */
+	/* These are an op's own: the side that the mkey does not map is on the wire. */
+	MLX5SIG_REMOTE = 1 << 14,
+	MLX5SIG_BINDS = 1 << 15, /* and someone else posts the RDMA */
 };
 
 /* The format of the source or the destination, as the data path needs it. */
 struct mlx5sig_format {
 	struct mlx5sig_domain signature;
-	enum prm_domain domain;
 	uint8_t field_size; /* after each block, or after the message */
 	bool separate;
 };
@@ -54,8 +56,9 @@ typedef const struct mlx5sig_binding *mlx5sig_instance_t(struct mlx5sig_crypto_q
 
 /* How a session's ops become WQEs. The mkey with the BSFs maps one side: the memory domain. */
 struct mlx5sig_wqe_template {
-	uint8_t signature_bsf[PRM_BSF_SIZE];
-	uint8_t cipher_bsf[PRM_BSF_SIZE];
+	/* By the side that the mkey maps. With a peer, that is whichever is local. */
+	uint8_t signature_bsf[MLX5SIG_SIDES][PRM_BSF_SIZE];
+	uint8_t cipher_bsf[MLX5SIG_SIDES][PRM_BSF_SIZE];
 	struct mlx5sig_format formats[MLX5SIG_SIDES];
 	enum mlx5sig_side mkey_side;
 	enum mlx5sig_bsfs bsfs;
@@ -146,12 +149,14 @@ mlx5sig_session_of(const struct rte_crypto_op *op)
 	return CRYPTODEV_GET_SYM_SESS_PRIV(op->sym->session);
 }
 
-/* Whether the op is long enough for its struct rte_pmd_mlx5sig_op, as far as its pool tells. */
+/* All of a struct rte_pmd_mlx5sig_op that a local op needs. */
+#define MLX5SIG_LOCAL_OP_SIZE offsetof(struct rte_pmd_mlx5sig_op, remote)
+
+/* Whether the op is long enough for that much of the structure, as far as its pool tells. */
 static inline bool
-mlx5sig_op_has_values(const struct rte_crypto_op *op, uint32_t op_offset)
+mlx5sig_op_has_values(const struct rte_crypto_op *op, uint32_t op_offset, size_t size)
 {
-	return op->mempool == NULL ||
-	       op_offset + sizeof(struct rte_pmd_mlx5sig_op) <= op->mempool->elt_size;
+	return op->mempool == NULL || op_offset + size <= op->mempool->elt_size;
 }
 
 static inline struct rte_pmd_mlx5sig_op *

@@ -206,21 +206,21 @@ choose_mkey_side(const struct mlx5sig_wqe_template *tmpl)
 
 static enum prm_crypto_order
 choose_order(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
-	     const struct mlx5sig_wqe_template *tmpl)
+	     const struct mlx5sig_wqe_template *tmpl, enum mlx5sig_side mapped)
 {
 	const enum mlx5sig_side side = ciphertext_side(binding);
 	/* The raw orders do not allow a signature on the plaintext. */
 	const bool raw =
 		!is_encrypted(format_of(conf, side)) && tmpl->formats[!side].field_size == 0;
 
-	if (side == tmpl->mkey_side)
+	if (side == mapped)
 		return raw ? PRM_ORDER_MEMORY_RAW : PRM_ORDER_MEMORY_WITH_FIELDS;
 	return raw ? PRM_ORDER_WIRE_RAW : PRM_ORDER_WIRE_WITH_FIELDS;
 }
 
 static void
 build_bsfs(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
-	   uint32_t unit, struct mlx5sig_wqe_template *tmpl)
+	   uint32_t unit, enum mlx5sig_side mapped, struct mlx5sig_wqe_template *tmpl)
 {
 	const bool is_pair = tmpl->bsfs == MLX5SIG_BSF_BOTH;
 	struct mlx5sig_signature signature = {
@@ -228,17 +228,13 @@ build_bsfs(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_c
 		.copy_mask = conf->copy_mask,
 	};
 
-	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++) {
-		struct mlx5sig_format *format = &tmpl->formats[side];
-
-		format->domain = side == tmpl->mkey_side ? PRM_DOMAIN_MEMORY : PRM_DOMAIN_WIRE;
-		signature.domains[format->domain] = format->signature;
-	}
-	mlx5sig_bsf_build_signature(tmpl->signature_bsf, &signature, is_pair);
+	signature.domains[PRM_DOMAIN_MEMORY] = tmpl->formats[mapped].signature;
+	signature.domains[PRM_DOMAIN_WIRE] = tmpl->formats[!mapped].signature;
+	mlx5sig_bsf_build_signature(tmpl->signature_bsf[mapped], &signature, is_pair);
 	if (tmpl->bsfs & MLX5SIG_BSF_CIPHER)
-		mlx5sig_bsf_build_cipher(tmpl->cipher_bsf, choose_order(binding, conf, tmpl), unit,
-					 binding->key->dek.number, binding->crypto->args.keytag,
-					 is_pair);
+		mlx5sig_bsf_build_cipher(
+			tmpl->cipher_bsf[mapped], choose_order(binding, conf, tmpl, mapped), unit,
+			binding->key->dek.number, binding->crypto->args.keytag, is_pair);
 }
 
 static void
@@ -341,7 +337,8 @@ mlx5sig_template_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx
 		    (is_xts ? MLX5SIG_BSF_CIPHER : 0);
 	tmpl.mkey_side = choose_mkey_side(&tmpl);
 	size_groups(binding, conf, &tmpl);
-	build_bsfs(binding, conf, unit, &tmpl);
+	for (enum mlx5sig_side mapped = 0; mapped < MLX5SIG_SIDES; mapped++)
+		build_bsfs(binding, conf, unit, mapped, &tmpl);
 	tmpl.shape = shape_of(&tmpl, &binding->crypto->device->caps);
 	tmpl.instance = mlx5sig_instance_for(tmpl.shape);
 	binding->tmpl = tmpl;

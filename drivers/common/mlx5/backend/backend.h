@@ -30,6 +30,16 @@ enum mlx5sig_region_flag {
 	MLX5SIG_REGION_RELAXED_ORDERING = 2,
 };
 
+#define MLX5SIG_GID_SIZE 16
+#define MLX5SIG_MAC_SIZE 6
+
+/* The port's RoCEv2 address. */
+struct mlx5sig_port {
+	uint8_t gid[MLX5SIG_GID_SIZE];
+	uint8_t gid_index;
+	uint8_t mtu; /* as a QP's context codes it */
+};
+
 struct mlx5sig_backend {
 	void (*close)(void *context);
 
@@ -53,6 +63,15 @@ struct mlx5sig_backend {
 			       size_t len, unsigned int flags, struct mlx5sig_object *region);
 	int (*alloc_null_key)(void *context, const struct mlx5sig_object *pd,
 			      struct mlx5sig_object *key);
+
+	/* -ENETDOWN if the adapter has no such address. */
+	int (*query_port)(void *context, struct mlx5sig_port *port);
+	/* Finds the next hop's MAC address. -EHOSTUNREACH if there is none. */
+	int (*resolve)(void *context, const struct mlx5sig_object *pd,
+		       const struct mlx5sig_port *port, const uint8_t gid[MLX5SIG_GID_SIZE],
+		       uint8_t mac[MLX5SIG_MAC_SIZE]);
+	/* NULL unless the adapter works only when it is called. Then it serves its network here. */
+	void (*progress)(void *context);
 
 	/* Orders the doorbell record before the store to the UAR, and makes that store. */
 	void (*doorbell)(void *context, const struct mlx5sig_object *uar, uint64_t value);

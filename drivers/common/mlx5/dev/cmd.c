@@ -22,6 +22,9 @@
 #define LOG_MAX_MESSAGE 30
 #define ACK_TIMEOUT 16
 #define RETRY_FOREVER 7
+#define HOP_LIMIT 64
+/* RoCEv2 spreads connections over the source ports from here on. */
+#define FIRST_UDP_PORT 0xc000
 
 /* Logs a back end's failure, and gives the errno for the caller. */
 static int
@@ -162,8 +165,9 @@ mlx5sig_create_mkey(struct mlx5sig_device *device, const struct mlx5sig_mkey_spe
 	}
 	PRM_STORE(prm_mkc, in + PRM_HEADER_SIZE, .free = entries == 0,
 		  .relaxed_ordering_write = relaxed && caps->relaxed_ordering_write,
-		  .umr_enable = 1, .remote_write = 1, .remote_read = 1, .local_write = 1,
-		  .local_read = 1, .access_mode = PRM_ACCESS_MODE_KLM, .qpn = PRM_ANY_QP,
+		  .umr_enable = 1, .remote_write = spec->qpn != 0, .remote_read = spec->qpn != 0,
+		  .local_write = 1, .local_read = 1, .access_mode = PRM_ACCESS_MODE_KLM,
+		  .qpn = spec->qpn != 0 ? spec->qpn : PRM_ANY_QP,
 		  .bsf_enable = spec->signature || spec->cipher, .pd = device->pd.number,
 		  .length = length, .bsf_octowords = (spec->signature + spec->cipher) * PRM_BSF_DS,
 		  .translation_octowords = spec->capacity,
@@ -254,11 +258,34 @@ offers_loopback(const struct mlx5sig_device *device)
 	       device->roce_caps.loopback_when_roce_enabled;
 }
 
+/* Changes the contexts of a loopback QP's INIT2RTR and RTR2RTS into those for a peer. */
+static void
+aim_at_peer(const struct mlx5sig_peer *peer, uint32_t qpn, struct prm_qpc *rtr, struct prm_qpc *rts)
+{
+	const uint8_t *mac = peer->mac;
+
+	rtr->force_loopback = 0;
+	rtr->mtu = peer->port.mtu;
+	rtr->remote_qpn = peer->qpn;
+	rtr->next_recv_psn = peer->receive_psn;
+	rtr->gid_index = peer->port.gid_index;
+	rtr->hop_limit = HOP_LIMIT;
+	rtr->traffic_class = peer->traffic_class;
+	rtr->udp_source_port = FIRST_UDP_PORT | ((qpn ^ peer->qpn) & ~FIRST_UDP_PORT & UINT16_MAX);
+	memcpy(rtr->remote_gid, peer->gid, sizeof(peer->gid));
+	rtr->remote_mac_high = mac[0] << 8 | mac[1];
+	rtr->remote_mac_low = (uint32_t)mac[2] << 24 | mac[3] << 16 | mac[4] << 8 | mac[5];
+	rts->next_send_psn = peer->send_psn;
+	rts->ack_timeout = peer->ack_timeout;
+	rts->retry_count = peer->retry_count;
+	rts->log_reads_requester = RTE_MIN(rts->log_reads_requester, peer->log_reads);
+}
+
 int
 mlx5sig_connect_qp(struct mlx5sig_device *device, const struct mlx5sig_qp_spec *spec,
 		   const struct mlx5sig_object *qp)
 {
-	const struct prm_qpc steps[] = {
+	struct prm_qpc steps[] = {
 		{ .path_migration = PRM_PATH_MIGRATED,
 		  .port = PORT,
 		  .remote_read = 1,
@@ -278,6 +305,8 @@ mlx5sig_connect_qp(struct mlx5sig_device *device, const struct mlx5sig_qp_spec *
 	};
 	int ret = 0;
 
+	if (spec->has_peer)
+		aim_at_peer(&spec->peer, qp->number, &steps[1], &steps[2]);
 	for (size_t i = 0; i < RTE_DIM(steps) && ret == 0; i++) {
 		uint8_t in[PRM_MAILBOX_SIZE] = { 0 };
 
@@ -285,7 +314,7 @@ mlx5sig_connect_qp(struct mlx5sig_device *device, const struct mlx5sig_qp_spec *
 		prm_qpc_store(in + PRM_QPC_OFFSET, &steps[i]);
 		ret = modify(device, qp, in, sizeof(in));
 	}
-	if (ret != 0 && !offers_loopback(device))
+	if (ret != 0 && !spec->has_peer && !offers_loopback(device))
 		MLX5SIG_LOG(
 			ERR,
 			"%s: the firmware reports neither fl_rc_qp_when_roce_enabled nor fl_rc_qp_when_roce_disabled, so a QP cannot be its own peer; update it",

@@ -22,6 +22,8 @@ struct mlx5sig_mkey_spec {
 	uint32_t capacity; /* entries; a multiple of 4 */
 	bool signature;
 	bool cipher;
+	/* The one QP that may use it, as an rkey too. With 0 it is an lkey for every QP. */
+	uint32_t qpn;
 	const struct prm_klm *entries; /* all of them; NULL to leave the mkey free for a UMR */
 };
 
@@ -42,18 +44,34 @@ int mlx5sig_create_cq(struct mlx5sig_device *device, const struct mlx5sig_ring_s
 
 #define MLX5SIG_RECV_WQE_DS 4
 
+/* The other end of a connection, and how to reach it. */
+struct mlx5sig_peer {
+	struct mlx5sig_port port; /* ours, with the path's MTU */
+	uint8_t gid[MLX5SIG_GID_SIZE];
+	uint8_t mac[MLX5SIG_MAC_SIZE];
+	uint32_t qpn;
+	uint32_t send_psn;
+	uint32_t receive_psn;
+	uint8_t log_reads; /* that it answers at a time */
+	uint8_t ack_timeout;
+	uint8_t retry_count;
+	uint8_t traffic_class;
+};
+
 /* An RC QP. Its receive ring, if it has one, lies before its send ring. */
 struct mlx5sig_qp_spec {
 	uint32_t receives; /* 0, or a power of two */
 	bool end_padding; /* zeros fill the last cache line of a receive */
 	bool mmo;
 	bool atomics;
+	bool has_peer; /* otherwise it is connected to itself */
+	struct mlx5sig_peer peer;
 };
 
 /* -EOPNOTSUPP if the adapter lacks end padding or atomics, and they are asked for. */
 int mlx5sig_create_qp(struct mlx5sig_device *device, const struct mlx5sig_ring_spec *ring,
 		      uint32_t cqn, const struct mlx5sig_qp_spec *spec, struct mlx5sig_object *qp);
-/* From RESET to RTS, with itself as its peer. */
+/* From RESET to RTS. */
 int mlx5sig_connect_qp(struct mlx5sig_device *device, const struct mlx5sig_qp_spec *spec,
 		       const struct mlx5sig_object *qp);
 /* PRM_CMD_2ERR_QP or PRM_CMD_2RST_QP. */

@@ -16,6 +16,7 @@
 	F(object_count, 0x01, 1) \
 	F(compress_levels, 0x02, 1) \
 	F(strict, 0x03, 1) \
+	F(psv_block, 0x04, 1) \
 	F(model, 0x20, 8) \
 	F(cpu_path, 0x28, 8)
 PRM_LAYOUT(prm_soft_caps, 8, PRM_SOFT_CAPS);
@@ -121,13 +122,15 @@ PRM_LAYOUT(prm_alloc_uar, PRM_HEADER_SIZE, PRM_ALLOC_UAR);
 PRM_LAYOUT(prm_wire_counters, 184, PRM_WIRE_COUNTERS);
 
 /*
- * What GET_PSV writes for each PSV. A card's format is not public.
+ * What GET_PSV writes for each PSV. A card's format is not public. With the capability psv_block,
+ * block is the low bits of the number of the first that failed its check.
  *
  * softhca's own layout.
  */
 #define PRM_PSV_STATE(F) \
 	F(psv, 0x08, 24) \
 	F(syndrome, 0x20, 16) \
+	F(block, 0x30, 16) \
 	F(value, 0x40, 64)
 PRM_LAYOUT(prm_psv_state, 16, PRM_PSV_STATE);
 

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* One loopback QP of the adapter with its CQ: their rings, doorbell records and objects. */
+/* One QP of the adapter with its CQ: their rings, doorbell records and objects. */
 
 #ifndef MLX5SIG_QUEUE_HW_QP_H
 #define MLX5SIG_QUEUE_HW_QP_H

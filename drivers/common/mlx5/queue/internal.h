@@ -37,7 +37,7 @@ bool mlx5sig_queue_poll(struct mlx5sig_queue *queue);
 
 /* recovery.c: stops the QP, fails or requeues the ops in flight, and restarts the QP. */
 __rte_cold void mlx5sig_queue_recover(struct mlx5sig_queue *queue);
-/* For a queue that is MLX5SIG_DOWN. Returns 0, or fails all waiting ops and returns -EIO. */
+/* For a queue that is down or lost. Returns 0, or fails all waiting ops and returns -EIO. */
 __rte_cold int mlx5sig_queue_revive(struct mlx5sig_queue *queue);
 
 #endif

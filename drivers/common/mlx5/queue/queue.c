@@ -81,6 +81,7 @@ mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_c
 		timeout_ms = RTE_MAX(timeout_ms, LEAST_SELF_TEST_TIMEOUT_MS);
 	queue->timeout = rte_get_timer_hz() / MS_PER_S * timeout_ms;
 	queue->id = conf->id;
+	queue->socket = conf->socket;
 	queue->forked = calloc(1, sizeof(*queue->forked) + depth * sizeof(void *));
 	if (!queue->is_self_test)
 		mlx5sig_queues_add(queue);
@@ -260,7 +261,8 @@ has_timed_out(struct mlx5sig_queue *queue)
 static __rte_cold void
 evict_regions(struct mlx5sig_queue *queue)
 {
-	mlx5sig_mr_cache_clear(&queue->cache);
+	if (!queue->has_pinned_op)
+		mlx5sig_mr_cache_clear(&queue->cache);
 	mlx5sig_queues_clear_caches(queue->device);
 	mlx5sig_mr_evict(queue->device);
 	queue->needs_eviction = false;
@@ -275,7 +277,7 @@ post_waiting(struct mlx5sig_queue *queue)
 
 	if (queue->op_posted == queue->op_tail)
 		return;
-	if (unlikely(queue->health == MLX5SIG_DOWN) && mlx5sig_queue_revive(queue) != 0)
+	if (unlikely(queue->health >= MLX5SIG_DOWN) && mlx5sig_queue_revive(queue) != 0)
 		return;
 	if (unlikely(queue->needs_eviction)) {
 		if (!is_idle(queue))
@@ -317,11 +319,39 @@ sq_unlock(struct mlx5sig_queue *queue)
 }
 
 void
+mlx5sig_queue_lock(struct mlx5sig_queue *queue)
+{
+	while (!sq_trylock(queue))
+		sched_yield();
+}
+
+void
+mlx5sig_queue_unlock(struct mlx5sig_queue *queue)
+{
+	sq_unlock(queue);
+}
+
+int
+mlx5sig_queue_enlarge_cq(struct mlx5sig_queue *queue, uint32_t errors)
+{
+	const uint32_t slots = queue->slot_mask + 1;
+	struct mlx5sig_hw_qp hw;
+	const int ret = mlx5sig_hw_qp_create(&hw, queue->device, slots * WQEBBS_PER_SLOT,
+					     rte_align32pow2(slots * CQES_PER_SLOT + errors),
+					     &queue->hw.qp_spec, queue->socket);
+
+	if (ret == 0)
+		RTE_SWAP(hw, queue->hw);
+	mlx5sig_hw_qp_destroy(&hw);
+	return ret != 0 ? ret : mlx5sig_queue_set_peer(queue, NULL);
+}
+
+void
 mlx5sig_queue_try_clear_cache(struct mlx5sig_queue *queue)
 {
 	if (!sq_trylock(queue))
 		return;
-	if (is_idle(queue) && !queue->op_begun)
+	if (is_idle(queue) && !queue->op_begun && !queue->has_pinned_op)
 		mlx5sig_mr_cache_clear(&queue->cache);
 	sq_unlock(queue);
 }
@@ -392,17 +422,43 @@ poll_or_time_out(struct mlx5sig_queue *queue)
 		if (unlikely(queue->health != MLX5SIG_RUNNING))
 			mlx5sig_queue_recover(queue);
 	} else if (unlikely(has_timed_out(queue))) {
-		QUEUE_LOG(queue, "no completion within timeout_ms=%u; restarting the QP",
-			  queue->device->args.timeout_ms);
+		QUEUE_LOG(queue, "no completion within timeout_ms=%u; %s",
+			  queue->device->args.timeout_ms,
+			  mlx5sig_queue_has_peer(queue) ? "the peer is lost" : "restarting the QP");
 		queue->stats.timeouts++;
 		mlx5sig_queue_recover(queue);
 	}
 }
 
+/* It polls an idle queue too: the peer causes signature errors at any time. Releases sq_lock. */
+static __rte_noinline void
+progress_with_peer(struct mlx5sig_queue *queue)
+{
+	const struct mlx5sig_device *device = queue->device;
+	const bool was_lost = queue->health == MLX5SIG_LOST;
+	bool is_lost;
+
+	if (device->backend->progress != NULL)
+		device->backend->progress(device->context);
+	if (!is_idle(queue))
+		poll_or_time_out(queue);
+	else if (!was_lost && mlx5sig_queue_poll(queue) && queue->health != MLX5SIG_RUNNING)
+		mlx5sig_queue_recover(queue);
+	post_waiting(queue);
+	is_lost = queue->health == MLX5SIG_LOST;
+	sq_unlock(queue);
+	if (is_lost && !was_lost)
+		queue->hooks->lost(queue);
+}
+
 uint32_t
 mlx5sig_queue_progress(struct mlx5sig_queue *queue)
 {
-	if (sq_trylock(queue)) {
+	const bool has_lock = sq_trylock(queue);
+
+	if (has_lock && unlikely(mlx5sig_queue_has_peer(queue))) {
+		progress_with_peer(queue);
+	} else if (has_lock) {
 		if (!is_idle(queue))
 			poll_or_time_out(queue);
 		post_waiting(queue);
@@ -417,4 +473,8 @@ mlx5sig_queue_drain(struct mlx5sig_queue *queue)
 {
 	while (mlx5sig_queue_progress(queue) != queue->op_accepted - queue->op_head)
 		sched_yield();
+	mlx5sig_queue_lock(queue);
+	if (queue->hooks->stopped != NULL)
+		queue->hooks->stopped(queue, true);
+	sq_unlock(queue);
 }

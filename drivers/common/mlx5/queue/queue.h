@@ -57,6 +57,16 @@ struct mlx5sig_queue_ops {
 	/* What an error CQE means for the op of the slot that it names. */
 	enum mlx5sig_status (*cqe_to_status)(struct mlx5sig_queue *queue, uint32_t slot,
 					     const struct prm_error_cqe *cqe);
+	/*
+	 * Optional: the QP has stopped, and its groups are about to be failed or posted again. With
+	 * for_good no buffer may stay reachable. Returns whether none of the groups may be
+	 * repeated.
+	 */
+	bool (*stopped)(struct mlx5sig_queue *queue, bool for_good);
+	/* Optional: the QP is ready again, perhaps with another number or peer. */
+	int (*restarted)(struct mlx5sig_queue *queue);
+	/* For a queue that can have a peer: it is lost. This one is called without sq_lock. */
+	void (*lost)(struct mlx5sig_queue *queue);
 };
 
 struct mlx5sig_group {
@@ -69,6 +79,7 @@ enum mlx5sig_health {
 	MLX5SIG_WQE_ERROR, /* an error CQE has named a WQE of the oldest group */
 	MLX5SIG_FLUSHED, /* a flush or a timeout: any WQE in flight may have run */
 	MLX5SIG_DOWN, /* the QP could not be brought back */
+	MLX5SIG_LOST, /* the connection has broken, and the QP waits in RESET */
 };
 
 /* Padded so that the producer, the consumer and the holder of sq_lock each write their own line. */
@@ -107,6 +118,7 @@ struct mlx5sig_queue {
 	uint32_t slot_mask;
 	uint32_t wqe_limit; /* with more WQEBBs in use, another group may not fit */
 	uint16_t id;
+	int socket;
 	bool is_self_test;
 	const struct mlx5sig_queue_ops *hooks;
 	struct mlx5sig_device *device;
@@ -133,6 +145,9 @@ struct mlx5sig_queue {
 	bool needs_eviction; /* op_posted cannot register its memory until regions are evicted */
 	uint32_t eviction_waiter; /* the last op to wait for that, and how often it has */
 	uint32_t eviction_waits;
+	/* Keys that outlive their op need its regions, from the oldest such op on. */
+	bool has_pinned_op;
+	uint32_t pinned_op;
 
 	/* Groups are numbered like ops. A group's slot is its number & slot_mask. */
 	uint32_t group_head; /* the oldest in flight */
@@ -170,8 +185,16 @@ void mlx5sig_queue_destroy(struct mlx5sig_queue *queue);
 uint16_t mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t count);
 /* Polls, recovers and posts if sq_lock is free. Returns how many ops can be dequeued. */
 uint32_t mlx5sig_queue_progress(struct mlx5sig_queue *queue);
-/* Returns when every op is finished. */
+/* Returns when every op is finished, and no buffer can be reached. */
 void mlx5sig_queue_drain(struct mlx5sig_queue *queue);
+
+/* For control calls: waits for sq_lock. */
+void mlx5sig_queue_lock(struct mlx5sig_queue *queue);
+void mlx5sig_queue_unlock(struct mlx5sig_queue *queue);
+/* These need the lock. The first fails any unfinished ops; NULL connects the QP to itself. */
+int mlx5sig_queue_set_peer(struct mlx5sig_queue *queue, const struct mlx5sig_peer *peer);
+/* Replaces an idle queue's QP and CQ, to make room for that many more signature errors. */
+int mlx5sig_queue_enlarge_cq(struct mlx5sig_queue *queue, uint32_t errors);
 
 /* Resets and restarts the QP of an idle queue, as a recovery would. For the self-test. */
 void mlx5sig_queue_reset(struct mlx5sig_queue *queue);
@@ -200,6 +223,12 @@ mlx5sig_queue_oldest_unfinished(const struct mlx5sig_queue *queue)
 	if (queue->group_head == queue->group_tail)
 		return queue->op_posted;
 	return queue->groups[queue->group_head & queue->slot_mask].op;
+}
+
+static inline bool
+mlx5sig_queue_has_peer(const struct mlx5sig_queue *queue)
+{
+	return queue->hw.qp_spec.has_peer;
 }
 
 /* The slot of the group that is being written. */

@@ -2,7 +2,7 @@
 
 /*
  * Recovery from an error CQE or a timeout: stop the QP, fail or requeue the ops in flight, and
- * restart the QP. See mlx5sig_queue_recover().
+ * restart the QP. See mlx5sig_queue_recover(). A QP with a peer repeats nothing and stays down.
  *
  * Most of the file works out which ops behind a failed WQE can be posted again. The adapter may
  * have run some of them before it reported the failure. Repeating an op is wrong if its source may
@@ -188,28 +188,62 @@ requeue_or_fail(struct mlx5sig_queue *queue)
 	queue->group_head = queue->group_tail;
 }
 
-static __rte_cold void
+static __rte_cold int
 restart(struct mlx5sig_queue *queue)
 {
-	queue->health = MLX5SIG_DOWN;
-	for (int i = 0; i < START_ATTEMPTS && queue->health == MLX5SIG_DOWN; i++)
-		if (mlx5sig_hw_qp_start(&queue->hw) == 0)
-			queue->health = MLX5SIG_RUNNING;
+	int ret = -EIO;
+
+	for (int i = 0; i < START_ATTEMPTS && ret != 0; i++) {
+		ret = mlx5sig_hw_qp_start(&queue->hw);
+		if (ret == 0 && queue->hooks->restarted != NULL) {
+			ret = queue->hooks->restarted(queue);
+			if (ret != 0)
+				mlx5sig_hw_qp_halt(&queue->hw, PRM_CMD_2RST_QP);
+		}
+	}
+	queue->health = ret == 0 ? MLX5SIG_RUNNING : MLX5SIG_DOWN;
 	queue->wqe_tail = queue->hw.sq.head;
 	queue->last_empty_poll = 0;
+	if (ret != 0 && queue->hooks->stopped != NULL)
+		queue->hooks->stopped(queue, true);
+	return ret;
+}
+
+static void
+fail_waiting_ops(struct mlx5sig_queue *queue)
+{
+	for (; queue->op_posted != queue->op_tail; queue->op_posted++)
+		queue->statuses[queue->op_posted & queue->op_mask] = MLX5SIG_FAILED;
+	queue->op_begun = queue->needs_eviction = false;
 }
 
 /* It polls after each step: a missed signature error would leave its mkey's next UMR wrong. */
-void
-mlx5sig_queue_recover(struct mlx5sig_queue *queue)
+static void
+stop(struct mlx5sig_queue *queue)
 {
-	queue->stats.recoveries++;
+	const bool has_peer = mlx5sig_queue_has_peer(queue);
+	bool repeats = !has_peer; /* nobody knows what a peer has done */
+
 	mlx5sig_hw_qp_halt(&queue->hw, PRM_CMD_2ERR_QP);
 	mlx5sig_queue_poll(queue);
 	mlx5sig_hw_qp_halt(&queue->hw, PRM_CMD_2RST_QP);
 	mlx5sig_queue_poll(queue);
+	if (queue->hooks->stopped != NULL && queue->hooks->stopped(queue, has_peer))
+		repeats = false;
+	if (!repeats)
+		queue->health = MLX5SIG_FLUSHED;
 	requeue_or_fail(queue);
-	restart(queue);
+}
+
+void
+mlx5sig_queue_recover(struct mlx5sig_queue *queue)
+{
+	queue->stats.recoveries++;
+	stop(queue);
+	if (mlx5sig_queue_has_peer(queue))
+		queue->health = MLX5SIG_LOST;
+	else
+		restart(queue);
 }
 
 void
@@ -219,15 +253,34 @@ mlx5sig_queue_reset(struct mlx5sig_queue *queue)
 }
 
 int
+mlx5sig_queue_set_peer(struct mlx5sig_queue *queue, const struct mlx5sig_peer *peer)
+{
+	struct mlx5sig_qp_spec *spec = &queue->hw.qp_spec;
+	int ret;
+
+	/* The flushes that follow are no errors. */
+	queue->health = MLX5SIG_FLUSHED;
+	stop(queue);
+	fail_waiting_ops(queue);
+	spec->has_peer = peer != NULL;
+	if (peer != NULL)
+		spec->peer = *peer;
+	ret = restart(queue);
+	/* A local QP is tried again with the next op. */
+	if (ret != 0)
+		spec->has_peer = false;
+	return ret;
+}
+
+int
 mlx5sig_queue_revive(struct mlx5sig_queue *queue)
 {
-	restart(queue);
-	if (queue->health != MLX5SIG_DOWN)
+	if (queue->health == MLX5SIG_DOWN && restart(queue) == 0)
 		return 0;
-	QUEUE_LOG(queue, "the adapter does not restart the QP; failing %u ops",
+	QUEUE_LOG(queue, "%s; failing %u ops",
+		  queue->health == MLX5SIG_LOST ? "the peer is lost, so connect again" :
+						  "the adapter does not restart the QP",
 		  queue->op_tail - queue->op_posted);
-	for (; queue->op_posted != queue->op_tail; queue->op_posted++)
-		queue->statuses[queue->op_posted & queue->op_mask] = MLX5SIG_FAILED;
-	queue->op_begun = false;
+	fail_waiting_ops(queue);
 	return -EIO;
 }

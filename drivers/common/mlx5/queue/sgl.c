@@ -143,6 +143,17 @@ registration_failed(struct mlx5sig_queue *queue, const struct mlx5sig_sge *sge, 
 			       mlx5sig_memlock_advice(error));
 }
 
+/* The oldest op whose lkeys the adapter may still use. */
+static uint32_t
+oldest_user(const struct mlx5sig_queue *queue)
+{
+	const uint32_t unfinished = mlx5sig_queue_oldest_unfinished(queue);
+
+	if (queue->has_pinned_op && (int32_t)(queue->pinned_op - unfinished) < 0)
+		return queue->pinned_op;
+	return unfinished;
+}
+
 int
 mlx5sig_sgl_find_lkeys(struct mlx5sig_queue *queue, struct mlx5sig_sge *sges, uint32_t count,
 		       bool writes)
@@ -152,9 +163,8 @@ mlx5sig_sgl_find_lkeys(struct mlx5sig_queue *queue, struct mlx5sig_sge *sges, ui
 			&queue->cache, sge->address, sge->length, writes);
 
 		if (unlikely(range == NULL)) {
-			const struct mlx5sig_mr_cache_users users = {
-				mlx5sig_queue_oldest_unfinished(queue), queue->op_posted
-			};
+			const struct mlx5sig_mr_cache_users users = { oldest_user(queue),
+								      queue->op_posted };
 			const struct mlx5sig_mr_request request = {
 				sge->address, sge->length, writes, has_waited_for_eviction(queue)
 			};

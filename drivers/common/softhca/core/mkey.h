@@ -95,6 +95,7 @@ struct shca_psv {
 	struct shca_object object;
 	uint32_t pd;
 	uint32_t syndrome; /* not 0 in the error state, which hides further errors */
+	uint32_t block; /* where the error was */
 	uint64_t value; /* the running CRC of a message is its top half */
 	struct shca_change change;
 };

@@ -152,6 +152,7 @@ shca_model_set_caps(struct softhca *hca)
 	hca->soft_caps = (struct prm_soft_caps){
 		.fault_injection = 1,
 		.object_count = 1,
+		.psv_block = 1,
 		.strict = hca->config.strict,
 		.model = hca->config.model,
 		.cpu_path = hca->path,

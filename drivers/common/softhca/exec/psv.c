@@ -29,7 +29,7 @@ shca_execute_get_psv(struct shca_qp *qp, struct prm_ctrl ctrl)
 		if (psv == NULL)
 			return false;
 		PRM_STORE(prm_psv_state, states[i], .psv = indexes[i], .syndrome = psv->syndrome,
-			  .value = psv->value);
+			  .block = psv->syndrome != 0 ? psv->block : 0, .value = psv->value);
 	}
 	shca_cursor_write(&(struct shca_cursor){ qp->ws.destination.at }, states[0], size);
 	return true;

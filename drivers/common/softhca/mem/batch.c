@@ -21,6 +21,7 @@ shca_report_fault(struct shca_qp *qp, const struct shca_check *check,
 	if (check->psv->syndrome != 0 || qp->hca->config.flaw == SOFTHCA_FLAW_LOST_SIGERR)
 		return;
 	check->psv->syndrome = syndromes[fault->part];
+	check->psv->block = check->first_block + fault->block;
 	if (mkey->error_parity == ((mkey->flags & PRM_UMR_SIGERR_COUNT) != 0))
 		return;
 	mkey->error_parity = !mkey->error_parity;
