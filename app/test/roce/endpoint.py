@@ -147,6 +147,14 @@ class Endpoint:
         self.qp.wr_complete()
         return mkey
 
+    def touch_key(self, mkey, flags):
+        """A UMR that gives the mkey the rights that it has."""
+        self.qp.wr_start()
+        self.qp.wr_flags = flags | e.IBV_SEND_INLINE
+        self.qp.wr_mkey_configure(mkey, 1, mlx5dv_mkey.Mlx5MkeyConfAttr())
+        self.qp.wr_set_mkey_access_flags(ACCESS & ~e.IBV_ACCESS_REMOTE_ATOMIC)
+        self.qp.wr_complete()
+
     def protecting_key(self, key, offset, length):
         """Plain blocks in memory; on the wire, encrypted and each with a T10-DIF field."""
         self.dek = mlx5dv_crypto.Mlx5DEK(self.adapter.context, mlx5dv_crypto.Mlx5DEKInitAttr(

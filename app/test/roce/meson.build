@@ -16,6 +16,13 @@ test('roce_wiping',
                 dependencies: [cmocka, prm_dep, util_dep]),
         suite: 'roce')
 
+test('roce_pieces',
+        executable('test_roce_pieces', 'test_pieces.c',
+                include_directories: '../../../drivers/common/softhca',
+                link_with: softhca_static_lib,
+                dependencies: [cmocka, prm_dep, util_dep]),
+        suite: 'roce')
+
 rdma_protect = executable('rdma_protect', meson.project_source_root() / 'examples/rdma_protect.c',
         dependencies: [ibverbs, mlx5])
 
@@ -38,7 +45,7 @@ if get_option('b_sanitize').contains('address')
     roce_env.set('LD_PRELOAD', sanitizer_runtime)
     roce_env.set('ASAN_OPTIONS', 'detect_leaks=0')
 endif
-foreach name : ['lossy', 'requester', 'responder']
+foreach name : ['lossy', 'requester', 'responder', 'streaming']
     test('roce_' + name, softhca_run,
             args: [python.full_path(), pytest_args, files('test_' + name + '.py')],
             env: roce_env,

@@ -50,12 +50,13 @@ messages_in_flight_and_the_last_packets_are_wiped(void **state __attribute__((un
 	memcpy(netdev->incoming.bytes, secret, sizeof(secret));
 	memcpy(netdev->outgoing.bytes, secret, sizeof(secret));
 	memcpy(connection->sender.messages[0].wr.local.bytes, secret, sizeof(secret));
-	stage_secret(&connection->sender.messages[1].staged);
-	stage_secret(&connection->receiver.staged);
-	stage_secret(&connection->receiver.read_responses[SHCA_READ_RESPONSES - 1].staged);
+	stage_secret(&connection->sender.outgoing.buffer);
+	stage_secret(&connection->sender.incoming.buffer);
+	stage_secret(&connection->receiver.outgoing.buffer);
+	stage_secret(&connection->receiver.incoming.buffer);
 	shca_connection_free(connection);
 	shca_netdev_free(netdev);
-	assert_int_equal(blocks_freed, 5);
+	assert_int_equal(blocks_freed, 6);
 	assert_int_equal(blocks_with_secret, 0);
 }
 

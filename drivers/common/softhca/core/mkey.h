@@ -19,6 +19,12 @@ struct shca_change {
 	bool awaited;
 };
 
+/* The last message for another adapter that needs an mkey or PSV. The adapter's lock guards it. */
+struct shca_use {
+	uint64_t serial; /* 0 if there has been none */
+	uint32_t qpn;
+};
+
 /* Host memory that the program has registered. */
 struct shca_umem {
 	struct shca_object object;
@@ -59,6 +65,7 @@ struct shca_mkey {
 	 * expected_sigerr_count to the next value.
 	 */
 	bool error_parity;
+	struct shca_use use;
 	_Alignas(SHCA_CACHE_LINE) uint8_t bsf[2 * PRM_BSF_SIZE];
 	uint8_t entries[][PRM_DS_SIZE];
 };
@@ -98,6 +105,7 @@ struct shca_psv {
 	uint32_t block; /* where the error was */
 	uint64_t value; /* the running CRC of a message is its top half */
 	struct shca_change change;
+	struct shca_use use;
 };
 
 /* Data encryption key. */

@@ -74,6 +74,7 @@ struct shca_sq {
 	_Alignas(SHCA_CACHE_LINE) uint8_t wqe[PRM_MAX_WQEBBS * PRM_WQEBB_SIZE];
 	uint8_t next_nop[prm_ctrl_size]; /* see fetch_next_nop() in exec/sq.c */
 	bool has_next_nop;
+	uint64_t untracked_upto; /* the last message whose keys nest too deep for mem/use.c */
 };
 
 struct shca_qp {

@@ -8,7 +8,7 @@
  * QP whose peer is on another adapter has a connection from RTR on, which holds the WQEs that have
  * left the send queue and are not complete. Packets, ordering and retries are the transport's own.
  *
- * It calls back down for the rest: rdma/responder.h for a peer's requests, mem/sgl.h for a WQE's
+ * It calls back down for the rest: rdma/responder.h for a peer's requests, mem/stream.h for a WQE's
  * data, core/cqe.h to complete a WQE, and shca_qp_to_error(). Those calls touch the program's
  * memory, so poll must make them inside shca_catch_bad_access().
  *
@@ -47,9 +47,10 @@ struct shca_transport {
 	void (*start)(void *connection);
 	/*
 	 * Takes a send, RDMA or atomic whose local keys are checked; wr must be copied. Honours
-	 * ctrl's fence and cqe_mode. If transforms is set, a local mkey has a BSF, so the data must
-	 * move in whole blocks and only once. Returns SHCA_SENT, SHCA_UNFINISHED after holds_back,
-	 * or SHCA_FAILED, which is also the answer to an opcode that the transport lacks.
+	 * ctrl's fence and cqe_mode. If transforms is set, a local mkey has a BSF, so the data
+	 * needs a stage. Marks the keys with shca_sgl_note_use(). Returns SHCA_SENT,
+	 * SHCA_UNFINISHED after holds_back, or SHCA_FAILED, which is also the answer to an opcode
+	 * that the transport lacks.
 	 */
 	enum shca_wqe_status (*post)(void *connection, const struct prm_ctrl *ctrl,
 				     struct shca_wr *wr, bool transforms);
@@ -60,6 +61,8 @@ struct shca_transport {
 	 * so it sets qp->sq.retry.at, and has the QP polled again when one completes.
 	 */
 	bool (*holds_back)(void *connection);
+	/* The same, but only for the WQEs that ctrl's fence awaits, and those up to that serial. */
+	bool (*holds_back_for)(void *connection, const struct prm_ctrl *ctrl, uint64_t serial);
 	/* Raises SQ_DRAINED once all WQEs are complete, the one that is being posted included. */
 	void (*drain)(void *connection);
 	/*

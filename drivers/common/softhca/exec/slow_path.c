@@ -11,6 +11,7 @@
 #include "core/trace.h"
 #include "core/transport.h"
 #include "mem/batch.h"
+#include "mem/use.h"
 
 struct attempt {
 	struct shca_qp *qp;
@@ -42,12 +43,43 @@ is_transfer(unsigned int opcode)
 	       opcode != PRM_OPCODE_SET_PSV && opcode != PRM_OPCODE_GET_PSV;
 }
 
-/* Only a message without injected faults may start while the transport holds earlier ones. */
-static bool
-must_run_alone(const struct shca_qp *qp, unsigned int opcode)
+/* Of the mkey or PSV that the current WQE changes. NULL if there is none. */
+static const struct shca_use *
+use_of_target(const struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
-	return !is_transfer(opcode) || opcode == PRM_OPCODE_MMO ||
-	       atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed) != 0;
+	if (ctrl->opcode == PRM_OPCODE_UMR) {
+		const struct shca_mkey *mkey =
+			shca_find(qp->hca, SHCA_MKEY, ctrl->operand >> PRM_KEY_TAG_BITS);
+
+		return mkey != NULL ? &mkey->use : NULL;
+	}
+	if (ctrl->opcode == PRM_OPCODE_SET_PSV) {
+		const struct shca_psv *psv = shca_find(
+			qp->hca, SHCA_PSV, PRM_GET(prm_set_psv, shca_wqe_segment(qp, 1), psv));
+
+		return psv != NULL ? &psv->use : NULL;
+	}
+	return NULL;
+}
+
+/*
+ * Whether the WQE must wait for messages that the transport holds. Another message need not. Nor
+ * need a UMR, SET_PSV or NOP, unless its CQE would pass theirs, or one of them may stop the queue.
+ */
+static bool
+is_held_back(const struct shca_qp *qp, const struct prm_ctrl *ctrl)
+{
+	if (qp->connection == NULL)
+		return false;
+	if (ctrl->opcode == PRM_OPCODE_MMO || ctrl->opcode == PRM_OPCODE_GET_PSV ||
+	    atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed) != 0)
+		return shca_transport_holds_back(qp);
+	if (is_transfer(ctrl->opcode))
+		return false;
+	if (ctrl->cqe_mode >= PRM_CQE_ALWAYS || qp->context.drain_sigerr)
+		return shca_transport_holds_back(qp);
+	return qp->hca->transport->holds_back_for(qp->connection, ctrl,
+						  shca_last_use(qp, use_of_target(qp, ctrl)));
 }
 
 static enum shca_wqe_status
@@ -110,7 +142,7 @@ shca_execute_slowly(struct shca_qp *qp, const struct prm_ctrl *ctrl, shca_handle
 {
 	struct attempt attempt = { qp, ctrl, execute, SHCA_FAILED };
 
-	if (must_run_alone(qp, ctrl->opcode) && shca_transport_holds_back(qp))
+	if (is_held_back(qp, ctrl))
 		return SHCA_UNFINISHED;
 	if (qp->context.wqe_signature && !has_good_signature(qp, ctrl))
 		return SHCA_FAILED;

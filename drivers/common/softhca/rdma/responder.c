@@ -189,6 +189,20 @@ shca_responder_move(struct shca_delivery *delivery, uint32_t offset, uint8_t *by
 }
 
 enum shca_resp_status
+shca_responder_stream(struct shca_delivery *delivery, struct shca_stream *stream, uint32_t offset,
+		      uint8_t *bytes, uint32_t length, bool is_last)
+{
+	/* That also refuses a message that outgrows its memory. */
+	if (stream->stage == NULL || (uint64_t)offset + length > delivery->memory.length)
+		return shca_responder_move(delivery, offset, bytes, length);
+	if (shca_stream_move(stream, &delivery->memory, offset, bytes, length, is_last))
+		return SHCA_ACCEPTED;
+	if (delivery->request->action != SHCA_SEND)
+		return shca_responder_refuse(delivery, SHCA_ACCESS_ERROR, PRM_SYNDROME_NONE);
+	return shca_responder_refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_LOCAL_PROTECTION);
+}
+
+enum shca_resp_status
 shca_responder_atomic(struct shca_delivery *delivery, void *found)
 {
 	const struct shca_request *request = delivery->request;

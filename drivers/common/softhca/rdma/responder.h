@@ -13,7 +13,7 @@
 #ifndef SHCA_RDMA_RESPONDER_H
 #define SHCA_RDMA_RESPONDER_H
 
-#include "mem/sgl.h"
+#include "mem/stream.h"
 #include "rdma/request.h"
 
 enum shca_resp_status {
@@ -49,6 +49,10 @@ shca_is_listening(const struct shca_qp *qp)
 /* Opens a range, and moves it from or to flat memory. */
 enum shca_resp_status shca_responder_move(struct shca_delivery *delivery, uint32_t offset,
 					  uint8_t *bytes, uint32_t length);
+/* The same for one packet of several: see shca_stream_move(). */
+enum shca_resp_status shca_responder_stream(struct shca_delivery *delivery,
+					    struct shca_stream *stream, uint32_t offset,
+					    uint8_t *bytes, uint32_t length, bool is_last);
 /* Whether a receive is posted, for a write that turns out to have immediate data. */
 enum shca_resp_status shca_responder_await_receive(struct shca_delivery *delivery);
 /* Whether the key may be invalidated, for a send that turns out to name one. */

@@ -49,12 +49,12 @@ shca_connection_free(struct shca_connection *connection)
 	for (uint32_t i = 0; i < connection->sender.capacity; i++) {
 		struct shca_message *message = &connection->sender.messages[i];
 
-		shca_buffer_free(&message->staged);
 		explicit_bzero(&message->wr.local, sizeof(message->wr.local)); /* inline data */
 	}
-	for (uint32_t i = 0; i < SHCA_READ_RESPONSES; i++)
-		shca_buffer_free(&connection->receiver.read_responses[i].staged);
-	shca_buffer_free(&connection->receiver.staged);
+	shca_buffer_free(&connection->sender.outgoing.buffer);
+	shca_buffer_free(&connection->sender.incoming.buffer);
+	shca_buffer_free(&connection->receiver.outgoing.buffer);
+	shca_buffer_free(&connection->receiver.incoming.buffer);
 	free(connection);
 }
 

@@ -21,8 +21,7 @@
 /* A WQE that has left the send queue. */
 struct shca_message {
 	struct shca_wr wr;
-	/* The whole message if a key transforms: blocks straddle packets, and are checked once. */
-	struct shca_buffer staged;
+	struct shca_stream stream;
 	uint64_t psn;
 	uint64_t end_psn; /* a read takes one PSN for each packet of its response */
 	uint64_t serial;
@@ -54,13 +53,15 @@ struct shca_sender {
 	bool is_draining;
 	uint8_t timeouts;
 	uint8_t rnr_naks;
+
+	struct shca_stage outgoing; /* for sends and writes */
+	struct shca_stage incoming; /* for the responses to reads */
 };
 
 /* The response to a read or an atomic, kept in case the request comes again. */
 struct shca_read_response {
 	struct shca_request request;
-	struct shca_buffer staged;
-	bool is_staged;
+	struct shca_stream stream;
 	bool was_sent; /* to its end, once */
 	uint64_t found;
 	uint32_t msn;
@@ -81,11 +82,11 @@ struct shca_receiver {
 
 	/* The send or write that is arriving. */
 	bool is_in_message;
-	bool is_staged;
 	uint32_t received;
 	struct shca_request request;
 	struct shca_delivery delivery;
-	struct shca_buffer staged;
+	struct shca_stream stream;
+	struct shca_stage incoming;
 	bool is_delivering;
 	bool has_spare_receive; /* UC: spare has the receive WQE of a lost send */
 	struct shca_delivery spare;
@@ -93,6 +94,7 @@ struct shca_receiver {
 	struct shca_read_response read_responses[SHCA_READ_RESPONSES]; /* a ring */
 	uint32_t response_count;
 	uint32_t next_response; /* responses before this one have nothing to send */
+	struct shca_stage outgoing;
 };
 
 struct shca_connection {

@@ -11,8 +11,8 @@
 #include "roce/connection.h"
 
 /*
- * The peer is a thread that may have to wait for a CPU, or be transforming a long message. So a
- * time-out is at least this long, and that triples with each retry: seven retries last 6.6 s.
+ * The peer is a thread that may have to wait for a CPU. So a time-out is at least this long,
+ * and that triples with each retry: seven retries last 6.6 s.
  */
 #define SHORTEST_TIMEOUT_NS UINT64_C(2000000)
 
@@ -205,7 +205,6 @@ take_data(struct shca_connection *connection, const struct shca_packet *packet, 
 	uint64_t found = packet->found;
 	uint8_t *bytes = is_atomic ? (uint8_t *)&found : packet->payload;
 	const uint32_t length = is_atomic ? sizeof(found) : packet->length;
-	bool moved;
 
 	if (request->action != (is_atomic ? SHCA_ATOMIC : SHCA_READ) ||
 	    length != shca_payload_of(connection, request->length, index)) {
@@ -214,15 +213,8 @@ take_data(struct shca_connection *connection, const struct shca_packet *packet, 
 			     "sent a response of the wrong kind or length");
 		return;
 	}
-	if (message->staged.memory == NULL) {
-		moved = shca_sgl_move(&message->wr.local, offset, bytes, length);
-	} else {
-		memcpy(message->staged.memory + offset, bytes, length);
-		moved = psn + 1 < message->end_psn ||
-			shca_sgl_move(&message->wr.local, 0, message->staged.memory,
-				      request->length);
-	}
-	if (!moved)
+	if (!shca_stream_move(&message->stream, &message->wr.local, offset, bytes, length,
+			      psn + 1 == message->end_psn))
 		shca_sender_fail(connection, message, PRM_SYNDROME_LOCAL_PROTECTION);
 	else if (!shca_connection_is_broken(connection))
 		advance(connection, psn + 1);

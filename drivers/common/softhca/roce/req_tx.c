@@ -3,6 +3,7 @@
 /* The requester's sending: takes WQEs, cuts them into packets, and completes them in order. */
 
 #include "core/cqe.h"
+#include "mem/use.h"
 #include "prm/prm_names.h"
 #include "roce/connection.h"
 
@@ -42,30 +43,54 @@ shca_sender_holds_back(struct shca_connection *connection)
 	return true;
 }
 
-/* For room in the ring, for the WQE's fence, or for the QP's limit on outstanding reads. */
+static void
+wake_executor(struct shca_qp *qp)
+{
+	if (qp->sq.retry.at == UNTIL_WOKEN)
+		qp->sq.retry.at = WOKEN;
+}
+
+static bool
+is_fenced_off(const struct shca_sender *sender, const struct prm_ctrl *ctrl)
+{
+	return prm_fence_awaits(ctrl->fence,
+				sender->reads != 0 ? PRM_OPCODE_RDMA_READ : PRM_OPCODE_RDMA_WRITE);
+}
+
+bool
+shca_sender_holds_back_for(struct shca_connection *connection, const struct prm_ctrl *ctrl,
+			   uint64_t serial)
+{
+	const struct shca_sender *sender = &connection->sender;
+
+	return (is_fenced_off(sender, ctrl) ||
+		shca_message_at(sender, sender->oldest)->serial <= serial) &&
+	       shca_sender_holds_back(connection);
+}
+
+/* Whether the newest message has blocks yet to be sent, of which a bad one must stop the queue. */
+static bool
+may_yet_drain(const struct shca_connection *connection)
+{
+	const struct shca_sender *sender = &connection->sender;
+	const struct shca_message *newest = shca_message_at(sender, sender->end - 1);
+
+	return connection->qp->context.drain_sigerr && newest->stream.stage == &sender->outgoing &&
+	       newest->stream.done < newest->wr.request.length;
+}
+
+/* For room in the ring, the WQE's fence, a check, or the QP's limit on outstanding reads. */
 static bool
 must_wait(const struct shca_connection *connection, const struct prm_ctrl *ctrl,
 	  const struct shca_request *request)
 {
 	const struct shca_sender *sender = &connection->sender;
 
-	if (sender->end - sender->oldest == sender->capacity || ctrl->fence == PRM_FENCE_STRONG)
+	if (sender->end - sender->oldest == sender->capacity || is_fenced_off(sender, ctrl) ||
+	    may_yet_drain(connection))
 		return true;
-	if (ctrl->fence == PRM_FENCE_READS || ctrl->fence == PRM_FENCE_SMALL_AND_READS)
-		return sender->reads != 0;
 	return request->action >= SHCA_READ &&
 	       sender->reads >> connection->qp->context.log_reads_requester != 0;
-}
-
-static bool
-stage(struct shca_qp *qp, struct shca_message *message)
-{
-	const uint32_t length = message->wr.request.length;
-
-	if (!shca_buffer_reserve(&message->staged, length))
-		return SHCA_REFUSE(qp, "no memory for a message of %u bytes", length);
-	return shca_message_fetches(message) ||
-	       shca_sgl_move(&message->wr.local, 0, message->staged.memory, length);
 }
 
 enum shca_wqe_status
@@ -83,7 +108,6 @@ shca_sender_post(struct shca_connection *connection, const struct prm_ctrl *ctrl
 	}
 	if (must_wait(connection, ctrl, &wr->request) && shca_sender_holds_back(connection))
 		return SHCA_UNFINISHED;
-	shca_buffer_free(&message->staged);
 	*message = (struct shca_message){
 		.wr = *wr,
 		.psn = sender->end_psn,
@@ -93,12 +117,14 @@ shca_sender_post(struct shca_connection *connection, const struct prm_ctrl *ctrl
 		.opcode = ctrl->opcode,
 		.cqe_mode = ctrl->cqe_mode,
 	};
-	if (transforms && !stage(qp, message))
-		return SHCA_FAILED;
+	if (transforms)
+		message->stream.stage =
+			shca_message_fetches(message) ? &sender->incoming : &sender->outgoing;
 	if (shca_connection_is_broken(connection)) {
 		qp->failure = (struct shca_failure){ PRM_SYNDROME_FLUSHED, .is_result = true };
 		return SHCA_FAILED;
 	}
+	shca_sgl_note_use(&wr->local);
 	sender->end++;
 	sender->end_psn = message->end_psn;
 	sender->reads += shca_message_fetches(message);
@@ -111,11 +137,9 @@ take_oldest(struct shca_connection *connection)
 {
 	struct shca_sender *sender = &connection->sender;
 	struct shca_message *message = shca_message_at(sender, sender->oldest++);
-	struct shca_qp *qp = connection->qp;
 
 	sender->reads -= shca_message_fetches(message);
-	if (qp->sq.retry.at == UNTIL_WOKEN)
-		qp->sq.retry.at = WOKEN;
+	wake_executor(connection->qp);
 	return message;
 }
 
@@ -125,7 +149,6 @@ shca_sender_retire(struct shca_connection *connection)
 	struct shca_message *message = take_oldest(connection);
 	struct shca_qp *qp = connection->qp;
 
-	shca_buffer_free(&message->staged);
 	if (message->cqe_mode >= PRM_CQE_ALWAYS) {
 		if (qp->sq.fenced_upto < message->serial)
 			qp->sq.fenced_upto = message->serial;
@@ -221,9 +244,8 @@ send_packet(struct shca_connection *connection, struct shca_message *message)
 	};
 	uint8_t *payload = shca_connection_draft(connection, &packet);
 
-	if (message->staged.memory != NULL)
-		memcpy(payload, message->staged.memory + offset, packet.length);
-	else if (!shca_sgl_move(&message->wr.local, offset, payload, packet.length))
+	if (!fetches && !shca_stream_move(&message->stream, &message->wr.local, offset, payload,
+					  packet.length, ends))
 		return false;
 	shca_netdev_commit(connection->netdev);
 	if (end_psn > sender->sent_psn)
@@ -292,6 +314,8 @@ shca_sender_poll(struct shca_connection *connection)
 		retire_unreliable(connection);
 	else if (sent != 0 && sender->deadline == 0)
 		shca_sender_restart_timer(connection);
+	if (sent != 0 && qp->context.drain_sigerr && !may_yet_drain(connection))
+		wake_executor(qp);
 	if (sender->is_draining && !shca_sender_is_busy(connection))
 		finish_draining(connection);
 	if (qp->sq.retry.at == WOKEN)

@@ -65,7 +65,7 @@ begin(struct shca_connection *connection, const struct shca_packet *packet)
 	struct shca_receiver *receiver = &connection->receiver;
 
 	receiver->received = 0;
-	receiver->is_staged = false;
+	receiver->stream.stage = NULL;
 	receiver->request = (struct shca_request){
 		.action = action_of(packet),
 		.length = packet->reth.length,
@@ -110,27 +110,19 @@ prepare(struct shca_connection *connection)
 		if (resp_status != SHCA_ACCEPTED)
 			return resp_status;
 	}
-	receiver->is_staged = any_key_transforms(connection->qp->hca, &delivery->memory);
-	if (receiver->is_staged && !shca_buffer_reserve(&receiver->staged, room))
-		return REJECT(connection, SHCA_OPERATION_ERROR,
-			      "no memory for a message of %u bytes", room);
+	if (any_key_transforms(connection->qp->hca, &delivery->memory))
+		receiver->stream = (struct shca_stream){ .stage = &receiver->incoming };
 	return SHCA_ACCEPTED;
 }
 
 static enum shca_resp_status
 store(struct shca_receiver *receiver, const struct shca_packet *packet)
 {
-	struct shca_delivery *delivery = &receiver->delivery;
-	const uint32_t offset = receiver->received, end = offset + packet->length;
+	const uint32_t offset = receiver->received;
 
-	receiver->received = end;
-	/* The responder refuses a send that outgrows its receive WQE. */
-	if (!receiver->is_staged || end > delivery->memory.length)
-		return shca_responder_move(delivery, offset, packet->payload, packet->length);
-	memcpy(receiver->staged.memory + offset, packet->payload, packet->length);
-	if (!(packet->traits & SHCA_ENDS))
-		return SHCA_ACCEPTED;
-	return shca_responder_move(delivery, 0, receiver->staged.memory, end);
+	receiver->received += packet->length;
+	return shca_responder_stream(&receiver->delivery, &receiver->stream, offset,
+				     packet->payload, packet->length, packet->traits & SHCA_ENDS);
 }
 
 static enum shca_resp_status

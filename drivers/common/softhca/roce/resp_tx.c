@@ -57,30 +57,32 @@ shca_reply_refusal(struct shca_connection *connection, enum shca_resp_status res
 }
 
 /*
- * Plain memory is read as each packet is sent, with its key checked anew. A copy of a request may
+ * Memory is read as each packet is sent, with its key checked anew. A copy of a request may
  * come when the read is long complete and its key has gone on to other uses. That is no error.
  */
 static enum shca_resp_status
 fetch(struct shca_connection *connection, struct shca_read_response *response, uint32_t offset,
       uint8_t *bytes, uint32_t length)
 {
+	const bool is_last = response->next == response->end;
+	struct shca_stream *stream = &response->stream;
 	struct shca_delivery delivery;
 	struct shca_resolved_sgl resolved;
 	enum shca_resp_status resp_status;
 
-	if (response->is_staged) {
-		memcpy(bytes, response->staged.memory + offset, length);
-		return SHCA_ACCEPTED;
-	}
 	delivery.worker = delivery.qp = connection->qp;
 	delivery.request = &response->request;
 	resp_status = shca_responder_begin(&delivery);
 	if (resp_status != SHCA_ACCEPTED)
 		return resp_status;
-	if (response->was_sent &&
+	if (!response->was_sent)
+		return shca_responder_stream(&delivery, stream, offset, bytes, length, is_last);
+	if (stream->stage == NULL &&
 	    (!shca_sgl_open(&delivery.memory, offset, length, &resolved) || resolved.transforms))
 		return SHCA_DROPPED;
-	return shca_responder_move(&delivery, offset, bytes, length);
+	return shca_stream_move(stream, &delivery.memory, offset, bytes, length, is_last) ?
+		       SHCA_ACCEPTED :
+		       SHCA_DROPPED;
 }
 
 static void
@@ -137,20 +139,15 @@ send_responses(struct shca_connection *connection)
 }
 
 static enum shca_resp_status
-prepare_read(struct shca_delivery *delivery, struct shca_read_response *response)
+prepare_read(struct shca_receiver *receiver, struct shca_read_response *response)
 {
-	const uint32_t length = response->request.length;
 	struct shca_resolved_sgl resolved = { 0 };
 	const enum shca_resp_status resp_status =
-		shca_responder_open(delivery, 0, length, &resolved);
+		shca_responder_open(&receiver->delivery, 0, response->request.length, &resolved);
 
-	if (resp_status != SHCA_ACCEPTED || !resolved.transforms)
-		return resp_status;
-	response->is_staged = shca_buffer_reserve(&response->staged, length);
-	if (response->is_staged)
-		return shca_responder_move(delivery, 0, response->staged.memory, length);
-	shca_note_failure(delivery->qp, "no memory for a message of %u bytes", length);
-	return shca_responder_reject(delivery, SHCA_OPERATION_ERROR);
+	if (resp_status == SHCA_ACCEPTED && resolved.transforms)
+		response->stream.stage = &receiver->outgoing;
+	return resp_status;
 }
 
 enum shca_resp_status
@@ -170,14 +167,13 @@ shca_read_response(struct shca_connection *connection)
 	/* The peer has had the response whose place this takes. */
 	if (receiver->response_count - receiver->next_response == SHCA_READ_RESPONSES)
 		receiver->next_response++;
-	shca_buffer_free(&response->staged);
 	*response = (struct shca_read_response){ .request = receiver->request,
 						 .msn = receiver->msn + 1,
 						 .psn = receiver->expected_psn,
 						 .end_psn = receiver->expected_psn + packets,
 						 .end = packets };
 	resp_status = response->request.action == SHCA_READ ?
-			      prepare_read(delivery, response) :
+			      prepare_read(receiver, response) :
 			      shca_responder_atomic(delivery, &response->found);
 	if (resp_status != SHCA_ACCEPTED)
 		return resp_status;
@@ -199,6 +195,9 @@ repeats(const struct shca_connection *connection, const struct shca_read_respons
 	const uint32_t offset = index * connection->mtu, rest = request->length - offset;
 	const uint32_t length = packet->reth.length;
 
+	/* To skip ahead would leave blocks unchecked. */
+	if (response->stream.stage != NULL && offset > response->stream.done)
+		return false;
 	return request->action == (packet->traits & SHCA_IS_READ ? SHCA_READ : SHCA_ATOMIC) &&
 	       packet->reth.rkey == request->rkey &&
 	       packet->reth.address == request->address + offset &&

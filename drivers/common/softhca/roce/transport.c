@@ -70,6 +70,12 @@ roce_holds_back(void *connection)
 	return shca_sender_holds_back(connection);
 }
 
+static bool
+roce_holds_back_for(void *connection, const struct prm_ctrl *ctrl, uint64_t serial)
+{
+	return shca_sender_holds_back_for(connection, ctrl, serial);
+}
+
 static void
 roce_drain(void *connection)
 {
@@ -95,6 +101,7 @@ const struct shca_transport shca_roce_transport = {
 	.post = roce_post,
 	.is_sending = roce_is_sending,
 	.holds_back = roce_holds_back,
+	.holds_back_for = roce_holds_back_for,
 	.drain = roce_drain,
 	.flush = roce_flush,
 	.post_datagram = shca_datagram_send,

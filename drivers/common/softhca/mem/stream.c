@@ -1,0 +1,208 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* Cuts a message into pieces, and transforms each as its packets come or go. */
+
+#include "mem/stream.h"
+
+/* A piece and its memory fit the first-level cache together. */
+#define PIECE_SIZE 16384
+
+static uint64_t
+common_divisor(uint64_t a, uint64_t b)
+{
+	while (b != 0) {
+		const uint64_t rest = a % b;
+
+		a = b;
+		b = rest;
+	}
+	return a;
+}
+
+/*
+ * The fewest wire bytes that are whole blocks and whole data units. They are whole AES blocks too,
+ * so that the last piece may have a short unit exactly if the message may.
+ */
+static uint64_t
+grain_of(const struct shca_format *format)
+{
+	const uint64_t unit = MAX(format->unit, 1);
+	const uint64_t ciphered = unit * PRM_AES_BLOCK / common_divisor(unit, PRM_AES_BLOCK);
+	const uint64_t block = format->block_size + shca_encrypted_field_size(format);
+
+	if (format->block_size == 0)
+		return ciphered;
+	return ciphered / common_divisor(ciphered, block) * format->wire_stride;
+}
+
+/* For an SGE that starts at that address of the mkey. */
+static uint64_t
+piece_size(const struct shca_mkey *mkey, const struct shca_format *format, uint64_t address)
+{
+	const uint64_t grain = grain_of(format);
+	const uint64_t to_field =
+		PRM_GET(prm_sig_bsf, mkey->bsf, raw_size) - (address - mkey->start);
+	uint64_t size = MAX(grain, PIECE_SIZE / grain * grain);
+
+	/* No piece may end inside a transaction CRC. */
+	while (format->has_message && size - to_field % size < sizeof(uint32_t))
+		size += grain;
+	return size;
+}
+
+static bool
+is_inline(const struct shca_sgl *sgl, uint32_t sge)
+{
+	return sgl->has_inline && sge == 0;
+}
+
+/* For each packet, as the program may have invalidated the key, or set it up anew. */
+static const struct shca_mkey *
+check_key(struct shca_stream *stream, const struct shca_sgl *sgl, uint32_t sge)
+{
+	const struct shca_mkey *mkey = shca_mkey_check(&sgl->access, sgl->sges[sge].key);
+
+	if (mkey == NULL)
+		return NULL;
+	if (sge >= stream->sges_begun) {
+		stream->sges_begun = sge + 1;
+		stream->key_serial = mkey->change.serial;
+	} else if (sge + 1 == stream->sges_begun && stream->key_serial != mkey->change.serial) {
+		shca_note_failure(sgl->access.qp, "a UMR has changed mkey 0x%x in mid-message",
+				  mkey->key);
+		return NULL;
+	}
+	return mkey;
+}
+
+/* Makes room in the stage for the piece that has the byte at that offset. */
+static bool
+choose_piece(struct shca_stream *stream, const struct shca_sgl *sgl, uint32_t offset)
+{
+	struct shca_sgl_walk walk = { sgl->sges, offset, 1 };
+	const uint64_t address = shca_sgl_next_part(&walk).address;
+	const struct shca_sge *sge = walk.next - 1;
+	const uint32_t within = address - sge->address;
+	struct shca_stage *stage = stream->stage;
+	struct shca_qp *qp = sgl->access.qp;
+	uint64_t size = PIECE_SIZE;
+	uint32_t length;
+
+	stage->sge = sge - sgl->sges;
+	if (!is_inline(sgl, stage->sge)) {
+		const struct shca_mkey *mkey = check_key(stream, sgl, stage->sge);
+
+		if (mkey == NULL)
+			return false;
+		if (shca_mkey_transforms(mkey)) {
+			const struct shca_format *format =
+				shca_bsf_format(qp, mkey, shca_access_writes(&sgl->access));
+
+			if (format == NULL)
+				return false;
+			size = piece_size(mkey, format, sge->address);
+		}
+	}
+	length = MIN(size, sge->length - within / size * size);
+	if (!shca_buffer_reserve(&stage->buffer, MAX(length, PIECE_SIZE)))
+		return SHCA_REFUSE(qp, "no memory to stage %u bytes", length);
+	stage->to_wipe = MAX(stage->to_wipe, length);
+	stage->owner = stream;
+	stage->start = offset - within % size;
+	stage->end = stage->start + length;
+	stage->starts_sge = within < size;
+	return true;
+}
+
+/* Between the stage and memory. A send may end before its last piece does. */
+static bool
+transform_piece(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t end)
+{
+	const struct shca_stage *stage = stream->stage;
+	uint32_t *const crc_before = &stream->crcs_before[stage->sge];
+	/* A PSV in the error state reports nothing. */
+	struct shca_psv spent = { .syndrome = PRM_SIG_BAD_GUARD,
+				  .value = (uint64_t)*crc_before << 32 };
+	struct shca_resolved_sgl memory;
+	struct shca_transform *transform = &memory.buf.transform;
+	struct shca_psv *running = NULL;
+
+	if (!shca_sgl_open(sgl, stage->start, end - stage->start, &memory))
+		return false;
+	if (end <= stream->done) {
+		transform->check.psv = transform->message_psv = &spent;
+	} else if (memory.transforms && transform->format->has_message) {
+		running = transform->message_psv;
+		/* Another QP may have used the key since the piece before. */
+		if (!stage->starts_sge)
+			running->value = (uint64_t)stream->crc << 32;
+		*crc_before = running->value >> 32;
+	}
+	if (!shca_resolved_sgl_move(&memory, stage->buffer.memory, end - stage->start))
+		return false;
+	if (running != NULL)
+		stream->crc = running->value >> 32;
+	stream->done = MAX(stream->done, end);
+	return true;
+}
+
+/* Has the stage hold the piece with that offset, filled if bytes come out of it. */
+static bool
+reach(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t offset)
+{
+	const struct shca_stage *stage = stream->stage;
+	/* A new message may lie where the stage's owner did. */
+	const bool has_begun = offset != 0 || stream->done != 0;
+
+	if (has_begun && stage->owner == stream && offset >= stage->start && offset < stage->end)
+		return is_inline(sgl, stage->sge) || check_key(stream, sgl, stage->sge) != NULL;
+	return choose_piece(stream, sgl, offset) &&
+	       (shca_access_writes(&sgl->access) || transform_piece(stream, sgl, stage->end));
+}
+
+static bool
+move_through_stage(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t offset,
+		   uint8_t *bytes, uint32_t length, bool is_last)
+{
+	const struct shca_stage *stage = stream->stage;
+	const uint32_t end = offset + length;
+
+	while (offset < end) {
+		uint32_t part;
+		uint8_t *staged;
+
+		if (!reach(stream, sgl, offset))
+			return false;
+		staged = stage->buffer.memory + (offset - stage->start);
+		part = MIN(end, stage->end) - offset;
+		offset += part;
+		if (shca_access_writes(&sgl->access)) {
+			memcpy(staged, bytes, part);
+			if ((offset == stage->end || is_last) &&
+			    !transform_piece(stream, sgl, offset))
+				return false;
+		} else {
+			memcpy(bytes, staged, part);
+		}
+		bytes += part;
+	}
+	return true;
+}
+
+bool
+shca_stream_move(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t offset, uint8_t *bytes,
+		 uint32_t length, bool is_last)
+{
+	struct shca_stage *stage = stream->stage;
+	bool moved;
+
+	if (stage == NULL)
+		return shca_sgl_move(sgl, offset, bytes, length);
+	moved = move_through_stage(stream, sgl, offset, bytes, length, is_last);
+	if ((is_last || !moved) && stage->to_wipe != 0) {
+		explicit_bzero(stage->buffer.memory, stage->to_wipe);
+		stage->to_wipe = 0;
+		stage->owner = NULL;
+	}
+	return moved;
+}
