@@ -118,7 +118,7 @@ if get_option('tests')
     test('layers', python,
             args: [files('devtools/check-layers.py'), meson.project_source_root(),
                    meson.project_build_root()],
-            depends: [compress_mlx5sig_lib, crypto_mlx5sig_lib, uverbs_lib],
+            depends: [compress_mlx5sig_lib, crypto_mlx5sig_lib, mlx5sig_prm_lib, uverbs_lib],
             suite: 'install',
             timeout: 120)
     executable('verbs_cost', 'devtools/verbs_cost.c',

@@ -72,6 +72,26 @@ use() {
 	[[ $(readelf -d static) != *@(librte_|libsofthca)* ]]
 }
 
+# Neither DPDK's headers nor its libraries are named here.
+use_prm_library() {
+	local prefix=$1 header flags libs
+	echo "== Use libmlx5sig-prm of $prefix"
+	flags=$(PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig pkg-config --cflags libmlx5sig-prm)
+	libs=$(PKG_CONFIG_PATH='' PKG_CONFIG_LIBDIR=$prefix/lib/pkgconfig pkg-config --libs libmlx5sig-prm)
+	# shellcheck disable=SC2086 # pkg-config gives several words.
+	{
+		for header in "$prefix"/include/mlx5sig/*/*.h; do
+			cc -std=c11 -D_DEFAULT_SOURCE -Wall -Werror -fsyntax-only $flags -include "$header" -xc /dev/null
+		done
+		cc -c $flags ../post_wqes.c
+		cc -o post_shared post_wqes.o $libs -Wl,-rpath,"$prefix/lib" -lmlx5 -libverbs
+		cc -o post_static post_wqes.o -Wl,-Bstatic $libs -Wl,-Bdynamic -lmlx5 -libverbs
+	}
+	[[ $(ldd post_shared) != *librte_* ]]
+	"$prefix/bin/softhca-run" ./post_shared >/dev/null
+	"$prefix/bin/softhca-run" ./post_static >/dev/null
+}
+
 git clone -q "file://$root" clone
 install_from clone "$work/from-git"
 quietly meson dist -C clone/build --no-tests --formats gztar
@@ -79,7 +99,7 @@ mkdir tarball
 tar -xf clone/build/meson-dist/*.tar.gz -C tarball --strip-components 1
 install_from tarball "$work/from-tarball"
 check_dpdk_prefix tarball
-cp tarball/examples/protect_blocks.c .
+cp tarball/examples/{protect_blocks,post_wqes}.c .
 rm -rf clone tarball
 
 as_user=()
@@ -87,6 +107,7 @@ as_user=()
 for source in git tarball; do
 	mkdir -m 777 "use-$source"
 	env -C "use-$source" TMPDIR="$work/use-$source" "${as_user[@]}" \
-		bash -euo pipefail -c "$(declare -f use); use \"\$1\"" - "$work/from-$source"
+		bash -euo pipefail -c "$(declare -f use use_prm_library); use \"\$1\"; use_prm_library \"\$1\"" \
+		- "$work/from-$source"
 done
 echo "Both installations work."

@@ -7,10 +7,8 @@ drivers_build_dir = meson.current_build_dir()
 # folder: "util/text.h", "prm/prm_wqe.h", "core/qp.h".
 driver_includes = include_directories('common', 'common/mlx5', 'common/softhca')
 subdir('common/mlx5/prm')
-prm_dep = declare_dependency(
-        include_directories: driver_includes,
-        link_with: static_library('prm', prm_sources, include_directories: driver_includes,
-                pic: true))
+prm_lib = static_library('prm', prm_sources, include_directories: driver_includes, pic: true)
+prm_dep = declare_dependency(include_directories: driver_includes, link_with: prm_lib)
 util_dep = declare_dependency(
         include_directories: driver_includes,
         link_with: static_library('util', 'common/util/devargs.c', 'common/util/secret.c',
@@ -72,6 +70,22 @@ foreach row : [
             link_with: shared,
             include_directories: row[2]))
 endforeach
+
+# The layouts, the WQE builders and the decoder, for programs without DPDK. The drivers and softhca
+# keep their own copies, so that they call them directly.
+prm_objects = prm_lib.extract_all_objects(recursive: false)
+mlx5sig_prm_lib = shared_library('mlx5sig-prm', wqe_sources,
+        objects: prm_objects,
+        include_directories: driver_includes,
+        link_args: '-Wl,--version-script=' + prm_version_map,
+        link_depends: prm_version_map,
+        soversion: 0,
+        install: true)
+static_library('mlx5sig-prm',
+        objects: [prm_objects, mlx5sig_prm_lib.extract_all_objects(recursive: false)],
+        install: true)
+symbol_checks += [mlx5sig_prm_lib, prm_version_map]
+mlx5sig_prm_dep = declare_dependency(include_directories: driver_includes, link_with: mlx5sig_prm_lib)
 
 # The preload library has an adapter of its own inside, and exports only calls of the C library.
 subdir('common/softhca/uverbs')

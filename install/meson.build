@@ -16,6 +16,10 @@ pkgconfig.generate(name: 'libmlx5sig-libs',
                 '--pop-state,-Bdynamic')],
         requires: 'libdpdk',
         libraries_private: [engines_deps, ibverbs, mlx5])
+pkgconfig.generate(mlx5sig_prm_lib,
+        name: 'libmlx5sig-prm',
+        description: 'Layouts, WQE builders and a decoder for mlx5 adapters, without DPDK',
+        subdirs: 'mlx5sig')
 
 # EAL loads every library in its driver folder.
 if get_option('prefix') == dpdk.get_variable(pkgconfig: 'prefix')

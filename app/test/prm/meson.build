@@ -13,3 +13,10 @@ foreach subject : ['builders', 'decoder', 'layouts', 'mailboxes']
             suite: 'prm',
             timeout: 300)
 endforeach
+
+# The example checks the bytes that its WQEs move.
+test('post_wqes', softhca_run,
+        args: executable('post_wqes', meson.project_source_root() / 'examples/post_wqes.c',
+                dependencies: [mlx5sig_prm_dep, ibverbs, mlx5]),
+        suite: 'prm',
+        timeout: 300)

@@ -20,9 +20,9 @@ common_sources = files(
         'pmd/probe.c',
         'pmd/registry.c',
         'pmd/telemetry.c',
-        'wqe/bsf.c',
-        'wqe/send.c',
 )
+wqe_sources = files('wqe/bsf.c', 'wqe/send.c')
+common_sources += wqe_sources
 subdir('queue')
 
 install_headers('rte_pmd_mlx5sig_common.h')
