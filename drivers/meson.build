@@ -11,9 +11,9 @@ prm_lib = static_library('prm', prm_sources, include_directories: driver_include
 prm_dep = declare_dependency(include_directories: driver_includes, link_with: prm_lib)
 util_dep = declare_dependency(
         include_directories: driver_includes,
-        link_with: static_library('util', 'common/util/devargs.c', 'common/util/secret.c',
-                'common/util/text.c', include_directories: driver_includes, dependencies: threads,
-                pic: true))
+        link_with: static_library('util', 'common/util/devargs.c', 'common/util/ip.c',
+                'common/util/secret.c', 'common/util/text.c',
+                include_directories: driver_includes, dependencies: threads, pic: true))
 
 subdir('common/softhca/engines')
 subdir('common/softhca')

@@ -17,8 +17,8 @@
 
 #include "supervise.h"
 #include "tree.h"
+#include "util/ip.h"
 #include "util/soft_args.h"
-#include "uverbs/address.h"
 #include "uverbs/devargs.h"
 #include "uverbs/identity.h"
 
@@ -47,6 +47,7 @@ static const char usage[] =
 	"\n"
 	"The adapter's arguments (and their defaults):\n"
 	"  model=" SOFTHCA_MODELS "  whose engines and quirks it has (soft)\n"
+	"  addr=IP                   the same as --addr\n"
 	"  keys=plain|wrapped        how it takes XTS keys (plain)\n"
 	"  kek_file=FILE             the KEK for wrapped keys (all zeros)\n"
 	"  credential_file=FILE      the credential for wrapped keys (all zeros)\n"
@@ -130,15 +131,16 @@ parse_options(int argc, char *argv[])
 	return options;
 }
 
-/* Returns the model. */
+/* Returns the model, and gives the value of addr=. */
 static uint32_t
-check_devargs(const char *list)
+check_devargs(const char *list, struct in6_addr *address)
 {
 	struct softhca_config config = { 0 };
 	char problem[MLX5SIG_ARG_PROBLEM_SIZE];
 	const bool good = shuv_parse_devargs(list, &config, problem);
 	const uint32_t model = config.model;
 
+	*address = config.address;
 	explicit_bzero(&config, sizeof(config));
 	if (!good)
 		errx(EXIT_TROUBLE, "%s", problem);
@@ -150,19 +152,19 @@ static void
 check_address(const char *text)
 {
 	struct softhca_binding binding = { 0 };
-	const char *problem = shuv_address_parse(text, &binding.address);
+	const char *problem = mlx5sig_ip_parse(text, &binding.address);
 	struct softhca *hca;
 	int error;
 
 	if (problem != NULL)
 		errx(EXIT_TROUBLE, "--addr %s: %s", text, problem);
-	hca = softhca_open(&(struct softhca_config){ .exec_on_thread = 1 });
+	hca = softhca_open(&(struct softhca_config){ 0 });
 	if (hca == NULL)
 		err(EXIT_TROUBLE, "cannot start an adapter");
 	error = softhca_bind(hca, &binding);
 	softhca_close(hca);
 	if (error != 0)
-		errx(EXIT_TROUBLE, "--addr %s: %s", text, shuv_address_problem(error));
+		errx(EXIT_TROUBLE, "--addr %s: %s", text, mlx5sig_ip_bind_problem(error));
 }
 
 static bool
@@ -253,15 +255,20 @@ main(int argc, char *argv[])
 	const struct options options = parse_options(argc, argv);
 	const char *preloaded = getenv("LD_PRELOAD");
 	char library[PATH_MAX], capture[PATH_MAX] = "";
+	struct in6_addr address;
 	const char *root;
 	uint32_t model;
 
 	/* Our core dump could hold the KEK, and would overwrite the program's. exec undoes this. */
 	if (prctl(PR_SET_DUMPABLE, 0) != 0)
 		err(EXIT_TROUBLE, "cannot turn core dumps off");
-	model = check_devargs(options.devargs);
+	model = check_devargs(options.devargs, &address);
+	if (options.has_address && !IN6_IS_ADDR_UNSPECIFIED(&address))
+		errx(EXIT_TROUBLE, "give --addr or addr=, not both: the adapter has one address");
 	if (options.has_address)
 		check_address(options.address);
+	else if (!IN6_IS_ADDR_UNSPECIFIED(&address))
+		check_address(mlx5sig_ip_format(&address, (char[INET6_ADDRSTRLEN]){ 0 }));
 	if (options.capture != NULL) {
 		check_capture_is_no_input(&options, argv + optind);
 		start_capture(options.capture, capture);

@@ -4,9 +4,10 @@ crypto_test_deps = [crypto_mlx5sig_dep, harness_dep, reference_dep, threads]
 crypto_test_lib = static_library('crypto_test', 'device.c', 'model.c', 'trial.c',
         dependencies: crypto_test_deps)
 
-foreach subject : ['bursts', 'devices', 'faults', 'fips', 'firmware', 'fork', 'gcm', 'keys',
-                   'late_errors', 'matrix', 'memory', 'queues', 'quirks', 'regions', 'selftest',
-                   'sessions', 'shared_sessions', 'signatures', 'spdk', 'trace', 'wiping', 'xts']
+foreach subject : ['address', 'bursts', 'devices', 'faults', 'fips', 'firmware', 'fork', 'gcm',
+                   'keys', 'late_errors', 'matrix', 'memory', 'queues', 'quirks', 'regions',
+                   'selftest', 'sessions', 'shared_sessions', 'signatures', 'spdk', 'trace',
+                   'wiping', 'xts']
     program = executable('test_' + subject, 'test_' + subject + '.c',
             subject == 'devices' ? allocation_watch : [],
             subject == 'selftest' ? self_test_answers : [],

@@ -7,7 +7,17 @@
 #include <string.h>
 
 #include "core/hca.h"
+#include "util/ip.h"
 #include "util/soft_args.h"
+
+static int
+set_address(struct softhca_config *config, struct mlx5sig_arg *arg)
+{
+	const char *problem =
+		mlx5sig_ip_parse(arg->value != NULL ? arg->value : "", &config->address);
+
+	return problem == NULL ? 0 : mlx5sig_arg_refuse(arg, "%s", problem);
+}
 
 static int
 set_cpu(struct softhca_config *config, struct mlx5sig_arg *arg)

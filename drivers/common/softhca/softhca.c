@@ -104,6 +104,16 @@ softhca_disown(struct softhca *hca)
 	hca->netdev = NULL;
 }
 
+static struct prm_roce_address
+gid_of(const struct in6_addr *address)
+{
+	struct prm_roce_address entry = { .is_ipv6 = !IN6_IS_ADDR_V4MAPPED(address),
+					  .roce_version = PRM_ROCE_V2 };
+
+	memcpy(entry.gid, address, PRM_GID_SIZE);
+	return entry;
+}
+
 int
 softhca_bind(struct softhca *hca, struct softhca_binding *binding)
 {
@@ -111,7 +121,7 @@ softhca_bind(struct softhca *hca, struct softhca_binding *binding)
 	void *netdev;
 	int error;
 
-	if (!hca->has_thread || hca->transport != NULL)
+	if (hca->transport != NULL)
 		return EINVAL;
 	error = transport->open(hca, binding, &netdev);
 	if (error != 0)
@@ -119,6 +129,14 @@ softhca_bind(struct softhca *hca, struct softhca_binding *binding)
 	shca_lock(hca);
 	hca->transport = transport;
 	hca->netdev = netdev;
+	hca->binding = (struct softhca_binding){ .address = binding->address, .mtu = binding->mtu };
+	hca->gids[0] = gid_of(&binding->address);
 	shca_unlock(hca);
 	return 0;
+}
+
+const struct softhca_binding *
+softhca_bound_to(const struct softhca *hca)
+{
+	return hca->transport != NULL ? &hca->binding : NULL;
 }

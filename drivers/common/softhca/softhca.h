@@ -55,6 +55,7 @@ struct softhca_config {
 	uint32_t quirk; /* enum softhca_quirk */
 	uint32_t flaw; /* enum softhca_flaw */
 	uint32_t trace; /* decodes every command, WQE, CQE and event onto standard error */
+	struct in6_addr address; /* for the opener to give to softhca_bind(); zeros for none */
 	/* With exec_on_thread: the program may unmap anything, even rings and receive buffers. */
 	bool guard_memory;
 	size_t kek_size; /* 0 until one is given */
@@ -94,10 +95,18 @@ struct softhca_binding {
 };
 
 /*
- * Opens UDP port 4791 of the address, for RoCEv2 with other adapters. Without this call there is no
- * socket. It needs exec_on_thread, and comes before any QP. Returns 0 or an errno.
+ * Opens UDP port 4791 of the address, for RoCEv2 with other adapters, and makes it GID 0. Without
+ * this call there is no socket. It comes before any QP. Returns 0 or an errno.
  */
 int softhca_bind(struct softhca *hca, struct softhca_binding *binding);
+/* The address and MTU that softhca_bind() gave, or NULL if the adapter is not bound. */
+const struct softhca_binding *softhca_bound_to(const struct softhca *hca);
+/*
+ * A bound adapter without a thread needs this call often: it receives, acknowledges, sends again
+ * and runs the WQEs that had to wait. Any thread may call it, and it waits for no other. On other
+ * adapters it does nothing.
+ */
+void softhca_progress(struct softhca *hca);
 /* Before the process exits: waits until the messages that have completed here are acknowledged. */
 void softhca_flush_acks(struct softhca *hca);
 /* All that a child may do with its parent's adapter: it closes the inherited socket. */

@@ -1,8 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * exec=thread: a thread that finds work in the doorbell records, as a card would. It works in
- * rounds: take the adapter's lock, poll the queues, poll the transport, release the lock.
+ * Finds work in the doorbell records and on the network, as a card would. It works in rounds: take
+ * the adapter's lock, poll the queues, poll the transport, release the lock. With exec=thread a
+ * thread runs them. With exec=inline each call of softhca_progress() runs one.
  */
 
 #include <signal.h>
@@ -55,16 +56,12 @@ poll_queues(void *argument)
 	round->worked = shca_poller_round(round->poller, round->sweep);
 }
 
+/* Under the adapter's lock. */
 static struct round
-serve_queues(struct softhca *hca, unsigned int sweep)
+run_round(struct softhca *hca, unsigned int sweep)
 {
-	const unsigned int requests = atomic_load(&hca->lock_requests);
 	struct round round = { &hca->poller, sweep };
 
-	/* The mutex is not fair: without this wait a spinning thread would starve commands. */
-	while ((int)(atomic_load(&hca->lock_grants) - requests) < 0)
-		sched_yield();
-	pthread_mutex_lock(&hca->lock);
 	if (!LIST_EMPTY(&hca->clocks))
 		shca_clock_tick(hca);
 	if (!shca_catch_bad_access(poll_queues, &round)) {
@@ -79,8 +76,35 @@ serve_queues(struct softhca *hca, unsigned int sweep)
 		round.netdev_worked = round.transport->poll(hca->netdev);
 		round.awaits_peer = round.transport->awaits_peer(hca->netdev);
 	}
+	return round;
+}
+
+static struct round
+serve_queues(struct softhca *hca, unsigned int sweep)
+{
+	const unsigned int requests = atomic_load(&hca->lock_requests);
+	struct round round;
+
+	/* The mutex is not fair: without this wait a spinning thread would starve commands. */
+	while ((int)(atomic_load(&hca->lock_grants) - requests) < 0)
+		sched_yield();
+	pthread_mutex_lock(&hca->lock);
+	round = run_round(hca, sweep);
 	pthread_mutex_unlock(&hca->lock);
 	return round;
+}
+
+void
+softhca_progress(struct softhca *hca)
+{
+	if (hca->has_thread || hca->transport == NULL)
+		return;
+	/* Commands and doorbells that wait for the lock go first. */
+	if (atomic_load(&hca->lock_grants) != atomic_load(&hca->lock_requests) ||
+	    pthread_mutex_trylock(&hca->lock) != 0)
+		return;
+	run_round(hca, SWEEP);
+	pthread_mutex_unlock(&hca->lock);
 }
 
 /*

@@ -23,6 +23,7 @@
 #define SOFTHCA_ARG_TABLE(ARG, UNLISTED) \
 	ARG("model", SOFTHCA_MODELS, mlx5sig_arg_choice(arg, SOFTHCA_MODELS, &config->model)) \
 	ARG("exec", SOFTHCA_EXECS, mlx5sig_arg_choice(arg, SOFTHCA_EXECS, &config->exec_on_thread)) \
+	ARG("addr", "<ip>", set_address(config, arg)) \
 	ARG("cpu", "auto|" SOFTHCA_CPU_PATHS, set_cpu(config, arg)) \
 	ARG("keys", SOFTHCA_KEYS, mlx5sig_arg_choice(arg, SOFTHCA_KEYS, &config->wrapped_keys)) \
 	ARG("kek_file", "<file>", set_kek(config, arg)) \

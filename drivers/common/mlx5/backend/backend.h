@@ -70,7 +70,7 @@ struct mlx5sig_backend {
 	int (*resolve)(void *context, const struct mlx5sig_object *pd,
 		       const struct mlx5sig_port *port, const uint8_t gid[MLX5SIG_GID_SIZE],
 		       uint8_t mac[MLX5SIG_MAC_SIZE]);
-	/* NULL unless the adapter works only when it is called. Then it serves its network here. */
+	/* Lets a softhca without a thread serve its network. It never waits. NULL for a card. */
 	void (*progress)(void *context);
 
 	/* Orders the doorbell record before the store to the UAR, and makes that store. */

@@ -16,6 +16,10 @@
 #include <rte_io.h>
 
 #include "mlx5/log.h"
+#include "util/ip.h"
+
+#define PORT 1
+#define HOP_LIMIT 64
 
 static_assert(sizeof(void *) == sizeof(uint64_t),
 	      "cores share a doorbell, so it must be one store");
@@ -23,6 +27,7 @@ static_assert(sizeof(void *) == sizeof(uint64_t),
 struct devx {
 	struct ibv_context *context;
 	struct ibv_pd *imported_pd;
+	struct in6_addr address; /* the GID to use; zeros for any */
 };
 
 enum devx_kind {
@@ -216,6 +221,78 @@ devx_alloc_null_key(void *context __rte_unused, const struct mlx5sig_object *pd,
 	return wrap_region(ibv_alloc_null_mr(unwrap(pd)), key);
 }
 
+enum gid_rank {
+	GID_UNUSABLE,
+	GID_LINK_LOCAL, /* every port has one, but no router passes it */
+	GID_WANTED,
+};
+
+static enum gid_rank
+rank_gid(const struct devx *devx, const struct ibv_gid_entry *entry)
+{
+	struct in6_addr gid;
+
+	memcpy(&gid, entry->gid.raw, sizeof(gid));
+	if (entry->gid_type != IBV_GID_TYPE_ROCE_V2)
+		return GID_UNUSABLE;
+	if (!IN6_IS_ADDR_UNSPECIFIED(&devx->address))
+		return IN6_ARE_ADDR_EQUAL(&gid, &devx->address) ? GID_WANTED : GID_UNUSABLE;
+	return IN6_IS_ADDR_LINKLOCAL(&gid) ? GID_LINK_LOCAL : GID_WANTED;
+}
+
+/* The table follows the interface's addresses, so it is read each time. */
+static int
+devx_query_port(void *context, struct mlx5sig_port *port)
+{
+	const struct devx *devx = context;
+	enum gid_rank best = GID_UNUSABLE;
+	struct ibv_port_attr attributes;
+	const int error = ibv_query_port(devx->context, PORT, &attributes);
+
+	if (error != 0)
+		return -error;
+	for (int i = 0; i < attributes.gid_tbl_len && i <= UINT8_MAX && best != GID_WANTED; i++) {
+		struct ibv_gid_entry entry;
+
+		/* An empty slot is an error. */
+		if (ibv_query_gid_ex(devx->context, PORT, i, &entry, 0) != 0 ||
+		    rank_gid(devx, &entry) <= best)
+			continue;
+		best = rank_gid(devx, &entry);
+		*port = (struct mlx5sig_port){ .gid_index = i, .mtu = attributes.active_mtu };
+		memcpy(port->gid, entry.gid.raw, sizeof(port->gid));
+	}
+	return best != GID_UNUSABLE ? 0 : -ENETDOWN;
+}
+
+/* Linux looks up the route and the neighbour when it makes an address handle. */
+static int
+devx_resolve(void *context __rte_unused, const struct mlx5sig_object *pd,
+	     const struct mlx5sig_port *port, const uint8_t gid[MLX5SIG_GID_SIZE],
+	     uint8_t mac[MLX5SIG_MAC_SIZE])
+{
+	struct ibv_ah_attr route = {
+		.grh = { .sgid_index = port->gid_index, .hop_limit = HOP_LIMIT },
+		.is_global = 1,
+		.port_num = PORT,
+	};
+	struct mlx5dv_ah details = { 0 };
+	struct ibv_ah *handle;
+	int ret;
+
+	if (!mlx5sig_ip_can_pair(port->gid, gid))
+		return -EHOSTUNREACH;
+	memcpy(route.grh.dgid.raw, gid, MLX5SIG_GID_SIZE);
+	handle = ibv_create_ah(unwrap(pd), &route);
+	if (handle == NULL)
+		return errno == ENOMEM ? -ENOMEM : -EHOSTUNREACH;
+	ret = -mlx5dv_init_obj(&(struct mlx5dv_obj){ .ah = { handle, &details } }, MLX5DV_OBJ_AH);
+	if (ret == 0)
+		memcpy(mac, details.av->rmac, MLX5SIG_MAC_SIZE);
+	ibv_destroy_ah(handle);
+	return ret;
+}
+
 /*
  * rte_wmb() is sfence on x86 and a barrier for the outer shareable domain on Arm. The cheaper
  * rte_io_wmb() would not do on x86: it leaves write-combining stores unordered.
@@ -259,8 +336,24 @@ static const struct mlx5sig_backend devx_backend = {
 	.register_umem = devx_register_umem,
 	.register_region = devx_register_region,
 	.alloc_null_key = devx_alloc_null_key,
+	.query_port = devx_query_port,
+	.resolve = devx_resolve,
 	.doorbell = devx_doorbell,
 };
+
+static int
+check_address(struct devx *devx, const char *device_name)
+{
+	char text[INET6_ADDRSTRLEN];
+	struct mlx5sig_port port;
+
+	if (IN6_IS_ADDR_UNSPECIFIED(&devx->address) || devx_query_port(devx, &port) == 0)
+		return 0;
+	return MLX5SIG_FAIL(
+		EADDRNOTAVAIL,
+		"%s: device argument addr=%s: the card has no such RoCEv2 GID; 'ibv_devinfo -v' lists those it has",
+		device_name, mlx5sig_ip_format(&devx->address, text));
+}
 
 int
 mlx5sig_devx_open(const struct mlx5sig_card *card, const char *device_name,
@@ -273,7 +366,10 @@ mlx5sig_devx_open(const struct mlx5sig_card *card, const char *device_name,
 		return MLX5SIG_FAIL(ENOMEM, "%s: out of memory", device_name);
 	*backend = &devx_backend;
 	*context = devx;
+	devx->address = card->address;
 	ret = mlx5sig_card_open(card, device_name, &devx->context);
+	if (ret == 0)
+		ret = check_address(devx, device_name);
 	if (ret != 0 || !card->has_pd_handle)
 		return ret;
 	devx->imported_pd = ibv_import_pd(devx->context, card->pd_handle);

@@ -5,6 +5,8 @@
 #ifndef MLX5SIG_BACKEND_DEVX_H
 #define MLX5SIG_BACKEND_DEVX_H
 
+#include <netinet/in.h>
+
 #include <infiniband/verbs.h>
 
 #include <rte_pci.h>
@@ -15,6 +17,7 @@
 struct mlx5sig_card {
 	char ibdev[IBV_SYSFS_NAME_MAX];
 	struct rte_pci_addr pci;
+	struct in6_addr address; /* chooses among its GIDs; zeros for any */
 	uint32_t cmd_fd;
 	uint32_t pd_handle;
 	bool has_pci;

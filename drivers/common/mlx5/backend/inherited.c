@@ -30,8 +30,15 @@ leave_object(void *context __rte_unused, const struct mlx5sig_object *object __r
 	return 0;
 }
 
+static int
+refuse_query_port(void *context __rte_unused, struct mlx5sig_port *port __rte_unused)
+{
+	return -EPERM;
+}
+
 const struct mlx5sig_backend mlx5sig_inherited_backend = {
 	.command = refuse_command,
 	.create = refuse_create,
 	.destroy = leave_object,
+	.query_port = refuse_query_port,
 };

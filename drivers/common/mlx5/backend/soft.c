@@ -5,6 +5,7 @@
 #include "backend/soft.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,12 +14,23 @@
 
 #include "prm/prm_kernel.h"
 #include "softhca/softhca.h"
+#include "util/ip.h"
 
 /* The commands that undo an object, in order. A region takes two, and the null key none. */
 struct soft_handle {
 	unsigned int count;
 	uint8_t undo[2][PRM_HEADER_SIZE];
 };
+
+/* An adapter that has a socket. */
+struct bound_adapter {
+	LIST_ENTRY(bound_adapter) link;
+	struct softhca *hca;
+};
+
+static LIST_HEAD(, bound_adapter) bound_adapters = LIST_HEAD_INITIALIZER(bound_adapters);
+/* Held while a socket is opened or closed, so that fork() sees none that the list lacks. */
+static pthread_mutex_t bound_lock = PTHREAD_MUTEX_INITIALIZER;
 
 /* Silences a failure to pin pages, as Linux does: the caller may retry with fewer. */
 static _Thread_local bool is_pinning;
@@ -187,10 +199,99 @@ soft_doorbell(void *hca, const struct mlx5sig_object *uar, uint64_t value)
 	softhca_doorbell(hca, uar->number, value);
 }
 
+static int
+soft_query_port(void *hca, struct mlx5sig_port *port)
+{
+	const struct softhca_binding *binding = softhca_bound_to(hca);
+
+	if (binding == NULL)
+		return -ENETDOWN;
+	*port = (struct mlx5sig_port){ .mtu = binding->mtu };
+	memcpy(port->gid, &binding->address, sizeof(port->gid));
+	return 0;
+}
+
+/* softhca sends through a socket, so the kernel finds the next hop. */
+static int
+soft_resolve(void *hca __rte_unused, const struct mlx5sig_object *pd __rte_unused,
+	     const struct mlx5sig_port *port, const uint8_t gid[MLX5SIG_GID_SIZE],
+	     uint8_t mac[MLX5SIG_MAC_SIZE])
+{
+	memset(mac, 0, MLX5SIG_MAC_SIZE);
+	return mlx5sig_ip_can_pair(port->gid, gid) ? 0 : -EHOSTUNREACH;
+}
+
+static void
+soft_progress(void *hca)
+{
+	softhca_progress(hca);
+}
+
+static void
+lock_bound(void)
+{
+	pthread_mutex_lock(&bound_lock);
+}
+
+static void
+unlock_bound(void)
+{
+	pthread_mutex_unlock(&bound_lock);
+}
+
+/* A child's copy of a socket would keep the address taken after the parent has closed it. */
+static void
+close_inherited_sockets(void)
+{
+	struct bound_adapter *bound;
+
+	LIST_FOREACH(bound, &bound_adapters, link)
+		softhca_disown(bound->hca);
+	unlock_bound();
+}
+
+RTE_INIT(watch_forks_for_sockets)
+{
+	pthread_atfork(lock_bound, unlock_bound, close_inherited_sockets);
+}
+
+static int
+bind_adapter(struct softhca *hca, const struct in6_addr *address, const char *device_name)
+{
+	struct bound_adapter *bound = malloc(sizeof(*bound));
+	char text[INET6_ADDRSTRLEN];
+	int error;
+
+	if (bound == NULL)
+		return MLX5SIG_FAIL(ENOMEM, "%s: out of memory", device_name);
+	bound->hca = hca;
+	lock_bound();
+	error = softhca_bind(hca, &(struct softhca_binding){ .address = *address });
+	if (error == 0)
+		LIST_INSERT_HEAD(&bound_adapters, bound, link);
+	unlock_bound();
+	if (error == 0)
+		return 0;
+	free(bound);
+	return MLX5SIG_FAIL(error, "%s: device argument addr=%s: %s", device_name,
+			    mlx5sig_ip_format(address, text), mlx5sig_ip_bind_problem(error));
+}
+
 static void
 soft_close(void *hca)
 {
+	struct bound_adapter *bound;
+
+	lock_bound();
+	LIST_FOREACH(bound, &bound_adapters, link) {
+		if (bound->hca == hca)
+			break;
+	}
+	if (bound != NULL)
+		LIST_REMOVE(bound, link);
 	softhca_close(hca);
+	unlock_bound();
+	free(bound);
 }
 
 static const struct mlx5sig_backend soft_backend = {
@@ -206,6 +307,9 @@ static const struct mlx5sig_backend soft_backend = {
 	.register_umem = soft_register_umem,
 	.register_region = soft_register_region,
 	.alloc_null_key = soft_alloc_null_key,
+	.query_port = soft_query_port,
+	.resolve = soft_resolve,
+	.progress = soft_progress,
 	.doorbell = soft_doorbell,
 };
 
@@ -267,5 +371,7 @@ mlx5sig_soft_open(struct mlx5sig_soft_log *log, struct softhca_config *config,
 				    strerror(error));
 	}
 	*backend = &soft_backend;
-	return 0;
+	if (IN6_IS_ADDR_UNSPECIFIED(&config->address))
+		return 0;
+	return bind_adapter(*context, &config->address, log->device_name);
 }

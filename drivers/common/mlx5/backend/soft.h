@@ -16,7 +16,10 @@ struct mlx5sig_soft_log {
 	struct mlx5sig_log_limit limit;
 };
 
-/* Starts a softhca. Returns 0 or a negative errno, and logs why. */
+/*
+ * Starts a softhca. Returns 0 or a negative errno, and logs why. If *backend is set, the caller
+ * must close it, even after a failure.
+ */
 int mlx5sig_soft_open(struct mlx5sig_soft_log *log, struct softhca_config *config,
 		      const struct mlx5sig_backend **backend, void **context);
 

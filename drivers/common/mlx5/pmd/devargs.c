@@ -105,7 +105,10 @@ set_any(struct mlx5sig_device *device, struct mlx5sig_arg *arg,
 		ret = set_card(&adapter->card, arg);
 	if (ret == -ENOENT) {
 		ret = softhca_config_set(&adapter->soft, arg);
-		if (ret == 0)
+		/* This one is for a card too. */
+		if (ret == 0 && strcmp(arg->key, "addr") == 0)
+			adapter->card.address = adapter->soft.address;
+		else if (ret == 0)
 			*soft_key = arg->key;
 	}
 	if (ret == -ENOENT)

@@ -186,7 +186,7 @@ shca_create_qp(struct shca_command *command)
 	shca_qp_derive(qp);
 	qp->object.release = release_qp;
 	LIST_INSERT_HEAD(&hca->qps, qp, link);
-	if (qp->record != NULL)
+	if (qp->record != NULL && hca->has_thread)
 		shca_watch_start(&hca->poller.records, &qp->watch, &qp->object, shca_qp_poll);
 	shca_command_created(command, &qp->object);
 }

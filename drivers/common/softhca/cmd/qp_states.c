@@ -163,6 +163,18 @@ connect_qp(struct shca_command *command, struct shca_qp *qp, const struct prm_qp
 		shca_reject(command, PRM_STATUS_NO_RESOURCES, "no memory for a connection");
 }
 
+/* Without a thread, rounds must leave alone the QPs that run without the adapter's lock. */
+static void
+watch_unless_lockless(struct shca_qp *qp)
+{
+	struct shca_poller *poller = &qp->hca->poller;
+
+	if (qp->is_loopback_only)
+		shca_watch_stop(poller, &qp->watch);
+	else if (qp->record != NULL && qp->watch.poll == NULL)
+		shca_watch_start(&poller->records, &qp->watch, &qp->object, shca_qp_poll);
+}
+
 /* Each transition carries its own fields of the context, and zeros for the others. */
 static void
 take_context(struct shca_command *command, const struct transition *transition, struct shca_qp *qp)
@@ -194,6 +206,8 @@ take_context(struct shca_command *command, const struct transition *transition, 
 	qp->context = context;
 	qp->has_mmo |= mmo;
 	shca_qp_derive(qp);
+	if (!qp->hca->has_thread)
+		watch_unless_lockless(qp);
 	if (qp->connection != NULL && command->opcode == PRM_CMD_RTR2RTS_QP)
 		qp->hca->transport->start(qp->connection);
 }

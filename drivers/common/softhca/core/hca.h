@@ -3,7 +3,7 @@
 /*
  * The adapter's state, its lock, its log and its events.
  *
- * Locking. Commands, the adapter's thread and QPs that talk to other QPs run under the adapter's
+ * Locking. Commands, rounds (thread.c) and QPs that talk to other QPs run under the adapter's
  * lock. A loopback-only QP, which has no receive queue and no peer but itself, runs without it. Its
  * executor (the thread that is executing its WQEs) finds objects through atomic slots, and a
  * destroyed object is freed only once every executor that could have seen it has left its QP.
@@ -55,7 +55,7 @@ struct softhca {
 	struct shca_fault_schedule faults[PRM_FAULT_COUNT];
 
 	_Alignas(SHCA_CACHE_LINE) pthread_mutex_t lock;
-	/* The thread waits until all who have asked for the lock have had it. */
+	/* No round starts until all who have asked for the lock have had it. */
 	atomic_uint lock_requests;
 	atomic_uint lock_grants;
 	LIST_HEAD(, shca_qp) qps;
@@ -68,6 +68,7 @@ struct softhca {
 	/* Both are NULL until the adapter is bound to an address. */
 	const struct shca_transport *transport;
 	void *netdev; /* the transport's state for the port */
+	struct softhca_binding binding;
 	pthread_t thread;
 	atomic_bool thread_stops;
 };

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The UARs and doorbell records that the adapter's thread polls. Under the adapter's lock. */
+/* The UARs and doorbell records that each round polls. Under the adapter's lock. */
 
 #ifndef SHCA_CORE_POLLER_H
 #define SHCA_CORE_POLLER_H

@@ -2,11 +2,13 @@
 
 /*
  * Doorbells, where the data path enters the adapter. With exec=inline the caller's thread executes
- * the WQEs at once. With exec=thread the doorbell is left in the UAR for the adapter's thread.
+ * the WQEs and sends their first packets at once. With exec=thread the doorbell is left in the UAR
+ * for the adapter's thread.
  */
 
 #include "exec/doorbell.h"
 #include "core/qp.h"
+#include "core/transport.h"
 #include "exec/sq.h"
 
 /* A doorbell on a UAR page that is not the QP's is dropped silently, as on a card. */
@@ -56,6 +58,24 @@ push_rung(struct shca_qp *qp)
 		;
 }
 
+static __attribute__((noinline)) void
+serve_with_peer(struct shca_qp *qp)
+{
+	struct softhca *hca = qp->hca;
+
+	shca_lock(hca);
+	shca_qp_lock(qp);
+	/* A bound adapter has timers, and a doorbell must not use up a waiting WQE's retries. */
+	if (hca->transport != NULL)
+		shca_qp_poll(qp);
+	else
+		shca_qp_serve(qp);
+	shca_qp_unlock(qp);
+	if (hca->transport != NULL)
+		hca->transport->poll(hca->netdev);
+	shca_unlock(hca);
+}
+
 static void
 serve_inline(struct shca_qp *qp)
 {
@@ -69,11 +89,7 @@ serve_inline(struct shca_qp *qp)
 	}
 	/* The adapter's lock comes before a QP's. */
 	shca_qp_unlock(qp);
-	shca_lock(qp->hca);
-	shca_qp_lock(qp);
-	shca_qp_serve(qp);
-	shca_qp_unlock(qp);
-	shca_unlock(qp->hca);
+	serve_with_peer(qp);
 }
 
 void

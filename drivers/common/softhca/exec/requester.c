@@ -21,7 +21,14 @@ fail_with(struct shca_qp *qp, enum prm_syndrome syndrome)
 	return SHCA_FAILED;
 }
 
-/* RNR retries. Only the adapter's thread has timers: without it, a finite count expires at once. */
+/* Whether rounds poll the QP: the thread's, or those of softhca_progress(). */
+static bool
+has_timers(const struct shca_qp *qp)
+{
+	return qp->hca->has_thread || (qp->hca->transport != NULL && !qp->is_loopback_only);
+}
+
+/* RNR retries. Without timers, a finite count expires at once. */
 static COLD enum shca_wqe_status
 await_receiver(struct shca_qp *qp, const struct shca_qp *peer)
 {
@@ -29,7 +36,7 @@ await_receiver(struct shca_qp *qp, const struct shca_qp *peer)
 
 	shca_count(qp, SHCA_RNR_NAKS_RECEIVED, 1);
 	if (limit == PRM_RNR_RETRY_FOR_EVER ||
-	    (qp->hca->has_thread && qp->sq.retry.rnr_naks++ < limit)) {
+	    (has_timers(qp) && qp->sq.retry.rnr_naks++ < limit)) {
 		qp->sq.retry.at = shca_now() + shca_rnr_delay(peer->context.min_rnr_nak);
 		return SHCA_UNFINISHED;
 	}
@@ -45,7 +52,7 @@ await_peer(struct shca_qp *qp)
 
 	if (!shca_qp_is_reliable(qp))
 		return SHCA_DONE;
-	if (qp->hca->has_thread && !qp->is_loopback_only &&
+	if (has_timers(qp) && !qp->is_loopback_only &&
 	    (context->ack_timeout == 0 || qp->sq.retry.timeouts++ <= context->retry_count)) {
 		shca_count(qp, SHCA_ACK_TIMEOUTS, context->ack_timeout != 0);
 		qp->sq.retry.at =

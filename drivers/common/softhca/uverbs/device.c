@@ -80,6 +80,7 @@ open_adapter(struct shuv_device *device)
 	int error = EINVAL;
 
 	if (shuv_parse_devargs(getenv(SHUV_DEVARGS_VARIABLE), &config, problem)) {
+		device->binding.address = config.address;
 		device->hca = softhca_open(&config);
 		error = device->hca == NULL ? errno : 0;
 	} else {

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-uverbs_devargs_source = files('address.c', 'devargs.c')
+uverbs_devargs_source = files('devargs.c')
 uverbs_version_map = meson.current_source_dir() / 'version.map'
 uverbs_preload_source = files('preload/preload.c')
 uverbs_sources = uverbs_devargs_source + files(

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "uverbs/address.h"
+#include "util/ip.h"
 #include "uverbs/identity.h"
 
 #define FIRST_CHOICE "127.0.0.1"
@@ -33,7 +33,7 @@ join_anywhere(struct shuv_device *device)
 	int error;
 
 	if (IN6_IS_ADDR_UNSPECIFIED(&last))
-		shuv_address_parse(FIRST_CHOICE, &last);
+		mlx5sig_ip_parse(FIRST_CHOICE, &last);
 	device->binding.address = last;
 	device->binding.may_move = true;
 	error = softhca_bind(device->hca, &device->binding);
@@ -47,7 +47,11 @@ join_anywhere(struct shuv_device *device)
 int
 shuv_network_join(struct shuv_device *device)
 {
-	const char *address = setting(SHUV_ADDRESS_VARIABLE);
+	char argument[INET6_ADDRSTRLEN];
+	/* The device argument addr= has left its value in the binding. */
+	const char *address = IN6_IS_ADDR_UNSPECIFIED(&device->binding.address) ?
+				      setting(SHUV_ADDRESS_VARIABLE) :
+				      mlx5sig_ip_format(&device->binding.address, argument);
 	const char *problem;
 	int error;
 
@@ -57,11 +61,11 @@ shuv_network_join(struct shuv_device *device)
 		join_anywhere(device);
 		return 0;
 	}
-	problem = shuv_address_parse(address, &device->binding.address);
+	problem = mlx5sig_ip_parse(address, &device->binding.address);
 	error = problem != NULL ? EINVAL : softhca_bind(device->hca, &device->binding);
 	if (error != 0)
 		fprintf(stderr, "softhca: --addr %s: %s\n", address,
-			problem != NULL ? problem : shuv_address_problem(error));
+			problem != NULL ? problem : mlx5sig_ip_bind_problem(error));
 	return error;
 }
 

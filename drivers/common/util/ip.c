@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Parses the adapter's IP address, and puts the errors of binding it into words. */
+/* Parses and prints an adapter's IP address, and puts the errors of binding it into words. */
 
-#include "uverbs/address.h"
+#include "util/ip.h"
 
 #include <arpa/inet.h>
 #include <endian.h>
 #include <errno.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -22,7 +21,7 @@ is_unicast(const struct in6_addr *address)
 }
 
 const char *
-shuv_address_parse(const char *text, struct in6_addr *address)
+mlx5sig_ip_parse(const char *text, struct in6_addr *address)
 {
 	*address = (struct in6_addr){ .s6_addr32 = { [2] = htobe32(UINT16_MAX) } };
 	if (inet_pton(AF_INET, text, &address->s6_addr32[3]) != 1 &&
@@ -36,10 +35,30 @@ shuv_address_parse(const char *text, struct in6_addr *address)
 }
 
 const char *
-shuv_address_problem(int error)
+mlx5sig_ip_format(const struct in6_addr *address, char text[INET6_ADDRSTRLEN])
+{
+	if (IN6_IS_ADDR_V4MAPPED(address))
+		inet_ntop(AF_INET, &address->s6_addr32[3], text, INET6_ADDRSTRLEN);
+	else
+		inet_ntop(AF_INET6, address, text, INET6_ADDRSTRLEN);
+	return text;
+}
+
+bool
+mlx5sig_ip_can_pair(const void *own_gid, const void *peer_gid)
+{
+	struct in6_addr own, peer;
+
+	memcpy(&own, own_gid, sizeof(own));
+	memcpy(&peer, peer_gid, sizeof(peer));
+	return is_unicast(&peer) && IN6_IS_ADDR_V4MAPPED(&own) == IN6_IS_ADDR_V4MAPPED(&peer);
+}
+
+const char *
+mlx5sig_ip_bind_problem(int error)
 {
 	if (error == EADDRINUSE)
-		return "its UDP port 4791 is taken; each process needs an address of its own";
+		return "its UDP port 4791 is taken; each adapter needs an address of its own";
 	if (error == EADDRNOTAVAIL)
 		return "this machine has no such address; 'ip address' lists those it has";
 	return strerror(error);

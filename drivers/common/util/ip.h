@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: BSD-3-Clause */
+
+/* An adapter's IP address, which is also its RoCEv2 GID. IPv4 is held as ::ffff:a.b.c.d. */
+
+#ifndef MLX5SIG_UTIL_IP_H
+#define MLX5SIG_UTIL_IP_H
+
+#include <netinet/in.h>
+#include <stdbool.h>
+
+/* Returns NULL, or what is wrong with it. */
+const char *mlx5sig_ip_parse(const char *text, struct in6_addr *address);
+/* Returns text. */
+const char *mlx5sig_ip_format(const struct in6_addr *address, char text[INET6_ADDRSTRLEN]);
+/* Whether the peer's GID is one machine's, and of the same IP version as our own. */
+bool mlx5sig_ip_can_pair(const void *own_gid, const void *peer_gid);
+/* What an error of softhca_bind() means. */
+const char *mlx5sig_ip_bind_problem(int error);
+
+#endif
