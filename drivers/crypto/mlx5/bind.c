@@ -122,13 +122,14 @@ check_one_mkey(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *
 {
 	const struct mlx5sig_op_state *state = &qp->state;
 	const uint32_t data = state->data_left, unit = state->unit_size;
+	const uint32_t most_data = tmpl->bsfs == 0 ? PRM_MAX_BYTE_COUNT : tmpl->group_data;
 	const uint32_t most =
 		RTE_MIN(qp->crypto->args.max_segments, qp->crypto->mkey_capacity - has_fields);
 
-	if (tmpl->unit_size != 0 && data > tmpl->group_data)
+	if (tmpl->unit_size != 0 && data > most_data)
 		return REFUSE(
 			"it binds %u bytes of data, and one key takes %u with this session and adapter; bind them in parts",
-			data, tmpl->group_data);
+			data, most_data);
 	if (chain->count > most)
 		return REFUSE("it binds %u segments, and one key takes %u; bind them in parts",
 			      chain->count, most);
