@@ -106,6 +106,7 @@ if get_option('tests')
     executable('bench_shapes', 'devtools/bench_shapes.c',
             dependencies: [crypto_mlx5sig_dep, openssl, gcrypt, isal])
     executable('bench_gcm', 'devtools/bench_gcm.c', dependencies: [dpdk, openssl])
+    executable('bench_remote', 'devtools/bench_remote.c', dependencies: crypto_mlx5sig_dep)
     executable('peer_udp', 'devtools/peer_udp.c')
     executable('host_cost', 'devtools/host_cost.c', dependencies: dpdk)
 

@@ -6,8 +6,9 @@ set -euo pipefail
 if (($# > 0)) && [[ $1 == -h || $1 == --help ]]; then
 	cat <<END
 Usage: devtools/bench-roce.sh [OPTION OF ib_write_bw]...
-Run ib_write_bw with 64 KiB messages between two softhca-run processes, and plain UDP with GSO and
-GRO between two others, in turns on loopback. Run devtools/build.sh --tests first.
+Run three things in turns on loopback, each between two processes: ib_write_bw with 64 KiB messages
+under softhca-run, plain UDP with GSO and GRO, and the crypto PMD's 64 KiB writes with AES-256-XTS
+and T10-DIF. Run devtools/build.sh --tests first.
 
 BUILD_DIR names the build folder (default: build/ in the source tree).
 END
@@ -16,26 +17,59 @@ fi
 
 build=${BUILD_DIR:-$(dirname "$(dirname "$(realpath "$0")")")/build}
 rounds=5
+writes=40000
 port=$((20000 + $$ % 10000))
-write_bw=(timeout 120 "$build/softhca-run" ib_write_bw -F -N -s 65536 -n 40000 --report_gbits
+write_bw=(timeout 120 "$build/softhca-run" ib_write_bw -F -N -s 65536 -n "$writes" --report_gbits
 	--output=bandwidth -p "$port" "$@")
 
-measure_roce() {
-	"${write_bw[@]}" >/dev/null &
-	until [[ $(ss -Hltn "sport = $port") ]]; do
+# The examples' TCP port is fixed, so these addresses are this run's own.
+server=127.62.$(($$ >> 8 & 255)).$(($$ & 255))
+client=127.63.${server#127.62.}
+cpus=$(awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
+
+await_listener() {
+	until [[ $(ss -Hltn "$1") ]]; do
 		kill -0 $! || exit
 		sleep 0.05
 	done
+}
+
+measure_roce() {
+	"${write_bw[@]}" >/dev/null &
+	await_listener "sport = $port"
 	"${write_bw[@]}" 127.0.0.1 || exit
 	wait $!
 }
 
-printf '%12s %12s %8s\n' 'ib_write_bw' 'plain UDP' ratio
-ratios=()
+# Its server is a verbs program under softhca-run, as ib_write_bw's is.
+measure_protected() {
+	timeout 120 "$build/softhca-run" --addr "$server" "$build/app/test/roce/rdma_protect" \
+		serve "$server" /dev/null >/dev/null &
+	await_listener "src $server"
+	timeout 120 "$build/bench_remote" --lcores "0@($cpus)" --no-huge -m 128 --no-pci --no-shconf \
+		--no-telemetry --log-level 'lib.*:error' \
+		--vdev "crypto_mlx5sig,addr=$client" -- "$server" "$writes" || exit
+	wait $!
+}
+
+ratio() {
+	awk "BEGIN { printf \"%.2f\", $1 / $2 }"
+}
+
+median() {
+	printf '%s\n' "$@" | sort -n | sed -n "$(($# / 2 + 1))p"
+}
+
+printf '%12s %12s %8s %12s %8s\n' 'plain UDP' ib_write_bw ratio protected ratio
+to_udp=() to_plain=()
 for ((round = 0; round < rounds; round++)); do
-	roce=$(measure_roce)
 	udp=$("$build/peer_udp" 1)
-	ratios+=("$(awk "BEGIN { printf \"%.2f\", $roce / $udp }")")
-	awk "BEGIN { printf \"%7.1f Gb/s %7.1f Gb/s %8.2f\n\", $roce, $udp, ${ratios[-1]} }"
+	roce=$(measure_roce)
+	protected=$(measure_protected)
+	to_udp+=("$(ratio "$roce" "$udp")")
+	to_plain+=("$(ratio "$protected" "$roce")")
+	awk "BEGIN { printf \"%7.1f Gb/s %7.1f Gb/s %8.2f %7.1f Gb/s %8.2f\n\", \
+		$udp, $roce, ${to_udp[-1]}, $protected, ${to_plain[-1]} }"
 done
-echo "median ratio: $(printf '%s\n' "${ratios[@]}" | sort -n | sed -n "$((rounds / 2 + 1))p")"
+echo "median ratio of ib_write_bw to plain UDP: $(median "${to_udp[@]}")"
+echo "median ratio of protected writes to ib_write_bw: $(median "${to_plain[@]}")"

@@ -7,7 +7,8 @@ usage() {
 	cat <<END
 Usage: devtools/check-soft-roce.sh [PATTERN]
 Check softhca against Linux's Soft-RoCE (rxe), which runs in a QEMU guest made of Debian's packages.
-Every check runs with each side as the client. PATTERN picks checks by name, as in 'rping*'.
+Every check runs with each side as the client, but for remote_blocks, whose client needs a signature
+mkey. PATTERN picks checks by name, as in 'rping*'.
 
 The two meet in a network namespace that ends with the script. It needs x86-64, a build with the
 tests (devtools/build.sh --tests), and these packages:
@@ -23,8 +24,8 @@ root=$(dirname "$(dirname "$(realpath "$0")")")
 build=$(realpath -m "${BUILD_DIR:-$root/build}")
 work=$build/soft-roce
 exchange=$build/app/test/cm/exchange
-PATH=$PATH:/usr/sbin:$(dirname "$exchange")
-programs=(exchange rping udaddy ibv_{rc,uc,ud}_pingpong ib_{send,write,read,atomic}_bw)
+PATH=$PATH:/usr/sbin:$(dirname "$exchange"):$build/app/test/roce
+programs=(exchange rdma_protect rping udaddy ibv_{rc,uc,ud}_pingpong ib_{send,write,read,atomic}_bw)
 time_limit=120
 # For each IP version: softhca's address, the guest's, and the index of that among the guest's GIDs.
 ours=([4]=10.77.0.1 [6]=fd77::1)
@@ -158,33 +159,59 @@ softhca_serves() {
 	wait $! && return $status
 }
 
-linux_serves() {
-	local ip=$1 status=0
+start_in_guest() {
+	local ip=$1
 	in_guest "{ $(spelled "$2" "${theirs[ip]}" "${their_gid[ip]}") >/tmp/output 2>&1 & }"
 	in_guest "while kill -0 \$! && ! { rdma resource show cm_id; netstat -ltn; } |" \
 		"grep -q LISTEN; do sleep 1; done"
+}
+
+linux_serves() {
+	local ip=$1 status=0
+	start_in_guest "$ip" "$2"
 	on_softhca "${ours[ip]}" "$(spelled "$3" "${theirs[ip]}" 0)" || status=1
 	in_guest 'wait $!' || status=1
 	in_guest cat /tmp/output
 	return $status
 }
 
-# Arguments: a name, the IP version, the server's command, and the client's.
-check() {
-	local name=$1 server log
-	shift
+# The crypto PMD writes protected blocks to a plain verbs program in the guest.
+linux_stores() {
+	local ip=$1 status=0 sum
+	head -c $((8193 * 512)) /dev/urandom >"$work/plain"
+	head -c 64 /dev/urandom >"$work/key"
+	sum=$("$build/dpdk-testsig" protect --raw --key-file "$work/key" "$work/plain" - | sha256sum)
+	in_guest rm -f /tmp/stored
+	start_in_guest "$ip" "rdma_protect serve @address /tmp/stored"
+	timeout $time_limit "$build/app/test/remote/remote_blocks" --no-huge -m 128 --no-pci \
+		--no-shconf --no-telemetry --vdev "crypto_mlx5sig,addr=${ours[ip]}" -- \
+		write "${theirs[ip]}" "$work/plain" "$work/key" || status=1
+	in_guest 'wait $!' || status=1
+	in_guest cat /tmp/output
+	in_guest "sha256sum /tmp/stored | grep ${sum%% *}" || status=1
+	rm "$work/plain" "$work/key"
+	return $status
+}
+
+# Arguments: a name, who serves, and the command that decides.
+record() {
+	local name=$1 server=$2 log=$work/$1-$2.log
+	shift 2
 	# shellcheck disable=SC2053 # it is a pattern
 	[[ $name == $pattern ]] || return 0
-	for server in softhca linux; do
-		log=$work/$name-$server.log
-		if "${server}_serves" "$@" >"$log" 2>&1; then
-			printf 'ok      %-16s %s serves\n' "$name" "$server"
-			passed=$((passed + 1))
-		else
-			printf 'FAILED  %-16s %s serves: see %s\n' "$name" "$server" "$log"
-			failed=$((failed + 1))
-		fi
-	done
+	if "$@" >"$log" 2>&1; then
+		printf 'ok      %-18s %s serves\n' "$name" "$server"
+		passed=$((passed + 1))
+	else
+		printf 'FAILED  %-18s %s serves: see %s\n' "$name" "$server" "$log"
+		failed=$((failed + 1))
+	fi
+}
+
+# Arguments: a name, the IP version, the server's command, and the client's.
+check() {
+	record "$1" softhca softhca_serves "${@:2}"
+	record "$1" linux linux_serves "${@:2}"
 }
 
 run_checks() {
@@ -194,6 +221,7 @@ run_checks() {
 		command="rping -a @address -V -C 20 -S 9000"
 		check rping-ipv$ip $ip "$command -s" "$command -c"
 		check udaddy-ipv$ip $ip "udaddy -b @address" "udaddy -s @address"
+		record remote_blocks-ipv$ip linux linux_stores $ip
 	done
 	for kind in rc uc ud; do
 		command="ibv_${kind}_pingpong -g @gid -n 50 -s 3000 -c -e"

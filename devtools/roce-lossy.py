@@ -1,10 +1,12 @@
 #!/usr/bin/python3
 # SPDX-License-Identifier: BSD-3-Clause
 """Send data and atomics between two network namespaces, over a link that loses, duplicates and
-reorders 5% of its packets each. It needs the tests' packages and user namespaces, but no root."""
+reorders 5% of its packets each. Then send protected blocks with examples/remote_blocks.c. It needs
+the tests' packages and user namespaces, but no root."""
 
 import argparse
 import fcntl
+import filecmp
 import hashlib
 import os
 import random
@@ -13,11 +15,14 @@ import socket
 import struct
 import subprocess
 import sys
+import tempfile
+import threading
 import time
 from multiprocessing.connection import Connection
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("BUILD_DIR", ROOT / "build"))
 sys.dont_write_bytecode = True
 sys.path.append(str(ROOT / "app/test/roce"))
 
@@ -81,8 +86,31 @@ def respond(pipe: Connection, options: argparse.Namespace) -> None:
     print(f"{options.mib} MiB arrived intact, and each of {counter} atomics ran once")
 
 
+def run_remote_blocks(pipe: Connection, options: argparse.Namespace) -> None:
+    cpus = ",".join(map(str, os.sched_getaffinity(0)))
+    folder, server = Path(options.folder), ADDRESSES["responder"]
+    command = [str(BUILD / "app/test/remote/remote_blocks"), "--lcores", f"0@({cpus})", "--no-huge",
+               "-m", "128", "--no-pci", "--no-shconf", "--no-telemetry", "--log-level=lib.*:error",
+               "--vdev", f"crypto_mlx5sig,addr={ADDRESSES[options.role]}", "--"]
+    if options.role == "requester":
+        pipe.recv()
+        sys.exit(subprocess.call([*command, "write", server, folder / "plain", folder / "key"]))
+    with subprocess.Popen([*command, "serve", server, folder / "stored"]) as process:
+        while process.poll() is None and not subprocess.check_output(["ss", "-Hltn"]):
+            time.sleep(0.05)
+        pipe.send("listening")
+        try:
+            pipe.recv()
+        except EOFError:  # the client has ended, perhaps before it ever connected
+            stopper = threading.Timer(120, process.kill)
+            stopper.start()
+            process.wait()
+            stopper.cancel()
+    sys.exit(process.returncode)
+
+
 def enter_namespace(options: argparse.Namespace) -> None:
-    """Makes the interface, hands its far end to the relay, and starts again under softhca-run."""
+    """Makes the interface, hands its far end to the relay, and starts this end's program."""
     tun = os.open("/dev/net/tun", os.O_RDWR)
     fcntl.ioctl(tun, TUNSETIFF, struct.pack("16sH22x", b"tun0", IFF_TUN | IFF_NO_PI))
     address = ADDRESSES[options.role]
@@ -90,17 +118,19 @@ def enter_namespace(options: argparse.Namespace) -> None:
                    input=f"address add {address}/24 dev tun0\nlink set tun0 mtu 4200 up\n")
     with socket.socket(fileno=options.relay) as line:
         socket.send_fds(line, [b"tun"], [tun])
-    launcher = Path(os.environ.get("BUILD_DIR", ROOT / "build")) / "softhca-run"
+    if options.folder:
+        run_remote_blocks(Connection(options.pipe), options)
+    launcher = BUILD / "softhca-run"
     os.execv(launcher, [str(launcher), "--addr", address, "--counters", sys.executable, *sys.argv,
                         "--relay=-1"])
 
 
-def start(role: str, pipe: socket.socket) -> tuple["subprocess.Popen[bytes]", int]:
+def start(role: str, pipe: socket.socket, more: list[str]) -> tuple["subprocess.Popen[bytes]", int]:
     ours, theirs = socket.socketpair()
     with ours:
         with theirs, pipe:
             process = subprocess.Popen(
-                ["unshare", "-Urn", sys.executable, *sys.argv, f"--role={role}",
+                ["unshare", "-Urn", sys.executable, *sys.argv, *more, f"--role={role}",
                  f"--pipe={pipe.fileno()}", f"--relay={theirs.fileno()}"],
                 pass_fds=(pipe.fileno(), theirs.fileno()))
         tuns = socket.recv_fds(ours, 16, 1)[1]
@@ -109,15 +139,18 @@ def start(role: str, pipe: socket.socket) -> tuple["subprocess.Popen[bytes]", in
     return process, tuns[0]
 
 
-def relay(seed: int) -> int:
-    processes, tuns = zip(*map(start, ADDRESSES, socket.socketpair()))
+def relay(seed: int, *more: str) -> int:
+    processes, tuns = zip(*(start(role, pipe, list(more))
+                            for role, pipe in zip(ADDRESSES, socket.socketpair())))
     ways = {tuns[i]: (LossyLink(2 * seed + i), tuns[1 - i]) for i in range(2)}
     began = time.monotonic()
     while (ready := select.select(tuns, [], [], 0.2)[0]) or any(
             process.poll() is None for process in processes):
         for tun in ready:
             link, way_out = ways[tun]
-            for packet in link(os.read(tun, 8192)):
+            packet = os.read(tun, 8192)
+            # TCP carries only the greeting.
+            for packet in [packet] if packet[9] == socket.IPPROTO_TCP else link(packet):
                 os.write(way_out, packet)
     for role, (link, _) in zip(ADDRESSES, ways.values()):
         print(f"from the {role}:", *(f"{fate}={count}" for fate, count in link.counts.items()))
@@ -125,15 +158,34 @@ def relay(seed: int) -> int:
     return int(any(process.returncode for process in processes))
 
 
+def send_blocks(options: argparse.Namespace) -> int:
+    rng = random.Random(options.seed)
+    with tempfile.TemporaryDirectory() as folder:
+        plain, key, stored, due = (Path(folder, name) for name in ("plain", "key", "stored", "due"))
+        key.write_bytes(rng.randbytes(64))
+        with plain.open("wb") as file:
+            file.writelines(rng.randbytes(MIB) for _ in range(options.mib))
+        if relay(options.seed, f"--folder={folder}") != 0:
+            return 1
+        subprocess.run([BUILD / "dpdk-testsig", "protect", "--raw", "--key-file", key, plain, due],
+                       check=True)
+        if not filecmp.cmp(stored, due, shallow=False):
+            sys.exit("the stored blocks differ from those of protect --raw")
+    print(f"{options.mib} MiB of protected blocks arrived intact")
+    return 0
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--mib", type=int, default=1024, help="how much to send (1024)")
     parser.add_argument("--seed", type=int, default=1, help="of the data and the link (1)")
-    for internal, kind in ("--role", str), ("--pipe", int), ("--relay", int):
+    parser.add_argument("--only", choices=["verbs", "blocks"], help="run one of the two parts")
+    for internal, kind in ("--role", str), ("--folder", str), ("--pipe", int), ("--relay", int):
         parser.add_argument(internal, type=kind, help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.role is None:
-        sys.exit(relay(options.seed))
+        status = 0 if options.only == "blocks" else relay(options.seed)
+        sys.exit(status if status != 0 or options.only == "verbs" else send_blocks(options))
     if options.relay >= 0:
         enter_namespace(options)
     (request if options.role == "requester" else respond)(Connection(options.pipe), options)

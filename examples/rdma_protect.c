@@ -3,12 +3,13 @@
 /*
  * A client RDMA-writes a file through an mkey that encrypts each block and gives it a T10-DIF
  * field. The server gets what `dpdk-testsig protect --raw` would write, and never sees the key.
- * It uses only stock libibverbs and libmlx5.
+ * It uses only stock libibverbs and libmlx5, and the server runs on any RoCE device.
  *
  *   softhca-run --addr 127.0.0.2 rdma_protect serve 127.0.0.2 disk.protected &
  *   softhca-run rdma_protect write 127.0.0.2 disk.img key
  */
 
+#include <endian.h>
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -16,6 +17,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -25,10 +27,10 @@
 #define TCP_PORT "18515"
 #define BLOCK_SIZE 512
 #define STORED_SIZE (BLOCK_SIZE + 8)
-#define MAX_BLOCKS (1 << 20)
+#define MAX_BLOCKS (1 << 21)
+#define BLOCKS_A_WRITE 4096 /* a message has at most 1 GiB, fields included */
 #define KEY_SIZE 64
 #define PORT 1
-#define GID_INDEX 0
 
 /* What the two tell each other over TCP. They have the same byte order. */
 struct greeting {
@@ -45,6 +47,7 @@ static struct ibv_pd *pd;
 static struct ibv_cq *cq;
 static struct ibv_qp *qp;
 static struct greeting own, peer;
+static int gid_count, gid_index;
 
 static void
 require(bool condition, const char *what)
@@ -54,13 +57,15 @@ require(bool condition, const char *what)
 }
 
 static void
-open_adapter(void)
+open_adapter(bool protects)
 {
 	struct ibv_device **devices = ibv_get_device_list(NULL);
 	struct mlx5dv_qp_init_attr more = { .comp_mask = MLX5DV_QP_INIT_ATTR_MASK_SEND_OPS_FLAGS,
 					    .send_ops_flags = MLX5DV_QP_EX_WITH_MKEY_CONFIGURE };
 	struct ibv_qp_init_attr_ex wishes = {
-		.cap = { .max_send_wr = 4, .max_send_sge = 1, .max_inline_data = 512 },
+		.cap = { .max_send_wr = 4,
+			 .max_send_sge = 1,
+			 .max_inline_data = protects ? 512 : 0 },
 		.qp_type = IBV_QPT_RC,
 		.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
 		.send_ops_flags = IBV_QP_EX_WITH_RDMA_WRITE,
@@ -75,13 +80,38 @@ open_adapter(void)
 	wishes.pd = pd = ibv_alloc_pd(context);
 	wishes.send_cq = wishes.recv_cq = cq = ibv_create_cq(context, 8, NULL, NULL, 0);
 	require(pd != NULL && cq != NULL, "make a PD and a CQ");
-	qp = mlx5dv_create_qp(context, &wishes, &more);
+	qp = protects ? mlx5dv_create_qp(context, &wishes, &more) :
+			ibv_create_qp_ex(context, &wishes);
 	require(qp != NULL, "make a QP");
-	require(ibv_query_port(context, PORT, &port) == 0 &&
-			ibv_query_gid(context, PORT, GID_INDEX, &own.gid) == 0,
-		"query the port");
+	require(ibv_query_port(context, PORT, &port) == 0, "query the port");
+	gid_count = port.gid_tbl_len;
 	own.qpn = qp->qp_num;
 	own.mtu = port.active_mtu;
+}
+
+/* The RoCEv2 GID that is the socket's own address, or else the port's first. */
+static void
+choose_gid(int fd)
+{
+	union {
+		struct sockaddr any;
+		struct sockaddr_in v4;
+		struct sockaddr_in6 v6;
+	} local = { .v6 = { 0 } };
+	union ibv_gid wanted = { .raw = { [10] = 0xff, 0xff } };
+	struct ibv_gid_entry entry;
+
+	require(getsockname(fd, &local.any, &(socklen_t){ sizeof(local) }) == 0, "get our address");
+	if (local.any.sa_family == AF_INET)
+		memcpy(&wanted.raw[12], &local.v4.sin_addr, sizeof(local.v4.sin_addr));
+	else
+		memcpy(&wanted, &local.v6.sin6_addr, sizeof(wanted));
+	for (int i = gid_count - 1; i > 0; i--)
+		if (ibv_query_gid_ex(context, PORT, i, &entry, 0) == 0 &&
+		    entry.gid_type == IBV_GID_TYPE_ROCE_V2 &&
+		    memcmp(entry.gid.raw, wanted.raw, sizeof(wanted.raw)) == 0)
+			gid_index = i;
+	require(ibv_query_gid(context, PORT, gid_index, &own.gid) == 0, "query the GID");
 }
 
 static void
@@ -98,7 +128,7 @@ connect_qp(int access)
 		.path_mtu = own.mtu < peer.mtu ? own.mtu : peer.mtu,
 		.dest_qp_num = peer.qpn,
 		.qp_access_flags = access,
-		.ah_attr = { .grh = { .dgid = peer.gid, .sgid_index = GID_INDEX, .hop_limit = 64 },
+		.ah_attr = { .grh = { .dgid = peer.gid, .sgid_index = gid_index, .hop_limit = 64 },
 			     .is_global = 1,
 			     .port_num = PORT },
 		.port_num = PORT,
@@ -133,6 +163,7 @@ meet(const char *host, bool listens)
 		require(connect(fd, at->ai_addr, at->ai_addrlen) == 0, "reach the server");
 	}
 	freeaddrinfo(at);
+	choose_gid(fd);
 	return fd;
 }
 
@@ -240,18 +271,20 @@ load_key(const char *path)
 	return dek;
 }
 
-/* Reading the mkey gives the region's blocks encrypted, each followed by its field. */
+/* Reading the mkey gives those blocks of the region encrypted, each followed by its field. */
 static void
 post_mkey(struct ibv_qp_ex *verbs, struct mlx5dv_mkey *mkey, struct ibv_mr *mr,
-	  struct mlx5dv_dek *dek)
+	  struct mlx5dv_dek *dek, uint32_t first, uint32_t blocks)
 {
 	struct mlx5dv_qp_ex *dv = mlx5dv_qp_ex_from_ibv_qp_ex(verbs);
 	const struct mlx5dv_sig_t10dif dif = { .bg_type = MLX5DV_SIG_T10DIF_CRC,
+					       .ref_tag = first,
 					       .flags = MLX5DV_SIG_T10DIF_FLAG_REF_REMAP };
 	const struct mlx5dv_sig_block_domain wire = { .sig_type = MLX5DV_SIG_TYPE_T10DIF,
 						      .sig.dif = &dif,
 						      .block_size = MLX5DV_BLOCK_SIZE_512 };
-	const struct mlx5dv_crypto_attr cipher = {
+	const uint64_t tweak = htole64(first);
+	struct mlx5dv_crypto_attr cipher = {
 		.crypto_standard = MLX5DV_CRYPTO_STANDARD_AES_XTS,
 		.encrypt_on_tx = true,
 		.signature_crypto_order =
@@ -260,13 +293,37 @@ post_mkey(struct ibv_qp_ex *verbs, struct mlx5dv_mkey *mkey, struct ibv_mr *mr,
 		.dek = dek,
 	};
 
+	memcpy(cipher.initial_tweak, &tweak, sizeof(tweak));
 	verbs->wr_flags = IBV_SEND_INLINE;
 	mlx5dv_wr_mkey_configure(dv, mkey, 4, &(struct mlx5dv_mkey_conf_attr){ 0 });
 	mlx5dv_wr_set_mkey_access_flags(dv, 0);
-	mlx5dv_wr_set_mkey_layout_list(
-		dv, 1, &(struct ibv_sge){ (uintptr_t)mr->addr, mr->length, mr->lkey });
+	mlx5dv_wr_set_mkey_layout_list(dv, 1,
+				       &(struct ibv_sge){ (uintptr_t)mr->addr + first * BLOCK_SIZE,
+							  blocks * BLOCK_SIZE, mr->lkey });
 	mlx5dv_wr_set_mkey_sig_block(dv, &(struct mlx5dv_sig_block_attr){ .wire = &wire });
 	mlx5dv_wr_set_mkey_crypto(dv, &cipher);
+}
+
+static void
+write_blocks(struct mlx5dv_mkey *mkey, struct ibv_mr *mr, struct mlx5dv_dek *dek, uint32_t first)
+{
+	const uint32_t blocks = MIN(own.blocks - first, BLOCKS_A_WRITE);
+	struct ibv_qp_ex *verbs = ibv_qp_to_qp_ex(qp);
+	struct ibv_wc completion;
+	int count;
+
+	ibv_wr_start(verbs);
+	post_mkey(verbs, mkey, mr, dek, first, blocks);
+	verbs->wr_flags = IBV_SEND_SIGNALED;
+	ibv_wr_rdma_write(verbs, peer.rkey, peer.address + first * STORED_SIZE);
+	ibv_wr_set_sge(verbs, mkey->lkey, 0, blocks * STORED_SIZE);
+	errno = ibv_wr_complete(verbs);
+	require(errno == 0, "post the write");
+	while ((count = ibv_poll_cq(cq, 1, &completion)) == 0)
+		usleep(100);
+	require(count == 1, "poll the CQ");
+	if (completion.status != IBV_WC_SUCCESS)
+		errx(EXIT_FAILURE, "the write failed: %s", ibv_wc_status_str(completion.status));
 }
 
 static void
@@ -279,10 +336,8 @@ write_file(const char *host, const char *input, const char *key_file)
 				MLX5DV_MKEY_INIT_ATTR_FLAGS_CRYPTO,
 		.max_entries = 1 });
 	struct mlx5dv_dek *dek = load_key(key_file);
-	struct ibv_qp_ex *verbs = ibv_qp_to_qp_ex(qp);
-	struct ibv_wc completion;
 	struct ibv_mr *mr;
-	int fd, count;
+	int fd;
 
 	require(mkey != NULL, "make an mkey");
 	own.blocks = (size_of(input) + BLOCK_SIZE - 1) / BLOCK_SIZE;
@@ -292,19 +347,8 @@ write_file(const char *host, const char *input, const char *key_file)
 	tell(fd);
 	hear(fd);
 	connect_qp(0);
-
-	ibv_wr_start(verbs);
-	post_mkey(verbs, mkey, mr, dek);
-	verbs->wr_flags = IBV_SEND_SIGNALED;
-	ibv_wr_rdma_write(verbs, peer.rkey, peer.address);
-	ibv_wr_set_sge(verbs, mkey->lkey, 0, own.blocks * STORED_SIZE);
-	errno = ibv_wr_complete(verbs);
-	require(errno == 0, "post the write");
-	while ((count = ibv_poll_cq(cq, 1, &completion)) == 0)
-		usleep(100);
-	require(count == 1, "poll the CQ");
-	if (completion.status != IBV_WC_SUCCESS)
-		errx(EXIT_FAILURE, "the write failed: %s", ibv_wc_status_str(completion.status));
+	for (uint32_t first = 0; first < own.blocks; first += BLOCKS_A_WRITE)
+		write_blocks(mkey, mr, dek, first);
 	tell(fd);
 	mlx5dv_destroy_mkey(mkey);
 	mlx5dv_dek_destroy(dek);
@@ -318,7 +362,7 @@ main(int argc, char *argv[])
 	if (!serves && (argc != 5 || strcmp(argv[1], "write") != 0))
 		errx(EXIT_FAILURE, "give: serve ADDRESS OUTPUT, or: write ADDRESS INPUT KEY_FILE");
 	require(prctl(PR_SET_DUMPABLE, 0) == 0, "keep the key and the data out of core dumps");
-	open_adapter();
+	open_adapter(!serves);
 	if (serves)
 		serve(argv[2], argv[3]);
 	else
