@@ -76,7 +76,7 @@ block_session_create(uint8_t dev_id, struct rte_mempool *pool,
 	*session = rte_cryptodev_sym_session_create(dev_id, &xform, pool);
 	if (*session == NULL)
 		return -rte_errno;
-	if (signs(spec) || conf.tweak_step > 1)
+	if (signs(spec) || conf.tweak_step > 1 || spec->is_remote)
 		ret = rte_pmd_mlx5sig_session_set(dev_id, *session, &conf);
 	if (ret != 0) {
 		rte_cryptodev_sym_session_free(dev_id, *session);

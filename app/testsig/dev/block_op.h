@@ -25,6 +25,7 @@ struct block_session_spec {
 	enum direction direction;
 	const struct key *key;
 	bool has_one_block; /* Each op is one block, as drivers without data units need. */
+	bool is_remote; /* Its ops have an action, which only our driver knows. */
 };
 
 static inline struct block_op *

@@ -60,6 +60,8 @@ show_config(struct shell *shell, const struct call *call __rte_unused)
 			printf("%" PRIu64 "\n", *setting_of(shell, row));
 	}
 	printf(LABEL "%s\n", "traffic", shell->traffic.is_running ? "running" : "stopped");
+	printf(LABEL "%s\n", "peer",
+	       shell->traffic.peer.is_connected ? shell->traffic.peer.name : "none");
 	return 0;
 }
 
@@ -107,7 +109,8 @@ run_start(struct shell *shell, const struct call *call)
 
 	if (shell->traffic.is_running)
 		return REFUSE("traffic is running already; stop it first");
-	if (settings_resolve(&shell->settings, shell->key_file, &config) != 0 ||
+	if (settings_resolve(&shell->settings, shell->key_file, &shell->traffic.peer, &config) !=
+		    0 ||
 	    traffic_start(&shell->traffic, &config, trips) != 0)
 		return -1;
 	shell->stats_due = seconds_now() + (double)shell->stats_period;
@@ -134,6 +137,64 @@ run_wait(struct shell *shell, const struct call *call __rte_unused)
 	if (shell->traffic.is_running && shell->is_cancellable)
 		puts("Waiting; Ctrl-C returns to the prompt");
 	shell_wait(shell);
+	return 0;
+}
+
+/* Frees the device for listen or connect. */
+static int
+prepare_to_meet(struct shell *shell, const struct call *call, const struct listed_device **device)
+{
+	const char *command = call->command->keywords;
+	struct traffic *traffic = &shell->traffic;
+
+	if (traffic->is_running)
+		return REFUSE("%s: traffic is running; stop it first", command);
+	if (traffic->peer.is_connected)
+		return REFUSE("%s: the shell is connected to %s; disconnect first", command,
+			      traffic->peer.name);
+	traffic_close(traffic);
+	*device = shell->settings.device == DEVICE_AUTO ? devices_default(false) :
+							  settings_device(&shell->settings);
+	return 0;
+}
+
+static int
+run_listen(struct shell *shell, const struct call *call)
+{
+	const struct listed_device *device;
+
+	if (prepare_to_meet(shell, call, &device) != 0)
+		return -1;
+	return listen_and_serve(device, call->text, shell->signals);
+}
+
+static int
+run_connect(struct shell *shell, const struct call *call)
+{
+	struct peer *peer = &shell->traffic.peer;
+	const struct listed_device *device;
+
+	if (prepare_to_meet(shell, call, &device) != 0 ||
+	    peer_connect(peer, device, call->text, shell->signals) != 0)
+		return -1;
+	printf("Connected to %s; the block modes now use its memory\n", peer->name);
+	return 0;
+}
+
+/* No error without a peer: it may leave at any moment. */
+static int
+run_disconnect(struct shell *shell, const struct call *call __rte_unused)
+{
+	struct peer *peer = &shell->traffic.peer;
+
+	if (!peer->is_connected) {
+		puts("No peer is connected");
+		return 0;
+	}
+	if (shell->traffic.is_running)
+		return REFUSE("disconnect: traffic is running; stop it first");
+	peer_close(peer);
+	printf("Disconnected from %s\n", peer->name);
 	return 0;
 }
 
@@ -252,6 +313,12 @@ const struct shell_command shell_commands[] = {
 	{ "stop", "finish the ops in flight, and show the statistics", run_stop },
 	{ "wait", "until the N ops are through", run_wait },
 	{ "sleep", "let traffic run", run_sleep, 0, { { "SECONDS", .parse = parse_seconds } } },
+
+	{ "listen", "offer memory to one peer; IP or IP:PORT, by default port " RTE_STR(DEFAULT_PORT),
+	  run_listen, 0, { { "ADDRESS", .is_text = true } } },
+	{ "connect", "run the block modes against the memory of the shell that listens there",
+	  run_connect, 0, { { "ADDRESS", .is_text = true } } },
+	{ "disconnect", "leave the peer, and run locally again", run_disconnect },
 
 	FLIPS("inject data", FLIP_DATA, "that block's data"),
 	FLIPS("inject guard", FLIP_GUARD, "its guard or CRC"),

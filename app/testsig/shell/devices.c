@@ -4,6 +4,7 @@
 
 #include "shell/devices.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include <rte_bus_vdev.h>
@@ -33,6 +34,29 @@ add(struct listed_device device)
 	auto_or_device[device_count] = all_or_device[device_count] = device.name;
 }
 
+/* Only one adapter can hold an address, and only the cryptodev has a use for it. */
+static int
+create_compress(const char *devargs)
+{
+	char *list = strdup(devargs != NULL ? devargs : ""), *address;
+	int ret;
+
+	if (list == NULL)
+		return -ENOMEM;
+	address = strstr(list, "addr=");
+	if (address != NULL && (address == list || address[-1] == ',')) {
+		const char *next = strchr(address, ',');
+
+		if (next != NULL)
+			memmove(address, next + 1, strlen(next));
+		else
+			address[address == list ? 0 : -1] = '\0';
+	}
+	ret = rte_vdev_init(COMPRESS_DRIVER, list);
+	free(list);
+	return ret;
+}
+
 static int
 create_ours(const char *devargs)
 {
@@ -44,7 +68,7 @@ create_ours(const char *devargs)
 	if (device_find_or_create(false, devargs, &id) != 0)
 		return -1;
 	/* Not every adapter has the engines, and not every argument suits both drivers. */
-	if (rte_vdev_init(COMPRESS_DRIVER, devargs) != 0)
+	if (create_compress(devargs) != 0)
 		report_warning("modes compress and dma have no device: %s", eal_reason(ENODEV));
 	return 0;
 }

@@ -245,6 +245,8 @@ parse_word(const struct argument *argument, const char *label, const char *text,
 static int
 parse_value(const struct argument *argument, const char *label, const char *text, uint64_t *value)
 {
+	if (argument->is_text)
+		return 0;
 	if (argument->parse != NULL)
 		return argument->parse(label, text, value);
 	if (argument->words != NULL)
@@ -273,6 +275,7 @@ grammar_parse(struct grammar *grammar, const char *line, struct call *call)
 				grammar->words[rule->keywords + i], &call->values[i]) != 0)
 			return -1;
 	call->command = rule->command;
+	call->text = grammar->words[rule->keywords];
 	return 0;
 }
 

@@ -20,11 +20,13 @@ struct argument {
 	uint64_t min, max;
 	const char *const *words;
 	int (*parse)(const char *label, const char *text, uint64_t *value);
+	bool is_text; /* Any word, which the command checks itself. */
 };
 
 struct call {
 	const struct shell_command *command;
 	uint64_t values[MAX_ARGUMENTS]; /* 0 for one that the command lacks. */
+	const char *text; /* The first argument as typed, until the next line is parsed. */
 };
 
 struct shell_command {

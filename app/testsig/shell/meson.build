@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 shell_sources = files(
+        'channel.c',
         'commands.c',
         'describe.c',
         'devices.c',
         'grammar.c',
         'inject.c',
         'input.c',
+        'listen.c',
+        'peer.c',
         'refusal.c',
         'settings.c',
         'shell.c',

@@ -84,6 +84,23 @@ check_device(const struct settings *settings, const struct listed_device *device
 }
 
 static int
+check_peer(const struct traffic_config *config)
+{
+	const struct peer *peer = config->peer;
+
+	if (peer == NULL)
+		return 0;
+	if (config->workload != &blocks_workload)
+		return REFUSE(
+			"mode %s cannot reach the memory of the peer %s, as only blocks go by RDMA; set mode protect, recover or round-trip, or disconnect",
+			mode_names[config->settings.mode], peer->name);
+	if (config->device != peer->device)
+		return REFUSE("the peer %s is connected to %s; set that device, or disconnect",
+			      peer->name, peer->device->name);
+	return 0;
+}
+
+static int
 size_buffers(struct traffic_config *config)
 {
 	const struct settings *settings = &config->settings;
@@ -109,7 +126,7 @@ size_buffers(struct traffic_config *config)
 
 int
 settings_resolve(const struct settings *settings, const struct key *key_file,
-		 struct traffic_config *config)
+		 const struct peer *peer, struct traffic_config *config)
 {
 	const uint32_t len = settings->op_size;
 
@@ -118,13 +135,15 @@ settings_resolve(const struct settings *settings, const struct key *key_file,
 		.device = settings_device(settings),
 		.workload = modes[settings->mode].workload,
 		.key_file = key_file,
+		.peer = peer->is_connected ? peer : NULL,
 		.route = settings->check ? ROUTE_BOTH : modes[settings->mode].route,
 		.plain_len = len,
 		.sealed_len = len,
 		.blocks = 1,
 		.block_len = len,
 	};
-	if (check_device(settings, config->device) != 0 || config->workload->configure(config) != 0)
+	if (check_peer(config) != 0 || check_device(settings, config->device) != 0 ||
+	    config->workload->configure(config) != 0)
 		return -1;
 	return size_buffers(config);
 }

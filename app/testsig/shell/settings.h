@@ -10,7 +10,7 @@
 
 #include "cli/options.h"
 #include "io/key.h"
-#include "shell/devices.h"
+#include "shell/peer.h"
 
 #define MAX_BURST 256
 #define DEFAULT_OP_SIZE 4096
@@ -61,6 +61,7 @@ struct traffic_config {
 	const struct listed_device *device;
 	const struct workload *workload;
 	const struct key *key_file; /* NULL for a built-in key. */
+	const struct peer *peer; /* Holds the sealed data; NULL if this shell does. */
 	enum route route;
 	uint32_t plain_len;
 	uint32_t sealed_len; /* The size of the buffer for the sealed data. */
@@ -80,6 +81,6 @@ const struct listed_device *settings_device(const struct settings *settings);
 
 /* Refuses settings that contradict each other or that the device lacks. It changes no device. */
 int settings_resolve(const struct settings *settings, const struct key *key_file,
-		     struct traffic_config *config);
+		     const struct peer *peer, struct traffic_config *config);
 
 #endif

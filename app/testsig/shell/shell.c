@@ -40,14 +40,17 @@ show_news(struct shell *shell)
 	struct traffic *traffic = &shell->traffic;
 	const uint64_t period = shell->stats_period;
 	const bool has_ended = traffic_has_ended(traffic);
+	const bool is_alone = peer_has_left(&traffic->peer);
 	const bool is_due = traffic->is_running && period > 0 && seconds_now() >= shell->stats_due;
 
-	if (!has_ended && !is_due && !traffic_has_reports(traffic))
+	if (!is_alone && !has_ended && !is_due && !traffic_has_reports(traffic))
 		return;
 	if (shell->prompt != NULL)
 		fputs("\r\033[K", stdout);
 	traffic_print_reports(traffic);
-	if (has_ended) {
+	if (is_alone) {
+		traffic_drop_peer(traffic);
+	} else if (has_ended) {
 		traffic_stop(traffic);
 	} else if (is_due) {
 		traffic_print_stats(traffic);
@@ -206,6 +209,7 @@ command_shell(const struct options *options)
 	if (set_up(&shell, options, &script) == 0)
 		run(&shell, &script);
 	traffic_close(&shell.traffic);
+	peer_close(&shell.traffic.peer);
 	devices_close();
 	grammar_free(shell.grammar);
 	key_wipe(&shell.key);

@@ -5,6 +5,7 @@
 #include "shell/traffic.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdio.h>
 
 #include "dev/eal.h"
@@ -31,6 +32,9 @@ open_all(struct traffic *traffic)
 	const uint32_t ring_size = rte_align32pow2(config->settings.depth + 1);
 	int ret = devices_start(config->device, cores, ring_size, &traffic->session_pool);
 
+	if (ret == 0 && config->peer != NULL)
+		ret = peer_link(&traffic->peer, cores,
+				cores * config->settings.depth * config->sealed_len);
 	for (unsigned int i = 0; ret == 0 && i < cores; i++) {
 		traffic->worker_count++;
 		ret = worker_open(&traffic->workers[i], config, traffic->session_pool, i);
@@ -64,6 +68,8 @@ launch_all(struct traffic *traffic, uint64_t trips)
 	       ", queue depth %" PRIu64 ", cores %u\n",
 	       mode_names[settings->mode], config->device->name, config->summary, config->plain_len,
 	       config->segments, RTE_MIN(settings->burst, settings->depth), settings->depth, cores);
+	if (config->peer != NULL)
+		printf("  the protected blocks are in the memory of %s\n", config->peer->name);
 	traffic_clear_stats(traffic);
 	traffic->is_running = true;
 	traffic->is_endless = trips == ENDLESS;
@@ -71,6 +77,24 @@ launch_all(struct traffic *traffic, uint64_t trips)
 		if (worker_launch(&traffic->workers[i], trips / cores + (i < trips % cores)) != 0)
 			return -1;
 	return 0;
+}
+
+static bool
+has_lost_peer(const struct traffic *traffic)
+{
+	FOR_EACH_WORKER(worker, traffic)
+	if (worker->has_lost_peer)
+		return true;
+	return false;
+}
+
+static void
+close_lost_peer(struct peer *peer)
+{
+	if (peer->is_connected)
+		printf("Lost the peer %s: %s. Runs are local until the next connect\n", peer->name,
+		       peer_has_left(peer) ? "it has left" : "the connection broke");
+	peer_close(peer);
 }
 
 int
@@ -82,6 +106,8 @@ traffic_start(struct traffic *traffic, const struct traffic_config *config, uint
 	if (open_all(traffic) == 0 && launch_all(traffic, trips) == 0)
 		return 0;
 	join_all(traffic);
+	if (has_lost_peer(traffic))
+		close_lost_peer(&traffic->peer);
 	traffic_close(traffic);
 	return -1;
 }
@@ -91,12 +117,28 @@ traffic_stop(struct traffic *traffic)
 {
 	join_all(traffic);
 	traffic_print_reports(traffic);
+	if (has_lost_peer(traffic))
+		close_lost_peer(&traffic->peer);
 	traffic_print_stats(traffic);
+}
+
+void
+traffic_drop_peer(struct traffic *traffic)
+{
+	/* Otherwise the ops in flight would wait out all their retries. */
+	peer_unlink(&traffic->peer);
+	/* Each op now fails at once. A run that is cut short must not look like a success. */
+	while (traffic->is_running && !traffic_has_ended(traffic))
+		sched_yield();
+	if (traffic->is_running)
+		traffic_stop(traffic);
+	close_lost_peer(&traffic->peer);
 }
 
 void
 traffic_close(struct traffic *traffic)
 {
+	peer_unlink(&traffic->peer);
 	FOR_EACH_WORKER(worker, traffic)
 	queue_pair_close(&worker->qp);
 	traffic->worker_count = 0;
@@ -110,7 +152,7 @@ traffic_has_ended(const struct traffic *traffic)
 {
 	FOR_EACH_WORKER(worker, traffic)
 	if (!worker->has_ended)
-		return false;
+		return traffic->is_running && has_lost_peer(traffic);
 	return traffic->is_running;
 }
 

@@ -10,6 +10,7 @@
 /* Zeroed until traffic first starts. */
 struct traffic {
 	struct traffic_config config;
+	struct peer peer;
 	struct rte_mempool *session_pool;
 	struct worker workers[MAX_CORES];
 	unsigned int worker_count;
@@ -38,8 +39,11 @@ void traffic_stop(struct traffic *traffic);
 /* Releases the device. Traffic must not be running. */
 void traffic_close(struct traffic *traffic);
 
-/* Whether a bounded run is through, and wants traffic_stop(). */
+/* Whether a bounded run is through, or any run has lost its peer, and wants traffic_stop(). */
 bool traffic_has_ended(const struct traffic *traffic);
+
+/* For a peer that has left: fails the ops in flight, stops any traffic, and says so. */
+void traffic_drop_peer(struct traffic *traffic);
 
 struct health traffic_health(struct traffic *traffic);
 

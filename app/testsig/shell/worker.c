@@ -53,6 +53,17 @@ next_slot(struct worker *worker)
 }
 
 static void
+flip_sealed(const struct worker *worker, struct slot *slot)
+{
+	const struct traffic_config *config = worker->qp.config;
+
+	if (config->peer == NULL)
+		slot_flip_sealed(slot, worker->flip);
+	else if (!worker->has_lost_peer)
+		peer_flip(config->peer, slot_peer_offset(config, slot) * CHAR_BIT + worker->flip);
+}
+
+static void
 fill_batch(struct worker *worker)
 {
 	const struct traffic_config *config = worker->qp.config;
@@ -63,7 +74,7 @@ fill_batch(struct worker *worker)
 		if (slot == NULL)
 			return;
 		if (slot->goes_back && worker->flipped == NULL && worker->flip != NO_FLIP) {
-			slot_flip_sealed(slot, worker->flip);
+			flip_sealed(worker, slot);
 			worker->flipped = slot;
 		}
 		config->workload->fill_op(&worker->qp, slot);
@@ -102,6 +113,13 @@ count_failure(struct worker *worker, const struct result *result)
 	const bool is_injected = result->slot == worker->flipped ||
 				 (worker->expects_faults && result->outcome == OUTCOME_DEVICE);
 
+	/* A connection does not outlive an error, and the driver refuses ops once it is undone. */
+	if (worker->qp.config->peer != NULL &&
+	    (result->outcome == OUTCOME_DEVICE || result->outcome == OUTCOME_REFUSED)) {
+		worker->trips_left = 0;
+		STAILQ_INIT(&worker->halfway);
+		worker->has_lost_peer = true;
+	}
 	progress->failures++;
 	progress->unexpected_failures += !is_injected;
 	if (progress->report_count < MAX_REPORTS && !repeats_last_report(progress, result))
@@ -128,7 +146,7 @@ count(struct worker *worker, const struct result *result, uint64_t nanoseconds)
 		count_failure(worker, result);
 	}
 	if (result->slot == worker->flipped) {
-		slot_flip_sealed(worker->flipped, worker->flip);
+		flip_sealed(worker, worker->flipped);
 		worker->flipped = NULL;
 		worker->flip = NO_FLIP;
 	}

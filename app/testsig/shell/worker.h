@@ -53,6 +53,7 @@ struct worker {
 	atomic_bool expects_faults;
 	/* Flipped in the sealed data of the next op that goes back; NO_FLIP once it is counted. */
 	_Atomic uint32_t flip;
+	atomic_bool has_lost_peer;
 	atomic_bool has_ended;
 	double ended_at;
 	pthread_mutex_t lock;

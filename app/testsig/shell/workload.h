@@ -44,6 +44,13 @@ struct queue_pair {
 	struct rte_mempool *mbufs;
 };
 
+/* Where a slot's sealed data lies in the peer's memory. */
+static inline uint32_t
+slot_peer_offset(const struct traffic_config *config, const struct slot *slot)
+{
+	return slot->first_block * (config->block_len + config->field_len);
+}
+
 struct workload {
 	/* Completes the configuration's lengths and summary, or says what the device lacks. */
 	int (*configure)(struct traffic_config *config);

@@ -144,6 +144,7 @@ open_blocks(struct queue_pair *qp, const char *pool_name)
 		.options = &config->settings.blocks,
 		.key = &own_key,
 		.has_one_block = config->blocks == 1,
+		.is_remote = config->peer != NULL,
 	};
 
 	if (cipher != CIPHER_NONE && config->key_file != NULL) {
@@ -216,6 +217,23 @@ begin_op(const struct queue_pair *qp, struct slot *slot)
 	return op->sym;
 }
 
+/* The peer's memory takes the place of the slot's sealed chain. */
+static void
+aim_at_peer(const struct queue_pair *qp, struct slot *slot)
+{
+	const struct queue_end *end = &qp->config->peer->link.ends[qp->queue];
+	const struct rte_pmd_mlx5sig_remote *key =
+		&end->keys[slot->goes_back ? ACCESS_READ : ACCESS_WRITE];
+	struct rte_pmd_mlx5sig_op *sig = &block_op_of(slot->op)->sig;
+
+	sig->action = slot->goes_back ? RTE_PMD_MLX5SIG_ACTION_READ : RTE_PMD_MLX5SIG_ACTION_WRITE;
+	sig->remote = (struct rte_pmd_mlx5sig_remote){
+		.address = key->address + slot_peer_offset(qp->config, slot),
+		.key = key->key,
+		.length = slot->sealed_len,
+	};
+}
+
 static void
 fill_blocks(const struct queue_pair *qp, struct slot *slot)
 {
@@ -224,6 +242,8 @@ fill_blocks(const struct queue_pair *qp, struct slot *slot)
 	sym->cipher.data.length = sym->m_src->pkt_len;
 	block_op_set_lba(block_op_of(slot->op), &qp->config->settings.blocks, !slot->goes_back,
 			 slot->first_block);
+	if (qp->config->peer != NULL)
+		aim_at_peer(qp, slot);
 }
 
 static void
