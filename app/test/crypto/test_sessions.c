@@ -236,7 +236,7 @@ unset_sizes_and_a_misplaced_op_are_refused(void **state __rte_unused)
 	bad[0].size = 0;
 	bad[1].size -= 4;
 	bad[2].op_size = 0;
-	bad[3].op_size -= 8;
+	bad[3].op_size = offsetof(struct rte_pmd_mlx5sig_op, remote) - 8;
 	bad[4].op_offset += 4;
 	bad[5].op_offset = 0;
 	bad[6].op_offset = IV_OFFSET;
@@ -297,7 +297,7 @@ counters_fill_exactly_the_size_given(void **state __rte_unused)
 static void
 op_from_a_pool_too_small_for_its_values_is_refused_and_not_overrun(void **state __rte_unused)
 {
-	const size_t size = SIG_OFFSET + sizeof(struct rte_pmd_mlx5sig_op);
+	const size_t size = SIG_OFFSET + offsetof(struct rte_pmd_mlx5sig_op, remote);
 	struct rte_mempool *exact = scratch_alloc(sizeof(*exact));
 	struct rte_mempool *small = scratch_alloc(sizeof(*small));
 	struct device *dev = device_open("", 8);

@@ -299,16 +299,18 @@ mlx5sig_bound_completed(struct mlx5sig_queue *queue, uint32_t slot,
 	struct bound_key *key = qp->bound != NULL ? qp->bound->in_slot[slot] : NULL;
 	const uint32_t index = mlx5sig_queue_slot_op(queue, slot);
 	struct rte_crypto_op *op = queue->ops[index];
+	struct rte_pmd_mlx5sig_op *values;
 
 	if (key == NULL)
 		return;
 	qp->bound->in_slot[slot] = NULL;
-	if (queue->groups[slot].op == key->op)
+	values = mlx5sig_op_values(op, &mlx5sig_binding_of(queue, op)->tmpl);
+	if (values->action != RTE_PMD_MLX5SIG_ACTION_INVALIDATE)
 		return;
 	if (key->asks_psv)
 		read_psv(key, mlx5sig_mmo_metadata(&qp->pool, slot));
 	if (key->error.field != RTE_PMD_MLX5SIG_FIELD_NONE) {
-		mlx5sig_op_values(op, &mlx5sig_binding_of(queue, op)->tmpl)->error = key->error;
+		values->error = key->error;
 		queue->statuses[index] = MLX5SIG_CHECK_FAILED;
 	}
 	unbind(qp, key);

@@ -239,7 +239,7 @@ struct rte_pmd_mlx5sig_address {
 };
 
 struct rte_pmd_mlx5sig_connection {
-	/** From rte_pmd_mlx5sig_qp_address_get(). Its psn may be changed, and the rest lowered. */
+	/** From rte_pmd_mlx5sig_qp_address_get(). Its psn may be changed, and its mtu lowered. */
 	struct rte_pmd_mlx5sig_address own;
 	struct rte_pmd_mlx5sig_address peer;
 	/** The wait for an ACK is 4.096 us times 2 to this power, at most 31; 0 means 16, or 0.27
