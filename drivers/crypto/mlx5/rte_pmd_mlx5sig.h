@@ -136,8 +136,7 @@ enum rte_pmd_mlx5sig_action {
 	RTE_PMD_MLX5SIG_ACTION_READ,
 	/** Bind m_src to a key. Reading the key gives the session's output. */
 	RTE_PMD_MLX5SIG_ACTION_BIND_SOURCE,
-	/** Bind m_dst, at dst_offset, to a key. What is written to the key is the session's input.
-	 */
+	/** Bind m_dst, at dst_offset, to a key. A write to the key is the session's input. */
 	RTE_PMD_MLX5SIG_ACTION_BIND_DESTINATION,
 	/**
 	 * End the binding of remote.key, and report the check of the blocks that went through it.
@@ -157,8 +156,7 @@ struct rte_pmd_mlx5sig_remote {
 	uint32_t key;
 	/** The bytes there, with any fields. An op that needs more is refused; 0 sets no limit. */
 	uint32_t length;
-	/** For a bind: RTE_PMD_MLX5SIG_KEY_*, or 0 for a key that only this queue pair's peer can
-	 * use. */
+	/** For a bind: RTE_PMD_MLX5SIG_KEY_*, or 0 for a key for this queue pair's peer alone. */
 	uint32_t flags;
 	uint32_t reserved;
 };
@@ -180,7 +178,10 @@ struct rte_pmd_mlx5sig_op {
 	struct rte_pmd_mlx5sig_side src;
 	struct rte_pmd_mlx5sig_side dst;
 	uint32_t dst_offset; /**< Where the output starts in m_dst. Unused if m_dst is NULL. */
-	uint32_t action; /**< enum rte_pmd_mlx5sig_action */
+	union {
+		uint32_t action; /**< enum rte_pmd_mlx5sig_action */
+		uint32_t reserved; /**< The same word: zero, a local op. */
+	};
 	/** Result: bytes of output, without separate fields; 0 unless SUCCESS or AUTH_FAILED. */
 	uint64_t produced;
 	/** Result: its field is RTE_PMD_MLX5SIG_FIELD_NONE unless AUTH_FAILED. */
@@ -222,8 +223,8 @@ rte_pmd_mlx5sig_field_size(enum rte_pmd_mlx5sig_kind kind)
  *   cipher. The formats are checked against dev_id, and hold on every device.
  * @return
  *   0; -ENODEV if the device is not a crypto_mlx5sig; -EINVAL for a bad value; -ENOTSUP for what
- *   the adapter cannot do; -EPERM in a forked child. On failure the reason is logged and the
- * session is unchanged.
+ *   the adapter cannot do; -EPERM in a forked child. On failure the reason is logged and
+ *   the session is unchanged.
  */
 int rte_pmd_mlx5sig_session_set(uint8_t dev_id, void *session,
 				const struct rte_pmd_mlx5sig_conf *conf);
@@ -233,8 +234,8 @@ struct rte_pmd_mlx5sig_address {
 	uint8_t gid[16]; /**< RoCEv2's: an IPv6 address, or ::ffff:a.b.c.d. */
 	uint32_t qp_num;
 	uint32_t psn; /**< Of the first packet that this end sends; 24 bits. */
-	uint32_t
-		mtu; /**< 256, 512, 1024, 2048 or 4096. A connection uses the smaller of the two. */
+	/** 256, 512, 1024, 2048 or 4096. A connection uses the smaller of its two ends'. */
+	uint32_t mtu;
 	uint32_t max_reads; /**< RDMA reads that this end answers at a time; 0 means 1. */
 };
 
@@ -242,8 +243,7 @@ struct rte_pmd_mlx5sig_connection {
 	/** From rte_pmd_mlx5sig_qp_address_get(). Its psn may be changed, and its mtu lowered. */
 	struct rte_pmd_mlx5sig_address own;
 	struct rte_pmd_mlx5sig_address peer;
-	/** The wait for an ACK is 4.096 us times 2 to this power, at most 31; 0 means 16, or 0.27
-	 * s. */
+	/** The wait for an ACK is 4.096 us times 2 to this power, at most 31; 0 means 16. */
 	uint8_t ack_timeout;
 	/** How often to send again before the peer counts as lost, at most 7; 0 means 7. */
 	uint8_t retry_count;
