@@ -15,7 +15,7 @@ foreach subject : ['address', 'bursts', 'devices', 'faults', 'fips', 'firmware',
             link_with: crypto_test_lib,
             dependencies: crypto_test_deps +
                     (subject == 'firmware' ? [softhca_dep, prm_dep, util_dep] : []) +
-                    (subject == 'queues' ? [dpdk_sdk, prm_dep, util_dep] : []))
+                    (subject in ['queues', 'remote'] ? [dpdk_sdk, prm_dep, util_dep] : []))
     # These two reach into the driver's own softhca.
     if subject in ['fips', 'firmware']
         test(subject, program, env: subject == 'fips' ? ['LIBGCRYPT_FORCE_FIPS_MODE=1'] : [],

@@ -8,6 +8,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include <cryptodev_pmd.h>
+#include <rte_bus_vdev.h>
+
+#include "queue/queue.h"
 #include "trial.h"
 
 #define WRITE RTE_PMD_MLX5SIG_ACTION_WRITE
@@ -43,7 +47,7 @@ connect_both(void)
 
 /* On a card both devices share its address. */
 static struct device *
-open_end(const char *args, unsigned int host)
+open_end(const char *args, unsigned int host, uint32_t keys)
 {
 	const unsigned int pid = getpid();
 	struct device *dev =
@@ -54,21 +58,27 @@ open_end(const char *args, unsigned int host)
 
 	assert_non_null(dev);
 	assert_int_equal(device_start(dev, 2, 128), 0);
-	assert_int_equal(rte_pmd_mlx5sig_qp_reserve_keys(dev->id, 0, KEYS), 0);
+	assert_int_equal(rte_pmd_mlx5sig_qp_reserve_keys(dev->id, 0, keys), 0);
 	return dev;
+}
+
+static void
+open_with_keys(const char *args, uint32_t keys)
+{
+	const struct job plain = { .conf.tweak_step = 1 };
+
+	own = open_end(args, 1, keys);
+	peer = open_end("", 2, keys);
+	own_plain = job_session(own, &plain);
+	peer_plain = job_session(peer, &plain);
+	connect_both();
+	log_clear();
 }
 
 static void
 open_both(const char *args)
 {
-	const struct job plain = { .conf.tweak_step = 1 };
-
-	own = open_end(args, 1);
-	peer = open_end("", 2);
-	own_plain = job_session(own, &plain);
-	peer_plain = job_session(peer, &plain);
-	connect_both();
-	log_clear();
+	open_with_keys(args, KEYS);
 }
 
 /* Both ends are polled: an adapter without a thread answers only then. */
@@ -211,7 +221,8 @@ random_jobs_match_the_model_with_every_action(void **state __rte_unused)
 	FOR_EACH(adapter, adapters) {
 		if (!harness_owns_adapters() && adapter != adapters)
 			break;
-		open_both(adapter->args);
+		/* So each bind gets the mkeys and PSVs that earlier ones left. */
+		open_with_keys(adapter->args, 1);
 		for (unsigned int round = 0; round < 160; round++) {
 			const enum rte_pmd_mlx5sig_action action = WRITE + round % 4;
 			struct job job =
@@ -438,6 +449,193 @@ shared_key_reports_the_block_and_the_field(void **state __rte_unused)
 	assert_int_equal(device_counters(own).signature_errors, 0);
 }
 
+/* As a target does that has less room than the request, or must fetch a part again. */
+static void
+peer_may_use_a_key_in_parts_and_in_any_order(void **state __rte_unused)
+{
+	static const unsigned int order[] = { 2, 0, 3, 0, 1 };
+	const uint32_t part = 2 * 520;
+
+	open_both("");
+	for (unsigned int sends = 0; sends < 2; sends++) {
+		struct trial *trial = sends ? TRIAL(own, PROTECT_JOB, .len = 4096) :
+					      TRIAL(own, RECOVER_JOB, .len = 4096);
+		struct rte_crypto_op *op = trial_op(trial);
+		uint64_t produced;
+
+		assert_int_equal(run(own, op, sends ? BIND_SOURCE : BIND_DESTINATION), SUCCESS);
+		produced = op_sig(op)->produced;
+		FOR_EACH(nth, order) {
+			struct rte_crypto_op *far =
+				plain_op(peer_plain, sends ? trial->dst.chain : trial->src.chain,
+					 *nth * part, part);
+
+			op_sig(far)->remote = op_sig(op)->remote;
+			op_sig(far)->remote.address += (uint64_t)*nth * part;
+			assert_int_equal(run(peer, far, sends ? READ : WRITE), SUCCESS);
+		}
+		run(own, op, INVALIDATE);
+		op_sig(op)->produced = produced;
+		trial_check(trial);
+	}
+}
+
+static void
+part_of_a_block_is_refused(void **state __rte_unused)
+{
+	struct rte_crypto_op *op, *far;
+	struct trial *trial;
+
+	open_both("");
+	trial = TRIAL(own, RECOVER_JOB, .len = 1024);
+	op = trial_op(trial);
+	assert_int_equal(run(own, op, BIND_DESTINATION), SUCCESS);
+	far = plain_op(peer_plain, trial->src.chain, 0, 1024);
+	op_sig(far)->remote = op_sig(op)->remote;
+	assert_int_equal(run(peer, far, WRITE), OP_ERROR);
+	run(own, op, INVALIDATE);
+	trial_check_untouched(trial, OP_ERROR);
+	assert_int_equal(rte_pmd_mlx5sig_qp_state_get(own->id, 0), RTE_PMD_MLX5SIG_QP_LOST);
+}
+
+static void
+second_read_of_a_key_gives_the_same_message_crc(void **state __rte_unused)
+{
+	struct rte_crypto_op *op, *far;
+	struct trial *trial;
+	uint64_t produced;
+
+	open_both("");
+	harness_skip_if_card_lacks(!(device_signatures(own) & RTE_BIT32(MESSAGE_CRC)),
+				   "message CRCs");
+	trial = TRIAL(own, .conf = { .dst = { MESSAGE_CRC }, .tweak_step = 1 }, .len = 40000);
+	op = trial_op(trial);
+	assert_int_equal(run(own, op, BIND_SOURCE), SUCCESS);
+	produced = op_sig(op)->produced;
+	far = plain_op(peer_plain, trial->dst.chain, 0, produced);
+	op_sig(far)->remote = op_sig(op)->remote;
+	assert_int_equal(run(peer, far, READ), SUCCESS);
+	assert_int_equal(run(peer, far, READ), SUCCESS);
+	run(own, op, INVALIDATE);
+	op_sig(op)->produced = produced;
+	trial_check(trial);
+}
+
+/* Or a slow link would look like a silent one to timeout_ms. */
+static void
+long_writes_of_one_burst_complete_one_by_one(void **state __rte_unused)
+{
+	const uint32_t size = 1 << 20;
+	struct rte_crypto_op *ops[8], *done[RTE_DIM(ops)], *far;
+	const time_t deadline = time(NULL) + 60;
+	uint16_t count = 0;
+
+	harness_need_own_adapters("move the network step by step");
+	open_both("");
+	far = plain_op(peer_plain, chain_new(filled(0, size), size, NULL), 0, size);
+	assert_int_equal(run(peer, far, BIND_DESTINATION), SUCCESS);
+	FOR_EACH(op, ops) {
+		*op = plain_op(own_plain, chain_new(filled(7, size), size, NULL), 0, size);
+		op_sig(*op)->action = WRITE;
+		op_sig(*op)->remote = op_sig(far)->remote;
+	}
+	ops_enqueue(own, ops, RTE_DIM(ops));
+	while (count == 0) {
+		assert_true(time(NULL) < deadline);
+		rte_cryptodev_dequeue_burst(peer->id, 0, done, 1);
+		count = rte_cryptodev_dequeue_burst(own->id, 0, done, RTE_DIM(done));
+	}
+	assert_int_equal(done[0]->status, SUCCESS);
+	assert_in_range(count, 1, RTE_DIM(ops) - 1);
+}
+
+/* Op numbers have 32 bits, which a busy queue pair uses up in minutes. */
+static void
+key_holds_its_region_however_many_ops_pass(void **state __rte_unused)
+{
+	const size_t page = sysconf(_SC_PAGESIZE);
+	uint8_t *other = RTE_PTR_ALIGN_CEIL(scratch_alloc(2 * page), page);
+	struct rte_crypto_op *bound, *op;
+	struct mlx5sig_queue *queue;
+
+	open_both("mr_ext_memseg_en=1");
+	queue = rte_cryptodev_pmd_get_dev(own->id)->data->queue_pairs[0];
+	bound = plain_op(own_plain, chain_new(filled(7, 64), 64, NULL), 0, 64);
+	op = plain_op(own_plain, chain_over(other, 64), 0, 64);
+	assert_int_equal(run(own, bound, BIND_SOURCE), SUCCESS);
+	for (unsigned int round = 0; round < 10; round++) {
+		const uint32_t holds = queue->cache.holds;
+
+		queue->op_head = queue->op_done = queue->op_posted = queue->op_tail =
+			queue->op_accepted += RTE_BIT32(29);
+		/* This makes the queue drop what it has cached. */
+		assert_int_equal(rte_pmd_mlx5sig_memory_register(other, page), 0);
+		assert_int_equal(rte_pmd_mlx5sig_memory_unregister(other, page), 0);
+		assert_int_equal(run(own, op, BIND_SOURCE), SUCCESS);
+		assert_int_equal(run(own, op, INVALIDATE), SUCCESS);
+		assert_int_equal(queue->cache.holds, holds + 1);
+	}
+	assert_int_equal(run(own, bound, INVALIDATE), SUCCESS);
+	assert_int_equal(rte_pmd_mlx5sig_memory_unregister(other, page), 0);
+	assert_int_equal(run(own, op, BIND_SOURCE), SUCCESS);
+	assert_int_equal(queue->cache.holds, 2);
+}
+
+static void
+stopping_the_device_kills_its_keys(void **state __rte_unused)
+{
+	uint8_t *memory = scratch_alloc(64);
+	struct rte_crypto_op *op, *far;
+
+	open_both("");
+	op = plain_op(own_plain, chain_over(memory, 64), 0, 64);
+	far = plain_op(peer_plain, chain_new(filled(7, 64), 64, NULL), 0, 64);
+	assert_int_equal(run(own, op, BIND_DESTINATION), SUCCESS);
+	rte_cryptodev_stop(own->id);
+	assert_int_equal(rte_cryptodev_start(own->id), 0);
+	assert_int_equal(run(own, op, INVALIDATE), INVALID_ARGS);
+	run_trial(TRIAL(own, PROTECT_JOB, .len = 1024), BIND_SOURCE);
+	op_sig(far)->remote = op_sig(op)->remote;
+	assert_int_equal(run(peer, far, WRITE), OP_ERROR);
+	assert_memory_equal(memory, filled(0, 64), 64);
+}
+
+/* Its peer is in the middle of a read, and its own write is in flight. */
+static void
+device_can_go_with_keys_bound_and_ops_in_flight(void **state __rte_unused)
+{
+	const uint32_t size = 1 << 20, on_wire = size / 512 * 520;
+
+	FOR_EACH(mode, every_exec_mode) {
+		struct rte_crypto_op *bound, *write, *far, *done;
+		const time_t deadline = time(NULL) + 60;
+
+		open_both(*mode);
+		bound = trial_op(TRIAL(own, PROTECT_JOB, .len = size));
+		write = trial_op(TRIAL(own, PROTECT_JOB, .len = size));
+		far = plain_op(peer_plain, chain_new(filled(0, on_wire), on_wire, NULL), 0,
+			       on_wire);
+		assert_int_equal(run(own, bound, BIND_SOURCE), SUCCESS);
+		assert_int_equal(run(peer, far, BIND_DESTINATION), SUCCESS);
+		op_sig(write)->action = WRITE;
+		op_sig(write)->remote = op_sig(far)->remote;
+		op_sig(far)->action = READ;
+		op_sig(far)->remote = op_sig(bound)->remote;
+		ops_enqueue(peer, &far, 1);
+		ops_enqueue(own, &write, 1);
+		rte_cryptodev_dequeue_burst(own->id, 0, &done, 1);
+		sessions_free(own);
+		assert_int_equal(rte_vdev_uninit(own->name), 0);
+		own->exists = false;
+		rte_mempool_free(own->session_pool);
+		assert_int_equal(rte_pmd_mlx5sig_qp_disconnect(peer->id, 0), 0);
+		while (rte_cryptodev_dequeue_burst(peer->id, 0, &done, 1) == 0)
+			assert_true(time(NULL) < deadline);
+		assert_ptr_equal(done, far);
+		device_remove(peer);
+	}
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(random_jobs_match_the_model_with_every_action),
 	TEST(burst_of_writes_fills_the_peers_buffer),
@@ -447,6 +645,13 @@ static const struct CMUnitTest tests[] = {
 	TEST(silent_peer_is_lost_and_traffic_resumes_after_a_new_connection),
 	TEST(peer_cannot_guess_the_mkey_of_a_local_op),
 	TEST(shared_key_reports_the_block_and_the_field),
+	TEST(peer_may_use_a_key_in_parts_and_in_any_order),
+	TEST(part_of_a_block_is_refused),
+	TEST(second_read_of_a_key_gives_the_same_message_crc),
+	TEST(long_writes_of_one_burst_complete_one_by_one),
+	TEST(key_holds_its_region_however_many_ops_pass),
+	TEST(stopping_the_device_kills_its_keys),
+	TEST(device_can_go_with_keys_bound_and_ops_in_flight),
 };
 
 TEST_MAIN(tests)

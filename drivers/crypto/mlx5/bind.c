@@ -16,13 +16,15 @@
 #define REFUSE(...) MLX5SIG_OP_FAIL(&qp->queue, EINVAL, __VA_ARGS__)
 #define ACCESS_MASK \
 	(PRM_UMR_LOCAL_READ | PRM_UMR_LOCAL_WRITE | PRM_UMR_REMOTE_READ | PRM_UMR_REMOTE_WRITE)
+/* In ops; well short of where their numbers can no longer be compared. */
+#define OLDEST_PIN RTE_BIT32(30)
 
 struct bound_key {
 	TAILQ_ENTRY(bound_key) link; /* among the free or the bound ones */
 	LIST_ENTRY(bound_key) bucket;
 	struct mlx5sig_crypto_slot slot;
 	uint32_t key;
-	uint32_t op; /* the number of the one that bound it */
+	uint32_t op; /* the number of the one that bound it, until it is renewed */
 	uint8_t tag; /* of the last key, which the next must not repeat */
 	uint8_t bsfs;
 	bool is_ending; /* its invalidation has been posted */
@@ -72,6 +74,20 @@ pin_oldest(struct mlx5sig_crypto_qp *qp)
 	qp->queue.has_pinned_op = oldest != NULL;
 	if (oldest != NULL)
 		qp->queue.pinned_op = oldest->op;
+}
+
+void
+mlx5sig_bound_renew(struct mlx5sig_crypto_qp *qp)
+{
+	struct mlx5sig_queue *queue = &qp->queue;
+	struct bound_key *key;
+
+	if (!queue->has_pinned_op || queue->op_posted - queue->pinned_op < OLDEST_PIN)
+		return;
+	TAILQ_FOREACH(key, &qp->bound->bound, link)
+		key->op = queue->op_posted;
+	pin_oldest(qp);
+	mlx5sig_mr_cache_renew(&queue->cache, queue->op_posted);
 }
 
 static void

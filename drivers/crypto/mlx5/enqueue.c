@@ -729,6 +729,9 @@ post_group(const struct posting *p, struct mlx5sig_sq *sq, struct mlx5sig_crypto
 			 wire.count);
 }
 
+/* Gets a CQE of its own, or a burst on a slow link would be silent for longer than timeout_ms. */
+#define LONG_TRANSFER (128 * 1024)
+
 /* With a peer the mkey is the RDMA's local key, so the direction is the opposite of the above. */
 static SPECIALIZED void
 post_remote_group(const struct posting *p, struct mlx5sig_sq *sq, struct mlx5sig_crypto_slot *slot,
@@ -742,6 +745,8 @@ post_remote_group(const struct posting *p, struct mlx5sig_sq *sq, struct mlx5sig
 	mlx5sig_wqe_rdma(sq, transfer_flags(p),
 			 sends ? PRM_OPCODE_RDMA_WRITE : PRM_OPCODE_RDMA_READ, wire->lkey,
 			 wire->address, &local, 1);
+	if (wire->length >= LONG_TRANSFER)
+		PRM_SET(prm_ctrl, sq->last_wqe, cqe_mode, PRM_CQE_ALWAYS);
 }
 
 /* A group of any size, at the head of the send queue. */
@@ -1134,6 +1139,7 @@ post_connected_op(struct mlx5sig_queue *queue, void *op, bool begun)
 void
 mlx5sig_crypto_post_any(struct mlx5sig_queue *queue)
 {
+	mlx5sig_bound_renew(mlx5sig_crypto_qp_of(queue));
 	if (mlx5sig_queue_has_peer(queue))
 		mlx5sig_queue_post_each(queue, post_connected_op);
 	else

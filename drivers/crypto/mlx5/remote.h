@@ -52,6 +52,8 @@ void mlx5sig_bind_end(struct mlx5sig_queue *queue);
 /* Replaces the queue pair's keys with that many new ones. None may be bound. */
 int mlx5sig_bound_create(struct mlx5sig_crypto_qp *qp, uint32_t count);
 void mlx5sig_bound_destroy(struct mlx5sig_crypto_qp *qp);
+/* Once a burst: keeps the keys' regions held when op numbers wrap. */
+void mlx5sig_bound_renew(struct mlx5sig_crypto_qp *qp);
 /* False if the CQE names no bound key. */
 bool mlx5sig_bound_signature_error(struct mlx5sig_crypto_qp *qp,
 				   const struct prm_sig_error_cqe *cqe);

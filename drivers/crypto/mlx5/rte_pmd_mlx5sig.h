@@ -141,6 +141,7 @@ enum rte_pmd_mlx5sig_action {
 	/**
 	 * End the binding of remote.key, and report the check of the blocks that went through it.
 	 * Unless the status is INVALID_ARGS, the key is dead and its buffers are free afterwards.
+	 * rte_cryptodev_stop() ends all bindings too.
 	 */
 	RTE_PMD_MLX5SIG_ACTION_INVALIDATE,
 };

@@ -58,6 +58,15 @@ mlx5sig_mr_cache_clear(struct mlx5sig_mr_cache *cache)
 	release_dropped(cache, NULL);
 }
 
+void
+mlx5sig_mr_cache_renew(struct mlx5sig_mr_cache *cache, uint32_t op)
+{
+	struct mlx5sig_range_node *node;
+
+	TAILQ_FOREACH(node, &cache->dropped, link)
+		node->next_op = op + 1;
+}
+
 static int
 add(struct mlx5sig_mr_cache *cache, struct mlx5sig_mr_request request,
     struct mlx5sig_range_node **added)

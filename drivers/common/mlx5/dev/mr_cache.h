@@ -40,6 +40,8 @@ struct mlx5sig_mr_cache_users {
 void mlx5sig_mr_cache_init(struct mlx5sig_mr_cache *cache, struct mlx5sig_device *device);
 /* Only while no op has a key from it. */
 void mlx5sig_mr_cache_clear(struct mlx5sig_mr_cache *cache);
+/* Counts that op as a user of all that has been dropped. */
+void mlx5sig_mr_cache_renew(struct mlx5sig_mr_cache *cache, uint32_t op);
 /* Makes recent[0] hold the bytes, registering them if need be. Returns as mlx5sig_mr_hold(). */
 int mlx5sig_mr_cache_search(struct mlx5sig_mr_cache *cache, struct mlx5sig_mr_request request,
 			    struct mlx5sig_mr_cache_users users);
