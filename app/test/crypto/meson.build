@@ -31,6 +31,12 @@ test('card', softhca_run, args: executable('test_card', 'test_card.c', link_with
                 dependencies: [crypto_test_deps, ibverbs]),
         suite: 'devx')
 
+test('verbs_peer', softhca_run,
+        args: executable('test_verbs_peer', 'test_verbs_peer.c', link_with: crypto_test_lib,
+                dependencies: [crypto_test_deps, rdmacm, ibverbs]),
+        suite: 'devx',
+        timeout: 300)
+
 test('example',
         executable('protect_blocks', meson.project_source_root() / 'examples/protect_blocks.c',
                 dependencies: crypto_mlx5sig_dep),

@@ -46,13 +46,13 @@ class Transfer:
         self.key.write_bytes(rng.randbytes(64))
 
     @contextlib.contextmanager
-    def server(self, kind="inline"):
-        with started(kind, SERVER, "serve", SERVER, self.stored) as process:
-            await_listener(process, TCP_PORT, SERVER)
+    def server(self, kind="inline", address=SERVER):
+        with started(kind, address, "serve", address, self.stored) as process:
+            await_listener(process, TCP_PORT, "" if ":" in address else address)
             yield process
 
-    def client(self, kind="inline", server=SERVER):
-        return started(kind, CLIENT, "write", server, self.plain, self.key)
+    def client(self, kind="inline", server=SERVER, address=CLIENT):
+        return started(kind, address, "write", server, self.plain, self.key)
 
     def is_intact(self):
         wanted = subprocess.run([os.environ["TESTSIG"], "protect", "--raw", "--key-file", self.key,

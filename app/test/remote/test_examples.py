@@ -4,10 +4,13 @@
 import os
 import socket
 import struct
+import subprocess
+import sys
 
 import pytest
 
 from ends import CLIENT, SERVER, TCP_PORT, Transfer, started
+from launcher import need
 from programs import finish
 
 
@@ -24,6 +27,18 @@ def test_the_server_stores_what_protect_gives(tmp_path, serves, writes, blocks):
         finish(server)
     assert transfer.is_intact()
     assert transfer.stored.stat().st_mode & 0o777 == 0o600
+
+
+@pytest.mark.parametrize("serves, writes", [("inline", "devx"), ("rdma_protect", "inline")])
+def test_ipv6(tmp_path, serves, writes):
+    need("ip", "iproute2")
+    namespace = ["unshare", "-Urn", "sh", "-ec", """ip link set lo up
+        for n in 1 2; do ip address add fd00::$n dev lo nodad; done; exec "$@" """, "-"]
+    if subprocess.run([*namespace, "true"]).returncode != 0:
+        pytest.skip("this user may not make namespaces, or this machine has no IPv6")
+    script = os.path.join(os.path.dirname(__file__), "over_ipv6.py")
+    subprocess.run([*namespace, sys.executable, "-B", script, tmp_path, serves, writes],
+                   check=True, timeout=300)
 
 
 @pytest.mark.parametrize("name, size", [
