@@ -148,7 +148,8 @@ def test_bad_block_ends_the_run_while_the_pipe_stays_open(plain):
         assert process.wait(TIMEOUT) == 1
 
 
-@pytest.mark.parametrize("options", ["--level 1", "--level 6", "--devargs log-block-size=4"])
+# Not level 1: there ISA-L hashes an address, which now and then changes one match.
+@pytest.mark.parametrize("options", ["--level 2", "--level 6", "--devargs log-block-size=4"])
 def test_compressed_bytes_are_the_same(options):
     data = write("plain", text(MANY_BYTES // 2) + noise(3 * CHUNK) + bytes(MANY_BYTES // 2))
     one, *others = (run(on(cores, f"compress {options} plain -")).stdout for cores in [1, 3, 20])
