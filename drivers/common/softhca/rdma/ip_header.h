@@ -44,4 +44,11 @@ size_t shca_route_summed_headers(const struct shca_route *route, const uint8_t *
 /* What a UD receive gets before a datagram that has that many bytes after its DETH. */
 void shca_route_grh(const struct shca_route *route, uint32_t payload, uint8_t *grh);
 
+/* An IPv6 header starts with its version. An IPv4 one has zeros in front. */
+static inline bool
+shca_grh_is_ipv4(const uint8_t *grh)
+{
+	return grh[0] == 0;
+}
+
 #endif

@@ -5,8 +5,11 @@
 #include "rdma/responder.h"
 #include "mem/batch.h"
 #include "mem/mw.h"
+#include "rdma/ip_header.h"
 
 #include <inttypes.h>
+
+enum { PACKET_IPV6 = 1, PACKET_IPV4 = 2, PACKET_UDP = 8 };
 
 static inline bool
 is_datagram(const struct shca_delivery *delivery)
@@ -238,6 +241,13 @@ cqe_opcode(const struct shca_request *request)
 	return request->has_immediate ? PRM_CQE_SEND_IMMEDIATE : PRM_CQE_SEND;
 }
 
+/* On Ethernet, a datagram's CQE says in place of a service level how to read the GRH. */
+static unsigned int
+packet_type(const struct shca_request *request)
+{
+	return PACKET_UDP | (shca_grh_is_ipv4(request->grh) ? PACKET_IPV4 : PACKET_IPV6);
+}
+
 static void
 complete_receive(struct shca_delivery *delivery, uint32_t length)
 {
@@ -252,6 +262,7 @@ complete_receive(struct shca_delivery *delivery, uint32_t length)
 		  .qpn = qp->object.number, .wqe_index = delivery->receive_index,
 		  .opcode = cqe_opcode(request), .solicited = request->solicited);
 	PRM_STORE(prm_cqe_source, cqe, .grh = is_datagram(delivery),
+		  .service_level = is_datagram(delivery) ? packet_type(request) : 0,
 		  .source_qpn =
 			  is_datagram(delivery) ? request->source_qpn : qp->context.remote_qpn);
 	shca_qp_post(qp, shca_delivery_cq(delivery), cqe);
