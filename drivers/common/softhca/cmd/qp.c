@@ -24,12 +24,21 @@ struct parts {
 	uint64_t rq_size;
 };
 
+/* The default format stands for whichever clock the adapter has. */
+static bool
+has_clock_for(unsigned int timestamps, unsigned int format)
+{
+	if (format == PRM_TIMESTAMP_FREE_RUNNING)
+		return timestamps != PRM_TIMESTAMPS_REAL_TIME;
+	if (format == PRM_TIMESTAMP_REAL_TIME)
+		return timestamps != PRM_TIMESTAMPS_FREE_RUNNING;
+	return format == PRM_TIMESTAMP_DEFAULT;
+}
+
 static void
 check_context(struct shca_command *command, const struct prm_qpc *qpc)
 {
-	const struct softhca *hca = command->hca;
-	const unsigned int timestamps = hca->roce_caps.qp_timestamps;
-	const bool free_running = qpc->timestamp_format == PRM_TIMESTAMP_FREE_RUNNING;
+	const unsigned int timestamps = command->hca->roce_caps.qp_timestamps;
 
 	SHCA_REQUIRE(command, qpc->service <= PRM_SERVICE_XRC || qpc->service == PRM_SERVICE_GSI,
 		     "service type %u: the adapter has RC, UC, UD, XRC (0 to 3) and GSI (8)",
@@ -51,11 +60,8 @@ check_context(struct shca_command *command, const struct prm_qpc *qpc)
 	shca_check_end_padding(command, qpc->end_padding);
 	SHCA_REQUIRE(command, !qpc->managed_recv && !qpc->managed_send && !qpc->manages_others,
 		     "the context asks for managed queues, which the capabilities do not offer");
-	SHCA_REQUIRE(command,
-		     qpc->timestamp_format <= PRM_TIMESTAMP_REAL_TIME &&
-			     (free_running ? timestamps != PRM_TIMESTAMPS_REAL_TIME :
-					     timestamps != PRM_TIMESTAMPS_FREE_RUNNING),
-		     "timestamp format %u does not suit the capability qp_ts_format, which is %u",
+	SHCA_REQUIRE(command, has_clock_for(timestamps, qpc->timestamp_format),
+		     "timestamp format %u does not suit qp_ts_format %u; give 1, the default",
 		     qpc->timestamp_format, timestamps);
 }
 
@@ -168,6 +174,7 @@ shca_create_qp(struct shca_command *command)
 	qp->hca = hca;
 	qp->context = qpc;
 	qp->context.counter_set = 0;
+	qp->context.port = 1; /* SPDK asks a QP in RESET which port to give it */
 	if (qpc.service == PRM_SERVICE_GSI) {
 		qp->object.number = PRM_GSI_QPN;
 		qp->context.service = PRM_SERVICE_UD;
