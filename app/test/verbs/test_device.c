@@ -261,7 +261,7 @@ what_is_not_modelled_is_neither_offered_nor_accepted(void **state __attribute__(
 				 device.orig_attr.max_mcast_grp,
 			 0);
 	assert_refused(ibv_create_qp_ex(context, &raw), EOPNOTSUPP);
-	assert_refused(mlx5dv_alloc_var(context, 0), EOPNOTSUPP);
+	assert_refused(mlx5dv_alloc_var(context, 0), EPROTONOSUPPORT);
 	assert_int_equal(ibv_attach_mcast(datagrams, &(union ibv_gid){ .raw = { 0xff } }, 0),
 			 EOPNOTSUPP);
 	assert_int_equal(

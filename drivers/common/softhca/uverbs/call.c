@@ -4,9 +4,29 @@
 
 #include "uverbs/call.h"
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
 
-#include "util/compiler.h"
+#include "uverbs/device.h"
+
+#define REASON_SIZE 256
+
+bool
+shuv_check(struct shuv_call *call, bool condition, int error, const char *format, ...)
+{
+	char reason[REASON_SIZE];
+	va_list values;
+
+	if (condition || !shuv_good(call))
+		return shuv_good(call);
+	va_start(values, format);
+	vsnprintf(reason, sizeof(reason), format, values);
+	va_end(values);
+	shuv_log_refusal(NULL, reason);
+	call->error = error;
+	return false;
+}
 
 static struct ib_uverbs_attr *
 find(const struct shuv_call *call, unsigned int id)
@@ -22,14 +42,15 @@ need(struct shuv_call *call, unsigned int id)
 {
 	struct ib_uverbs_attr *attribute = find(call, id);
 
-	shuv_require(call, attribute != NULL, EINVAL);
+	shuv_check(call, attribute != NULL, EINVAL, "an ioctl without its attribute 0x%x", id);
 	return attribute;
 }
 
 static void *
 pointer_in(struct shuv_call *call, const struct ib_uverbs_attr *attribute)
 {
-	shuv_require(call, attribute->data != 0, EFAULT);
+	shuv_check(call, attribute->data != 0, EFAULT,
+		   "a null pointer in attribute 0x%x of an ioctl", attribute->attr_id);
 	return (void *)(uintptr_t)attribute->data;
 }
 
@@ -73,7 +94,10 @@ shuv_read(struct shuv_call *call, unsigned int id, void *value, size_t size)
 		return;
 	memcpy(value, input, MIN(given, size));
 	for (size_t i = size; i < given; i++)
-		shuv_require(call, input[i] == 0, EOPNOTSUPP);
+		shuv_check(
+			call, input[i] == 0, EOPNOTSUPP,
+			"attribute 0x%x of an ioctl: it knows the first %zu bytes, and byte %zu must be 0",
+			id, size, i);
 }
 
 uint64_t
@@ -86,7 +110,9 @@ shuv_number(struct shuv_call *call, unsigned int id)
 		return 0;
 	if (attribute->len == sizeof(attribute->data))
 		return attribute->data;
-	shuv_require(call, attribute->len == sizeof(narrow), EINVAL);
+	shuv_check(call, attribute->len == sizeof(narrow), EINVAL,
+		   "attribute 0x%x of an ioctl: a number has 4 or 8 bytes, not %u", id,
+		   attribute->len);
 	memcpy(&narrow, &attribute->data, sizeof(narrow));
 	return narrow;
 }

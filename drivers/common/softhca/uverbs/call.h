@@ -43,6 +43,10 @@ shuv_good(const struct shuv_call *call)
 	return call->error == 0;
 }
 
+/* As shuv_require(), and a failure prints "softhca refuses " and the text. */
+bool shuv_check(struct shuv_call *call, bool condition, int error, const char *format, ...)
+	__attribute__((format(printf, 4, 5)));
+
 /* call.c. An attribute that is asked for and missing fails the call. */
 bool shuv_has(const struct shuv_call *call, unsigned int id);
 /* Copies an input. It may be shorter than ours, or longer by zeros. */

@@ -2,10 +2,14 @@
 
 /* From an ioctl to its handler. The older commands arrive inside the method INVOKE_WRITE. */
 
+#include <inttypes.h>
+
 #include "uverbs/device.h"
 #include "uverbs/methods.h"
 
 #define EXTENDED(command) (IB_USER_VERBS_CMD_FLAG_EXTENDED | (command))
+/* UVERBS_METHOD_REG_MR, which older headers lack. */
+#define METHOD_REG_MR 5
 
 struct method {
 	uint16_t object;
@@ -37,6 +41,13 @@ static const struct {
 	{ EXTENDED(IB_USER_VERBS_EX_CMD_MODIFY_WQ), shuv_modify_wq },
 };
 
+static bool
+require_context(struct shuv_call *call)
+{
+	return shuv_check(call, call->context->uid != 0, EINVAL,
+			  "a command on a file that has no context: send GET_CONTEXT first");
+}
+
 static void
 invoke_write(struct shuv_call *call)
 {
@@ -44,7 +55,7 @@ invoke_write(struct shuv_call *call)
 
 	/* This answer to an empty command is how rdma-core learns that it need not call write(). */
 	shuv_require(call, shuv_has(call, UVERBS_ATTR_CORE_IN), ENOSPC);
-	if (!shuv_require(call, call->context->uid != 0, EINVAL))
+	if (!require_context(call))
 		return;
 	for (size_t i = 0; i < ARRAY_DIM(commands); i++) {
 		if (commands[i].id == id) {
@@ -52,7 +63,8 @@ invoke_write(struct shuv_call *call)
 			return;
 		}
 	}
-	call->error = EOPNOTSUPP;
+	shuv_check(call, false, EOPNOTSUPP,
+		   "verbs command 0x%" PRIx64 " of rdma/ib_user_verbs.h: it has no such verb", id);
 }
 
 static const struct method methods[] = {
@@ -142,14 +154,33 @@ static void
 check_request(struct shuv_call *call, const struct method *method)
 {
 	for (unsigned int i = 0; i < call->attribute_count; i++)
-		shuv_require(call,
-			     (call->attributes[i].flags & UVERBS_ATTR_F_MANDATORY) == 0 ||
-				     is_known(method, call->attributes[i].attr_id),
-			     EOPNOTSUPP);
-	shuv_require(call,
-		     call->context->uid != 0 || method->run == shuv_get_context ||
-			     method->run == invoke_write,
-		     EINVAL);
+		shuv_check(
+			call,
+			(call->attributes[i].flags & UVERBS_ATTR_F_MANDATORY) == 0 ||
+				is_known(method, call->attributes[i].attr_id),
+			EPROTONOSUPPORT,
+			"method 0x%x of verbs object 0x%x: it does not know the mandatory attribute 0x%x",
+			method->id, method->object, call->attributes[i].attr_id);
+	if (method->run != shuv_get_context && method->run != invoke_write)
+		require_context(call);
+}
+
+/*
+ * On Linux's EPROTONOSUPPORT, libibverbs falls back to an older command. It tries the device's
+ * queries and the newer way to register memory unasked, so those are no news to the user.
+ */
+static int
+refuse_method(struct shuv_call *call, const struct ib_uverbs_ioctl_hdr *header)
+{
+	const bool is_probe =
+		header->object_id == UVERBS_OBJECT_DEVICE ||
+		(header->object_id == UVERBS_OBJECT_MR && header->method_id == METHOD_REG_MR);
+
+	shuv_check(
+		call, is_probe, EPROTONOSUPPORT,
+		"method 0x%x of verbs object 0x%x (see rdma/*_user_ioctl_cmds.h): it has no such verb",
+		header->method_id, header->object_id);
+	return EPROTONOSUPPORT;
 }
 
 static void
@@ -170,11 +201,15 @@ shuv_dispatch(struct shuv_context *context, struct ib_uverbs_ioctl_hdr *header)
 				  .attributes = header->attrs,
 				  .attribute_count = header->num_attrs };
 
-	if (header->length != sizeof(*header) + header->num_attrs * sizeof(header->attrs[0]) ||
-	    header->driver_id != RDMA_DRIVER_MLX5)
-		return EINVAL;
+	shuv_check(&call,
+		   header->length == sizeof(*header) + header->num_attrs * sizeof(header->attrs[0]),
+		   EINVAL, "an ioctl whose length of %u bytes does not fit its %u attributes",
+		   header->length, header->num_attrs);
+	if (!shuv_check(&call, header->driver_id == RDMA_DRIVER_MLX5, EINVAL,
+			"an ioctl for driver %u: it is an mlx5 device", header->driver_id))
+		return call.error;
 	if (method == NULL)
-		return EOPNOTSUPP;
+		return refuse_method(&call, header);
 	check_request(&call, method);
 	if (!shuv_good(&call))
 		return call.error;
