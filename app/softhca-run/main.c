@@ -276,11 +276,13 @@ main(int argc, char *argv[])
 	find_library(library);
 	hold_signals();
 	root = tree_make();
-	tree_fill(model, library);
+	if (options.has_address)
+		mlx5sig_ip_parse(options.address, &address);
+	tree_fill(model, library, address);
 	/* Last, since a sanitizer's runtime wants to be first. */
 	export("LD_PRELOAD", "%s%s%s/" SHUV_LIBRARY, preloaded != NULL ? preloaded : "",
 	       preloaded != NULL ? ":" : "", root);
-	export("SYSFS_PATH", "%s", root);
+	export(SHUV_SYSFS_VARIABLE, "%s", root);
 	export("SYSFS_PCI_DEVICES", "%s/" TREE_PCI_DEVICES, root);
 	export(SHUV_DEVARGS_VARIABLE, "%s", options.devargs);
 	export(SHUV_DENY_VARIABLE, "%s", options.deny);

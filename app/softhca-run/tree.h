@@ -5,6 +5,7 @@
 #ifndef TREE_H
 #define TREE_H
 
+#include <netinet/in.h>
 #include <stdint.h>
 
 /* Where the PCI bus is, below the root. */
@@ -14,7 +15,8 @@
 
 /* Makes the folder, and a process that removes it when we end, however we end. */
 const char *tree_make(void);
-void tree_fill(uint32_t model, const char *library);
+/* The address is the adapter's, or all zeros if it was given none. */
+void tree_fill(uint32_t model, const char *library, struct in6_addr address);
 /* Returns when the folder is gone. exit() calls it. */
 void tree_remove(void);
 

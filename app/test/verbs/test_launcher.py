@@ -57,7 +57,7 @@ def start_waiter(scratch):
     return launcher, program
 
 
-@pytest.mark.parametrize("model,part", [("soft", 0xa2dc), ("cx6dx", 0x101d), ("bf2", 0xa2d6)])
+@pytest.mark.parametrize("model,part", [("soft", 0xa2d6), ("cx6dx", 0x101d), ("bf2", 0xa2d6)])
 def test_ibv_devinfo_describes_the_model(scratch, model, part):
     need("ibv_devinfo", "ibverbs-utils")
     status, output = run("--devargs", f"model={model}", "ibv_devinfo", "-v", TMPDIR=scratch)

@@ -2,7 +2,7 @@
 
 uverbs_devargs_source = files('devargs.c')
 uverbs_version_map = meson.current_source_dir() / 'version.map'
-uverbs_preload_source = files('preload/preload.c')
+uverbs_preload_source = files('preload/paths.c', 'preload/preload.c')
 uverbs_sources = uverbs_devargs_source + files(
         'call.c',
         'cm/addresses.c',
@@ -25,6 +25,7 @@ uverbs_sources = uverbs_devargs_source + files(
         'object.c',
         'port.c',
         'preload/cm_node.c',
+        'preload/sysfs.c',
         'qp.c',
         'qp_state.c',
         'srq.c',

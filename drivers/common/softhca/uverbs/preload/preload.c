@@ -1,13 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The libc calls by which rdma-core reaches the kernel. Those for other files pass through. */
+/* The device nodes, and the libc calls on their descriptors. Those for other files pass through. */
 
 /* Both would turn the functions that are defined here into others. */
 #undef _FILE_OFFSET_BITS
 #undef _FORTIFY_SOURCE
 
 #include <dirent.h>
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/netlink.h>
@@ -26,19 +25,11 @@
 
 #include "uverbs/identity.h"
 #include "uverbs/node.h"
+#include "uverbs/preload/preload.h"
 
 #define BUCKETS 4096
 #define NODE_FOLDER "/dev/infiniband/"
 #define NUMBER_FOLDER "/dev/char/"
-
-/* The definition that ours hides. Other libraries' constructors may call before ours would run. */
-#define NEXT(function) \
-	({ \
-		static _Atomic(void *) next; \
-		if (next == NULL) \
-			next = dlsym(RTLD_NEXT, #function); \
-		(__typeof__(&(function)))next; \
-	})
 
 static const struct shuv_node *const nodes[] = { &shuv_uverbs_node, &shuv_cm_node, NULL };
 
@@ -92,8 +83,8 @@ is_denied(void)
 }
 
 /* rdma-core tries a node's number after its name, and must not reach a card that way. */
-static const struct shuv_node *
-node_at(const char *path)
+const struct shuv_node *
+shuv_node_at(const char *path)
 {
 	/* The wrapped calls are declared to get no NULL, and yet answer it with EFAULT. */
 	const char *volatile given = path;
@@ -169,8 +160,8 @@ free_slot(ino_t inode)
 	return file;
 }
 
-static int
-open_node(const struct shuv_node *node)
+int
+shuv_node_open(const struct shuv_node *node)
 {
 	struct stat status;
 	struct file *file;
@@ -198,12 +189,26 @@ open_node(const struct shuv_node *node)
 	return result_of(fd);
 }
 
-static void
-describe(const struct shuv_node *node, struct stat *status)
+void
+shuv_node_describe(const struct shuv_node *node, struct stat *status)
 {
 	*status = (struct stat){ .st_mode = S_IFCHR | (is_denied() ? 0 : DEFFILEMODE),
 				 .st_nlink = 1,
 				 .st_rdev = makedev(node->major, node->minor) };
+}
+
+int
+shuv_node_access(int mode)
+{
+	return result_of((mode & X_OK) != 0 || (mode != F_OK && is_denied()) ? -EACCES : 0);
+}
+
+const struct shuv_node *
+shuv_node_of(int fd)
+{
+	const struct file *file = file_of(fd);
+
+	return file != NULL ? file->node : NULL;
 }
 
 /* With the lock. Returns 0 or a negative errno. */
@@ -232,59 +237,14 @@ write_file(struct file *file, int fd, const void *bytes, size_t size)
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
 int
-open(const char *path, int flags, ...)
-{
-	const struct shuv_node *node = node_at(path);
-	mode_t mode = 0;
-	va_list more;
-
-	if (node != NULL)
-		return open_node(node);
-	va_start(more, flags);
-	if ((flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE)
-		mode = va_arg(more, mode_t);
-	va_end(more);
-	return NEXT(open)(path, flags, mode);
-}
-
-int
-access(const char *path, int mode)
-{
-	if (node_at(path) == NULL)
-		return NEXT(access)(path, mode);
-	return result_of((mode & X_OK) != 0 || (mode != F_OK && is_denied()) ? -EACCES : 0);
-}
-
-int
-stat(const char *path, struct stat *status)
-{
-	const struct shuv_node *node = node_at(path);
-
-	if (node == NULL)
-		return NEXT(stat)(path, status);
-	describe(node, status);
-	return 0;
-}
-
-int
 fstat(int fd, struct stat *status)
 {
 	const int result = NEXT(fstat)(fd, status);
 	const struct file *file = result == 0 ? file_with(status) : NULL;
 
 	if (file != NULL)
-		describe(file->node, status);
+		shuv_node_describe(file->node, status);
 	return result;
-}
-
-/* On a 64-bit system the large-file calls are the same functions, in the C library too. */
-_Static_assert(sizeof(long) == sizeof(off64_t), "the preload library needs a 64-bit system");
-__typeof__(open64) open64 __attribute__((alias("open")));
-
-int
-stat64(const char *path, struct stat64 *status)
-{
-	return stat(path, (struct stat *)status);
 }
 
 int
