@@ -179,6 +179,15 @@ enum rte_pmd_mlx5sig_fault {
 	 * their fences and RC's order allow, as on a card. Each failing WQE is a chance.
 	 */
 	RTE_PMD_MLX5SIG_FAULT_LATE_ERROR,
+	/**
+	 * A send or RDMA of 512 bytes or more succeeds with a bit of its first block flipped. Of
+	 * local ops, only those that check a guard as they write their output are chances.
+	 */
+	RTE_PMD_MLX5SIG_FAULT_CORRUPTION,
+	/** At a WQE the port goes down, until this is disarmed. Local ops go on. */
+	RTE_PMD_MLX5SIG_FAULT_PORT_DOWN,
+	/** At a WQE the adapter is removed: all work is flushed, and commands fail. */
+	RTE_PMD_MLX5SIG_FAULT_REMOVAL,
 };
 
 /**

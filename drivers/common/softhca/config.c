@@ -9,6 +9,7 @@
 #include "core/hca.h"
 #include "util/ip.h"
 #include "util/soft_args.h"
+#include "util/text.h"
 
 static int
 set_address(struct softhca_config *config, struct mlx5sig_arg *arg)
@@ -42,6 +43,41 @@ set_credential(struct softhca_config *config, struct mlx5sig_arg *arg)
 {
 	return mlx5sig_arg_secret(arg, PRM_CREDENTIAL_SIZE, PRM_CREDENTIAL_SIZE, config->credential,
 				  &config->credential_size);
+}
+
+/* Returns what follows the number, or NULL if there is none that fits. */
+static const char *
+scan_u32(const char *text, uint32_t *number)
+{
+	uint64_t wide = 0;
+	const char *rest = mlx5sig_text_scan_number(text, MLX5SIG_NUMBER_C, &wide);
+
+	*number = wide;
+	return wide <= UINT32_MAX ? rest : NULL;
+}
+
+/* N, N+P or Tms. An idle adapter has no WQEs to count, so the faults that need none take a time. */
+static int
+set_fault(struct softhca_config *config, struct mlx5sig_arg *arg, enum prm_fault fault)
+{
+	const bool takes_time = fault == PRM_FAULT_PORT_DOWN || fault == PRM_FAULT_REMOVAL;
+	const bool repeats = fault != PRM_FAULT_REMOVAL;
+	struct softhca_fault when = { 0 };
+	const char *rest = scan_u32(arg->value != NULL ? arg->value : "", &when.nth);
+
+	if (rest != NULL && when.nth != 0 && takes_time && strcmp(rest, "ms") == 0) {
+		config->faults[fault] = (struct softhca_fault){ .after_ms = when.nth };
+		return 0;
+	}
+	if (rest != NULL && when.nth != 0 && repeats && *rest == '+')
+		rest = scan_u32(rest + 1, &when.period);
+	if (rest == NULL || *rest != '\0')
+		return mlx5sig_arg_refuse(
+			arg, "give a number from 1 to %u%s%s, or 0 for no fault", UINT32_MAX,
+			repeats ? ", N+P to strike at the Nth and at every Pth after it" : "",
+			takes_time ? ", a time such as 500ms" : "");
+	config->faults[fault] = when;
+	return 0;
 }
 
 int

@@ -28,6 +28,7 @@ softhca_sources = files(
         'core/trace.c',
         'core/workspace.c',
         'exec/doorbell.c',
+        'exec/faults.c',
         'exec/group.c',
         'exec/mmo.c',
         'exec/mmo_codec.c',

@@ -71,8 +71,7 @@ softhca_open(const struct softhca_config *config)
 		errno = error;
 		return NULL;
 	}
-	shca_fault_arm(hca, PRM_FAULT_COMMAND, config->fail_command, 0);
-	shca_fault_arm(hca, PRM_FAULT_ALLOCATION, config->fail_allocation, 0);
+	shca_faults_start(hca);
 	return hca;
 }
 

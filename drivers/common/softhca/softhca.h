@@ -15,7 +15,7 @@
 #include <stdint.h>
 #include <sys/queue.h>
 
-#include "prm/prm_cmd.h"
+#include "prm/prm_soft.h"
 #include "util/devargs.h"
 
 #define SOFTHCA_MAX_KEK_SIZE 32
@@ -42,14 +42,21 @@ enum softhca_flaw {
 	SOFTHCA_FLAW_STALE_SUMS,
 };
 
+/* When a fault fires: at the nth chance and every period-th after it, or else at a time. */
+struct softhca_fault {
+	uint32_t nth;
+	uint32_t period;
+	uint32_t after_ms; /* from softhca_open(); only for the port and for removal */
+};
+
 /* All zeros is the default. It holds secrets: wipe it after softhca_open(). */
 struct softhca_config {
 	uint32_t model;
 	uint32_t exec_on_thread;
 	uint32_t cpu; /* 0 for the best, else 1 + a position in SOFTHCA_CPU_PATHS */
 	uint32_t wrapped_keys;
-	uint32_t fail_command;
-	uint32_t fail_allocation;
+	struct softhca_fault faults[PRM_FAULT_COUNT];
+	uint32_t outage_ms; /* how long the port stays down; 0 for ever */
 	uint32_t memlock_kib; /* the most that may be registered at a time; 0 for no limit */
 	uint32_t strict;
 	uint32_t quirk; /* enum softhca_quirk */

@@ -14,7 +14,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#define MLX5SIG_ARG_PROBLEM_SIZE 768
+#define MLX5SIG_ARG_PROBLEM_SIZE 1024
 
 struct mlx5sig_arg {
 	const char *key;

@@ -28,8 +28,13 @@
 	ARG("keys", SOFTHCA_KEYS, mlx5sig_arg_choice(arg, SOFTHCA_KEYS, &config->wrapped_keys)) \
 	ARG("kek_file", "<file>", set_kek(config, arg)) \
 	ARG("credential_file", "<file>", set_credential(config, arg)) \
-	ARG("fail_command", "<n>", mlx5sig_arg_u32(arg, 0, UINT32_MAX, &config->fail_command)) \
-	ARG("fail_allocation", "<n>", mlx5sig_arg_u32(arg, 0, UINT32_MAX, &config->fail_allocation)) \
+	ARG("fail_command", "<n>", set_fault(config, arg, PRM_FAULT_COMMAND)) \
+	ARG("fail_allocation", "<n>", set_fault(config, arg, PRM_FAULT_ALLOCATION)) \
+	ARG("fail_wqe", "<n>", set_fault(config, arg, PRM_FAULT_WQE)) \
+	ARG("corrupt_block", "<n>", set_fault(config, arg, PRM_FAULT_CORRUPTION)) \
+	ARG("port_down", "<n>|<t>ms", set_fault(config, arg, PRM_FAULT_PORT_DOWN)) \
+	ARG("outage_ms", "<t>", mlx5sig_arg_u32(arg, 0, UINT32_MAX, &config->outage_ms)) \
+	ARG("remove_device", "<n>|<t>ms", set_fault(config, arg, PRM_FAULT_REMOVAL)) \
 	ARG("memlock_kib", "<n>", mlx5sig_arg_u32(arg, 0, UINT32_MAX, &config->memlock_kib)) \
 	ARG("strict", "0|1", mlx5sig_arg_u32(arg, 0, 1, &config->strict)) \
 	ARG("quirk", SOFTHCA_QUIRKS, mlx5sig_arg_choice(arg, SOFTHCA_QUIRKS, &config->quirk)) \

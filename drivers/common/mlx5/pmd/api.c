@@ -10,7 +10,7 @@
 #include "pmd/registry.h"
 #include "rte_pmd_mlx5sig_common.h"
 
-static_assert((int)RTE_PMD_MLX5SIG_FAULT_LATE_ERROR == PRM_FAULT_LATE_ERROR,
+static_assert((int)RTE_PMD_MLX5SIG_FAULT_REMOVAL == PRM_FAULT_REMOVAL,
 	      "the faults are numbered alike");
 
 int

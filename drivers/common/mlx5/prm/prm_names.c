@@ -237,6 +237,8 @@ prm_event_name(unsigned int event)
 		{ PRM_EVENT_SQ_DRAINED, "send queue drained" },
 		{ PRM_EVENT_CQ_ERROR, "CQ error" },
 		{ PRM_EVENT_QP_FATAL, "fatal QP error" },
+		{ PRM_EVENT_INTERNAL_ERROR, "internal error" },
+		{ PRM_EVENT_PORT_CHANGE, "port change" },
 		{ PRM_EVENT_INVALID_REQUEST, "invalid request" },
 		{ PRM_EVENT_ACCESS_ERROR, "access error" },
 		{ PRM_EVENT_LAST_WQE, "last WQE reached" },

@@ -52,6 +52,9 @@ struct softhca {
 
 	atomic_uint armed_faults; /* a bit for each enum prm_fault */
 	atomic_bool dead;
+	atomic_bool is_removed; /* it is dead too, and its port is down */
+	atomic_bool port_is_down;
+	_Atomic uint64_t outage_end; /* when the port comes up again; 0 for never */
 	struct shca_fault_schedule faults[PRM_FAULT_COUNT];
 
 	_Alignas(SHCA_CACHE_LINE) pthread_mutex_t lock;
@@ -63,6 +66,7 @@ struct softhca {
 	uint64_t registered_bytes;
 	LIST_HEAD(, softhca_clock) clocks;
 	struct shca_poller poller;
+	struct shca_fault_watch fault_watch;
 	struct prm_roce_address gids[SHCA_GIDS];
 	uint32_t qkey_violations;
 	/* Both are NULL until the adapter is bound to an address. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The port's table of GIDs. */
+/* The port's table of GIDs, and its link. */
 
 #ifndef SHCA_CORE_PORT_H
 #define SHCA_CORE_PORT_H
@@ -8,5 +8,13 @@
 #include "core/hca.h"
 
 bool shca_is_own_gid(const struct softhca *hca, const uint8_t *gid);
+/* Raises the port's event if that is a change. */
+void shca_port_set_down(struct softhca *hca, bool is_down);
+
+static inline bool
+shca_port_is_down(const struct softhca *hca)
+{
+	return UNLIKELY(atomic_load_explicit(&hca->port_is_down, memory_order_relaxed));
+}
 
 #endif

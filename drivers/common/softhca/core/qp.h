@@ -28,6 +28,9 @@ struct shca_retry {
 	uint64_t at; /* when to try again; 0 if no WQE waits */
 	uint8_t timeouts;
 	uint8_t rnr_naks;
+	bool is_counted; /* as a chance for injected faults, so that a retry is not another */
+	bool is_announced;
+	uint16_t faults; /* a bit for each enum prm_fault that is yet to strike it */
 };
 
 /* InfiniBand's units (volume 1, section 9.7): 4.096 us for Local ACK Timeout, 0.01 ms for RNR. */
@@ -74,6 +77,8 @@ struct shca_sq {
 	_Alignas(SHCA_CACHE_LINE) uint8_t wqe[PRM_MAX_WQEBBS * PRM_WQEBB_SIZE];
 	uint8_t next_nop[prm_ctrl_size]; /* see fetch_next_nop() in exec/sq.c */
 	bool has_next_nop;
+	uint64_t
+		corrupted; /* an injected fault: the serial of the message whose data gets a flip */
 	uint64_t untracked_upto; /* the last message whose keys nest too deep for mem/use.c */
 };
 
@@ -190,6 +195,18 @@ shca_count(struct shca_qp *qp, enum shca_counter counter, uint32_t amount)
 {
 	if (UNLIKELY(qp->counters != NULL))
 		qp->counters->values[counter] += amount;
+}
+
+/* The last of the smallest block, so that it lies behind a protocol's header. */
+#define SHCA_CORRUPTED_BYTE 511
+
+/* Takes wire bytes from that offset of the message with that serial, and flips its bit if due. */
+static inline void
+shca_corrupt_if_due(const struct shca_qp *qp, uint64_t serial, uint32_t offset, uint8_t *bytes,
+		    uint32_t length)
+{
+	if (UNLIKELY(serial == qp->sq.corrupted) && SHCA_CORRUPTED_BYTE - offset < length)
+		bytes[SHCA_CORRUPTED_BYTE - offset] ^= 1;
 }
 
 /* A spin lock. Only a command that concerns this QP can make a doorbell wait here. */

@@ -61,8 +61,11 @@ await_peer(struct shca_qp *qp)
 					      SHCA_ACK_TIMEOUT_UNIT_NS << context->ack_timeout);
 		return SHCA_UNFINISHED;
 	}
-	shca_note_failure(qp, "the peer, QP 0x%x, is not ready to receive this QP's PSNs",
-			  context->remote_qpn);
+	if (shca_port_is_down(qp->hca))
+		shca_note_failure(qp, "the port is down");
+	else
+		shca_note_failure(qp, "the peer, QP 0x%x, is not ready to receive this QP's PSNs",
+				  context->remote_qpn);
 	return fail_with(qp, PRM_SYNDROME_RETRIES_EXHAUSTED);
 }
 
@@ -119,6 +122,14 @@ find_connected_peer(const struct shca_qp *qp)
 		       NULL;
 }
 
+static bool
+needs_port(const struct shca_qp *qp, const struct shca_wr *wr)
+{
+	return qp->context.service == PRM_SERVICE_UD ?
+		       !wr->destination.force_loopback :
+		       !qp->context.force_loopback && !qp->is_loopback_only;
+}
+
 enum shca_wqe_status
 shca_conclude_refusal(const struct shca_delivery *delivery, enum shca_resp_status resp_status)
 {
@@ -143,7 +154,9 @@ shca_route_message(struct shca_qp *qp, struct prm_ctrl ctrl, struct shca_wr *wr,
 		return qp->hca->transport->post_datagram(qp, wr);
 	peer = qp->context.service == PRM_SERVICE_UD ? find_datagram_peer(qp, wr) :
 						       find_connected_peer(qp);
-	return peer != NULL ? shca_deliver(qp, peer, wr, wr->request.action, local) :
+	if (shca_port_is_down(qp->hca) && needs_port(qp, wr))
+		peer = NULL;
+	return peer != NULL ? shca_deliver(qp, peer, wr, wr->request.action, local, true) :
 			      await_peer(qp);
 }
 
@@ -151,4 +164,10 @@ enum shca_wqe_status
 shca_execute_any_message(struct shca_qp *qp, struct prm_ctrl ctrl)
 {
 	return shca_execute_message(qp, &ctrl);
+}
+
+COLD enum shca_wqe_status
+shca_execute_routed(struct shca_qp *qp, struct prm_ctrl ctrl)
+{
+	return shca_start_message(qp, &ctrl, false);
 }

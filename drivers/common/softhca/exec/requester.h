@@ -14,6 +14,8 @@
 
 /* shca_execute_message(), not inlined. */
 enum shca_wqe_status shca_execute_any_message(struct shca_qp *qp, struct prm_ctrl ctrl);
+/* The same by way of shca_route_message(), even if the QP is its own peer. */
+enum shca_wqe_status shca_execute_routed(struct shca_qp *qp, struct prm_ctrl ctrl);
 /* Finds the peer or the transport, and hands the message over. */
 enum shca_wqe_status shca_route_message(struct shca_qp *qp, struct prm_ctrl ctrl,
 					struct shca_wr *wr, struct shca_resolved_sgl *local);
@@ -23,7 +25,7 @@ COLD enum shca_wqe_status shca_conclude_refusal(const struct shca_delivery *deli
 
 static SPECIALIZED enum shca_wqe_status
 shca_deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_wr *wr, enum shca_action action,
-	     struct shca_resolved_sgl *local)
+	     struct shca_resolved_sgl *local, bool may_be_corrupted)
 {
 	const struct shca_request *request = &wr->request;
 	struct shca_delivery delivery;
@@ -45,6 +47,10 @@ shca_deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_wr *wr, enum 
 
 	if (action == SHCA_ATOMIC)
 		moved = shca_sgl_move(&wr->local, 0, found, request->length);
+	else if (may_be_corrupted && UNLIKELY(qp->sq.serial == qp->sq.corrupted))
+		moved = shca_transfer_corrupted(action == SHCA_READ ? local : &remote,
+						action == SHCA_READ ? &remote : local,
+						request->length);
 	else
 		moved = shca_transfer(action == SHCA_READ ? local : &remote,
 				      action == SHCA_READ ? &remote : local, request->length);
@@ -58,7 +64,7 @@ shca_deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_wr *wr, enum 
 }
 
 static SPECIALIZED enum shca_wqe_status
-shca_execute_message(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+shca_start_message(struct shca_qp *qp, const struct prm_ctrl *ctrl, bool may_skip_routing)
 {
 	struct shca_resolved_sgl local;
 	struct shca_wr wr;
@@ -70,9 +76,15 @@ shca_execute_message(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 		shca_set_syndrome(qp, PRM_SYNDROME_LOCAL_PROTECTION);
 		return SHCA_FAILED;
 	}
-	if (LIKELY(qp->is_own_peer))
-		return shca_deliver(qp, qp, &wr, shca_wr_kinds[ctrl->opcode].action, &local);
+	if (may_skip_routing && LIKELY(qp->is_own_peer))
+		return shca_deliver(qp, qp, &wr, shca_wr_kinds[ctrl->opcode].action, &local, false);
 	return shca_route_message(qp, *ctrl, &wr, &local);
+}
+
+static SPECIALIZED enum shca_wqe_status
+shca_execute_message(struct shca_qp *qp, const struct prm_ctrl *ctrl)
+{
+	return shca_start_message(qp, ctrl, true);
 }
 
 #endif

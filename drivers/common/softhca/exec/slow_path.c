@@ -10,6 +10,7 @@
 #include "core/sigsegv.h"
 #include "core/trace.h"
 #include "core/transport.h"
+#include "exec/faults.h"
 #include "mem/batch.h"
 #include "mem/use.h"
 
@@ -34,13 +35,6 @@ has_good_signature(struct shca_qp *qp, const struct prm_ctrl *ctrl)
 		"QP 0x%x, WQE %u: the wrong signature byte passes, as libmlx5 gets it wrong on a WQE that wraps the ring",
 		qp->object.number, qp->sq.consumer);
 	return true;
-}
-
-static bool
-is_transfer(unsigned int opcode)
-{
-	return opcode != PRM_OPCODE_NOP && opcode != PRM_OPCODE_UMR &&
-	       opcode != PRM_OPCODE_SET_PSV && opcode != PRM_OPCODE_GET_PSV;
 }
 
 /* Of the mkey or PSV that the current WQE changes. NULL if there is none. */
@@ -71,57 +65,14 @@ is_held_back(const struct shca_qp *qp, const struct prm_ctrl *ctrl)
 {
 	if (qp->connection == NULL)
 		return false;
-	if (ctrl->opcode == PRM_OPCODE_MMO || ctrl->opcode == PRM_OPCODE_GET_PSV ||
-	    atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed) != 0)
+	if (ctrl->opcode == PRM_OPCODE_MMO || ctrl->opcode == PRM_OPCODE_GET_PSV)
 		return shca_transport_holds_back(qp);
-	if (is_transfer(ctrl->opcode))
+	if (shca_is_transfer(ctrl->opcode))
 		return false;
 	if (ctrl->cqe_mode >= PRM_CQE_ALWAYS || qp->context.drain_sigerr)
 		return shca_transport_holds_back(qp);
 	return qp->hca->transport->holds_back_for(qp->connection, ctrl,
 						  shca_last_use(qp, use_of_target(qp, ctrl)));
-}
-
-static enum shca_wqe_status
-execute_amid_faults(struct shca_qp *qp, const struct prm_ctrl *ctrl, shca_handler_t *execute)
-{
-	struct softhca *hca = qp->hca;
-	bool fires[PRM_FAULT_COUNT] = { [PRM_FAULT_WQE] = shca_fault_fires(hca, PRM_FAULT_WQE) };
-	enum shca_wqe_status status = SHCA_FAILED;
-
-	if (is_transfer(ctrl->opcode))
-		for (enum prm_fault fault = PRM_FAULT_BEFORE_WRITES; fault <= PRM_FAULT_DEATH;
-		     fault++)
-			fires[fault] = shca_fault_fires(hca, fault);
-
-	if (fires[PRM_FAULT_DEATH])
-		atomic_store(&hca->dead, true);
-	if (atomic_load(&hca->dead)) {
-		qp->sq.stalled = true;
-		return SHCA_UNFINISHED;
-	}
-	if (!fires[PRM_FAULT_WQE] && !fires[PRM_FAULT_BEFORE_WRITES]) {
-		qp->sq.cut_short = fires[PRM_FAULT_MIDWAY];
-		status = execute(qp, ctrl);
-		qp->sq.cut_short = false;
-	}
-	if (status == SHCA_SENT) {
-		/* The faults that come after a WQE's start can only break its connection. */
-		if (fires[PRM_FAULT_MIDWAY] || fires[PRM_FAULT_AFTER_WRITES] ||
-		    fires[PRM_FAULT_FLUSH])
-			shca_qp_to_error(qp);
-		qp->sq.stalled = fires[PRM_FAULT_STALL];
-		return status;
-	}
-	if (fires[PRM_FAULT_WQE] || fires[PRM_FAULT_BEFORE_WRITES] || fires[PRM_FAULT_MIDWAY] ||
-	    fires[PRM_FAULT_AFTER_WRITES]) {
-		shca_note_failure(qp, "an injected fault");
-		status = SHCA_FAILED;
-	}
-	if (fires[PRM_FAULT_FLUSH])
-		shca_qp_to_error(qp);
-	qp->sq.stalled = fires[PRM_FAULT_STALL];
-	return fires[PRM_FAULT_FLUSH] || fires[PRM_FAULT_STALL] ? SHCA_UNFINISHED : status;
 }
 
 static void
@@ -131,7 +82,7 @@ execute_attempt(void *argument)
 	struct shca_qp *qp = attempt->qp;
 
 	attempt->status = atomic_load_explicit(&qp->hca->armed_faults, memory_order_relaxed) ?
-				  execute_amid_faults(qp, attempt->ctrl, attempt->execute) :
+				  shca_execute_amid_faults(qp, attempt->ctrl, attempt->execute) :
 				  attempt->execute(qp, attempt->ctrl);
 	if (qp->needs_slow_path)
 		shca_batch_flush(qp);

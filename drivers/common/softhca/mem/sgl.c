@@ -76,16 +76,34 @@ shca_resolved_sgl_move(struct shca_resolved_sgl *resolved, uint8_t *bytes, uint3
 				     shca_sgl_move(resolved->sgl, resolved->offset, bytes, length);
 }
 
-bool
-shca_transfer_through_buffer(struct shca_resolved_sgl *to, struct shca_resolved_sgl *from,
-			     uint32_t length)
+static SPECIALIZED bool
+move_through_buffer(struct shca_resolved_sgl *to, struct shca_resolved_sgl *from, uint32_t length,
+		    bool is_corrupted)
 {
 	struct shca_qp *worker = to->sgl->access.qp;
 
 	if (!shca_buffer_reserve(&worker->ws.message, length))
 		return SHCA_REFUSE(worker, "no memory for a message of %u bytes", length);
-	return shca_sgl_move(from->sgl, from->offset, worker->ws.message.memory, length) &&
-	       shca_sgl_move(to->sgl, to->offset, worker->ws.message.memory, length);
+	if (!shca_sgl_move(from->sgl, from->offset, worker->ws.message.memory, length))
+		return false;
+	if (is_corrupted)
+		shca_corrupt_if_due(worker, worker->sq.serial, 0, worker->ws.message.memory,
+				    length);
+	return shca_sgl_move(to->sgl, to->offset, worker->ws.message.memory, length);
+}
+
+bool
+shca_transfer_through_buffer(struct shca_resolved_sgl *to, struct shca_resolved_sgl *from,
+			     uint32_t length)
+{
+	return move_through_buffer(to, from, length, false);
+}
+
+COLD bool
+shca_transfer_corrupted(struct shca_resolved_sgl *to, struct shca_resolved_sgl *from,
+			uint32_t length)
+{
+	return move_through_buffer(to, from, length, true);
 }
 
 void

@@ -93,6 +93,10 @@ bool shca_sgl_prepare_worker(const struct shca_resolved_sgl *resolved);
 bool shca_transfer_through_buffer(struct shca_resolved_sgl *to, struct shca_resolved_sgl *from,
 				  uint32_t length);
 
+/* In place of shca_transfer(), for the message that an injected fault corrupts. */
+bool shca_transfer_corrupted(struct shca_resolved_sgl *to, struct shca_resolved_sgl *from,
+			     uint32_t length);
+
 /* Cuts a range into parts that lie in one SGE each. */
 struct shca_sgl_walk {
 	const struct shca_sge *next;

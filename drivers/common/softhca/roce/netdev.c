@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "core/clock.h"
+#include "core/port.h"
 #include "core/sigsegv.h"
 #include "roce/connection.h"
 #include "roce/icrc.h"
@@ -146,6 +147,8 @@ receive_gso_batch(struct shca_netdev *netdev)
 
 	if (shca_udp_receive(netdev->socket, gso_batch) != 0)
 		return false;
+	if (shca_port_is_down(netdev->hca))
+		return true;
 	gso_batch->route.ip_id = 0;
 	do {
 		shca_netdev_receive(netdev, &gso_batch->route, gso_batch->bytes + at,

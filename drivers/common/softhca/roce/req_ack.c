@@ -213,6 +213,7 @@ take_data(struct shca_connection *connection, const struct shca_packet *packet, 
 			     "sent a response of the wrong kind or length");
 		return;
 	}
+	shca_corrupt_if_due(connection->qp, message->serial, offset, bytes, length);
 	if (!shca_stream_move(&message->stream, &message->wr.local, offset, bytes, length,
 			      psn + 1 == message->end_psn))
 		shca_sender_fail(connection, message, PRM_SYNDROME_LOCAL_PROTECTION);

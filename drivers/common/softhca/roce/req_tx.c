@@ -247,6 +247,7 @@ send_packet(struct shca_connection *connection, struct shca_message *message)
 	if (!fetches && !shca_stream_move(&message->stream, &message->wr.local, offset, payload,
 					  packet.length, ends))
 		return false;
+	shca_corrupt_if_due(connection->qp, message->serial, offset, payload, packet.length);
 	shca_netdev_commit(connection->netdev);
 	if (end_psn > sender->sent_psn)
 		sender->sent_psn = end_psn;

@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <netinet/ip.h>
 
+#include "core/port.h"
 #include "roce/icrc.h"
 #include "roce/netdev.h"
 
@@ -104,7 +105,8 @@ shca_netdev_flush(struct shca_netdev *netdev)
 
 	if (netdev->gso_packets == 0)
 		return;
-	status = shca_udp_send(netdev->socket, &netdev->outgoing);
+	status = shca_port_is_down(netdev->hca) ? -ENETDOWN :
+						  shca_udp_send(netdev->socket, &netdev->outgoing);
 	if (status == 0)
 		netdev->counters.sent += netdev->gso_packets;
 	else

@@ -28,12 +28,13 @@ shca_datagram_send(struct shca_qp *qp, struct shca_wr *wr)
 		.operand = request->operand,
 		.length = request->length,
 	};
+	uint8_t *payload = shca_netdev_draft(netdev, &route, &packet);
 
-	if (!shca_sgl_move(&wr->local, 0, shca_netdev_draft(netdev, &route, &packet),
-			   packet.length)) {
+	if (!shca_sgl_move(&wr->local, 0, payload, packet.length)) {
 		shca_set_syndrome(qp, PRM_SYNDROME_LOCAL_PROTECTION);
 		return SHCA_FAILED;
 	}
+	shca_corrupt_if_due(qp, qp->sq.serial, 0, payload, packet.length);
 	shca_netdev_commit(netdev);
 	/* Before its CQE, on which the program may exit. */
 	shca_netdev_flush(netdev);
