@@ -45,18 +45,19 @@ shca_create_cq(struct shca_command *command)
 	struct shca_object *uar = shca_command_find(command, SHCA_UAR, cqc.uar_page);
 	struct shca_umem *ring_umem = shca_command_find(command, SHCA_UMEM, request.umem);
 	struct shca_umem *record_umem = shca_command_find(command, SHCA_UMEM, cqc.record_umem);
-	_Atomic uint32_t *record =
-		shca_umem_record(command, record_umem, cqc.record_offset, has_events);
+	_Atomic uint32_t *record = shca_umem_record(command, record_umem, cqc.record_offset, false);
 	uint8_t *ring = find_ring(command, &cqc, ring_umem, request.umem_offset);
+	uint32_t taken_word = 0;
 	struct shca_cq *cq;
 
 	if (has_events && command->status == PRM_STATUS_OK)
-		shca_cq_disarm(record);
+		taken_word = shca_cq_disarm(record, record_umem->writable);
 	cq = shca_command_new(command, SHCA_CQ, sizeof(*cq));
 	if (cq == NULL)
 		return;
 	cq->hca = hca;
 	cq->record = record;
+	cq->marks_record = record_umem->writable;
 	cq->ignore_overrun = cqc.ignore_overrun;
 	cq->is_observed = has_events || hca->config.trace;
 	cq->object.release = release_cq;
@@ -64,7 +65,7 @@ shca_create_cq(struct shca_command *command)
 	shca_object_needs(&cq->object, uar);
 	shca_object_needs(&cq->object, &record_umem->object);
 	if (has_events)
-		shca_cq_watch(cq);
+		shca_cq_watch(cq, taken_word);
 	shca_command_created(command, &cq->object);
 }
 

@@ -3,8 +3,9 @@
 /*
  * A CQ's events: overflow, and completion once the driver has armed it.
  *
- * Stores to a UAR overwrite each other, so the arm word of the doorbell record says whether a CQ is
- * armed. The first arming writes zeros there, so the adapter marks a disarmed word with NOT_ARMED.
+ * Stores to a UAR overwrite each other, so the adapter takes each arming from the arm word of the
+ * doorbell record. It marks a word that it has taken with NOT_ARMED. Where it may not write, a
+ * change of the word is an arming: a driver counts the events that it has read in that word.
  */
 
 #include "core/cq.h"
@@ -22,20 +23,71 @@ shca_cq_overflow(struct shca_cq *cq)
 	shca_raise(cq->hca, PRM_EVENT_CQ_ERROR, cq->object.number);
 }
 
-/* As on a card, entries that the driver had not taken when it armed the CQ count too. */
+static struct prm_cq_arm
+decode(uint32_t word)
+{
+	return prm_cq_arm_load((const uint32_t[2]){ word });
+}
+
+/* NOT_ARMED unless the driver has armed the CQ since the last call. */
+static uint32_t
+take_word(struct shca_cq *cq)
+{
+	_Atomic uint32_t *place = &cq->record[PRM_CQ_RECORD_ARM];
+	const uint32_t word = atomic_load(place);
+
+	if (word == atomic_load(&cq->taken_word))
+		return NOT_ARMED;
+	if (cq->marks_record)
+		return atomic_exchange(place, NOT_ARMED);
+	return atomic_exchange(&cq->taken_word, word) != word ? word : NOT_ARMED;
+}
+
+/* An arming for solicited entries does not narrow one for all that has not fired yet. */
+static uint32_t
+update_arming(struct shca_cq *cq)
+{
+	uint32_t words[2] = { take_word(cq) };
+	const uint32_t before = atomic_load(&cq->arming);
+
+	if (words[0] == NOT_ARMED)
+		return before;
+	if (before != NOT_ARMED && !decode(before).solicited_only)
+		PRM_SET(prm_cq_arm, words, solicited_only, 0);
+	atomic_store(&cq->arming, words[0]);
+	return words[0];
+}
+
+/*
+ * Entries that the driver had not taken when it armed the CQ count, unless an event has told of
+ * them: a driver may arm before it polls. One that takes a batch for each event would then never
+ * hear of the rest, so several entries that are left over from a batch count again.
+ */
+static bool
+is_due(struct shca_cq *cq, struct prm_cq_arm arm, uint32_t producer)
+{
+	const uint32_t untaken = (producer - arm.consumer_counter) & PRM_CQ_COUNTER_MASK;
+	const uint32_t news = MIN(untaken, producer - atomic_load(&cq->notified_producer));
+
+	if (arm.solicited_only)
+		return news > producer - atomic_load(&cq->solicited);
+	return news > 0 ||
+	       (untaken > 1 && arm.consumer_counter != atomic_load(&cq->notified_consumer));
+}
+
 static bool
 fire_if_armed(void *object)
 {
 	struct shca_cq *cq = object;
-	uint32_t words[2] = { atomic_load(&cq->record[PRM_CQ_RECORD_ARM]) };
-	const struct prm_cq_arm arm = prm_cq_arm_load(words);
+	uint32_t arming = update_arming(cq);
+	const struct prm_cq_arm arm = decode(arming);
 	const uint32_t producer = atomic_load(&cq->producer);
-	const uint32_t unseen = (producer - arm.consumer_counter) & PRM_CQ_COUNTER_MASK;
-	const uint32_t ignored = arm.solicited_only ? producer - atomic_load(&cq->solicited) : 0;
 
-	if (words[0] == NOT_ARMED || unseen <= ignored ||
-	    !atomic_compare_exchange_strong(&cq->record[PRM_CQ_RECORD_ARM], &words[0], NOT_ARMED))
+	if (arming == NOT_ARMED || !is_due(cq, arm, producer) ||
+	    !atomic_compare_exchange_strong(&cq->arming, &arming, NOT_ARMED))
 		return false;
+	atomic_store(&cq->notified_producer, producer);
+	atomic_store(&cq->notified_consumer, arm.consumer_counter);
 	shca_raise(cq->hca, PRM_EVENT_COMPLETION, cq->object.number);
 	return true;
 }
@@ -56,14 +108,19 @@ shca_cq_announce(struct shca_cq *cq, const uint8_t *cqe, uint32_t position)
 	fire_if_armed(cq);
 }
 
-void
-shca_cq_disarm(_Atomic uint32_t *record)
+/* A first arming is all zeros, so an unmarked word of zeros must count as one. */
+uint32_t
+shca_cq_disarm(_Atomic uint32_t *record, bool is_writable)
 {
-	atomic_store(&record[PRM_CQ_RECORD_ARM], NOT_ARMED);
+	if (is_writable)
+		atomic_store(&record[PRM_CQ_RECORD_ARM], NOT_ARMED);
+	return atomic_load(&record[PRM_CQ_RECORD_ARM]) ?: NOT_ARMED;
 }
 
 void
-shca_cq_watch(struct shca_cq *cq)
+shca_cq_watch(struct shca_cq *cq, uint32_t taken_word)
 {
+	atomic_init(&cq->arming, NOT_ARMED);
+	atomic_init(&cq->taken_word, taken_word);
 	shca_watch_start(&cq->hca->poller.records, &cq->watch, &cq->object, fire_if_armed);
 }

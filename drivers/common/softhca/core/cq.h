@@ -20,9 +20,14 @@ struct shca_cq {
 	uint32_t log_size;
 	bool ignore_overrun;
 	bool is_observed; /* by the trace, or by whoever takes events */
+	bool marks_record; /* its UMEM is writable */
 	atomic_bool overflowed;
 	atomic_uint producer; /* QPs on several cores may share the CQ */
 	atomic_uint solicited; /* the producer counter after the last solicited or failed entry */
+	atomic_uint taken_word; /* the record's arm word while it holds no new arming */
+	atomic_uint arming; /* the arm word that waits for its event */
+	atomic_uint notified_producer; /* the counters at the last event */
+	atomic_uint notified_consumer;
 	struct shca_object *ring_umem;
 	struct shca_watch watch;
 };
@@ -30,9 +35,10 @@ struct shca_cq {
 void shca_cq_overflow(struct shca_cq *cq) COLD;
 /* Traces a new CQE, and raises a completion event if the CQ is armed. */
 void shca_cq_announce(struct shca_cq *cq, const uint8_t *cqe, uint32_t position);
-void shca_cq_disarm(_Atomic uint32_t *record);
-/* Has the thread poll the record's arm word, which shca_cq_disarm() must have marked. */
-void shca_cq_watch(struct shca_cq *cq);
+/* Prepares the record of a new CQ. Returns the word to give to shca_cq_watch(). */
+uint32_t shca_cq_disarm(_Atomic uint32_t *record, bool is_writable);
+/* Has the thread poll the record's arm word. */
+void shca_cq_watch(struct shca_cq *cq, uint32_t taken_word);
 
 /* The entries before that position which the driver has not taken yet. */
 static inline uint32_t

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
+#include <poll.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <time.h>
@@ -196,7 +197,7 @@ write_uar(const struct shcm_gsi *gsi, unsigned int offset, uint64_t value)
 	atomic_store((_Atomic uint64_t *)(gsi->context->pages + offset), value);
 }
 
-/* Entries that we have not taken yet raise an event too, so none is missed. */
+/* Entries that came since the last event raise an event too, so none is missed. */
 static void
 arm(const struct shcm_gsi *gsi)
 {
@@ -317,6 +318,8 @@ source_of(const struct shcm_gsi *gsi, const uint8_t *grh)
 bool
 shcm_gsi_receive(struct shcm_gsi *gsi, struct in6_addr *from, uint8_t mad[MAD_SIZE])
 {
+	/* Asked first: an event that comes after the last look at the CQ must stay unread. */
+	const bool was_woken = poll(&(struct pollfd){ gsi->channel, POLLIN }, 1, 0) > 0;
 	struct ib_uverbs_comp_event_desc event;
 	const uint8_t *entry;
 
@@ -331,8 +334,7 @@ shcm_gsi_receive(struct shcm_gsi *gsi, struct in6_addr *from, uint8_t mad[MAD_SI
 		if (cqe.opcode == PRM_CQE_SEND && cqe.byte_count == sizeof(*datagram))
 			return true;
 	}
-	while (read(gsi->channel, &event, sizeof(event)) > 0)
-		;
-	arm(gsi);
+	if (was_woken && read(gsi->channel, &event, sizeof(event)) > 0)
+		arm(gsi);
 	return false;
 }
