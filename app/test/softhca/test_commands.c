@@ -191,7 +191,7 @@ a_command_with_one_bad_field_is_refused(void **state __rte_unused)
 }
 
 static void
-bf3_insists_on_timestamp_format_and_relaxed_ordering(void **state __rte_unused)
+bf3_insists_on_its_timestamp_format_but_not_on_relaxed_ordering(void **state __rte_unused)
 {
 	struct rig_mailbox in;
 
@@ -200,9 +200,8 @@ bf3_insists_on_timestamp_format_and_relaxed_ordering(void **state __rte_unused)
 	PRM_SET(prm_qpc, in.in + QPC, timestamp_format, PRM_TIMESTAMP_FREE_RUNNING);
 	rig_command_refused(in, PRM_STATUS_BAD_PARAMETER, "timestamp format 0");
 	in = rig_mkey_mailbox(false, true);
-	rig_command(in);
 	PRM_SET(prm_mkc, in.in + BODY, relaxed_ordering_write, 0);
-	rig_command_refused(in, PRM_STATUS_BAD_PARAMETER, "relaxed_ordering_write");
+	rig_command(in);
 }
 
 static void
@@ -239,7 +238,7 @@ main(void)
 		rig_test(an_object_is_destroyed_once),
 		rig_test(short_mailboxes_are_refused),
 		rig_test(a_command_with_one_bad_field_is_refused),
-		rig_test(bf3_insists_on_timestamp_format_and_relaxed_ordering),
+		rig_test(bf3_insists_on_its_timestamp_format_but_not_on_relaxed_ordering),
 		rig_test(a_wrapped_dek_needs_a_login),
 	};
 

@@ -59,6 +59,24 @@ qps_share_a_list_that_warns_once_below_its_limit(void **state __rte_unused)
 	}
 }
 
+/* As UCX makes it. Each WQE names WQE 9 as the next, which a ring ignores. */
+static void
+an_rmp_that_is_a_ring_gives_its_wqes_in_order(void **state __rte_unused)
+{
+	struct rig_mailbox rmp = wq_mailbox(PRM_CMD_CREATE_RMP);
+	uint32_t srqn;
+
+	PRM_SET(prm_wqc, rmp.in + PRM_WQC_OFFSET, type, PRM_WQ_CYCLIC);
+	srqn = rig_command(rmp);
+	PEERS_PAIR(.rq_type = PRM_RQ_SHARED, .srqn = srqn);
+	for (size_t i = 0; i < 70; i++) {
+		peer_post_to_list(lender, i % 64, 9, rig_sge(rig.data.dst + 8 * i, 8));
+		peer_run(client, MESSAGE(SEND, FROM_SRC(8)));
+		assert_int_equal(PRM_GET(prm_cqe, peer_cqe(server, PRM_CQE_SEND), wqe_index), i);
+		rig_assert_written(rig.data.dst + 8 * i, rig.data.src, 8);
+	}
+}
+
 static void
 a_failed_qp_leaves_the_shared_wqes_to_the_others(void **state __rte_unused)
 {
@@ -148,6 +166,7 @@ main(void)
 {
 	const struct CMUnitTest tests[] = {
 		peers_test(qps_share_a_list_that_warns_once_below_its_limit),
+		peers_test(an_rmp_that_is_a_ring_gives_its_wqes_in_order),
 		peers_test(a_failed_qp_leaves_the_shared_wqes_to_the_others),
 		peers_test(an_xrc_message_goes_to_its_srq_and_uses_that_pd),
 		peers_test(a_wq_keeps_its_end_padding_and_is_flushed),

@@ -167,8 +167,9 @@ PRM_LAYOUT(prm_roce_caps, 32, PRM_ROCE_CAPS);
  *
  * struct mlx5_ifc_atomic_caps_bits in rdma-core's mlx5_ifc.h:
  * host_order = atomic_req_8B_endianness_mode,
- * can_use_host_order = supported_atomic_req_8B_endianness_mode_1, sizes = atomic_size_qp. The four
- * operations are bits of atomic_operations (MLX5_ATOMIC_OPS_* in Linux's driver.h).
+ * can_use_host_order = supported_atomic_req_8B_endianness_mode_1, sizes = atomic_size_qp,
+ * dc_sizes = atomic_size_dc. The four operations are bits of atomic_operations (MLX5_ATOMIC_OPS_*
+ * in Linux's driver.h).
  */
 #define PRM_ATOMIC_CAPS(F) \
 	F(host_order, 0x40, 2) \
@@ -177,8 +178,9 @@ PRM_LAYOUT(prm_roce_caps, 32, PRM_ROCE_CAPS);
 	F(masked_compare_swap, 0x9d, 1) \
 	F(fetch_add, 0x9e, 1) \
 	F(compare_swap, 0x9f, 1) \
-	F(sizes, 0xb0, 16)
-PRM_LAYOUT(prm_atomic_caps, 24, PRM_ATOMIC_CAPS);
+	F(sizes, 0xb0, 16) \
+	F(dc_sizes, 0xd0, 16)
+PRM_LAYOUT(prm_atomic_caps, 32, PRM_ATOMIC_CAPS);
 
 /* In wrapped_import_method: XTS keys must be wrapped. Otherwise they must be plain. */
 #define PRM_IMPORT_WRAPPED_XTS 0x4

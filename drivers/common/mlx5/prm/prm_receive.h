@@ -10,7 +10,7 @@
 
 #include "prm/prm_cmd.h"
 
-/* A work queue context's type. An RMP is a list, and an RQ a ring. */
+/* A work queue context's type. An RMP may be either, and an RQ is a ring. */
 enum prm_wq_type {
 	PRM_WQ_LINKED_LIST,
 	PRM_WQ_CYCLIC,
@@ -25,8 +25,14 @@ enum prm_rq_state {
 /* Where the two contexts below lie in commands and their output. A prm_wqc follows. */
 #define PRM_RQC_OFFSET 32
 
-/* struct mlx5_ifc_rmpc_bits in DPDK's mlx5_prm.h. */
-#define PRM_RMPC(F) F(state, 0x08, 4)
+/*
+ * With no_link, the WQEs of a ring lack the first segment, in which those of a list name the next.
+ *
+ * struct mlx5_ifc_rmpc_bits in DPDK's mlx5_prm.h: no_link = basic_cyclic_rcv_wqe.
+ */
+#define PRM_RMPC(F) \
+	F(state, 0x08, 4) \
+	F(no_link, 0x20, 1)
 PRM_LAYOUT(prm_rmpc, 48, PRM_RMPC);
 
 /* struct mlx5_ifc_rqc_bits in DPDK's mlx5_prm.h: flush_in_error = flush_in_error_en. */

@@ -46,6 +46,12 @@ query_caps(struct shca_command *command)
 	}
 }
 
+/* The one port is in no bond, which an answer of zeros says. */
+static void
+query_lag(struct shca_command *command UNUSED)
+{
+}
+
 static void
 query_null_key(struct shca_command *command)
 {
@@ -120,6 +126,7 @@ static const struct handler handlers[] = {
 	{ shca_set_gid, PRM_CMD_SET_ROCE_ADDRESS, SMALL + prm_roce_address_size, SMALL },
 	{ shca_query_gid, PRM_CMD_QUERY_ROCE_ADDRESS, SMALL, SMALL + prm_roce_address_size },
 	{ shca_query_vport, PRM_CMD_QUERY_VPORT, SMALL, LARGE },
+	{ query_lag, PRM_CMD_QUERY_LAG, SMALL, SMALL },
 	{ shca_alloc_counters, PRM_CMD_ALLOC_COUNTERS, SMALL, SMALL },
 	{ shca_query_counters, PRM_CMD_QUERY_COUNTERS, prm_query_counters_size,
 	  SMALL + prm_counters_size },

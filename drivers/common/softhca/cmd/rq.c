@@ -30,7 +30,7 @@ release(struct softhca *hca, struct shca_object *object)
 static struct shca_standalone_rq *
 new_queue(struct shca_command *command, enum shca_type type, const struct prm_wqc *wqc)
 {
-	const bool is_list = type == SHCA_SRQ;
+	const bool is_list = wqc->type == PRM_WQ_LINKED_LIST;
 	const unsigned int log_max_size = command->hca->caps.log_max_srq_size;
 	struct shca_object *pd = shca_command_find(command, SHCA_PD, wqc->pd);
 	struct shca_umem *ring_umem = shca_command_find(command, SHCA_UMEM, wqc->umem);
@@ -40,8 +40,8 @@ new_queue(struct shca_command *command, enum shca_type type, const struct prm_wq
 	struct shca_standalone_rq *queue;
 	const uint8_t *ring;
 
-	SHCA_REQUIRE(command, wqc->type == (is_list ? PRM_WQ_LINKED_LIST : PRM_WQ_CYCLIC),
-		     "queue type %u: an SRQ is a list (0), and an RQ a ring (1)", wqc->type);
+	SHCA_REQUIRE(command, wqc->type == PRM_WQ_CYCLIC || (is_list && type == SHCA_SRQ),
+		     "queue type %u: give a ring (1), or for an RMP a list (0)", wqc->type);
 	SHCA_REQUIRE(command, wqc->log_size <= log_max_size, "2^%u WQEs: the most is 2^%u",
 		     wqc->log_size, log_max_size);
 	SHCA_REQUIRE(command,
@@ -62,6 +62,7 @@ new_queue(struct shca_command *command, enum shca_type type, const struct prm_wq
 		.log_size = wqc->log_size,
 		.log_stride = wqc->log_stride,
 		.is_list = is_list,
+		.has_link = is_list,
 		.limit = wqc->limit,
 		.number = queue->object.number,
 	};
@@ -85,15 +86,16 @@ void
 shca_create_rmp(struct shca_command *command)
 {
 	const struct prm_wqc wqc = prm_wqc_load(command->in + PRM_WQC_OFFSET);
+	const struct prm_rmpc rmpc = prm_rmpc_load(command->in + PRM_RQC_OFFSET);
 	struct shca_standalone_rq *queue;
 
-	SHCA_REQUIRE(command,
-		     PRM_GET(prm_rmpc, command->in + PRM_RQC_OFFSET, state) == PRM_RQ_READY,
-		     "a new RMP must be ready (state 1)");
+	SHCA_REQUIRE(command, rmpc.state == PRM_RQ_READY, "a new RMP must be ready (state 1)");
 	SHCA_REQUIRE(command, !wqc.end_padding, "the QPs of an RMP choose its end padding");
 	queue = new_queue(command, SHCA_SRQ, &wqc);
-	if (queue != NULL)
-		shca_command_created(command, &queue->object);
+	if (queue == NULL)
+		return;
+	queue->rq.has_link |= !rmpc.no_link;
+	shca_command_created(command, &queue->object);
 }
 
 void

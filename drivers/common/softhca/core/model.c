@@ -115,6 +115,7 @@ add_quirks(struct softhca *hca)
 	caps->strided_blocks_disabled = quirk == SOFTHCA_QUIRK_NO_STRIDED;
 	if (quirk == SOFTHCA_QUIRK_UMR_FENCE)
 		caps->umr_fence = PRM_UMR_FENCE_STRONG;
+	/* What coming firmware insists on: a driver that forgets it finds out here. */
 	if (hca->config.strict)
 		caps->mkey_needs_relaxed_ordering = caps->mkey_order_read_after_write = 1;
 	hca->tweak_is_big_endian =
@@ -142,6 +143,8 @@ shca_model_set_caps(struct softhca *hca)
 		.compare_swap = 1,
 		.sizes = sizeof(uint32_t) | sizeof(uint64_t),
 	};
+	/* There is no DC, but UCX offers on any QP only the sizes that are in both fields. */
+	hca->atomic_caps.dc_sizes = hca->atomic_caps.sizes;
 	hca->crypto_caps = (struct prm_crypto_caps){
 		.wrapped_crypto_operational = wrapped,
 		.wrapped_import_method = wrapped ? PRM_IMPORT_WRAPPED_XTS : 0,
@@ -183,9 +186,6 @@ shca_model_set_caps(struct softhca *hca)
 		add_gcm(&hca->crypto_caps);
 		hca->crypto_caps.log_gcm_max_size = 0; /* which stands for no limit */
 		add_dma_and_decompress(caps, true);
-		/* What newer firmware insists on: a driver that forgets it finds out here. */
-		caps->mkey_needs_relaxed_ordering = 1;
-		caps->mkey_order_read_after_write = 1;
 		hca->roce_caps.qp_timestamps = PRM_TIMESTAMPS_REAL_TIME;
 		break;
 	}

@@ -37,7 +37,7 @@ shca_rq_take(struct softhca *hca, struct shca_rq *rq, struct shca_receive *recei
 {
 	const size_t size = (size_t)1 << rq->log_stride;
 	const size_t last_slot = ((size_t)1 << rq->log_size) - 1;
-	const bool has_header = rq->is_list || rq->has_signatures;
+	const bool has_header = rq->has_link || rq->has_signatures;
 
 	receive->index = rq->is_list ? rq->head : rq->consumer;
 	memcpy(receive->wqe, rq->ring + (receive->index & last_slot) * size, size);

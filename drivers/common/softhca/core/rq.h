@@ -17,6 +17,7 @@ struct shca_rq {
 	uint8_t log_size;
 	uint8_t log_stride;
 	bool is_list; /* each WQE names the next */
+	bool has_link; /* each WQE starts with that segment, even if the queue is a ring */
 	bool has_signatures;
 	uint16_t consumer;
 	uint16_t head; /* of the list */
