@@ -2,6 +2,8 @@
 
 /* The verbs that create, resize and destroy completion queues. */
 
+#include <inttypes.h>
+
 #include "prm/prm_cqe.h"
 #include "uverbs/events.h"
 #include "uverbs/methods.h"
@@ -13,8 +15,12 @@
 static uint32_t
 make_ring(struct shuv_call *call, uint64_t address, unsigned int log_size, uint32_t cqe_size)
 {
-	shuv_require(call, log_size > 0 && log_size <= call->device->caps.log_max_cq_size, EINVAL);
-	shuv_require(call, cqe_size == PRM_CQE_SIZE || cqe_size == 2 * PRM_CQE_SIZE, EINVAL);
+	const unsigned int most = call->device->caps.log_max_cq_size;
+
+	shuv_check(call, log_size > 0 && log_size <= most, EINVAL,
+		   "a CQ of 2^%u entries: give 2^1 to 2^%u", log_size, most);
+	shuv_check(call, cqe_size == PRM_CQE_SIZE || cqe_size == 2 * PRM_CQE_SIZE, EINVAL,
+		   "a CQ with entries of %u bytes: give 64 or 128", cqe_size);
 	return shuv_good(call) ?
 		       shuv_make_umem(call, address, (uint64_t)cqe_size << log_size, true) :
 		       0;
@@ -25,6 +31,7 @@ shuv_create_cq(struct shuv_call *call)
 {
 	const unsigned int log_size = shuv_log2(shuv_number(call, UVERBS_ATTR_CREATE_CQ_CQE) + 1);
 	const uint64_t flags = shuv_number_or_zero(call, UVERBS_ATTR_CREATE_CQ_FLAGS);
+	const uint64_t vector = shuv_number(call, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR);
 	const uint64_t known =
 		IB_UVERBS_CQ_FLAGS_IGNORE_OVERRUN |
 		(shuv_has_clock(call->device) ? IB_UVERBS_CQ_FLAGS_TIMESTAMP_COMPLETION : 0);
@@ -34,12 +41,17 @@ shuv_create_cq(struct shuv_call *call)
 	uint32_t ring, record;
 
 	SHUV_READ(call, UVERBS_ATTR_UHW_IN, request);
-	shuv_require(call, shuv_number(call, UVERBS_ATTR_CREATE_CQ_COMP_VECTOR) < SHUV_COMP_VECTORS,
-		     EINVAL);
-	shuv_require(call,
-		     (flags & ~known) == 0 && request.cqe_comp_en == 0 &&
-			     request.flags == MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX,
-		     EOPNOTSUPP);
+	shuv_check(call, vector < SHUV_COMP_VECTORS, EINVAL,
+		   "a CQ on vector %" PRIu64 ": there is only vector 0", vector);
+	shuv_check(call, (flags & ~known) == 0, EOPNOTSUPP,
+		   "a CQ with the flags 0x%" PRIx64 ": this model has only 0x%" PRIx64, flags,
+		   known);
+	shuv_check(call, request.cqe_comp_en == 0, EOPNOTSUPP,
+		   "a CQ with compressed entries: ask for plain ones");
+	shuv_check(
+		call, request.flags == MLX5_IB_CREATE_CQ_FLAGS_UAR_PAGE_INDEX, EOPNOTSUPP,
+		"a CQ with the mlx5 flags 0x%x: it must name its UAR, and have no padding or real-time stamps",
+		request.flags);
 	cq = shuv_object_new(call, SHUV_CQ, sizeof(*cq));
 	if (cq == NULL)
 		return;

@@ -2,11 +2,13 @@
 
 /* DevX: a program's own mailboxes. A command is accepted only by the method that Linux allows. */
 
+#include <inttypes.h>
 #include <stdlib.h>
 
+#include "prm/prm_names.h"
 #include "prm/prm_port.h"
-#include "uverbs/device.h"
 #include "uverbs/methods.h"
+#include "uverbs/subscriptions.h"
 
 #define FIRST_GENERAL_COMMAND 0xb00
 #define LAST_GENERAL_COMMAND 0xcff
@@ -19,6 +21,12 @@ enum channel {
 	QUERY,
 };
 
+static const char *const senders[] = {
+	[KERNEL_ONLY] = "its own driver",      [GENERAL] = "mlx5dv_devx_general_cmd()",
+	[CREATE] = "mlx5dv_devx_obj_create()", [MODIFY] = "mlx5dv_devx_obj_modify()",
+	[QUERY] = "mlx5dv_devx_obj_query()",
+};
+
 struct rule {
 	uint16_t opcode;
 	enum channel channel;
@@ -28,6 +36,7 @@ struct rule {
 static const struct rule rules[] = {
 	{ PRM_CMD_QUERY_HCA_CAP, GENERAL },
 	{ PRM_CMD_QUERY_VPORT, GENERAL },
+	{ PRM_CMD_QUERY_LAG, GENERAL },
 	{ PRM_CMD_QUERY_ROCE_ADDRESS, GENERAL },
 	{ PRM_CMD_ALLOC_PD, CREATE },
 	{ PRM_CMD_ALLOC_XRCD, CREATE },
@@ -101,23 +110,31 @@ rule_for(unsigned int opcode)
 static bool
 open_mailbox(struct shuv_call *call, enum channel channel, unsigned int id, struct mailbox *box)
 {
+	unsigned int opcode;
 	const void *in;
 
 	*box = (struct mailbox){ 0 };
 	in = shuv_input(call, id, &box->in_len);
 	box->out = shuv_output(call, id + 1, &box->out_len);
-	if (!shuv_require(call,
-			  call->context->has_devx && box->in_len >= PRM_HEADER_SIZE &&
-				  box->out_len >= PRM_HEADER_SIZE,
-			  EINVAL))
+	shuv_require_devx(call);
+	if (!shuv_check(call, box->in_len >= PRM_HEADER_SIZE && box->out_len >= PRM_HEADER_SIZE,
+			EINVAL, "DevX mailboxes of %zu and %zu bytes: each needs at least %u",
+			box->in_len, box->out_len, PRM_HEADER_SIZE))
 		return false;
 	box->in = malloc(box->in_len);
 	if (!shuv_require(call, box->in != NULL, ENOMEM))
 		return false;
 	memcpy(box->in, in, box->in_len);
-	box->rule = rule_for(PRM_GET(prm_in, box->in, opcode));
-	return shuv_require(call, box->rule != NULL, EOPNOTSUPP) &&
-	       shuv_require(call, box->rule->channel == channel, EINVAL);
+	opcode = PRM_GET(prm_in, box->in, opcode);
+	box->rule = rule_for(opcode);
+	if (box->rule == NULL) {
+		shuv_check(call, false, EOPNOTSUPP, "command 0x%x: the adapter has no such command",
+			   opcode);
+		return false;
+	}
+	return shuv_check(call, box->rule->channel == channel, EINVAL,
+			  "command 0x%x (%s) from %s: Linux takes it only from %s", opcode,
+			  prm_command_name(opcode), senders[channel], senders[box->rule->channel]);
 }
 
 /* The program finds the reason for a refusal in the output. */
@@ -157,7 +174,9 @@ restrict_create(struct shuv_call *call, const struct mailbox *box)
 	uint8_t *in = box->in;
 
 	if (box->rule->opcode == PRM_CMD_CREATE_PSV)
-		shuv_require(call, PRM_GET(prm_create_psv, in, count) == 1, EINVAL);
+		shuv_check(call, PRM_GET(prm_create_psv, in, count) == 1, EINVAL,
+			   "CREATE_PSV for %u PSVs: make one at a time",
+			   (unsigned int)PRM_GET(prm_create_psv, in, count));
 	if (box->rule->opcode == PRM_CMD_CREATE_MKEY && box->in_len >= PRM_MAILBOX_SIZE)
 		PRM_SET(prm_create_mkey, in, umem_valid,
 			PRM_GET(prm_mkc, in + PRM_HEADER_SIZE, access_mode) == PRM_ACCESS_MODE_MTT);
@@ -208,7 +227,9 @@ send_to_object(struct shuv_call *call, enum channel channel, unsigned int handle
 	struct mailbox box;
 
 	if (open_mailbox(call, channel, handle_id + 1, &box))
-		shuv_require(call, names(&box, object), EINVAL);
+		shuv_check(call, names(&box, object), EINVAL,
+			   "%s: its mailbox must name the object of its handle, 0x%x",
+			   prm_command_name(box.rule->opcode), object->number);
 	send_mailbox(call, &box);
 	close_mailbox(&box);
 }
@@ -229,8 +250,9 @@ shuv_devx_query(struct shuv_call *call)
 void
 shuv_devx_query_eqn(struct shuv_call *call)
 {
-	shuv_require(call,
-		     shuv_number(call, MLX5_IB_ATTR_DEVX_QUERY_EQN_USER_VEC) < SHUV_COMP_VECTORS,
-		     ENOENT);
+	const uint64_t vector = shuv_number(call, MLX5_IB_ATTR_DEVX_QUERY_EQN_USER_VEC);
+
+	shuv_check(call, vector < SHUV_COMP_VECTORS, ENOENT,
+		   "the event queue of vector %" PRIu64 ": there is only vector 0", vector);
 	shuv_write_u32(call, MLX5_IB_ATTR_DEVX_QUERY_EQN_DEV_EQN, 0);
 }

@@ -18,16 +18,26 @@
 
 #include "prm/prm_eqe.h"
 #include "uverbs/methods.h"
+#include "uverbs/subscriptions.h"
 
 #define BUCKETS 65536
 /* Creating a queue frees closed ones, and stops looking after this many that are in use. */
 #define QUEUES_CHECKED 16
+/* A pipe gives a page to each packet, and by default grows to 256 pages. */
+#define MOST_PACKETS 128
+
+enum kind {
+	ASYNC,
+	COMPLETION,
+	DEVX,
+};
 
 struct shuv_queue {
 	LIST_ENTRY(shuv_queue) link;
 	int program_fd;
 	int fd; /* ours: both ends, never blocking */
 	ino_t inode;
+	enum kind kind;
 	size_t event_size;
 	unsigned int users;
 };
@@ -36,6 +46,7 @@ struct shuv_queue {
 struct shuv_routes {
 	pthread_mutex_t lock;
 	LIST_HEAD(, shuv_source) buckets[BUCKETS];
+	struct shuv_subscriptions subscriptions;
 };
 
 static const struct meaning {
@@ -94,8 +105,22 @@ free_closed_queues(struct shuv_context *context, struct shuv_queue *queue, unsig
 }
 
 void
+shuv_queue_hold(struct shuv_queue *queue)
+{
+	queue->users++;
+}
+
+void
+shuv_queue_release(struct shuv_queue *queue)
+{
+	queue->users--;
+}
+
+void
 shuv_queues_free(struct shuv_context *context)
 {
+	if (context->has_devx)
+		shuv_end_subscriptions(context, NULL);
 	for (struct shuv_queue *queue = LIST_FIRST(&context->queues), *next; queue != NULL;
 	     queue = next) {
 		next = LIST_NEXT(queue, link);
@@ -154,7 +179,7 @@ open_queue(struct shuv_context *context, struct shuv_queue *queue)
 
 /* Returns the program's descriptor. */
 static int
-new_queue(struct shuv_call *call, size_t event_size)
+new_queue(struct shuv_call *call, enum kind kind, size_t event_size)
 {
 	struct shuv_context *context = call->context;
 	struct shuv_queue *queue = calloc(1, sizeof(*queue));
@@ -165,10 +190,10 @@ new_queue(struct shuv_call *call, size_t event_size)
 		free(queue);
 		return -1;
 	}
+	queue->kind = kind;
 	queue->event_size = event_size;
 	/* As in Linux, the first is the default for as long as the context lasts. */
-	if (event_size == sizeof(struct ib_uverbs_async_event_desc) &&
-	    context->default_async == NULL) {
+	if (kind == ASYNC && context->default_async == NULL) {
 		context->default_async = queue;
 		queue->users++;
 	}
@@ -178,9 +203,9 @@ new_queue(struct shuv_call *call, size_t event_size)
 void
 shuv_alloc_async_queue(struct shuv_call *call)
 {
-	shuv_require(call, shuv_has(call, UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE), EINVAL);
+	shuv_handle(call, UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE);
 	shuv_write_handle(call, UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE,
-			  new_queue(call, sizeof(struct ib_uverbs_async_event_desc)));
+			  new_queue(call, ASYNC, sizeof(struct ib_uverbs_async_event_desc)));
 }
 
 void
@@ -188,45 +213,64 @@ shuv_create_channel(struct shuv_call *call)
 {
 	shuv_output(call, UVERBS_ATTR_CORE_OUT, &(size_t){ 0 });
 	shuv_write_u32(call, UVERBS_ATTR_CORE_OUT,
-		       new_queue(call, sizeof(struct ib_uverbs_comp_event_desc)));
+		       new_queue(call, COMPLETION, sizeof(struct ib_uverbs_comp_event_desc)));
 }
 
 int
 shuv_open_channel(struct shuv_call *call)
 {
-	const int fd = new_queue(call, sizeof(struct ib_uverbs_comp_event_desc));
+	const int fd = new_queue(call, COMPLETION, sizeof(struct ib_uverbs_comp_event_desc));
 
 	if (fd >= 0)
 		((struct shuv_source *)call->created)->channel = LIST_FIRST(&call->context->queues);
 	return fd;
 }
 
-static struct shuv_queue *
-queue_in(struct shuv_call *call, unsigned int id, size_t event_size)
+int
+shuv_open_devx_channel(struct shuv_call *call, bool has_data)
 {
+	return new_queue(call, DEVX, sizeof(uint64_t) + (has_data ? PRM_EQE_SIZE : 0));
+}
+
+static struct shuv_queue *
+queue_in(struct shuv_call *call, unsigned int id, enum kind kind)
+{
+	static const char *const names[] = {
+		[ASYNC] = "file of asynchronous events",
+		[COMPLETION] = "completion channel",
+		[DEVX] = "DevX event channel",
+	};
+	const int fd = (int)shuv_handle(call, id);
 	struct shuv_queue *queue = NULL;
 	struct stat status = { 0 };
 	void *const *found;
 
-	fstat((int)shuv_handle(call, id), &status);
+	fstat(fd, &status);
 	found = tfind(&(struct shuv_queue){ .inode = status.st_ino },
 		      &call->context->queues_by_inode, compare_inodes);
-	if (found != NULL && ((struct shuv_queue *)*found)->event_size == event_size)
+	if (found != NULL && ((struct shuv_queue *)*found)->kind == kind)
 		queue = *found;
-	shuv_require(call, queue != NULL, EBADF);
+	shuv_check(call, queue != NULL, EBADF, "descriptor %d: it is no %s of this context", fd,
+		   names[kind]);
 	return queue;
 }
 
 struct shuv_queue *
 shuv_async_queue_in(struct shuv_call *call, unsigned int id)
 {
-	return queue_in(call, id, sizeof(struct ib_uverbs_async_event_desc));
+	return queue_in(call, id, ASYNC);
 }
 
 struct shuv_queue *
 shuv_channel_in(struct shuv_call *call, unsigned int id)
 {
-	return queue_in(call, id, sizeof(struct ib_uverbs_comp_event_desc));
+	return queue_in(call, id, COMPLETION);
+}
+
+struct shuv_queue *
+shuv_devx_channel_in(struct shuv_call *call, unsigned int id)
+{
+	return queue_in(call, id, DEVX);
 }
 
 /* Up to PIPE_BUF bytes, which go in whole. False if the pipe can grow no more. */
@@ -240,7 +284,25 @@ append(const struct shuv_queue *queue, const void *events, size_t size)
 	return true;
 }
 
-/* Both kinds of event start with the handle. Returns how many were posted. */
+/*
+ * In Linux a read gives one event, however much room it has, and so does a pipe's packet
+ * (O_DIRECT). A long backlog goes on as plain bytes, so that no event is lost.
+ */
+void
+shuv_post_devx_event(const struct shuv_queue *channel, uint64_t cookie, const void *eqe)
+{
+	uint8_t event[sizeof(cookie) + PRM_EQE_SIZE];
+	int backlog = 0;
+
+	memcpy(event, &cookie, sizeof(cookie));
+	memcpy(event + sizeof(cookie), eqe, PRM_EQE_SIZE);
+	ioctl(channel->fd, FIONREAD, &backlog);
+	fcntl(channel->fd, F_SETFL,
+	      O_NONBLOCK | ((size_t)backlog < MOST_PACKETS * channel->event_size ? O_DIRECT : 0));
+	append(channel, event, channel->event_size);
+}
+
+/* Both kinds of verbs event start with the handle. Returns how many were posted. */
 static unsigned int
 post(const struct shuv_queue *queue, const struct ib_uverbs_async_event_desc *event)
 {
@@ -346,9 +408,17 @@ shuv_routes_start(struct shuv_call *call)
 	struct shuv_routes *routes = calloc(1, sizeof(*routes));
 
 	shuv_require(call, routes != NULL, ENOMEM);
-	if (routes != NULL)
+	if (routes != NULL) {
 		pthread_mutex_init(&routes->lock, NULL);
+		pthread_mutex_init(&routes->subscriptions.lock, NULL);
+	}
 	call->device->routes = routes;
+}
+
+struct shuv_subscriptions *
+shuv_subscriptions_of(const struct shuv_device *device)
+{
+	return &device->routes->subscriptions;
 }
 
 static void
@@ -380,7 +450,10 @@ shuv_route_event(void *device, const void *eqe)
 	const uint32_t number = event == PRM_EVENT_CQ_ERROR ? PRM_GET(prm_cq_error_eqe, eqe, cqn) :
 							      PRM_GET(prm_eqe, eqe, number);
 
-	for (size_t i = 0; i < ARRAY_DIM(meanings); i++)
-		if (meanings[i].event == event)
-			deliver(((struct shuv_device *)device)->routes, &meanings[i], number);
+	for (size_t i = 0; i < ARRAY_DIM(meanings); i++) {
+		if (meanings[i].event != event)
+			continue;
+		deliver(((struct shuv_device *)device)->routes, &meanings[i], number);
+		shuv_notify_subscribers(device, meanings[i].type, number, eqe);
+	}
 }

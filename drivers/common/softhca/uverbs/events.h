@@ -26,12 +26,21 @@ struct shuv_queue *shuv_channel_in(struct shuv_call *call, unsigned int id);
 int shuv_open_channel(struct shuv_call *call);
 void shuv_queues_free(struct shuv_context *context);
 
+/* DevX event channels. An event is a cookie, and the EQE if the channel has data. */
+int shuv_open_devx_channel(struct shuv_call *call, bool has_data);
+struct shuv_queue *shuv_devx_channel_in(struct shuv_call *call, unsigned int id);
+void shuv_post_devx_event(const struct shuv_queue *channel, uint64_t cookie, const void *eqe);
+/* A queue that is held outlasts the program's descriptor. */
+void shuv_queue_hold(struct shuv_queue *queue);
+void shuv_queue_release(struct shuv_queue *queue);
+
 /* Starts to route the events of call->created, a source, to its queues. */
 void shuv_subscribe(struct shuv_call *call);
 /* Destroys the source in attribute id. Attribute id + 1 gets the counts of events read. */
 void shuv_destroy_source(struct shuv_call *call, enum shuv_type type, unsigned int id);
 
 void shuv_routes_start(struct shuv_call *call);
+struct shuv_subscriptions *shuv_subscriptions_of(const struct shuv_device *device);
 /* The adapter's event callback. */
 void shuv_route_event(void *device, const void *eqe);
 

@@ -29,5 +29,6 @@ uverbs_sources = uverbs_devargs_source + files(
         'qp.c',
         'qp_state.c',
         'srq.c',
+        'subscriptions.c',
         'wq.c',
 )

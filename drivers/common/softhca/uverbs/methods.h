@@ -66,4 +66,8 @@ void shuv_devx_modify(struct shuv_call *call);
 void shuv_devx_query(struct shuv_call *call);
 void shuv_devx_query_eqn(struct shuv_call *call);
 
+/* subscriptions.c */
+void shuv_devx_create_channel(struct shuv_call *call);
+void shuv_devx_subscribe(struct shuv_call *call);
+
 #endif

@@ -2,6 +2,7 @@
 
 /* Commands to the adapter, a context's handles, and the creation and destruction of objects. */
 
+#include <inttypes.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -95,8 +96,11 @@ shuv_object_find(struct shuv_call *call, enum shuv_type type, uint64_t handle)
 	struct shuv_object *object =
 		handle < context->slot_count ? context->slots[handle].object : NULL;
 
-	shuv_require(call, object != NULL, ENOENT);
-	shuv_require(call, object == NULL || object->type == type || type == SHUV_ANY, EINVAL);
+	shuv_check(call, object != NULL, ENOENT,
+		   "handle %" PRIu64 ": this context has no such object", handle);
+	shuv_check(call, object == NULL || object->type == type || type == SHUV_ANY, EINVAL,
+		   "handle %" PRIu64 ": its object is of another kind than this verb takes",
+		   handle);
 	return shuv_good(call) ? object : NULL;
 }
 
@@ -155,7 +159,10 @@ shuv_make_umem_of(struct shuv_call *call, struct prm_create_umem request)
 	uint8_t in[prm_create_umem_size];
 	uint32_t umem;
 
-	if (!shuv_require(call, request.address + request.length > request.address, EINVAL))
+	if (!shuv_check(call, request.address + request.length > request.address, EINVAL,
+			"%" PRIu64 " bytes at 0x%" PRIx64
+			": a range must not be empty or wrap around",
+			request.length, request.address))
 		return 0;
 	request.opcode = PRM_CMD_CREATE_UMEM;
 	prm_create_umem_store(in, &request);
@@ -244,8 +251,13 @@ leave_shared(struct shuv_device *device, struct shuv_object *object)
 int
 shuv_object_undo(struct shuv_context *context, struct shuv_object *object)
 {
-	int error = object->users > 0 ? EBUSY : 0;
+	struct shuv_call call = { 0 };
+	int error;
 
+	shuv_check(&call, object->users == 0, EBUSY,
+		   "to destroy handle %u: first destroy the %u objects that use it", object->handle,
+		   object->users);
+	error = call.error;
 	if (error == 0 && object->shared != NULL && object->shared->handles == 1)
 		error = send_undo(context, object->shared->undo);
 	if (error == 0)

@@ -3,6 +3,7 @@
 /* Shared receive queues, and the XRC domains that some belong to. */
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <sys/stat.h>
 
 #include <infiniband/verbs.h>
@@ -32,17 +33,23 @@ shuv_open_xrcd(struct shuv_call *call)
 	struct stat file = { 0 };
 
 	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
-	shuv_require(call, call->device->caps.xrc, EOPNOTSUPP);
-	shuv_require(call, request.fd == NO_FILE || fstat((int)request.fd, &file) == 0, EBADF);
+	shuv_check(call, call->device->caps.xrc, EOPNOTSUPP,
+		   "an XRC domain: this model has no XRC");
+	shuv_check(call, request.fd == NO_FILE || fstat((int)request.fd, &file) == 0, EBADF,
+		   "an XRC domain for descriptor %u: give an open file, or -1", request.fd);
 	xrcd = shuv_object_new(call, SHUV_XRCD, sizeof(*xrcd));
 	if (xrcd == NULL)
 		return;
 	if (request.fd == NO_FILE) {
 		shuv_make_number(call, PRM_CMD_ALLOC_XRCD);
 	} else if (shuv_join(call, file.st_dev, file.st_ino)) {
-		shuv_require(call, (request.oflags & O_EXCL) == 0, EINVAL);
+		shuv_check(call, (request.oflags & O_EXCL) == 0, EINVAL,
+			   "an XRC domain with O_EXCL: the file of descriptor %u has one",
+			   request.fd);
 	} else {
-		shuv_require(call, (request.oflags & O_CREAT) != 0, EAGAIN);
+		shuv_check(call, (request.oflags & O_CREAT) != 0, EAGAIN,
+			   "an XRC domain without O_CREAT: the file of descriptor %u has none",
+			   request.fd);
 		shuv_make_number(call, PRM_CMD_ALLOC_XRCD);
 		shuv_share(call, file.st_dev, file.st_ino);
 	}
@@ -69,10 +76,14 @@ take_shape(struct shuv_call *call, struct srq *srq)
 	const uint64_t requests = shuv_number(call, UVERBS_ATTR_CREATE_SRQ_MAX_WR);
 	const uint64_t segments = shuv_number(call, UVERBS_ATTR_CREATE_SRQ_MAX_SGE);
 
-	if (!shuv_require(call,
-			  requests >> caps->log_max_srq_size == 0 &&
-				  segments < caps->max_rq_wqe_size / PRM_DS_SIZE,
-			  EINVAL))
+	if (!shuv_check(call,
+			requests >> caps->log_max_srq_size == 0 &&
+				segments < caps->max_rq_wqe_size / PRM_DS_SIZE,
+			EINVAL,
+			"an SRQ of %" PRIu64 " requests with %" PRIu64
+			" SGEs: give fewer than 2^%u and %u",
+			requests, segments, caps->log_max_srq_size,
+			caps->max_rq_wqe_size / PRM_DS_SIZE))
 		return;
 	srq->log_size = shuv_log2(requests + 1);
 	if (segments > 1)
@@ -119,7 +130,9 @@ shuv_create_srq(struct shuv_call *call)
 	struct srq *srq;
 
 	SHUV_READ(call, UVERBS_ATTR_UHW_IN, request);
-	shuv_require(call, type == IB_UVERBS_SRQT_BASIC || type == IB_UVERBS_SRQT_XRC, EOPNOTSUPP);
+	shuv_check(call, type == IB_UVERBS_SRQT_BASIC || type == IB_UVERBS_SRQT_XRC, EOPNOTSUPP,
+		   "an SRQ of type %" PRIu64 ": there are basic and XRC ones, and no tag matching",
+		   type);
 	srq = shuv_object_new(call, SHUV_SRQ, sizeof(*srq));
 	if (srq == NULL)
 		return;
@@ -149,11 +162,14 @@ shuv_modify_srq(struct shuv_call *call)
 	const struct srq *srq;
 
 	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
-	shuv_require(call, (request.attr_mask & ~IBV_SRQ_LIMIT) == 0, EINVAL);
+	shuv_check(call, (request.attr_mask & ~IBV_SRQ_LIMIT) == 0, EINVAL,
+		   "the SRQ attributes 0x%x: only IBV_SRQ_LIMIT can change", request.attr_mask);
 	srq = shuv_object_find(call, SHUV_SRQ, request.srq_handle);
 	if (srq == NULL || request.attr_mask == 0)
 		return;
-	shuv_require(call, request.srq_limit <= most_requests(srq), EINVAL);
+	shuv_check(call, request.srq_limit <= most_requests(srq), EINVAL,
+		   "a limit of %u for SRQ 0x%x: it holds %u requests", request.srq_limit,
+		   srq->source.object.number, most_requests(srq));
 	PRM_STORE(prm_modify_wq, in, .opcode = PRM_CMD_MODIFY_RMP, .state = PRM_RQ_READY,
 		  .number = srq->source.object.number, .field_mask = PRM_MODIFY_WQ_LIMIT);
 	PRM_STORE(prm_rmpc, in + PRM_RQC_OFFSET, .state = PRM_RQ_READY);

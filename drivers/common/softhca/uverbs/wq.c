@@ -2,6 +2,8 @@
 
 /* Work queues: receive queues that stand alone. With no packet steering, nothing arrives in one. */
 
+#include <inttypes.h>
+
 #include <infiniband/verbs.h>
 
 #include "prm/prm_cqe.h"
@@ -47,14 +49,20 @@ shuv_create_wq(struct shuv_call *call)
 	struct shuv_source *wq;
 
 	SHUV_READ(call, UVERBS_ATTR_UHW_IN, request);
-	shuv_require(call,
-		     shuv_number(call, UVERBS_ATTR_CREATE_WQ_TYPE) == IB_UVERBS_WQT_RQ &&
-			     (flags & ~known) == 0 && request.comp_mask == 0,
-		     EOPNOTSUPP);
-	shuv_require(call,
-		     shuv_log2(request.rq_wqe_count) <= caps->log_max_wq_size &&
-			     request.rq_wqe_shift <= shuv_log2(caps->max_rq_wqe_size),
-		     EINVAL);
+	shuv_check(call,
+		   shuv_number(call, UVERBS_ATTR_CREATE_WQ_TYPE) == IB_UVERBS_WQT_RQ &&
+			   request.comp_mask == 0,
+		   EOPNOTSUPP,
+		   "a WQ that is not a plain receive queue: give IBV_WQT_RQ, and no strides");
+	shuv_check(call, (flags & ~known) == 0, EOPNOTSUPP,
+		   "a WQ with the flags 0x%" PRIx64 ": this model has only 0x%" PRIx64, flags,
+		   known);
+	shuv_check(call,
+		   shuv_log2(request.rq_wqe_count) <= caps->log_max_wq_size &&
+			   request.rq_wqe_shift <= shuv_log2(caps->max_rq_wqe_size),
+		   EINVAL, "a WQ of %u WQEs of 2^%u bytes: the most is 2^%u of %u bytes",
+		   request.rq_wqe_count, request.rq_wqe_shift, caps->log_max_wq_size,
+		   caps->max_rq_wqe_size);
 	wq = shuv_object_new(call, SHUV_WQ, sizeof(*wq));
 	if (wq == NULL)
 		return;
@@ -71,7 +79,9 @@ shuv_create_wq(struct shuv_call *call)
 static enum prm_rq_state
 given_state(struct shuv_call *call, uint32_t state)
 {
-	return shuv_require(call, state < ARRAY_DIM(states), EINVAL) ? states[state] : PRM_RQ_ERROR;
+	shuv_check(call, state < ARRAY_DIM(states), EINVAL,
+		   "the WQ state %u: give reset, ready or error", state);
+	return state < ARRAY_DIM(states) ? states[state] : PRM_RQ_ERROR;
 }
 
 /* Only the state can change: end padding is chosen at creation. */
@@ -84,10 +94,11 @@ shuv_modify_wq(struct shuv_call *call)
 	enum prm_rq_state from, to;
 
 	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
-	shuv_require(call, request.attr_mask != 0 && request.attr_mask < IBV_WQ_ATTR_RESERVED,
-		     EINVAL);
-	shuv_require(call, (request.attr_mask & IBV_WQ_ATTR_FLAGS) == 0 || request.flags_mask == 0,
-		     EOPNOTSUPP);
+	shuv_check(call, request.attr_mask != 0 && request.attr_mask < IBV_WQ_ATTR_RESERVED, EINVAL,
+		   "the WQ attributes 0x%x: give IBV_WQ_ATTR_STATE", request.attr_mask);
+	shuv_check(call, (request.attr_mask & IBV_WQ_ATTR_FLAGS) == 0 || request.flags_mask == 0,
+		   EOPNOTSUPP, "to change the WQ flags 0x%x: choose them when it is made",
+		   request.flags_mask);
 	wq = shuv_object_find(call, SHUV_WQ, request.wq_handle);
 	if (wq == NULL || (request.attr_mask & IBV_WQ_ATTR_STATE) == 0)
 		return;
