@@ -7,7 +7,10 @@
 
 /* Blocks signals until supervise() can forward them. */
 void hold_signals(void);
-/* Passes signals on until the program has ended, and then ends as it did. */
+/*
+ * Passes signals on until the program has ended, and then ends as it did. The tree stays
+ * until the last of the program's descendants has ended.
+ */
 _Noreturn void supervise(char *const arguments[]);
 
 #endif

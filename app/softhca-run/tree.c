@@ -5,7 +5,6 @@
 #include "tree.h"
 
 #include <err.h>
-#include <fcntl.h>
 #include <ftw.h>
 #include <ifaddrs.h>
 #include <limits.h>
@@ -17,7 +16,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <rdma/ib_user_verbs.h>
@@ -46,8 +44,6 @@
 #define NO_RESOURCE "0x0 0x0 0x0\n"
 
 static char folder[LONGEST_ROOT];
-static pid_t janitor;
-static int lifeline;
 
 static int
 remove_entry(const char *path, const struct stat *status __attribute__((unused)),
@@ -57,26 +53,10 @@ remove_entry(const char *path, const struct stat *status __attribute__((unused))
 	return 0;
 }
 
-/* The process that removes the tree. Its own session spares it a SIGKILL for the whole job. */
-static _Noreturn void
-be_janitor(int line)
-{
-	char nothing;
-
-	setsid();
-	dup2(line, STDIN_FILENO);
-	closefrom(STDOUT_FILENO);
-	while (read(STDIN_FILENO, &nothing, sizeof(nothing)) > 0)
-		;
-	nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-	_exit(EXIT_SUCCESS);
-}
-
 void
 tree_remove(void)
 {
-	close(lifeline);
-	waitpid(janitor, NULL, 0);
+	nftw(folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
 }
 
 /* LD_PRELOAD splits at spaces and colons, and expands dollars. */
@@ -91,24 +71,11 @@ const char *
 tree_make(void)
 {
 	const char *parent = is_usable(getenv("TMPDIR")) ? getenv("TMPDIR") : P_tmpdir;
-	int ends[2];
 
-	if (pipe2(ends, O_CLOEXEC) != 0)
-		err(EXIT_TROUBLE, "cannot make a pipe");
 	snprintf(folder, sizeof(folder), "%s" TEMPLATE, parent);
 	if (mkdtemp(folder) == NULL)
 		err(EXIT_TROUBLE, "cannot make a folder in %s; set TMPDIR to another place",
 		    parent);
-	janitor = fork();
-	if (janitor == 0)
-		be_janitor(ends[0]);
-	if (janitor < 0) {
-		warn("cannot start a process");
-		rmdir(folder);
-		exit(EXIT_TROUBLE);
-	}
-	close(ends[0]);
-	lifeline = ends[1];
 	atexit(tree_remove);
 	return folder;
 }

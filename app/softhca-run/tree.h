@@ -13,11 +13,10 @@
 /* The exit code for softhca-run's own failures. The calls below exit with it. */
 #define EXIT_TROUBLE 2
 
-/* Makes the folder, and a process that removes it when we end, however we end. */
+/* Makes the folder, which exit() removes. */
 const char *tree_make(void);
 /* The address is the adapter's, or all zeros if it was given none. */
 void tree_fill(uint32_t model, const char *library, struct in6_addr address);
-/* Returns when the folder is gone. exit() calls it. */
 void tree_remove(void);
 
 #endif
