@@ -18,3 +18,10 @@ test('cm_programs', python,
         protocol: 'tap',
         suite: 'cm',
         timeout: 900)
+test('cm_libfabric', python,
+        args: [pytest_args, files('test_libfabric.py')],
+        env: cm_env,
+        depends: softhca_run,
+        protocol: 'tap',
+        suite: 'cm',
+        timeout: 900)

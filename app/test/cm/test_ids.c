@@ -328,7 +328,7 @@ options_reach_the_qps_of_both_sides(void **state __attribute__((unused)))
 static void
 what_is_out_of_turn_or_missing_is_refused(void **state __attribute__((unused)))
 {
-	const struct in_addr other = { own_address.s_addr ^ htonl(0x00800000) };
+	const struct in_addr other = { inet_addr("203.0.113.77") };
 	struct rdma_cm_id *id = new_id(RDMA_PS_UDP);
 
 	assert_fails(rdma_bind_addr(id, ADDRESS(other, 0)), EADDRNOTAVAIL);
@@ -344,7 +344,7 @@ what_is_out_of_turn_or_missing_is_refused(void **state __attribute__((unused)))
 
 	assert_ok(rdma_resolve_addr(new_id(RDMA_PS_TCP), NULL,
 				    (struct sockaddr *)&(struct sockaddr_in6){
-					    AF_INET6, .sin6_addr = IN6ADDR_LOOPBACK_INIT },
+					    AF_INET6, .sin6_addr.s6_addr = { 0xfd, [15] = 1 } },
 				    0));
 	expect(RDMA_CM_EVENT_ADDR_ERROR, -ENETUNREACH);
 }

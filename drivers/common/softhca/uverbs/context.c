@@ -59,13 +59,17 @@ shuv_get_context(struct shuv_call *call)
 	struct mlx5_ib_alloc_ucontext_req_v2 request;
 
 	SHUV_READ(call, UVERBS_ATTR_UHW_IN, request);
-	shuv_require(call, call->context->uid == 0, EINVAL);
+	shuv_check(call, call->context->uid == 0, EINVAL,
+		   "a second context on one file: open the device again");
 	/* Linux says this, too, when the firmware has no DevX. */
-	shuv_require(call, request.flags == 0 || !is_devx_denied(), EINVAL);
-	shuv_require(call,
-		     (request.flags & ~MLX5_IB_ALLOC_UCTX_DEVX) == 0 && request.comp_mask == 0 &&
-			     (request.lib_caps & MLX5_LIB_CAP_DYN_UAR) != 0,
-		     EOPNOTSUPP);
+	shuv_check(call, request.flags == 0 || !is_devx_denied(), EINVAL,
+		   "a DevX context, as --deny devx asks");
+	shuv_check(call, (request.flags & ~MLX5_IB_ALLOC_UCTX_DEVX) == 0 && request.comp_mask == 0,
+		   EOPNOTSUPP,
+		   "a context with flags 0x%x and comp_mask 0x%x: it knows only the flag for DevX",
+		   request.flags, request.comp_mask);
+	shuv_check(call, (request.lib_caps & MLX5_LIB_CAP_DYN_UAR) != 0, EOPNOTSUPP,
+		   "a context with fixed UARs: use the libmlx5 of rdma-core 29 or newer");
 	shuv_write_u32(call, UVERBS_ATTR_GET_CONTEXT_NUM_COMP_VECTORS, SHUV_COMP_VECTORS);
 	SHUV_WRITE(call, UVERBS_ATTR_GET_CONTEXT_CORE_SUPPORT, uint64_t,
 		   IB_UVERBS_CORE_SUPPORT_OPTIONAL_MR_ACCESS);

@@ -2,7 +2,7 @@
 
 uverbs_devargs_source = files('devargs.c')
 uverbs_version_map = meson.current_source_dir() / 'version.map'
-uverbs_preload_source = files('preload/paths.c', 'preload/preload.c')
+uverbs_preload_source = files('preload/paths.c', 'preload/preload.c', 'preload/sockets.c')
 uverbs_sources = uverbs_devargs_source + files(
         'call.c',
         'cm/addresses.c',
@@ -11,8 +11,10 @@ uverbs_sources = uverbs_devargs_source + files(
         'cm/ib/connect.c',
         'cm/ib/gsi.c',
         'cm/ib/inbound.c',
+        'cm/loopback.c',
         'cm/manager.c',
         'cm/parameters.c',
+        'cm/refusals.c',
         'cm/ucma.c',
         'context.c',
         'cq.c',
@@ -25,6 +27,7 @@ uverbs_sources = uverbs_devargs_source + files(
         'object.c',
         'port.c',
         'preload/cm_node.c',
+        'preload/netlink.c',
         'preload/sysfs.c',
         'qp.c',
         'qp_state.c',

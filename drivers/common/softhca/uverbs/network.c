@@ -13,8 +13,6 @@
 #include "util/ip.h"
 #include "uverbs/identity.h"
 
-#define FIRST_CHOICE "127.0.0.1"
-
 /* NULL if it is empty. */
 static const char *
 setting(const char *name)
@@ -33,7 +31,7 @@ join_anywhere(struct shuv_device *device)
 	int error;
 
 	if (IN6_IS_ADDR_UNSPECIFIED(&last))
-		mlx5sig_ip_parse(FIRST_CHOICE, &last);
+		mlx5sig_ip_parse(SHUV_FIRST_ADDRESS, &last);
 	device->binding.address = last;
 	device->binding.may_move = true;
 	error = softhca_bind(device->hca, &device->binding);

@@ -4,17 +4,22 @@
 
 #include "uverbs/port.h"
 
+#include <inttypes.h>
+
 #include <infiniband/verbs.h>
 
 #include "prm/prm_port.h"
 #include "uverbs/device.h"
 #include "uverbs/identity.h"
 #include "uverbs/methods.h"
+#include "uverbs/preload/sysfs.h"
 
 /* As InfiniBand encodes them: four lanes of 25 Gb/s, and a link that is up. */
 #define WIDTH_4X 2
 #define SPEED_EDR 32
 #define PHYSICAL_LINK_UP 5
+
+static unsigned int net_device; /* its index */
 
 void
 shuv_port_start(struct shuv_call *call)
@@ -24,6 +29,8 @@ shuv_port_start(struct shuv_call *call)
 					    .roce_version = PRM_ROCE_V2 };
 	uint8_t in[PRM_HEADER_SIZE + prm_roce_address_size], out[PRM_HEADER_SIZE];
 
+	shuv_sysfs_show_gid(gid);
+	net_device = shuv_sysfs_net_device((char[IF_NAMESIZE]){ 0 });
 	PRM_STORE(prm_gid_command, in, .opcode = PRM_CMD_SET_ROCE_ADDRESS, .index = 0,
 		  .port = SHUV_PORT);
 	memcpy(address.gid, gid, PRM_GID_SIZE);
@@ -31,12 +38,26 @@ shuv_port_start(struct shuv_call *call)
 	shuv_command(call, in, sizeof(in), out, sizeof(out));
 }
 
+static void
+check_port(struct shuv_call *call, const char *verb, uint64_t port)
+{
+	shuv_check(call, port == SHUV_PORT, EINVAL, "%s on port %" PRIu64 ": its only port is %d",
+		   verb, port, SHUV_PORT);
+}
+
+static void
+check_no_flags(struct shuv_call *call, const char *verb, uint64_t flags)
+{
+	shuv_check(call, flags == 0, EINVAL, "%s with the flags 0x%" PRIx64 ": give 0", verb,
+		   flags);
+}
+
 void
 shuv_query_port(struct shuv_call *call)
 {
 	uint8_t in[PRM_HEADER_SIZE], out[PRM_HEADER_SIZE + prm_vport_size];
 
-	shuv_require(call, shuv_number(call, UVERBS_ATTR_QUERY_PORT_PORT_NUM) == SHUV_PORT, EINVAL);
+	check_port(call, "ibv_query_port", shuv_number(call, UVERBS_ATTR_QUERY_PORT_PORT_NUM));
 	PRM_STORE(prm_in, in, .opcode = PRM_CMD_QUERY_VPORT);
 	shuv_command(call, in, sizeof(in), out, sizeof(out));
 	SHUV_WRITE(call, UVERBS_ATTR_QUERY_PORT_RESP, struct ib_uverbs_query_port_resp,
@@ -55,13 +76,18 @@ shuv_read_gid(struct shuv_call *call, uint64_t index, struct ib_uverbs_gid_entry
 {
 	uint8_t in[PRM_HEADER_SIZE], out[PRM_HEADER_SIZE + prm_roce_address_size];
 
-	shuv_require(call, index < call->device->roce_caps.gids, EINVAL);
+	shuv_check(call, index < call->device->roce_caps.gids, EINVAL,
+		   "GID index %" PRIu64 ": the table has %u entries, and the address is at index 0",
+		   index, (unsigned int)call->device->roce_caps.gids);
 	PRM_STORE(prm_gid_command, in, .opcode = PRM_CMD_QUERY_ROCE_ADDRESS, .index = index,
 		  .port = SHUV_PORT);
 	shuv_command(call, in, sizeof(in), out, sizeof(out));
 	*entry = (struct ib_uverbs_gid_entry){ .gid_index = index,
 					       .port_num = SHUV_PORT,
-					       .gid_type = IB_UVERBS_GID_TYPE_ROCE_V2 };
+					       .gid_type = IB_UVERBS_GID_TYPE_ROCE_V2,
+					       .netdev_ifindex = net_device };
+	if (!shuv_good(call))
+		return false;
 	memcpy(entry->gid, out + PRM_HEADER_SIZE + PRM_OFFSET(prm_roce_address, gid),
 	       sizeof(entry->gid));
 	return entry->gid[0] != 0 || entry->gid[1] != 0;
@@ -72,10 +98,9 @@ shuv_query_gid(struct shuv_call *call)
 {
 	struct ib_uverbs_gid_entry entry;
 
-	shuv_require(call,
-		     shuv_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_PORT) == SHUV_PORT &&
-			     shuv_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_FLAGS) == 0,
-		     EINVAL);
+	check_port(call, "ibv_query_gid", shuv_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_PORT));
+	check_no_flags(call, "ibv_query_gid", shuv_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_FLAGS));
+	/* An empty entry is no news: programs read the whole table. */
 	shuv_require(call,
 		     shuv_read_gid(call, shuv_number(call, UVERBS_ATTR_QUERY_GID_ENTRY_GID_INDEX),
 				   &entry),
@@ -92,13 +117,16 @@ shuv_query_gid_table(struct shuv_call *call)
 	struct ib_uverbs_gid_entry entry;
 	uint64_t count = 0;
 
-	shuv_require(call,
-		     stride >= sizeof(entry) &&
-			     shuv_number_or_zero(call, UVERBS_ATTR_QUERY_GID_TABLE_FLAGS) == 0,
-		     EINVAL);
+	shuv_check(call, stride >= sizeof(entry), EINVAL,
+		   "ibv_query_gid_table with entries of %" PRIu64 " bytes: they have at least %zu",
+		   stride, sizeof(entry));
+	check_no_flags(call, "ibv_query_gid_table",
+		       shuv_number_or_zero(call, UVERBS_ATTR_QUERY_GID_TABLE_FLAGS));
 	for (uint32_t index = 0; index < call->device->roce_caps.gids; index++) {
 		if (!shuv_read_gid(call, index, &entry) ||
-		    !shuv_require(call, count < room / stride, EINVAL))
+		    !shuv_check(call, count < room / stride, EINVAL,
+				"ibv_query_gid_table with room for %" PRIu64 " entries: give more",
+				count))
 			continue;
 		memset(next, 0, stride);
 		memcpy(next, &entry, sizeof(entry));
@@ -113,8 +141,12 @@ shuv_check_route(struct shuv_call *call, unsigned int port, bool is_global, unsi
 {
 	struct ib_uverbs_gid_entry entry;
 
-	shuv_require(call, port == SHUV_PORT && is_global, EINVAL);
-	shuv_require(call, shuv_read_gid(call, gid_index, &entry), ENODATA);
+	check_port(call, "an address vector", port);
+	shuv_check(
+		call, is_global, EINVAL,
+		"an address vector without is_global: RoCE has no LIDs, so give the peer's GID, and GID index 0 as the source");
+	shuv_check(call, shuv_read_gid(call, gid_index, &entry), ENODATA,
+		   "an address vector with sgid_index %u: that entry is empty; give 0", gid_index);
 }
 
 /* The library puts the address in each WQE. It asks us for the MAC, which the adapter ignores. */

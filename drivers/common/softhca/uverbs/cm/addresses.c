@@ -18,6 +18,16 @@
 /* UDP, BTH, the longest other headers of a full packet (XRC, RDMA, immediate), and the ICRC. */
 #define PACKET_OVERHEAD (8 + 12 + 4 + 16 + 4 + 4)
 #define MTU_UNIT 128
+#define ADVICE_SIZE 256
+
+static char held_advice[ADVICE_SIZE];
+static bool has_bound;
+
+static struct in6_addr
+mapped(in_addr_t address)
+{
+	return (struct in6_addr){ .s6_addr32 = { 0, 0, htobe32(UINT16_MAX), address } };
+}
 
 static int
 parse(const struct sockaddr_in6 *given, struct shcm_address *address)
@@ -29,10 +39,10 @@ parse(const struct sockaddr_in6 *given, struct shcm_address *address)
 	if (address->family == AF_INET6)
 		address->gid = given->sin6_addr;
 	else if (address->family != AF_INET)
-		return EINVAL;
+		return shcm_refuse(EINVAL, "an address of family %u: give AF_INET or AF_INET6",
+				   address->family);
 	else if (v4.sin_addr.s_addr != INADDR_ANY)
-		address->gid = (struct in6_addr){ .s6_addr32 = { 0, 0, htobe32(UINT16_MAX),
-								 v4.sin_addr.s_addr } };
+		address->gid = mapped(v4.sin_addr.s_addr);
 	return 0;
 }
 
@@ -41,7 +51,7 @@ shcm_socket_address(const struct shcm_address *address)
 {
 	const struct sockaddr_in v4 = { address->family,
 					htobe16(address->port),
-					{ address->gid.s6_addr32[3] } };
+					{ shcm_ipv4_of(address) } };
 	struct sockaddr_in6 result = { address->family, htobe16(address->port) };
 
 	if (address->family == AF_INET)
@@ -77,41 +87,73 @@ is_port_taken(const struct shcm_id *id, uint16_t port, bool may_share)
 }
 
 static int
+refuse_port(const struct shcm_id *id)
+{
+	return shcm_refuse(EADDRINUSE, "port %u to id %u: another id of this process has it",
+			   id->local.port, shcm_handle(id));
+}
+
+static int
 take_port(struct shcm_id *id)
 {
 	const unsigned int start = arc4random_uniform(FREE_PORTS);
 
 	if (id->local.port != 0)
-		return is_port_taken(id, id->local.port, id->reuses_address) ? EADDRINUSE : 0;
+		return is_port_taken(id, id->local.port, id->reuses_address) ? refuse_port(id) : 0;
 	for (unsigned int i = 0; i < FREE_PORTS; i++) {
 		id->local.port = FIRST_FREE_PORT + (start + i) % FREE_PORTS;
 		if (!is_port_taken(id, id->local.port, false))
 			return 0;
 	}
-	return EADDRNOTAVAIL;
+	return shcm_refuse(EADDRNOTAVAIL, "a port to id %u: all %u are taken; destroy some ids",
+			   shcm_handle(id), FREE_PORTS);
 }
 
+/*
+ * As in Linux, loopback is a wildcard. Programs such as libfabric pass over it, and look for
+ * devices by binding to each of the host's other addresses, with no port. An adapter on loopback
+ * takes those too. Any other refuses, but gives no advice unless nothing else works for the
+ * program.
+ */
 static int
-check_own(const struct shcm_manager *manager, const struct in6_addr *gid)
+check_own(const struct shcm_manager *manager, const struct shcm_address *address, bool may_probe)
 {
-	const struct in6_addr *own = shcm_own_gid(manager);
-	char wanted[INET6_ADDRSTRLEN], present[INET6_ADDRSTRLEN];
+	const struct in6_addr *own = shcm_own_gid(manager), *gid = &address->gid;
+	const bool is_link_local = IN6_IS_ADDR_LINKLOCAL(gid);
+	char wanted[INET6_ADDRSTRLEN], present[INET6_ADDRSTRLEN], advice[ADVICE_SIZE];
 
-	if (IN6_IS_ADDR_UNSPECIFIED(gid) || IN6_ARE_ADDR_EQUAL(gid, own))
+	if (IN6_IS_ADDR_UNSPECIFIED(gid) || shcm_is_loopback(gid) || IN6_ARE_ADDR_EQUAL(gid, own))
 		return 0;
-	fprintf(stderr,
-		"softhca cannot bind to %s: its address is %s; give softhca-run --addr %s\n",
-		text_of(gid, wanted), text_of(own, present), wanted);
+	if (address->port == 0 && shcm_may_be_alias(manager, gid))
+		return 0;
+	text_of(gid, wanted);
+	snprintf(advice, sizeof(advice),
+		 "softhca cannot bind to %s: its address is %s; give softhca-run --addr %s\n",
+		 wanted, text_of(own, present),
+		 is_link_local ? "with one that is not link-local" : wanted);
+	if (!may_probe || address->port != 0 || !(is_link_local || shcm_is_the_hosts(gid)))
+		fputs(advice, stderr);
+	else if (held_advice[0] == '\0')
+		memcpy(held_advice, advice, sizeof(advice));
 	return EADDRNOTAVAIL;
 }
 
-static int
-bind_to(struct shcm_id *id, const struct shcm_address *address)
+void
+shcm_advise(void)
 {
-	int error = id->state == SHCM_IDLE ? shcm_manager_start(id->manager) : EINVAL;
+	if (!has_bound)
+		fputs(held_advice, stderr);
+}
+
+static int
+bind_to(struct shcm_id *id, const struct shcm_address *address, bool may_probe)
+{
+	int error = id->state == SHCM_IDLE ?
+			    shcm_manager_start(id->manager) :
+			    shcm_out_of_turn(id, "rdma_bind_addr", "an id is bound only once");
 
 	if (error == 0)
-		error = check_own(id->manager, &address->gid);
+		error = check_own(id->manager, address, may_probe);
 	if (error != 0)
 		return error;
 	id->local = *address;
@@ -122,6 +164,7 @@ bind_to(struct shcm_id *id, const struct shcm_address *address)
 		return error;
 	}
 	id->state = SHCM_BOUND;
+	has_bound = true;
 	LIST_INSERT_HEAD(&id->manager->by_port[id->local.port], id, bucket_link);
 	return 0;
 }
@@ -132,23 +175,24 @@ shcm_bind(struct shcm_id *id, const struct sockaddr_in6 *address)
 	struct shcm_address local;
 	const int error = parse(address, &local);
 
-	return error != 0 ? error : bind_to(id, &local);
+	return error != 0 ? error : bind_to(id, &local, true);
 }
 
 int
 shcm_listen(struct shcm_id *id, int backlog)
 {
 	const int error =
-		id->state == SHCM_IDLE ? bind_to(id, &(struct shcm_address){ AF_INET }) : 0;
+		id->state == SHCM_IDLE ? bind_to(id, &(struct shcm_address){ AF_INET }, false) : 0;
 
 	if (error != 0)
 		return error;
 	if (id->state != SHCM_BOUND)
-		return EINVAL;
+		return shcm_out_of_turn(id, "rdma_listen", "it must be new or bound");
 	if (is_port_taken(id, id->local.port, false))
-		return EADDRINUSE;
+		return refuse_port(id);
 	id->backlog = backlog > 0 && backlog < MAX_BACKLOG ? backlog : MAX_BACKLOG;
 	id->state = SHCM_LISTENING;
+	shcm_announce(id);
 	return 0;
 }
 
@@ -215,18 +259,25 @@ shcm_resolve_address(struct shcm_id *id, const struct sockaddr_in6 *source,
 {
 	char peer_text[INET6_ADDRSTRLEN], own_text[INET6_ADDRSTRLEN];
 	const struct in6_addr *own;
-	struct shcm_address peer;
+	struct shcm_address peer, local;
 	int error = parse(destination, &peer);
 
+	local = (struct shcm_address){ peer.family };
+	if (error == 0 && id->state == SHCM_IDLE && source->sin6_family != AF_UNSPEC)
+		error = parse(source, &local);
 	if (error == 0 && id->state == SHCM_IDLE)
-		error = source->sin6_family != AF_UNSPEC ?
-				shcm_bind(id, source) :
-				bind_to(id, &(struct shcm_address){ peer.family });
+		error = bind_to(id, &local, false);
 	if (error != 0)
 		return error;
-	if (id->state != SHCM_BOUND || id->local.family != peer.family)
-		return EINVAL;
+	if (id->state != SHCM_BOUND)
+		return shcm_out_of_turn(id, "rdma_resolve_addr", "it must be new or bound");
+	if (id->local.family != peer.family)
+		return shcm_refuse(
+			EINVAL, "rdma_resolve_addr on id %u: give IPv4 or IPv6 for both addresses",
+			shcm_handle(id));
 	own = shcm_own_gid(id->manager);
+	if (IN6_IS_ADDR_LOOPBACK(&peer.gid) && shcm_family(own) == AF_INET)
+		peer.gid = mapped(htobe32(INADDR_LOOPBACK));
 	if (IN6_IS_ADDR_UNSPECIFIED(&peer.gid) &&
 	    (peer.family == AF_INET6 || shcm_family(own) == AF_INET))
 		peer.gid = *own;
@@ -240,6 +291,8 @@ shcm_resolve_address(struct shcm_id *id, const struct sockaddr_in6 *source,
 		shcm_report(id, SHCM_EVENT_ADDRESS_ERROR, -error);
 		return 0;
 	}
+	if (shcm_may_be_alias(id->manager, &id->local.gid))
+		id->local.alias = id->local.gid.s6_addr32[3];
 	id->local.gid = *own;
 	id->peer = peer;
 	id->state = SHCM_ADDRESS_RESOLVED;
@@ -251,7 +304,7 @@ int
 shcm_resolve_route(struct shcm_id *id)
 {
 	if (id->state != SHCM_ADDRESS_RESOLVED)
-		return EINVAL;
+		return shcm_out_of_turn(id, "rdma_resolve_route", "it follows rdma_resolve_addr");
 	id->state = SHCM_ROUTE_RESOLVED;
 	shcm_report(id, SHCM_EVENT_ROUTE_RESOLVED, 0);
 	return 0;

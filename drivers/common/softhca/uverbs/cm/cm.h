@@ -48,6 +48,8 @@ enum shcm_event_type {
 	SHCM_EVENT_ESTABLISHED = 9,
 	SHCM_EVENT_DISCONNECTED = 10,
 	SHCM_EVENT_TIMEWAIT_EXIT = 15,
+	SHCM_EVENT_USER = 18,
+	SHCM_EVENT_INTERNAL = 19,
 };
 
 /* In the order of an id's life. For UD, REQ stands for SIDR_REQ, and the answer ends it. */
@@ -74,6 +76,8 @@ struct shcm_address {
 	sa_family_t family;
 	uint16_t port;
 	struct in6_addr gid;
+	/* If not 0, the address of this machine by which the program knows that adapter. */
+	in_addr_t alias;
 };
 
 /* The connection's parameters that both ends agree on, as the local QP sees them. */
@@ -115,6 +119,8 @@ struct shcm_id {
 	bool one_family;
 	bool has_own_ack_timeout;
 	unsigned int backlog; /* room for requests that the program has not fetched */
+	LIST_ENTRY(shcm_id) announced_link;
+	int announcement; /* a listener's socket in loopback.c, or -1 */
 	struct shcm_address local, peer;
 	struct shcm_terms terms;
 	uint64_t transaction;
@@ -167,6 +173,12 @@ struct shcm_backend {
 	void (*time_out)(struct shcm_id *id);
 };
 
+/* The adapter at which an address of this machine and a port were found. */
+struct shcm_found {
+	uint32_t wanted, adapter;
+	uint16_t port;
+};
+
 struct shcm_manager {
 	const struct shcm_backend *backend;
 	pthread_mutex_t lock;
@@ -179,6 +191,7 @@ struct shcm_manager {
 	uint64_t next_deadline;
 	uint64_t guid;
 	uint32_t next_handle;
+	struct shcm_found last_found;
 	struct shcm_manager *forked_from;
 	struct shcm_ids ids;
 	struct shcm_ids by_port[UINT16_MAX + 1];
@@ -207,6 +220,13 @@ int shcm_node_write(void *file, int fd, const void *bytes, size_t size);
 void shcm_node_release(void *file);
 void shcm_node_forked(void);
 void shcm_node_exiting(void);
+
+/* refusals.c. The first two print why, and return the errno. */
+int shcm_refuse(int error, const char *format, ...) __attribute__((format(printf, 2, 3)));
+/* For a call that the id's state does not allow. */
+int shcm_out_of_turn(const struct shcm_id *id, const char *call, const char *needed);
+/* Returns 0 if that much private data fits. */
+int shcm_check_private_data(const char *call, size_t size, size_t room);
 
 /* manager.c */
 struct shcm_manager *shcm_manager_new(const struct shcm_backend *backend);
@@ -237,6 +257,8 @@ int shcm_listen(struct shcm_id *id, int backlog);
 int shcm_resolve_address(struct shcm_id *id, const struct sockaddr_in6 *source,
 			 const struct sockaddr_in6 *destination);
 int shcm_resolve_route(struct shcm_id *id);
+/* At exit: gives the advice that was held back, if the program found no address to use. */
+void shcm_advise(void);
 struct sockaddr_in6 shcm_socket_address(const struct shcm_address *address);
 /* The largest MTU that the route to a peer carries. */
 int shcm_path_mtu(const struct shcm_manager *manager, const struct in6_addr *peer, uint8_t *mtu);
@@ -248,6 +270,25 @@ shcm_family(const struct in6_addr *gid)
 {
 	return IN6_IS_ADDR_V4MAPPED(gid) ? AF_INET : AF_INET6;
 }
+
+static inline in_addr_t
+shcm_ipv4_of(const struct shcm_address *address)
+{
+	return address->alias != 0 ? address->alias : address->gid.s6_addr32[3];
+}
+
+/* loopback.c */
+bool shcm_is_loopback(const struct in6_addr *gid);
+bool shcm_is_the_hosts(const struct in6_addr *gid);
+/* Whether it is an IPv4 address of this machine, and the adapter is on IPv4's loopback. */
+bool shcm_may_be_alias(const struct shcm_manager *manager, const struct in6_addr *gid);
+/* Lets the machine's other processes find a listener, until it is retracted. */
+void shcm_announce(struct shcm_id *id);
+void shcm_retract(struct shcm_id *id);
+void shcm_retract_all(void);
+/* If the id's peer is an address of this machine, replaces it by that of the adapter that listens
+ * there. */
+void shcm_follow_loopback(struct shcm_id *id);
 
 /* parameters.c: what a program sets and asks. */
 int shcm_set_option(struct shcm_id *id, const struct rdma_ucm_set_option *option);

@@ -76,6 +76,7 @@ shcm_id_new(struct shcm_channel *channel, uint16_t port_space, bool is_datagram)
 			  manager->next_handle % SHCM_MAX_IDS,
 		.port_space = port_space,
 		.is_datagram = is_datagram,
+		.announcement = -1,
 		.terms = { .receive_psn = arc4random() & SHCM_PSN_MASK,
 			   .ack_timeout = SHCM_ACK_TIMEOUT },
 		.response_time = SHCM_RESPONSE_TIME,
@@ -104,6 +105,7 @@ shcm_id_destroy(struct shcm_id *id)
 {
 	LIST_REMOVE(id, channel_link);
 	id->channel = NULL;
+	shcm_retract(id);
 	id->manager->backend->abort(id);
 	if (id->deadline == 0)
 		free_id(id);

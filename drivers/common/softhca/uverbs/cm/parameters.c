@@ -19,11 +19,17 @@ shcm_set_option(struct shcm_id *id, const struct rdma_ucm_set_option *option)
 	} value = { 0 };
 
 	if (option->level != RDMA_OPTION_ID || option->optname > RDMA_OPTION_ID_ACK_TIMEOUT)
-		return EOPNOTSUPP;
+		return shcm_refuse(
+			EOPNOTSUPP,
+			"rdma_set_option %u of level %u: it has TOS, REUSEADDR, AFONLY and ACK_TIMEOUT",
+			option->optname, option->level);
 	if (option->optlen != (is_flag ? sizeof(value.flag) : sizeof(value.number)))
-		return EINVAL;
+		return shcm_refuse(EINVAL, "rdma_set_option %u with %u bytes: give %s",
+				   option->optname, option->optlen,
+				   is_flag ? "an int" : "one byte");
 	if (option->optval == 0)
-		return EFAULT;
+		return shcm_refuse(EFAULT, "rdma_set_option %u with a null pointer for its value",
+				   option->optname);
 	memcpy(&value, (const void *)(uintptr_t)option->optval, option->optlen);
 	switch (option->optname) {
 	case RDMA_OPTION_ID_TOS:
@@ -31,28 +37,40 @@ shcm_set_option(struct shcm_id *id, const struct rdma_ucm_set_option *option)
 		return 0;
 	case RDMA_OPTION_ID_REUSEADDR:
 		if (id->state == SHCM_LISTENING || (id->state != SHCM_IDLE && !value.flag))
-			return EINVAL;
+			return shcm_out_of_turn(id, "the option REUSEADDR",
+						"set it before binding");
 		id->reuses_address = value.flag;
 		return 0;
 	case RDMA_OPTION_ID_AFONLY:
 		if (id->state > SHCM_BOUND)
-			return EINVAL;
+			return shcm_out_of_turn(id, "the option AFONLY", "it must be new or bound");
 		id->one_family = value.flag;
 		return 0;
 	default:
 		if (id->is_datagram || value.number > MAX_ACK_TIMEOUT)
-			return EINVAL;
+			return shcm_refuse(
+				EINVAL,
+				"an ACK_TIMEOUT of %u on id %u: it is for RC ids, and at most %u",
+				value.number, shcm_handle(id), MAX_ACK_TIMEOUT);
 		id->terms.ack_timeout = value.number;
 		id->has_own_ack_timeout = true;
 		return 0;
 	}
 }
 
-/* An id that is bound to any address has no device yet. */
+/*
+ * An id that is bound to a wildcard has no device yet. Loopback is one, unless the adapter is on
+ * it: libfabric would otherwise tell its peers on other machines to connect to 127.0.0.1.
+ */
 static bool
 has_device(const struct shcm_id *id)
 {
-	return !IN6_IS_ADDR_UNSPECIFIED(&id->local.gid);
+	const struct in6_addr *gid = &id->local.gid;
+
+	if (!shcm_is_loopback(gid))
+		return !IN6_IS_ADDR_UNSPECIFIED(gid);
+	return IN6_ARE_ADDR_EQUAL(gid, shcm_own_gid(id->manager)) ||
+	       shcm_may_be_alias(id->manager, gid);
 }
 
 void
@@ -62,7 +80,7 @@ shcm_query_route(const struct shcm_id *id, struct rdma_ucm_query_route_resp *rou
 
 	route->src_addr = shcm_socket_address(&id->local);
 	route->dst_addr = shcm_socket_address(&id->peer);
-	route->ibdev_index = UINT32_MAX; /* librdmacm then goes by the GUID */
+	route->ibdev_index = has_device(id) ? SHUV_DEVICE_INDEX : UINT32_MAX;
 	if (!has_device(id))
 		return;
 	route->node_guid = htobe64(SHUV_GUID);
@@ -150,5 +168,8 @@ shcm_qp_attributes(const struct shcm_id *id, enum ibv_qp_state state,
 		.retry_cnt = terms->retry_count,
 		.rnr_retry = terms->rnr_retry,
 	};
-	return has_device(id) && attributes->qp_attr_mask != 0 ? 0 : EINVAL;
+	if (has_device(id) && attributes->qp_attr_mask != 0)
+		return 0;
+	return shcm_out_of_turn(id, "rdma_init_qp_attr",
+				"INIT needs an address, and RTR and RTS need a request or a reply");
 }

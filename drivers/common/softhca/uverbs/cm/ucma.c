@@ -11,7 +11,16 @@
 
 #define NO_FIELD UINT16_MAX
 
+/* The command behind rdma_write_cm_event(), which older headers lack. */
+#define COMMAND_WRITE_EVENT (RDMA_USER_CM_CMD_JOIN_MCAST + 2)
+
+struct own_event {
+	uint32_t handle, unused, type, status;
+	uint64_t argument;
+};
+
 union request {
+	struct own_event own_event;
 	struct rdma_ucm_create_id create_id;
 	struct rdma_ucm_destroy_id destroy_id;
 	struct rdma_ucm_bind_ip bind_ip;
@@ -65,6 +74,7 @@ static const struct shape {
 	{ RDMA_USER_CM_CMD_SET_OPTION, ID(set_option) },
 	{ RDMA_USER_CM_CMD_NOTIFY, ID(notify) },
 	{ RDMA_USER_CM_CMD_MIGRATE_ID, ID(migrate_id), RESPONSE(migrate_id, number) },
+	{ COMMAND_WRITE_EVENT, offsetof(struct own_event, handle) },
 };
 
 static struct shcm_manager *running;
@@ -81,10 +91,14 @@ create_id(struct shcm_channel *channel, const struct rdma_ucm_create_id *request
 	struct shcm_id *id;
 
 	if (!is_datagram && !is_reliable)
-		return EOPNOTSUPP;
+		return shcm_refuse(
+			EOPNOTSUPP,
+			"an id of port space 0x%x and QP type %u: it has RDMA_PS_TCP, UDP and IB, with RC and UD",
+			request->ps, request->qp_type);
 	id = shcm_id_new(channel, request->ps, is_datagram);
 	if (id == NULL)
-		return ENOMEM;
+		return shcm_refuse(ENOMEM, "another id: it has room for %u; destroy some",
+				   SHCM_MAX_IDS);
 	id->user_handle = request->uid;
 	*handle = shcm_handle(id);
 	return 0;
@@ -98,6 +112,18 @@ accept_id(struct shcm_id *id, const struct rdma_ucm_accept *request)
 	if (error == 0 && request->conn_param.valid)
 		id->user_handle = request->uid;
 	return error;
+}
+
+static int
+post_own_event(struct shcm_id *id, const struct own_event *given)
+{
+	struct rdma_ucm_event_resp event = { .event = given->type, .status = given->status };
+
+	if (given->type != SHCM_EVENT_USER && given->type != SHCM_EVENT_INTERNAL)
+		return shcm_refuse(EINVAL, "to write an event of type %u: give RDMA_CM_EVENT_USER",
+				   given->type);
+	memcpy(&event.param, &given->argument, sizeof(given->argument));
+	return shcm_post(id, NULL, &event);
 }
 
 static int
@@ -135,6 +161,8 @@ run_on_id(struct shcm_id *id, int fd, uint32_t command, const union request *in,
 		return shcm_qp_attributes(id, in->init_qp_attr.qp_state, &out->attributes);
 	case RDMA_USER_CM_CMD_SET_OPTION:
 		return shcm_set_option(id, &in->set_option);
+	case COMMAND_WRITE_EVENT:
+		return post_own_event(id, &in->own_event);
 	default:
 		return backend->notify(id, in->notify.event);
 	}
@@ -154,9 +182,14 @@ run(struct shcm_channel *channel, int fd, const struct shape *shape, const union
 	memcpy(&handle, (const uint8_t *)in + shape->id, sizeof(handle));
 	id = handle < SHCM_MAX_IDS ? channel->manager->by_handle[handle] : NULL;
 	if (id == NULL || id->channel == NULL || id->is_unfetched)
-		return ENOENT;
+		return shcm_refuse(ENOENT, "command %u of rdma_cm: there is no id %u",
+				   shape->command, handle);
 	if (shape->command != RDMA_USER_CM_CMD_MIGRATE_ID)
-		return id->channel == channel ? run_on_id(id, fd, shape->command, in, out) : EINVAL;
+		return id->channel == channel ?
+			       run_on_id(id, fd, shape->command, in, out) :
+			       shcm_refuse(EINVAL,
+					   "command %u of rdma_cm: id %u is on another channel",
+					   shape->command, handle);
 	out->number = id->events_reported;
 	shcm_migrate(id, (int)in->migrate_id.fd, channel);
 	return 0;
@@ -169,6 +202,17 @@ shape_of(uint32_t command)
 		if (shapes[i].command == command)
 			return &shapes[i];
 	return NULL;
+}
+
+/* librdmacm tries BIND when it starts, to learn whether there is AF_IB. */
+static int
+refuse_unknown(uint32_t command)
+{
+	if (command == RDMA_USER_CM_CMD_BIND)
+		return EOPNOTSUPP;
+	return shcm_refuse(EOPNOTSUPP,
+			   "command %u of rdma/rdma_user_cm.h: it has no multicast and no AF_IB",
+			   command);
 }
 
 /* Structures have grown over the years, so the program's may be shorter or longer than ours. */
@@ -184,20 +228,25 @@ shcm_node_write(void *file, int fd, const void *bytes, size_t size)
 	int error;
 
 	if (size < sizeof(header))
-		return -EINVAL;
+		return -shcm_refuse(EINVAL,
+				    "a write of %zu bytes to rdma_cm: a command has at least %zu",
+				    size, sizeof(header));
 	memcpy(&header, bytes, sizeof(header));
 	shape = shape_of(header.cmd);
 	if (shape == NULL)
-		return -EOPNOTSUPP;
+		return -refuse_unknown(header.cmd);
 	if (sizeof(header) + header.in > size ||
 	    (shape->id != NO_FIELD && header.in < shape->id + sizeof(uint32_t)))
-		return -EINVAL;
+		return -shcm_refuse(EINVAL, "command %u of rdma_cm: it is cut short, at %zu bytes",
+				    header.cmd, size);
 	memset(&in, 0, sizeof(in));
 	memset(&out, 0, sizeof(out));
 	memcpy(&in, (const uint8_t *)bytes + sizeof(header), MIN(header.in, sizeof(in)));
 	memcpy(&response, (const uint8_t *)&in + shape->response, sizeof(response));
 	if (shape->response_size > 0 && response == 0)
-		return -EFAULT;
+		return -shcm_refuse(EFAULT,
+				    "command %u of rdma_cm: it has no place for its response",
+				    header.cmd);
 
 	pthread_mutex_lock(&channel->manager->lock);
 	error = run(channel, fd, shape, &in, &out);
@@ -260,6 +309,7 @@ shcm_node_forked(void)
 {
 	if (running == NULL)
 		return;
+	shcm_retract_all();
 	running->forked_from = inherited;
 	inherited = running;
 	running = NULL;
@@ -271,6 +321,7 @@ shcm_node_exiting(void)
 {
 	struct shcm_id *id;
 
+	shcm_advise();
 	if (running == NULL)
 		return;
 	pthread_mutex_lock(&running->lock);

@@ -9,7 +9,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/netlink.h>
 #include <pthread.h>
 #include <stdarg.h>
 #include <stdatomic.h>
@@ -168,8 +167,12 @@ shuv_node_open(const struct shuv_node *node)
 	void *state;
 	int fd;
 
-	if (is_denied())
+	if (is_denied()) {
+		fprintf(stderr,
+			"softhca refuses to open " NODE_FOLDER "%s, as --deny permission asks\n",
+			node->name);
 		return result_of(-EACCES);
+	}
 	enter();
 	/* Beforehand, so that nothing can fail once the node is open. */
 	if (spare == NULL)
@@ -215,9 +218,19 @@ shuv_node_of(int fd)
 static int
 check_file(const struct file *file, int fd)
 {
+	static pid_t told;
+
 	if (file_of(fd) != file)
 		return -EBADF;
-	return file->owner == getpid() ? 0 : -EIO; /* as for a device that was unplugged */
+	if (file->owner == getpid())
+		return 0;
+	/* Once, since a child that exits may try to free each of its parent's objects. */
+	if (told != getpid())
+		fprintf(stderr,
+			"softhca refuses calls on the %s that process %d opened before fork(): open the device anew in the child\n",
+			file->node->name, file->owner);
+	told = getpid();
+	return -EIO; /* as for a device that was unplugged */
 }
 
 static int
@@ -283,7 +296,7 @@ write(int fd, const void *bytes, size_t size)
 	int status;
 
 	if (file == NULL || file->node->write == NULL)
-		return NEXT(write)(fd, bytes, size);
+		return shuv_after_send(NEXT(write)(fd, bytes, size), fd, NULL, bytes, size);
 	blocks = (fcntl(fd, F_GETFL) & O_NONBLOCK) == 0;
 	while ((status = write_file(file, fd, bytes, size)) == -EAGAIN)
 		if (recv(fd, &(char){ 0 }, 1, MSG_PEEK) < 0 && errno != EBADF)
@@ -314,15 +327,6 @@ close(int fd)
 		file->inode = 0;
 	leave();
 	return result;
-}
-
-/* With an answer from netlink, even an empty one, rdma-core would not look at our sysfs. */
-int
-socket(int domain, int type, int protocol)
-{
-	if (domain == AF_NETLINK && protocol == NETLINK_RDMA)
-		return result_of(-EPROTONOSUPPORT);
-	return NEXT(socket)(domain, type, protocol);
 }
 
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -27,4 +27,7 @@ int shuv_node_open(const struct shuv_node *node);
 int shuv_node_access(int mode);
 void shuv_node_describe(const struct shuv_node *node, struct stat *status);
 
+/* sockets.c. Returns the result of a send, unless that was to RDMA netlink. to may be NULL. */
+ssize_t shuv_after_send(ssize_t result, int fd, const void *to, const void *bytes, size_t size);
+
 #endif

@@ -4,10 +4,14 @@
 
 #include "uverbs/preload/sysfs.h"
 
+#include <fcntl.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "util/compiler.h"
 #include "uverbs/identity.h"
@@ -19,7 +23,12 @@ static const char *const ours[] = {
 	"bus/pci/drivers/mlx5_core", SHUV_SYSFS_PLATFORM,
 };
 
+#define FIRST_GID "/" SHUV_DEVICE "/ports/1/gids/0"
+
 static char first_root[SHUV_SYSFS_PATH_SIZE];
+/* The file that stands in for FIRST_GID, once the process has had an adapter. */
+static char own_gid[SHUV_SYSFS_PATH_SIZE];
+static atomic_bool has_own_gid;
 
 /* A daemon may clear its environment. */
 static __attribute__((constructor)) void
@@ -56,10 +65,10 @@ below(const char *path, const char *folder)
 	return NULL;
 }
 
-const char *
-shuv_sysfs_redirect(const char *path, char place[SHUV_SYSFS_PATH_SIZE])
+static const char *
+place_in_tree(const char *path, char place[SHUV_SYSFS_PATH_SIZE])
 {
-	const char *inside = path != NULL ? below(path, "sys") : NULL;
+	const char *inside = below(path, "sys");
 	const char *root = inside != NULL ? tree_root() : NULL;
 
 	if (root == NULL || strlen(root) + strlen(inside) >= SHUV_SYSFS_PATH_SIZE)
@@ -71,6 +80,43 @@ shuv_sysfs_redirect(const char *path, char place[SHUV_SYSFS_PATH_SIZE])
 		}
 	}
 	return path;
+}
+
+static bool
+is_first_gid(const char *path)
+{
+	const size_t length = strlen(path);
+
+	return length > strlen(FIRST_GID) &&
+	       strcmp(path + length - strlen(FIRST_GID), FIRST_GID) == 0 &&
+	       strncmp(path, first_root, strlen(first_root)) == 0;
+}
+
+const char *
+shuv_sysfs_redirect(const char *path, char place[SHUV_SYSFS_PATH_SIZE])
+{
+	if (path == NULL)
+		return NULL;
+	path = place_in_tree(path, place);
+	return has_own_gid && is_first_gid(path) ? own_gid : path;
+}
+
+/* A file for each address, so it never changes under a reader. */
+void
+shuv_sysfs_show_gid(const struct in6_addr *gid)
+{
+	char text[SHUV_GID_TEXT_SIZE];
+	int fd;
+
+	has_own_gid = false;
+	if (first_root[0] == '\0' || snprintf(own_gid, sizeof(own_gid), "%s/gid-%s", first_root,
+					      shuv_gid_text(gid, text)) >= (int)sizeof(own_gid))
+		return;
+	fd = open(own_gid, O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR | S_IRGRP | S_IROTH);
+	if (fd < 0)
+		return;
+	has_own_gid = dprintf(fd, "%s\n", text) == SHUV_GID_TEXT_SIZE;
+	close(fd);
 }
 
 unsigned int

@@ -6,12 +6,15 @@
 #define SHCA_SYSFS_H
 
 #include <net/if.h>
+#include <netinet/in.h>
 
 /* Enough for any path in the tree, and little enough for a signal handler's stack. */
 #define SHUV_SYSFS_PATH_SIZE 512
 
 /* Returns the path, or for one of the device's under /sys, its place in the tree. */
 const char *shuv_sysfs_redirect(const char *path, char place[SHUV_SYSFS_PATH_SIZE]);
+/* Makes the first GID in sysfs this process's own, as each process has an adapter. */
+void shuv_sysfs_show_gid(const struct in6_addr *gid);
 /* Gives the name of the port's net device. Returns its index, or 0 if there is none. */
 unsigned int shuv_sysfs_net_device(char name[IF_NAMESIZE]);
 

@@ -46,7 +46,8 @@ ib_reject(struct shcm_id *id, const struct rdma_ucm_reject *request)
 	const unsigned int reason = request->reason != 0 ? request->reason : MAD_REJ_CONSUMER;
 
 	if (reason != MAD_REJ_CONSUMER && reason != MAD_REJ_VENDOR_OPTION)
-		return EINVAL;
+		return shcm_refuse(EINVAL, "rdma_reject for reason %u: give %u or %u", reason,
+				   MAD_REJ_CONSUMER, MAD_REJ_VENDOR_OPTION);
 	return shcm_reject(id, reason, request->private_data, request->private_data_len);
 }
 

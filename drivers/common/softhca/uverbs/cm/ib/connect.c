@@ -99,16 +99,21 @@ retries(unsigned int count)
 }
 
 static void
+put_address(uint8_t field[sizeof(struct in6_addr)], const struct shcm_address *address, bool is_v4)
+{
+	const struct in6_addr v4 = { .s6_addr32[3] = shcm_ipv4_of(address) };
+
+	memcpy(field, is_v4 ? &v4 : &address->gid, sizeof(v4));
+}
+
+static void
 put_ip_header(const struct shcm_id *id, uint8_t *at)
 {
 	const bool is_v4 = shcm_family(&id->peer.gid) == AF_INET;
-	const size_t skipped = is_v4 ? sizeof(struct in6_addr) - sizeof(struct in_addr) : 0;
 	struct mad_ip header = { .ip_version = is_v4 ? 4 : 6, .source_port = id->local.port };
 
-	memcpy(header.source + skipped, id->local.gid.s6_addr + skipped,
-	       sizeof(header.source) - skipped);
-	memcpy(header.destination + skipped, id->peer.gid.s6_addr + skipped,
-	       sizeof(header.destination) - skipped);
+	put_address(header.source, &id->local, is_v4);
+	put_address(header.destination, &id->peer, is_v4);
 	mad_ip_store(at, &header);
 }
 
@@ -144,9 +149,12 @@ shcm_connect(struct shcm_id *id, const struct rdma_ucm_conn_param *given)
 {
 	const size_t header = id->is_datagram ? MAD_PRIVATE(mad_sidr_req) : MAD_PRIVATE(mad_req);
 
-	if (id->state != SHCM_ROUTE_RESOLVED || !given->valid ||
-	    header + MAD_IP_SIZE + given->private_data_len > MAD_SIZE)
+	if (id->state != SHCM_ROUTE_RESOLVED || !given->valid)
+		return shcm_out_of_turn(id, "rdma_connect", "it follows rdma_resolve_route");
+	if (shcm_check_private_data("rdma_connect", given->private_data_len,
+				    MAD_SIZE - header - MAD_IP_SIZE) != 0)
 		return EINVAL;
+	shcm_follow_loopback(id);
 	if (id->is_datagram)
 		PRM_STORE(mad_sidr_req, id->last_sent, .request_id = id->number, .pkey = SHUV_PKEY,
 			  .service = service_of(id));
@@ -161,7 +169,11 @@ shcm_connect(struct shcm_id *id, const struct rdma_ucm_conn_param *given)
 static int
 send_sidr_rep(struct shcm_id *id, enum mad_sidr_status status, const uint8_t *data, size_t size)
 {
-	if (id->state != SHCM_REQ_RECEIVED || MAD_PRIVATE(mad_sidr_rep) + size > MAD_SIZE)
+	const char *call = status == MAD_SIDR_FOUND ? "rdma_accept" : "rdma_reject";
+
+	if (id->state != SHCM_REQ_RECEIVED)
+		return shcm_out_of_turn(id, call, "it answers a request");
+	if (shcm_check_private_data(call, size, MAD_SIZE - MAD_PRIVATE(mad_sidr_rep)) != 0)
 		return EINVAL;
 	PRM_STORE(mad_sidr_rep, id->last_sent, .request_id = id->peer_number, .status = status,
 		  .qpn = id->terms.qpn, .service_high = service_of(id) >> 32,
@@ -184,10 +196,13 @@ shcm_accept(struct shcm_id *id, const struct rdma_ucm_conn_param *given)
 	struct shcm_terms *terms = &id->terms;
 
 	if (!given->valid)
-		return id->state == SHCM_REP_RECEIVED ? send_ids(id, MAD_RTU, SHCM_ESTABLISHED) :
-							EINVAL;
-	if (id->state != SHCM_REQ_RECEIVED ||
-	    MAD_PRIVATE(mad_rep) + given->private_data_len > MAD_SIZE)
+		return id->state == SHCM_REP_RECEIVED ?
+			       send_ids(id, MAD_RTU, SHCM_ESTABLISHED) :
+			       shcm_out_of_turn(id, "rdma_establish", "it answers a reply");
+	if (id->state != SHCM_REQ_RECEIVED)
+		return shcm_out_of_turn(id, "rdma_accept", "it answers a request");
+	if (!id->is_datagram && shcm_check_private_data("rdma_accept", given->private_data_len,
+							MAD_SIZE - MAD_PRIVATE(mad_rep)) != 0)
 		return EINVAL;
 	terms->qpn = given->qp_num;
 	if (id->is_datagram)
@@ -213,8 +228,9 @@ shcm_reject(struct shcm_id *id, enum mad_reason reason, const uint8_t *data, siz
 
 	if (id->is_datagram)
 		return send_sidr_rep(id, MAD_SIDR_REJECTED, data, size);
-	if (id->state < SHCM_REQ_SENT || id->state > SHCM_REP_RECEIVED ||
-	    MAD_PRIVATE(mad_rej) + size > MAD_SIZE)
+	if (id->state < SHCM_REQ_SENT || id->state > SHCM_REP_RECEIVED)
+		return shcm_out_of_turn(id, "rdma_reject", "it answers a request or a reply");
+	if (shcm_check_private_data("rdma_reject", size, MAD_SIZE - MAD_PRIVATE(mad_rej)) != 0)
 		return EINVAL;
 	PRM_STORE(mad_rej, id->last_sent, .sender_id = id->number, .receiver_id = id->peer_number,
 		  .subject = id->state == SHCM_REQ_RECEIVED ? MAD_ABOUT_REQ :
@@ -230,7 +246,7 @@ int
 shcm_disconnect(struct shcm_id *id)
 {
 	if (id->state < SHCM_REQ_SENT)
-		return EINVAL;
+		return shcm_out_of_turn(id, "rdma_disconnect", "it has no connection");
 	if (id->state == SHCM_DREQ_RECEIVED)
 		return send_ids(id, MAD_DREP, SHCM_TIMEWAIT);
 	if (id->state != SHCM_ESTABLISHED)

@@ -120,6 +120,19 @@ has_ip_header(const struct message *message, size_t offset)
 	       header.ip_version == (shcm_family(&message->from) == AF_INET ? 4 : 6);
 }
 
+/* Only a client on this machine can have used another address for either adapter. */
+static void
+take_aliases(struct shcm_id *id, const uint8_t *ip_header)
+{
+	const struct mad_ip header = mad_ip_load(ip_header);
+	const size_t at = sizeof(header.source) - sizeof(in_addr_t);
+
+	if (id->peer.family != AF_INET || !shcm_is_loopback(&id->peer.gid))
+		return;
+	memcpy(&id->peer.alias, header.source + at, sizeof(in_addr_t));
+	memcpy(&id->local.alias, header.destination + at, sizeof(in_addr_t));
+}
+
 /* Makes an id for the request, and tells the listener. NULL if either has no room. */
 static struct shcm_id *
 admit(const struct message *message, struct shcm_id *listener, size_t ip_header,
@@ -147,6 +160,7 @@ admit(const struct message *message, struct shcm_id *listener, size_t ip_header,
 	id->peer = (struct shcm_address){ family,
 					  PRM_GET(mad_ip, message->mad + ip_header, source_port),
 					  message->from };
+	take_aliases(id, message->mad + ip_header);
 	id->terms.traffic_class = listener->terms.traffic_class;
 	id->terms.mtu = IBV_MTU_4096;
 	shcm_enter(id, SHCM_REQ_RECEIVED);
@@ -272,7 +286,8 @@ shcm_notify(struct shcm_id *id, enum ibv_event_type event)
 	if (event == IBV_EVENT_COMM_EST && id->state == SHCM_ESTABLISHED)
 		return EISCONN;
 	if (event != IBV_EVENT_COMM_EST || id->state != SHCM_REP_SENT)
-		return EINVAL;
+		return shcm_out_of_turn(id, "rdma_notify",
+					"it is for IBV_EVENT_COMM_EST after rdma_accept");
 	shcm_enter(id, SHCM_ESTABLISHED);
 	shcm_report(id, SHCM_EVENT_ESTABLISHED, 0);
 	return 0;
