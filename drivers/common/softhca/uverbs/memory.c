@@ -2,6 +2,7 @@
 
 /* Protection domains, memory regions and windows, UMEMs and UARs. */
 
+#include <inttypes.h>
 #include <unistd.h>
 
 #include <infiniband/verbs.h>
@@ -48,12 +49,18 @@ shuv_query_pd(struct shuv_call *call)
 static void
 check_access(struct shuv_call *call, uint64_t access)
 {
-	shuv_require(call, (access & ~KNOWN_ACCESS) == 0, EINVAL);
-	shuv_require(call,
-		     (access & NEEDS_LOCAL_WRITE) == 0 ||
-			     (access & IB_UVERBS_ACCESS_LOCAL_WRITE) != 0,
-		     EINVAL);
-	shuv_require(call, (access & IB_UVERBS_ACCESS_ON_DEMAND) == 0, EOPNOTSUPP);
+	shuv_check(call, (access & ~KNOWN_ACCESS) == 0, EINVAL,
+		   "memory with the access flags 0x%" PRIx64 ": leave out 0x%" PRIx64, access,
+		   access & ~KNOWN_ACCESS);
+	shuv_check(call,
+		   (access & NEEDS_LOCAL_WRITE) == 0 ||
+			   (access & IB_UVERBS_ACCESS_LOCAL_WRITE) != 0,
+		   EINVAL,
+		   "memory with the access flags 0x%" PRIx64
+		   ": remote writes and atomics need IBV_ACCESS_LOCAL_WRITE too",
+		   access);
+	shuv_check(call, (access & IB_UVERBS_ACCESS_ON_DEMAND) == 0, EOPNOTSUPP,
+		   "memory with IBV_ACCESS_ON_DEMAND: it has no on-demand paging; leave that out");
 }
 
 static uint32_t
@@ -80,7 +87,10 @@ make_region(struct shuv_call *call, const struct ib_uverbs_reg_mr *request, stru
 	struct region *region;
 	uint32_t umem;
 
-	shuv_require(call, (request->start - request->hca_va) % sysconf(_SC_PAGESIZE) == 0, EINVAL);
+	shuv_check(call, (request->start - request->hca_va) % sysconf(_SC_PAGESIZE) == 0, EINVAL,
+		   "a region at 0x%" PRIx64 " with the IOVA 0x%" PRIx64
+		   ": give both the same offset in their page",
+		   (uint64_t)request->start, (uint64_t)request->hca_va);
 	check_access(call, access);
 	pd = shuv_object_find(call, SHUV_PD, request->pd_handle);
 	region = shuv_object_new(call, SHUV_MR, sizeof(*region));
@@ -146,8 +156,11 @@ shuv_rereg_mr(struct shuv_call *call)
 	struct region *old, *new, spent;
 
 	SHUV_READ(call, UVERBS_ATTR_CORE_IN, change);
-	shuv_require(call, change.flags != 0, EINVAL);
-	shuv_require(call, (change.flags & ~IBV_REREG_MR_FLAGS_SUPPORTED) == 0, EOPNOTSUPP);
+	shuv_check(call, change.flags != 0, EINVAL,
+		   "ibv_rereg_mr with no flags: name what is to change");
+	shuv_check(call, (change.flags & ~IBV_REREG_MR_FLAGS_SUPPORTED) == 0, EOPNOTSUPP,
+		   "ibv_rereg_mr with the flags 0x%x: it changes the range, the PD and the access",
+		   change.flags);
 	old = shuv_object_find(call, SHUV_MR, change.mr_handle);
 	if (old == NULL)
 		return;
@@ -174,8 +187,8 @@ shuv_alloc_mw(struct shuv_call *call)
 	struct shuv_object *pd, *window;
 
 	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
-	shuv_require(call, request.mw_type == IBV_MW_TYPE_1 || request.mw_type == IBV_MW_TYPE_2,
-		     EINVAL);
+	shuv_check(call, request.mw_type == IBV_MW_TYPE_1 || request.mw_type == IBV_MW_TYPE_2,
+		   EINVAL, "a memory window of type %u: give 1 or 2", request.mw_type);
 	pd = shuv_object_find(call, SHUV_PD, request.pd_handle);
 	window = shuv_object_new(call, SHUV_MW, sizeof(*window));
 	if (window == NULL)
@@ -215,11 +228,13 @@ shuv_reg_umem(struct shuv_call *call)
 	uint64_t page_sizes = UINT64_MAX;
 	const struct shuv_object *umem;
 
-	shuv_require(call, call->context->has_devx, EINVAL);
+	shuv_check(call, call->context->has_devx, EINVAL,
+		   "a UMEM in a context without DevX: open it with MLX5DV_CONTEXT_FLAGS_DEVX");
 	check_access(call, access);
 	if (shuv_has(call, MLX5_IB_ATTR_DEVX_UMEM_REG_PGSZ_BITMAP))
 		page_sizes = shuv_number(call, MLX5_IB_ATTR_DEVX_UMEM_REG_PGSZ_BITMAP);
-	shuv_require(call, page_sizes >> PRM_LOG_ADAPTER_PAGE != 0, EINVAL);
+	shuv_check(call, page_sizes >> PRM_LOG_ADAPTER_PAGE != 0, EINVAL,
+		   "a UMEM with the page sizes 0x%" PRIx64 ": allow 4 KiB or more", page_sizes);
 	umem = shuv_object_new(call, SHUV_UMEM, sizeof(*umem));
 	if (umem == NULL)
 		return;
@@ -251,8 +266,10 @@ shuv_alloc_uar(struct shuv_call *call)
 
 	while (page < SHUV_MAX_UARS && context->uar_taken[page])
 		page++;
-	shuv_require(call, type <= MLX5_IB_UAPI_UAR_ALLOC_TYPE_NC, EOPNOTSUPP);
-	shuv_require(call, page < SHUV_MAX_UARS, ENOMEM);
+	shuv_check(call, type <= MLX5_IB_UAPI_UAR_ALLOC_TYPE_NC, EOPNOTSUPP,
+		   "a UAR of type %" PRIu64 ": give MLX5DV_UAR_ALLOC_TYPE_BF or _NC", type);
+	shuv_check(call, page < SHUV_MAX_UARS, ENOMEM, "another UAR: a context has %u; free one",
+		   SHUV_MAX_UARS);
 	uar = shuv_object_new(call, SHUV_UAR, sizeof(*uar));
 	if (uar == NULL)
 		return;

@@ -4,6 +4,8 @@
 
 #include "uverbs/qp.h"
 
+#include <inttypes.h>
+
 #include "prm/prm_cqe.h"
 #include "uverbs/methods.h"
 
@@ -20,16 +22,19 @@ service_of(struct shuv_call *call, uint64_t type)
 	case IB_UVERBS_QPT_RC:
 		return PRM_SERVICE_RC;
 	case IB_UVERBS_QPT_UC:
-		shuv_require(call, caps->uc, EOPNOTSUPP);
+		shuv_check(call, caps->uc, EOPNOTSUPP, "a UC QP: this model has none; use RC");
 		return PRM_SERVICE_UC;
 	case IB_UVERBS_QPT_UD:
-		shuv_require(call, caps->ud, EOPNOTSUPP);
+		shuv_check(call, caps->ud, EOPNOTSUPP, "a UD QP: this model has none; use RC");
 		return PRM_SERVICE_UD;
 	default:
-		shuv_require(call,
-			     caps->xrc && (type == IB_UVERBS_QPT_XRC_INI ||
-					   type == IB_UVERBS_QPT_XRC_TGT),
-			     EOPNOTSUPP);
+		shuv_check(call,
+			   caps->xrc &&
+				   (type == IB_UVERBS_QPT_XRC_INI || type == IB_UVERBS_QPT_XRC_TGT),
+			   EOPNOTSUPP,
+			   "a QP of type %" PRIu64
+			   ": it has RC, UC, UD and XRC, but no DC or raw packet QPs",
+			   type);
 		return PRM_SERVICE_XRC;
 	}
 }
@@ -47,11 +52,14 @@ take_flags(struct shuv_call *call, uint64_t flags, uint32_t driver_flags, struct
 	const uint32_t known_to_driver =
 		PLAIN_DRIVER_FLAGS | (caps->wqe_signature ? MLX5_QP_FLAG_SIGNATURE : 0);
 
-	shuv_require(call,
-		     (flags & ~known) == 0 && (driver_flags & ~known_to_driver) == 0 &&
-			     !shuv_has(call, UVERBS_ATTR_CREATE_QP_SOURCE_QPN) &&
-			     !shuv_has(call, UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE),
-		     EOPNOTSUPP);
+	shuv_check(call,
+		   (flags & ~known) == 0 && (driver_flags & ~known_to_driver) == 0 &&
+			   !shuv_has(call, UVERBS_ATTR_CREATE_QP_SOURCE_QPN) &&
+			   !shuv_has(call, UVERBS_ATTR_CREATE_QP_IND_TABLE_HANDLE),
+		   EOPNOTSUPP,
+		   "a QP with the flags 0x%" PRIx64 " and mlx5's flags 0x%x: it takes 0x%" PRIx64
+		   " and 0x%x, and no source QPN or RSS table",
+		   flags, driver_flags, known, known_to_driver);
 	if (flags & IB_UVERBS_QP_CREATE_PCI_WRITE_END_PADDING)
 		qpc->end_padding = PRM_END_PADDING_ALIGN;
 	qpc->wqe_signature = (driver_flags & MLX5_QP_FLAG_SIGNATURE) != 0;
@@ -71,17 +79,20 @@ take_rings(struct shuv_call *call, const struct mlx5_ib_create_qp *request, stru
 	uint64_t size = (uint64_t)request->sq_wqe_count * PRM_WQEBB_SIZE;
 	uint64_t start = request->buf_addr, rq_size = 0;
 
-	shuv_require(call,
-		     fits_ring(request->sq_wqe_count, caps->log_max_qp_size) &&
-			     fits_ring(request->rq_wqe_count, caps->log_max_qp_size),
-		     EINVAL);
+	shuv_check(call,
+		   fits_ring(request->sq_wqe_count, caps->log_max_qp_size) &&
+			   fits_ring(request->rq_wqe_count, caps->log_max_qp_size),
+		   EINVAL,
+		   "a QP with rings of %u WQEBBs and %u receives: give powers of two up to %u",
+		   request->sq_wqe_count, request->rq_wqe_count, 1U << caps->log_max_qp_size);
 	qpc->no_sq = request->sq_wqe_count == 0;
 	qpc->log_sq_size = shuv_log2(request->sq_wqe_count);
 	if (request->rq_wqe_count > 0 &&
-	    shuv_require(call,
-			 request->rq_wqe_shift >= PRM_LOG_DS_SIZE &&
-				 request->rq_wqe_shift <= shuv_log2(caps->max_rq_wqe_size),
-			 EINVAL))
+	    shuv_check(call,
+		       request->rq_wqe_shift >= PRM_LOG_DS_SIZE &&
+			       request->rq_wqe_shift <= shuv_log2(caps->max_rq_wqe_size),
+		       EINVAL, "a QP with receive WQEs of 2^%u bytes: give %u to %u bytes",
+		       request->rq_wqe_shift, PRM_DS_SIZE, (unsigned int)caps->max_rq_wqe_size))
 		rq_size = (uint64_t)request->rq_wqe_count << request->rq_wqe_shift;
 	/* The library makes a receive ring if asked, even for a QP that can have none. */
 	if (rq_size > 0 && qpc->rq_type == PRM_RQ_NONE && qpc->service != PRM_SERVICE_XRC) {
@@ -168,7 +179,8 @@ shuv_open_qp(struct shuv_call *call)
 	struct shuv_qp *qp;
 
 	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
-	shuv_require(call, request.qp_type == IB_UVERBS_QPT_XRC_TGT, EINVAL);
+	shuv_check(call, request.qp_type == IB_UVERBS_QPT_XRC_TGT, EINVAL,
+		   "ibv_open_qp of type %u: give IBV_QPT_XRC_RECV", request.qp_type);
 	xrcd = shuv_object_find(call, SHUV_XRCD, request.pd_handle);
 	qp = shuv_object_new(call, SHUV_QP, sizeof(*qp));
 	if (qp == NULL)
@@ -177,7 +189,8 @@ shuv_open_qp(struct shuv_call *call)
 	qp->type = IB_UVERBS_QPT_XRC_TGT;
 	qp->source.user_handle = request.user_handle;
 	qp->source.async = call->context->default_async;
-	shuv_require(call, shuv_join(call, xrcd->number, request.qpn), EINVAL);
+	shuv_check(call, shuv_join(call, xrcd->number, request.qpn), EINVAL,
+		   "ibv_open_qp of QP 0x%x: that XRC domain has no such QP", request.qpn);
 	shuv_subscribe(call);
 	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_create_qp_resp,
 		   .qp_handle = qp->source.object.handle, .qpn = request.qpn);

@@ -106,29 +106,52 @@ query_context(struct shuv_call *call, const struct shuv_qp *qp)
 	return prm_qpc_load(out + PRM_QPC_OFFSET);
 }
 
+static const char *
+state_name(unsigned int state)
+{
+	static const char *const names[] = { "RESET", "INIT", "RTR", "RTS", "SQD", "SQE", "ERR" };
+
+	return state < ARRAY_DIM(names) ? names[state] : "an unknown state";
+}
+
+static void
+check_range(struct shuv_call *call, const char *name, unsigned int value, unsigned int least,
+	    unsigned int most)
+{
+	shuv_check(call, value >= least && value <= most, EINVAL,
+		   "ibv_modify_qp with %s %u: give %s %u", name, value,
+		   least == most ? "only" :
+		   value < least ? "at least" :
+				   "at most",
+		   value < least ? least : most);
+}
+
 /* These checks precede any command, so a failure leaves the QP as it was. */
 static void
 check_values(struct shuv_call *call, const struct ib_uverbs_modify_qp *request)
 {
 	const struct prm_caps *caps = &call->device->caps;
 	const uint32_t mask = request->attr_mask;
-	const uint32_t bad = (request->port_num != SHUV_PORT ? IBV_QP_PORT : 0) |
-			     (request->pkey_index != 0 ? IBV_QP_PKEY_INDEX : 0) |
-			     (request->path_mtu < IBV_MTU_256 || request->path_mtu > IBV_MTU_4096 ?
-				      IBV_QP_PATH_MTU :
-				      0) |
-			     (request->max_rd_atomic > 1U << caps->log_max_reads_requester ?
-				      IBV_QP_MAX_QP_RD_ATOMIC :
-				      0) |
-			     (request->max_dest_rd_atomic > 1U << caps->log_max_reads_responder ?
-				      IBV_QP_MAX_DEST_RD_ATOMIC :
-				      0);
-	const uint32_t unsupported =
-		IBV_QP_ALT_PATH |
-		(request->path_mig_state != IBV_MIG_MIGRATED ? IBV_QP_PATH_MIG_STATE : 0);
+	const unsigned int most_sent = 1U << caps->log_max_reads_requester;
+	const unsigned int most_served = 1U << caps->log_max_reads_responder;
 
-	shuv_require(call, (mask & bad) == 0, EINVAL);
-	shuv_require(call, (mask & unsupported) == 0, EOPNOTSUPP);
+	if (mask & IBV_QP_PORT)
+		check_range(call, "port_num", request->port_num, SHUV_PORT, SHUV_PORT);
+	if (mask & IBV_QP_PKEY_INDEX)
+		check_range(call, "pkey_index", request->pkey_index, 0, 0);
+	if (mask & IBV_QP_PATH_MTU)
+		check_range(call, "path_mtu", request->path_mtu, IBV_MTU_256, IBV_MTU_4096);
+	if (mask & IBV_QP_MAX_QP_RD_ATOMIC)
+		check_range(call, "max_rd_atomic", request->max_rd_atomic, 0, most_sent);
+	if (mask & IBV_QP_MAX_DEST_RD_ATOMIC)
+		check_range(call, "max_dest_rd_atomic", request->max_dest_rd_atomic, 0,
+			    most_served);
+	shuv_check(
+		call,
+		(mask & IBV_QP_ALT_PATH) == 0 && ((mask & IBV_QP_PATH_MIG_STATE) == 0 ||
+						  request->path_mig_state == IBV_MIG_MIGRATED),
+		EOPNOTSUPP,
+		"ibv_modify_qp with an alternate path: it has none; leave out IBV_QP_ALT_PATH and IBV_QP_PATH_MIG_STATE");
 	if (mask & IBV_QP_AV)
 		shuv_check_route(call, request->dest.port_num, request->dest.is_global,
 				 request->dest.sgid_index);
@@ -225,23 +248,32 @@ shuv_modify_qp(struct shuv_call *call)
 	struct ib_uverbs_modify_qp request;
 	uint32_t mask, required, allowed;
 	struct shuv_qp *qp;
-	unsigned int from;
+	unsigned int from, to;
 
 	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
-	shuv_require(call, request.attr_mask < 2 * LAST_MASK_BIT, EOPNOTSUPP);
+	shuv_check(call, request.attr_mask < 2 * LAST_MASK_BIT, EOPNOTSUPP,
+		   "ibv_modify_qp with the mask 0x%x: it knows no attribute after IBV_QP_DEST_QPN",
+		   request.attr_mask);
 	qp = shuv_object_find(call, SHUV_QP, request.qp_handle);
 	if (qp == NULL)
 		return;
 	mask = request.attr_mask &= ~ignored_attributes(qp->type);
 	from = mask & IBV_QP_CUR_STATE ? request.cur_qp_state :
 					 verbs_state(query_context(call, qp).state);
-	transition = find_transition(from, mask & IBV_QP_STATE ? request.qp_state : from);
-	shuv_require(call, transition != NULL, EINVAL);
+	to = mask & IBV_QP_STATE ? request.qp_state : from;
+	transition = find_transition(from, to);
+	shuv_check(call, transition != NULL, EINVAL,
+		   "to take QP 0x%x from %s to %s: the way is RESET, INIT, RTR, RTS",
+		   qp->source.object.number, state_name(from), state_name(to));
 	if (transition == NULL)
 		return;
 	required = transition->required & attributes_of(qp->type);
 	allowed = IBV_QP_STATE | required | (transition->optional & attributes_of(qp->type));
-	shuv_require(call, (mask & required) == required && (mask & ~allowed) == 0, EINVAL);
+	shuv_check(
+		call, (mask & required) == required && (mask & ~allowed) == 0, EINVAL,
+		"to take QP 0x%x from %s to %s with the mask 0x%x: add the bits 0x%x, and leave out 0x%x",
+		qp->source.object.number, state_name(from), state_name(to), mask, required & ~mask,
+		mask & ~allowed);
 	check_values(call, &request);
 	change_state(call, qp, &request, transition);
 }
