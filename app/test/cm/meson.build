@@ -25,3 +25,10 @@ test('cm_libfabric', python,
         protocol: 'tap',
         suite: 'cm',
         timeout: 900)
+
+test('cm_removal', softhca_run,
+        args: ['--devargs', 'remove_device=1',
+               executable('test_cm_removal', 'test_removal.c', 'ids.c',
+                       dependencies: [test_lib_dep, rdmacm, ibverbs])],
+        suite: 'cm',
+        timeout: 300)

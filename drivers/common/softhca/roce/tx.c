@@ -90,6 +90,8 @@ fail_to_send(struct shca_netdev *netdev, int error)
 	/* The interface cannot compute checksums, without which Linux does no GSO. */
 	if (error == EIO)
 		netdev->gso_limit = 1;
+	if (shca_port_is_down(netdev->hca))
+		return;
 	if (error == EIO || error == EAGAIN || error == ENOBUFS || error == netdev->last_send_error)
 		return;
 	netdev->last_send_error = error;

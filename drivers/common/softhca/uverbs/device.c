@@ -4,6 +4,7 @@
 
 #include "uverbs/device.h"
 
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
@@ -11,6 +12,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#include <infiniband/verbs.h>
+
+#include "prm/prm_eqe.h"
 #include "uverbs/devargs.h"
 #include "uverbs/events.h"
 #include "uverbs/identity.h"
@@ -26,6 +30,31 @@
 static struct shuv_device *running;
 /* A child has its parent's adapters without their threads, so it can neither use nor free them. */
 static struct shuv_device *inherited;
+
+static atomic_bool was_removed;
+
+void
+shuv_note_device_event(struct shuv_device *device, const void *eqe)
+{
+	if (PRM_GET(prm_eqe, eqe, event) == PRM_EVENT_INTERNAL_ERROR) {
+		device->is_removed = was_removed = true;
+		shuv_broadcast(device, IBV_EVENT_DEVICE_FATAL, 0);
+		return;
+	}
+	device->port_is_down = PRM_GET(prm_port_eqe, eqe, change) == PRM_PORT_DOWN;
+	shuv_broadcast(device, device->port_is_down ? IBV_EVENT_PORT_ERR : IBV_EVENT_PORT_ACTIVE,
+		       SHUV_PORT);
+}
+
+/* A program gets a new device by closing the old one and taking the fault out of its arguments. */
+static bool
+is_gone(void)
+{
+	const char *devargs = was_removed ? getenv(SHUV_DEVARGS_VARIABLE) : NULL;
+
+	return was_removed &&
+	       (running != NULL || (devargs != NULL && strstr(devargs, "remove_device=") != NULL));
+}
 
 /* Returns the capability page, which lies in out. */
 static const uint8_t *
@@ -52,7 +81,6 @@ probe(struct shuv_device *device)
 	shuv_command(&call, in, sizeof(in), out, PRM_HEADER_SIZE);
 	device->null_key = PRM_GET(prm_out, out, number) << PRM_KEY_TAG_BITS;
 	shuv_port_start(&call);
-	shuv_routes_start(&call);
 	return call.error;
 }
 
@@ -107,12 +135,16 @@ stop_if_unused(void)
 static int
 start(void)
 {
+	struct shuv_call call = { 0 };
 	int error;
 
-	running = calloc(1, sizeof(*running));
+	was_removed = false;
+	running = call.device = calloc(1, sizeof(*running));
 	if (running == NULL)
 		return ENOMEM;
-	error = open_adapter(running);
+	/* First, since a fault on a timer can raise its event at once. */
+	shuv_routes_start(&call);
+	error = shuv_good(&call) ? open_adapter(running) : call.error;
 	if (error == 0)
 		error = shuv_network_join(running);
 	if (error == 0)
@@ -180,9 +212,12 @@ release_file(void *file)
 static int
 open_file(void **file)
 {
-	struct shuv_context *context = calloc(1, sizeof(*context));
+	struct shuv_context *context;
 	int fd, error;
 
+	if (is_gone())
+		return -ENOENT;
+	context = calloc(1, sizeof(*context));
 	if (context == NULL)
 		return -ENOMEM;
 	fd = memfd_create(SHUV_NODE, MFD_CLOEXEC);
@@ -235,6 +270,7 @@ const struct shuv_node shuv_uverbs_node = {
 	.name = SHUV_NODE,
 	.major = SHUV_MAJOR,
 	.minor = SHUV_MINOR,
+	.is_gone = is_gone,
 	.open = open_file,
 	.ioctl = control_file,
 	.release = release_file,

@@ -49,6 +49,9 @@ struct shuv_device {
 	struct prm_soft_caps soft_caps;
 	uint32_t null_key;
 	struct softhca_binding binding;
+	/* As the adapter's events have told. */
+	_Atomic bool port_is_down;
+	_Atomic bool is_removed;
 	uint16_t last_uid;
 	unsigned int context_count;
 	struct shuv_routes *routes;
@@ -100,6 +103,9 @@ struct shuv_context {
 	struct softhca_clock clock;
 	bool uar_taken[SHUV_MAX_UARS];
 };
+
+/* Takes an event of the port or of the whole device, from any thread. */
+void shuv_note_device_event(struct shuv_device *device, const void *eqe);
 
 /* object.c */
 /* What a verbs call returns for the status of a command. */

@@ -154,9 +154,19 @@ is_known(const struct method *method, unsigned int attribute)
 		attribute >= (method->last_attribute & UVERBS_ID_NS_MASK));
 }
 
+static bool
+cleans_up(const struct method *method)
+{
+	return method->run == NULL || method->run == shuv_destroy_cq ||
+	       method->run == shuv_destroy_qp || method->run == shuv_destroy_srq ||
+	       method->run == shuv_destroy_wq || method->run == shuv_free_uar;
+}
+
 static void
 check_request(struct shuv_call *call, const struct method *method)
 {
+	/* The removal was announced, and a program that polls the port would fill the log. */
+	shuv_require(call, !call->device->is_removed || cleans_up(method), EIO);
 	for (unsigned int i = 0; i < call->attribute_count; i++)
 		shuv_check(
 			call,

@@ -34,6 +34,7 @@ enum kind {
 
 struct shuv_queue {
 	LIST_ENTRY(shuv_queue) link;
+	LIST_ENTRY(shuv_queue) async_link;
 	int program_fd;
 	int fd; /* ours: both ends, never blocking */
 	ino_t inode;
@@ -46,6 +47,7 @@ struct shuv_queue {
 struct shuv_routes {
 	pthread_mutex_t lock;
 	LIST_HEAD(, shuv_source) buckets[BUCKETS];
+	LIST_HEAD(, shuv_queue) async; /* of all contexts */
 	struct shuv_subscriptions subscriptions;
 };
 
@@ -84,6 +86,11 @@ compare_inodes(const void *one, const void *other)
 static void
 free_queue(struct shuv_context *context, struct shuv_queue *queue)
 {
+	if (queue->kind == ASYNC) {
+		pthread_mutex_lock(&context->device->routes->lock);
+		LIST_REMOVE(queue, async_link);
+		pthread_mutex_unlock(&context->device->routes->lock);
+	}
 	tdelete(queue, &context->queues_by_inode, compare_inodes);
 	LIST_REMOVE(queue, link);
 	close(queue->fd);
@@ -192,6 +199,11 @@ new_queue(struct shuv_call *call, enum kind kind, size_t event_size)
 	}
 	queue->kind = kind;
 	queue->event_size = event_size;
+	if (kind == ASYNC) {
+		pthread_mutex_lock(&call->device->routes->lock);
+		LIST_INSERT_HEAD(&call->device->routes->async, queue, async_link);
+		pthread_mutex_unlock(&call->device->routes->lock);
+	}
 	/* As in Linux, the first is the default for as long as the context lasts. */
 	if (kind == ASYNC && context->default_async == NULL) {
 		context->default_async = queue;
@@ -444,12 +456,27 @@ deliver(struct shuv_routes *routes, const struct meaning *meaning, uint32_t numb
 }
 
 void
+shuv_broadcast(struct shuv_device *device, unsigned int verbs_event, unsigned int port)
+{
+	const struct ib_uverbs_async_event_desc event = { .element = port,
+							  .event_type = verbs_event };
+	const struct shuv_queue *queue;
+
+	pthread_mutex_lock(&device->routes->lock);
+	LIST_FOREACH(queue, &device->routes->async, async_link)
+		post(queue, &event);
+	pthread_mutex_unlock(&device->routes->lock);
+}
+
+void
 shuv_route_event(void *device, const void *eqe)
 {
 	const unsigned int event = PRM_GET(prm_eqe, eqe, event);
 	const uint32_t number = event == PRM_EVENT_CQ_ERROR ? PRM_GET(prm_cq_error_eqe, eqe, cqn) :
 							      PRM_GET(prm_eqe, eqe, number);
 
+	if (event == PRM_EVENT_PORT_CHANGE || event == PRM_EVENT_INTERNAL_ERROR)
+		shuv_note_device_event(device, eqe);
 	for (size_t i = 0; i < ARRAY_DIM(meanings); i++) {
 		if (meanings[i].event != event)
 			continue;

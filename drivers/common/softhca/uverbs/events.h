@@ -41,6 +41,8 @@ void shuv_destroy_source(struct shuv_call *call, enum shuv_type type, unsigned i
 
 void shuv_routes_start(struct shuv_call *call);
 struct shuv_subscriptions *shuv_subscriptions_of(const struct shuv_device *device);
+/* Gives an event of the port or the device to every file of asynchronous events. */
+void shuv_broadcast(struct shuv_device *device, unsigned int verbs_event, unsigned int port);
 /* The adapter's event callback. */
 void shuv_route_event(void *device, const void *eqe);
 

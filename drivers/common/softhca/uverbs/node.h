@@ -8,12 +8,15 @@
 #ifndef SHCA_NODE_H
 #define SHCA_NODE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct shuv_node {
 	const char *name;
 	unsigned int major;
 	unsigned int minor;
+	/* Whether its device has been removed. It may be NULL, and is called without any lock. */
+	bool (*is_gone)(void);
 	/* Returns a descriptor with an inode of its own, or a negative errno. */
 	int (*open)(void **file);
 	/*

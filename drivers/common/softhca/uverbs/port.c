@@ -14,10 +14,11 @@
 #include "uverbs/methods.h"
 #include "uverbs/preload/sysfs.h"
 
-/* As InfiniBand encodes them: four lanes of 25 Gb/s, and a link that is up. */
+/* As InfiniBand encodes them: four lanes of 25 Gb/s, and the link's states. */
 #define WIDTH_4X 2
 #define SPEED_EDR 32
 #define PHYSICAL_LINK_UP 5
+#define PHYSICAL_DISABLED 3
 
 static unsigned int net_device; /* its index */
 
@@ -55,6 +56,7 @@ check_no_flags(struct shuv_call *call, const char *verb, uint64_t flags)
 void
 shuv_query_port(struct shuv_call *call)
 {
+	const bool is_down = call->device->port_is_down;
 	uint8_t in[PRM_HEADER_SIZE], out[PRM_HEADER_SIZE + prm_vport_size];
 
 	check_port(call, "ibv_query_port", shuv_number(call, UVERBS_ATTR_QUERY_PORT_PORT_NUM));
@@ -65,9 +67,10 @@ shuv_query_port(struct shuv_call *call)
 		   .max_msg_sz = 1U << call->device->caps.log_max_message,
 		   .qkey_viol_cntr = PRM_GET(prm_vport, out + PRM_HEADER_SIZE, qkey_violations),
 		   .gid_tbl_len = call->device->roce_caps.gids, .pkey_tbl_len = 1,
-		   .state = IBV_PORT_ACTIVE, .max_mtu = IBV_MTU_4096,
+		   .state = is_down ? IBV_PORT_DOWN : IBV_PORT_ACTIVE, .max_mtu = IBV_MTU_4096,
 		   .active_mtu = call->device->binding.mtu, .active_width = WIDTH_4X,
-		   .active_speed = SPEED_EDR, .phys_state = PHYSICAL_LINK_UP,
+		   .active_speed = SPEED_EDR,
+		   .phys_state = is_down ? PHYSICAL_DISABLED : PHYSICAL_LINK_UP,
 		   .link_layer = IBV_LINK_LAYER_ETHERNET, .flags = IB_UVERBS_QPF_GRH_REQUIRED);
 }
 

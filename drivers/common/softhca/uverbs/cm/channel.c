@@ -29,7 +29,7 @@ shcm_post(struct shcm_id *id, struct shcm_id *request, const struct rdma_ucm_eve
 {
 	struct shcm_event *event;
 
-	if (id->channel == NULL || id->user_handle == 0)
+	if (id->channel == NULL || id->user_handle == 0 || id->has_lost_device)
 		return 0;
 	event = malloc(sizeof(*event));
 	if (event == NULL)

@@ -47,6 +47,7 @@ enum shcm_event_type {
 	SHCM_EVENT_REJECTED = 8,
 	SHCM_EVENT_ESTABLISHED = 9,
 	SHCM_EVENT_DISCONNECTED = 10,
+	SHCM_EVENT_DEVICE_REMOVAL = 11,
 	SHCM_EVENT_TIMEWAIT_EXIT = 15,
 	SHCM_EVENT_USER = 18,
 	SHCM_EVENT_INTERNAL = 19,
@@ -114,6 +115,7 @@ struct shcm_id {
 	uint16_t port_space;
 	bool is_datagram;
 	bool is_passive;
+	bool has_lost_device; /* it gets no more events, and can only be destroyed */
 	bool is_unfetched; /* a request whose handle the program has not been told */
 	bool reuses_address;
 	bool one_family;
@@ -187,6 +189,7 @@ struct shcm_manager {
 	struct shcm_gsi *gsi;
 	pthread_t thread;
 	bool stops;
+	bool has_lost_device;
 	int timer;
 	uint64_t next_deadline;
 	uint64_t guid;
@@ -237,6 +240,8 @@ void shcm_manager_free(struct shcm_manager *manager);
 struct shcm_id *shcm_id_new(struct shcm_channel *channel, uint16_t port_space, bool is_datagram);
 /* Rejects or disconnects the peer. The id must have no events waiting. */
 void shcm_id_destroy(struct shcm_id *id);
+/* For the back end: tells the ids that are tied to the adapter that it has been removed. */
+void shcm_lose_device(struct shcm_manager *manager);
 void shcm_set_timer(struct shcm_id *id, unsigned int exponent);
 void shcm_stop_timer(struct shcm_id *id);
 

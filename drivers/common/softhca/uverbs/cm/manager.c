@@ -111,6 +111,23 @@ shcm_id_destroy(struct shcm_id *id)
 		free_id(id);
 }
 
+/* As in Linux, an id with a wildcard address belongs to no device, and hears nothing. */
+void
+shcm_lose_device(struct shcm_manager *manager)
+{
+	struct shcm_id *id;
+
+	manager->has_lost_device = true;
+	LIST_FOREACH(id, &manager->ids, link) {
+		if (id->state == SHCM_IDLE ||
+		    (id->state <= SHCM_LISTENING &&
+		     !IN6_ARE_ADDR_EQUAL(&id->local.gid, shcm_own_gid(manager))))
+			continue;
+		shcm_report(id, SHCM_EVENT_DEVICE_REMOVAL, 0);
+		id->has_lost_device = true;
+	}
+}
+
 static void
 run_timers(struct shcm_manager *manager)
 {
@@ -207,7 +224,7 @@ shcm_manager_start(struct shcm_manager *manager)
 	int error;
 
 	if (manager->gsi != NULL)
-		return 0;
+		return manager->has_lost_device ? ENODEV : 0;
 	manager->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
 	if (manager->timer < 0)
 		return errno;

@@ -132,6 +132,8 @@ run_on_id(struct shcm_id *id, int fd, uint32_t command, const union request *in,
 {
 	const struct shcm_backend *backend = id->manager->backend;
 
+	if (id->has_lost_device && command != RDMA_USER_CM_CMD_DESTROY_ID)
+		return ENXIO;
 	switch (command) {
 	case RDMA_USER_CM_CMD_DESTROY_ID:
 		out->number = id->events_reported;

@@ -10,6 +10,7 @@
 #undef _FORTIFY_SOURCE
 
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
 #include <glob.h>
@@ -68,6 +69,10 @@ node_from(int folder, const char *path, int flags)
 static int
 describe(const struct shuv_node *node, struct stat *status)
 {
+	if (node->is_gone != NULL && node->is_gone()) {
+		errno = ENOENT;
+		return -1;
+	}
 	shuv_node_describe(node, status);
 	return 0;
 }
@@ -157,7 +162,8 @@ statx(int folder, const char *path, int flags, unsigned int wanted, struct statx
 
 	if (node == NULL)
 		return NEXT(statx)(folder, PLACE(path), flags, wanted, status);
-	shuv_node_describe(node, &basic);
+	if (describe(node, &basic) != 0)
+		return -1;
 	*status = (struct statx){ .stx_mask = STATX_BASIC_STATS,
 				  .stx_mode = basic.st_mode,
 				  .stx_nlink = basic.st_nlink,

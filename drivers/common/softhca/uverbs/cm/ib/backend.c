@@ -38,6 +38,8 @@ ib_receive(struct shcm_manager *manager)
 
 	if (shcm_gsi_receive(manager->gsi, &from, mad))
 		shcm_receive(manager, &from, mad);
+	else if (shcm_gsi_is_removed(manager->gsi) && !manager->has_lost_device)
+		shcm_lose_device(manager);
 }
 
 static int

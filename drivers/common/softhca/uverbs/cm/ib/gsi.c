@@ -271,6 +271,12 @@ shcm_gsi_gid(const struct shcm_gsi *gsi)
 	return &gsi->gid;
 }
 
+bool
+shcm_gsi_is_removed(const struct shcm_gsi *gsi)
+{
+	return gsi->context->device->is_removed;
+}
+
 int
 shcm_gsi_fd(const struct shcm_gsi *gsi)
 {
@@ -292,6 +298,8 @@ shcm_gsi_send(struct shcm_gsi *gsi, const struct in6_addr *to, unsigned int traf
 		.opcode = PRM_OPCODE_SEND, .destination = &destination, .sges = &sge, .count = 1
 	};
 
+	if (shcm_gsi_is_removed(gsi))
+		return;
 	memcpy(gsi->memory.sent, mad, MAD_SIZE);
 	memcpy(destination.remote_gid, to, sizeof(*to));
 	mlx5sig_wqe_send_wr(&gsi->sq, (struct mlx5sig_wqe_flags){ PRM_FENCE_NONE, PRM_CQE_ALWAYS },
@@ -330,7 +338,8 @@ shcm_gsi_receive(struct shcm_gsi *gsi, struct in6_addr *from, uint8_t mad[MAD_SI
 		*from = source_of(gsi, datagram->grh);
 		memcpy(mad, datagram->mad, MAD_SIZE);
 		mlx5sig_cq_acknowledge(&gsi->recv_cq);
-		post_receive(gsi);
+		if (!shcm_gsi_is_removed(gsi))
+			post_receive(gsi);
 		if (cqe.opcode == PRM_CQE_SEND && cqe.byte_count == sizeof(*datagram))
 			return true;
 	}

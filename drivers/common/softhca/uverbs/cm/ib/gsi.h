@@ -31,5 +31,7 @@ shcm_gid_of_ipv4(in_addr_t address)
 {
 	return (struct in6_addr){ .s6_addr32 = { 0, 0, htobe32(UINT16_MAX), address } };
 }
+/* A removal flushes the receives, which makes the descriptor readable. */
+bool shcm_gsi_is_removed(const struct shcm_gsi *gsi);
 
 #endif
