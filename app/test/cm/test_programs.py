@@ -48,6 +48,25 @@ def test_rping_validates_its_data():
     assert served.count("rdma-ping-") == output.count("rdma-ping-") == 20
 
 
+@pytest.mark.parametrize("bound,asked", [
+    ("127.0.0.1", "127.0.0.1"), ("0.0.0.0", "127.0.0.1"), ("127.9.9.9", "127.9.9.9"), ("::1", "::1"),
+])
+def test_loopback_leads_to_the_process_that_listens(bound, asked):
+    """The server's adapter has none of these addresses."""
+    need("rping", "rdmacm-utils")
+    options = ["-p", str(10000 + os.getpid() % 20000), "-V", "-v", "-C", "2"]
+    served, output = pair(["rping", "-s", "-a", bound, *options],
+                          ["sh", "-c", 'until grep -q "softhca-cm/106/$2/" /proc/net/unix; do\n'
+                           f'sleep 0.05; done; exec rping -c -a {asked} "$@"', "sh", *options])
+    assert served.count("rdma-ping-") == output.count("rdma-ping-") == 2
+
+
+def test_an_address_of_another_machine_draws_advice():
+    need("rping", "rdmacm-utils")
+    status, output = run("rping", "-s", "-a", "203.0.113.77")
+    assert status != 0 and "give softhca-run --addr 203.0.113.77" in output
+
+
 def test_ib_write_bw_connects_by_rdma_cm():
     need("ib_write_bw", "perftest")
     command = ["ib_write_bw", "-R", "-F", "-n", "100"]

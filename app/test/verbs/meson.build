@@ -14,7 +14,7 @@ endforeach
 
 verbs_env = stock_env
 verbs_env.set('SOFTHCA_RUN', softhca_run.full_path())
-foreach name : ['dpdk', 'launcher', 'pyverbs']
+foreach name : ['dpdk', 'launcher', 'pyverbs', 'reasons', 'sysfs']
     test('verbs_' + name, python,
             args: [pytest_args, files('test_' + name + '.py')],
             env: verbs_env,

@@ -130,6 +130,19 @@ def test_sigkill_leaves_nothing_behind(scratch, victim):
     eventually(lambda: state_of(program) == "Z" and not os.listdir(scratch))
 
 
+@pytest.mark.parametrize("leave", ["os.fork() and os._exit(0)", "ctypes.CDLL(None).daemon(0, 0)"])
+def test_a_daemon_keeps_the_device_until_it_ends(scratch, tmp_path, leave):
+    need("ibv_devinfo", "ibverbs-utils")
+    go, seen = tmp_path / "go", tmp_path / "seen"
+    script = (f"import ctypes, os; {leave}; os.closerange(0, 1024)\n"
+              "os.execlp('setsid', 'setsid', '-f', 'timeout', '100', 'sh', '-c',\n"
+              f"          'until [ -e {go} ]; do sleep 0.1; done; ibv_devinfo >{seen}')")
+    assert run(sys.executable, "-c", script, TMPDIR=scratch) == (0, "")
+    go.touch()
+    eventually(lambda: not os.listdir(scratch))
+    assert "PORT_ACTIVE" in seen.read_text()
+
+
 def test_a_program_may_exit_with_objects_alive(scratch):
     pytest.importorskip("pyverbs", reason="missing package: python3-pyverbs")
     script = ("import ctypes; from pyverbs import cq, device, pd, qp\n"
