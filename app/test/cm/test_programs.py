@@ -49,7 +49,8 @@ def test_rping_validates_its_data():
 
 
 @pytest.mark.parametrize("bound,asked", [
-    ("127.0.0.1", "127.0.0.1"), ("0.0.0.0", "127.0.0.1"), ("127.9.9.9", "127.9.9.9"), ("::1", "::1"),
+    ("127.0.0.1", "127.0.0.1"), ("0.0.0.0", "127.0.0.1"), ("127.9.9.9", "127.9.9.9"),
+    ("::1", "::1"),
 ])
 def test_loopback_leads_to_the_process_that_listens(bound, asked):
     """The server's adapter has none of these addresses."""

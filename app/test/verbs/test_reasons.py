@@ -15,11 +15,12 @@ from launcher import run
     ("qp.modify(QPAttr(qp_state=3), 1)", "from RESET to RTS"),
     ("qp.modify(QPAttr(qp_state=1), 1)", "add the bits 0x38,"),
     ("qp.modify(QPAttr(qp_state=1, port_num=3), 0x39)", "port_num 3: give only 1"),
-    ("CMID(CMEventChannel()).resolve_route()", "which is new: it follows rdma_resolve_addr"),
+    ("one = CMID(CMEventChannel()); one.listen(); one.listen()", "which listens: it must be new"),
 ])
 def test_a_refused_call_says_why(call, words):
     pytest.importorskip("pyverbs", reason="missing package: python3-pyverbs")
-    script = ("from pyverbs import cq, device, pd; from pyverbs.cmid import CMEventChannel, CMID\n"
+    script = ("from pyverbs import cq, device, pd\n"
+              "from pyverbs.cmid import CMEventChannel, CMID\n"
               "from pyverbs.mr import MR; from pyverbs.qp import QP, QPAttr, QPInitAttr\n"
               "context = device.Context(name='mlx5_0'); pd = pd.PD(context)\n"
               "cq = cq.CQ(context, 4); qp = QP(pd, QPInitAttr(qp_type=2, scq=cq, rcq=cq))\n")
