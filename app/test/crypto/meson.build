@@ -5,7 +5,8 @@ crypto_test_lib = static_library('crypto_test', 'device.c', 'model.c', 'trial.c'
         dependencies: crypto_test_deps)
 
 foreach subject : ['address', 'bursts', 'devices', 'faults', 'fips', 'firmware', 'fork', 'gcm',
-                   'keys', 'late_errors', 'matrix', 'memory', 'queues', 'quirks', 'regions', 'remote',
+                   'keys', 'late_errors', 'matrix', 'memory', 'outages', 'queues',
+                   'quirks', 'regions', 'remote',
                    'selftest', 'sessions', 'shared_sessions', 'signatures', 'spdk', 'trace',
                    'wiping', 'xts']
     program = executable('test_' + subject, 'test_' + subject + '.c',

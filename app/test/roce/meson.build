@@ -30,7 +30,7 @@ roce_env = verbs_env
 roce_env.set('RDMA_PROTECT', rdma_protect.full_path())
 roce_env.set('TESTSIG', testsig.full_path())
 
-foreach name : ['capture', 'programs']
+foreach name : ['capture', 'faults', 'programs']
     test('roce_' + name, python,
             args: [pytest_args, files('test_' + name + '.py')],
             env: roce_env,
