@@ -51,6 +51,7 @@ arrive(const struct packet *packet, bool is_sealed)
 	    packet->size % sizeof(uint32_t) == 0)
 		shca_icrc_seal(&route, bytes, packet->size);
 	shca_netdev_receive(rig.hca->netdev, &route, bytes, packet->size);
+	shca_release_cqes(rig.hca->netdev);
 	free(bytes);
 }
 

@@ -45,7 +45,7 @@ if get_option('b_sanitize').contains('address')
     roce_env.set('LD_PRELOAD', sanitizer_runtime)
     roce_env.set('ASAN_OPTIONS', 'detect_leaks=0')
 endif
-foreach name : ['lossy', 'requester', 'responder', 'streaming']
+foreach name : ['flow', 'lossy', 'requester', 'responder', 'streaming']
     test('roce_' + name, softhca_run,
             args: [python.full_path(), pytest_args, files('test_' + name + '.py')],
             env: roce_env,

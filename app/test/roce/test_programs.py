@@ -6,6 +6,7 @@ import fcntl
 import mmap
 import os
 import random
+import select
 import socket
 import subprocess
 import sys
@@ -27,7 +28,7 @@ def hold():
     return context
 """
 # Receives one message and exits at once, with its QP alive.
-LEAVER = f"""import ctypes, os, sys
+LEAVER = f"""import os, sys
 sys.path.append({os.path.dirname(__file__)!r})
 from endpoint import Adapter, Endpoint
 os.environ["SOFTHCA_CAPTURE"] = sys.argv[2]
@@ -35,7 +36,7 @@ endpoint = Endpoint(Adapter()).connect(sys.argv[1], 1)
 endpoint.expect(4)
 print(endpoint.qp.qp_num, flush=True)
 print(endpoint.succeed().byte_len, flush=True)
-ctypes.CDLL(None).exit(0)
+os._exit(0)
 """
 
 
@@ -78,7 +79,7 @@ def test_a_peer_that_dies_ends_in_retry_exceeded(tmp_path):
     assert "does not answer" in output and "Failed status 12" in output
 
 
-def test_a_program_that_exits_on_a_completion_still_acknowledges_the_message(tmp_path):
+def test_a_receive_completes_only_once_its_ack_has_left(tmp_path):
     """The message all but fills a pipe for the capture, which holds the adapter up at its ACK."""
     os.mkfifo(path := tmp_path / "capture")
     peer = Port(own_address(1), own_address(0))
@@ -88,11 +89,9 @@ def test_a_program_that_exits_on_a_completion_still_acknowledges_the_message(tmp
         with started("--addr", own_address(0), sys.executable, "-B", "-c", LEAVER, peer.address,
                      path) as leaver:
             peer.put(peer.seal(build(SEND_ONLY, int(leaver.stdout.readline()), 0, b"last")))
-            assert leaver.stdout.readline() == "4\n"
-            with pytest.raises(subprocess.TimeoutExpired):
-                leaver.wait(0.3)
+            assert not select.select([leaver.stdout], [], [], 0.3)[0]
             capture.read(mmap.PAGESIZE)
-            finish(leaver)
+            assert finish(leaver) == "4\n"
         assert peer.receive().opcode == ACKNOWLEDGE
 
 

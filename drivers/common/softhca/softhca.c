@@ -18,6 +18,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/mkey.h"
 #include "core/model.h"
@@ -86,7 +87,7 @@ softhca_close(struct softhca *hca)
 	mlx5sig_secret_free(hca, sizeof(*hca));
 }
 
-/* The thread writes CQEs and sends their ACKs in one hold of the lock, so taking it is enough. */
+/* A round writes memory and sends the ACKs in one hold of the lock, so taking it is enough. */
 void
 softhca_flush_acks(struct softhca *hca)
 {
@@ -101,6 +102,9 @@ softhca_disown(struct softhca *hca)
 		hca->transport->close(hca->netdev);
 	hca->transport = NULL;
 	hca->netdev = NULL;
+	if (hca->has_thread)
+		close(hca->handover.wakeup);
+	hca->has_thread = false;
 }
 
 static struct prm_roce_address

@@ -114,9 +114,20 @@ const struct softhca_binding *softhca_bound_to(const struct softhca *hca);
  * adapters it does nothing.
  */
 void softhca_progress(struct softhca *hca);
-/* Before the process exits: waits until the messages that have completed here are acknowledged. */
+/*
+ * With exec_on_thread, these tell the adapter what the program does, so that the caller's thread
+ * can do the work that is due. They are optional. A queue is any pointer that stands for one QP.
+ */
+/* A CQ was found empty. Returns whether to look again. */
+bool softhca_on_empty_poll(struct softhca *hca);
+/* Around the ringing of a doorbell. One thread's doorbells then run in their order. */
+void softhca_before_post(struct softhca *hca, const void *queue);
+void softhca_after_post(struct softhca *hca, const void *queue);
+/* A CQ was armed, so the program may sleep. */
+void softhca_on_arm(struct softhca *hca);
+/* Before the process exits: waits until the writes that have landed here are acknowledged. */
 void softhca_flush_acks(struct softhca *hca);
-/* All that a child may do with its parent's adapter: it closes the inherited socket. */
+/* All that a child may do with its parent's adapter: it closes the inherited descriptors. */
 void softhca_disown(struct softhca *hca);
 /* An empty pcap file. Returns 0 or an errno. */
 int softhca_capture_create(const char *path);

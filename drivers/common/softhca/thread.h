@@ -1,14 +1,25 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Starts and stops the adapter's thread, for exec=thread. */
+/* Starts, wakes and stops the adapter's thread, for exec=thread. */
 
 #ifndef SHCA_THREAD_H
 #define SHCA_THREAD_H
 
+#include <signal.h>
+
 #include "core/hca.h"
+
+/* In handover.last_poll, while a poll is running a round. */
+#define SHCA_POLLING UINT64_MAX
 
 /* Returns 0 or an errno, as pthread_create() does. */
 int shca_thread_start(struct softhca *hca);
 void shca_thread_stop(struct softhca *hca);
+/* Ends its sleep, or forestalls its next one. */
+void shca_thread_wake(struct softhca *hca);
+/* The same, unless it is parked: the program's next poll then does the work. */
+void shca_thread_prompt(struct softhca *hca);
+/* A thread that runs rounds takes none of the program's signals, but catches its bad accesses. */
+void shca_block_signals(sigset_t *before);
 
 #endif

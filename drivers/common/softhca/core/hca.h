@@ -3,7 +3,7 @@
 /*
  * The adapter's state, its lock, its log and its events.
  *
- * Locking. Commands, rounds (thread.c) and QPs that talk to other QPs run under the adapter's
+ * Locking. Commands, rounds (round.c) and QPs that talk to other QPs run under the adapter's
  * lock. A loopback-only QP, which has no receive queue and no peer but itself, runs without it. Its
  * executor (the thread that is executing its WQEs) finds objects through atomic slots, and a
  * destroyed object is freed only once every executor that could have seen it has left its QP.
@@ -34,6 +34,15 @@
 #define SHCA_SMALLEST_PAGE 4096
 #define SHCA_REASON_SIZE 256
 #define SHCA_GIDS 8
+
+/* How the thread shares its rounds with a program that polls: see thread.c. */
+struct shca_handover {
+	_Atomic uint64_t last_poll; /* when the program last found a CQ empty */
+	_Atomic uint64_t no_parking_until;
+	atomic_bool is_parked;
+	atomic_bool is_woken; /* so wakeup is readable, or about to be */
+	int wakeup; /* an eventfd */
+};
 
 struct softhca {
 	struct shca_table tables[SHCA_TYPE_COUNT];
@@ -75,6 +84,7 @@ struct softhca {
 	struct softhca_binding binding;
 	pthread_t thread;
 	atomic_bool thread_stops;
+	_Alignas(SHCA_CACHE_LINE) struct shca_handover handover;
 };
 
 /* NULL if there is none. Sequentially consistent, to pair with shca_object_destroy()'s wait. */

@@ -20,6 +20,8 @@ struct shca_watch {
 	struct shca_object *object;
 	/* Returns whether there was work. NULL if the object is not watched. */
 	bool (*poll)(void *object);
+	uint64_t rung_in; /* the last round in which a UAR named it */
+	struct shca_watch *next_rung;
 };
 
 LIST_HEAD(shca_watches, shca_watch);
@@ -31,6 +33,8 @@ struct shca_poller {
 	struct shca_watch *recent[SHCA_RECENT_WATCHES];
 	struct shca_watch *current;
 	unsigned int next_recent;
+	uint64_t round;
+	struct shca_watch *rung; /* the records that wait for the end of this round */
 };
 
 void shca_watch_start(struct shca_watches *list, struct shca_watch *watch,
@@ -38,7 +42,9 @@ void shca_watch_start(struct shca_watches *list, struct shca_watch *watch,
 void shca_watch_stop(struct shca_poller *poller, struct shca_watch *watch);
 /* Polls a record now, and every round for a while if it has work. */
 bool shca_watch_visit(struct shca_poller *poller, struct shca_watch *watch);
-/* Polls the UARs, the recent records and at most that many others. Returns whether any had work. */
+/* The same at the end of this round, after the queues whose doorbells it may have overwritten. */
+void shca_watch_visit_last(struct shca_poller *poller, struct shca_watch *watch);
+/* Polls the UARs, the recent records and that many others. Returns whether any had work. */
 bool shca_poller_round(struct shca_poller *poller, unsigned int others);
 
 #endif

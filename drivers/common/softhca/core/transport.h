@@ -29,10 +29,12 @@ struct shca_transport {
 	void (*close)(void *netdev);
 	/* In each round of the thread: receives, sends, runs timers. True if there was work. */
 	bool (*poll)(void *netdev);
+	/* After a doorbell: only sends. False if it has left more to send for the next poll. */
+	bool (*send)(void *netdev);
 	/* After poll: whether a peer's packet is due, so that wait may be given a long time. */
 	bool (*awaits_peer)(const void *netdev);
-	/* Sleeps until a packet comes or the time, which is less than a second, has passed. */
-	void (*wait)(const void *netdev, long nanoseconds);
+	/* Sleeps until a packet comes, wakeup is readable, or the time (under a second) is up. */
+	void (*wait)(const void *netdev, int wakeup, long nanoseconds);
 	/* For the command QUERY_WIRE. Counters that the transport lacks are 0. */
 	struct prm_wire_counters (*counters)(const void *netdev);
 
@@ -70,6 +72,8 @@ struct shca_transport {
 	 * from within post or poll, so it must free nothing.
 	 */
 	void (*flush)(void *connection);
+	/* Within poll: posts a receive's CQE, once the peer has been told of the delivery. */
+	void (*complete_receive)(void *connection, struct shca_cq *cq, const uint8_t *cqe);
 
 	/*
 	 * Sends a UD QP's message at once: SHCA_DONE or SHCA_FAILED. NULL in a transport without

@@ -41,8 +41,11 @@ shca_uar_poll(void *object)
 	struct shca_cq *cq =
 		arm != 0 ? shca_find(hca, SHCA_CQ, PRM_GET(prm_cq_arm, &arm, cqn)) : NULL;
 
-	if (qp != NULL)
+	/* Nothing promises an order between QPs, so strict=1 lets the later doorbell overtake. */
+	if (qp != NULL && hca->config.strict)
 		shca_watch_visit(&hca->poller, &qp->watch);
+	else if (qp != NULL)
+		shca_watch_visit_last(&hca->poller, &qp->watch);
 	if (cq != NULL)
 		shca_watch_visit(&hca->poller, &cq->watch);
 	return (doorbell | arm) != 0;

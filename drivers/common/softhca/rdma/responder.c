@@ -3,13 +3,18 @@
 /* The responder: checks a request against the QP and its keys, and consumes receive WQEs. */
 
 #include "rdma/responder.h"
+#include "core/transport.h"
 #include "mem/batch.h"
 #include "mem/mw.h"
 #include "rdma/ip_header.h"
 
 #include <inttypes.h>
 
-enum { PACKET_IPV6 = 1, PACKET_IPV4 = 2, PACKET_UDP = 8 };
+enum {
+	PACKET_IPV6 = 1,
+	PACKET_IPV4 = 2,
+	PACKET_UDP = 8
+};
 
 static inline bool
 is_datagram(const struct shca_delivery *delivery)
@@ -265,7 +270,11 @@ complete_receive(struct shca_delivery *delivery, uint32_t length)
 		  .service_level = is_datagram(delivery) ? packet_type(request) : 0,
 		  .source_qpn =
 			  is_datagram(delivery) ? request->source_qpn : qp->context.remote_qpn);
-	shca_qp_post(qp, shca_delivery_cq(delivery), cqe);
+	if (qp->connection != NULL)
+		qp->hca->transport->complete_receive(qp->connection, shca_delivery_cq(delivery),
+						     cqe);
+	else
+		shca_qp_post(qp, shca_delivery_cq(delivery), cqe);
 }
 
 enum shca_resp_status

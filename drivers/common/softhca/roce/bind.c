@@ -65,6 +65,7 @@ shca_netdev_open(struct softhca *hca, struct softhca_binding *binding, void **op
 		return -ENOMEM;
 	}
 	netdev->socket = fd;
+	netdev->flow.monitor = shca_udp_open_monitor();
 	fit_in_flight(netdev);
 	binding->mtu = largest_path_mtu(netdev);
 	if (binding->capture != NULL) {

@@ -62,6 +62,7 @@ shca_connection_free(struct shca_connection *connection)
 void
 shca_connection_flush(struct shca_connection *connection)
 {
+	shca_release_cqes_of(connection);
 	shca_sender_flush(connection);
 	shca_receiver_flush(connection);
 }
@@ -74,12 +75,29 @@ shca_connection_wake(struct shca_connection *connection)
 	connection->is_busy = true;
 }
 
+/* UC has no ACKs to open its window, so the room in the peer's socket does. */
+static bool
+poll_sender(struct shca_connection *connection)
+{
+	const struct in6_addr *peer = &connection->route.destination;
+	struct shca_sender *sender = &connection->sender;
+	const uint64_t first_psn = sender->next_psn;
+	bool worked;
+
+	if (shca_qp_is_reliable(connection->qp) || !shca_sender_is_busy(connection))
+		return shca_sender_poll(connection);
+	sender->max_in_flight = shca_flow_room(connection->netdev, peer, connection->mtu);
+	worked = shca_sender_poll(connection);
+	shca_flow_charge(connection->netdev, peer, connection->mtu, sender->next_psn - first_psn);
+	return worked;
+}
+
 bool
 shca_connection_poll(struct shca_connection *connection)
 {
 	const struct shca_receiver *receiver = &connection->receiver;
 	/* Requests first: an ACK is shorter, and so can end their GSO batch. */
-	bool worked = !shca_connection_is_broken(connection) && shca_sender_poll(connection);
+	bool worked = !shca_connection_is_broken(connection) && poll_sender(connection);
 
 	if (!shca_connection_is_broken(connection))
 		worked |= shca_read_responses_poll(connection);

@@ -165,6 +165,10 @@ bool shca_connection_poll(struct shca_connection *connection);
 /* Addresses the packet to the peer, and drafts it. */
 uint8_t *shca_connection_draft(struct shca_connection *connection, struct shca_packet *packet);
 
+/* held.c */
+/* Posts the CQEs of one connection, whose QP has failed, ahead of those that flush it. */
+void shca_release_cqes_of(struct shca_connection *connection);
+
 /* req_tx.c */
 bool shca_sender_poll(struct shca_connection *connection);
 /* Makes a PSN that is not acknowledged the next to be sent. */

@@ -15,6 +15,10 @@
 #include "roce/icrc.h"
 
 #define GSO_BATCHES_A_POLL 16
+/* A socket that was empty this short a time ago is unlikely to hold a second batch. */
+#define JUST_NOW_NS 5000
+/* Nothing tells the adapter of a new receive WQE. */
+#define PAUSED_NAP_NS 50000
 #define PKEY_MEMBERSHIP 0x8000
 
 struct arrival {
@@ -38,7 +42,7 @@ shca_netdev_new(struct softhca *hca, const struct in6_addr *address)
 	memset(netdev, 0, sizeof(*netdev));
 	netdev->hca = hca;
 	netdev->address = netdev->incoming.route.destination = *address;
-	netdev->socket = netdev->capture = -1;
+	netdev->socket = netdev->capture = netdev->flow.monitor = -1;
 	netdev->max_in_flight = SHCA_MIN_IN_FLIGHT;
 	netdev->gso_limit = SHCA_GSO_MAX_PACKETS;
 	TAILQ_INIT(&netdev->busy);
@@ -54,6 +58,8 @@ shca_netdev_free(struct shca_netdev *netdev)
 		close(netdev->socket);
 	if (netdev->capture >= 0)
 		close(netdev->capture);
+	if (netdev->flow.monitor >= 0)
+		close(netdev->flow.monitor);
 	explicit_bzero(netdev, sizeof(*netdev)); /* the last packets may be plaintext */
 	free(netdev);
 }
@@ -69,8 +75,8 @@ abandon_qp(void *argument)
 	shca_qp_to_error(qp);
 }
 
-static void
-run_guarded(struct shca_qp *qp, void (*run)(void *argument), void *argument)
+void
+shca_netdev_guard(struct shca_qp *qp, void (*run)(void *argument), void *argument)
 {
 	if (shca_catch_bad_access(run, argument))
 		return;
@@ -123,40 +129,67 @@ deliver(void *argument)
 		shca_receiver_receive(qp->connection, packet);
 }
 
-void
+bool
 shca_netdev_receive(struct shca_netdev *netdev, struct shca_route *route, uint8_t *bytes,
 		    size_t size)
 {
 	struct arrival arrival = { .route = route };
 	uint64_t *dropped = check_packet(netdev, route, bytes, size, &arrival);
 
+	if (dropped == NULL && shca_flow_pauses_for(netdev, arrival.qp, &arrival.packet))
+		return false;
 	netdev->counters.received++;
 	if (netdev->capture >= 0)
 		shca_capture(netdev, route, bytes, size);
 	if (dropped != NULL)
 		++*dropped;
 	else
-		run_guarded(arrival.qp, deliver, &arrival);
+		shca_netdev_guard(arrival.qp, deliver, &arrival);
+	if (netdev->held_count == SHCA_HELD_CQES)
+		shca_release_cqes(netdev);
+	return true;
 }
 
+/* Goes on with the batch in hand, if a packet of it had to wait. Returns whether it got through. */
 static bool
 receive_gso_batch(struct shca_netdev *netdev)
 {
 	struct shca_gso_batch *gso_batch = &netdev->incoming;
-	size_t at = 0;
 
-	if (shca_udp_receive(netdev->socket, gso_batch) != 0)
-		return false;
-	if (shca_port_is_down(netdev->hca))
-		return true;
-	gso_batch->route.ip_id = 0;
+	if (!atomic_load_explicit(&netdev->flow.is_paused, memory_order_relaxed)) {
+		if (shca_udp_receive(netdev->socket, gso_batch) != 0)
+			return false;
+		if (shca_port_is_down(netdev->hca))
+			return true;
+		gso_batch->route.ip_id = 0;
+		netdev->delivered = 0;
+	}
 	do {
-		shca_netdev_receive(netdev, &gso_batch->route, gso_batch->bytes + at,
-				    MIN(gso_batch->packet_size, gso_batch->size - at));
-		at += gso_batch->packet_size;
+		const size_t at = netdev->delivered;
+		const bool is_taken =
+			shca_netdev_receive(netdev, &gso_batch->route, gso_batch->bytes + at,
+					    MIN(gso_batch->packet_size, gso_batch->size - at));
+
+		atomic_store_explicit(&netdev->flow.is_paused, !is_taken, memory_order_relaxed);
+		if (!is_taken)
+			return false;
+		netdev->delivered += gso_batch->packet_size;
 		gso_batch->route.ip_id++;
-	} while (at < gso_batch->size);
+	} while (netdev->delivered < gso_batch->size);
 	return true;
+}
+
+/* Returns whether any packet was handled. */
+static bool
+receive(struct shca_netdev *netdev)
+{
+	const int most = netdev->now - netdev->found_empty < JUST_NOW_NS ? 1 : GSO_BATCHES_A_POLL;
+	const uint64_t before = netdev->counters.received;
+
+	for (int i = 0; i < most && receive_gso_batch(netdev); i++)
+		;
+	netdev->found_empty = netdev->counters.received == before ? netdev->now : 0;
+	return netdev->counters.received != before;
 }
 
 static void
@@ -167,23 +200,44 @@ poll_connection(void *argument)
 	poll_state->worked |= shca_connection_poll(poll_state->connection);
 }
 
-bool
-shca_netdev_poll(struct shca_netdev *netdev)
+static bool
+poll_connections(struct shca_netdev *netdev)
 {
 	struct shca_connection *next;
 	struct poll_state poll_state = { 0 };
 
-	/* Before the socket is read: a time-out must not pass over an answer that came in time. */
-	netdev->now = shca_now();
-	for (int i = 0; i < GSO_BATCHES_A_POLL && receive_gso_batch(netdev); i++)
-		poll_state.worked = true;
 	for (poll_state.connection = TAILQ_FIRST(&netdev->busy); poll_state.connection != NULL;
 	     poll_state.connection = next) {
 		next = TAILQ_NEXT(poll_state.connection, link);
-		run_guarded(poll_state.connection->qp, poll_connection, &poll_state);
+		shca_netdev_guard(poll_state.connection->qp, poll_connection, &poll_state);
 	}
-	shca_netdev_flush(netdev);
 	return poll_state.worked;
+}
+
+bool
+shca_netdev_poll(struct shca_netdev *netdev)
+{
+	bool worked;
+
+	/* Before the socket is read: a time-out must not pass over an answer that came in time. */
+	netdev->now = shca_now();
+	worked = receive(netdev);
+	worked |= poll_connections(netdev);
+	shca_netdev_flush(netdev);
+	shca_release_cqes(netdev);
+	return worked;
+}
+
+/* Time stands still here, as the answer that a timer waits for may be in the socket. */
+bool
+shca_netdev_send(struct shca_netdev *netdev)
+{
+	bool has_more = poll_connections(netdev);
+
+	if (has_more)
+		has_more = poll_connections(netdev);
+	shca_netdev_flush(netdev);
+	return !has_more;
 }
 
 bool
@@ -193,10 +247,16 @@ shca_netdev_is_busy(const struct shca_netdev *netdev)
 }
 
 void
-shca_netdev_await(const struct shca_netdev *netdev, long nanoseconds)
+shca_netdev_await(const struct shca_netdev *netdev, int wakeup, long nanoseconds)
 {
-	ppoll(&(struct pollfd){ .fd = netdev->socket, .events = POLLIN }, 1,
-	      &(struct timespec){ .tv_nsec = nanoseconds }, NULL);
+	const bool is_paused = atomic_load_explicit(&netdev->flow.is_paused, memory_order_relaxed);
+	struct pollfd sources[] = { { .fd = wakeup, .events = POLLIN },
+				    { .fd = is_paused ? -1 : netdev->socket, .events = POLLIN } };
+
+	ppoll(sources, ARRAY_DIM(sources),
+	      &(struct timespec){ .tv_nsec = is_paused ? MIN(nanoseconds, PAUSED_NAP_NS) :
+							 nanoseconds },
+	      NULL);
 }
 
 struct prm_wire_counters

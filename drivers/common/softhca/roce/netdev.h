@@ -5,9 +5,19 @@
 #ifndef SHCA_ROCE_NETDEV_H
 #define SHCA_ROCE_NETDEV_H
 
+#include "roce/flow.h"
 #include "roce/packet.h"
 #include "roce/roce.h"
 #include "roce/udp.h"
+
+#define SHCA_HELD_CQES 64
+
+/* A receive's CQE that waits for its ACK to leave. */
+struct shca_held_cqe {
+	struct shca_connection *connection; /* NULL once it is posted */
+	struct shca_cq *cq;
+	uint8_t cqe[PRM_CQE_SIZE];
+};
 
 struct shca_netdev {
 	struct softhca *hca;
@@ -18,6 +28,10 @@ struct shca_netdev {
 	uint64_t now; /* as of this round */
 	TAILQ_HEAD(, shca_connection) busy; /* those with something to send or to wait for */
 	struct prm_wire_counters counters;
+	uint64_t found_empty; /* when the last poll began, if it received nothing */
+	unsigned int held_count;
+	struct shca_held_cqe held[SHCA_HELD_CQES];
+	struct shca_flow flow;
 
 	int last_send_error; /* so that a repeated one is logged once */
 	unsigned int gso_limit;
@@ -25,7 +39,12 @@ struct shca_netdev {
 	size_t draft_size; /* of the packet being built at the end of outgoing */
 	struct shca_gso_batch outgoing;
 	struct shca_gso_batch incoming;
+	size_t delivered; /* the bytes of incoming that have been handled */
 };
+
+/* netdev.c */
+/* Runs what touches the QP's memory. If that has been unmapped, the QP goes to the error state. */
+void shca_netdev_guard(struct shca_qp *qp, void (*run)(void *argument), void *argument);
 
 /* tx.c */
 struct shca_route shca_netdev_route(const struct shca_netdev *netdev, const uint8_t *gid,

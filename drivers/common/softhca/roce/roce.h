@@ -27,13 +27,22 @@ int shca_netdev_open(struct softhca *hca, struct softhca_binding *binding, void 
 /* A netdev without a socket, on which nothing can be sent. NULL if memory has run out. */
 struct shca_netdev *shca_netdev_new(struct softhca *hca, const struct in6_addr *address);
 void shca_netdev_free(struct shca_netdev *netdev);
-/* Handles the payload of one UDP datagram. What it causes is sent by the next round. */
-void shca_netdev_receive(struct shca_netdev *netdev, struct shca_route *route, uint8_t *bytes,
+/*
+ * Handles the payload of one UDP datagram. What it causes is sent by the next round. False if the
+ * packet must wait for a receive WQE, and be offered again.
+ */
+bool shca_netdev_receive(struct shca_netdev *netdev, struct shca_route *route, uint8_t *bytes,
 			 size_t size);
 bool shca_netdev_poll(struct shca_netdev *netdev);
+bool shca_netdev_send(struct shca_netdev *netdev);
 bool shca_netdev_is_busy(const struct shca_netdev *netdev);
-void shca_netdev_await(const struct shca_netdev *netdev, long nanoseconds);
+void shca_netdev_await(const struct shca_netdev *netdev, int wakeup, long nanoseconds);
 struct prm_wire_counters shca_netdev_counters(const struct shca_netdev *netdev);
+
+/* held.c */
+void shca_hold_cqe(struct shca_connection *connection, struct shca_cq *cq, const uint8_t *cqe);
+/* Sends the ACKs that CQEs wait for, and posts those. It must precede the lock's release. */
+void shca_release_cqes(struct shca_netdev *netdev);
 
 /* ud.c */
 enum shca_wqe_status shca_datagram_send(struct shca_qp *qp, struct shca_wr *wr);

@@ -17,15 +17,21 @@ roce_poll(void *netdev)
 }
 
 static bool
+roce_send(void *netdev)
+{
+	return shca_netdev_send(netdev);
+}
+
+static bool
 roce_awaits_peer(const void *netdev)
 {
 	return shca_netdev_is_busy(netdev);
 }
 
 static void
-roce_wait(const void *netdev, long nanoseconds)
+roce_wait(const void *netdev, int wakeup, long nanoseconds)
 {
-	shca_netdev_await(netdev, nanoseconds);
+	shca_netdev_await(netdev, wakeup, nanoseconds);
 }
 
 static struct prm_wire_counters
@@ -88,10 +94,17 @@ roce_flush(void *connection)
 	shca_connection_flush(connection);
 }
 
+static void
+roce_complete_receive(void *connection, struct shca_cq *cq, const uint8_t *cqe)
+{
+	shca_hold_cqe(connection, cq, cqe);
+}
+
 const struct shca_transport shca_roce_transport = {
 	.open = shca_netdev_open,
 	.close = roce_close,
 	.poll = roce_poll,
+	.send = roce_send,
 	.awaits_peer = roce_awaits_peer,
 	.wait = roce_wait,
 	.counters = roce_counters,
@@ -104,5 +117,6 @@ const struct shca_transport shca_roce_transport = {
 	.holds_back_for = roce_holds_back_for,
 	.drain = roce_drain,
 	.flush = roce_flush,
+	.complete_receive = roce_complete_receive,
 	.post_datagram = shca_datagram_send,
 };

@@ -2,12 +2,16 @@
 
 /* UD: each message is one packet, and nothing answers it. */
 
+#include "core/clock.h"
 #include "rdma/responder.h"
 #include "roce/netdev.h"
 
 /* NOLINTNEXTLINE(misc-redundant-expression): that they are equal is the point. */
 static_assert(SHCA_UD_OVERHEAD == SHCA_BTH_SIZE + SHCA_DETH_SIZE + SHCA_ICRC_SIZE,
 	      "a GRH must count the headers that are sent");
+
+/* How soon to look again at a peer's socket that is full. */
+#define FULL_PEER_RETRY_NS 20000
 
 enum shca_wqe_status
 shca_datagram_send(struct shca_qp *qp, struct shca_wr *wr)
@@ -28,8 +32,14 @@ shca_datagram_send(struct shca_qp *qp, struct shca_wr *wr)
 		.operand = request->operand,
 		.length = request->length,
 	};
-	uint8_t *payload = shca_netdev_draft(netdev, &route, &packet);
+	uint8_t *payload;
 
+	if (shca_flow_room(netdev, &route.destination, packet.length) == 0) {
+		qp->sq.retry.at = shca_now() + FULL_PEER_RETRY_NS;
+		return SHCA_UNFINISHED;
+	}
+	shca_flow_charge(netdev, &route.destination, packet.length, 1);
+	payload = shca_netdev_draft(netdev, &route, &packet);
 	if (!shca_sgl_move(&wr->local, 0, payload, packet.length)) {
 		shca_set_syndrome(qp, PRM_SYNDROME_LOCAL_PROTECTION);
 		return SHCA_FAILED;

@@ -6,6 +6,8 @@
 
 #include <errno.h>
 #include <ifaddrs.h>
+#include <linux/inet_diag.h>
+#include <linux/rtnetlink.h>
 #include <linux/sock_diag.h>
 #include <net/if.h>
 #include <netinet/udp.h>
@@ -198,6 +200,66 @@ uint32_t
 shca_udp_overruns(int fd)
 {
 	return memory_figure(fd, SK_MEMINFO_DROPS);
+}
+
+int
+shca_udp_open_monitor(void)
+{
+	const int fd =
+		socket(AF_NETLINK, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, NETLINK_SOCK_DIAG);
+
+	return fd < 0 ? -errno : fd;
+}
+
+static ssize_t
+room_in(const struct nlmsghdr *answer)
+{
+	const size_t fixed = NLMSG_SPACE(sizeof(struct inet_diag_msg));
+	const struct rtattr *attribute = (const void *)((const uint8_t *)answer + fixed);
+
+	for (int left = (int)(answer->nlmsg_len - fixed); RTA_OK(attribute, left);
+	     attribute = RTA_NEXT(attribute, left)) {
+		const uint32_t *figures = RTA_DATA(attribute);
+
+		if (attribute->rta_type == INET_DIAG_SKMEMINFO)
+			return figures[SK_MEMINFO_RCVBUF] -
+			       MIN(figures[SK_MEMINFO_RCVBUF], figures[SK_MEMINFO_RMEM_ALLOC]);
+	}
+	return -ENODATA;
+}
+
+/* As ss(8) asks, which any user may. Linux has answered by the time that send() returns. */
+ssize_t
+shca_udp_room_at(int monitor, const struct in6_addr *address)
+{
+	const bool is_ipv4 = IN6_IS_ADDR_V4MAPPED(address);
+	struct {
+		struct nlmsghdr header;
+		struct inet_diag_req_v2 body;
+	} request = {
+		{ sizeof(request), SOCK_DIAG_BY_FAMILY, NLM_F_REQUEST },
+		{ .sdiag_family = is_ipv4 ? AF_INET : AF_INET6,
+		  .sdiag_protocol = IPPROTO_UDP,
+		  .idiag_ext = 1 << (INET_DIAG_SKMEMINFO - 1),
+		  .id = { .idiag_dport = htons(SHCA_ROCE_PORT),
+			  .idiag_cookie = { INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE } } },
+	};
+	union {
+		struct nlmsghdr header;
+		uint8_t bytes[1024];
+	} answer;
+	ssize_t size;
+
+	if (is_ipv4)
+		request.body.id.idiag_dst[0] = address->s6_addr32[3];
+	else
+		memcpy(request.body.id.idiag_dst, address, sizeof(*address));
+	if (send(monitor, &request, sizeof(request), 0) < 0)
+		return -errno;
+	size = recv(monitor, &answer, sizeof(answer), 0);
+	if (!NLMSG_OK(&answer.header, size) || answer.header.nlmsg_type != SOCK_DIAG_BY_FAMILY)
+		return -ENOENT;
+	return room_in(&answer.header);
 }
 
 static bool

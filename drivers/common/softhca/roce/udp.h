@@ -31,6 +31,10 @@ int shca_udp_receive(int fd, struct shca_gso_batch *gso_batch);
 size_t shca_udp_buffer_size(int fd);
 /* The datagrams that found it full. */
 uint32_t shca_udp_overruns(int fd);
+/* A netlink socket for the next call, or a negative errno. */
+int shca_udp_open_monitor(void);
+/* The free bytes of the socket that packets to that address reach. Negative if it is not local. */
+ssize_t shca_udp_room_at(int monitor, const struct in6_addr *address);
 /* Of the interface that has the address; 0 if none has exactly that one. */
 unsigned int shca_udp_link_mtu(int fd, const struct in6_addr *address);
 

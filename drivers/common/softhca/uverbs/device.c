@@ -56,6 +56,12 @@ is_gone(void)
 	       (running != NULL || (devargs != NULL && strstr(devargs, "remove_device=") != NULL));
 }
 
+struct softhca *
+shuv_running_adapter(void)
+{
+	return running != NULL ? running->hca : NULL;
+}
+
 /* Returns the capability page, which lies in out. */
 static const uint8_t *
 query_caps(struct shuv_call *call, enum prm_cap_page page, uint8_t *out)

@@ -106,6 +106,8 @@ struct shuv_context {
 
 /* Takes an event of the port or of the whole device, from any thread. */
 void shuv_note_device_event(struct shuv_device *device, const void *eqe);
+/* NULL if the process has none. It stays for as long as a context is open. */
+struct softhca *shuv_running_adapter(void);
 
 /* object.c */
 /* What a verbs call returns for the status of a command. */

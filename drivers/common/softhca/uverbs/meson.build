@@ -2,7 +2,8 @@
 
 uverbs_devargs_source = files('devargs.c')
 uverbs_version_map = meson.current_source_dir() / 'version.map'
-uverbs_preload_source = files('preload/paths.c', 'preload/preload.c', 'preload/sockets.c')
+uverbs_preload_source = files('preload/paths.c', 'preload/preload.c', 'preload/sockets.c',
+        'preload/verbs.c')
 uverbs_sources = uverbs_devargs_source + files(
         'call.c',
         'cm/addresses.c',
