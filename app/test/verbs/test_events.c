@@ -301,6 +301,36 @@ a_subscription_needs_an_event_that_linux_offers(void **state __attribute__((unus
 			 EINVAL);
 }
 
+static void
+each_read_gives_one_asynchronous_query(void **state __attribute__((unused)))
+{
+	struct mlx5dv_devx_cmd_comp *file = mlx5dv_devx_create_cmd_comp(context);
+	uint8_t in[PRM_HEADER_SIZE], expected[PRM_MAILBOX_SIZE];
+	uint64_t room[PAGE / sizeof(uint64_t)];
+	struct mlx5dv_devx_async_cmd_hdr *answer = (void *)room;
+
+	assert_non_null(file);
+	make_devx_queues();
+	PRM_STORE(prm_in, in, .opcode = PRM_CMD_QUERY_CQ, .number = devx.cqn);
+	assert_int_equal(mlx5dv_devx_obj_query(devx.cq, in, sizeof(in), expected, sizeof(expected)),
+			 0);
+	for (uint64_t i = 0; i < 3; i++)
+		assert_int_equal(mlx5dv_devx_obj_query_async(devx.cq, in, sizeof(in),
+							     sizeof(expected), COOKIE + i, file),
+				 0);
+	assert_int_equal(
+		mlx5dv_devx_obj_query_async(devx.rq, in, sizeof(in), sizeof(expected), 0, file),
+		EINVAL);
+	for (uint64_t i = 0; i < 3; i++) {
+		await_readable(file->fd);
+		assert_int_equal(mlx5dv_devx_get_async_cmd_comp(file, answer, sizeof(room)), 0);
+		assert_int_equal(answer->wr_id, COOKIE + i);
+		assert_memory_equal(answer->out_data, expected, sizeof(expected));
+	}
+	expect_silence(file->fd);
+	mlx5dv_devx_destroy_cmd_comp(file);
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(arming_before_polling_gives_one_event_for_each_entry),
 	TEST(an_entry_that_came_just_before_the_arming_gives_an_event),
@@ -309,6 +339,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(a_cq_with_a_read_only_record_tells_each_subscriber),
 	TEST(a_long_backlog_of_devx_events_is_kept),
 	TEST(a_subscription_needs_an_event_that_linux_offers),
+	TEST(each_read_gives_one_asynchronous_query),
 };
 
 TEST_MAIN(tests)

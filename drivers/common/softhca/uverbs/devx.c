@@ -3,10 +3,12 @@
 /* DevX: a program's own mailboxes. A command is accepted only by the method that Linux allows. */
 
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 
 #include "prm/prm_names.h"
 #include "prm/prm_port.h"
+#include "uverbs/events.h"
 #include "uverbs/methods.h"
 #include "uverbs/subscriptions.h"
 
@@ -106,16 +108,14 @@ rule_for(unsigned int opcode)
 	return NULL;
 }
 
-/* In every method the output's attribute follows the input's. */
+/* The caller has set the output. */
 static bool
-open_mailbox(struct shuv_call *call, enum channel channel, unsigned int id, struct mailbox *box)
+take_input(struct shuv_call *call, enum channel channel, unsigned int id, struct mailbox *box)
 {
 	unsigned int opcode;
 	const void *in;
 
-	*box = (struct mailbox){ 0 };
 	in = shuv_input(call, id, &box->in_len);
-	box->out = shuv_output(call, id + 1, &box->out_len);
 	shuv_require_devx(call);
 	if (!shuv_check(call, box->in_len >= PRM_HEADER_SIZE && box->out_len >= PRM_HEADER_SIZE,
 			EINVAL, "DevX mailboxes of %zu and %zu bytes: each needs at least %u",
@@ -135,6 +135,15 @@ open_mailbox(struct shuv_call *call, enum channel channel, unsigned int id, stru
 	return shuv_check(call, box->rule->channel == channel, EINVAL,
 			  "command 0x%x (%s) from %s: Linux takes it only from %s", opcode,
 			  prm_command_name(opcode), senders[channel], senders[box->rule->channel]);
+}
+
+/* The output's attribute follows the input's. */
+static bool
+open_mailbox(struct shuv_call *call, enum channel channel, unsigned int id, struct mailbox *box)
+{
+	*box = (struct mailbox){ 0 };
+	box->out = shuv_output(call, id + 1, &box->out_len);
+	return take_input(call, channel, id, box);
 }
 
 /* The program finds the reason for a refusal in the output. */
@@ -219,6 +228,14 @@ names(const struct mailbox *box, const struct shuv_object *object)
 	       PRM_GET(prm_object, box->in, id) == undo.id;
 }
 
+static void
+check_object(struct shuv_call *call, const struct mailbox *box, const struct shuv_object *object)
+{
+	shuv_check(call, names(box, object), EINVAL,
+		   "%s: its mailbox must name the object of its handle, 0x%x",
+		   prm_command_name(box->rule->opcode), object->number);
+}
+
 /* In both methods the input's attribute follows the handle's. */
 static void
 send_to_object(struct shuv_call *call, enum channel channel, unsigned int handle_id)
@@ -227,9 +244,7 @@ send_to_object(struct shuv_call *call, enum channel channel, unsigned int handle
 	struct mailbox box;
 
 	if (open_mailbox(call, channel, handle_id + 1, &box))
-		shuv_check(call, names(&box, object), EINVAL,
-			   "%s: its mailbox must name the object of its handle, 0x%x",
-			   prm_command_name(box.rule->opcode), object->number);
+		check_object(call, &box, object);
 	send_mailbox(call, &box);
 	close_mailbox(&box);
 }
@@ -244,6 +259,33 @@ void
 shuv_devx_query(struct shuv_call *call)
 {
 	send_to_object(call, QUERY, MLX5_IB_ATTR_DEVX_OBJ_QUERY_HANDLE);
+}
+
+/* The command runs at once. Its status, good or bad, is in the completion. */
+void
+shuv_devx_query_async(struct shuv_call *call)
+{
+	const struct shuv_object *object =
+		shuv_object_in(call, SHUV_ANY, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_HANDLE);
+	struct {
+		uint64_t request;
+		uint8_t out[PIPE_BUF - sizeof(uint64_t)];
+	} answer = { shuv_number(call, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_WR_ID) };
+	struct mailbox box = { .out = answer.out,
+			       .out_len = shuv_number(call,
+						      MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_OUT_LEN) };
+
+	shuv_check(call, box.out_len <= sizeof(answer.out), EINVAL,
+		   "an asynchronous query with an output of %zu bytes: give at most %zu",
+		   box.out_len, sizeof(answer.out));
+	if (take_input(call, QUERY, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_CMD_IN, &box))
+		check_object(call, &box, object);
+	send_mailbox(call, &box);
+	if (call->error == EREMOTEIO)
+		call->error = 0;
+	shuv_post_answer(call, MLX5_IB_ATTR_DEVX_OBJ_QUERY_ASYNC_FD, &answer,
+			 sizeof(answer.request) + box.out_len);
+	close_mailbox(&box);
 }
 
 /* The adapter has one event queue, number 0. */

@@ -30,6 +30,7 @@ enum kind {
 	ASYNC,
 	COMPLETION,
 	DEVX,
+	ANSWERS,
 };
 
 struct shuv_queue {
@@ -244,6 +245,15 @@ shuv_open_devx_channel(struct shuv_call *call, bool has_data)
 	return new_queue(call, DEVX, sizeof(uint64_t) + (has_data ? PRM_EQE_SIZE : 0));
 }
 
+void
+shuv_devx_create_answers(struct shuv_call *call)
+{
+	shuv_require_devx(call);
+	shuv_handle(call, MLX5_IB_ATTR_DEVX_ASYNC_CMD_FD_ALLOC_HANDLE);
+	shuv_write_handle(call, MLX5_IB_ATTR_DEVX_ASYNC_CMD_FD_ALLOC_HANDLE,
+			  new_queue(call, ANSWERS, 0));
+}
+
 static struct shuv_queue *
 queue_in(struct shuv_call *call, unsigned int id, enum kind kind)
 {
@@ -251,6 +261,7 @@ queue_in(struct shuv_call *call, unsigned int id, enum kind kind)
 		[ASYNC] = "file of asynchronous events",
 		[COMPLETION] = "completion channel",
 		[DEVX] = "DevX event channel",
+		[ANSWERS] = "file of DevX command completions",
 	};
 	const int fd = (int)shuv_handle(call, id);
 	struct shuv_queue *queue = NULL;
@@ -312,6 +323,19 @@ shuv_post_devx_event(const struct shuv_queue *channel, uint64_t cookie, const vo
 	fcntl(channel->fd, F_SETFL,
 	      O_NONBLOCK | ((size_t)backlog < MOST_PACKETS * channel->event_size ? O_DIRECT : 0));
 	append(channel, event, channel->event_size);
+}
+
+void
+shuv_post_answer(struct shuv_call *call, unsigned int id, const void *answer, size_t size)
+{
+	const struct shuv_queue *queue = queue_in(call, id, ANSWERS);
+
+	if (!shuv_good(call))
+		return;
+	fcntl(queue->fd, F_SETFL, O_NONBLOCK | O_DIRECT);
+	shuv_check(call, append(queue, answer, size), EAGAIN,
+		   "an asynchronous query: descriptor %d is full; read its completions",
+		   queue->program_fd);
 }
 
 /* Both kinds of verbs event start with the handle. Returns how many were posted. */

@@ -30,6 +30,8 @@ void shuv_queues_free(struct shuv_context *context);
 int shuv_open_devx_channel(struct shuv_call *call, bool has_data);
 struct shuv_queue *shuv_devx_channel_in(struct shuv_call *call, unsigned int id);
 void shuv_post_devx_event(const struct shuv_queue *channel, uint64_t cookie, const void *eqe);
+/* Adds up to PIPE_BUF bytes, which one read gives, to the file of command completions. */
+void shuv_post_answer(struct shuv_call *call, unsigned int id, const void *answer, size_t size);
 /* A queue that is held outlasts the program's descriptor. */
 void shuv_queue_hold(struct shuv_queue *queue);
 void shuv_queue_release(struct shuv_queue *queue);

@@ -21,6 +21,7 @@ void shuv_create_ah(struct shuv_call *call);
 /* events.c */
 void shuv_alloc_async_queue(struct shuv_call *call);
 void shuv_create_channel(struct shuv_call *call);
+void shuv_devx_create_answers(struct shuv_call *call);
 
 /* cq.c */
 void shuv_create_cq(struct shuv_call *call);
@@ -64,6 +65,7 @@ void shuv_devx_general(struct shuv_call *call);
 void shuv_devx_create(struct shuv_call *call);
 void shuv_devx_modify(struct shuv_call *call);
 void shuv_devx_query(struct shuv_call *call);
+void shuv_devx_query_async(struct shuv_call *call);
 void shuv_devx_query_eqn(struct shuv_call *call);
 
 /* subscriptions.c */
