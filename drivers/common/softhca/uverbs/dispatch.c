@@ -183,19 +183,24 @@ check_request(struct shuv_call *call, const struct method *method)
 		require_context(call);
 }
 
-/*
- * On Linux's EPROTONOSUPPORT, libibverbs falls back to an older command. It tries the device's
- * queries and the newer way to register memory unasked, so those are no news to the user.
+/* Libraries try these unasked, to learn what the kernel has, so a refusal is no news to the user.
  */
+static bool
+is_probe(struct shuv_call *call, const struct ib_uverbs_ioctl_hdr *header)
+{
+	if (header->object_id != UVERBS_OBJECT_MR)
+		return header->object_id == UVERBS_OBJECT_DEVICE;
+	if (header->method_id == UVERBS_METHOD_REG_DMABUF_MR)
+		return (int)shuv_number_or_zero(call, UVERBS_ATTR_REG_DMABUF_MR_FD) < 0;
+	return header->method_id == METHOD_REG_MR;
+}
+
+/* On Linux's EPROTONOSUPPORT, libibverbs falls back to an older command. */
 static int
 refuse_method(struct shuv_call *call, const struct ib_uverbs_ioctl_hdr *header)
 {
-	const bool is_probe =
-		header->object_id == UVERBS_OBJECT_DEVICE ||
-		(header->object_id == UVERBS_OBJECT_MR && header->method_id == METHOD_REG_MR);
-
 	shuv_check(
-		call, is_probe, EPROTONOSUPPORT,
+		call, is_probe(call, header), EPROTONOSUPPORT,
 		"method 0x%x of verbs object 0x%x (see rdma/*_user_ioctl_cmds.h): it has no such verb",
 		header->method_id, header->object_id);
 	return EPROTONOSUPPORT;
