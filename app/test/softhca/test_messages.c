@@ -416,10 +416,36 @@ a_read_takes_30_pointers_and_no_more(void **state __rte_unused)
 	peers_expect_no_writes();
 }
 
+/* As UCX makes it: addresses are shifted, and the entries give no length. */
+static void
+a_ksm_mkey_has_entries_of_one_size(void **state __rte_unused)
+{
+	const uint32_t region = rig_register(rig.data.dst, 128, rig.pd, RIG_ALL_RIGHTS);
+	struct rig_mailbox mkey = { .length = PRM_MAILBOX_SIZE + 2 * PRM_DS_SIZE };
+	uint32_t key;
+
+	PRM_STORE(prm_create_mkey, mkey.in, .opcode = PRM_CMD_CREATE_MKEY, .entries = 2);
+	PRM_STORE(prm_mkc, mkey.in + PRM_HEADER_SIZE, .access_mode = PRM_ACCESS_MODE_KSM,
+		  .remote_write = 1, .local_write = 1, .qpn = PRM_ANY_QP, .pd = rig.pd,
+		  .start_address = 0x1008, .length = 128, .translation_octowords = 2,
+		  .log_page_size = 6);
+	PRM_STORE(prm_klm, mkey.in + PRM_MAILBOX_SIZE, .mkey = region,
+		  .address = (uintptr_t)rig.data.dst + 64);
+	PRM_STORE(prm_klm, mkey.in + PRM_MAILBOX_SIZE + PRM_DS_SIZE, .mkey = region,
+		  .address = (uintptr_t)rig.data.dst);
+	key = rig_command(mkey) << PRM_KEY_TAG_BITS;
+	peer_run(client, MESSAGE(RDMA_WRITE, .rkey = key, .remote_address = 0x1008, FROM_SRC(128)));
+	assert_memory_equal(rig.data.dst + 64, rig.data.src, 64);
+	assert_memory_equal(rig.data.dst, rig.data.src + 64, 64);
+	PRM_SET(prm_mkc, mkey.in + PRM_HEADER_SIZE, umr_enable, 1);
+	rig_command_refused(mkey, PRM_STATUS_BAD_PARAMETER, "takes no UMR");
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
+		peers_test(a_ksm_mkey_has_entries_of_one_size),
 		peers_test(a_send_is_gathered_and_scattered),
 		peers_test(inline_data_of_every_length_arrives_across_the_rings_end),
 		peers_test(only_a_write_with_immediate_takes_a_receive),

@@ -97,7 +97,7 @@ static const struct meaning {
 	{ FIELD(prm_umr_ctrl, mask), .words = umr_mask, .is_set = true },
 	{ FIELD(prm_mkc, access_mode), .words = LIST(
 		{ PRM_ACCESS_MODE_MTT, "direct" }, { PRM_ACCESS_MODE_KLM, "KLMs" },
-		{ 3, "KLMs of one size" }) },
+		{ PRM_ACCESS_MODE_KSM, "KLMs of one size" }) },
 	{ FIELD(prm_mkc, qpn), .words = LIST({ PRM_ANY_QP, "any" }) },
 	{ FIELD(prm_sig_bsf, size), .words = bsf_sizes },
 	{ FIELD(prm_crypto_bsf, size), .words = bsf_sizes },

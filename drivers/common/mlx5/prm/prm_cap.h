@@ -26,11 +26,11 @@ enum prm_cap_page {
  * lz4_data_only = decompress_lz4_data_only_v2, lz4_no_checksum = decompress_lz4_no_checksum_v2,
  * lz4_checksum = decompress_lz4_checksum_v2, log_max_srq_size = log_max_srq_sz,
  * log_max_qp_size = log_max_qp_sz, log_max_cq_size = log_max_cq_sz,
- * log_max_mkey_size = log_max_mrw_sz, umr_long_offset = umr_extended_translation_offset,
- * log_max_klm_list_size = log_maxklm_list_size, log_max_reads_requester = log_max_ra_req_qp,
- * log_max_reads_responder = log_max_ra_res_qp, end_padding = end_pad,
- * cache_line_128 = cache_line_128byte, max_counter_sets = max_qp_cnt, port_is_ethernet = port_type,
- * ports = num_ports, log_max_message = log_max_msg,
+ * ksm = fixed_buffer_size, log_max_mkey_size = log_max_mrw_sz, umr_long_offset =
+ * umr_extended_translation_offset, log_max_klm_list_size = log_maxklm_list_size,
+ * log_max_reads_requester = log_max_ra_req_qp, log_max_reads_responder = log_max_ra_res_qp,
+ * end_padding = end_pad, cache_line_128 = cache_line_128byte, max_counter_sets = max_qp_cnt,
+ * port_is_ethernet = port_type, ports = num_ports, log_max_message = log_max_msg,
  * strided_blocks_disabled = repeated_block_disabled,
  * umr_page_size_disabled = umr_modify_entity_size_disabled,
  * umr_atomic_disabled = umr_modify_atomic_disabled, wqe_signature = wq_signature,
@@ -67,6 +67,7 @@ enum prm_cap_page {
 	F(relaxed_ordering_read, 0xe9, 1) \
 	F(log_max_mkey, 0xea, 6) \
 	F(max_indirection, 0x100, 8) \
+	F(ksm, 0x108, 1) \
 	F(log_max_mkey_size, 0x109, 7) \
 	F(log_max_bsf_list_size, 0x112, 6) \
 	F(umr_long_offset, 0x118, 1) \

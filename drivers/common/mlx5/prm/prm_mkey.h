@@ -18,6 +18,7 @@
 enum prm_access_mode {
 	PRM_ACCESS_MODE_MTT = 1, /* direct */
 	PRM_ACCESS_MODE_KLM = 2, /* indirect */
+	PRM_ACCESS_MODE_KSM = 3, /* indirect, and each entry has 2^log_page_size bytes */
 };
 
 #define PRM_ORDER_READ_AFTER_WRITE_RELAXED 2

@@ -105,9 +105,12 @@ static void
 check_indirect(struct shca_command *command, const struct prm_mkc *mkc, uint32_t entries)
 {
 	const struct prm_caps *caps = &command->hca->caps;
+	const bool is_ksm = mkc->access_mode == PRM_ACCESS_MODE_KSM;
 
+	SHCA_REQUIRE(command, !is_ksm || !mkc->umr_enable,
+		     "a KSM mkey takes no UMR: use access mode KLM (2)");
 	SHCA_REQUIRE(command,
-		     mkc->translation_octowords % PRM_ENTRY_ALIGN == 0 &&
+		     (is_ksm || mkc->translation_octowords % PRM_ENTRY_ALIGN == 0) &&
 			     mkc->translation_octowords <= UINT32_C(1)
 								   << caps->log_max_klm_list_size,
 		     "room for %u entries: it must be a multiple of 4, and at most 2^%u",
@@ -148,10 +151,8 @@ shca_create_mkey(struct shca_command *command)
 	struct shca_mkey *mkey;
 	uint8_t *memory = NULL;
 
-	SHCA_REQUIRE(command,
-		     mkc.access_mode_high == 0 &&
-			     (direct || mkc.access_mode == PRM_ACCESS_MODE_KLM),
-		     "access mode %u: the adapter has MTT (1) and KLM (2)",
+	SHCA_REQUIRE(command, mkc.access_mode_high == 0 && mkc.access_mode >= PRM_ACCESS_MODE_MTT,
+		     "access mode %u: the adapter has MTT (1), KLM (2) and KSM (3)",
 		     mkc.access_mode_high << 2 | mkc.access_mode);
 	SHCA_REQUIRE(command, !mkc.length64, "an mkey cannot span all addresses");
 	SHCA_REQUIRE(command,
@@ -204,6 +205,10 @@ shca_create_mkey(struct shca_command *command)
 		mkey->entry_count = request.entries;
 		memcpy(mkey->entries, command->in + PRM_MAILBOX_SIZE,
 		       (size_t)request.entries * PRM_DS_SIZE);
+		if (mkc.access_mode == PRM_ACCESS_MODE_KSM)
+			for (uint32_t i = 0; i < request.entries; i++)
+				PRM_SET(prm_klm, mkey->entries[i], byte_count,
+					UINT32_C(1) << mkc.log_page_size);
 	}
 	shca_command_created(command, &mkey->object);
 }

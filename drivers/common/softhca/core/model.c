@@ -31,6 +31,7 @@ static const struct prm_caps common_caps = {
 	.relaxed_ordering_read = 1,
 	.log_max_mkey = SHCA_LOG_MAX_KEYS,
 	.max_indirection = 4,
+	.ksm = 1,
 	.log_max_klm_list_size = 16,
 	.qpc_extension = 1,
 	.sig_crc64 = 1,
