@@ -46,6 +46,15 @@ PRM_LAYOUT(prm_reth, 16, PRM_RETH);
 #define SHCA_ATOMIC_OPERANDS_OFFSET 12
 #define SHCA_ATOMIC_ETH_SIZE 28
 
+/* softhca's own, after the header of a masked atomic. What a card sends is not public. */
+#define PRM_ATOMIC_MASKS(F) \
+	F(swap_mask, 0x00, 64) \
+	F(compare_mask, 0x40, 64) \
+	F(boundaries, 0x80, 64) \
+	F(length, 0xc0, 32)
+PRM_LAYOUT(prm_atomic_masks, 32, PRM_ATOMIC_MASKS);
+#define SHCA_ATOMIC_MASKS_SIZE 28
+
 #define PRM_AETH(F) \
 	F(kind, 0x01, 2) \
 	F(code, 0x03, 5) \

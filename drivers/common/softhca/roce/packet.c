@@ -39,20 +39,24 @@ static const uint16_t operations[OPERATIONS] = {
 	[0x17] = SHCA_IS_SEND | SHCA_ONLY | SHCA_WITH_INVALIDATE,
 };
 
-/* The top three bits of the opcode, and the operations that each service has. */
+/*
+ * The top three bits of the opcode, and the operations that each service has. Masked atomics have
+ * top bits that InfiniBand leaves to manufacturers.
+ */
 static const struct {
 	uint8_t transport;
 	uint8_t first, last;
+	uint8_t masked_transport;
 } services[] = {
-	[PRM_SERVICE_RC] = { 0, 0x00, 0x17 },
+	[PRM_SERVICE_RC] = { 0, 0x00, 0x17, 6 },
 	[PRM_SERVICE_UC] = { 1, 0x00, 0x0b },
 	[PRM_SERVICE_UD] = { 3, 0x04, 0x05 },
-	[PRM_SERVICE_XRC] = { 5, 0x00, 0x17 },
+	[PRM_SERVICE_XRC] = { 5, 0x00, 0x17, 7 },
 };
 
 /* The offset of each header, or 0 if the packet lacks it. */
 struct offsets {
-	uint8_t deth, xrceth, reth, atomic, aeth, atomic_ack, operand, payload;
+	uint8_t deth, xrceth, reth, atomic, masks, aeth, atomic_ack, operand, payload;
 };
 
 /* Makes room for a header if the packet has it. Returns its offset, or 0. */
@@ -79,6 +83,7 @@ lay_out(const struct shca_packet *packet)
 		add_header(&at, (traits & (SHCA_IS_WRITE | SHCA_IS_READ)) && (traits & SHCA_STARTS),
 			   SHCA_RETH_SIZE);
 	at.atomic = add_header(&at, traits & SHCA_IS_ATOMIC, SHCA_ATOMIC_ETH_SIZE);
+	at.masks = add_header(&at, traits & SHCA_MASKED, SHCA_ATOMIC_MASKS_SIZE);
 	at.aeth = add_header(&at, is_response && (traits & (SHCA_STARTS | SHCA_ENDS)),
 			     SHCA_AETH_SIZE);
 	at.atomic_ack = add_header(&at, traits & SHCA_IS_ATOMIC_RESPONSE, SHCA_ATOMIC_ACK_SIZE);
@@ -91,10 +96,14 @@ static bool
 read_opcode(struct shca_packet *packet, const struct prm_bth *bth)
 {
 	for (size_t i = 0; i < ARRAY_DIM(services); i++) {
-		if (services[i].transport != bth->transport)
+		const bool is_masked = bth->transport != 0 &&
+				       bth->transport == services[i].masked_transport &&
+				       (operations[bth->operation] & SHCA_IS_ATOMIC);
+
+		if (services[i].transport != bth->transport && !is_masked)
 			continue;
 		packet->service = i;
-		packet->traits = operations[bth->operation];
+		packet->traits = operations[bth->operation] | (is_masked ? SHCA_MASKED : 0);
 		return packet->traits != 0 && bth->operation >= services[i].first &&
 		       bth->operation <= services[i].last;
 	}
@@ -115,8 +124,18 @@ read_headers(struct shca_packet *packet, const uint8_t *bytes, const struct offs
 
 		packet->reth = prm_reth_load(bytes + at->atomic);
 		packet->reth.length = sizeof(packet->found);
-		packet->swap_or_add = PRM_GET(prm_atomic, operands, swap_or_add);
-		packet->compare = PRM_GET(prm_atomic, operands, compare);
+		packet->atomic =
+			(struct prm_atomic_operands){ PRM_GET(prm_atomic, operands, swap_or_add),
+						      PRM_GET(prm_atomic, operands, compare),
+						      UINT64_MAX, UINT64_MAX };
+	}
+	if (at->masks != 0) {
+		const struct prm_atomic_masks masks = prm_atomic_masks_load(bytes + at->masks);
+
+		packet->reth.length = masks.length;
+		packet->atomic.swap_mask = masks.swap_mask;
+		packet->atomic.compare_mask = masks.compare_mask;
+		packet->atomic.boundaries = masks.boundaries;
 	}
 	if (at->aeth != 0)
 		packet->aeth = prm_aeth_load(bytes + at->aeth);
@@ -150,6 +169,9 @@ shca_packet_parse(struct shca_packet *packet, uint8_t *bytes, size_t size)
 	if (size < overhead || size - overhead > (has_payload ? SHCA_MAX_PAYLOAD : 0))
 		return SHCA_BAD_LENGTH;
 	read_headers(packet, bytes, &at);
+	if (at.masks != 0 && packet->reth.length != sizeof(uint32_t) &&
+	    packet->reth.length != sizeof(uint64_t))
+		return SHCA_BAD_LENGTH;
 	packet->payload = bytes + at.payload;
 	packet->length = size - overhead;
 	return SHCA_PARSED;
@@ -173,9 +195,11 @@ shca_packet_build(const struct shca_packet *packet, uint8_t *bytes)
 	const struct offsets at = lay_out(packet);
 	unsigned int operation = 0;
 
-	while (operations[operation] != packet->traits)
+	while (operations[operation] != (packet->traits & ~SHCA_MASKED))
 		operation++;
-	PRM_STORE(prm_bth, bytes, .transport = services[packet->service].transport,
+	PRM_STORE(prm_bth, bytes,
+		  .transport = at.masks != 0 ? services[packet->service].masked_transport :
+					       services[packet->service].transport,
 		  .operation = operation, .solicited = packet->solicited, .pad = pad_of(packet),
 		  .pkey = DEFAULT_PKEY, .qpn = packet->qpn, .ack_request = packet->ack_request,
 		  .psn = packet->psn);
@@ -188,8 +212,13 @@ shca_packet_build(const struct shca_packet *packet, uint8_t *bytes)
 	if (at.atomic != 0) {
 		prm_reth_store(bytes + at.atomic, &packet->reth);
 		PRM_STORE(prm_atomic, bytes + at.atomic + SHCA_ATOMIC_OPERANDS_OFFSET,
-			  .swap_or_add = packet->swap_or_add, .compare = packet->compare);
+			  .swap_or_add = packet->atomic.swap_or_add,
+			  .compare = packet->atomic.compare);
 	}
+	if (at.masks != 0)
+		PRM_STORE(prm_atomic_masks, bytes + at.masks, .swap_mask = packet->atomic.swap_mask,
+			  .compare_mask = packet->atomic.compare_mask,
+			  .boundaries = packet->atomic.boundaries, .length = packet->reth.length);
 	if (at.aeth != 0)
 		prm_aeth_store(bytes + at.aeth, &packet->aeth);
 	if (at.atomic_ack != 0)

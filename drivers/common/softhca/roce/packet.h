@@ -7,6 +7,7 @@
 
 #include <stddef.h>
 
+#include "prm/prm_transport.h"
 #include "roce/headers.h"
 
 #define SHCA_MAX_PAYLOAD 4096
@@ -28,6 +29,7 @@ enum shca_trait {
 	SHCA_WITH_IMMEDIATE = 1 << 9,
 	SHCA_WITH_INVALIDATE = 1 << 10,
 	SHCA_ADDS = 1 << 11,
+	SHCA_MASKED = 1 << 12,
 
 	SHCA_ONLY = SHCA_STARTS | SHCA_ENDS,
 	SHCA_ANY_RESPONSE = SHCA_IS_READ_RESPONSE | SHCA_IS_ATOMIC_RESPONSE | SHCA_IS_ACK,
@@ -45,8 +47,7 @@ struct shca_packet {
 	struct prm_deth deth;
 	uint32_t srqn;
 	struct prm_reth reth;
-	uint64_t swap_or_add;
-	uint64_t compare;
+	struct prm_atomic_operands atomic;
 	struct prm_aeth aeth;
 	uint64_t found;
 	uint32_t operand;

@@ -204,7 +204,7 @@ take_data(struct shca_connection *connection, const struct shca_packet *packet, 
 	const uint32_t index = psn - message->psn, offset = index * connection->mtu;
 	uint64_t found = packet->found;
 	uint8_t *bytes = is_atomic ? (uint8_t *)&found : packet->payload;
-	const uint32_t length = is_atomic ? sizeof(found) : packet->length;
+	const uint32_t length = is_atomic ? request->length : packet->length;
 
 	if (request->action != (is_atomic ? SHCA_ATOMIC : SHCA_READ) ||
 	    length != shca_payload_of(connection, request->length, index)) {

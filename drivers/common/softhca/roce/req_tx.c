@@ -101,11 +101,6 @@ shca_sender_post(struct shca_connection *connection, const struct prm_ctrl *ctrl
 	struct shca_message *message = shca_message_at(sender, sender->end);
 	struct shca_qp *qp = connection->qp;
 
-	if (ctrl->opcode == PRM_OPCODE_MASKED_COMPARE_SWAP ||
-	    ctrl->opcode == PRM_OPCODE_MASKED_FETCH_ADD) {
-		shca_note_failure(qp, "RoCE has no masked atomics; they work within one adapter");
-		return SHCA_FAILED;
-	}
 	if (must_wait(connection, ctrl, &wr->request) && shca_sender_holds_back(connection))
 		return SHCA_UNFINISHED;
 	*message = (struct shca_message){
@@ -200,6 +195,18 @@ shca_sender_seek(struct shca_sender *sender, uint64_t psn)
 		sender->current++;
 }
 
+/* Whether InfiniBand's own atomics cannot do it. */
+static bool
+is_masked(const struct shca_request *request)
+{
+	const struct prm_atomic_operands *operands = &request->atomic.operands;
+
+	return request->length != sizeof(uint64_t) ||
+	       (request->atomic.adds ?
+			operands->boundaries != 0 :
+			(operands->swap_mask & operands->compare_mask) != UINT64_MAX);
+}
+
 static unsigned int
 traits_of(const struct shca_request *request, bool starts, bool ends)
 {
@@ -209,7 +216,8 @@ traits_of(const struct shca_request *request, bool starts, bool ends)
 	if (request->action == SHCA_READ)
 		return SHCA_IS_READ | SHCA_ONLY;
 	if (request->action == SHCA_ATOMIC)
-		return SHCA_IS_ATOMIC | SHCA_ONLY | (request->atomic.adds ? SHCA_ADDS : 0);
+		return SHCA_IS_ATOMIC | SHCA_ONLY | (request->atomic.adds ? SHCA_ADDS : 0) |
+		       (is_masked(request) ? SHCA_MASKED : 0);
 	if (!ends)
 		return traits;
 	return traits | SHCA_ENDS | (request->has_immediate ? SHCA_WITH_IMMEDIATE : 0) |
@@ -237,8 +245,7 @@ send_packet(struct shca_connection *connection, struct shca_message *message)
 		.psn = sender->next_psn,
 		.srqn = request->srqn,
 		.reth = { request->address + offset, request->rkey, request->length - offset },
-		.swap_or_add = request->atomic.operands.swap_or_add,
-		.compare = request->atomic.operands.compare,
+		.atomic = request->atomic.operands,
 		.operand = request->operand,
 		.length = fetches ? 0 : shca_payload_of(connection, request->length, index),
 	};

@@ -71,8 +71,7 @@ begin(struct shca_connection *connection, const struct shca_packet *packet)
 		.length = packet->reth.length,
 		.rkey = packet->reth.rkey,
 		.address = packet->reth.address,
-		.atomic = { packet->traits & SHCA_ADDS,
-			    { packet->swap_or_add, packet->compare, UINT64_MAX, UINT64_MAX } },
+		.atomic = { packet->traits & SHCA_ADDS, packet->atomic },
 		.srqn = packet->srqn,
 	};
 	if (!receiver->has_spare_receive || receiver->request.action != SHCA_SEND)
