@@ -404,6 +404,64 @@ silent_peer_is_lost_and_traffic_resumes_after_a_new_connection(void **state __rt
 	run_trial(TRIAL(own, RECOVER_JOB, .len = 2048), READ);
 }
 
+static void
+block_that_is_corrupted_on_the_wire_fails_its_check(void **state __rte_unused)
+{
+	struct rte_crypto_op *op, *far;
+	struct trial *trial;
+
+	open_both("");
+	trial = TRIAL(own, RECOVER_JOB, .len = 2048);
+	op = trial_op(trial);
+	far = plain_op(peer_plain, trial->src.chain, 0,
+		       model_shape(&trial->job, &trial->job.conf.src).len);
+	assert_int_equal(run(peer, far, BIND_SOURCE), SUCCESS);
+	op->sym->m_src = NULL;
+	op_sig(op)->remote = op_sig(far)->remote;
+	device_inject(own, RTE_PMD_MLX5SIG_FAULT_CORRUPTION, 1, 0);
+	assert_int_equal(run(own, op, READ), AUTH_FAILED);
+	run_trial(TRIAL(own, RECOVER_JOB, .len = 2048), READ);
+}
+
+/* Every op of a burst must fail, and leave the peer's memory alone. */
+static void
+write_amid(enum rte_pmd_mlx5sig_fault fault)
+{
+	uint8_t *memory = scratch_alloc(64);
+	struct rte_crypto_op *ops[8], *far = plain_op(peer_plain, chain_over(memory, 64), 0, 64);
+
+	assert_int_equal(run(peer, far, BIND_DESTINATION), SUCCESS);
+	FOR_EACH(op, ops) {
+		*op = plain_op(own_plain, chain_new(filled(7, 64), 64, NULL), 0, 64);
+		op_sig(*op)->action = WRITE;
+		op_sig(*op)->remote = op_sig(far)->remote;
+	}
+	device_inject(own, fault, 1, 0);
+	run_all(own, ops, RTE_DIM(ops));
+	FOR_EACH(op, ops)
+		assert_int_equal((*op)->status, OP_ERROR);
+	assert_memory_equal(memory, filled(0, 64), 64);
+}
+
+static void
+writes_fail_while_the_port_is_down_and_after_a_removal(void **state __rte_unused)
+{
+	struct rte_pmd_mlx5sig_connection near = { .ack_timeout = 8, .retry_count = 1 };
+
+	open_both("");
+	assert_int_equal(rte_pmd_mlx5sig_qp_disconnect(own->id, 0), 0);
+	assert_int_equal(rte_pmd_mlx5sig_qp_address_get(own->id, 0, &near.own), 0);
+	assert_int_equal(rte_pmd_mlx5sig_qp_address_get(peer->id, 0, &near.peer), 0);
+	assert_int_equal(rte_pmd_mlx5sig_qp_connect(own->id, 0, &near), 0);
+	write_amid(RTE_PMD_MLX5SIG_FAULT_PORT_DOWN);
+
+	device_inject(own, RTE_PMD_MLX5SIG_FAULT_PORT_DOWN, 0, 0);
+	assert_int_equal(rte_pmd_mlx5sig_qp_disconnect(peer->id, 0), 0);
+	connect_both();
+	run_trial(TRIAL(own, RECOVER_JOB, .len = 2048), READ);
+	write_amid(RTE_PMD_MLX5SIG_FAULT_REMOVAL);
+}
+
 /* A queue pair's own mkeys still map the buffers of its past ops. */
 static void
 peer_cannot_guess_the_mkey_of_a_local_op(void **state __rte_unused)
@@ -643,6 +701,8 @@ static const struct CMUnitTest tests[] = {
 	TEST(as_many_keys_as_reserved_are_bound_at_once),
 	TEST(key_gives_only_what_was_asked_and_a_refusal_loses_the_connection),
 	TEST(silent_peer_is_lost_and_traffic_resumes_after_a_new_connection),
+	TEST(block_that_is_corrupted_on_the_wire_fails_its_check),
+	TEST(writes_fail_while_the_port_is_down_and_after_a_removal),
 	TEST(peer_cannot_guess_the_mkey_of_a_local_op),
 	TEST(shared_key_reports_the_block_and_the_field),
 	TEST(peer_may_use_a_key_in_parts_and_in_any_order),

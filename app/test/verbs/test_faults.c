@@ -12,13 +12,14 @@
 
 #define SIZE 4096
 #define FLIPPED 511
+#define GRH_SIZE 40
 /* 17 ms, for seven tries; and 1 ms, for one. */
 #define PATIENT 12, 7
 #define IMPATIENT 8, 0
 
 struct end {
 	struct ibv_ah_attr address;
-	uint32_t qpn, rkey;
+	uint32_t qpn, rkey, datagram_qpn;
 };
 
 static struct peer near;
@@ -27,6 +28,7 @@ static struct end far;
 static uint8_t *target;
 static struct ibv_mr *local;
 static bool has_two_adapters;
+static bool far_port_is_down;
 static int line;
 static pid_t child;
 
@@ -64,14 +66,33 @@ new_rc(void)
 	return new_peer(qp_init_attr(IBV_QPT_RC, new_cq(NULL)));
 }
 
+static struct peer
+new_ud(void)
+{
+	const struct peer peer = new_peer(qp_init_attr(IBV_QPT_UD, new_cq(NULL)));
+
+	bring_up(peer.qp, 0);
+	return peer;
+}
+
 static struct end
 make_far_end(const struct end *other)
 {
 	const struct ibv_mr *mr = KEEP(ibv_reg_mr(pd, target, SIZE, ALL_ACCESS), ibv_dereg_mr);
-	const struct peer peer = new_rc();
+	const struct peer peer = new_rc(), datagrams = new_ud();
 
 	connect_to(peer.qp, other, PATIENT);
-	return (struct end){ own_address(), peer.qp->qp_num, mr->rkey };
+	post_recv(datagrams.qp, all_of(mr));
+	return (struct end){ own_address(), peer.qp->qp_num, mr->rkey, datagrams.qp->qp_num };
+}
+
+static enum ibv_port_state
+port_state(void)
+{
+	struct ibv_port_attr port;
+
+	assert_int_equal(ibv_query_port(context, 1, &port), 0);
+	return port.state;
 }
 
 static _Noreturn void
@@ -79,7 +100,9 @@ be_other_adapter(void)
 {
 	struct end end;
 
-	restart("");
+	restart(far_port_is_down ? "port_down=5ms" : "");
+	while (far_port_is_down && port_state() != IBV_PORT_DOWN)
+		usleep(1000);
 	if (read(line, &end, sizeof(end)) != sizeof(end))
 		_exit(EXIT_FAILURE);
 	end = make_far_end(&end);
@@ -118,7 +141,7 @@ static int
 on_one_adapter(void **state UNUSED)
 {
 	target = mmap(NULL, SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	has_two_adapters = false;
+	has_two_adapters = far_port_is_down = false;
 	return target == MAP_FAILED;
 }
 
@@ -176,15 +199,6 @@ expect_device_event(struct ibv_context *listener, enum ibv_event_type type, int 
 	assert_int_equal(event.element.port_num, port);
 }
 
-static enum ibv_port_state
-port_state(void)
-{
-	struct ibv_port_attr port;
-
-	assert_int_equal(ibv_query_port(context, 1, &port), 0);
-	return port.state;
-}
-
 /* Posts four writes of a byte. The third must have the status, and must not have run. */
 static void
 third_write_ends_in(enum ibv_wc_status status)
@@ -234,6 +248,27 @@ every_second_block_is_corrupted_and_short_messages_are_spared(void **state UNUSE
 		assert_one_flip(local->addr, nth % 2 == 0);
 		assert_one_flip(target, false);
 	}
+}
+
+static void
+datagram_is_corrupted(void **state UNUSED)
+{
+	const uint8_t *payload = target + GRH_SIZE;
+	struct peer sender;
+
+	start("corrupt_block=1", PATIENT);
+	sender = new_ud();
+	post_send(sender.qp,
+		  (struct ibv_send_wr){
+			  .opcode = IBV_WR_SEND,
+			  .wr.ud = { KEEP(ibv_create_ah(pd, &far.address), ibv_destroy_ah),
+				     far.datagram_qpn, QKEY } },
+		  (struct ibv_sge){ (uintptr_t)local->addr, FLIPPED + 1, local->lkey });
+	assert_int_equal(await_completion(sender.cq).status, IBV_WC_SUCCESS);
+	/* The far end serves its packets in order, so it has the datagram once this is done. */
+	assert_int_equal(run(IBV_WR_RDMA_WRITE, 1), IBV_WC_SUCCESS);
+	assert_memory_equal(payload, local->addr, FLIPPED);
+	assert_int_equal(payload[FLIPPED], UNTOUCHED ^ 1);
 }
 
 static void
@@ -293,15 +328,14 @@ removal_flushes_all_and_leaves_only_clean_up(void **state UNUSED)
 	assert_int_equal(port_state(), IBV_PORT_ACTIVE);
 }
 
-/* On a slow machine the event can come before there is a file for it, so this reads the state. */
 static void
-clock_strikes_an_idle_adapter(void **state UNUSED)
+idle_adapter_whose_port_goes_down_by_the_clock_takes_no_write(void **state UNUSED)
 {
-	restart("port_down=5ms");
-	for (int ms = 0; port_state() != IBV_PORT_DOWN; ms++) {
-		assert_true(ms < LONG_WAIT_MS);
-		usleep(1000);
-	}
+	far_port_is_down = true;
+	start("", IMPATIENT);
+	assert_int_equal(run(IBV_WR_RDMA_WRITE, 1), IBV_WC_RETRY_EXC_ERR);
+	assert_int_equal(port_state(), IBV_PORT_ACTIVE);
+	assert_int_equal(target[0], 0);
 }
 
 /* clang-format off */
@@ -316,7 +350,10 @@ static const struct CMUnitTest tests[] = {
 	TWICE(traffic_times_out_while_the_port_is_down),
 	TWICE(retries_outlast_a_short_outage),
 	TWICE(removal_flushes_all_and_leaves_only_clean_up),
-	TEST(clock_strikes_an_idle_adapter),
+	TWICE(datagram_is_corrupted),
+	cmocka_unit_test_setup_teardown(
+		idle_adapter_whose_port_goes_down_by_the_clock_takes_no_write, on_two_adapters,
+		finish),
 };
 
 TEST_MAIN(tests)
