@@ -80,6 +80,12 @@ shcm_gsi_send(struct shcm_gsi *gsi UNUSED, const struct in6_addr *to UNUSED,
 }
 
 bool
+shcm_gsi_is_removed(const struct shcm_gsi *gsi UNUSED)
+{
+	return false;
+}
+
+bool
 shcm_gsi_receive(struct shcm_gsi *gsi UNUSED, struct in6_addr *from UNUSED,
 		 uint8_t mad[MAD_SIZE] UNUSED)
 {
