@@ -55,11 +55,11 @@ def counters_in(output):
             (word.partition("=") for word in line.split()) if count}
 
 
-def run_pair(command):
-    """Gives the client's output."""
+def run_pair(command, probe="(none)"):
+    """Gives the client's output. softhca may refuse only the probe, which the program expects."""
     with reserved_tcp_port() as port, started(*command, "-p", port) as server:
         await_listener(server, port)
         with started("--counters", *command, "-p", port, "127.0.0.1") as client:
             output = finish(client)
-        assert "refuses" not in output + finish(server)
+        assert "refuses" not in (output + finish(server)).replace(f"refuses {probe}", "")
     return output

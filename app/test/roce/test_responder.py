@@ -196,6 +196,23 @@ def test_duplicates_are_answered_again_and_run_once(adapter, peer, connect):
     assert counted(adapter, 4) == {"duplicates": 2, "resent": 1}
 
 
+@pytest.mark.parametrize("opcode, operands, masks, length, after", [
+    (p.FETCH_ADD, (0xFFFF0001, 0), (0, 0, 0), 4, 0x11111111_00010000),
+    (p.FETCH_ADD, (0x1_00000001, 0), (0, 0, 0x8000), 8, 0x11111112_00010000),
+    (p.COMPARE_SWAP, (0xAB << 56, 0xFF), (0xF0 << 56, 0xFF, 0), 8, 0xA1111111_0001FFFF),
+    (p.COMPARE_SWAP, (7, 0xFE), (0xFFFFFFFF, 0xFF, 0), 4, 0x11111111_0001FFFF),
+])
+def test_a_masked_atomic(peer, connect, opcode, operands, masks, length, after):
+    before = 0x11111111_0001FFFF
+    endpoint = connect()
+    endpoint.memory[:8] = struct.pack("=Q", before)
+    peer.send(0xC0 | opcode, 0,
+              struct.pack(">QIQQQQQI", *endpoint.place(), *operands, *masks, length))
+    found = struct.pack(">Q", before % 256**length)
+    assert peer.receive() == (p.ATOMIC_ACKNOWLEDGE, 0, p.aeth(p.ACK, 1) + found)
+    assert endpoint.memory[:8] == struct.pack("=Q", after)
+
+
 def test_the_rest_of_a_read_can_be_asked_for_again(peer, connect):
     endpoint = connect()
     endpoint.memory[:len(DATA)] = DATA

@@ -1,0 +1,25 @@
+# SPDX-License-Identifier: BSD-3-Clause
+
+ucx_env = verbs_env
+ucx_env.prepend('PYTHONPATH', meson.project_source_root() / 'app/test/roce')
+ucx_programs = [softhca_run]
+
+mpi = dependency('ompi-c', required: false, include_type: 'system')
+if mpi.found()
+    # Open MPI's libraries are not sanitized, and leak on their own.
+    allreduce = executable('allreduce', 'allreduce.c',
+            dependencies: mpi,
+            override_options: ['b_sanitize=none'])
+    ucx_env.set('ALLREDUCE', allreduce.full_path())
+    ucx_programs += allreduce
+endif
+
+foreach name : ['mpi', 'perftest_events', 'transports']
+    test('ucx_' + name, python,
+            args: [pytest_args, files('test_' + name + '.py')],
+            env: ucx_env,
+            depends: ucx_programs,
+            protocol: 'tap',
+            suite: 'ucx',
+            timeout: 900)
+endforeach
