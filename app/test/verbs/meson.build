@@ -4,7 +4,7 @@ verbs_test_deps = [test_lib_dep, ibverbs, mlx5, prm_dep]
 verbs_test_lib = static_library('verbs_test', 'peers.c', dependencies: verbs_test_deps)
 
 foreach subject : ['device', 'events', 'ioctls', 'faults', 'mkeys', 'progress',
-        'queues', 'unmapped', 'windows']
+        'queues', 'spdk_calls', 'unmapped', 'windows']
     test('verbs_' + subject, softhca_run,
             args: executable('test_verbs_' + subject, 'test_' + subject + '.c',
                     link_with: verbs_test_lib,

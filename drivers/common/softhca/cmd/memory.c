@@ -173,14 +173,14 @@ shca_create_mkey(struct shca_command *command)
 		check_indirect(command, &mkc, request.entries);
 	}
 	SHCA_REQUIRE(command,
-		     index == 0 || (index >= SHCA_FIRST_NUMBER && index >> SHCA_LOG_MAX_KEYS == 0 &&
-				    shca_find(command->hca, SHCA_MKEY, index) == NULL),
-		     "mkey index 0x%x is not free; give 0 for any", index);
+		     index == 0 || (index >= SHCA_FIRST_NUMBER && index >> SHCA_LOG_MAX_KEYS == 0),
+		     "mkey index 0x%x is out of range; give 0 for any", index);
 	mkey = shca_command_new(command, SHCA_MKEY, sizeof(*mkey) + (size_t)capacity * PRM_DS_SIZE);
 	if (mkey == NULL)
 		return;
 
-	if (index != 0)
+	/* The index is a wish. */
+	if (index != 0 && shca_find(command->hca, SHCA_MKEY, index) == NULL)
 		mkey->object.number = index;
 	mkey->key = mkey->object.number << PRM_KEY_TAG_BITS | mkc.key_tag;
 	mkey->flags = shca_mkey_flags(&mkc, UINT32_MAX);

@@ -2,6 +2,7 @@
 
 /* Numbers, dependencies and safe destruction of the adapter's objects. */
 
+#include <limits.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/random.h>
@@ -45,7 +46,8 @@ shca_tables_init(struct softhca *hca)
 		table->next = SHCA_FIRST_NUMBER;
 		/* Pages that no number has reached take no memory. */
 		table->slots = calloc(table->size, sizeof(*table->slots));
-		if (table->slots == NULL)
+		table->retired = calloc(table->size / CHAR_BIT, sizeof(*table->retired));
+		if (table->slots == NULL || table->retired == NULL)
 			return false;
 	}
 	return true;
@@ -64,7 +66,28 @@ shca_tables_free(struct softhca *hca)
 				shca_object_destroy(hca, object);
 		}
 		free(table->slots);
+		free(table->retired);
 	}
+}
+
+bool
+shca_is_retired(const struct softhca *hca, enum shca_type type, uint32_t number)
+{
+	const struct shca_table *table = &hca->tables[type];
+
+	return number < table->size &&
+	       (atomic_load(&table->retired[number / CHAR_BIT]) >> number % CHAR_BIT & 1);
+}
+
+/* Once they are half of the free numbers, so that the search for another stays short. */
+static void
+reuse_retired(struct shca_table *table)
+{
+	if (2 * table->retired_count < table->size - SHCA_FIRST_NUMBER - table->count)
+		return;
+	for (uint32_t i = 0; i < table->size / CHAR_BIT; i++)
+		atomic_store_explicit(&table->retired[i], 0, memory_order_relaxed);
+	table->retired_count = 0;
 }
 
 void *
@@ -87,10 +110,12 @@ shca_object_new(struct softhca *hca, enum shca_type type, size_t size)
 	/* A peer must not be able to guess one remote key from another. */
 	if (type == SHCA_MKEY && hca->transport != NULL && getrandom(&draw, sizeof(draw), 0) > 0)
 		table->next = SHCA_FIRST_NUMBER + draw % (table->size - SHCA_FIRST_NUMBER);
+	reuse_retired(table);
 	do {
 		object->number = table->next;
 		table->next = table->next + 1 == table->size ? SHCA_FIRST_NUMBER : table->next + 1;
-	} while (shca_find(hca, type, object->number) != NULL);
+	} while (shca_find(hca, type, object->number) != NULL ||
+		 shca_is_retired(hca, type, object->number));
 	return object;
 }
 
@@ -122,6 +147,10 @@ shca_object_publish(struct softhca *hca, struct shca_object *object)
 {
 	struct shca_table *table = &hca->tables[object->type];
 
+	if (shca_is_retired(hca, object->type, object->number)) {
+		table->retired[object->number / CHAR_BIT] &= ~(1U << object->number % CHAR_BIT);
+		table->retired_count--;
+	}
 	table->count++;
 	atomic_store(&table->slots[object->number], object);
 }
@@ -166,6 +195,8 @@ shca_object_destroy(struct softhca *hca, struct shca_object *object)
 	struct shca_table *table = &hca->tables[object->type];
 
 	table->count--;
+	table->retired[object->number / CHAR_BIT] |= 1U << object->number % CHAR_BIT;
+	table->retired_count++;
 	atomic_store(&table->slots[object->number], NULL);
 	release_empty_page(table, object->number);
 	if (!hca->has_thread)

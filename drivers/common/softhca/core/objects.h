@@ -52,11 +52,16 @@ struct shca_table {
 	uint32_t size;
 	uint32_t count;
 	uint32_t next; /* numbers go round, so that a stale one rarely names a new object */
+	/* A bit for each number whose object is destroyed. New objects avoid these. */
+	_Atomic uint8_t *retired;
+	uint32_t retired_count;
 };
 
 const char *shca_type_name(enum shca_type type);
 bool shca_tables_init(struct softhca *hca);
 void shca_tables_free(struct softhca *hca);
+/* Whether an object had that number until lately. */
+bool shca_is_retired(const struct softhca *hca, enum shca_type type, uint32_t number);
 /* A zeroed object with a number, hidden until published. NULL if memory or numbers run out. */
 void *shca_object_new(struct softhca *hca, enum shca_type type, size_t size);
 /* Keeps the other object from being destroyed before this one. */

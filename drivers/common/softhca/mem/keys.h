@@ -27,6 +27,7 @@ shca_access_writes(const struct shca_access *access)
 }
 
 const char *shca_right_name(uint32_t right);
+COLD void shca_note_missing_key(struct shca_qp *qp, uint32_t key);
 
 static SPECIALIZED bool
 shca_mkey_may_use(const struct shca_access *access, const struct shca_mkey *mkey, uint32_t key,
@@ -35,8 +36,10 @@ shca_mkey_may_use(const struct shca_access *access, const struct shca_mkey *mkey
 	const struct shca_qp *owner = access->owner;
 	struct shca_qp *qp = access->qp;
 
-	if (mkey == NULL || mkey->key != key)
-		return SHCA_REFUSE(qp, "there is no key 0x%x", key);
+	if (mkey == NULL || mkey->key != key) {
+		shca_note_missing_key(qp, key);
+		return false;
+	}
 	if (mkey->flags & PRM_UMR_FREE)
 		return SHCA_REFUSE(qp, "mkey 0x%x is free; a UMR must set it up first", key);
 	if (!(mkey->flags & right))

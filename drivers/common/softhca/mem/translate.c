@@ -21,6 +21,15 @@ shca_right_name(uint32_t right)
 	}
 }
 
+void
+shca_note_missing_key(struct shca_qp *qp, uint32_t key)
+{
+	const bool is_stale = shca_is_retired(qp->hca, SHCA_MKEY, key >> PRM_KEY_TAG_BITS);
+
+	shca_note_failure(qp, "there is no key 0x%x%s", key,
+			  is_stale ? ": it was deregistered; give the key of a live region" : "");
+}
+
 bool
 shca_walk_cycles(struct shca_access access, const struct shca_mkey *mkey, uint64_t offset,
 		 uint64_t length, unsigned int depth)

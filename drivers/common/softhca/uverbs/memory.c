@@ -3,6 +3,7 @@
 /* Protection domains, memory regions and windows, UMEMs and UARs. */
 
 #include <inttypes.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include <infiniband/verbs.h>
@@ -14,6 +15,23 @@
 #define NEEDS_LOCAL_WRITE (IB_UVERBS_ACCESS_REMOTE_WRITE | IB_UVERBS_ACCESS_REMOTE_ATOMIC)
 #define WRITES (IB_UVERBS_ACCESS_LOCAL_WRITE | IB_UVERBS_ACCESS_MW_BIND)
 #define KNOWN_ACCESS (((IB_UVERBS_ACCESS_HUGETLB << 1) - 1) | IB_UVERBS_ACCESS_OPTIONAL_RANGE)
+#define MAX_FREED_KEYS 4096
+
+/*
+ * Linux gives a new region the key that was freed last, and SPDK goes on using a key across that.
+ * Here a key comes back only for the same range and rights, so a stale one reaches nothing new.
+ */
+struct freed_key {
+	TAILQ_ENTRY(freed_key) link;
+	struct ib_uverbs_reg_mr request;
+	uint32_t index;
+};
+
+struct pd {
+	struct shuv_object object;
+	TAILQ_HEAD(freed_keys, freed_key) freed; /* the newest first */
+	unsigned int freed_count;
+};
 
 struct region {
 	struct shuv_object object;
@@ -25,16 +43,80 @@ struct uar {
 	unsigned int page;
 };
 
+static void
+forget_key(struct pd *pd, struct freed_key *key)
+{
+	TAILQ_REMOVE(&pd->freed, key, link);
+	pd->freed_count--;
+	free(key);
+}
+
+static void
+remember_key(struct shuv_context *context, struct shuv_object *object)
+{
+	const struct region *region = (struct region *)object;
+	/* A context that is closing may have let the PD go first. */
+	struct pd *pd = (struct pd *)context->slots[region->request.pd_handle].object;
+	struct freed_key *key;
+
+	if (pd == NULL || context->device->soft_caps.strict)
+		return;
+	key = malloc(sizeof(*key));
+	if (key == NULL)
+		return;
+	*key = (struct freed_key){ .request = region->request, .index = object->number };
+	TAILQ_INSERT_HEAD(&pd->freed, key, link);
+	if (++pd->freed_count > MAX_FREED_KEYS)
+		forget_key(pd, TAILQ_LAST(&pd->freed, freed_keys));
+}
+
+static bool
+is_same_region(const struct ib_uverbs_reg_mr *one, const struct ib_uverbs_reg_mr *other)
+{
+	return one->start == other->start && one->length == other->length &&
+	       one->hca_va == other->hca_va &&
+	       ((one->access_flags ^ other->access_flags) & ~IB_UVERBS_ACCESS_OPTIONAL_RANGE) == 0;
+}
+
+/* The mkey index that such a region had, or 0. */
+static uint32_t
+take_freed_key(struct pd *pd, const struct ib_uverbs_reg_mr *request)
+{
+	for (struct freed_key *key = TAILQ_FIRST(&pd->freed); key != NULL;
+	     key = TAILQ_NEXT(key, link)) {
+		const uint32_t index = key->index;
+
+		if (is_same_region(&key->request, request)) {
+			forget_key(pd, key);
+			return index;
+		}
+	}
+	return 0;
+}
+
+static void
+release_pd(struct shuv_context *context UNUSED, struct shuv_object *object)
+{
+	const struct pd *pd = (struct pd *)object;
+
+	for (struct freed_key *key = TAILQ_FIRST(&pd->freed), *next; key != NULL; key = next) {
+		next = TAILQ_NEXT(key, link);
+		free(key);
+	}
+}
+
 void
 shuv_alloc_pd(struct shuv_call *call)
 {
-	const struct shuv_object *pd = shuv_object_new(call, SHUV_PD, sizeof(*pd));
+	struct pd *pd = shuv_object_new(call, SHUV_PD, sizeof(*pd));
 
 	if (pd == NULL)
 		return;
+	TAILQ_INIT(&pd->freed);
+	pd->object.release = release_pd;
 	shuv_make_number(call, PRM_CMD_ALLOC_PD);
-	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_alloc_pd_resp, pd->handle);
-	SHUV_WRITE(call, UVERBS_ATTR_UHW_OUT, struct mlx5_ib_alloc_pd_resp, pd->number);
+	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_alloc_pd_resp, pd->object.handle);
+	SHUV_WRITE(call, UVERBS_ATTR_UHW_OUT, struct mlx5_ib_alloc_pd_resp, pd->object.number);
 }
 
 void
@@ -83,8 +165,8 @@ make_region(struct shuv_call *call, const struct ib_uverbs_reg_mr *request, stru
 {
 	const uint32_t access = request->access_flags;
 	uint8_t in[PRM_MAILBOX_SIZE];
-	struct shuv_object *pd;
 	struct region *region;
+	struct pd *pd;
 	uint32_t umem;
 
 	shuv_check(call, (request->start - request->hca_va) % sysconf(_SC_PAGESIZE) == 0, EINVAL,
@@ -96,7 +178,7 @@ make_region(struct shuv_call *call, const struct ib_uverbs_reg_mr *request, stru
 	region = shuv_object_new(call, SHUV_MR, sizeof(*region));
 	if (region == NULL)
 		return NULL;
-	shuv_object_needs(call, pd);
+	shuv_object_needs(call, &pd->object);
 	region->request = *request;
 	umem = shuv_make_umem(call, request->start, request->length, (access & WRITES) != 0);
 	prm_store_region(
@@ -106,16 +188,21 @@ make_region(struct shuv_call *call, const struct ib_uverbs_reg_mr *request, stru
 				  .remote_read = (access & IB_UVERBS_ACCESS_REMOTE_READ) != 0,
 				  .local_write = (access & IB_UVERBS_ACCESS_LOCAL_WRITE) != 0,
 				  .relaxed_ordering_write = is_relaxed(call->device, access),
-				  .pd = pd->number,
+				  .pd = pd->object.number,
 				  .start_address = request->hca_va,
 				  .length = request->length });
 	PRM_SET(prm_soft_mkey, in, takes_windows, (access & IB_UVERBS_ACCESS_MW_BIND) != 0);
 	if (old != NULL && shuv_good(call)) {
 		call->error = shuv_object_undo(call->context, old);
 		PRM_SET(prm_soft_mkey, in, index, old->number);
+	} else if (shuv_good(call)) {
+		PRM_SET(prm_soft_mkey, in, index, take_freed_key(pd, request));
 	}
 	shuv_make(call, in, sizeof(in));
-	return shuv_good(call) ? region : NULL;
+	if (!shuv_good(call))
+		return NULL;
+	region->object.release = remember_key;
+	return region;
 }
 
 void
@@ -171,6 +258,7 @@ shuv_rereg_mr(struct shuv_call *call)
 	SHUV_WRITE(call, UVERBS_ATTR_CORE_OUT, struct ib_uverbs_rereg_mr_resp,
 		   .lkey = key_of(&new->object), .rkey = key_of(&new->object));
 	spent = *old;
+	spent.object.release = NULL; /* its key is not freed */
 	spent.object.handle = new->object.handle;
 	new->object.handle = old->object.handle;
 	*old = *new;
