@@ -106,6 +106,16 @@ def test_a_bad_request_is_refused_and_breaks_the_qp(adapter, peer, connect, name
     assert untouched(endpoint) and endpoint.state() == e.IBV_QPS_ERR
 
 
+def test_a_denied_write_with_immediate_fails_its_receive(peer, connect):
+    endpoint = connect()
+    for _ in range(2):
+        endpoint.expect(4)
+    peer.send(p.WRITE_ONLY_IMMEDIATE, 0, p.reth(endpoint.place(END - 3), 4) + b"IMMDdata")
+    assert peer.reply() == (p.ACCESS_NAK, 0) and untouched(endpoint)
+    assert [endpoint.completion().status for _ in range(2)] == [
+        e.IBV_WC_LOC_ACCESS_ERR, e.IBV_WC_WR_FLUSH_ERR]
+
+
 def test_a_send_may_not_outgrow_its_receive(peer, connect):
     endpoint = connect()
     endpoint.expect(MTU + 3)
@@ -287,6 +297,7 @@ def test_a_datagram_needs_the_qkey_and_names_its_source(adapter, peer, connect):
         peer.send(p.UD | p.SEND_ONLY, 0, struct.pack(">II", qkey, 0x55) + text)
     completion = endpoint.succeed()
     assert (completion.byte_len, completion.src_qp) == (45, 0x55)
+    assert completion.sl == 0xA  # UDP and IPv4, as UCX reads it
     assert endpoint.memory[32:45] == (
         socket.inet_aton(peer.address) + socket.inet_aton(adapter.address) + b"right")
     assert counted(adapter, 3) == {"undelivered": 1, "bad_qkey": 1}

@@ -110,6 +110,20 @@ take_receive(struct shca_delivery *delivery, struct shca_receive *receive)
 				receive->index, delivery->qp->object.number);
 }
 
+/* On a reliable QP, a write with immediate data has its receive WQE tell of the error. */
+enum shca_resp_status
+shca_responder_deny(struct shca_delivery *delivery)
+{
+	if (delivery->request->has_immediate && shca_qp_is_reliable(delivery->qp)) {
+		struct shca_receive receive;
+		const enum shca_resp_status resp_status = take_receive(delivery, &receive);
+
+		if (resp_status != SHCA_ACCEPTED)
+			return resp_status;
+	}
+	return shca_responder_refuse(delivery, SHCA_ACCESS_ERROR, PRM_SYNDROME_LOCAL_ACCESS);
+}
+
 static enum shca_resp_status
 find_key_to_invalidate(struct shca_delivery *delivery, struct shca_mkey **found)
 {
@@ -206,7 +220,7 @@ shca_responder_stream(struct shca_delivery *delivery, struct shca_stream *stream
 	if (shca_stream_move(stream, &delivery->memory, offset, bytes, length, is_last))
 		return SHCA_ACCEPTED;
 	if (delivery->request->action != SHCA_SEND)
-		return shca_responder_refuse(delivery, SHCA_ACCESS_ERROR, PRM_SYNDROME_NONE);
+		return shca_responder_deny(delivery);
 	return shca_responder_refuse(delivery, SHCA_OPERATION_ERROR, PRM_SYNDROME_LOCAL_PROTECTION);
 }
 

@@ -71,6 +71,8 @@ void shca_responder_flush(struct shca_delivery *delivery);
 COLD enum shca_resp_status shca_responder_refuse(struct shca_delivery *delivery,
 						 enum shca_resp_status resp_status,
 						 enum prm_syndrome syndrome);
+/* Refuses an RDMA or an atomic for its key or range. */
+COLD enum shca_resp_status shca_responder_deny(struct shca_delivery *delivery);
 enum shca_resp_status shca_responder_begin_send(struct shca_delivery *delivery);
 enum shca_resp_status shca_responder_open_receive(struct shca_delivery *delivery, uint64_t offset,
 						  uint32_t length,
@@ -156,7 +158,7 @@ shca_responder_open(struct shca_delivery *delivery, uint32_t offset, uint32_t le
 					   delivery->request->length);
 	/* InfiniBand does not check the R_Key of an RDMA of zero bytes. */
 	if (UNLIKELY(!shca_sgl_resolve(&delivery->memory, offset, length, resolved)))
-		return shca_responder_refuse(delivery, SHCA_ACCESS_ERROR, PRM_SYNDROME_NONE);
+		return shca_responder_deny(delivery);
 	return SHCA_ACCEPTED;
 }
 

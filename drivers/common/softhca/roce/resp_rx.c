@@ -127,6 +127,7 @@ store(struct shca_receiver *receiver, const struct shca_packet *packet)
 static enum shca_resp_status
 find_receive_for_immediate(struct shca_receiver *receiver)
 {
+	receiver->request.has_immediate = true;
 	if (!receiver->has_spare_receive)
 		return shca_responder_await_receive(&receiver->delivery);
 	receiver->has_spare_receive = false;
