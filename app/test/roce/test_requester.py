@@ -139,6 +139,31 @@ def test_a_key_that_is_gone_is_not_read_again(peer, connect):
     assert statuses(endpoint, 1) == [e.IBV_WC_LOC_PROT_ERR]
 
 
+@pytest.mark.parametrize("opcode, operands, response, status", [
+    (e.IBV_WR_RDMA_READ, (), (p.RESPONSE_ONLY, p.ACK, DATA[:8]), e.IBV_WC_LOC_PROT_ERR),
+    (e.IBV_WR_RDMA_READ, (), (p.ACKNOWLEDGE, p.ACCESS_NAK, b""), e.IBV_WC_REM_ACCESS_ERR),
+    (e.IBV_WR_ATOMIC_FETCH_AND_ADD, (1,), (p.ATOMIC_ACKNOWLEDGE, p.ACK, DATA[:8]),
+     e.IBV_WC_LOC_PROT_ERR),
+], ids=["read", "refused read", "atomic"])
+def test_a_local_key_is_checked_at_the_response(peer, connect, opcode, operands, response, status):
+    endpoint = connect()
+    endpoint.post(opcode, 8, local=(endpoint.base, endpoint.mr.lkey ^ 1), remote=FAR,
+                  operands=operands)
+    endpoint.post(e.IBV_WR_SEND, 4, tag=1)
+    kind, syndrome, data = response
+    peer.send(kind, peer.receive().psn, p.aeth(syndrome) + data)
+    assert statuses(endpoint, 2) == [status, FLUSHED]
+    assert not any(endpoint.memory[:])
+
+
+def test_no_part_of_a_read_lands_if_it_ends_outside_its_local_key(peer, connect):
+    endpoint = connect()
+    endpoint.post(e.IBV_WR_RDMA_READ, 1 << 17, remote=FAR)
+    peer.send(p.RESPONSE_FIRST, peer.receive().psn, p.aeth(p.ACK) + DATA[:MTU])
+    assert statuses(endpoint, 1) == [e.IBV_WC_LOC_PROT_ERR]
+    assert not any(endpoint.memory[:])
+
+
 def test_a_read_asks_for_what_was_lost(peer, connect):
     endpoint = connect()
     endpoint.post(e.IBV_WR_RDMA_READ, 3 * MTU, remote=FAR)

@@ -228,6 +228,19 @@ a_wrapped_dek_needs_a_login(void **state __rte_unused)
 			    "wrapped under the login's KEK");
 }
 
+static void
+the_default_timestamp_format_needs_no_real_time_clock(void **state __rte_unused)
+{
+	struct rig_mailbox in;
+
+	RIG_OPEN(.model = "cx6dx");
+	in = rig_qp_mailbox();
+	PRM_SET(prm_qpc, in.in + QPC, timestamp_format, PRM_TIMESTAMP_DEFAULT);
+	rig_command(in);
+	PRM_SET(prm_qpc, in.in + QPC, timestamp_format, PRM_TIMESTAMP_REAL_TIME);
+	rig_command_refused(in, PRM_STATUS_BAD_PARAMETER, "timestamp format 2");
+}
+
 int
 main(void)
 {
@@ -240,6 +253,7 @@ main(void)
 		rig_test(a_command_with_one_bad_field_is_refused),
 		rig_test(bf3_insists_on_its_timestamp_format_but_not_on_relaxed_ordering),
 		rig_test(a_wrapped_dek_needs_a_login),
+		rig_test(the_default_timestamp_format_needs_no_real_time_clock),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -31,8 +31,6 @@ a_requesters_own_fault_leaves_the_responder_alone(void **state __rte_unused)
 		  SYNDROME(LOCAL_PROTECTION), "outside" },
 		{ MESSAGE(RDMA_READ, AT(rig.data.src), SGES(unwritable)),
 		  SYNDROME(LOCAL_PROTECTION), "local write" },
-		{ MESSAGE(FETCH_ADD, AT(rig.data.src), .atomic = { 1 }, SGES(unwritable)),
-		  SYNDROME(LOCAL_PROTECTION), "local write" },
 		{ MESSAGE(FETCH_ADD, AT(rig.data.dst), .atomic = { 1 }, FROM_SRC(4)),
 		  SYNDROME(LOCAL_LENGTH), "4 bytes for the result" },
 		{ MESSAGE(SEND, FROM_SRC(0)), SYNDROME(LOCAL_LENGTH), "2 GiB" },
@@ -71,7 +69,7 @@ a_bad_remote_access_stops_both_sides(void **state __rte_unused)
 		bool is_invalid;
 	} cases[] = {
 		{ PRM_OPCODE_RDMA_WRITE, NO_KEY, dst, "no key" },
-		{ PRM_OPCODE_RDMA_WRITE_IMMEDIATE, small, dst + 57, "outside" },
+		{ PRM_OPCODE_RDMA_WRITE, small, dst + 57, "outside" },
 		{ PRM_OPCODE_RDMA_WRITE, local, dst, "remote write" },
 		{ PRM_OPCODE_RDMA_READ, local, dst, "remote read" },
 		{ PRM_OPCODE_RDMA_READ, foreign, dst, "belongs to PD" },
@@ -96,6 +94,55 @@ a_bad_remote_access_stops_both_sides(void **state __rte_unused)
 		peer_expect_error(server, PRM_CQE_RESPONDER_ERROR, SYNDROME(FLUSHED));
 		assert_int_equal(peer_state(server), PRM_QP_ERROR);
 	}
+}
+
+static void
+an_atomic_with_a_bad_local_key_has_run_at_the_target(void **state __rte_unused)
+{
+	const uint64_t sum = *(uint64_t *)rig.data.dst + 5;
+
+	peer_post(client,
+		  MESSAGE(FETCH_ADD, AT(rig.data.dst), .atomic = { 5 }, SGES({ 0, 8, NO_KEY })));
+	rig_assert_reason("no key 0xdead00");
+	peer_expect_error(client, PRM_CQE_REQUESTER_ERROR, SYNDROME(LOCAL_PROTECTION));
+	rig_assert_written(rig.data.dst, (const uint8_t *)&sum, sizeof(sum));
+	assert_int_equal(peer_state(server), PRM_QP_RTS);
+}
+
+static void
+with_two_bad_keys_the_one_that_is_needed_first_fails(void **state __rte_unused)
+{
+	static const struct {
+		enum prm_opcode opcode;
+		enum prm_syndrome syndrome;
+	} cases[] = {
+		{ PRM_OPCODE_RDMA_WRITE, SYNDROME(LOCAL_PROTECTION) },
+		{ PRM_OPCODE_RDMA_READ, SYNDROME(REMOTE_ACCESS) },
+		{ PRM_OPCODE_FETCH_ADD, SYNDROME(REMOTE_ACCESS) },
+		{ PRM_OPCODE_COMPARE_SWAP, SYNDROME(REMOTE_ACCESS) },
+	};
+
+	for (size_t i = 0; i < RTE_DIM(cases); i++) {
+		PEERS_PAIR(0);
+		peer_post(client, &(struct mlx5sig_send_wr){ .opcode = cases[i].opcode,
+							     .rkey = NO_KEY,
+							     SGES({ 0, 8, NO_KEY }) });
+		expect_failed_request(cases[i].syndrome, "no key");
+		if (cases[i].syndrome == SYNDROME(REMOTE_ACCESS))
+			peers_expect_event(PRM_EVENT_ACCESS_ERROR, server->qpn);
+	}
+}
+
+static void
+a_denied_write_with_immediate_fails_its_receive(void **state __rte_unused)
+{
+	for (int i = 0; i < 2; i++)
+		peer_receive(server, rig_sge(rig.data.aux, 100));
+	peer_post(client, MESSAGE(RDMA_WRITE_IMMEDIATE, .rkey = NO_KEY, FROM_SRC(8)));
+	expect_failed_request(SYNDROME(REMOTE_ACCESS), "no key");
+	peer_expect_error(server, PRM_CQE_RESPONDER_ERROR, SYNDROME(LOCAL_ACCESS));
+	peer_expect_error(server, PRM_CQE_RESPONDER_ERROR, SYNDROME(FLUSHED));
+	peers_expect_no_event();
 }
 
 static void
@@ -286,6 +333,9 @@ main(void)
 	const struct CMUnitTest tests[] = {
 		peers_test(a_requesters_own_fault_leaves_the_responder_alone),
 		peers_test(a_bad_remote_access_stops_both_sides),
+		peers_test(an_atomic_with_a_bad_local_key_has_run_at_the_target),
+		peers_test(with_two_bad_keys_the_one_that_is_needed_first_fails),
+		peers_test(a_denied_write_with_immediate_fails_its_receive),
 		peers_test(a_right_taken_from_a_qp_makes_the_request_invalid),
 		peers_test(a_bad_receive_fails_on_both_sides),
 		peers_test(a_peer_that_does_not_answer_uses_up_the_retries),

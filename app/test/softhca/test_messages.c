@@ -77,6 +77,7 @@ static void
 a_datagram_comes_after_its_ip_header(void **state __rte_unused)
 {
 	uint8_t expected[PRM_GRH_SIZE + 101] = { 0 };
+	struct prm_cqe_source source;
 	struct prm_datagram address;
 
 	PEERS_PAIR(.service = PRM_SERVICE_UD);
@@ -84,8 +85,9 @@ a_datagram_comes_after_its_ip_header(void **state __rte_unused)
 	address.qkey = UINT32_C(1) << 31; /* the sender's own */
 	peer_receive(server, rig_sge(rig.data.dst, sizeof(expected)));
 	peer_run(client, MESSAGE(SEND, .destination = &address, FROM_SRC(101)));
-	assert_int_equal(PRM_GET(prm_cqe_source, peer_cqe(server, PRM_CQE_SEND), source_qpn),
-			 client->qpn);
+	source = prm_cqe_source_load(peer_cqe(server, PRM_CQE_SEND));
+	assert_int_equal(source.source_qpn, client->qpn);
+	assert_int_equal(source.service_level, 0xa); /* UDP and IPv4, as UCX reads it */
 	/* 156 bytes of UDP from 10.0.0.1 to itself, with RFC 1071's sum. */
 	ref_from_hex("4500009c00004000401126500a0000010a000001", expected + 20, 20);
 	memcpy(expected + PRM_GRH_SIZE, rig.data.src, 101);

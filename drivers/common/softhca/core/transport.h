@@ -48,11 +48,11 @@ struct shca_transport {
 	/* At RTR2RTS, once qp->context has the requester's fields. */
 	void (*start)(void *connection);
 	/*
-	 * Takes a send, RDMA or atomic whose local keys are checked; wr must be copied. Honours
-	 * ctrl's fence and cqe_mode. If transforms is set, a local mkey has a BSF, so the data
-	 * needs a stage. Marks the keys with shca_sgl_note_use(). Returns SHCA_SENT,
-	 * SHCA_UNFINISHED after holds_back, or SHCA_FAILED, which is also the answer to an opcode
-	 * that the transport lacks.
+	 * Takes a send, RDMA or atomic whose local keys are checked (see has_bad_keys); wr must be
+	 * copied. Honours ctrl's fence and cqe_mode. If transforms is set, a local mkey may have a
+	 * BSF, so the data needs a stage. Marks the keys with shca_sgl_note_use(). Returns
+	 * SHCA_SENT, SHCA_UNFINISHED after holds_back, or SHCA_FAILED, which is also the answer to
+	 * an opcode that the transport lacks.
 	 */
 	enum shca_wqe_status (*post)(void *connection, const struct prm_ctrl *ctrl,
 				     struct shca_wr *wr, bool transforms);

@@ -140,14 +140,34 @@ shca_conclude_refusal(const struct shca_delivery *delivery, enum shca_resp_statu
 	return fail_with(delivery->worker, syndromes[resp_status]);
 }
 
+/* The peer carries the request out, or its refusal comes first. */
+static COLD enum shca_wqe_status
+deliver_and_lose_response(struct shca_qp *qp, struct shca_qp *peer, const struct shca_wr *wr)
+{
+	const struct shca_failure local_failure = qp->failure;
+	struct shca_delivery delivery = { .worker = qp, .qp = peer, .request = &wr->request };
+	struct shca_resolved_sgl remote;
+	uint8_t found[sizeof(uint64_t)];
+	const enum shca_resp_status resp_status =
+		shca_ask_responder(&delivery, wr->request.action, &remote, found);
+
+	if (resp_status != SHCA_ACCEPTED)
+		return shca_conclude_refusal(&delivery, resp_status);
+	shca_responder_end(&delivery);
+	qp->failure = local_failure;
+	return SHCA_FAILED;
+}
+
 enum shca_wqe_status
 shca_route_message(struct shca_qp *qp, struct prm_ctrl ctrl, struct shca_wr *wr,
 		   struct shca_resolved_sgl *local)
 {
 	struct shca_qp *peer;
 
+	wr->has_bad_keys = local == NULL;
 	if (qp->connection != NULL)
-		return qp->hca->transport->post(qp->connection, &ctrl, wr, local->transforms);
+		return qp->hca->transport->post(qp->connection, &ctrl, wr,
+						local == NULL || local->transforms);
 	if (qp->context.service == PRM_SERVICE_UD && qp->hca->transport != NULL &&
 	    qp->hca->transport->post_datagram != NULL &&
 	    !is_for_this_adapter(qp->hca, &wr->destination))
@@ -156,8 +176,10 @@ shca_route_message(struct shca_qp *qp, struct prm_ctrl ctrl, struct shca_wr *wr,
 						       find_connected_peer(qp);
 	if (shca_port_is_down(qp->hca) && needs_port(qp, wr))
 		peer = NULL;
-	return peer != NULL ? shca_deliver(qp, peer, wr, wr->request.action, local, true) :
-			      await_peer(qp);
+	if (peer == NULL)
+		return await_peer(qp);
+	return local != NULL ? shca_deliver(qp, peer, wr, wr->request.action, local, true) :
+			       deliver_and_lose_response(qp, peer, wr);
 }
 
 enum shca_wqe_status

@@ -16,12 +16,29 @@
 enum shca_wqe_status shca_execute_any_message(struct shca_qp *qp, struct prm_ctrl ctrl);
 /* The same by way of shca_route_message(), even if the QP is its own peer. */
 enum shca_wqe_status shca_execute_routed(struct shca_qp *qp, struct prm_ctrl ctrl);
-/* Finds the peer or the transport, and hands the message over. */
+/*
+ * Finds the peer or the transport, and hands the message over. local is NULL for a read or an
+ * atomic whose local keys have failed their check.
+ */
 enum shca_wqe_status shca_route_message(struct shca_qp *qp, struct prm_ctrl ctrl,
 					struct shca_wr *wr, struct shca_resolved_sgl *local);
 /* What a responder's status other than SHCA_ACCEPTED means for the requester's WQE. */
 COLD enum shca_wqe_status shca_conclude_refusal(const struct shca_delivery *delivery,
 						enum shca_resp_status resp_status);
+
+/* The responder's checks. An atomic is then done, and anything else has its memory in remote. */
+static SPECIALIZED enum shca_resp_status
+shca_ask_responder(struct shca_delivery *delivery, enum shca_action action,
+		   struct shca_resolved_sgl *remote, void *found)
+{
+	const enum shca_resp_status resp_status = shca_responder_begin(delivery);
+
+	if (UNLIKELY(resp_status != SHCA_ACCEPTED))
+		return resp_status;
+	return action == SHCA_ATOMIC ?
+		       shca_responder_atomic(delivery, found) :
+		       shca_responder_open(delivery, 0, delivery->request->length, remote);
+}
 
 static SPECIALIZED enum shca_wqe_status
 shca_deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_wr *wr, enum shca_action action,
@@ -37,11 +54,7 @@ shca_deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_wr *wr, enum 
 	delivery.worker = qp;
 	delivery.qp = peer;
 	delivery.request = request;
-	resp_status = shca_responder_begin(&delivery);
-	if (LIKELY(resp_status == SHCA_ACCEPTED))
-		resp_status = action == SHCA_ATOMIC ?
-				      shca_responder_atomic(&delivery, found) :
-				      shca_responder_open(&delivery, 0, request->length, &remote);
+	resp_status = shca_ask_responder(&delivery, action, &remote, found);
 	if (UNLIKELY(resp_status != SHCA_ACCEPTED))
 		return shca_conclude_refusal(&delivery, resp_status);
 
@@ -72,9 +85,11 @@ shca_start_message(struct shca_qp *qp, const struct prm_ctrl *ctrl, bool may_ski
 	if (UNLIKELY(!shca_wr_parse(qp, ctrl, &wr)))
 		return SHCA_FAILED;
 	qp->sq.byte_count = wr.request.length;
-	if (!shca_sgl_resolve(&wr.local, 0, wr.request.length, &local)) {
+	if (UNLIKELY(!shca_sgl_resolve(&wr.local, 0, wr.request.length, &local))) {
 		shca_set_syndrome(qp, PRM_SYNDROME_LOCAL_PROTECTION);
-		return SHCA_FAILED;
+		/* A card needs the local keys of a read or an atomic only for the response. */
+		return wr.request.action >= SHCA_READ ? shca_route_message(qp, *ctrl, &wr, NULL) :
+							SHCA_FAILED;
 	}
 	if (may_skip_routing && LIKELY(qp->is_own_peer))
 		return shca_deliver(qp, qp, &wr, shca_wr_kinds[ctrl->opcode].action, &local, false);

@@ -12,6 +12,8 @@
 struct shca_wr {
 	struct shca_request request;
 	struct prm_datagram destination; /* on a UD QP */
+	/* Of a read or an atomic: a transport checks local again when the response arrives. */
+	bool has_bad_keys;
 	struct shca_sgl local;
 };
 

@@ -194,6 +194,15 @@ take_ack(struct shca_connection *connection, const struct prm_aeth *aeth, uint64
 	}
 }
 
+/* All of them, before a byte lands. A UMR of another QP may have mended them since the post. */
+static bool
+check_keys_again(struct shca_wr *wr)
+{
+	wr->has_bad_keys =
+		!shca_sgl_open(&wr->local, 0, wr->request.length, &(struct shca_resolved_sgl){ 0 });
+	return !wr->has_bad_keys;
+}
+
 /* First, Middle and Last are not told apart: Linux answers a repeated read without a First. */
 static void
 take_data(struct shca_connection *connection, const struct shca_packet *packet, uint64_t psn)
@@ -214,7 +223,8 @@ take_data(struct shca_connection *connection, const struct shca_packet *packet, 
 		return;
 	}
 	shca_corrupt_if_due(connection->qp, message->serial, offset, bytes, length);
-	if (!shca_stream_move(&message->stream, &message->wr.local, offset, bytes, length,
+	if ((message->wr.has_bad_keys && !check_keys_again(&message->wr)) ||
+	    !shca_stream_move(&message->stream, &message->wr.local, offset, bytes, length,
 			      psn + 1 == message->end_psn))
 		shca_sender_fail(connection, message, PRM_SYNDROME_LOCAL_PROTECTION);
 	else if (!shca_connection_is_broken(connection))

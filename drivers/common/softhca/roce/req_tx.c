@@ -87,7 +87,7 @@ must_wait(const struct shca_connection *connection, const struct prm_ctrl *ctrl,
 	const struct shca_sender *sender = &connection->sender;
 
 	if (sender->end - sender->oldest == sender->capacity || is_fenced_off(sender, ctrl) ||
-	    may_yet_drain(connection))
+	    may_yet_drain(connection) || shca_message_at(sender, sender->end - 1)->wr.has_bad_keys)
 		return true;
 	return request->action >= SHCA_READ &&
 	       sender->reads >> connection->qp->context.log_reads_requester != 0;
