@@ -32,3 +32,11 @@ test('cm_removal', softhca_run,
                        dependencies: [test_lib_dep, rdmacm, ibverbs])],
         suite: 'cm',
         timeout: 300)
+
+test('cm_fio', python,
+        args: [pytest_args, files('test_fio.py')],
+        env: cm_env,
+        depends: softhca_run,
+        protocol: 'tap',
+        suite: 'cm',
+        timeout: 900)
