@@ -109,9 +109,6 @@ arming_for_solicited_entries_does_not_narrow_an_arming_for_all(void **state __at
 {
 	make_pair();
 	arm(false);
-	/* The adapter has seen the arming once it has run a later doorbell. */
-	assert_int_equal(rdma(sender, IBV_WR_RDMA_WRITE, buffer, buffer), IBV_WC_SUCCESS);
-	expect_silence(channel->fd);
 	arm(true);
 	send_one();
 	take_event();

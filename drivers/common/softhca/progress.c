@@ -6,6 +6,7 @@
  */
 
 #include <errno.h>
+#include <limits.h>
 
 #include "core/clock.h"
 #include "core/transport.h"
@@ -142,6 +143,19 @@ softhca_after_post(struct softhca *hca, const void *queue)
 	if (!serve_post(hca))
 		shca_thread_prompt(hca);
 	posts.last = shca_now();
+}
+
+void
+softhca_take_armings(struct softhca *hca)
+{
+	struct loan loan;
+
+	borrow_thread(&loan);
+	shca_lock(hca);
+	hca->poller.swept = NULL; /* so that the sweep covers all records */
+	shca_run_round(hca, UINT_MAX);
+	shca_unlock(hca);
+	return_thread(&loan);
 }
 
 void

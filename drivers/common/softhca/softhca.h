@@ -123,6 +123,8 @@ bool softhca_on_empty_poll(struct softhca *hca);
 /* Around the ringing of a doorbell. One thread's doorbells then run in their order. */
 void softhca_before_post(struct softhca *hca, const void *queue);
 void softhca_after_post(struct softhca *hca, const void *queue);
+/* Takes the armings that CQs have now, before one for solicited entries overwrites its record. */
+void softhca_take_armings(struct softhca *hca);
 /* A CQ was armed, so the program may sleep. */
 void softhca_on_arm(struct softhca *hca);
 /* Before the process exits: waits until the writes that have landed here are acknowledged. */

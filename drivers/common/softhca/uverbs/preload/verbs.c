@@ -108,9 +108,15 @@ START_POLL(3)
 static int
 req_notify_cq(struct ibv_cq *cq, int solicited_only)
 {
-	const int error = PROVIDER(req_notify_cq, req_notify_cq)(cq, solicited_only);
+	static atomic_bool has_armed_for_all;
 	struct softhca *hca = shuv_running_adapter();
+	int error;
 
+	if (hca != NULL && solicited_only && atomic_exchange(&has_armed_for_all, false))
+		softhca_take_armings(hca);
+	error = PROVIDER(req_notify_cq, req_notify_cq)(cq, solicited_only);
+	if (!solicited_only)
+		atomic_store(&has_armed_for_all, true);
 	if (hca != NULL)
 		softhca_on_arm(hca);
 	return error;
