@@ -6,10 +6,7 @@ ucx_programs = [softhca_run]
 
 mpi = dependency('ompi-c', required: false, include_type: 'system')
 if mpi.found()
-    # Open MPI's libraries are not sanitized, and leak on their own.
-    allreduce = executable('allreduce', 'allreduce.c',
-            dependencies: mpi,
-            override_options: ['b_sanitize=none'])
+    allreduce = executable('allreduce', 'allreduce.c', dependencies: mpi)
     ucx_env.set('ALLREDUCE', allreduce.full_path())
     ucx_programs += allreduce
 endif
