@@ -148,9 +148,13 @@ deliver_and_lose_response(struct shca_qp *qp, struct shca_qp *peer, const struct
 	struct shca_delivery delivery = { .worker = qp, .qp = peer, .request = &wr->request };
 	struct shca_resolved_sgl remote;
 	uint8_t found[sizeof(uint64_t)];
-	const enum shca_resp_status resp_status =
-		shca_ask_responder(&delivery, wr->request.action, &remote, found);
+	enum shca_resp_status resp_status = shca_responder_begin(&delivery);
 
+	if (resp_status == SHCA_ACCEPTED)
+		resp_status =
+			wr->request.action == SHCA_ATOMIC ?
+				shca_responder_atomic(&delivery, found) :
+				shca_responder_open(&delivery, 0, wr->request.length, &remote);
 	if (resp_status != SHCA_ACCEPTED)
 		return shca_conclude_refusal(&delivery, resp_status);
 	shca_responder_end(&delivery);

@@ -26,20 +26,6 @@ enum shca_wqe_status shca_route_message(struct shca_qp *qp, struct prm_ctrl ctrl
 COLD enum shca_wqe_status shca_conclude_refusal(const struct shca_delivery *delivery,
 						enum shca_resp_status resp_status);
 
-/* The responder's checks. An atomic is then done, and anything else has its memory in remote. */
-static SPECIALIZED enum shca_resp_status
-shca_ask_responder(struct shca_delivery *delivery, enum shca_action action,
-		   struct shca_resolved_sgl *remote, void *found)
-{
-	const enum shca_resp_status resp_status = shca_responder_begin(delivery);
-
-	if (UNLIKELY(resp_status != SHCA_ACCEPTED))
-		return resp_status;
-	return action == SHCA_ATOMIC ?
-		       shca_responder_atomic(delivery, found) :
-		       shca_responder_open(delivery, 0, delivery->request->length, remote);
-}
-
 static SPECIALIZED enum shca_wqe_status
 shca_deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_wr *wr, enum shca_action action,
 	     struct shca_resolved_sgl *local, bool may_be_corrupted)
@@ -54,7 +40,11 @@ shca_deliver(struct shca_qp *qp, struct shca_qp *peer, struct shca_wr *wr, enum 
 	delivery.worker = qp;
 	delivery.qp = peer;
 	delivery.request = request;
-	resp_status = shca_ask_responder(&delivery, action, &remote, found);
+	resp_status = shca_responder_begin(&delivery);
+	if (LIKELY(resp_status == SHCA_ACCEPTED))
+		resp_status = action == SHCA_ATOMIC ?
+				      shca_responder_atomic(&delivery, found) :
+				      shca_responder_open(&delivery, 0, request->length, &remote);
 	if (UNLIKELY(resp_status != SHCA_ACCEPTED))
 		return shca_conclude_refusal(&delivery, resp_status);
 
