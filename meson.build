@@ -108,6 +108,7 @@ if get_option('tests')
     executable('bench_gcm', 'devtools/bench_gcm.c', dependencies: [dpdk, openssl])
     executable('bench_remote', 'devtools/bench_remote.c', dependencies: crypto_mlx5sig_dep)
     executable('peer_udp', 'devtools/peer_udp.c')
+    executable('peer_udp_latency', 'devtools/peer_udp_latency.c')
     executable('host_cost', 'devtools/host_cost.c', dependencies: dpdk)
 
     # Debian's python3-* packages belong to the system's interpreter.
