@@ -49,6 +49,8 @@ compare(enum sample_kind kind, uint32_t length, uint64_t *seed)
 
 		assert_memory_equal(&sums, &expected, sizeof(sums));
 	}
+	assert_int_equal(shca_crc32(length, fenced_job(data, length, 0).src, length),
+			 crc32(length, data, length));
 	free(data);
 }
 

@@ -67,6 +67,12 @@ return_thread(const struct loan *loan)
 	errno = loan->error;
 }
 
+static void
+note_poll(struct softhca *hca, uint64_t time)
+{
+	atomic_store_explicit(&hca->handover.last_poll, time, memory_order_relaxed);
+}
+
 bool
 softhca_on_empty_poll(struct softhca *hca)
 {
@@ -76,12 +82,14 @@ softhca_on_empty_poll(struct softhca *hca)
 	posts.in_a_row = 0;
 	borrow_thread(&loan);
 	if (try_lock(hca)) {
-		atomic_store_explicit(&hca->handover.last_poll, SHCA_POLLING, memory_order_relaxed);
+		note_poll(hca, SHCA_POLLING);
 		round = shca_run_round(hca, SHCA_SWEEP);
 		posts.unserved = NULL;
 		shca_unlock(hca);
+	} else {
+		sched_yield(); /* whoever has the lock may be waiting for this CPU */
 	}
-	atomic_store_explicit(&hca->handover.last_poll, shca_now(), memory_order_relaxed);
+	note_poll(hca, shca_now());
 	/* This may be the program's last poll, and the round may have left packets to send. */
 	if (round.awaits_peer && (round.queues_worked || round.netdev_worked))
 		shca_thread_prompt(hca);
@@ -108,16 +116,22 @@ softhca_before_post(struct softhca *hca, const void *queue)
 
 /* Returns whether nothing is left for a later round. */
 static bool
-serve_post(struct softhca *hca)
+serve_post(struct softhca *hca, uint64_t now)
 {
+	/* The time that this takes is no sign that the program has stopped polling. */
+	const bool spins = shca_program_spins(&hca->handover, now);
 	struct loan loan;
 	bool is_done = false;
 
 	borrow_thread(&loan);
 	if (try_lock(hca)) {
+		if (spins)
+			note_poll(hca, SHCA_POLLING);
 		shca_poll_queues(hca, SHCA_SWEEP);
 		posts.unserved = NULL;
 		is_done = hca->transport == NULL || hca->transport->send(hca->netdev);
+		if (spins)
+			note_poll(hca, shca_now());
 		shca_unlock(hca);
 	}
 	return_thread(&loan);
@@ -140,7 +154,7 @@ softhca_after_post(struct softhca *hca, const void *queue)
 		shca_thread_prompt(hca);
 		return;
 	}
-	if (!serve_post(hca))
+	if (!serve_post(hca, now))
 		shca_thread_prompt(hca);
 	posts.last = shca_now();
 }

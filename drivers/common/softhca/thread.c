@@ -34,8 +34,6 @@
 #define STREAM_WAKEUPS 16
 #define SHORTEST_SLICE_NS 100000
 
-/* A program that has polled within this time is taken to be spinning. */
-#define SPINNING_NS 50000
 #define SHORTEST_PARK_NS 50000
 #define LONGEST_PARK_NS 1000000
 /* If work had to wait for a parked thread, it stays unparked this long, doubled for each repeat. */
@@ -161,7 +159,7 @@ may_park(const struct shca_handover *handover, const struct parking *parking)
 {
 	const uint64_t now = shca_now();
 
-	return atomic_load(&handover->last_poll) > now - SPINNING_NS &&
+	return shca_program_spins(handover, now) &&
 	       now >= parking->not_before && now >= atomic_load(&handover->no_parking_until);
 }
 

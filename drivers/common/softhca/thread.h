@@ -9,8 +9,15 @@
 
 #include "core/hca.h"
 
-/* In handover.last_poll, while a poll is running a round. */
+/* In handover.last_poll, while a spinning program is running a round. */
 #define SHCA_POLLING UINT64_MAX
+#define SHCA_SPINNING_NS 50000
+
+static inline bool
+shca_program_spins(const struct shca_handover *handover, uint64_t now)
+{
+	return atomic_load(&handover->last_poll) > now - SHCA_SPINNING_NS;
+}
 
 /* Returns 0 or an errno, as pthread_create() does. */
 int shca_thread_start(struct softhca *hca);

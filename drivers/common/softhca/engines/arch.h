@@ -26,6 +26,8 @@ struct shca_arch {
 
 	/* Starts shca_sum(): sums as many leading bytes as suit the path, and returns how many. */
 	size_t (*sum)(enum shca_path path, struct shca_sums *sums, const uint8_t *data, size_t len);
+	/* Stands in for ISA-L's crc32_gzip_refl(). */
+	uint32_t (*crc32)(uint32_t crc, const uint8_t *data, size_t len);
 	/* Cleans up the CPU's state after a call into ISA-L. */
 	void (*leave_isal)(void);
 };

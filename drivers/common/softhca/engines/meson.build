@@ -8,7 +8,7 @@ engines_deps = [gcrypt, isal, libdeflate, lz4, threads, xxhash, zlib]
 engines_kernels = []
 
 if host_machine.cpu_family() == 'x86_64'
-    engines_sources += files('x86/cpu.c', 'x86/sums.c')
+    engines_sources += files('x86/cpu.c', 'x86/crc32.c', 'x86/sums.c')
 
     # x86/cpu.c must test the CPU for every extension named here.
     aesni_args = ['-maes', '-mpclmul', '-mavx2']

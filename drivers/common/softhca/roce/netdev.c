@@ -19,6 +19,9 @@
 #define JUST_NOW_NS 5000
 /* Nothing tells the adapter of a new receive WQE. */
 #define PAUSED_NAP_NS 50000
+/* After this many packets in one poll, more are due. Waking up for them would slow their sender. */
+#define STREAM_PACKETS 8
+#define STREAM_GAP_NS 40000
 #define PKEY_MEMBERSHIP 0x8000
 
 struct arrival {
@@ -188,6 +191,9 @@ receive(struct shca_netdev *netdev)
 
 	for (int i = 0; i < most && receive_gso_batch(netdev); i++)
 		;
+	if (netdev->counters.received - before >= STREAM_PACKETS)
+		atomic_store_explicit(&netdev->awake_until, shca_now() + STREAM_GAP_NS,
+				      memory_order_relaxed);
 	netdev->found_empty = netdev->counters.received == before ? netdev->now : 0;
 	return netdev->counters.received != before;
 }
@@ -253,6 +259,8 @@ shca_netdev_await(const struct shca_netdev *netdev, int wakeup, long nanoseconds
 	struct pollfd sources[] = { { .fd = wakeup, .events = POLLIN },
 				    { .fd = is_paused ? -1 : netdev->socket, .events = POLLIN } };
 
+	if (shca_now() < atomic_load_explicit(&netdev->awake_until, memory_order_relaxed))
+		return;
 	ppoll(sources, ARRAY_DIM(sources),
 	      &(struct timespec){ .tv_nsec = is_paused ? MIN(nanoseconds, PAUSED_NAP_NS) :
 							 nanoseconds },

@@ -29,6 +29,7 @@ struct shca_netdev {
 	TAILQ_HEAD(, shca_connection) busy; /* those with something to send or to wait for */
 	struct prm_wire_counters counters;
 	uint64_t found_empty; /* when the last poll began, if it received nothing */
+	_Atomic uint64_t awake_until; /* a stream is arriving */
 	unsigned int held_count;
 	struct shca_held_cqe held[SHCA_HELD_CQES];
 	struct shca_flow flow;

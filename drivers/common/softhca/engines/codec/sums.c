@@ -33,7 +33,8 @@ shca_sum(const struct shca_codecs *codecs, const uint8_t *data, size_t len)
 uint32_t
 shca_crc32(uint32_t crc, const uint8_t *data, size_t len)
 {
-	crc = crc32_gzip_refl(crc, data, len);
+	crc = shca_arch.crc32 != NULL ? shca_arch.crc32(crc, data, len) :
+					crc32_gzip_refl(crc, data, len);
 	leave_isal();
 	return crc;
 }

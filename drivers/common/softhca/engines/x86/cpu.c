@@ -148,5 +148,6 @@ const struct shca_arch shca_arch = {
 	.gcm_kernel = gcm_kernel_of,
 	.expand_gcm = shca_x86_expand_gcm,
 	.sum = sum,
+	.crc32 = shca_x86_crc32,
 	.leave_isal = zero_upper_halves,
 };
