@@ -86,6 +86,7 @@ main(int argc, char *argv[])
 	static long trips[TRIPS];
 	struct sockaddr_in client_address, server_address;
 	const int client = open_socket(&client_address), server = open_socket(&server_address);
+	long median;
 	int flags;
 
 	if (argc != 2 || (strcmp(argv[1], "sleep") != 0 && strcmp(argv[1], "spin") != 0))
@@ -111,6 +112,7 @@ main(int argc, char *argv[])
 		trips[i] = nanoseconds() - start;
 	}
 	qsort(trips, TRIPS, sizeof(*trips), compare);
-	printf("%.2f\n", (double)trips[TRIPS / 2] / 2e3);
+	median = trips[TRIPS / 2];
+	printf("%.2f\n", (double)median / 2e3);
 	return EXIT_SUCCESS;
 }

@@ -159,8 +159,8 @@ may_park(const struct shca_handover *handover, const struct parking *parking)
 {
 	const uint64_t now = shca_now();
 
-	return shca_program_spins(handover, now) &&
-	       now >= parking->not_before && now >= atomic_load(&handover->no_parking_until);
+	return shca_program_spins(handover, now) && now >= parking->not_before &&
+	       now >= atomic_load(&handover->no_parking_until);
 }
 
 /* Sleeps for as long as the program's polls do the work. Returns whether it slept. */

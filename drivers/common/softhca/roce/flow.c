@@ -25,7 +25,7 @@
 
 /* The most that the kernel charges a socket: it rounds a packet's buffer up to a power of two. */
 static size_t
-cost_of(uint32_t payload)
+cost_of(uint16_t payload)
 {
 	return 2 * (size_t)payload + BUFFER_OVERHEAD;
 }
