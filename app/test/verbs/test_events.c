@@ -283,6 +283,19 @@ a_long_backlog_of_devx_events_is_kept(void **state __attribute__((unused)))
 }
 
 static void
+a_subscription_without_an_object_hears_of_the_port(void **state __attribute__((unused)))
+{
+	struct mlx5dv_devx_event_channel *events;
+
+	restart("port_down=1");
+	events = new_channel(0);
+	assert_int_equal(subscribe(events, NULL, PRM_EVENT_PORT_CHANGE), 0);
+	make_pair();
+	post_send(sender.qp, (struct ibv_send_wr){ .opcode = IBV_WR_SEND }, buffer);
+	assert_int_equal(PRM_GET(prm_eqe, take_devx_event(events, 72), event), 9);
+}
+
+static void
 a_subscription_needs_an_event_that_linux_offers(void **state __attribute__((unused)))
 {
 	struct mlx5dv_devx_event_channel *events = new_channel(0);
@@ -335,6 +348,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(arming_for_solicited_entries_does_not_narrow_an_arming_for_all),
 	TEST(a_cq_with_a_read_only_record_tells_each_subscriber),
 	TEST(a_long_backlog_of_devx_events_is_kept),
+	TEST(a_subscription_without_an_object_hears_of_the_port),
 	TEST(a_subscription_needs_an_event_that_linux_offers),
 	TEST(each_read_gives_one_asynchronous_query),
 };

@@ -501,6 +501,8 @@ shuv_route_event(void *device, const void *eqe)
 
 	if (event == PRM_EVENT_PORT_CHANGE || event == PRM_EVENT_INTERNAL_ERROR)
 		shuv_note_device_event(device, eqe);
+	if (event == PRM_EVENT_PORT_CHANGE)
+		shuv_notify_subscribers(device, SHUV_ANY, 0, eqe);
 	for (size_t i = 0; i < ARRAY_DIM(meanings); i++) {
 		if (meanings[i].event != event)
 			continue;
