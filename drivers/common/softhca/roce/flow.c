@@ -25,7 +25,7 @@
 
 /* The most that the kernel charges a socket: it rounds a packet's buffer up to a power of two. */
 static size_t
-cost_of(uint16_t payload)
+cost_of(uint32_t payload)
 {
 	return 2 * (size_t)payload + BUFFER_OVERHEAD;
 }
@@ -63,6 +63,7 @@ shca_flow_room(struct shca_netdev *netdev, const struct in6_addr *peer, uint32_t
 		shca_netdev_flush(netdev);
 		renew(&netdev->flow, credit, cost_of(payload));
 	}
+	/* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a cost is BUFFER_OVERHEAD or more. */
 	return credit->bytes / cost_of(payload);
 }
 
