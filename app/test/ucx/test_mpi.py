@@ -2,11 +2,11 @@
 """Two ranks of Open MPI over UCX, each with an adapter of its own."""
 
 import os
+import re
 
 import pytest
 
 from launcher import need, run
-from programs import counters_in
 
 # Each rank sends at least half of the largest array, of 1 MiB, in packets of 4 KiB.
 LEAST_PACKETS = 128
@@ -29,5 +29,5 @@ def test_allreduce(tmp_path):
                          TMPDIR=tmp_path, **SETTINGS)
     assert status == 0 and "refuses" not in output
     assert "rank 0 of 2: 0 wrong" in output and "rank 1 of 2: 0 wrong" in output
-    sent = [counters_in(line)["sent"] for line in output.splitlines() if " received=" in line]
-    assert sum(count >= LEAST_PACKETS for count in sent) == 2
+    sent = re.findall(r" sent=(\d+)", output)  # The ranks' lines may run into each other.
+    assert sum(int(count) >= LEAST_PACKETS for count in sent) == 2
