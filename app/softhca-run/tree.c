@@ -194,6 +194,10 @@ put_pci_function(unsigned int id)
 static void
 put_nodes(void)
 {
+	/* Only to be listed: the preload library answers for the nodes themselves. */
+	link_to(SHUV_NODE_FOLDER "/" SHUV_NODE, "/dev/null");
+	link_to(SHUV_NODE_FOLDER "/" SHUV_CM_NODE, "/dev/null");
+
 	put("class/infiniband_verbs/abi_version", "%d", IB_USER_VERBS_ABI_VERSION);
 	put(VERBS "/abi_version", "%d", MLX5_IB_UVERBS_ABI_VERSION);
 	put(VERBS "/ibdev", SHUV_DEVICE);

@@ -89,6 +89,11 @@ def test_the_port_has_a_gid_and_a_net_device():
         ":".join(["0000"] * 8), "RoCE v2", "lo", "lo", "mlx5_0"]
 
 
+def test_the_nodes_are_listed():
+    assert lines_of("stat -c '%n %F' /dev/infiniband/*") == [
+        f"/dev/infiniband/{node} character special file" for node in ("rdma_cm", "uverbs0")]
+
+
 def test_each_process_reads_its_own_gid():
     pytest.importorskip("pyverbs", reason="missing package: python3-pyverbs")
     status, output = run(sys.executable, "-c", SECOND_ADAPTER, f"{DEVICE}/ports/1/gids/0",

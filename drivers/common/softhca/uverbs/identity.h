@@ -38,7 +38,8 @@
 /* The first address that an adapter tries if it was given none. */
 #define SHUV_FIRST_ADDRESS "127.0.0.1"
 
-/* Places in sysfs. No machine has the first, so it hides nothing. */
+/* Places in the tree. No machine has the platform, so it hides nothing. */
+#define SHUV_NODE_FOLDER "dev/infiniband"
 #define SHUV_SYSFS_PLATFORM "devices/softhca"
 #define SHUV_SYSFS_PORT "class/infiniband/" SHUV_DEVICE "/ports/1"
 /* A GID as sysfs shows it: eight groups of four digits, with colons between. */

@@ -23,12 +23,6 @@
 static char held_advice[ADVICE_SIZE];
 static bool has_bound;
 
-static struct in6_addr
-mapped(in_addr_t address)
-{
-	return (struct in6_addr){ .s6_addr32 = { 0, 0, htobe32(UINT16_MAX), address } };
-}
-
 static int
 parse(const struct sockaddr_in6 *given, struct shcm_address *address)
 {
@@ -42,7 +36,7 @@ parse(const struct sockaddr_in6 *given, struct shcm_address *address)
 		return shcm_refuse(EINVAL, "an address of family %u: give AF_INET or AF_INET6",
 				   address->family);
 	else if (v4.sin_addr.s_addr != INADDR_ANY)
-		address->gid = mapped(v4.sin_addr.s_addr);
+		address->gid = shcm_gid_of_ipv4(v4.sin_addr.s_addr);
 	return 0;
 }
 
@@ -277,7 +271,7 @@ shcm_resolve_address(struct shcm_id *id, const struct sockaddr_in6 *source,
 			shcm_handle(id));
 	own = shcm_own_gid(id->manager);
 	if (IN6_IS_ADDR_LOOPBACK(&peer.gid) && shcm_family(own) == AF_INET)
-		peer.gid = mapped(htobe32(INADDR_LOOPBACK));
+		peer.gid = shcm_gid_of_ipv4(htobe32(INADDR_LOOPBACK));
 	if (IN6_IS_ADDR_UNSPECIFIED(&peer.gid) &&
 	    (peer.family == AF_INET6 || shcm_family(own) == AF_INET))
 		peer.gid = *own;

@@ -276,6 +276,12 @@ shcm_family(const struct in6_addr *gid)
 	return IN6_IS_ADDR_V4MAPPED(gid) ? AF_INET : AF_INET6;
 }
 
+static inline struct in6_addr
+shcm_gid_of_ipv4(in_addr_t address)
+{
+	return (struct in6_addr){ .s6_addr32 = { 0, 0, htobe32(UINT16_MAX), address } };
+}
+
 static inline in_addr_t
 shcm_ipv4_of(const struct shcm_address *address)
 {

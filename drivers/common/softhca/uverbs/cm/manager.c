@@ -224,7 +224,9 @@ shcm_manager_start(struct shcm_manager *manager)
 	int error;
 
 	if (manager->gsi != NULL)
-		return manager->has_lost_device ? ENODEV : 0;
+		return manager->has_lost_device ?
+			       shcm_refuse(ENODEV, "to bind an id: the device has been removed") :
+			       0;
 	manager->timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
 	if (manager->timer < 0)
 		return errno;

@@ -133,7 +133,9 @@ run_on_id(struct shcm_id *id, int fd, uint32_t command, const union request *in,
 	const struct shcm_backend *backend = id->manager->backend;
 
 	if (id->has_lost_device && command != RDMA_USER_CM_CMD_DESTROY_ID)
-		return ENXIO;
+		return shcm_refuse(ENXIO,
+				   "command %u of rdma_cm: id %u has lost its device; destroy it",
+				   command, shcm_handle(id));
 	switch (command) {
 	case RDMA_USER_CM_CMD_DESTROY_ID:
 		out->number = id->events_reported;

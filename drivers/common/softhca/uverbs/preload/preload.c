@@ -27,7 +27,7 @@
 #include "uverbs/preload/preload.h"
 
 #define BUCKETS 4096
-#define NODE_FOLDER "/dev/infiniband/"
+#define NODE_FOLDER "/" SHUV_NODE_FOLDER "/"
 #define NUMBER_FOLDER "/dev/char/"
 
 static const struct shuv_node *const nodes[] = { &shuv_uverbs_node, &shuv_cm_node, NULL };

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Finds the device's files in softhca-run's tree, for programs that look under /sys by name. */
+/* Finds the device's files in softhca-run's tree, for programs that look in /sys or /dev. */
 
 #include "uverbs/preload/sysfs.h"
 
@@ -69,17 +69,17 @@ static const char *
 place_in_tree(const char *path, char place[SHUV_SYSFS_PATH_SIZE])
 {
 	const char *inside = below(path, "sys");
-	const char *root = inside != NULL ? tree_root() : NULL;
+	const char *name = below(path, SHUV_NODE_FOLDER) != NULL ? path : NULL;
+	const char *root;
 
-	if (root == NULL || strlen(root) + strlen(inside) >= SHUV_SYSFS_PATH_SIZE)
+	for (size_t i = 0; inside != NULL && i < ARRAY_DIM(ours); i++)
+		if (below(inside, ours[i]) != NULL)
+			name = inside;
+	root = name != NULL ? tree_root() : NULL;
+	if (root == NULL || strlen(root) + strlen(name) >= SHUV_SYSFS_PATH_SIZE)
 		return path;
-	for (size_t i = 0; i < ARRAY_DIM(ours); i++) {
-		if (below(inside, ours[i]) != NULL) {
-			stpcpy(stpcpy(place, root), inside);
-			return place;
-		}
-	}
-	return path;
+	stpcpy(stpcpy(place, root), name);
+	return place;
 }
 
 static bool

@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "prm/prm_port.h"
+#include "uverbs/cm/cm.h"
 #include "uverbs/events.h"
 #include "uverbs/identity.h"
 #include "uverbs/node.h"

@@ -26,11 +26,6 @@ bool shcm_gsi_receive(struct shcm_gsi *gsi, struct in6_addr *from, uint8_t mad[M
 
 #define SHCM_HOP_LIMIT 64
 
-static inline struct in6_addr
-shcm_gid_of_ipv4(in_addr_t address)
-{
-	return (struct in6_addr){ .s6_addr32 = { 0, 0, htobe32(UINT16_MAX), address } };
-}
 /* A removal flushes the receives, which makes the descriptor readable. */
 bool shcm_gsi_is_removed(const struct shcm_gsi *gsi);
 
