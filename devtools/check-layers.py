@@ -62,7 +62,7 @@ ALLOWED: dict[str, set[str]] = {
     f"{HCA}/uverbs": ADAPTER,
 }
 # The layers whose subfolders are a part of them.
-NESTING = under(HCA, "engines uverbs")
+NESTING = under(HCA, "engines uverbs") | {"crypto/mlx5"}
 
 INCLUDE_PATH = ["common", MLX5, HCA]
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.M)

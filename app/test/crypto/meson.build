@@ -4,11 +4,10 @@ crypto_test_deps = [crypto_mlx5sig_dep, harness_dep, reference_dep, threads]
 crypto_test_lib = static_library('crypto_test', 'device.c', 'model.c', 'trial.c',
         dependencies: crypto_test_deps)
 
-foreach subject : ['address', 'bursts', 'devices', 'faults', 'fips', 'firmware', 'fork', 'gcm',
-                   'keys', 'late_errors', 'matrix', 'memory', 'outages', 'queues',
-                   'quirks', 'regions', 'remote',
-                   'selftest', 'sessions', 'shared_sessions', 'signatures', 'spdk', 'trace',
-                   'wiping', 'xts']
+foreach subject : ['address', 'bursts', 'devices', 'faults', 'fips', 'firmware', 'fork', 'formats',
+                   'gcm', 'keys', 'late_errors', 'matrix', 'memory', 'outages', 'queues', 'quirks',
+                   'raw', 'regions', 'remote', 'selftest', 'sessions', 'shared_sessions',
+                   'signatures', 'spdk', 'trace', 'wiping', 'xts']
     program = executable('test_' + subject, 'test_' + subject + '.c',
             subject == 'devices' ? allocation_watch : [],
             subject == 'selftest' ? self_test_answers : [],
@@ -16,6 +15,7 @@ foreach subject : ['address', 'bursts', 'devices', 'faults', 'fips', 'firmware',
             link_with: crypto_test_lib,
             dependencies: crypto_test_deps +
                     (subject == 'firmware' ? [softhca_dep, prm_dep, util_dep] : []) +
+                    (subject == 'formats' ? [vectors_dep] : []) +
                     (subject in ['queues', 'remote'] ? [dpdk_sdk, prm_dep, util_dep] : []))
     # These two reach into the driver's own softhca.
     if subject in ['fips', 'firmware']

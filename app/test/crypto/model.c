@@ -7,6 +7,7 @@
 static const enum ref_sig reference_kinds[] = {
 	[T10DIF] = REF_SIG_DIF_CRC, [T10DIF_IP] = REF_SIG_DIF_IP, [CRC32] = REF_SIG_CRC32,
 	[CRC32C] = REF_SIG_CRC32C,  [CRC64] = REF_SIG_CRC64,	  [MESSAGE_CRC] = REF_SIG_CRC32C,
+	[NVME32] = REF_SIG_CRC32C,  [NVME64] = REF_SIG_CRC64,
 };
 
 bool
@@ -15,21 +16,59 @@ is_dif(const struct rte_pmd_mlx5sig_format *format)
 	return format->kind == T10DIF || format->kind == T10DIF_IP;
 }
 
+bool
+is_wide(const struct rte_pmd_mlx5sig_format *format)
+{
+	return format->kind == NVME32 || format->kind == NVME64;
+}
+
+struct part {
+	uint32_t start;
+	uint32_t len;
+};
+
+/* The guard, the application tag and the reference tag. A CRC is all guard. */
+static struct part
+part_of(const struct rte_pmd_mlx5sig_format *format, enum rte_pmd_mlx5sig_field field)
+{
+	static const struct part dif[] = { { 0, 2 }, { 2, 2 }, { 4, 4 } };
+	static const struct part nvme32[] = { { 0, 4 }, { 4, 2 }, { 8, 8 } };
+	static const struct part nvme64[] = { { 0, 8 }, { 8, 2 }, { 10, 6 } };
+	const unsigned int nth = field - RTE_PMD_MLX5SIG_FIELD_GUARD;
+
+	if (is_wide(format))
+		return (format->kind == NVME32 ? nvme32 : nvme64)[nth];
+	if (is_dif(format))
+		return dif[nth];
+	return (struct part){ 0, nth == 0 ? ref_field_size(reference_kinds[format->kind]) : 0 };
+}
+
 /* A job without a field for each block counts as one block. */
 struct shape
 model_shape(const struct job *job, const struct rte_pmd_mlx5sig_format *format)
 {
 	uint32_t block_size = job->conf.block_size != 0 ? job->conf.block_size : job->len;
 	uint32_t blocks = job->conf.block_size != 0 ? job->len / block_size : 1;
-	uint32_t field_size = ref_field_size(reference_kinds[format->kind]);
+	uint32_t field_size = is_wide(format) ? 16 : ref_field_size(reference_kinds[format->kind]);
+	uint32_t metadata_size = RTE_MAX(field_size, (uint32_t)format->metadata_size);
 
 	return (struct shape){
 		.blocks = blocks,
 		.block_size = block_size,
 		.field_size = field_size,
-		.stride = block_size + field_size,
-		.len = blocks * (block_size + field_size),
+		.metadata_size = metadata_size,
+		.covered =
+			block_size + (format->flags & FIELD_FIRST ? 0 : metadata_size - field_size),
+		.stride = block_size + metadata_size,
+		.len = blocks * (block_size + metadata_size),
 	};
+}
+
+static void
+put_number(uint8_t *field, struct part part, uint64_t number)
+{
+	for (unsigned int i = part.len; i-- > 0; number >>= 8)
+		field[part.start + i] = number;
 }
 
 static void
@@ -39,9 +78,18 @@ make_field(const struct rte_pmd_mlx5sig_format *format, struct tags tags, uint32
 	bool ones = format->seed == RTE_PMD_MLX5SIG_SEED_STANDARD ? !is_dif(format) :
 								    format->seed == SEED_ONES;
 
-	if (format->kind != RTE_PMD_MLX5SIG_NONE)
-		ref_field(reference_kinds[format->kind], ones, tags.app,
-			  tags.ref + (format->flags & FIXED_REF_TAG ? 0 : index), data, len, field);
+	const enum ref_sig kind = reference_kinds[format->kind];
+
+	tags.ref += format->flags & FIXED_REF_TAG ? 0 : index;
+	if (is_wide(format)) {
+		memset(field, 0, 16);
+		put_number(field, part_of(format, RTE_PMD_MLX5SIG_FIELD_GUARD),
+			   ref_checksum(kind, true, data, len));
+		put_number(field, part_of(format, RTE_PMD_MLX5SIG_FIELD_APP_TAG), tags.app);
+		put_number(field, part_of(format, RTE_PMD_MLX5SIG_FIELD_REF_TAG), tags.ref);
+	} else if (format->kind != RTE_PMD_MLX5SIG_NONE) {
+		ref_field(kind, ones, tags.app, tags.ref, data, len, field);
+	}
 }
 
 /* Runs the cipher over block number index, in place. */
@@ -68,19 +116,25 @@ job_tweak(const struct job *job, uint8_t tweak[16])
 		tweak[i] = job->tweak >> 8 * i;
 }
 
+static uint8_t *
+new_stream(const uint8_t *before, struct shape shape)
+{
+	return shape.metadata_size > shape.field_size ? scratch_copy(before, shape.len) :
+							scratch_alloc(shape.len);
+}
+
 uint8_t *
 model_source(const struct job *job)
 {
 	const struct rte_pmd_mlx5sig_format *format = &job->conf.src;
 	struct shape shape = model_shape(job, format);
-	uint8_t *stream = scratch_alloc(shape.len);
+	uint8_t *stream = new_stream(job->src_before, shape);
 
 	for (size_t i = 0; i < shape.blocks; i++) {
 		uint8_t *block = stream + i * shape.stride;
 
 		memcpy(block, job->data + i * shape.block_size, shape.block_size);
-		make_field(format, job->src_tags, i, block, shape.block_size,
-			   block + shape.block_size);
+		make_field(format, job->src_tags, i, block, shape.covered, block + shape.covered);
 		if (format->flags & ENCRYPTED)
 			cipher_block(job, true, i, block, shape.stride);
 	}
@@ -98,46 +152,60 @@ number_at(const uint8_t *bytes, unsigned int len, bool big_endian)
 }
 
 static bool
+is_all_ones(const uint8_t *field, struct part part)
+{
+	return part.len != 0 &&
+	       number_at(field + part.start, part.len, true) == UINT64_MAX >> (64 - 8 * part.len);
+}
+
+static bool
 escapes(const struct rte_pmd_mlx5sig_format *format, const uint8_t *field)
 {
-	if (format->escape == RTE_PMD_MLX5SIG_ESCAPE_NONE)
-		return false;
-	return number_at(field + 2, 2, true) == UINT16_MAX &&
+	return format->escape != RTE_PMD_MLX5SIG_ESCAPE_NONE &&
+	       is_all_ones(field, part_of(format, RTE_PMD_MLX5SIG_FIELD_APP_TAG)) &&
 	       (format->escape == RTE_PMD_MLX5SIG_ESCAPE_APP ||
-		number_at(field + 4, 4, true) == UINT32_MAX);
+		is_all_ones(field, part_of(format, RTE_PMD_MLX5SIG_FIELD_REF_TAG)));
+}
+
+/* The bits of one byte of the source's field that are checked. */
+static uint8_t
+checked_bits(const struct rte_pmd_mlx5sig_conf *conf, enum rte_pmd_mlx5sig_field field,
+	     struct part part, unsigned int byte)
+{
+	static const uint8_t whole_parts[] = { 0, RTE_PMD_MLX5SIG_MASK_GUARD,
+					       RTE_PMD_MLX5SIG_MASK_APP_TAG,
+					       RTE_PMD_MLX5SIG_MASK_REF_TAG };
+
+	if (conf->ignore_mask & (is_wide(&conf->src) ? whole_parts[field] : 0x80 >> byte))
+		return 0;
+	if (field != RTE_PMD_MLX5SIG_FIELD_APP_TAG)
+		return UINT8_MAX;
+	return ~(conf->app_tag_ignore_bits >> (byte == part.start ? 8 : 0));
 }
 
 static struct rte_pmd_mlx5sig_error
 check_block(const struct job *job, struct shape shape, uint32_t index, const uint8_t *block)
 {
-	static const struct part {
-		uint32_t name, start, len;
-	} dif_parts[8] = {
-		[0 ... 1] = { RTE_PMD_MLX5SIG_FIELD_GUARD, 0, 2 },
-		[2 ... 3] = { RTE_PMD_MLX5SIG_FIELD_APP_TAG, 2, 2 },
-		[4 ... 7] = { RTE_PMD_MLX5SIG_FIELD_REF_TAG, 4, 4 },
-	};
-	const struct part crc = { RTE_PMD_MLX5SIG_FIELD_GUARD, 0, shape.field_size };
-	const struct rte_pmd_mlx5sig_conf *conf = &job->conf;
-	const uint8_t ignored_bits[8] = {
-		[2] = conf->app_tag_ignore_bits >> 8, [3] = conf->app_tag_ignore_bits
-	};
-	const uint8_t *stored = block + shape.block_size;
-	bool big_endian = is_dif(&conf->src) || conf->src.kind == CRC32;
-	uint8_t due[8] = { 0 };
+	const struct rte_pmd_mlx5sig_format *format = &job->conf.src;
+	const bool big_endian = is_dif(format) || is_wide(format) || format->kind == CRC32;
+	const uint8_t *stored = block + shape.covered;
+	uint8_t due[16] = { 0 };
 
-	make_field(&conf->src, job->src_tags, index, block, shape.block_size, due);
-	for (unsigned int i = 0; i < shape.field_size && !escapes(&conf->src, stored); i++) {
-		const struct part *part = is_dif(&conf->src) ? &dif_parts[i] : &crc;
+	make_field(format, job->src_tags, index, block, shape.covered, due);
+	for (unsigned int field = RTE_PMD_MLX5SIG_FIELD_GUARD;
+	     field <= RTE_PMD_MLX5SIG_FIELD_REF_TAG && !escapes(format, stored); field++) {
+		const struct part part = part_of(format, field);
 
-		if (conf->ignore_mask & 0x80 >> i || ((stored[i] ^ due[i]) & ~ignored_bits[i]) == 0)
-			continue;
-		return (struct rte_pmd_mlx5sig_error){
-			.block = index,
-			.field = part->name,
-			.stored = number_at(stored + part->start, part->len, big_endian),
-			.computed = number_at(due + part->start, part->len, big_endian),
-		};
+		for (unsigned int i = part.start; i < part.start + part.len; i++)
+			if ((stored[i] ^ due[i]) & checked_bits(&job->conf, field, part, i))
+				return (struct rte_pmd_mlx5sig_error){
+					.block = index,
+					.field = field,
+					.stored = number_at(stored + part.start, part.len,
+							    big_endian),
+					.computed =
+						number_at(due + part.start, part.len, big_endian),
+				};
 	}
 	return (struct rte_pmd_mlx5sig_error){ 0 };
 }
@@ -150,7 +218,8 @@ model_output(const struct job *job, const uint8_t *source, struct rte_pmd_mlx5si
 	struct shape to = model_shape(job, &conf->dst);
 	bool field_in_unit = (conf->src.flags | conf->dst.flags) & ENCRYPTED;
 	uint8_t *input = scratch_copy(source, from.len);
-	uint8_t *output = scratch_alloc(to.len);
+	bool keeps_sources = job->in_place && !(conf->dst.flags & SEPARATE);
+	uint8_t *output = new_stream(keeps_sources ? source : job->dst_before, to);
 
 	*error = (struct rte_pmd_mlx5sig_error){ 0 };
 	for (size_t i = 0; i < from.blocks; i++) {
@@ -164,7 +233,7 @@ model_output(const struct job *job, const uint8_t *source, struct rte_pmd_mlx5si
 		memcpy(out, in, to.block_size);
 		if (job->cipher != NO_CIPHER && !field_in_unit)
 			cipher_block(job, job->cipher == ENCRYPT, i, out, to.block_size);
-		make_field(&conf->dst, job->dst_tags, i, out, to.block_size, out + to.block_size);
+		make_field(&conf->dst, job->dst_tags, i, out, to.covered, out + to.covered);
 		for (unsigned int byte = 0; byte < to.field_size; byte++) {
 			if (conf->copy_mask & 0x80 >> byte)
 				out[to.block_size + byte] = in[from.block_size + byte];

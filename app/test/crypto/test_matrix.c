@@ -64,6 +64,64 @@ draw_block_signatures(struct job *job)
 	job->len = conf->block_size * (1 + random_below(one_in(16) ? 80 : 6));
 }
 
+/* Has a 16-byte field, or more metadata than its field. */
+static struct rte_pmd_mlx5sig_format
+draw_drive_format(uint32_t block_size)
+{
+	struct rte_pmd_mlx5sig_format format =
+		draw_format(PICK(T10DIF, T10DIF, T10DIF_IP, NVME32, NVME64));
+
+	format.seed = 0;
+	format.metadata_size = is_wide(&format) && one_in(2) ? PICK(0, 16) : PICK(24, 64, 128);
+	if (!is_wide(&format) && one_in(3))
+		format.metadata_size = 16;
+	if (one_in(3) || block_size + format.metadata_size > 4168)
+		format.flags |= FIELD_FIRST;
+	if (is_wide(&format) && one_in(3))
+		format.flags |= FIXED_REF_TAG;
+	return format;
+}
+
+static void
+draw_drive_formats(struct job *job)
+{
+	struct rte_pmd_mlx5sig_conf *conf = &job->conf;
+	const bool on_source = one_in(2);
+	struct rte_pmd_mlx5sig_format *one = on_source ? &conf->src : &conf->dst;
+	struct rte_pmd_mlx5sig_format *other = on_source ? &conf->dst : &conf->src;
+
+	conf->block_size = PICK(512, 512, 4096, 4096, 520, 4160);
+	*one = draw_drive_format(conf->block_size);
+	if (one_in(5))
+		*other = *one;
+	else if (one_in(4))
+		*other = draw_drive_format(conf->block_size);
+	else if (one_in(4))
+		*other = draw_format(any_block_kind());
+	if (is_dif(&conf->src) || is_wide(&conf->src)) {
+		conf->src.escape = random_below(3);
+		conf->app_tag_ignore_bits = one_in(3) ? random_below(1 << 16) : 0;
+		conf->ignore_mask = PICK(0, 0, 0, 0, 0xc0, 0x30, 0x0f, 0xff);
+	}
+	if (job->cipher == NO_CIPHER && is_dif(one) && is_dif(other) &&
+	    (one->flags & other->flags & FIELD_FIRST))
+		conf->copy_mask = random_below(256);
+	job->len = conf->block_size * (1 + random_below(one_in(16) ? 80 : 6));
+}
+
+/* For the cipher alone. */
+static void
+draw_any_unit(struct job *job)
+{
+	const uint32_t unit = one_in(2) ? PICK(16, 17, 31, 32, 512, 1024, 4104, 4224, 8200) :
+					  16 + random_below(one_in(2) ? 100 : 9000);
+
+	job->unit = one_in(3) ? 0 : unit;
+	job->len = unit * (job->unit != 0 ? 1 + random_below(5) : 1);
+	if (job->unit > 16 && one_in(3))
+		job->len += 16 + random_below(unit - 16);
+}
+
 /* For jobs without a field for each block. */
 static void
 draw_length(struct job *job)
@@ -113,18 +171,21 @@ draw_cuts(struct shape shape, uint32_t offset)
 }
 
 static uint32_t
-gap_between_blocks(const struct rte_pmd_mlx5sig_format *format)
+gap_between_blocks(const struct job *job, const struct rte_pmd_mlx5sig_format *format)
 {
-	return format->flags & SEPARATE ? 0 : rte_pmd_mlx5sig_field_size(format->kind);
+	return format->flags & SEPARATE ? 0 : model_shape(job, format).metadata_size;
 }
 
 static struct tags
-draw_tags(void)
+draw_tags(const struct rte_pmd_mlx5sig_format *format)
 {
-	return (struct tags){
-		.app = random_below(1 << 16),
-		.ref = one_in(4) ? UINT32_MAX - random_below(4) : random_below(UINT32_MAX),
-	};
+	const unsigned int bits = format->kind == NVME32 ? 64 : format->kind == NVME64 ? 48 : 32;
+	struct tags tags = { .app = random_below(1 << 16), .ref = UINT64_MAX - random_below(4) };
+
+	if (!one_in(4))
+		memcpy(&tags.ref, random_bytes(sizeof(tags.ref)), sizeof(tags.ref));
+	tags.ref &= UINT64_MAX >> (64 - bits);
+	return tags;
 }
 
 static struct job
@@ -138,7 +199,11 @@ draw_job(void)
 	memcpy(&job.tweak, random_bytes(16), one_in(2) ? 16 : 8);
 	if (one_in(8))
 		job.tweak |= UINT64_MAX - 3;
-	if (one_in(8))
+	if (one_in(3))
+		draw_drive_formats(&job);
+	else if (job.cipher != NO_CIPHER && one_in(6))
+		draw_any_unit(&job);
+	else if (one_in(8))
 		draw_length(&job);
 	else if (one_in(7))
 		draw_message_crc(&job);
@@ -149,11 +214,11 @@ draw_job(void)
 	if (conf->src.kind != 0 && conf->dst.kind == 0 && job.cipher != ENCRYPT && one_in(3))
 		conf->flags = CHECK_ONLY;
 
-	job.src_tags = draw_tags();
-	job.dst_tags = draw_tags();
-	job.in_place =
-		one_in(2) && (conf->flags == CHECK_ONLY ||
-			      gap_between_blocks(&conf->src) == gap_between_blocks(&conf->dst));
+	job.src_tags = draw_tags(&conf->src);
+	job.dst_tags = draw_tags(&conf->dst);
+	job.in_place = one_in(2) &&
+		       (conf->flags == CHECK_ONLY || gap_between_blocks(&job, &conf->src) ==
+							     gap_between_blocks(&job, &conf->dst));
 	job.src_offset = one_in(2) ? random_below(700) : 0;
 	job.dst_offset = one_in(2) ? random_below(700) : 0;
 	job.src_cuts = draw_cuts(model_shape(&job, &conf->src), job.src_offset);
@@ -169,12 +234,13 @@ spoil(struct trial *trial)
 
 	while (shape.field_size != 0 && one_in(2)) {
 		uint8_t *block = trial->source + (size_t)random_below(shape.blocks) * shape.stride;
-		uint8_t *field = block + shape.block_size;
+		uint8_t *field = block + shape.covered;
 
-		if (one_in(2))
-			block[random_below(shape.block_size)] ^= 1 << random_below(8);
-		else
-			field[random_below(shape.field_size)] ^= 1 << random_below(8);
+		block[one_in(2) ? random_below(shape.block_size) :
+				  shape.block_size + random_below(shape.metadata_size)] ^=
+			1 << random_below(8);
+		if (is_wide(&trial->job.conf.src) && one_in(3))
+			memset(field + 4, 0xff, PICK(6, 12));
 		if (is_dif(&trial->job.conf.src) && one_in(3))
 			memset(field + 2, 0xff, PICK(2, 6));
 	}
@@ -183,8 +249,10 @@ spoil(struct trial *trial)
 static const char *
 describe_side(const struct rte_pmd_mlx5sig_format *format, uint32_t offset, const uint32_t *cuts)
 {
-	const char *words = text("kind %u, seed %u, escape %u, flags %#x, offset %u, cuts",
-				 format->kind, format->seed, format->escape, format->flags, offset);
+	const char *words =
+		text("kind %u, metadata %u, seed %u, escape %u, flags %#x, offset %u, cuts",
+		     format->kind, format->metadata_size, format->seed, format->escape,
+		     format->flags, offset);
 
 	for (; *cuts != 0; cuts++)
 		words = text("%s %u", words, *cuts);
@@ -250,9 +318,19 @@ random_jobs_match_the_model_on_the_portable_engines(void **state __rte_unused)
 		run_round(dev, "cpu=portable");
 }
 
+static void
+random_jobs_match_the_model_without_strided_mkeys(void **state __rte_unused)
+{
+	struct device *dev = device_open("quirk=no_strided", 8);
+
+	for (unsigned int round = 0; round < ROUNDS / 4; round++)
+		run_round(dev, "quirk=no_strided");
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(random_jobs_match_the_model_on_every_adapter),
 	TEST(random_jobs_match_the_model_on_the_portable_engines),
+	TEST(random_jobs_match_the_model_without_strided_mkeys),
 };
 
 TEST_MAIN(tests)

@@ -166,6 +166,17 @@ any_format(bool is_local)
 	};
 }
 
+/* With a 16-byte field or more metadata. Only some of these go through one mkey. */
+static void
+widen(struct rte_pmd_mlx5sig_format *format)
+{
+	static const uint8_t kinds[] = { T10DIF, T10DIF, NVME32, NVME64 };
+
+	format->kind = kinds[random_below(RTE_DIM(kinds))];
+	format->metadata_size = one_in(2) ? 16 : 64;
+	format->flags |= one_in(2) ? FIELD_FIRST : 0;
+}
+
 static struct job
 any_job(enum rte_pmd_mlx5sig_action action, uint32_t most_blocks)
 {
@@ -186,7 +197,17 @@ any_job(enum rte_pmd_mlx5sig_action action, uint32_t most_blocks)
 		job.conf.src = any_format(sends);
 	if (form >= 3 && form < 7)
 		job.conf.dst = any_format(!sends);
-	if (form == 7) {
+	if (job.conf.src.kind != 0 && one_in(3))
+		widen(&job.conf.src);
+	if (job.conf.dst.kind != 0 && one_in(3))
+		widen(&job.conf.dst);
+	if (sends && job.conf.dst.metadata_size != 0)
+		job.dst_before = scratch_alloc(model_shape(&job, &job.conf.dst).len);
+	if (form == 7 && job.cipher != NO_CIPHER && one_in(3)) {
+		job.conf.block_size = 0;
+		job.unit = block + 8;
+		job.len = job.len / block * job.unit;
+	} else if (form == 7) {
 		job.conf.block_size = 0;
 		job.unit = job.cipher != NO_CIPHER ? block : 0;
 		/* A message's CRC covers the ciphertext, and is made only when sending. */
@@ -223,7 +244,7 @@ random_jobs_match_the_model_with_every_action(void **state __rte_unused)
 			break;
 		/* So each bind gets the mkeys and PSVs that earlier ones left. */
 		open_with_keys(adapter->args, 1);
-		for (unsigned int round = 0; round < 160; round++) {
+		for (unsigned int round = 0; round < 240; round++) {
 			const enum rte_pmd_mlx5sig_action action = WRITE + round % 4;
 			struct job job =
 				any_job(action, action >= BIND_SOURCE ? adapter->bound_blocks : 24);

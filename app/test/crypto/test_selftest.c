@@ -27,6 +27,8 @@ model_answer(const struct mlx5sig_block_case *test)
 		.conf = test->conf,
 		.len = test->length,
 		.data = pattern(),
+		.src_before = pattern(),
+		.dst_before = pattern(),
 		.tweak = test->carries ? UINT64_MAX - 1 : MLX5SIG_CASE_TWEAK,
 		.src_tags = { MLX5SIG_CASE_SRC_APP_TAG, MLX5SIG_CASE_SRC_REF_TAG },
 		.dst_tags = { MLX5SIG_CASE_DST_APP_TAG, MLX5SIG_CASE_DST_REF_TAG },
@@ -134,7 +136,8 @@ each_flaw_costs_its_features_and_no_other(void **state __rte_unused)
 		{ "flaw=tweak_step", "aes-xts", "three data units", &xts, &sign },
 		{ "flaw=lost_sigerr", "t10dif t10dif-ip crc32 crc32c crc64 message-crc32c",
 		  "spoiled data passed", &sign, &xts },
-		{ "flaw=crc_seed", "crc32 crc32c crc64", "the output is wrong", &crc, &sign },
+		{ "flaw=crc_seed", "crc32 crc32c crc64 nvme32 nvme64", "the output is wrong", &crc,
+		  &sign },
 		{ "flaw=unchecked_tag", "aes-gcm", "a wrong tag passed", NULL, &xts },
 	};
 

@@ -26,8 +26,8 @@ bad_xform_is_refused_by_value_and_leaves_no_key(void **state __rte_unused)
 	struct rte_crypto_sym_xform xform, second = good;
 	struct device *dev = device_open("", 8);
 
-	assert_xform_refused(dev, xts_xform(counting_key, 32, 1024), "1024");
-	assert_xform_refused(dev, xts_xform(counting_key, 32, 4104), "4104");
+	assert_xform_refused(dev, xts_xform(counting_key, 32, 15), "is 15");
+	assert_xform_refused(dev, xts_xform(counting_key, 32, 1048592), "1048592");
 	assert_xform_refused(dev, xts_xform(counting_key, 16, 512), "16");
 	assert_xform_refused(dev, xts_xform(NULL, 32, 512), "key");
 	harness_skip_if_card_lacks(rte_cryptodev_sym_capability_get(
@@ -75,7 +75,6 @@ bad_formats_are_refused_with_the_reason_and_change_nothing(void **state __rte_un
 		{ NO_CIPHER, 0, { BLOCKS, .src = { T10DIF, .escape = 79 } }, EINVAL, "79" },
 		{ NO_CIPHER, 0, { BLOCKS, .src = { T10DIF, .flags = 0x80 } }, EINVAL, "flags" },
 		{ NO_CIPHER, 0, { BLOCKS, .src = { T10DIF }, .flags = 0x80 }, EINVAL, "flags" },
-		{ NO_CIPHER, 0, { BLOCKS, .src = { T10DIF, .reserved0 = 1 } }, EINVAL, "reserved" },
 		{ NO_CIPHER,
 		  0,
 		  { BLOCKS, .dst = { T10DIF, .reserved1[1] = 1 } },

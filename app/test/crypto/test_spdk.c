@@ -161,7 +161,7 @@ write_and_read_back(struct module *module, uint32_t block_size)
 static void
 blocks_in_external_buffers_are_written_and_read_back(void **state __rte_unused)
 {
-	static const uint32_t block_sizes[] = { 512, 520, 4096, 4160 };
+	static const uint32_t block_sizes[] = { 512, 520, 4096, 4104, 4160 };
 
 	FOR_EACH(args, every_adapter) {
 		struct module module = module_start(*args);
@@ -174,20 +174,8 @@ blocks_in_external_buffers_are_written_and_read_back(void **state __rte_unused)
 	}
 }
 
-static void
-blocks_of_4104_bytes_all_come_back_refused(void **state __rte_unused)
-{
-	struct module module = module_start("");
-
-	assert_int_equal(submit(&module, module.encrypt, filled(0, BLOCKS * 4104), NULL, 4104), 0);
-	assert_int_equal(device_stats(module.dev).enqueue_err_count, BLOCKS);
-	write_and_read_back(&module, 512);
-	module_stop(&module);
-}
-
 static const struct CMUnitTest tests[] = {
 	TEST(blocks_in_external_buffers_are_written_and_read_back),
-	TEST(blocks_of_4104_bytes_all_come_back_refused),
 };
 
 TEST_MAIN(tests)

@@ -2,6 +2,7 @@
 
 /* AES-XTS without signatures: data units, tweaks, offsets and chains. */
 
+#include "nist.h"
 #include "trial.h"
 
 #define MIB (1u << 20)
@@ -96,14 +97,15 @@ check_lengths(struct device *dev)
 		uint32_t unit, len;
 		bool valid;
 	} cases[] = {
-		{ 512, 128, true },   { 512, 47, false },   { 520, 496, true },
-		{ 520, 512, false },  { 512, 0, false },    { 512, 15, false },
-		{ 512, 100, false },  { 512, 520, false },  { 512, 528, true },
-		{ 512, 4112, true },  { 512, 1008, true },  { 4096, 4080, true },
-		{ 4048, 8096, true }, { 4160, 8336, true }, { 520, 1040 + 496, true },
-		{ 0, 0, false },      { 0, 15, false },	    { 0, 16, true },
-		{ 0, 48, true },      { 0, 1024, true },    { 0, 4104, false },
-		{ 0, 4160, true },    { 0, 65536, true },   { 0, MIB + 16, false },
+		{ 512, 128, true },	   { 512, 47, true },	    { 520, 496, true },
+		{ 520, 512, true },	   { 512, 0, false },	    { 512, 15, false },
+		{ 512, 520, false },	   { 512, 528, true },	    { 512, 4113, true },
+		{ 4096, 4080, true },	   { 4048, 8096, true },    { 4160, 8336, true },
+		{ 520, 1040 + 497, true }, { 4104, 8208, true },    { 4104, 4105, false },
+		{ 16, 48, true },	   { 0, 0, false },	    { 0, 15, false },
+		{ 0, 16, true },	   { 0, 17, true },	    { 0, 1024, true },
+		{ 0, 4104, true },	   { 0, 65536, true },	    { 0, MIB - 1, true },
+		{ 0, MIB + 16, false },	   { MIB, MIB + 17, true },
 	};
 
 	FOR_EACH(c, cases) {
@@ -119,9 +121,51 @@ check_lengths(struct device *dev)
 }
 
 static void
-lengths_follow_the_adapters_rule(void **state __rte_unused)
+any_unit_from_16_bytes_to_a_mebibyte_is_taken(void **state __rte_unused)
 {
 	on_every_adapter(check_lengths);
+}
+
+static bool
+try_nist_vector(const struct nist_vector *vector, void *dev)
+{
+	const struct nist_value *key = nist_get(vector, "Key");
+	const struct nist_value *plain = nist_get(vector, "PT"), *cipher = nist_get(vector, "CT");
+	struct job job = { .key = key->bytes, .key_len = key->len, .len = plain->len };
+
+	if (nist_get(vector, "DataUnitLen")->number % 8 != 0)
+		return false;
+	/* A vector has its tweak in one of two forms. The other is zero. */
+	memcpy(&job.tweak, nist_get(vector, "i")->bytes, sizeof(job.tweak));
+	job.tweak |= nist_get(vector, "DataUnitSeqNumber")->number;
+	for (job.cipher = ENCRYPT; job.cipher <= DECRYPT; job.cipher++) {
+		job.data = (job.cipher == ENCRYPT ? plain : cipher)->bytes;
+		job.in_place = one_in(2);
+		assert_memory_equal(trial_run(trial_new(dev, job))->output,
+				    (job.cipher == ENCRYPT ? cipher : plain)->bytes, job.len);
+	}
+	sessions_free(dev);
+	scratch_reset();
+	return true;
+}
+
+static void
+nist_vectors_of_whole_bytes_pass(void **state __rte_unused)
+{
+	static const char *const forms[] = { "128hexstr", "dataunitseqno" };
+	struct device *dev = device_open("", 8);
+	unsigned int count = 0;
+
+	FOR_EACH(form, forms) {
+		for (unsigned int bits = 128; bits <= 256; bits += 128) {
+			char file[64];
+
+			snprintf(file, sizeof(file), "ciphers/AES/XTS/tweak-%s/XTSGenAES%u.rsp",
+				 *form, bits);
+			count += nist_each(file, try_nist_vector, dev);
+		}
+	}
+	assert_int_equal(count, 2800);
 }
 
 static void
@@ -266,7 +310,8 @@ static const struct CMUnitTest tests[] = {
 	TEST(tweak_grows_by_one_a_unit_unless_a_step_is_set),
 	TEST(tweak_carries_through_all_128_bits),
 	TEST(unit_of_520_bytes_steals_ciphertext),
-	TEST(lengths_follow_the_adapters_rule),
+	TEST(any_unit_from_16_bytes_to_a_mebibyte_is_taken),
+	TEST(nist_vectors_of_whole_bytes_pass),
 	TEST(op_of_a_mebibyte_passes_a_queue_of_eight),
 	TEST(offset_may_lie_at_or_past_the_first_segments_end),
 	TEST(empty_segments_are_skipped),

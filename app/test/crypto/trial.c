@@ -67,6 +67,10 @@ trial_new(struct device *dev, struct job job)
 		job.key_len = 32;
 	if (job.data == NULL)
 		job.data = random_bytes(job.len);
+	if (job.src_before == NULL && job.conf.src.metadata_size != 0)
+		job.src_before = random_bytes(model_shape(&job, &job.conf.src).len);
+	if (job.dst_before == NULL && job.conf.dst.metadata_size != 0)
+		job.dst_before = random_bytes(model_shape(&job, &job.conf.dst).len);
 	if (job.in_place || !has_conf(&job))
 		job.dst_offset = job.src_offset;
 	*trial = (struct trial){
@@ -96,14 +100,15 @@ transpose(const struct job *job, const struct rte_pmd_mlx5sig_format *format, ui
 	for (size_t i = 0; i < shape.blocks; i++) {
 		uint8_t *block = stream + i * shape.stride;
 		uint8_t *data = image + i * (separate ? shape.block_size : shape.stride);
-		uint8_t *field = separate ? fields + i * shape.field_size : data + shape.block_size;
+		uint8_t *field =
+			separate ? fields + i * shape.metadata_size : data + shape.block_size;
 
 		if (collect) {
 			memcpy(block, data, shape.block_size);
-			memcpy(block + shape.block_size, field, shape.field_size);
+			memcpy(block + shape.block_size, field, shape.metadata_size);
 		} else {
 			memcpy(data, block, shape.block_size);
-			memcpy(field, block + shape.block_size, shape.field_size);
+			memcpy(field, block + shape.block_size, shape.metadata_size);
 		}
 	}
 }
@@ -116,7 +121,7 @@ place(const struct job *job, const struct rte_pmd_mlx5sig_format *format, uint8_
 	struct placement side = {
 		.image_len = offset + chain_len(job, format) + SLACK,
 		.fields_len =
-			format->flags & SEPARATE ? shape.blocks * shape.field_size + SLACK : 0,
+			format->flags & SEPARATE ? shape.blocks * shape.metadata_size + SLACK : 0,
 	};
 
 	side.image = filled(FILLER, side.image_len);
@@ -135,6 +140,7 @@ side_of(const struct placement *side, struct tags tags)
 		.fields = side->fields_len != 0 ? side->fields : NULL,
 		.fields_len = side->fields_len,
 		.ref_tag = tags.ref,
+		.ref_tag_high = tags.ref >> 32,
 		.app_tag = tags.app,
 	};
 }
@@ -149,7 +155,8 @@ trial_op(struct trial *trial)
 		return op;
 	op = trial->op = op_new(job->session);
 	trial->src = place(job, &job->conf.src, trial->source, job->src_offset, job->src_cuts);
-	trial->dst = place(job, &job->conf.dst, NULL, job->dst_offset, job->dst_cuts);
+	trial->dst = place(job, &job->conf.dst, (uint8_t *)job->dst_before, job->dst_offset,
+			   job->dst_cuts);
 	op->sym->m_src = trial->src.chain;
 	op->sym->m_dst = job->in_place ? NULL : trial->dst.chain;
 	op->sym->cipher.data.offset = job->src_offset;

@@ -36,6 +36,14 @@ enum rte_pmd_mlx5sig_kind {
 	 * The other side must have no signature. With a cipher it covers the ciphertext.
 	 */
 	RTE_PMD_MLX5SIG_MESSAGE_CRC32C,
+	/**
+	 * NVMe's 16 bytes with a 32-bit guard, big-endian: CRC32C (4), application tag (2), a
+	 * storage tag that is written as zero and not checked (2), reference tag (8).
+	 */
+	RTE_PMD_MLX5SIG_NVME32,
+	/** NVMe's 16 bytes with a 64-bit guard: CRC64 (8), application tag (2), reference tag (6).
+	 */
+	RTE_PMD_MLX5SIG_NVME64,
 };
 
 /** What an adapter may have besides signatures. */

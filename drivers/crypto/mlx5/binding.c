@@ -48,15 +48,15 @@ configure_xts(struct mlx5sig_binding *binding, const struct rte_crypto_cipher_xf
 	binding->encrypts = xform->op == RTE_CRYPTO_CIPHER_OP_ENCRYPT;
 	binding->iv_offset = xform->iv.offset;
 	binding->data_unit = data_unit;
-	if (binding->data_unit != 0 && prm_selector_for(binding->data_unit) == 0)
+	if (data_unit != 0 && (data_unit < PRM_AES_BLOCK || data_unit > MLX5SIG_MAX_DATA_UNIT))
 		return SESSION_FAIL(
 			binding, ENOTSUP,
-			"dataunit_len is %u; give 512, 520, 4048, 4096, 4160, 1048576, or 0 for the whole op (the device argument data_unit overrides it)",
-			binding->data_unit);
-	if (prm_selector_for(binding->data_unit) == PRM_SELECTOR_4048 &&
-	    !crypto->device->caps.sig_block_4048)
-		return SESSION_FAIL(binding, ENOTSUP,
-				    "this adapter has no data units of 4048 bytes");
+			"dataunit_len is %u; give 16 to 1048576, or 0 for the whole op (the device argument data_unit overrides it)",
+			data_unit);
+	if (data_unit != 0 && !mlx5sig_has_size(&crypto->device->caps, data_unit) &&
+	    mlx5sig_require_features(crypto->device, MLX5SIG_FEATURE_BIT(XTS_ANY_UNIT),
+				     "session") != 0)
+		return -ENOTSUP;
 	return mlx5sig_key_get(crypto, PRM_PURPOSE_XTS, xform->key.data, xform->key.length,
 			       &binding->key);
 }
@@ -141,7 +141,7 @@ features_of_format(const struct rte_pmd_mlx5sig_format *format)
 		format->kind == RTE_PMD_MLX5SIG_T10DIF || format->kind == RTE_PMD_MLX5SIG_T10DIF_IP;
 	uint32_t features = 0;
 
-	if (format->kind == RTE_PMD_MLX5SIG_NONE || format->kind > RTE_PMD_MLX5SIG_MESSAGE_CRC32C)
+	if (format->kind == RTE_PMD_MLX5SIG_NONE || format->kind > RTE_PMD_MLX5SIG_NVME64)
 		return 0;
 	if (format->seed == (is_dif ? RTE_PMD_MLX5SIG_SEED_ONES : RTE_PMD_MLX5SIG_SEED_ZERO))
 		features |= MLX5SIG_FEATURE_BIT(OTHER_SEEDS);
@@ -151,6 +151,8 @@ features_of_format(const struct rte_pmd_mlx5sig_format *format)
 		features |= MLX5SIG_FEATURE_BIT(SEPARATE_FIELDS);
 	if (format->flags & RTE_PMD_MLX5SIG_FORMAT_ENCRYPTED)
 		features |= MLX5SIG_FEATURE_BIT(ENCRYPTED_FIELDS);
+	if (format->metadata_size > rte_pmd_mlx5sig_field_size(format->kind))
+		features |= MLX5SIG_FEATURE_BIT(METADATA);
 	return features | RTE_BIT32(MLX5SIG_FEATURE_OF_KIND(format->kind));
 }
 

@@ -28,14 +28,17 @@ shrink_to_fit(const struct mlx5sig_crypto *crypto, const struct mlx5sig_op_state
 {
 	const struct mlx5sig_sgl_cursor *cursor = &state->cursors[side];
 	const bool separate = tmpl->formats[side].separate;
-	const uint32_t most = RTE_MIN(crypto->args.max_segments, crypto->mkey_capacity - separate);
+	const bool in_passes = (state->shape & MLX5SIG_IN_PASSES) != 0;
+	const uint32_t most =
+		RTE_MIN(crypto->args.max_segments,
+			crypto->mkey_capacity - (in_passes ? MLX5SIG_PASS_ENTRIES : separate));
 	uint64_t reach = cursor->sge->length - cursor->offset;
 	uint32_t bytes;
 
 	/* A strided block needs contiguous data. A block that straddles segments goes alone. */
-	if (separate && tmpl->has_blocks) {
-		if (reach >= state->unit_size)
-			return chunk_of(state, reach / state->unit_size);
+	if ((separate || in_passes) && tmpl->has_blocks) {
+		if (reach >= cursor->stride)
+			return chunk_of(state, reach / cursor->stride);
 		chunk = chunk_of(state, 1);
 	}
 	bytes = chain_bytes(state, tmpl, side, chunk);
@@ -105,7 +108,7 @@ mlx5sig_chunk_advance(struct mlx5sig_op_state *state, const struct mlx5sig_wqe_t
 			first->ref_tags[side] += chunk.units;
 		if (tmpl->has_blocks && !tmpl->bench)
 			state->cursors[side].fields.address +=
-				(uint64_t)chunk.units * format->field_size;
+				(uint64_t)chunk.units * format->metadata_size;
 	}
 	state->data_done += chunk.data;
 	state->data_left -= chunk.data;

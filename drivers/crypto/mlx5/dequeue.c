@@ -3,7 +3,7 @@
 /* The dequeue path: what the adapter's error CQEs mean for an op, and the op's final status. */
 
 #include "gcm.h"
-#include "remote.h"
+#include "peer/remote.h"
 
 /* Extracts the guard or a tag from a signature field, which the CQE gives as two words. */
 static uint64_t
@@ -31,8 +31,8 @@ mlx5sig_describe_fault(struct rte_pmd_mlx5sig_error *error, const struct mlx5sig
 	else
 		error->field = RTE_PMD_MLX5SIG_FIELD_REF_TAG;
 	if (block_size != 0)
-		error->block =
-			data_before / block_size + cqe->offset / (block_size + format->field_size);
+		error->block = data_before / block_size +
+			       cqe->offset / (format->signature.block_size + format->field_size);
 	error->stored =
 		field_value(&format->signature, error->field, cqe->stored_high, cqe->stored_low);
 	error->computed = field_value(&format->signature, error->field, cqe->computed_high,
@@ -80,8 +80,7 @@ mlx5sig_crypto_signature_error(struct mlx5sig_queue *queue, const struct prm_sig
 	}
 }
 
-/* A card's syndromes for a wrong GCM tag are not public. The self-test learns them from a forgery.
- */
+/* A card's syndromes for a wrong GCM tag are not public, so the self-test learns them. */
 enum mlx5sig_status
 mlx5sig_crypto_cqe_to_status(struct mlx5sig_queue *queue, uint32_t slot,
 			     const struct prm_error_cqe *cqe)

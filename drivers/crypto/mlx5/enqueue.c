@@ -8,6 +8,7 @@
  * A group is a UMR that gives an mkey one side's memory and the BSFs, a SET_PSV for each signed
  * side, and an RDMA between that mkey and the other side. GCM ops branch off to gcm.c. An op for a
  * peer takes the same steps, with the peer's memory as that other side. A bind leaves out the RDMA.
+ * An op that no single mkey can describe goes to passes/ for step 3.
  *
  * post_op() joins the steps, and is compiled several times. Its general instance takes any op. Each
  * of the others has a session's shape as a constant, and makes no call. Where it would have to (for
@@ -15,29 +16,14 @@
  * and leaves the op to the general one.
  */
 
-#include "remote.h"
-
 #include <rte_cpuflags.h>
+
+#include "passes/passes.h"
+#include "peer/remote.h"
+#include "refusal.h"
 
 #define SOURCE MLX5SIG_SOURCE
 #define DESTINATION MLX5SIG_DESTINATION
-
-/* A step returns 0, one of these, or a negative errno of mlx5sig_post_t that has been logged. */
-enum obstacle {
-	NEEDS_GENERAL = 1,
-	NO_VALUES,
-	RESERVED_SET,
-	NO_DATA,
-	UNIT_IS_NO_BLOCK,
-	NO_SUCH_UNIT,
-	PARTIAL_BLOCK,
-	BAD_LAST_UNIT,
-	OUTPUT_TOO_LONG,
-	FEW_SOURCE_FIELDS,
-	FEW_DESTINATION_FIELDS,
-	STRIDES_DIFFER,
-	TOO_SCATTERED,
-};
 
 /* What the steps share. */
 struct posting {
@@ -103,14 +89,19 @@ values_of(const struct posting *p)
 
 /* Reserved members must be zero, so that a later release can give them a meaning. */
 static SPECIALIZED uint32_t
-reserved_bits(const struct rte_pmd_mlx5sig_side *side)
+reserved_bits(const struct posting *p, enum mlx5sig_side side)
 {
-	uint32_t front, back;
+	const struct rte_pmd_mlx5sig_side *given =
+		side == SOURCE ? &values_of(p)->src : &values_of(p)->dst;
+	uint32_t high = given->ref_tag_high;
 
-	static_assert(sizeof(side->reserved) == 6, "two words that overlap cover it");
-	memcpy(&front, &side->reserved[0], sizeof(front));
-	memcpy(&back, &side->reserved[1], sizeof(back));
-	return front | back;
+	if (p->shape & MLX5SIG_IN_PASSES) {
+		const uint8_t guard_size = p->binding->tmpl.formats[side].wide_guard_size;
+
+		if (guard_size != 0)
+			high = guard_size == sizeof(uint64_t) ? high >> 16 : 0;
+	}
+	return given->reserved0 | high;
 }
 
 static SPECIALIZED int
@@ -123,26 +114,9 @@ check_values(const struct posting *p)
 	if (unlikely(!mlx5sig_op_has_values(p->op, p->binding->tmpl.op_offset,
 					    MLX5SIG_LOCAL_OP_SIZE)))
 		return NO_VALUES;
-	if (unlikely((p->is_general ? 0 : values->action) | reserved_bits(&values->src) |
-		     reserved_bits(&values->dst)))
+	if (unlikely((p->is_general ? 0 : values->action) | reserved_bits(p, SOURCE) |
+		     reserved_bits(p, DESTINATION)))
 		return RESERVED_SET;
-	return 0;
-}
-
-/*
- * The smallest data unit in which an op is a whole unit, or a short last one; 0 if there is none.
- * Not all adapters have 4048, and it is a short 4096.
- */
-static SPECIALIZED uint32_t
-selector_for_op(uint32_t length)
-{
-#pragma GCC unroll 8
-	for (uint32_t selector = 1; selector <= PRM_SELECTOR_1M; selector++) {
-		const uint32_t unit = prm_selector_bytes(selector);
-
-		if (length == unit || (length < unit && prm_xts_length_is_valid(length, unit)))
-			return selector;
-	}
 	return 0;
 }
 
@@ -154,12 +128,26 @@ ask_for_chunks(struct posting *p)
 	return p->is_general ? 0 : NEEDS_GENERAL;
 }
 
+/* For a data unit that the adapter's rule for lengths forbids. Only the cipher alone can have one.
+ */
+static SPECIALIZED int
+ask_for_stealing(struct posting *p, uint32_t unit, enum mlx5sig_obstacle otherwise)
+{
+	if (!p->is_general)
+		return NEEDS_GENERAL;
+	if ((p->shape & MLX5SIG_BSF_BOTH) != MLX5SIG_BSF_CIPHER || unit < PRM_AES_BLOCK ||
+	    unit > MLX5SIG_MAX_DATA_UNIT)
+		return otherwise;
+	p->shape |= MLX5SIG_IN_PASSES;
+	return 0;
+}
+
 /* For a session without a data unit size: the whole op is one data unit. */
 static SPECIALIZED int
 measure_one_unit(struct posting *p, uint32_t length)
 {
 	struct mlx5sig_op_state *state = p->state;
-	const uint32_t selector = selector_for_op(length);
+	const uint32_t selector = mlx5sig_selector_for_one_unit(length);
 
 	state->unit_size = state->data_left = length;
 	state->cursors[SOURCE].stride = state->cursors[DESTINATION].stride = length;
@@ -170,7 +158,7 @@ measure_one_unit(struct posting *p, uint32_t length)
 	if ((p->shape & MLX5SIG_BENCH) &&
 	    (prm_selector_bytes(selector) != length || selector == PRM_SELECTOR_1M))
 		return UNIT_IS_NO_BLOCK;
-	return likely(selector != 0) ? 0 : NO_SUCH_UNIT;
+	return likely(selector != 0) ? 0 : ask_for_stealing(p, length, NO_SUCH_UNIT);
 }
 
 static SPECIALIZED int
@@ -199,7 +187,9 @@ measure_units(struct posting *p, uint32_t length)
 		return likely(state->data_left <= tmpl->group_data) ? 0 : ask_for_chunks(p);
 	if (has_blocks(p))
 		return PARTIAL_BLOCK;
-	return prm_xts_length_is_valid(rest, tmpl->unit_size) ? ask_for_chunks(p) : BAD_LAST_UNIT;
+	return prm_xts_length_is_valid(rest, tmpl->unit_size) ?
+		       ask_for_chunks(p) :
+		       ask_for_stealing(p, rest, BAD_LAST_UNIT);
 }
 
 /* Checks the op's length, and works out the sizes of its units, its data and its output. */
@@ -301,7 +291,8 @@ list_fields(const struct posting *p, enum mlx5sig_side side)
 		return 0;
 	}
 	fields->address = (uintptr_t)given->fields;
-	fields->length = (has_blocks(p) ? p->units : 1) * p->binding->tmpl.formats[side].field_size;
+	fields->length =
+		(has_blocks(p) ? p->units : 1) * p->binding->tmpl.formats[side].metadata_size;
 	if (unlikely(given->fields == NULL || given->fields_len < fields->length))
 		return side == SOURCE ? FEW_SOURCE_FIELDS : FEW_DESTINATION_FIELDS;
 	return find_lkeys(p, fields, 1, mlx5sig_hull_of(fields, 1), side == DESTINATION);
@@ -495,66 +486,6 @@ prepare_op(struct posting *p)
 	return 0;
 }
 
-/* Logs why the general instance has refused an op. */
-static __rte_cold __rte_noinline int
-refuse(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
-       const struct mlx5sig_wqe_template *tmpl, enum obstacle obstacle)
-{
-	const uint32_t length = op->sym->cipher.data.length - tmpl->tails[SOURCE];
-	const enum mlx5sig_side side = obstacle == FEW_SOURCE_FIELDS ? SOURCE : DESTINATION;
-	const struct rte_pmd_mlx5sig_op *values = mlx5sig_op_values(op, tmpl);
-	const struct rte_pmd_mlx5sig_side *given = side == SOURCE ? &values->src : &values->dst;
-	const struct mlx5sig_op_state *state = &qp->state;
-
-#define REFUSE(...) MLX5SIG_OP_FAIL(&qp->queue, EINVAL, __VA_ARGS__)
-	switch (obstacle) {
-	case NO_VALUES:
-		return REFUSE(
-			"its pool's %u bytes an op end before its rte_pmd_mlx5sig_op at %u does; make the private area larger",
-			op->mempool->elt_size, tmpl->op_offset);
-	case RESERVED_SET:
-		return REFUSE("the reserved members of its rte_pmd_mlx5sig_op must be zero");
-	case NO_DATA:
-		return REFUSE("its length is %u, which leaves no data",
-			      op->sym->cipher.data.length);
-	case UNIT_IS_NO_BLOCK:
-		return REFUSE(
-			"bench_sig needs data units that are blocks, not %u bytes; add the device argument data_unit=512",
-			length);
-	case NO_SUCH_UNIT:
-		return REFUSE(
-			"the adapter has no data unit of %u bytes; it takes 520, and multiples of 16 up to 1 MiB",
-			length);
-	case PARTIAL_BLOCK:
-		return REFUSE("its %u bytes are not whole blocks of %u", length,
-			      state->cursors[SOURCE].stride);
-	case BAD_LAST_UNIT:
-		return REFUSE(
-			"its last data unit has %u of %u bytes; a short one must be a multiple of 16, and at least 16 short",
-			length % state->unit_size, state->unit_size);
-	case OUTPUT_TOO_LONG:
-		return REFUSE("its %u bytes would grow past 4 GiB; split it", length);
-	case FEW_SOURCE_FIELDS:
-	case FEW_DESTINATION_FIELDS:
-		return REFUSE("%s.fields has %u bytes, and the op needs %u",
-			      side == SOURCE ? "src" : "dst",
-			      given->fields == NULL ? 0 : given->fields_len,
-			      state->cursors[side].fields.length);
-	case STRIDES_DIFFER:
-		return REFUSE(
-			"in place, blocks must be equally far apart, not %u and %u bytes; give a separate m_dst",
-			state->cursors[SOURCE].stride, state->cursors[DESTINATION].stride);
-	case TOO_SCATTERED:
-		return REFUSE(
-			"a block or data unit of %u bytes spans more segments than max_segs_num=%u allows; use larger ones",
-			state->unit_size, qp->crypto->args.max_segments);
-	case NEEDS_GENERAL:
-		break;
-	}
-#undef REFUSE
-	return -EINVAL;
-}
-
 /* Step 3: emit the WQEs. */
 
 /* What one side of a chunk maps: its SGL, to which this adds the fields if they are separate. */
@@ -729,24 +660,15 @@ post_group(const struct posting *p, struct mlx5sig_sq *sq, struct mlx5sig_crypto
 			 wire.count);
 }
 
-/* Gets a CQE of its own, or a burst on a slow link would be silent for longer than timeout_ms. */
-#define LONG_TRANSFER (128 * 1024)
-
-/* With a peer the mkey is the RDMA's local key, so the direction is the opposite of the above. */
 static SPECIALIZED void
 post_remote_group(const struct posting *p, struct mlx5sig_sq *sq, struct mlx5sig_crypto_slot *slot,
 		  struct mlx5sig_chunk chunk)
 {
 	const bool sends = mapped_side(p) == SOURCE;
-	const struct mlx5sig_sge *wire = sends ? p->destination.sges : p->source.sges;
-	const struct mlx5sig_sge local = { 0, wire->length,
-					   post_mkey(p, sq, slot, mapped_side(p), chunk) };
 
-	mlx5sig_wqe_rdma(sq, transfer_flags(p),
-			 sends ? PRM_OPCODE_RDMA_WRITE : PRM_OPCODE_RDMA_READ, wire->lkey,
-			 wire->address, &local, 1);
-	if (wire->length >= LONG_TRANSFER)
-		PRM_SET(prm_ctrl, sq->last_wqe, cqe_mode, PRM_CQE_ALWAYS);
+	mlx5sig_post_remote_transfer(sq, transfer_flags(p), sends,
+				     sends ? p->destination.sges : p->source.sges,
+				     post_mkey(p, sq, slot, mapped_side(p), chunk));
 }
 
 /* A group of any size, at the head of the send queue. */
@@ -756,12 +678,7 @@ post_any_group(const struct posting *p, struct mlx5sig_chunk chunk)
 	struct mlx5sig_crypto_qp *qp = p->qp;
 	struct mlx5sig_queue *queue = &qp->queue;
 
-	if (unlikely(qp->fence_is_due)) {
-		mlx5sig_wqe_nop(
-			&queue->hw.sq,
-			(struct mlx5sig_wqe_flags){ PRM_FENCE_STRONG, PRM_CQE_ON_FIRST_ERROR }, 1);
-		qp->fence_is_due = false;
-	}
+	mlx5sig_post_due_fence(qp);
 	if (unlikely(p->shape & MLX5SIG_REMOTE))
 		post_remote_group(p, &queue->hw.sq, &qp->slots[mlx5sig_queue_next_slot(queue)],
 				  chunk);
@@ -827,7 +744,8 @@ prepare_chunks(const struct posting *p)
 	cursors[SOURCE].sge = p->source.sges;
 	cursors[DESTINATION].sge = p->destination.sges;
 	cursors[SOURCE].offset = cursors[DESTINATION].offset = 0;
-	if (RTE_MAX(p->source.count, p->destination.count) >= crypto->args.max_segments &&
+	if (RTE_MAX(p->source.count, p->destination.count) + MLX5SIG_PASS_ENTRIES >=
+		    crypto->args.max_segments &&
 	    !mlx5sig_chunks_fit(crypto, *p->state, &p->binding->tmpl))
 		return TOO_SCATTERED;
 	return 0;
@@ -874,6 +792,22 @@ post_bind(struct posting p)
 	return 0;
 }
 
+/* In place of step 3. */
+static __rte_noinline int
+post_in_passes(struct posting p)
+{
+	const int ret = prepare_chunks(&p);
+
+	if (ret != 0)
+		return ret;
+	set_results(&p);
+	p.qp->queue.source = p.source;
+	p.qp->queue.destination = p.destination;
+	if ((p.shape & MLX5SIG_REMOTE) && !mlx5sig_is_one_pass_with_peer(&p.binding->tmpl, p.shape))
+		return mlx5sig_post_staged(p.qp, p.op, p.binding);
+	return mlx5sig_passes_begin(p.qp, p.binding);
+}
+
 /* All three steps. The general instance has no stretch. */
 static SPECIALIZED int
 post_op(struct posting *p, struct mlx5sig_stretch *stretch)
@@ -883,6 +817,8 @@ post_op(struct posting *p, struct mlx5sig_stretch *stretch)
 
 	if (unlikely(ret != 0))
 		return ret;
+	if (p->is_general && unlikely(p->shape & MLX5SIG_IN_PASSES))
+		return post_in_passes(*p);
 	if (unlikely(p->shape & MLX5SIG_BINDS))
 		return post_bind(*p);
 	if (p->is_general && (p->needs_chunks || !fits_one_wqe(p, SOURCE, p->source.count) ||
@@ -926,7 +862,7 @@ post_general(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding
 		p.shape = mlx5sig_remote_shape(p.shape, action);
 	}
 	ret = post_op(&p, NULL);
-	return ret > 0 ? refuse(qp, op, &binding->tmpl, ret) : ret;
+	return ret > 0 ? mlx5sig_refuse(qp, op, &binding->tmpl, ret) : ret;
 }
 
 /* NULL if the op has no session of this driver, or one that is not yet bound to this device. */
@@ -1092,9 +1028,15 @@ post_any_op(struct mlx5sig_queue *queue, void *op, bool begun)
 			return ret;
 		binding = mlx5sig_binding_of(queue, op);
 	}
+	/* Only ops in passes look out for the wide fields that the driver has yet to write. */
+	if (unlikely(qp->wide_slots != 0) && !begun && !(binding->tmpl.shape & MLX5SIG_IN_PASSES))
+		return -EAGAIN;
 	if (binding->algorithm == MLX5SIG_GCM)
 		return mlx5sig_post_gcm(qp, op, binding, begun);
-	return begun ? post_chunks(qp, binding) : post_general(qp, binding, op);
+	if (!begun)
+		return post_general(qp, binding, op);
+	return qp->state.shape & MLX5SIG_IN_PASSES ? mlx5sig_passes_post(qp, binding) :
+						     post_chunks(qp, binding);
 }
 
 /* A chained source is seen here already, which saves opening a stretch in vain. */
@@ -1103,7 +1045,7 @@ may_open_stretch(const struct mlx5sig_crypto_qp *qp, const struct mlx5sig_bindin
 		 const struct rte_crypto_sym_op *sym)
 {
 	return binding != NULL && binding->tmpl.instance != NULL && !qp->queue.op_begun &&
-	       !qp->fence_is_due && sym->m_src != NULL &&
+	       !qp->fence_is_due && qp->wide_slots == 0 && sym->m_src != NULL &&
 	       sym->cipher.data.length <= sym->m_src->data_len;
 }
 
@@ -1167,7 +1109,7 @@ mlx5sig_crypto_list_buffers(struct mlx5sig_queue *queue, void *generic)
 		return mlx5sig_prepare_gcm(qp, op->sym, binding);
 	ret = prepare_op(&p);
 	if (ret != 0)
-		return ret > 0 ? refuse(qp, op, &binding->tmpl, ret) : ret;
+		return ret > 0 ? mlx5sig_refuse(qp, op, &binding->tmpl, ret) : ret;
 	if (is_separate(&p, SOURCE))
 		p.source.sges[p.source.count++] = qp->state.cursors[SOURCE].fields;
 	if (is_separate(&p, DESTINATION))

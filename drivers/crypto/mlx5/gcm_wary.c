@@ -154,7 +154,7 @@ post_next(struct mlx5sig_crypto_qp *qp)
 	if (qp->gcm.checking != 0 && (binding == NULL || mlx5sig_is_claimed(qp, op->sym->m_src) ||
 				      mlx5sig_is_claimed(qp, mlx5sig_output_mbuf(op->sym))))
 		return false;
-	if (binding == NULL || binding->encrypts || queue->op_begun ||
+	if (binding == NULL || binding->encrypts || queue->op_begun || qp->wide_slots != 0 ||
 	    scratch_size(op, binding) > SCRATCH_SIZE)
 		return post_as_usual(qp);
 	return post_decryption(qp, op, binding);
@@ -196,12 +196,18 @@ tags_match(const struct mlx5sig_tag_check *check, const uint8_t *given_tag)
 static void
 copy_to_chain(const struct rte_mbuf *mbuf, uint32_t offset, const uint8_t *from, uint32_t length)
 {
-	for (; length > 0; mbuf = mbuf->next) {
-		const uint32_t skipped = RTE_MIN(offset, (uint32_t)mbuf->data_len);
-		const uint32_t part = RTE_MIN(length, mbuf->data_len - skipped);
+	const struct mlx5sig_vectors *vectors = mlx5sig_vectors_of(mbuf);
+
+	for (uint32_t i = 0; length > 0; i++, mbuf = mbuf->next) {
+		const struct mlx5sig_sge segment =
+			vectors != NULL ? vectors->sges[i] :
+					  (struct mlx5sig_sge){ rte_pktmbuf_mtod(mbuf, uintptr_t),
+								mbuf->data_len };
+		const uint32_t skipped = RTE_MIN(offset, segment.length);
+		const uint32_t part = RTE_MIN(length, segment.length - skipped);
 
 		if (part != 0)
-			memcpy(rte_pktmbuf_mtod_offset(mbuf, uint8_t *, skipped), from, part);
+			memcpy((uint8_t *)(uintptr_t)segment.address + skipped, from, part);
 		offset -= skipped;
 		from += part;
 		length -= part;
@@ -209,13 +215,14 @@ copy_to_chain(const struct rte_mbuf *mbuf, uint32_t offset, const uint8_t *from,
 }
 
 static void
-completed(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count __rte_unused)
+completed(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count)
 {
 	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
 	const uint32_t index = mlx5sig_queue_slot_op(queue, slot);
 	const struct rte_crypto_sym_op *sym = ((struct rte_crypto_op *)queue->ops[index])->sym;
 	const struct mlx5sig_tag_check *check = qp->gcm.checks[slot];
 
+	qp->gcm.usual_hooks->completed(queue, slot, byte_count);
 	if (!(qp->gcm.checking & RTE_BIT64(slot)))
 		return;
 	qp->gcm.checking &= ~RTE_BIT64(slot);

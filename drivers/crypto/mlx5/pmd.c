@@ -10,6 +10,7 @@
 
 #include "dev/caps.h"
 #include "pmd/glue.h"
+#include "raw.h"
 
 #define BENCH_KINDS "none|t10dif|t10dif-ip|crc32|crc32c|crc64"
 #define CRYPTO_MODES "full_capable|ipsec_opt"
@@ -48,10 +49,9 @@ static int
 set_data_unit(struct mlx5sig_crypto_args *args, struct mlx5sig_arg *arg)
 {
 	args->has_data_unit = true;
-	if (mlx5sig_arg_u32(arg, 0, UINT32_MAX, &args->data_unit) != 0 ||
-	    (args->data_unit != 0 && prm_selector_for(args->data_unit) == 0))
-		return mlx5sig_arg_refuse(
-			arg, "give 512, 520, 4048, 4096, 4160, 1048576, or 0 for the whole op");
+	if (mlx5sig_arg_u32(arg, 0, MLX5SIG_MAX_DATA_UNIT, &args->data_unit) != 0 ||
+	    (args->data_unit != 0 && args->data_unit < PRM_AES_BLOCK))
+		return mlx5sig_arg_refuse(arg, "give 16 to 1048576, or 0 for the whole op");
 	return 0;
 }
 
@@ -187,9 +187,9 @@ read_capabilities(struct mlx5sig_crypto *crypto)
 			device->name, args->max_segments, capacity);
 	if (args->max_segments == 0)
 		args->max_segments = capacity;
-	/* One more for a separate field. */
 	crypto->mkey_capacity =
-		RTE_MIN(RTE_ALIGN_CEIL(args->max_segments + 1, PRM_ENTRY_ALIGN), capacity);
+		RTE_MIN(RTE_ALIGN_CEIL(args->max_segments + MLX5SIG_PASS_ENTRIES, PRM_ENTRY_ALIGN),
+			capacity);
 	list_capabilities(crypto);
 	return 0;
 }
@@ -267,6 +267,8 @@ static struct rte_cryptodev_ops dev_ops = {
 	.sym_session_get_size = session_size,
 	.sym_session_configure = mlx5sig_session_configure,
 	.sym_session_clear = mlx5sig_session_clear,
+	.sym_get_raw_dp_ctx_size = mlx5sig_raw_context_size,
+	.sym_configure_raw_dp_ctx = mlx5sig_raw_configure,
 };
 
 static int
@@ -291,7 +293,7 @@ create_cryptodev(struct rte_vdev_device *vdev, struct mlx5sig_crypto *crypto)
 	dev->dequeue_burst =
 		crypto->args.ipsec_opt ? mlx5sig_ipsec_dequeue_burst : mlx5sig_dequeue_burst;
 	dev->feature_flags =
-		RTE_CRYPTODEV_FF_SYMMETRIC_CRYPTO |
+		RTE_CRYPTODEV_FF_SYMMETRIC_CRYPTO | RTE_CRYPTODEV_FF_SYM_RAW_DP |
 		(crypto->device->info.is_softhca ? 0 : RTE_CRYPTODEV_FF_HW_ACCELERATED) |
 		RTE_CRYPTODEV_FF_IN_PLACE_SGL | RTE_CRYPTODEV_FF_OOP_SGL_IN_SGL_OUT |
 		RTE_CRYPTODEV_FF_OOP_SGL_IN_LB_OUT | RTE_CRYPTODEV_FF_OOP_LB_IN_SGL_OUT |

@@ -13,6 +13,9 @@
 
 #define MLX5SIG_XTS_IV_SIZE 16
 #define MLX5SIG_MAX_KEY_SIZE 80
+#define MLX5SIG_MAX_DATA_UNIT (1 << 20)
+/* The most entries that a pass adds to the SGEs of a block or data unit. */
+#define MLX5SIG_PASS_ENTRIES 4
 /* Each slot has this much after its GCM metadata, for the engine's unwanted copy of the AAD. */
 #define MLX5SIG_SLOT_AAD_SIZE 64
 /* The most data in one group. Its wire bytes fit the sink, and its fields the bench buffer. */

@@ -2,8 +2,11 @@
 
 /* Creates and destroys queue pairs, with the mkeys and PSVs of their slots. */
 
+#include <stdlib.h>
+
+#include "passes/passes.h"
+#include "peer/remote.h"
 #include "pmd/glue.h"
-#include "remote.h"
 
 int
 mlx5sig_slot_fill(const struct mlx5sig_crypto *crypto, struct mlx5sig_crypto_slot *slot,
@@ -69,6 +72,29 @@ fill_slots(struct mlx5sig_queue *queue)
 	return ret;
 }
 
+/* The groups that were in flight will never complete. */
+static int
+restarted(struct mlx5sig_queue *queue)
+{
+	mlx5sig_crypto_qp_of(queue)->wide_slots = 0;
+	return fill_slots(queue);
+}
+
+static void
+completed_with_peer(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count)
+{
+	mlx5sig_wide_completed(queue, slot, byte_count);
+	mlx5sig_staged_completed(mlx5sig_crypto_qp_of(queue), slot);
+	mlx5sig_bound_completed(mlx5sig_crypto_qp_of(queue), slot);
+}
+
+static bool
+stopped_with_peer(struct mlx5sig_queue *queue, bool for_good)
+{
+	mlx5sig_stages_drop(mlx5sig_crypto_qp_of(queue));
+	return mlx5sig_bound_stopped(queue, for_good);
+}
+
 static void
 raise_error_event(struct mlx5sig_queue *queue)
 {
@@ -81,7 +107,8 @@ static const struct mlx5sig_queue_ops hooks = {
 	.list_buffers = mlx5sig_crypto_list_buffers,
 	.signature_error = mlx5sig_crypto_signature_error,
 	.cqe_to_status = mlx5sig_crypto_cqe_to_status,
-	.restarted = fill_slots,
+	.completed = mlx5sig_wide_completed,
+	.restarted = restarted,
 };
 
 const struct mlx5sig_queue_ops mlx5sig_remote_hooks = {
@@ -89,14 +116,14 @@ const struct mlx5sig_queue_ops mlx5sig_remote_hooks = {
 	.list_buffers = mlx5sig_crypto_list_buffers,
 	.signature_error = mlx5sig_crypto_signature_error,
 	.cqe_to_status = mlx5sig_crypto_cqe_to_status,
-	.completed = mlx5sig_bound_completed,
-	.stopped = mlx5sig_bound_stopped,
-	.restarted = fill_slots,
+	.completed = completed_with_peer,
+	.stopped = stopped_with_peer,
+	.restarted = restarted,
 	.lost = raise_error_event,
 };
 
-void
-mlx5sig_crypto_qp_destroy(struct mlx5sig_crypto_qp *qp)
+static void
+destroy_one(struct mlx5sig_crypto_qp *qp)
 {
 	struct mlx5sig_device *device = qp->queue.device;
 
@@ -106,7 +133,18 @@ mlx5sig_crypto_qp_destroy(struct mlx5sig_crypto_qp *qp)
 		mlx5sig_slot_destroy(device, &qp->slots[slot]);
 	mlx5sig_mkey_pool_destroy(&qp->queue, &qp->pool);
 	mlx5sig_umem_free(device, &qp->bench_fields);
+	mlx5sig_stages_drop(qp);
+	mlx5sig_passes_destroy(qp);
+	free(qp->raw);
 	mlx5sig_queue_destroy(&qp->queue);
+}
+
+void
+mlx5sig_crypto_qp_destroy(struct mlx5sig_crypto_qp *qp)
+{
+	if (qp->stager != NULL)
+		destroy_one(qp->stager);
+	destroy_one(qp);
 }
 
 int

@@ -43,7 +43,7 @@ struct mlx5sig_first_block {
 struct mlx5sig_op_state {
 	struct mlx5sig_sgl_cursor cursors[MLX5SIG_SIDES];
 	struct mlx5sig_first_block first;
-	unsigned int shape; /* for post_chunks() */
+	unsigned int shape; /* the op's own, once it is cut into chunks */
 	uint32_t data_done;
 	uint32_t data_left;
 	uint32_t unit_size;
@@ -79,6 +79,7 @@ struct mlx5sig_crypto_qp {
 	uint64_t serial; /* the device's */
 	bool fence_is_due; /* the last WQE checks a GCM tag, and no other may overtake it */
 	bool learns_wrong_tag; /* the self-test is sending a forgery */
+	uint64_t wide_slots; /* a bit for each whose group has wide fields to check or finish */
 	uint32_t messages; /* posted so far; it picks the next message_psv */
 	struct mlx5sig_crypto_slot slots[MLX5SIG_MAX_SLOTS];
 	struct mlx5sig_mkey_pool pool;
@@ -86,6 +87,11 @@ struct mlx5sig_crypto_qp {
 	uint32_t mkeys_qpn; /* what the slots' mkeys were made with: see struct mlx5sig_mkey_spec */
 	struct mlx5sig_bound_keys *bound; /* NULL until keys are reserved */
 	struct rte_cryptodev *dev; /* once it has been connected */
+	/* Each of these is NULL until an op needs it. */
+	struct mlx5sig_passes *passes;
+	struct mlx5sig_raw_ring *raw;
+	struct mlx5sig_crypto_qp *stager; /* it runs the local part of staged ops */
+	struct mlx5sig_stage *stages[MLX5SIG_MAX_SLOTS];
 	struct mlx5sig_gcm_state gcm;
 };
 
@@ -100,6 +106,33 @@ static inline const struct mlx5sig_binding *
 mlx5sig_binding_of(struct mlx5sig_queue *queue, const struct rte_crypto_op *op)
 {
 	return mlx5sig_find_binding(mlx5sig_session_of(op), mlx5sig_crypto_qp_of(queue)->serial);
+}
+
+/* Before a group that is not GCM's. */
+static inline void
+mlx5sig_post_due_fence(struct mlx5sig_crypto_qp *qp)
+{
+	if (unlikely(qp->fence_is_due)) {
+		mlx5sig_wqe_nop(
+			&qp->queue.hw.sq,
+			(struct mlx5sig_wqe_flags){ PRM_FENCE_STRONG, PRM_CQE_ON_FIRST_ERROR }, 1);
+		qp->fence_is_due = false;
+	}
+}
+
+/* Gets a CQE of its own, or a burst on a slow link would be silent for longer than timeout_ms. */
+#define MLX5SIG_LONG_TRANSFER (128 * 1024)
+
+/* With a peer the mkey is the RDMA's local key. The wire's lkey is the peer's rkey. */
+static inline void
+mlx5sig_post_remote_transfer(struct mlx5sig_sq *sq, struct mlx5sig_wqe_flags flags, bool sends,
+			     const struct mlx5sig_sge *wire, uint32_t mkey)
+{
+	if (wire->length >= MLX5SIG_LONG_TRANSFER)
+		flags.cqe_mode = PRM_CQE_ALWAYS;
+	mlx5sig_wqe_rdma(sq, flags, sends ? PRM_OPCODE_RDMA_WRITE : PRM_OPCODE_RDMA_READ,
+			 wire->lkey, wire->address, &(struct mlx5sig_sge){ 0, wire->length, mkey },
+			 1);
 }
 
 /* qp.c: makes what the slot lacks. Its mkeys are for that QP, as in struct mlx5sig_mkey_spec. */

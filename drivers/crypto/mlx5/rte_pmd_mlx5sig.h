@@ -14,6 +14,9 @@
  * A queue pair can also be connected to a peer's RC QP. Its ops then move the blocks by RDMA, or
  * bind them to a key for the peer to use: see enum rte_pmd_mlx5sig_action.
  *
+ * With cryptodev's raw data-path API, an op's digest points to its struct rte_pmd_mlx5sig_op, which
+ * must stay until the op is dequeued.
+ *
  * In every structure here zero is the default, and reserved members must be zero.
  */
 
@@ -32,14 +35,14 @@ enum rte_pmd_mlx5sig_seed {
 	RTE_PMD_MLX5SIG_SEED_ONES,
 };
 
-/** Stored tags that exempt a T10-DIF block of the source from every check. */
+/** Stored tags that exempt a block of the source from every check. */
 enum rte_pmd_mlx5sig_escape {
 	RTE_PMD_MLX5SIG_ESCAPE_NONE,
 	RTE_PMD_MLX5SIG_ESCAPE_APP, /**< Application tag 0xffff (protection types 1 and 2). */
-	RTE_PMD_MLX5SIG_ESCAPE_APP_REF, /**< That, and reference tag 0xffffffff (type 3). */
+	RTE_PMD_MLX5SIG_ESCAPE_APP_REF, /**< That, and a reference tag of all ones (type 3). */
 };
 
-/** The fields lie back to back in a buffer of their own (DIX), not after their blocks. */
+/** The blocks' metadata lies back to back in a buffer of its own (DIX), not after each block. */
 #define RTE_PMD_MLX5SIG_FORMAT_SEPARATE (1u << 0)
 /** All blocks have the same reference tag. Otherwise it grows by one a block. */
 #define RTE_PMD_MLX5SIG_FORMAT_FIXED_REF_TAG (1u << 1)
@@ -48,18 +51,34 @@ enum rte_pmd_mlx5sig_escape {
  * data unit (512 + 8 bytes only). Otherwise it covers the ciphertext, and is not encrypted.
  */
 #define RTE_PMD_MLX5SIG_FORMAT_ENCRYPTED (1u << 2)
+/**
+ * The field starts the metadata, and its guard covers the data alone. Otherwise it ends the
+ * metadata, and its guard also covers the metadata before it.
+ */
+#define RTE_PMD_MLX5SIG_FORMAT_FIELD_FIRST (1u << 3)
 
 /** The format of the source or of the destination. */
 struct rte_pmd_mlx5sig_format {
 	uint8_t kind; /**< enum rte_pmd_mlx5sig_kind */
 	uint8_t seed; /**< enum rte_pmd_mlx5sig_seed */
 	uint8_t escape; /**< enum rte_pmd_mlx5sig_escape */
-	uint8_t reserved0;
+	union {
+		/**
+		 * Bytes of metadata for each block, a multiple of 8 with the field in it; 0 for the
+		 * field alone. Only for T10-DIF and NVMe's kinds. The destination's other bytes are
+		 * left as they are, and the cipher covers none of them.
+		 */
+		uint8_t metadata_size;
+		uint8_t reserved0; /**< The same byte. */
+	};
 	uint32_t flags; /**< RTE_PMD_MLX5SIG_FORMAT_* */
 	uint32_t reserved1[2];
 };
 
-/* Masks have one bit for each byte of a field: bit 7 for the first. */
+/*
+ * Masks have one bit for each byte of a field: bit 7 for the first. For a 16-byte field, each of
+ * these three stands for its whole part.
+ */
 #define RTE_PMD_MLX5SIG_MASK_GUARD 0xc0
 #define RTE_PMD_MLX5SIG_MASK_APP_TAG 0x30
 #define RTE_PMD_MLX5SIG_MASK_REF_TAG 0x0f
@@ -98,11 +117,19 @@ struct rte_pmd_mlx5sig_conf {
 
 /** Values for one side of one op. */
 struct rte_pmd_mlx5sig_side {
-	void *fields; /**< With RTE_PMD_MLX5SIG_FORMAT_SEPARATE: the buffer of fields. */
+	void *fields; /**< With RTE_PMD_MLX5SIG_FORMAT_SEPARATE: the buffer of metadata. */
 	uint32_t fields_len; /**< Its size in bytes; it may be longer than the op needs. */
 	uint32_t ref_tag; /**< Of the op's first block. */
 	uint16_t app_tag;
-	uint16_t reserved[3];
+	union {
+		__extension__ struct __attribute__((packed)) {
+			uint16_t reserved0;
+			/** The bits above ref_tag's: 32 for NVME32, 16 for NVME64, and else none.
+			 */
+			uint32_t ref_tag_high;
+		};
+		uint16_t reserved[3]; /**< The same bytes. */
+	};
 };
 
 /** The part of a field that failed its check. A CRC counts as a guard. */
@@ -165,7 +192,7 @@ struct rte_pmd_mlx5sig_remote {
 /**
  * The signature half of an op, in its private area.
  *
- * cipher.data.offset and cipher.data.length count source bytes, interleaved fields included, and
+ * cipher.data.offset and cipher.data.length count source bytes, interleaved metadata included, and
  * the length must be a whole number of blocks. The driver never changes an mbuf's lengths, so the
  * destination's data_len must already cover the output.
  *
@@ -199,6 +226,9 @@ static inline unsigned int
 rte_pmd_mlx5sig_field_size(enum rte_pmd_mlx5sig_kind kind)
 {
 	switch (kind) {
+	case RTE_PMD_MLX5SIG_NVME32:
+	case RTE_PMD_MLX5SIG_NVME64:
+		return 16;
 	case RTE_PMD_MLX5SIG_T10DIF:
 	case RTE_PMD_MLX5SIG_T10DIF_IP:
 	case RTE_PMD_MLX5SIG_CRC64:
@@ -216,8 +246,8 @@ rte_pmd_mlx5sig_field_size(enum rte_pmd_mlx5sig_kind kind)
  * Give a session its signature formats, or replace them. None of its ops may be in flight.
  *
  * With a cipher, the ciphertext side is the destination when encrypting and the source when
- * decrypting. If both sides have a signature, that side's must be ENCRYPTED: the adapter has no
- * other order for it.
+ * decrypting. If both sides have a signature, that side's must be ENCRYPTED, as the adapter has no
+ * other order for it; unless a side has a 16-byte field or more metadata than its field.
  *
  * @param session
  *   From rte_cryptodev_sym_session_create() on any device of this driver, for AES-XTS or the NULL

@@ -66,7 +66,20 @@ fields_size(const struct mlx5sig_block_case *test, const struct rte_pmd_mlx5sig_
 	const uint32_t count =
 		test->conf.block_size != 0 ? test->length / test->conf.block_size : 1;
 
-	return count * rte_pmd_mlx5sig_field_size(format->kind);
+	return count * RTE_MAX(rte_pmd_mlx5sig_field_size(format->kind),
+			       (unsigned int)format->metadata_size);
+}
+
+/* Metadata beside the field starts out as the pattern, which the guard may cover. */
+static void
+clear_output(const struct tester *tester, const struct mlx5sig_block_case *test, uint8_t *output)
+{
+	const uint32_t length = test->length + fields_size(test, &test->conf.dst);
+
+	if (test->conf.dst.metadata_size != 0)
+		memcpy(output, tester->memory->pattern, length);
+	else
+		memset(output, 0, length);
 }
 
 /* Points one side of the op at a buffer, and returns the bytes in its mbuf. */
@@ -143,6 +156,7 @@ make_source(struct tester *tester, const struct mlx5sig_block_case *test)
 		memcpy(tester->memory->source, tester->memory->pattern, test->length);
 		return true;
 	}
+	clear_output(tester, &maker, tester->memory->source);
 	if (!prepare(tester, &maker, tester->memory->pattern, tester->memory->source))
 		return false;
 	values->dst.ref_tag = values->src.ref_tag;
@@ -150,7 +164,7 @@ make_source(struct tester *tester, const struct mlx5sig_block_case *test)
 	return run(tester) == MLX5SIG_SUCCEEDED;
 }
 
-/* The last byte of the data, or of one tag, in the source's last block. */
+/* The last byte before the field, or of one tag, in the source's last block. */
 static uint8_t *
 byte_to_spoil(struct tester *tester, const struct mlx5sig_block_case *test,
 	      enum rte_pmd_mlx5sig_field field)
@@ -158,6 +172,7 @@ byte_to_spoil(struct tester *tester, const struct mlx5sig_block_case *test,
 	const struct rte_pmd_mlx5sig_format *format = &test->conf.src;
 	uint8_t *const end = tester->memory->source + test->length + fields_size(test, format);
 
+	/* Only T10-DIF's tags are the adapter's work. */
 	if (field != RTE_PMD_MLX5SIG_FIELD_GUARD)
 		return end - (field == RTE_PMD_MLX5SIG_FIELD_REF_TAG ? 1 : 5);
 	if (format->flags & RTE_PMD_MLX5SIG_FORMAT_SEPARATE)
@@ -240,7 +255,7 @@ try_blocks(struct tester *tester, const struct mlx5sig_block_case *test)
 	const uint32_t length = test->length + fields_size(test, &test->conf.dst);
 	uint32_t digest;
 
-	memset(memory->output, 0, length);
+	clear_output(tester, test, memory->output);
 	if (!make_source(tester, test) || !prepare(tester, test, memory->source, output) ||
 	    run(tester) != MLX5SIG_SUCCEEDED)
 		return "a good op failed";

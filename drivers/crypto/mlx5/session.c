@@ -3,8 +3,9 @@
 /* Creates, changes and frees sessions, and binds each to the devices that run its ops. */
 
 #include <errno.h>
+#include <stdlib.h>
 
-#include "qp.h"
+#include "raw.h"
 #include "util/secret.h"
 
 /* Guards the list of devices, their keys, and changes to any session's bindings. */
@@ -172,14 +173,79 @@ mlx5sig_session_init(struct mlx5sig_session *session, struct mlx5sig_crypto *cry
 	return ret;
 }
 
-void
-mlx5sig_session_fini(struct mlx5sig_session *session)
+static void
+clear(struct mlx5sig_session *session)
 {
 	pthread_mutex_lock(&lock);
 	unbind_all(session);
 	pthread_mutex_unlock(&lock);
 	mlx5sig_secret_free(session->key, MLX5SIG_MAX_KEY_SIZE);
 	explicit_bzero(session, sizeof(*session));
+}
+
+static void
+free_twin(struct rte_cryptodev_sym_session *twin)
+{
+	if (twin != NULL)
+		clear(CRYPTODEV_GET_SYM_SESS_PRIV(twin));
+	free(twin);
+}
+
+void
+mlx5sig_session_fini(struct mlx5sig_session *session)
+{
+	free_twin(session->twin);
+	clear(session);
+}
+
+static struct rte_pmd_mlx5sig_conf
+conf_for_raw_ops(struct rte_pmd_mlx5sig_conf conf)
+{
+	if (conf.op_offset != 0)
+		conf.op_offset = offsetof(struct mlx5sig_raw_op, values);
+	return conf;
+}
+
+static int
+add_twin(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto)
+{
+	const size_t size = RTE_CACHE_LINE_ROUNDUP(sizeof(*session->twin) + sizeof(*session));
+	const struct rte_pmd_mlx5sig_conf conf = conf_for_raw_ops(session->conf);
+	struct rte_cryptodev_sym_session *twin, *none = NULL;
+	struct rte_crypto_sym_xform xform = session->xform;
+	struct mlx5sig_session *inner;
+	int ret = mlx5sig_device_check_owner(crypto->device, "use a session for raw ops");
+
+	if (ret != 0)
+		return ret;
+	twin = aligned_alloc(RTE_CACHE_LINE_SIZE, size);
+	if (twin == NULL)
+		return MLX5SIG_FAIL(ENOMEM, "%s: no memory for a session", crypto->device->name);
+	memset(twin, 0, size);
+	twin->driver_id = mlx5sig_crypto_driver_id;
+	inner = CRYPTODEV_GET_SYM_SESS_PRIV(twin);
+	*(xform.type == RTE_CRYPTO_SYM_XFORM_AEAD ? &xform.aead.iv.offset :
+						    &xform.cipher.iv.offset) =
+		offsetof(struct mlx5sig_raw_op, iv);
+	ret = mlx5sig_session_init(inner, crypto, &xform, &conf);
+	inner->twin = twin;
+	/* Another lcore may have been faster. Release pairs with the acquire below. */
+	if (ret != 0 || !__atomic_compare_exchange_n(&session->twin, &none, twin, false,
+						     __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+		free_twin(twin);
+	return ret;
+}
+
+int
+mlx5sig_session_for_raw_ops(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto,
+			    struct rte_cryptodev_sym_session **twin)
+{
+	const int ret = __atomic_load_n(&session->twin, __ATOMIC_RELAXED) == NULL ?
+				add_twin(session, crypto) :
+				0;
+
+	*twin = __atomic_load_n(&session->twin, __ATOMIC_ACQUIRE);
+	return ret;
 }
 
 int
@@ -257,5 +323,12 @@ rte_pmd_mlx5sig_session_set(uint8_t dev_id, void *session, const struct rte_pmd_
 	ret = mlx5sig_device_check_owner(crypto->device, "change a session");
 	if (ret == 0)
 		ret = check_sizes(crypto, &ours->xform.cipher, conf);
-	return ret != 0 ? ret : rebind(ours, crypto, conf);
+	if (ret == 0)
+		ret = rebind(ours, crypto, conf);
+	if (ret == 0 && ours->twin != NULL) {
+		const struct rte_pmd_mlx5sig_conf raw = conf_for_raw_ops(*conf);
+
+		ret = rebind(CRYPTODEV_GET_SYM_SESS_PRIV(ours->twin), crypto, &raw);
+	}
+	return ret;
 }

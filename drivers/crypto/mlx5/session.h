@@ -31,17 +31,34 @@ enum mlx5sig_shape {
 	MLX5SIG_BENCH = 1 << 11,
 	MLX5SIG_FENCED_UMR = 1 << 12,
 	MLX5SIG_NO_STRIDES = 1 << 13, /* there are separate fields, but no strided blocks */
+	MLX5SIG_IN_PASSES = 1 << 14, /* see passes/passes.h; an op's length can also ask for it */
 	/* These are an op's own: the side that the mkey does not map is on the wire. */
-	MLX5SIG_REMOTE = 1 << 14,
-	MLX5SIG_BINDS = 1 << 15, /* and someone else posts the RDMA */
+	MLX5SIG_REMOTE = 1 << 15,
+	MLX5SIG_BINDS = 1 << 16, /* and someone else posts the RDMA */
 };
 
 /* The format of the source or the destination, as the data path needs it. */
 struct mlx5sig_format {
 	struct mlx5sig_domain signature;
 	uint8_t field_size; /* after each block, or after the message */
+	uint8_t metadata_size; /* with the field in it */
 	bool separate;
+	/* The rest is zero unless the session is in passes. */
+	uint8_t field_offset; /* in the metadata; the guard covers what comes before */
+	uint8_t wide_guard_size; /* for a 16-byte field, whose guard alone the adapter makes */
+	uint16_t padding; /* zeros in front, which make a block of the signature's size */
+	uint64_t padding_crc; /* what they flip in a wide guard */
 };
+
+/* What one pass of the adapter over the blocks does. */
+enum mlx5sig_pass {
+	MLX5SIG_PASS_CHECKS = 1 << 0,
+	MLX5SIG_PASS_MOVES = 1 << 1, /* the data, from the source to the destination */
+	MLX5SIG_PASS_CIPHERS = 1 << 2,
+	MLX5SIG_PASS_SIGNS = 1 << 3,
+};
+
+#define MLX5SIG_MAX_PASSES 3
 
 struct mlx5sig_binding;
 struct mlx5sig_crypto_qp;
@@ -71,6 +88,9 @@ struct mlx5sig_wqe_template {
 	uint32_t op_offset; /* of struct rte_pmd_mlx5sig_op; 0 if ops have none */
 	uint32_t strides[MLX5SIG_SIDES]; /* the bytes of an mbuf chain for each unit */
 	uint32_t tails[MLX5SIG_SIDES]; /* and after the last unit: a message's CRC */
+	uint8_t passes[MLX5SIG_MAX_PASSES + 1]; /* enum mlx5sig_pass; a zero ends them */
+	uint8_t check_mask;
+	uint8_t copy_mask;
 	bool big_endian_tweak;
 	bool has_blocks;
 	bool has_message;
@@ -110,6 +130,7 @@ struct mlx5sig_session {
 	struct rte_crypto_sym_xform xform; /* it points to key */
 	struct rte_pmd_mlx5sig_conf conf; /* all zeros until rte_pmd_mlx5sig_session_set() */
 	uint8_t *key; /* in secret memory, or NULL */
+	struct rte_cryptodev_sym_session *twin; /* atomic; for raw ops. A twin's is itself */
 	uint64_t refused_by; /* the serial of the last device that cannot run it */
 	bool is_self_test; /* the device arguments for benchmarks do not apply */
 };
@@ -163,6 +184,41 @@ static inline struct rte_pmd_mlx5sig_op *
 mlx5sig_op_values(struct rte_crypto_op *op, const struct mlx5sig_wqe_template *tmpl)
 {
 	return rte_crypto_op_ctod_offset(op, struct rte_pmd_mlx5sig_op *, tmpl->op_offset);
+}
+
+/* Whether the adapter has data units of that size; but for the largest, also blocks. */
+static inline bool
+mlx5sig_has_size(const struct prm_caps *caps, uint32_t size)
+{
+	const unsigned int selector = prm_selector_for(size);
+
+	return selector != 0 && (selector != PRM_SELECTOR_4048 || caps->sig_block_4048);
+}
+
+/*
+ * The smallest data unit in which that many bytes are a whole unit, or a short last one; 0 if there
+ * is none. Not all adapters have 4048, and it is a short 4096.
+ */
+static SPECIALIZED uint32_t
+mlx5sig_selector_for_one_unit(uint32_t length)
+{
+#pragma GCC unroll 8
+	for (uint32_t selector = 1; selector <= PRM_SELECTOR_1M; selector++) {
+		const uint32_t unit = prm_selector_bytes(selector);
+
+		if (length == unit || (length < unit && prm_xts_length_is_valid(length, unit)))
+			return selector;
+	}
+	return 0;
+}
+
+/* The raw orders keep the fields out of the cipher, and allow no signature on the plaintext. */
+static inline enum prm_crypto_order
+mlx5sig_cipher_order(bool maps_ciphertext, bool is_raw)
+{
+	if (maps_ciphertext)
+		return is_raw ? PRM_ORDER_MEMORY_RAW : PRM_ORDER_MEMORY_WITH_FIELDS;
+	return is_raw ? PRM_ORDER_WIRE_RAW : PRM_ORDER_WIRE_WITH_FIELDS;
 }
 
 #define SESSION_FAIL(binding, error, format, ...) \

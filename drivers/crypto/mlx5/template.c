@@ -7,14 +7,12 @@
 
 #include <errno.h>
 
-#include "qp.h"
+#include "passes/passes.h"
 
 #define FORMAT_FLAGS \
 	(RTE_PMD_MLX5SIG_FORMAT_SEPARATE | RTE_PMD_MLX5SIG_FORMAT_FIXED_REF_TAG | \
-	 RTE_PMD_MLX5SIG_FORMAT_ENCRYPTED)
+	 RTE_PMD_MLX5SIG_FORMAT_ENCRYPTED | RTE_PMD_MLX5SIG_FORMAT_FIELD_FIRST)
 #define SMALLEST_BLOCK 512
-
-static const char *const side_names[MLX5SIG_SIDES] = { "source", "destination" };
 
 static const struct {
 	const char *name;
@@ -28,6 +26,8 @@ static const struct {
 	[RTE_PMD_MLX5SIG_CRC32C] = { "CRC32C", .crc = PRM_FORMAT_CRC32C },
 	[RTE_PMD_MLX5SIG_CRC64] = { "CRC64", .crc = PRM_FORMAT_CRC64 },
 	[RTE_PMD_MLX5SIG_MESSAGE_CRC32C] = { "a message CRC32C", .crc = PRM_FORMAT_CRC32C },
+	[RTE_PMD_MLX5SIG_NVME32] = { "NVMe's 32-bit guard", .crc = PRM_FORMAT_CRC32C },
+	[RTE_PMD_MLX5SIG_NVME64] = { "NVMe's 64-bit guard", .crc = PRM_FORMAT_CRC64 },
 };
 
 static const struct rte_pmd_mlx5sig_format *
@@ -59,16 +59,16 @@ check_format(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig
 		return SESSION_FAIL(
 			binding, EINVAL,
 			"the %s's kind %u, seed %u, escape %u or flags 0x%x is not in rte_pmd_mlx5sig.h",
-			side_names[side], format->kind, format->seed, format->escape,
+			mlx5sig_side_name(side), format->kind, format->seed, format->escape,
 			format->flags);
-	if ((format->reserved0 | format->reserved1[0] | format->reserved1[1]) != 0)
+	if ((format->reserved1[0] | format->reserved1[1]) != 0)
 		return SESSION_FAIL(binding, EINVAL, "the %s's reserved members must be zero",
-				    side_names[side]);
+				    mlx5sig_side_name(side));
 	if (format->kind == RTE_PMD_MLX5SIG_NONE)
 		return format->flags == 0 ? 0 :
 					    SESSION_FAIL(binding, EINVAL,
 							 "the %s has flags 0x%x but no signature",
-							 side_names[side], format->flags);
+							 mlx5sig_side_name(side), format->flags);
 	if (!(info->signatures & RTE_BIT32(format->kind)))
 		return SESSION_FAIL(binding, ENOTSUP, "this adapter does not offer %s",
 				    kinds[format->kind].name);
@@ -77,7 +77,7 @@ check_format(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig
 		return SESSION_FAIL(
 			binding, EINVAL,
 			"the %s is not ciphertext, so its signature cannot be ENCRYPTED",
-			side_names[side]);
+			mlx5sig_side_name(side));
 	return 0;
 }
 
@@ -162,14 +162,15 @@ choose_unit(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_
 		return SESSION_FAIL(
 			binding, ENOTSUP,
 			"the adapter makes a message CRC32C of the ciphertext only: put it on the %s, not ENCRYPTED",
-			side_names[side]);
+			mlx5sig_side_name(side));
 	if (!tmpl->has_blocks)
 		return 0;
-	if (field_size != 0 && tmpl->formats[!side].field_size != 0 && !encrypted)
+	if (field_size != 0 && tmpl->formats[!side].field_size != 0 && !encrypted &&
+	    !mlx5sig_needs_passes(tmpl->formats))
 		return SESSION_FAIL(
 			binding, ENOTSUP,
 			"the adapter has no order for signatures on both sides with one over the ciphertext; make the %s's ENCRYPTED, or use two ops",
-			side_names[side]);
+			mlx5sig_side_name(side));
 	if (encrypted && (conf->block_size != SMALLEST_BLOCK || field_size != sizeof(uint64_t)))
 		return SESSION_FAIL(
 			binding, ENOTSUP,
@@ -209,13 +210,9 @@ choose_order(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig
 	     const struct mlx5sig_wqe_template *tmpl, enum mlx5sig_side mapped)
 {
 	const enum mlx5sig_side side = ciphertext_side(binding);
-	/* The raw orders do not allow a signature on the plaintext. */
-	const bool raw =
-		!is_encrypted(format_of(conf, side)) && tmpl->formats[!side].field_size == 0;
 
-	if (side == mapped)
-		return raw ? PRM_ORDER_MEMORY_RAW : PRM_ORDER_MEMORY_WITH_FIELDS;
-	return raw ? PRM_ORDER_WIRE_RAW : PRM_ORDER_WIRE_WITH_FIELDS;
+	return mlx5sig_cipher_order(side == mapped, !is_encrypted(format_of(conf, side)) &&
+							    tmpl->formats[!side].field_size == 0);
 }
 
 static void
@@ -224,8 +221,8 @@ build_bsfs(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_c
 {
 	const bool is_pair = tmpl->bsfs == MLX5SIG_BSF_BOTH;
 	struct mlx5sig_signature signature = {
-		.check_mask = ~conf->ignore_mask,
-		.copy_mask = conf->copy_mask,
+		.check_mask = tmpl->check_mask,
+		.copy_mask = tmpl->copy_mask,
 	};
 
 	signature.domains[PRM_DOMAIN_MEMORY] = tmpl->formats[mapped].signature;
@@ -261,7 +258,7 @@ size_groups(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_
 		tmpl->unit_size = is_xts ? binding->data_unit : 1;
 	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++) {
 		const struct mlx5sig_format *format = &tmpl->formats[side];
-		const uint32_t in_line = format->separate ? 0 : format->field_size;
+		const uint32_t in_line = format->separate ? 0 : format->metadata_size;
 
 		tmpl->strides[side] = tmpl->unit_size + (tmpl->has_blocks ? in_line : 0);
 		tmpl->tails[side] = tmpl->has_message ? in_line : 0;
@@ -327,7 +324,11 @@ mlx5sig_template_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx
 	tmpl.check_only = (conf->flags & RTE_PMD_MLX5SIG_CONF_CHECK_ONLY) != 0;
 	tmpl.tweak_step = RTE_MAX(conf->tweak_step, 1u);
 	tmpl.op_offset = conf->op_offset;
+	tmpl.check_mask = ~conf->ignore_mask;
+	tmpl.copy_mask = conf->copy_mask;
 	ret = check_signatures(binding, conf, &tmpl);
+	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES && ret == 0; side++)
+		ret = mlx5sig_plan_metadata(binding, conf, side, &tmpl.formats[side]);
 	if (ret == 0 && is_xts)
 		ret = choose_unit(binding, conf, &tmpl, &unit);
 	if (ret != 0)
@@ -340,7 +341,8 @@ mlx5sig_template_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx
 	for (enum mlx5sig_side mapped = 0; mapped < MLX5SIG_SIDES; mapped++)
 		build_bsfs(binding, conf, unit, mapped, &tmpl);
 	tmpl.shape = shape_of(&tmpl, &binding->crypto->device->caps);
+	ret = mlx5sig_plan_passes(binding, conf, &tmpl);
 	tmpl.instance = mlx5sig_instance_for(tmpl.shape);
 	binding->tmpl = tmpl;
-	return 0;
+	return ret;
 }

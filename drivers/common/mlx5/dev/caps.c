@@ -36,7 +36,8 @@ signature_kinds(const struct prm_caps *caps)
 		return 0;
 	return KIND(T10DIF, true) | KIND(T10DIF_IP, true) | KIND(CRC32, true) |
 	       KIND(CRC32C, caps->sig_crc32c) | KIND(CRC64, caps->sig_crc64) |
-	       KIND(MESSAGE_CRC32C, caps->sig_crc32c);
+	       KIND(MESSAGE_CRC32C, caps->sig_crc32c) | KIND(NVME32, caps->sig_crc32c) |
+	       KIND(NVME64, caps->sig_crc64);
 }
 
 void

@@ -11,8 +11,7 @@
 #include "dev/device.h"
 
 static_assert((int)MLX5SIG_FEATURE_LZ4 == RTE_PMD_MLX5SIG_ENGINE_DECOMPRESS_LZ4 &&
-		      MLX5SIG_FEATURE_OF_KIND(RTE_PMD_MLX5SIG_MESSAGE_CRC32C) ==
-			      MLX5SIG_FEATURE_MESSAGE_CRC,
+		      MLX5SIG_FEATURE_OF_KIND(RTE_PMD_MLX5SIG_NVME64) == MLX5SIG_FEATURE_NVME64,
 	      "engines and kinds are in the public order");
 
 static const char *const names[MLX5SIG_FEATURE_COUNT] = {
@@ -28,6 +27,8 @@ static const char *const names[MLX5SIG_FEATURE_COUNT] = {
 	[MLX5SIG_FEATURE_CRC32C] = "crc32c",
 	[MLX5SIG_FEATURE_CRC64] = "crc64",
 	[MLX5SIG_FEATURE_MESSAGE_CRC] = "message-crc32c",
+	[MLX5SIG_FEATURE_NVME32] = "nvme32",
+	[MLX5SIG_FEATURE_NVME64] = "nvme64",
 	[MLX5SIG_FEATURE_OTHER_SEEDS] = "non-standard-seeds",
 	[MLX5SIG_FEATURE_TAG_OPTIONS] = "masks-and-escapes",
 	[MLX5SIG_FEATURE_SEPARATE_FIELDS] = "separate-fields",
@@ -35,6 +36,8 @@ static const char *const names[MLX5SIG_FEATURE_COUNT] = {
 	[MLX5SIG_FEATURE_XTS_WITH_FIELDS] = "aes-xts-with-fields",
 	[MLX5SIG_FEATURE_ENCRYPTED_FIELDS] = "encrypted-fields",
 	[MLX5SIG_FEATURE_XTS_WITH_MESSAGE_CRC] = "aes-xts-with-message-crc",
+	[MLX5SIG_FEATURE_METADATA] = "more-metadata",
+	[MLX5SIG_FEATURE_XTS_ANY_UNIT] = "aes-xts-on-any-unit",
 	[MLX5SIG_FEATURE_EMPTY_GCM] = "empty-gcm-messages",
 	[MLX5SIG_FEATURE_CODEC_CHAINS] = "chained-codec-buffers",
 	[MLX5SIG_FEATURE_CODEC_SUMS] = "codec-checksums",

@@ -359,7 +359,7 @@ mlx5sig_stretch_close(struct mlx5sig_queue *queue, const struct mlx5sig_stretch 
  * A PMD's function that checks an op and posts its groups. It is called with room for one group,
  * and adds groups while there is more. It returns 0 once the whole op is posted, or:
  *   -EINPROGRESS  no room for the next group; it is called again for the op, with begun set
- *   -EAGAIN       nothing is posted; the op starts over once regions have been evicted
+ *   -EAGAIN       nothing is posted; the op starts over later, as when regions have been evicted
  *   -EINVAL       the op ends as MLX5SIG_REFUSED
  *   -ENOSPC       the op ends as MLX5SIG_NO_ROOM
  *   -EIO          the op ends as MLX5SIG_FAILED

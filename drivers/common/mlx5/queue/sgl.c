@@ -63,7 +63,38 @@ mlx5sig_sgl_add(struct mlx5sig_sgl *sgl, const void *addr, uint32_t length)
 static const char *
 side_name(const struct mlx5sig_queue *queue, const struct mlx5sig_sgl *sgl)
 {
-	return sgl == &queue->source ? "source" : "destination";
+	return mlx5sig_side_name(sgl == &queue->source ? MLX5SIG_SOURCE : MLX5SIG_DESTINATION);
+}
+
+/* There are at most MLX5SIG_MAX_SGES of them. */
+static int
+add_vectors(struct mlx5sig_queue *queue, struct mlx5sig_sgl *sgl,
+	    const struct mlx5sig_vectors *vectors, uint32_t offset, uint32_t length)
+{
+	uint32_t skip = offset, left = length;
+
+	if (vectors->problem != NULL)
+		return MLX5SIG_OP_FAIL(queue, EINVAL, "%s", vectors->problem);
+	for (uint32_t i = 0; i < vectors->count; i++) {
+		const struct mlx5sig_sge *vector = &vectors->sges[i];
+		const uint32_t skipped = RTE_MIN(skip, vector->length);
+		const uint32_t part = RTE_MIN(vector->length - skipped, left);
+
+		if (part >= PRM_MAX_BYTE_COUNT)
+			return MLX5SIG_OP_FAIL(
+				queue, EINVAL,
+				"a vector of its %s has %u bytes; split it below 2 GiB",
+				side_name(queue, sgl), vector->length);
+		add(sgl, vector->address + skipped, part);
+		skip -= skipped;
+		left -= part;
+	}
+	if (left == 0)
+		return 0;
+	return MLX5SIG_OP_FAIL(
+		queue, EINVAL,
+		"it needs %u bytes at offset %u of its %s, whose vectors add up to %" PRIu64,
+		length, offset, side_name(queue, sgl), (uint64_t)(offset - skip) + (length - left));
 }
 
 int
@@ -76,6 +107,8 @@ mlx5sig_sgl_add_chain(struct mlx5sig_queue *queue, struct mlx5sig_sgl *sgl,
 
 	if (mbuf == NULL)
 		return MLX5SIG_OP_FAIL(queue, EINVAL, "it has no %s mbuf", side_name(queue, sgl));
+	if (unlikely(mlx5sig_vectors_of(mbuf) != NULL))
+		return add_vectors(queue, sgl, mlx5sig_vectors_of(mbuf), offset, length);
 	for (; mbuf != NULL && skip > mbuf->data_len; mbuf = mbuf->next)
 		skip -= mbuf->data_len;
 	for (; mbuf != NULL; mbuf = mbuf->next) {

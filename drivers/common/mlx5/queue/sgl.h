@@ -31,6 +31,42 @@ struct mlx5sig_sgl {
 	uint32_t count;
 };
 
+static inline const char *
+mlx5sig_side_name(enum mlx5sig_side side)
+{
+	return side == MLX5SIG_SOURCE ? "source" : "destination";
+}
+
+/*
+ * Buffers of any length that stand in for an mbuf chain. Their mbuf is empty, so the short ways for
+ * one segment pass it by, and it is its own next, which no real chain can be.
+ */
+struct mlx5sig_vectors {
+	struct rte_mbuf mbuf;
+	const struct mlx5sig_sge *sges; /* their lkeys do not count */
+	uint32_t count;
+	const char *problem; /* NULL, or why to refuse the op */
+};
+
+static inline void
+mlx5sig_vectors_init(struct mlx5sig_vectors *vectors, const struct mlx5sig_sge *sges,
+		     uint32_t count)
+{
+	vectors->mbuf.buf_addr = NULL;
+	vectors->mbuf.data_off = vectors->mbuf.data_len = 0;
+	vectors->mbuf.next = &vectors->mbuf;
+	vectors->sges = sges;
+	vectors->count = count;
+	vectors->problem = NULL;
+}
+
+/* NULL for a real chain. */
+static inline const struct mlx5sig_vectors *
+mlx5sig_vectors_of(const struct rte_mbuf *mbuf)
+{
+	return mbuf->next == mbuf ? (const struct mlx5sig_vectors *)mbuf : NULL;
+}
+
 int mlx5sig_sgl_alloc(struct mlx5sig_queue *queue);
 void mlx5sig_sgl_free(struct mlx5sig_queue *queue);
 

@@ -172,6 +172,9 @@ run_in_passes(struct shca_engines *engines, struct shca_block_job *job)
 	uint32_t most = MAX(1, MIN(SLICE_BLOCKS, SLICE_BYTES / MAX(1, job->block_size)));
 	struct slice slice = { .engines = engines, .job = job };
 
+	/* A field is made from the output, which the next block overwrites if they overlap. */
+	if (job->dst.data != NULL && job->dst.data_stride < job->block_size)
+		most = 1;
 	job->fault.part = SHCA_PART_NONE;
 	for (; slice.first < job->blocks; slice.first += slice.blocks) {
 		struct shca_blocks src = skip_blocks(&job->src, slice.first);

@@ -2,7 +2,7 @@
 
 /* The public calls that give a queue pair a peer, or keys to bind. */
 
-#include "remote.h"
+#include "peer/remote.h"
 
 #include <rte_random.h>
 

@@ -2,7 +2,7 @@
 
 /* Refuses ops for a peer that the queue pair, the session or the peer's buffer cannot take. */
 
-#include "remote.h"
+#include "peer/remote.h"
 
 #include <inttypes.h>
 

@@ -5,7 +5,7 @@
  * One op binds a key, and another invalidates it and reports the check.
  */
 
-#include "remote.h"
+#include "peer/remote.h"
 
 #include <stdlib.h>
 
@@ -33,6 +33,7 @@ struct bound_key {
 	struct mlx5sig_format source;
 	uint32_t block_size;
 	struct rte_pmd_mlx5sig_error error;
+	struct mlx5sig_stage *stage; /* what it maps in place of the op's buffers, or NULL */
 };
 
 TAILQ_HEAD(bound_key_list, bound_key);
@@ -101,8 +102,10 @@ unbind(struct mlx5sig_crypto_qp *qp, struct bound_key *key)
 void
 mlx5sig_bound_destroy(struct mlx5sig_crypto_qp *qp)
 {
-	for (uint32_t i = 0; qp->bound != NULL && i < qp->bound->count; i++)
+	for (uint32_t i = 0; qp->bound != NULL && i < qp->bound->count; i++) {
 		mlx5sig_slot_destroy(qp->queue.device, &qp->bound->keys[i].slot);
+		mlx5sig_stage_free(qp->bound->keys[i].stage);
+	}
 	free(qp->bound);
 	qp->bound = NULL;
 	qp->queue.has_pinned_op = false;
@@ -180,41 +183,28 @@ next_tag(uint8_t last)
 	return 1 + (last + rte_rand_max(UINT8_MAX - 1)) % UINT8_MAX;
 }
 
-int
-mlx5sig_bind_begin(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
-		   const struct mlx5sig_wqe_template *tmpl, enum mlx5sig_side side,
-		   struct mlx5sig_sgl *chain, struct mlx5sig_umr *grant,
-		   struct mlx5sig_crypto_slot **slot)
+/* Takes a free key, and gives the op its number and the UMR its rights. NULL if there is none. */
+static struct bound_key *
+take_key(struct mlx5sig_crypto_qp *qp, struct rte_pmd_mlx5sig_remote *remote,
+	 enum mlx5sig_bsfs bsfs, bool is_written, struct mlx5sig_umr *grant)
 {
-	struct rte_pmd_mlx5sig_remote *remote = &mlx5sig_op_values(op, tmpl)->remote;
-	const bool is_shared = remote->flags != 0, is_written = side == MLX5SIG_DESTINATION;
+	const bool is_shared = remote->flags != 0;
 	const bool is_rkey = !is_shared || (remote->flags & RTE_PMD_MLX5SIG_KEY_SHARED_REMOTE);
-	const bool checks = tmpl->formats[MLX5SIG_SOURCE].field_size != 0;
 	struct bound_key *key = qp->bound != NULL ? TAILQ_FIRST(&qp->bound->free) : NULL;
 	struct mlx5sig_queue *queue = &qp->queue;
-	const struct mlx5sig_transform_mkey *mkey;
-	const int ret = check_one_mkey(qp, tmpl, chain, tmpl->formats[side].separate);
 
-	if (ret != 0)
-		return ret;
-	/* libmlx5 would fail a poll of the application's CQ at a CQE for an mkey that is ours. */
-	if (is_shared && checks && !queue->device->soft_caps.psv_block)
-		return REFUSE(
-			"a card reports a failed check to the QP that moves the data; a shared key's session can only generate fields");
-	if (key == NULL)
-		return REFUSE(
+	if (key == NULL) {
+		mlx5sig_queue_log_refusal(
+			queue,
 			"all %u keys of the queue pair are bound; invalidate one, or ask rte_pmd_mlx5sig_qp_reserve_keys() for more",
 			qp->bound != NULL ? qp->bound->count : 0);
-
-	mkey = &key->slot.mkeys[tmpl->bsfs];
+		return NULL;
+	}
 	key->tag = next_tag(key->tag);
-	key->key = mkey->object.number | key->tag;
+	key->key = key->slot.mkeys[bsfs].object.number | key->tag;
 	key->op = queue->op_posted;
-	key->bsfs = tmpl->bsfs;
-	key->is_ending = false;
-	key->asks_psv = is_shared && checks;
-	key->source = tmpl->formats[MLX5SIG_SOURCE];
-	key->block_size = tmpl->has_blocks ? tmpl->unit_size : 0;
+	key->bsfs = bsfs;
+	key->is_ending = key->asks_psv = false;
 	key->error = (struct rte_pmd_mlx5sig_error){ 0 };
 	TAILQ_REMOVE(&qp->bound->free, key, link);
 	TAILQ_INSERT_TAIL(&qp->bound->bound, key, link);
@@ -222,9 +212,6 @@ mlx5sig_bind_begin(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
 	qp->bound->in_slot[mlx5sig_queue_next_slot(queue)] = key;
 	pin_oldest(qp);
 
-	if (tmpl->has_blocks && tmpl->formats[side].separate && chain->count > 1 &&
-	    qp->state.data_left > qp->state.unit_size)
-		join_segments(queue, key, chain);
 	grant->mask = ACCESS_MASK | PRM_UMR_KEY_TAG | PRM_UMR_QPN;
 	grant->context = (struct prm_mkc){
 		.local_read = !is_written,
@@ -233,12 +220,59 @@ mlx5sig_bind_begin(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
 		.remote_write = is_rkey && is_written,
 		.key_tag = key->tag,
 		.qpn = is_shared ? PRM_ANY_QP : queue->hw.sq.qpn,
-		/* The wrong count holds the CQE back. */
-		.expected_sigerr_count = mkey->error_count != key->asks_psv,
 	};
-	*slot = &key->slot;
 	remote->address = 0;
 	remote->key = key->key;
+	return key;
+}
+
+int
+mlx5sig_bind_begin(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
+		   const struct mlx5sig_wqe_template *tmpl, enum mlx5sig_side side,
+		   struct mlx5sig_sgl *chain, struct mlx5sig_umr *grant,
+		   struct mlx5sig_crypto_slot **slot)
+{
+	struct rte_pmd_mlx5sig_remote *remote = &mlx5sig_op_values(op, tmpl)->remote;
+	const bool asks_psv = remote->flags != 0 && tmpl->formats[MLX5SIG_SOURCE].field_size != 0;
+	const int ret = check_one_mkey(qp, tmpl, chain, tmpl->formats[side].separate);
+	struct bound_key *key;
+
+	if (ret != 0)
+		return ret;
+	/* libmlx5 would fail a poll of the application's CQ at a CQE for an mkey that is ours. */
+	if (asks_psv && !qp->queue.device->soft_caps.psv_block)
+		return REFUSE(
+			"a card reports a failed check to the QP that moves the data; a shared key's session can only generate fields");
+	key = take_key(qp, remote, tmpl->bsfs, side == MLX5SIG_DESTINATION, grant);
+	if (key == NULL)
+		return -EINVAL;
+	key->asks_psv = asks_psv;
+	key->source = tmpl->formats[MLX5SIG_SOURCE];
+	key->block_size = tmpl->has_blocks ? tmpl->unit_size : 0;
+	/* The wrong count holds the CQE back. */
+	grant->context.expected_sigerr_count = key->slot.mkeys[tmpl->bsfs].error_count != asks_psv;
+	if (tmpl->has_blocks && tmpl->formats[side].separate && chain->count > 1 &&
+	    qp->state.data_left > qp->state.unit_size)
+		join_segments(&qp->queue, key, chain);
+	*slot = &key->slot;
+	return 0;
+}
+
+int
+mlx5sig_bind_stage(struct mlx5sig_crypto_qp *qp, struct rte_pmd_mlx5sig_op *values,
+		   struct mlx5sig_stage *stage, const struct mlx5sig_sge *memory, bool is_written)
+{
+	struct mlx5sig_umr umr = { .layout = { .sges = memory, .count = 1 } };
+	struct bound_key *key = take_key(qp, &values->remote, 0, is_written, &umr);
+
+	if (key == NULL)
+		return -EINVAL;
+	key->stage = stage;
+	umr.mkey = key->slot.mkeys[0].object.number;
+	umr.mask |= PRM_UMR_LENGTH | PRM_UMR_FREE;
+	mlx5sig_wqe_umr(&qp->queue.hw.sq, qp->queue.hw.umr_flags, &umr, 0, NULL);
+	mlx5sig_bind_end(&qp->queue);
+	values->remote.length = memory->length;
 	return 0;
 }
 
@@ -308,10 +342,9 @@ read_psv(struct bound_key *key, const uint8_t *state)
 }
 
 void
-mlx5sig_bound_completed(struct mlx5sig_queue *queue, uint32_t slot,
-			uint32_t byte_count __rte_unused)
+mlx5sig_bound_completed(struct mlx5sig_crypto_qp *qp, uint32_t slot)
 {
-	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
+	struct mlx5sig_queue *queue = &qp->queue;
 	struct bound_key *key = qp->bound != NULL ? qp->bound->in_slot[slot] : NULL;
 	const uint32_t index = mlx5sig_queue_slot_op(queue, slot);
 	struct rte_crypto_op *op = queue->ops[index];
@@ -325,7 +358,10 @@ mlx5sig_bound_completed(struct mlx5sig_queue *queue, uint32_t slot,
 		return;
 	if (key->asks_psv)
 		read_psv(key, mlx5sig_mmo_metadata(&qp->pool, slot));
-	if (key->error.field != RTE_PMD_MLX5SIG_FIELD_NONE) {
+	if (key->stage != NULL) {
+		queue->statuses[index] = mlx5sig_stage_end(qp, key->stage, &values->error);
+		key->stage = NULL;
+	} else if (key->error.field != RTE_PMD_MLX5SIG_FIELD_NONE) {
 		values->error = key->error;
 		queue->statuses[index] = MLX5SIG_CHECK_FAILED;
 	}
@@ -342,6 +378,8 @@ kill_key(struct mlx5sig_crypto_qp *qp, struct bound_key *key)
 			qp->bound->in_slot[slot] = NULL;
 	unbind(qp, key);
 	mlx5sig_slot_destroy_mkeys(qp->queue.device, &key->slot);
+	mlx5sig_stage_free(key->stage);
+	key->stage = NULL;
 	if (mlx5sig_slot_fill(qp->crypto, &key->slot, 0) == 0)
 		TAILQ_INSERT_TAIL(&qp->bound->free, key, link);
 }
