@@ -24,6 +24,7 @@ bad_argument_is_named_and_leaves_no_device(void **state __rte_unused)
 		{ "data_unit=15", "15" },
 		{ "bench_sig=md5", "md5" },
 		{ "cqe_size=96", "96" },
+		{ "driver_name=qat", "mlx5_pci" },
 		{ "timeout_ms=soon", "soon" },
 		{ "keys=wrapped,wcs_file=/proc/self/absent", "/proc/self/absent" },
 	};

@@ -281,9 +281,9 @@ region_of_dpdk_memory_covers_its_large_pages_or_the_whole_area(void **state __rt
 }
 
 static void
-dma_unmap_destroys_the_key_of_external_memory(void **state __rte_unused)
+map_and_unmap_external_memory(const char *args)
 {
-	struct device *dev = open_with_no_region("");
+	struct device *dev = open_with_no_region(args);
 	struct rte_pmd_mlx5sig_counters baseline = device_counters(dev);
 
 	for (unsigned int mapped_first = 0; mapped_first <= 1; mapped_first++) {
@@ -299,6 +299,14 @@ dma_unmap_destroys_the_key_of_external_memory(void **state __rte_unused)
 		extmem_free(dev, memory, mapping);
 		assert_regions(dev, baseline, 0);
 	}
+	device_remove(dev);
+}
+
+static void
+dma_unmap_destroys_the_key_of_external_memory(void **state __rte_unused)
+{
+	map_and_unmap_external_memory("");
+	map_and_unmap_external_memory("driver_name=mlx5_pci");
 }
 
 static void

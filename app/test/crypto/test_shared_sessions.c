@@ -41,6 +41,33 @@ session_runs_on_devices_of_every_model(void **state __rte_unused)
 }
 
 static void
+session_runs_on_devices_of_either_driver_name(void **state __rte_unused)
+{
+	struct device *plain = device_open("", 8), *named = device_open("driver_name=mlx5_pci", 8);
+	const uint8_t *key = random_bytes(KEY_LEN);
+	void *sessions[] = { session_outlasting(named, plain, key),
+			     session_outlasting(plain, named, key) };
+	uint8_t found[2];
+
+	assert_string_equal(device_info(plain).driver_name, "crypto_mlx5sig");
+	assert_string_equal(device_info(named).driver_name, "mlx5_pci");
+	assert_int_equal(device_info(named).driver_id, rte_cryptodev_driver_id_get("crypto_mlx5"));
+	assert_int_equal(rte_cryptodev_devices_get("mlx5_pci", found, RTE_DIM(found)), 1);
+	assert_int_equal(found[0], named->id);
+	FOR_EACH(session, sessions) {
+		RUN(plain, XTS_JOB, .session = *session, .key = key, .len = 512);
+		RUN(named, XTS_JOB, .session = *session, .key = key, .len = 512);
+	}
+	RUN(named, PROTECT_JOB, .len = 1024);
+	sessions_free(plain);
+	sessions_free(named);
+	assert_int_equal(device_counters(plain).keys + device_counters(named).keys, 0);
+	device_remove(named);
+	assert_int_not_equal(rte_cryptodev_driver_id_get("crypto_mlx5"),
+			     device_info(plain).driver_id);
+}
+
+static void
 new_formats_hold_on_every_device(void **state __rte_unused)
 {
 	struct device *home = device_open("", 8), *other = device_open("", 8);
@@ -170,6 +197,7 @@ threads_bring_many_keys_to_their_devices_at_once(void **state __rte_unused)
 
 static const struct CMUnitTest tests[] = {
 	TEST(session_runs_on_devices_of_every_model),
+	TEST(session_runs_on_devices_of_either_driver_name),
 	TEST(new_formats_hold_on_every_device),
 	TEST(session_keeps_its_key_when_its_device_is_plugged_again),
 	TEST(session_may_be_freed_after_its_device_has_gone),

@@ -1,11 +1,8 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
-rename_driver = shared_module('rename_driver', 'rename_driver.c', dependencies: dependency('dl'))
-
-# Libraries go by bare names: EAL refuses a path below a world-writable folder, and LD_PRELOAD one
-# with a space.
+# Libraries go by bare names: EAL refuses a path below a world-writable folder.
 stock_env = environment()
-stock_env.prepend('LD_LIBRARY_PATH', drivers_build_dir, meson.current_build_dir())
+stock_env.prepend('LD_LIBRARY_PATH', drivers_build_dir)
 if get_option('b_sanitize').contains('address')
     # The stock programs were built without it, and it must be the first library.
     sanitizer_runtime = run_command(cc.cmd_array(), '-print-file-name=libasan.so',
@@ -20,11 +17,11 @@ stock_env.set('BUSY_DEVICE', busy_device.full_path())
 stock_env.prepend('PYTHONPATH', test_python_path)
 stock_env.set('DRIVERS', drivers_build_dir)
 
-foreach name : ['autotest', 'compress_perf', 'crypto_perf', 'tools']
+foreach name : ['autotest', 'compress_perf', 'crypto_perf', 'driver_name', 'tools']
     test('stock_' + name, python,
             args: [pytest_args, files('test_' + name + '.py')],
             env: stock_env,
-            depends: [busy_device, compress_mlx5sig_lib, crypto_mlx5sig_lib, rename_driver],
+            depends: [busy_device, compress_mlx5sig_lib, crypto_mlx5sig_lib],
             protocol: 'tap',
             suite: 'stock',
             timeout: 600)

@@ -24,7 +24,7 @@ def cases_that(outcome, output):
 
 def autotest(devargs):
     """Gives the exit status, the cases that passed and those that failed."""
-    status, output = run_stock("dpdk-test", devargs, [], preload="librename_driver.so",
+    status, output = run_stock("dpdk-test", "driver_name=mlx5_pci" + devargs, [],
                                DPDK_TEST="cryptodev_mlx5_autotest")
     passed, failed = cases_that("succeeded", output), cases_that("failed", output)
     assert re.findall(r"Tests Failed : +(\d+)", output)[-1] == str(len(failed))
@@ -44,7 +44,7 @@ def test_plain_keys_pass_the_xts_and_gcm_cases():
 
 
 def test_wrapped_keys_pass_every_xts_case_that_reaches_the_driver():
-    status, passed, failed = autotest("keys=wrapped")
+    status, passed, failed = autotest(",keys=wrapped")
     assert set(failed) <= BROKEN_IN_DPDK
     assert status == (255 if failed else 0)
     assert count(passed + failed, "XTS") == 16

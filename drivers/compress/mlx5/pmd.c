@@ -116,13 +116,13 @@ static struct rte_compressdev_ops dev_ops = {
 };
 
 static int
-create_compressdev(struct rte_vdev_device *vdev, struct mlx5sig_compress *compress)
+create_compressdev(struct rte_device *shown, struct mlx5sig_compress *compress)
 {
 	const struct mlx5sig_device *device = compress->device;
 	struct rte_compressdev_pmd_init_params params = { .socket_id =
 								  (int)device->args.socket_id };
 	struct rte_compressdev *dev = rte_compressdev_pmd_create(
-		device->name, &vdev->device, sizeof(struct mlx5sig_compress *), &params);
+		device->name, shown, sizeof(struct mlx5sig_compress *), &params);
 
 	if (dev == NULL)
 		return MLX5SIG_FAIL(ENOMEM,
@@ -145,7 +145,7 @@ set_defaults(void *priv)
 }
 
 static int
-create(void *priv, struct mlx5sig_device *device, struct rte_vdev_device *vdev)
+create(void *priv, struct mlx5sig_device *device, struct rte_device *shown)
 {
 	struct mlx5sig_compress *compress = priv;
 	int ret;
@@ -156,7 +156,7 @@ create(void *priv, struct mlx5sig_device *device, struct rte_vdev_device *vdev)
 		ret = mlx5sig_compress_self_test(compress);
 	if (ret == 0) {
 		mlx5sig_compress_list_capabilities(compress); /* again, without what is withheld */
-		ret = create_compressdev(vdev, compress);
+		ret = create_compressdev(shown, compress);
 	}
 	return ret;
 }

@@ -7,3 +7,47 @@
 RTE_LOG_REGISTER(crypto_mlx5sig_logtype, pmd.crypto.mlx5sig, NOTICE)
 
 uint8_t mlx5sig_crypto_driver_id;
+
+/* The stock driver has this name in cryptodev's list of ids, and mlx5_pci on its bus. */
+static const struct rte_driver stock_driver = { .name = "crypto_mlx5" };
+/* Our entry of that name. It keeps the stock driver's id in the list while the name is ours. */
+static struct cryptodev_driver spare;
+static uint8_t stock_id;
+static unsigned int holders; /* the vdev bus probes and removes one device at a time */
+
+TAILQ_HEAD(driver_list, cryptodev_driver);
+
+/* The one that a search by name finds: the stock driver's own, if that is loaded. */
+static struct cryptodev_driver *
+first_stock_entry(void)
+{
+	struct cryptodev_driver *first = &spare;
+
+	if (spare.driver == NULL)
+		rte_cryptodev_allocate_driver(&spare, &stock_driver);
+	for (struct cryptodev_driver *entry = &spare; entry != NULL;
+	     entry = TAILQ_PREV(entry, driver_list, next))
+		if (strcmp(entry->driver->name, stock_driver.name) == 0)
+			first = entry;
+	return first;
+}
+
+/* If we took the stock driver's id instead, its devices and ours would share sessions. */
+void
+mlx5sig_crypto_take_stock_name(void)
+{
+	struct cryptodev_driver *first = first_stock_entry();
+
+	if (holders++ != 0)
+		return;
+	stock_id = first->id;
+	spare.id = stock_id;
+	first->id = mlx5sig_crypto_driver_id;
+}
+
+void
+mlx5sig_crypto_return_stock_name(void)
+{
+	if (--holders == 0)
+		first_stock_entry()->id = stock_id;
+}

@@ -272,21 +272,22 @@ static struct rte_cryptodev_ops dev_ops = {
 };
 
 static int
-create_cryptodev(struct rte_vdev_device *vdev, struct mlx5sig_crypto *crypto)
+create_cryptodev(struct rte_device *shown, struct mlx5sig_crypto *crypto)
 {
 	struct rte_cryptodev_pmd_init_params params = {
 		.private_data_size = sizeof(struct mlx5sig_crypto *),
 		.socket_id = (int)crypto->device->args.socket_id,
 		.max_nb_queue_pairs = crypto->args.max_queue_pairs,
 	};
-	struct rte_cryptodev *dev =
-		rte_cryptodev_pmd_create(crypto->device->name, &vdev->device, &params);
+	struct rte_cryptodev *dev = rte_cryptodev_pmd_create(crypto->device->name, shown, &params);
 
 	if (dev == NULL)
 		return MLX5SIG_FAIL(ENOMEM, "%s: cannot make a cryptodev of that name on socket %d",
 				    crypto->device->name, params.socket_id);
 	*(struct mlx5sig_crypto **)dev->data->dev_private = crypto;
 	dev->driver_id = mlx5sig_crypto_driver_id;
+	if (crypto->device->args.has_stock_name)
+		mlx5sig_crypto_take_stock_name();
 	dev->dev_ops = &dev_ops;
 	dev->enqueue_burst =
 		crypto->args.ipsec_opt ? mlx5sig_ipsec_enqueue_burst : mlx5sig_enqueue_burst;
@@ -315,7 +316,7 @@ set_defaults(void *priv)
 }
 
 static int
-create(void *priv, struct mlx5sig_device *device, struct rte_vdev_device *vdev)
+create(void *priv, struct mlx5sig_device *device, struct rte_device *shown)
 {
 	struct mlx5sig_crypto *crypto = priv;
 	int ret;
@@ -329,7 +330,7 @@ create(void *priv, struct mlx5sig_device *device, struct rte_vdev_device *vdev)
 		ret = mlx5sig_crypto_self_test(crypto);
 	if (ret == 0) {
 		list_capabilities(crypto); /* again, without what is withheld */
-		ret = create_cryptodev(vdev, crypto);
+		ret = create_cryptodev(shown, crypto);
 	}
 	return ret;
 }
@@ -348,9 +349,12 @@ destroy(void *priv)
 	/* DPDK's tools exit with the device running, and the library would refuse to close it. */
 	dev->data->dev_started = 0;
 	ret = rte_cryptodev_pmd_destroy(dev);
-	if (ret == 0)
-		rte_free(queue_pairs);
-	return ret;
+	if (ret != 0)
+		return ret;
+	rte_free(queue_pairs);
+	if (crypto->device->args.has_stock_name)
+		mlx5sig_crypto_return_stock_name();
+	return 0;
 }
 
 static void

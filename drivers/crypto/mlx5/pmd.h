@@ -79,7 +79,11 @@ mlx5sig_crypto_of(const struct rte_cryptodev *dev)
 	return *(struct mlx5sig_crypto **)dev->data->dev_private;
 }
 
+/* ids.c. Every device has this id, whatever its driver_name, so a session is valid on all. */
 extern uint8_t mlx5sig_crypto_driver_id;
+/* While a device holds it, rte_cryptodev_driver_id_get("crypto_mlx5") gives that id. */
+void mlx5sig_crypto_take_stock_name(void);
+void mlx5sig_crypto_return_stock_name(void);
 
 /* dek.c: all but mlx5sig_login() need the lock in session.c. */
 int mlx5sig_login(struct mlx5sig_crypto *crypto);

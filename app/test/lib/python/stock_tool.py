@@ -8,8 +8,7 @@ import subprocess
 import pytest
 
 
-def run_stock(program, devargs, arguments, preload="", driver="crypto_mlx5sig", vdevs=(),
-              **variables):
+def run_stock(program, devargs, arguments, driver="crypto_mlx5sig", vdevs=(), **variables):
     """Gives the exit status and all output."""
     if shutil.which(program) is None:
         pytest.skip("missing package: dpdk-dev")
@@ -19,7 +18,7 @@ def run_stock(program, devargs, arguments, preload="", driver="crypto_mlx5sig", 
     eal[-1] += "," + devargs if devargs else ""
     eal += [word for vdev in vdevs for word in ("--vdev", vdev)]
     environment = os.environ | variables | {
-        "LD_PRELOAD": f"{os.environ.get('SANITIZER_RUNTIME', '')} {preload}",
+        "LD_PRELOAD": os.environ.get("SANITIZER_RUNTIME", ""),
         # These programs leak on their own.
         "ASAN_OPTIONS": "detect_leaks=0",
     }

@@ -34,6 +34,7 @@ struct mlx5sig_args {
 	uint32_t register_mempools; /* mr_mempool_reg_en */
 	uint32_t system_memory; /* sys_mem_en */
 	uint32_t doorbell_mapping; /* sq_db_nc */
+	bool has_stock_name; /* driver_name=mlx5_pci */
 };
 
 /* A PMD's own device arguments. */
@@ -56,6 +57,7 @@ struct mlx5sig_queue;
 struct mlx5sig_device {
 	char name[RTE_DEV_NAME_MAX_LEN];
 	const struct rte_vdev_device *vdev;
+	struct rte_vdev_device renamed; /* with driver_name=: the copy of vdev that programs see */
 	uint64_t serial; /* never 0, and unlike the device's address never reused */
 	bool is_inherited; /* this process is a child of the one that opened it */
 	const struct mlx5sig_backend *backend;

@@ -37,6 +37,15 @@ set_name(struct mlx5sig_device *device, struct mlx5sig_arg *arg)
 }
 
 static int
+set_driver_name(struct mlx5sig_args *args, struct mlx5sig_arg *arg)
+{
+	uint32_t choice;
+
+	args->has_stock_name = true;
+	return mlx5sig_arg_choice(arg, MLX5SIG_STOCK_NAME, &choice);
+}
+
+static int
 set_cqe_size(struct mlx5sig_args *args, struct mlx5sig_arg *arg)
 {
 	uint32_t choice = 0;

@@ -8,6 +8,9 @@
 #include "dev/device.h"
 #include "util/soft_args.h"
 
+/* What DPDK's own mlx5 drivers report as their driver_name. */
+#define MLX5SIG_STOCK_NAME "mlx5_pci"
+
 /* pmd/devargs.c expands the parsers of these two tables. */
 /* clang-format off */
 #define MLX5SIG_CARD_ARG_TABLE(ARG, UNLISTED) \
@@ -20,6 +23,7 @@
 /* clang-format off */
 #define MLX5SIG_COMMON_ARG_TABLE(ARG, UNLISTED) \
 	ARG("name", "<text>", set_name(device, arg)) \
+	ARG("driver_name", MLX5SIG_STOCK_NAME, set_driver_name(args, arg)) \
 	ARG("socket_id", "<n>", mlx5sig_arg_u32(arg, 0, RTE_MAX_NUMA_NODES - 1, &args->socket_id)) \
 	ARG("timeout_ms", "<n>", mlx5sig_arg_u32(arg, 1, MAX_TIMEOUT_MS, &args->timeout_ms)) \
 	ARG("trace", "0|1", mlx5sig_arg_u32(arg, 0, 1, &args->trace)) \

@@ -21,6 +21,27 @@ release(const struct mlx5sig_pmd *pmd, struct mlx5sig_device *device, void *priv
 	free(priv);
 }
 
+/*
+ * cryptodev and compressdev take the driver's name from the rte_device that they are given, and the
+ * bus sets the vdev's own driver after the probe. So another name needs a copy of the vdev. Its
+ * driver is on no bus: programs reach it only to map memory, and remove the device by its name.
+ */
+static struct rte_device *
+device_to_show(struct mlx5sig_device *device, struct rte_vdev_device *vdev)
+{
+	static const struct rte_vdev_driver stock_named = {
+		.driver.name = MLX5SIG_STOCK_NAME,
+		.dma_map = mlx5sig_dma_map,
+		.dma_unmap = mlx5sig_dma_unmap,
+	};
+
+	if (!device->args.has_stock_name)
+		return &vdev->device;
+	device->renamed.device = vdev->device;
+	device->renamed.device.driver = &stock_named.driver;
+	return &device->renamed.device;
+}
+
 int
 mlx5sig_pmd_probe(const struct mlx5sig_pmd *pmd, struct rte_vdev_device *vdev)
 {
@@ -35,7 +56,7 @@ mlx5sig_pmd_probe(const struct mlx5sig_pmd *pmd, struct rte_vdev_device *vdev)
 		vdev, &(struct mlx5sig_pmd_args){ pmd->usage, pmd->set_arg, priv }, &device);
 	if (ret == 0) {
 		device->pmd_private = priv;
-		ret = pmd->create(priv, device, vdev);
+		ret = pmd->create(priv, device, device_to_show(device, vdev));
 	}
 	if (ret != 0)
 		release(pmd, device, priv);

@@ -15,8 +15,9 @@ struct mlx5sig_pmd {
 	void (*set_defaults)(void *priv);
 	/* MLX5SIG_ARGS_PARSE() of the PMD's table. */
 	int (*set_arg)(void *priv, struct mlx5sig_arg *arg);
-	/* Checks and self-tests the open device, and makes the cryptodev or compressdev. */
-	int (*create)(void *priv, struct mlx5sig_device *device, struct rte_vdev_device *vdev);
+	/* Checks and self-tests the open device, and makes the cryptodev or compressdev of shown.
+	 */
+	int (*create)(void *priv, struct mlx5sig_device *device, struct rte_device *shown);
 	/* Destroys that device and its queue pairs. The ops may be gone, so it must not drain. */
 	int (*destroy)(void *priv);
 	/* Optional. Runs before the device is closed, also if create() has failed. */

@@ -138,7 +138,8 @@ mlx5sig_registry_set_registered(const struct rte_vdev_device *vdev, void *addr, 
 		return -EINVAL;
 	mlx5sig_lists_lock();
 	LIST_FOREACH(device, &devices, link) {
-		if ((vdev != NULL && device->vdev != vdev) || device->is_inherited)
+		if ((vdev != NULL && vdev != device->vdev && vdev != &device->renamed) ||
+		    device->is_inherited)
 			continue;
 		if (registered)
 			ret = mlx5sig_mr_register(device, (uintptr_t)addr, len);
