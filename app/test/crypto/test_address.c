@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <dirent.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -174,32 +175,43 @@ address_is_taken_until_its_device_is_removed(void **state __rte_unused)
 	device_open(args, DEPTH);
 }
 
+static unsigned int
+open_sockets(void)
+{
+	unsigned int count = 0;
+
+	for (int fd = 0; fd < FD_SETSIZE; fd++)
+		count += isfdtype(fd, S_IFSOCK) == 1;
+	return count;
+}
+
 static void
 there_is_no_socket_without_an_address(void **state __rte_unused)
 {
-	const unsigned int files = open_files();
+	const unsigned int sockets = open_sockets();
 	struct rte_pmd_mlx5sig_address address;
 
 	harness_need_own_adapters("go without a socket");
 	FOR_EACH(args, every_exec_mode) {
 		const struct device *dev = device_open(*args, DEPTH);
 
-		assert_int_equal(open_files(), files);
+		assert_int_equal(open_sockets(), sockets);
 		assert_int_equal(rte_pmd_mlx5sig_qp_address_get(dev->id, 0, &address), -ENETDOWN);
 		assert_logged("addr=IP");
 	}
 }
 
 static void
-address_costs_one_socket_and_no_thread(void **state __rte_unused)
+address_costs_two_sockets_and_no_thread(void **state __rte_unused)
 {
-	const unsigned int files = open_files(), threads = thread_count();
+	const unsigned int sockets = open_sockets(), threads = thread_count();
 	struct device *dev;
 
 	harness_need_own_adapters("go without a thread");
 	dev = open_at("exec=inline", 0);
 	RUN(dev, PROTECT_JOB, .len = 4096);
-	assert_int_equal(open_files(), files + 1);
+	/* UDP, and netlink to see how full a local peer's socket is. */
+	assert_int_equal(open_sockets(), sockets + 2);
 	/* An earlier test's thread may be listed for a moment after it was joined. */
 	assert_true(thread_count() <= threads);
 }
@@ -323,7 +335,7 @@ forked_child_does_not_keep_the_address(void **state __rte_unused)
 static const struct CMUnitTest tests[] = {
 	TEST(bad_address_fails_the_probe),
 	TEST(address_is_taken_until_its_device_is_removed),
-	TEST(address_costs_one_socket_and_no_thread),
+	TEST(address_costs_two_sockets_and_no_thread),
 	TEST(there_is_no_socket_without_an_address),
 	TEST(address_becomes_the_gid),
 	TEST(address_chooses_among_a_cards_gids),

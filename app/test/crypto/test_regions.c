@@ -61,7 +61,7 @@ adapter_that_cannot_register_is_an_error_and_not_a_bad_op(void **state __rte_unu
 			struct batch batch = BATCH(dev, 3, PROTECT_JOB, .len = 512);
 			struct trial *odd = batch.trials[1];
 			uint8_t *page = page_with(odd->source, 512, PROT_READ | PROT_WRITE);
-			struct trial *bad = TRIAL(dev, XTS_JOB, .len = 100);
+			struct trial *bad = TRIAL(dev, XTS_JOB, .len = 10);
 
 			trial_op(odd)->sym->m_src = chain_over(page, 512);
 			/* The heap's key is kept, for the other two. */
