@@ -23,7 +23,7 @@ struct entry {
 	uint32_t vectors_end;
 };
 
-/* Entries and vectors are numbered as they come: head <= submitted <= tail. */
+/* Entries and vectors are numbered as they come: head <= finished <= submitted <= tail. */
 struct mlx5sig_raw_ring {
 	uint32_t mask;
 	uint32_t submitted;
@@ -31,6 +31,7 @@ struct mlx5sig_raw_ring {
 	uint32_t vector_tail;
 	/* Written by the consumer. */
 	alignas(RTE_CACHE_LINE_SIZE) uint32_t head;
+	uint32_t finished; /* the queue has returned the ops before it */
 	uint32_t vector_head;
 	alignas(RTE_CACHE_LINE_SIZE) struct mlx5sig_sge vectors[VECTORS];
 	struct entry entries[];
@@ -255,8 +256,8 @@ enqueue_done(void *generic, uint8_t *context __rte_unused, uint32_t count)
 	struct mlx5sig_crypto_qp *qp = generic;
 	struct mlx5sig_queue *queue = &qp->queue;
 	struct mlx5sig_raw_ring *ring = qp->raw;
-	/* The ring's head moves after the queue's, so it is read first. */
-	const uint32_t ours = ring->submitted - __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
+	/* It moves after the queue's head, so it is read first. */
+	const uint32_t ours = ring->submitted - __atomic_load_n(&ring->finished, __ATOMIC_ACQUIRE);
 
 	if (count > ring->tail - ring->submitted)
 		return MLX5SIG_FAIL(
@@ -272,7 +273,7 @@ enqueue_done(void *generic, uint8_t *context __rte_unused, uint32_t count)
 
 		for (uint32_t i = 0; i < part; i++)
 			ops[i] = ring->entries[(ring->submitted + i) & ring->mask].op.header;
-		/* Release pairs with the acquire in in_flight(). */
+		/* Release pairs with the consumer's acquires. */
 		__atomic_store_n(&ring->submitted,
 				 ring->submitted + mlx5sig_queue_enqueue(queue, ops, part),
 				 __ATOMIC_RELEASE);
@@ -285,6 +286,23 @@ static uint32_t
 in_flight(const struct mlx5sig_raw_ring *ring)
 {
 	return __atomic_load_n(&ring->submitted, __ATOMIC_ACQUIRE) - ring->head;
+}
+
+/* Takes all that the queue has finished, so that callers who ask for one op seldom poll. */
+static void
+poll_queue(struct mlx5sig_crypto_qp *qp)
+{
+	struct mlx5sig_raw_ring *ring = qp->raw;
+	const uint32_t submitted = __atomic_load_n(&ring->submitted, __ATOMIC_ACQUIRE);
+	struct rte_crypto_op *ops[BURST];
+	uint32_t part;
+
+	/* Also for no op at all: a dequeue drives a connection. */
+	do {
+		part = mlx5sig_dequeue_burst(qp, ops,
+					     RTE_MIN(submitted - ring->finished, (uint32_t)BURST));
+		__atomic_store_n(&ring->finished, ring->finished + part, __ATOMIC_RELEASE);
+	} while (part == BURST);
 }
 
 /* Frees the oldest entry, whose op the queue has returned, and gives its user data. */
@@ -312,9 +330,10 @@ dequeue_one(void *generic, uint8_t *context __rte_unused, int *status,
 	    enum rte_crypto_op_status *op_status)
 {
 	struct mlx5sig_crypto_qp *qp = generic;
-	struct rte_crypto_op *op;
 
-	*status = mlx5sig_dequeue_burst(qp, &op, in_flight(qp->raw) != 0);
+	if (qp->raw->finished == qp->raw->head)
+		poll_queue(qp);
+	*status = qp->raw->finished != qp->raw->head;
 	*op_status = RTE_CRYPTO_OP_STATUS_NOT_PROCESSED;
 	return *status != 0 ? take(qp->raw, op_status) : NULL;
 }
@@ -327,31 +346,25 @@ dequeue_burst(void *generic, uint8_t *context __rte_unused,
 {
 	struct mlx5sig_crypto_qp *qp = generic;
 	struct mlx5sig_raw_ring *ring = qp->raw;
-	const uint32_t waiting = in_flight(ring);
-	struct rte_crypto_op *ops[BURST];
-	uint32_t done = 0, part;
 
-	if (get_count != NULL && waiting != 0)
+	poll_queue(qp);
+	if (get_count != NULL && in_flight(ring) != 0)
 		wanted = get_count(ring->entries[ring->head & ring->mask].user_data);
-	wanted = RTE_MIN(wanted, waiting);
+	wanted = RTE_MIN(wanted, ring->finished - ring->head);
 	*successes = 0;
-	/* Also for no op at all: a dequeue drives a connection. */
-	do {
-		part = mlx5sig_dequeue_burst(qp, ops, RTE_MIN(wanted - done, (uint32_t)BURST));
-		for (const uint32_t end = done + part; done < end; done++) {
-			enum rte_crypto_op_status op_status;
-			void *own = take(ring, &op_status);
-			const bool has_succeeded = op_status == RTE_CRYPTO_OP_STATUS_SUCCESS;
+	for (uint32_t done = 0; done < wanted; done++) {
+		enum rte_crypto_op_status op_status;
+		void *own = take(ring, &op_status);
+		const bool has_succeeded = op_status == RTE_CRYPTO_OP_STATUS_SUCCESS;
 
-			if (is_array || done == 0)
-				user_data[done] = own;
-			*successes += has_succeeded;
-			if (post_dequeue != NULL)
-				post_dequeue(is_array ? own : user_data[0], done, has_succeeded);
-		}
-	} while (part == BURST && done < wanted);
-	*status = done != 0;
-	return done;
+		if (is_array || done == 0)
+			user_data[done] = own;
+		*successes += has_succeeded;
+		if (post_dequeue != NULL)
+			post_dequeue(is_array ? own : user_data[0], done, has_succeeded);
+	}
+	*status = wanted != 0;
+	return wanted;
 }
 
 static int
