@@ -100,6 +100,7 @@ softhca_run = executable('softhca-run', softhca_run_sources, uverbs_devargs_sour
         install: true,
         install_rpath: get_option('prefix') / get_option('libdir'))
 subdir('install')
+subdir('spdk')
 
 if get_option('tests')
     executable('peer_pipeline', 'devtools/peer_pipeline.c', dependencies: [openssl, gcrypt, isal])

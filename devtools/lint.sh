@@ -7,7 +7,7 @@ set -euo pipefail
 
 root=$(dirname "$(dirname "$(realpath "$0")")")
 build=$(realpath -m "${BUILD_DIR:-$root/build}")
-paths=("$root"/{.ci,app,devtools,drivers,examples})
+paths=("$root"/{.ci,app,devtools,drivers,examples,spdk})
 if (($# > 0)); then
 	mapfile -t paths < <(realpath -- "$@")
 fi
@@ -25,12 +25,13 @@ json.dump(list({entry["file"]: entry for entry in json.load(sys.stdin)}.values()
 	sed -E "s/ (--param|-m[a-z]+-max)=[^ ]*//g" >"$database/compile_commands.json" # clang has none of gcc's
 
 failed=()
+skipped=
 # lint PATTERN COMMAND...: run COMMAND on the files whose path ends in PATTERN.
 lint() {
 	local batch=()
 	[[ $2 != clang-tidy ]] || batch=(-n 1 -P "$(nproc)")
 	echo "== $2"
-	find "${paths[@]}" -type f -regextype posix-extended -regex ".*$1" -print0 |
+	find "${paths[@]}" -type f ! -path "$skipped" -regextype posix-extended -regex ".*$1" -print0 |
 		xargs -0r "${batch[@]}" "${@:2}" || failed+=("$2")
 }
 
@@ -38,6 +39,8 @@ lint '\.[ch]' clang-format --dry-run --Werror
 lint '(\.sh|/\.ci/run)' shellcheck
 lint '\.py' flake8
 lint '/devtools/[^/]*\.py' mypy
+# Only a build that has found SPDK knows how to compile its module.
+grep -q spdk/module.c "$database/compile_commands.json" || skipped="$root/spdk/*"
 lint '\.c' clang-tidy --quiet -p "$database"
 
 if ((${#failed[@]} > 0)); then
