@@ -2,11 +2,29 @@
 
 /* Starts and stops the EAL, without root or hugepages. */
 
+#include <dlfcn.h>
+#include <stdlib.h>
+
 #include <rte_eal.h>
 #include <rte_lcore.h>
 #include <rte_malloc.h>
 
 #include "harness.h"
+
+/*
+ * DPDK's own mlx5 drivers set this variable as they load, and libibverbs then reads all of
+ * /proc/self/smaps for each region. The tests have no hugepages for it to find.
+ */
+int ibv_fork_init(void);
+
+int
+ibv_fork_init(void)
+{
+	int (*next)(void) = dlsym(RTLD_NEXT, "ibv_fork_init");
+
+	unsetenv("RDMAV_HUGEPAGES_SAFE");
+	return next();
+}
 
 static int
 start(bool telemetry)

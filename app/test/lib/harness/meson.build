@@ -5,6 +5,7 @@ harness_dep = declare_dependency(
         link_with: static_library('harness', 'adapter.c', 'eal.c', 'log.c', 'samples.c',
                 'scratch.c', 'suite.c', dependencies: harness_deps),
         include_directories: '.',
+        link_args: '-Wl,--export-dynamic-symbol=ibv_fork_init',
         dependencies: harness_deps)
 
 # The PMDs' tests run a second time through the DevX back end, on stock rdma-core.
