@@ -205,6 +205,91 @@ failed_wqe_fails_only_its_op(void **state __rte_unused)
 	}
 }
 
+/* One pass reads the source's data and the destination's other metadata. */
+static void
+both_sides_of_a_block_may_have_the_most_segments(void **state __rte_unused)
+{
+	static const uint32_t limits[] = { 1, 4, 8, 40 };
+	static const struct rte_pmd_mlx5sig_format sources[] = { { 0 }, { NVME32 } };
+
+	FOR_EACH(most, limits) {
+		uint32_t *dst_cuts = scratch_alloc(*most * sizeof(*dst_cuts));
+		struct device *dev;
+		char args[32];
+
+		snprintf(args, sizeof(args), "max_segs_num=%u", *most);
+		dev = device_open(args, 8);
+		for (uint32_t i = 1; i < *most; i++)
+			dst_cuts[i - 1] = 4096 + i;
+		FOR_EACH(source, sources)
+			for (enum cipher cipher = NO_CIPHER; cipher <= ENCRYPT; cipher++)
+				RUN(dev, .cipher = cipher, .len = 2 * 4096,
+				    .conf = { .block_size = 4096,
+					      .src = *source,
+					      .dst = { NVME64, .metadata_size = 64 } },
+				    .src_cuts = cuts_every(50, *most), .dst_cuts = dst_cuts);
+		RUN(dev, .cipher = ENCRYPT, .len = 4104, .src_cuts = cuts_every(50, *most),
+		    .dst_cuts = cuts_every(4100 / *most, *most));
+		device_remove(dev);
+	}
+}
+
+static void
+strike(struct device *dev, struct job job, enum rte_pmd_mlx5sig_fault fault, uint32_t nth)
+{
+	struct batch batch = batch_new(dev, 6, job);
+	unsigned int failed = 0;
+
+	device_inject(dev, fault, nth, 0);
+	batch_pump(batch);
+	for (unsigned int i = 0; i < batch.count; i++) {
+		if (batch.ops[i]->status == OP_ERROR)
+			failed++;
+		else
+			trial_check(batch.trials[i]);
+	}
+	assert_in_range(failed, 1, job.in_place ? batch.count : 1);
+	sessions_free(dev);
+	scratch_reset();
+}
+
+static void
+op_in_passes_behind_a_late_error_is_right_or_an_error(void **state __rte_unused)
+{
+	static const enum rte_pmd_mlx5sig_fault faults[] = { RTE_PMD_MLX5SIG_FAULT_WQE,
+							     RTE_PMD_MLX5SIG_FAULT_MIDWAY,
+							     RTE_PMD_MLX5SIG_FAULT_AFTER_WRITES };
+	static const struct job jobs[] = {
+		{ .cipher = ENCRYPT, .unit = 536, .len = 2 * 536 },
+		{ .cipher = DECRYPT,
+		  .len = 1024,
+		  .conf = { .block_size = 512,
+			    .src = { NVME64 },
+			    .dst = { T10DIF, .metadata_size = 16 } } },
+		{ .cipher = ENCRYPT,
+		  .len = 1024,
+		  .conf = { .block_size = 512,
+			    .src = { T10DIF, .metadata_size = 16 },
+			    .dst = { NVME32 } } },
+	};
+
+	harness_need_own_adapters("it injects a fault");
+	FOR_EACH(args, every_exec_mode) {
+		struct device *dev = device_open(*args, 8);
+
+		device_inject(dev, RTE_PMD_MLX5SIG_FAULT_LATE_ERROR, 1, 1);
+		FOR_EACH(fault, faults) {
+			for (uint32_t i = 0; i < 2 * RTE_DIM(jobs) * 7; i++) {
+				struct job job = jobs[i / 2 % RTE_DIM(jobs)];
+
+				job.in_place = i % 2;
+				strike(dev, job, *fault, 1 + i % 7);
+			}
+		}
+		device_remove(dev);
+	}
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(every_adapter_gives_spdks_fields),
 	TEST(what_cannot_be_built_is_refused_with_the_reason),
@@ -212,6 +297,8 @@ static const struct CMUnitTest tests[] = {
 	TEST(later_ops_of_a_burst_see_finished_fields),
 	TEST(long_ops_report_their_first_bad_block),
 	TEST(failed_wqe_fails_only_its_op),
+	TEST(both_sides_of_a_block_may_have_the_most_segments),
+	TEST(op_in_passes_behind_a_late_error_is_right_or_an_error),
 };
 
 TEST_MAIN(tests)

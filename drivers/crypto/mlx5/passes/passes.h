@@ -42,6 +42,7 @@ struct mlx5sig_passes {
 	/* The chunk that is being posted, and how many of its groups have been. */
 	struct mlx5sig_chunk chunk;
 	struct mlx5sig_sgl sgls[MLX5SIG_SIDES];
+	uint8_t plan[MLX5SIG_MAX_PASSES + 1]; /* as the template's passes */
 	unsigned int step;
 	uint32_t stolen_count;
 	struct mlx5sig_sge sges[MLX5SIG_SIDES][PRM_MAX_DS];

@@ -384,7 +384,7 @@ post_step(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding)
 {
 	const struct mlx5sig_wqe_template *tmpl = &binding->tmpl;
 	const struct mlx5sig_chunk chunk = qp->passes->chunk;
-	const unsigned int step = qp->passes->step;
+	const unsigned int step = qp->passes->step, pass = qp->passes->plan[step];
 	struct group group;
 
 	/* One by one, as the pieces are long and need no clearing. */
@@ -398,9 +398,9 @@ post_step(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding)
 		group.pieces[side].count = group.pieces[side].length = 0;
 	}
 	if (tmpl->has_blocks) {
-		if (!note_wide_fields(&group, tmpl->passes[step]))
+		if (!note_wide_fields(&group, pass))
 			return false;
-		lay_out_blocks(&group, tmpl->passes[step]);
+		lay_out_blocks(&group, pass);
 	} else if (steals(tmpl, chunk)) {
 		lay_out_stealing(&group, chunk.data, step);
 	} else {
@@ -419,6 +419,19 @@ post_step(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding)
 	return true;
 }
 
+/*
+ * Whether a pass that moves and signs the chunk could have too many pieces. Each side's SGEs fit a
+ * WQE, but that pass reads from both: the source's data, and the destination's other metadata.
+ */
+static bool
+reads_too_many_pieces(const struct mlx5sig_crypto_qp *qp, const struct mlx5sig_format *format)
+{
+	const struct mlx5sig_sgl *sgls = qp->passes->sgls;
+
+	return format->field_offset != 0 && !format->separate &&
+	       1 + sgls[SOURCE].count + sgls[DESTINATION].count > qp->crypto->mkey_capacity;
+}
+
 static void
 take_chunk(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl)
 {
@@ -428,6 +441,13 @@ take_chunk(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_wqe_template *tmpl
 		passes->sgls[side] = (struct mlx5sig_sgl){ passes->sges[side] };
 	passes->chunk = mlx5sig_chunk_take(qp->crypto, &qp->state, tmpl, passes->sgls);
 	passes->step = 0;
+	memcpy(passes->plan, tmpl->passes, sizeof(passes->plan));
+	if (unlikely(reads_too_many_pieces(qp, &tmpl->formats[DESTINATION]))) {
+		uint8_t *moves = &passes->plan[passes->plan[0] == MLX5SIG_PASS_CHECKS];
+
+		moves[0] &= ~MLX5SIG_PASS_SIGNS;
+		moves[1] = MLX5SIG_PASS_SIGNS;
+	}
 }
 
 int
@@ -439,7 +459,7 @@ mlx5sig_passes_post(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *
 	while (mlx5sig_queue_has_room(&qp->queue) && post_step(qp, binding)) {
 		passes->step++;
 		if (steals(tmpl, passes->chunk) ? passes->step < STEALING_STEPS :
-						  tmpl->passes[passes->step] != 0)
+						  passes->plan[passes->step] != 0)
 			continue;
 		if (passes->chunk.is_last)
 			return 0;
