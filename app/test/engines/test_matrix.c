@@ -305,7 +305,10 @@ cut(const struct shca_block_job *job, struct shca_block_job *part)
 			*part = *job;
 			part->blocks = 1;
 			part->part_start = start;
-			part->part_size = SHCA_PART_ALIGN * (1 + below(left / SHCA_PART_ALIGN));
+			part->part_size = left;
+			if (left > SHCA_PART_ALIGN && (left % SHCA_PART_ALIGN == 0 || below(4)))
+				part->part_size =
+					SHCA_PART_ALIGN * (1 + below(left / SHCA_PART_ALIGN));
 			tweak_add(part->tweak, block);
 			move_to_part(&part->src, block, start, part->part_size == left);
 			move_to_part(&part->dst, block, start, part->part_size == left);
@@ -334,7 +337,7 @@ first_fault(const struct shca_block_job *part, const struct shca_block_job *end)
 static void
 run_together(struct shca_block_job *jobs, unsigned int count)
 {
-	static struct shca_block_job call[MAX_JOBS * MAX_BLOCKS * 2];
+	static struct shca_block_job call[MAX_JOBS * MAX_BLOCKS * 3];
 	struct shca_block_job *starts[MAX_JOBS + 1] = { call };
 
 	for (unsigned int i = 0; i < count; i++) {

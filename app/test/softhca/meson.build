@@ -9,7 +9,8 @@ rig_dep = declare_dependency(
         dependencies: softhca_test_deps)
 
 foreach subject : ['atomics', 'commands', 'cuts', 'events', 'groups', 'message_errors', 'messages',
-                   'mmo', 'psvs', 'receive_queues', 'refusals', 'rings', 'thread', 'transfers']
+                   'mmo', 'psvs', 'receive_queues', 'refusals', 'rings', 'strides', 'thread',
+                   'transfers']
     test(subject, executable('test_' + subject, 'test_' + subject + '.c', dependencies: rig_dep),
             suite: 'softhca',
             timeout: 300)

@@ -158,12 +158,34 @@ a_signature_error_names_its_block_however_it_is_cut(void **state __rte_unused)
 	}
 }
 
+static void
+a_unit_of_any_length_is_encrypted_however_it_is_cut(void **state __rte_unused)
+{
+	static const uint32_t lengths[] = { 528, 1008, 4080, 4112, 4160 };
+	static const struct cutting places[] = { { 16, 4000 }, { 512, 4000 }, { 513, 1024 },
+						 { 992, 16 },  { 4064, 16 },  { 4096, 16 } };
+	const struct rig_mapping cipher = { .order = PRM_ORDER_MEMORY_RAW, .unit = 4160 };
+	uint8_t expected[4160];
+
+	for (const uint32_t *length = lengths; length < lengths + RTE_DIM(lengths); length++) {
+		encrypt(rig.data.src, expected, *length, *length);
+		for (size_t i = 0; i < RTE_DIM(places); i++) {
+			memset(rig.data.dst, 0, *length);
+			rig_write(map_cut(cipher, rig.data.dst, *length, places[i]), 0,
+				  rig_sge(rig.data.src, *length));
+			rig_run();
+			rig_assert_written(rig.data.dst, expected, *length);
+		}
+	}
+}
+
 int
 main(void)
 {
 	const struct CMUnitTest tests[] = {
 		rig_test(an_op_sees_what_the_one_before_wrote_however_they_are_cut),
 		rig_test(a_signature_error_names_its_block_however_it_is_cut),
+		rig_test(a_unit_of_any_length_is_encrypted_however_it_is_cut),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL) != 0;

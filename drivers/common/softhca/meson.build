@@ -41,6 +41,7 @@ softhca_sources = files(
         'mem/bsf.c',
         'mem/cut.c',
         'mem/mw.c',
+        'mem/pieces.c',
         'mem/sgl.c',
         'mem/stream.c',
         'mem/transform.c',

@@ -158,12 +158,39 @@ void shca_run_blocks(struct shca_engines *engines, struct shca_block_job *jobs, 
 
 /*
  * Whether a block of such a job may be given in parts, which need not be side by side in memory.
- * Each part is a job of one block, for part_size bytes from byte part_start on; both are multiples
- * of SHCA_PART_ALIGN, and its data pointers are those of the part. The parts follow each other in
- * one call, and are alike otherwise. Each has a destination. The last has the fields, and gets the
+ * Each part is a job of one block, for part_size bytes from byte part_start on, a multiple of
+ * SHCA_PART_ALIGN; its data pointers are those of the part. The parts follow each other in one
+ * call, and are alike otherwise. Each has a destination. The last has the fields, and gets the
  * fault. The answer does not depend on the job's pointers, key or number of blocks.
  */
 bool shca_job_can_resume(const struct shca_engines *engines, const struct shca_block_job *job);
+
+#define SHCA_PIECE_ALIGN 8u
+
+/* Bytes of a block that lie in one place on each side. */
+struct shca_piece {
+	const uint8_t *src;
+	uint8_t *dst; /* NULL to copy nothing; else apart from src */
+	size_t size; /* a multiple of SHCA_PIECE_ALIGN, and not 0 */
+};
+
+/* The checksums of a block without a cipher that is given in pieces, as far as they have come. */
+struct shca_running_sums {
+	uint64_t src;
+	uint64_t dst;
+};
+
+/*
+ * These three do a job's work for one block. They take its signatures and masks, and none of its
+ * memory. The last reads and writes a field where the job has one, and sets the job's fault unless
+ * it has one already.
+ */
+struct shca_running_sums shca_pieces_begin(const struct shca_block_job *job);
+void shca_pieces_add(const struct shca_engines *engines, const struct shca_block_job *job,
+		     struct shca_running_sums *sums, const struct shca_piece *pieces,
+		     unsigned int count);
+void shca_pieces_end(struct shca_block_job *job, uint32_t block, struct shca_running_sums sums,
+		     const uint8_t *src_field, uint8_t *dst_field);
 
 /* Advances a bare CRC32C register: the caller seeds it and inverts the result. */
 uint32_t shca_crc32c_update(uint32_t state, const uint8_t *data, size_t len);

@@ -60,6 +60,36 @@ field_mask(uint8_t mask)
 	return bits * 0xff;
 }
 
+/* The bits that a kind's checksum has in a field. */
+static inline uint64_t
+checksum_bits(unsigned int kind)
+{
+	if (kind == SHCA_SIG_DIF_CRC || kind == SHCA_SIG_DIF_IP)
+		return DIF_GUARD;
+	return UINT64_MAX << (64 - 8 * shca_sig_field_size(kind));
+}
+
+/* Those in which it differs from the register that computed it. */
+static inline uint64_t
+checksum_inverted_bits(unsigned int kind)
+{
+	return kind == SHCA_SIG_DIF_CRC ? 0 : checksum_bits(kind);
+}
+
+/* The checksum of no bytes. */
+static inline uint64_t
+checksum_start(unsigned int kind, bool seed_ones)
+{
+	return (seed_ones ? checksum_bits(kind) : 0) ^ checksum_inverted_bits(kind);
+}
+
+/* The register that goes on from a checksum, with the first byte of the stream in the low byte. */
+static inline uint64_t
+checksum_register(unsigned int kind, uint64_t checksum)
+{
+	return __builtin_bswap64(checksum ^ checksum_inverted_bits(kind));
+}
+
 /* RFC 1071: little-endian words of any width give the same sum, once it is folded and swapped. */
 static inline uint64_t
 ip_guard(uint64_t sum)

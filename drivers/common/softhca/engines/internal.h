@@ -64,6 +64,9 @@ struct shca_kernels {
 	unsigned int (*run_fused)(struct shca_block_job *jobs, unsigned int count);
 	/* The same as shca_checksum(). */
 	uint64_t (*checksum)(const struct shca_sig *sig, const uint8_t *data, size_t len);
+	/* shca_checksum_extend() for each piece in turn. It also copies them if told to. */
+	uint64_t (*sum_pieces)(unsigned int kind, uint64_t checksum,
+			       const struct shca_piece *pieces, unsigned int count, bool copies);
 	/* Whether run_fused() takes such a job in parts. */
 	bool (*can_resume)(const struct shca_block_job *job);
 	/* The same kernels as tuned for the other maker's CPUs, or NULL if these suit both. */
@@ -93,6 +96,9 @@ bool shca_portable_gcm_decrypt(struct shca_portable *portable, const struct shca
 void shca_checksum_init(void);
 /* The checksum as a field holds it, with the first byte of the stream in the top byte. */
 uint64_t shca_checksum(const struct shca_sig *sig, const uint8_t *data, size_t len);
+/* The same for more bytes, after those with that checksum. */
+uint64_t shca_checksum_extend(unsigned int kind, uint64_t checksum, const uint8_t *data,
+			      size_t len);
 
 static inline void
 tweak_add(uint64_t tweak[2], uint64_t units)

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 # By their symbols, this folder and codec/ use x86/, and all three use portable/.
-engines_sources = files('blocks.c', 'engines.c')
+engines_sources = files('blocks.c', 'engines.c', 'pieces.c')
 engines_sources += files('portable/checksum.c', 'portable/ciphers.c', 'portable/field.c')
 engines_sources += files('codec/codecs.c', 'codec/deflate.c', 'codec/inflate.c', 'codec/lz4.c', 'codec/sums.c')
 engines_deps = [gcrypt, isal, libdeflate, lz4, threads, xxhash, zlib]

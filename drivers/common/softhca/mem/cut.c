@@ -3,7 +3,8 @@
 /*
  * Blocks that the end of an iov cuts. Where the engines can resume inside a block, it becomes a job
  * for each part that lies in one place. Only what still straddles a cut goes through a buffer: it
- * is gathered before its job is queued, and scattered once the batch has run.
+ * is gathered before its job is queued, and scattered once the batch has run. Signed blocks without
+ * a cipher need no buffer, and go to pieces.c.
  */
 
 #include "mem/transform.h"
@@ -76,10 +77,12 @@ find_parts(struct cuts *cuts, struct shca_pass *pass, uint32_t step, struct part
 		struct part *part = &parts[count];
 
 		part->size = left;
-		if (step < left)
-			part->size = MAX(step, MIN(contiguous_bytes(pass->to, left),
-						   contiguous_bytes(pass->from, left)) /
-						       step * step);
+		if (step < left) {
+			const uint32_t reach = MIN(contiguous_bytes(pass->to, left),
+						   contiguous_bytes(pass->from, left));
+
+			part->size = reach == left ? left : MAX(step, reach / step * step);
+		}
 		part->src = take(cuts, &pass->from, part->size, false, NULL);
 		/* What is gathered and also scattered is worked on in place. */
 		part->dst = take(cuts, &pass->to, part->size, true,
@@ -155,6 +158,11 @@ shca_queue_cut_blocks(struct shca_qp *qp, const struct shca_transform *transform
 			       shca_job_can_resume(qp->ws.engines, pass.tmpl);
 	struct cuts cuts;
 
+	if (pass.tmpl->cipher == SHCA_CIPHER_NONE && (pass.tmpl->src.sig.kind != SHCA_SIG_NONE ||
+						      pass.tmpl->dst.sig.kind != SHCA_SIG_NONE)) {
+		shca_run_in_pieces(qp, transform, &pass, end);
+		return pass;
+	}
 	cuts.qp = qp;
 	cuts.has_earlier_jobs = jobs_before != 0;
 	cuts.buffer_used = cuts.gather_count = cuts.scatter_count = 0;

@@ -137,6 +137,46 @@ check_message(struct shca_qp *qp, const struct shca_transform *transform, struct
 			  PRM_SIG_TYPE_MESSAGE);
 }
 
+/* Whether what is written there can be read back: it is memory, and at rising addresses. */
+static bool
+keeps_output(struct shca_cursor cursor, uint64_t length)
+{
+	for (uintptr_t end = 1; length > 0;) {
+		uint64_t part = length;
+		const uintptr_t start = (uintptr_t)shca_cursor_take(&cursor, &part);
+
+		if (start < end)
+			return false;
+		end = start + part;
+		length -= part;
+	}
+	return true;
+}
+
+/* Encrypts a message, and adds its ciphertext to the CRC. */
+static bool
+encrypt_message(struct shca_qp *qp, const struct shca_transform *transform, struct shca_cursor *to,
+		struct shca_cursor *from, uint32_t *crc)
+{
+	const uint32_t length = transform->cipher_length;
+	const bool is_staged = !keeps_output(*to, length);
+	struct shca_cursor writer, reader = *to;
+	struct shca_iov between;
+
+	if (is_staged) {
+		if (!shca_buffer_reserve(&qp->ws.staged, length))
+			return SHCA_REFUSE(qp, "no memory to stage %u bytes", length);
+		between = shca_iov_of(qp->ws.staged.memory, length);
+		writer = reader = (struct shca_cursor){ &between };
+	}
+	run_unsigned(qp, transform, is_staged ? &writer : to, from, length);
+	shca_batch_flush(qp);
+	*crc = sum_message(qp, *crc, reader, length);
+	if (is_staged)
+		shca_cursor_copy(to, &reader, shca_to_be_written(qp, length));
+	return true;
+}
+
 /* The CRC covers the ciphertext, so it is summed after encryption and before decryption. */
 static bool
 run_message(struct shca_qp *qp, const struct shca_transform *transform, struct shca_cursor *to,
@@ -149,11 +189,8 @@ run_message(struct shca_qp *qp, const struct shca_transform *transform, struct s
 
 	shca_batch_flush(qp);
 	if (transform->format->job.cipher == SHCA_CIPHER_ENCRYPT) {
-		const struct shca_cursor output = *to;
-
-		run_unsigned(qp, transform, to, from, length);
-		shca_batch_flush(qp);
-		crc = sum_message(qp, crc, output, length);
+		if (!encrypt_message(qp, transform, to, from, &crc))
+			return false;
 	} else {
 		crc = sum_message(qp, crc, *from, length);
 		run_unsigned(qp, transform, to, from, length);

@@ -26,6 +26,9 @@ struct shca_pass {
 struct shca_pass shca_queue_cut_blocks(struct shca_qp *qp, const struct shca_transform *transform,
 				       struct shca_pass pass, uint32_t end,
 				       unsigned int jobs_before);
+/* pieces.c: does the next block of a pass without a cipher, and the cut ones after it, at once. */
+void shca_run_in_pieces(struct shca_qp *qp, const struct shca_transform *transform,
+			struct shca_pass *pass, uint32_t end);
 /* transform.c: any transfer but one pass over whole blocks. */
 bool shca_move_in_steps(struct shca_qp *qp, const struct shca_transform *transform,
 			const struct shca_iov *to, const struct shca_iov *from, uint32_t length);

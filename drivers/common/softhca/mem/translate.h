@@ -141,6 +141,26 @@ shca_walk_list(const struct shca_access *access, const struct shca_mkey *mkey, u
 	return shca_refuse_short_list(access->qp, mkey);
 }
 
+/* Where those cycles of an entry start, if they lie in a direct mkey. *inner is as above. */
+static SPECIALIZED bool
+shca_resolve_strided_entry(const struct shca_access *access, const struct shca_mkey **inner,
+			   struct prm_strided_entry entry, uint64_t first_cycle, uint64_t cycles,
+			   uint8_t **memory)
+{
+	uint64_t offset;
+
+	if (*inner == NULL || (*inner)->key != entry.mkey)
+		*inner = shca_mkey_find_inner(access, entry.mkey);
+	if (UNLIKELY(*inner == NULL || (*inner)->kind != SHCA_MKEY_DIRECT))
+		return false;
+	offset = entry.address - (*inner)->start + first_cycle * entry.stride;
+	if (UNLIKELY(!shca_mkey_check_range(access, *inner, offset,
+					    (cycles - 1) * entry.stride + entry.byte_count)))
+		return false;
+	*memory = (*inner)->memory + offset;
+	return true;
+}
+
 /* Whole cycles of two entries in direct mkeys make one iov. False for anything else. */
 static SPECIALIZED bool
 shca_interleave(const struct shca_access *access, const struct shca_mkey *mkey,
@@ -151,17 +171,10 @@ shca_interleave(const struct shca_access *access, const struct shca_mkey *mkey,
 #pragma GCC unroll 2
 	for (size_t i = 0; i < ARRAY_DIM(iov->base); i++) {
 		const struct prm_strided_entry entry = prm_strided_entry_load(mkey->entries[1 + i]);
-		uint64_t offset;
 
-		if (inner == NULL || inner->key != entry.mkey)
-			inner = shca_mkey_find_inner(access, entry.mkey);
-		if (UNLIKELY(inner == NULL || inner->kind != SHCA_MKEY_DIRECT))
+		if (UNLIKELY(!shca_resolve_strided_entry(access, &inner, entry, first_cycle, cycles,
+							 &iov->base[i])))
 			return false;
-		offset = entry.address - inner->start + first_cycle * entry.stride;
-		if (UNLIKELY(!shca_mkey_check_range(
-			    access, inner, offset, (cycles - 1) * entry.stride + entry.byte_count)))
-			return false;
-		iov->base[i] = inner->memory + offset;
 		iov->count[i] = entry.byte_count;
 		iov->stride[i] = entry.stride;
 	}

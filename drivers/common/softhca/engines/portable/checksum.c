@@ -83,21 +83,29 @@ shca_crc32c_update(uint32_t state, const uint8_t *data, size_t len)
 }
 
 uint64_t
-shca_checksum(const struct shca_sig *sig, const uint8_t *data, size_t len)
+shca_checksum_extend(unsigned int kind, uint64_t checksum, const uint8_t *data, size_t len)
 {
-	uint64_t seed = sig->seed_ones ? UINT64_MAX : 0;
+	const uint64_t seed = checksum_register(kind, checksum);
 
-	switch (sig->kind) {
+	switch (kind) {
 	case SHCA_SIG_DIF_CRC:
-		return (uint64_t)crc16_t10dif(seed, data, len) << DIF_GUARD_SHIFT;
+		return (uint64_t)crc16_t10dif(checksum >> DIF_GUARD_SHIFT, data, len)
+		       << DIF_GUARD_SHIFT;
 	case SHCA_SIG_DIF_IP:
 		return ip_guard(ip_sum(seed, data, len));
 	case SHCA_SIG_CRC32:
 		/* ISA-L inverts both the seed and the result. */
-		return (uint64_t)crc32_ieee(~seed, data, len) << 32;
+		return (uint64_t)crc32_ieee(checksum >> 32, data, len) << 32;
 	case SHCA_SIG_CRC32C:
 		return __builtin_bswap64((uint32_t)~shca_crc32c_update(seed, data, len));
 	default:
 		return __builtin_bswap64(~crc64_update(seed, data, len));
 	}
+}
+
+uint64_t
+shca_checksum(const struct shca_sig *sig, const uint8_t *data, size_t len)
+{
+	return shca_checksum_extend(sig->kind, checksum_start(sig->kind, sig->seed_ones), data,
+				    len);
 }

@@ -136,8 +136,7 @@ crc_add(enum shca_sig_kind kind, vec sum, vec bytes, vec multipliers)
 static SPECIALIZED uint64_t
 crc_reduce(enum shca_sig_kind kind, __m128i rest)
 {
-	uint64_t inverted =
-		kind == SHCA_SIG_DIF_CRC ? 0 : UINT64_MAX << (64 - crc_constants[kind].width);
+	const uint64_t inverted = checksum_inverted_bits(kind);
 	__m128i barrett = lane_load(crc_constants[kind].barrett);
 	__m128i quotient;
 	uint64_t crc;
@@ -157,9 +156,12 @@ crc_reduce(enum shca_sig_kind kind, __m128i rest)
 	return __builtin_bswap64(crc) ^ inverted;
 }
 
-/* len is a multiple of 8, and at least CRC_STREAMS vectors. Also copies, as read_vec() does. */
+/*
+ * len is a multiple of 8, and at least CRC_STREAMS vectors. The seed is as crc_seed() gives it.
+ * Also copies, as read_vec() does.
+ */
 static SPECIALIZED uint64_t
-crc_block(enum shca_sig_kind kind, bool seed_ones, const uint8_t *data, uint8_t *copy, size_t len)
+crc_block(enum shca_sig_kind kind, vec seed, const uint8_t *data, uint8_t *copy, size_t len)
 {
 	const size_t group = CRC_STREAMS * VEC_BYTES;
 	vec zero = crc_seed(kind, false);
@@ -169,7 +171,7 @@ crc_block(enum shca_sig_kind kind, bool seed_ones, const uint8_t *data, uint8_t 
 
 	UNROLLED
 	for (size_t i = 0; i < CRC_STREAMS; i++)
-		sums[i] = i == 0 ? crc_seed(kind, seed_ones) : zero;
+		sums[i] = i == 0 ? seed : zero;
 	if (at > 0) {
 		/* Zeros ahead of the seed change nothing. */
 		uint8_t padded[2 * VEC_BYTES] = { 0 };
@@ -191,4 +193,49 @@ crc_block(enum shca_sig_kind kind, bool seed_ones, const uint8_t *data, uint8_t 
 		sum = vec_xor(sum, crc_add(kind, sums[i], read_vec(data, copy, at + i * VEC_BYTES),
 					   crc_finish(kind, CRC_STREAMS - 1 - i)));
 	return crc_reduce(kind, vec_xor_lanes(sum));
+}
+
+/* crc_order() and crc_fold() in one, for a single lane. */
+static SPECIALIZED __m128i
+crc_fold_lane(enum shca_sig_kind kind, __m128i lane, size_t bits)
+{
+	const __m128i reverse = _mm_set_epi8(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+	const __m128i multipliers = lane_load(crc_powers(kind, bits));
+
+	if (crc_reflected(kind))
+		return _mm_xor_si128(_mm_clmulepi64_si128(lane, multipliers, 0x00),
+				     _mm_clmulepi64_si128(lane, multipliers, 0x11));
+	lane = _mm_shuffle_epi8(lane, reverse);
+	return _mm_xor_si128(_mm_clmulepi64_si128(lane, multipliers, 0x10),
+			     _mm_clmulepi64_si128(lane, multipliers, 0x01));
+}
+
+/*
+ * For fewer bytes than crc_block() takes, from a checksum_register(). Each lane is folded straight
+ * to the place past the end.
+ */
+static SPECIALIZED uint64_t
+crc_short(enum shca_sig_kind kind, uint64_t seed, const uint8_t *data, uint8_t *copy, size_t len)
+{
+	const __m128i zero = _mm_setzero_si128();
+	__m128i added = _mm_cvtsi64_si128((long long)seed), sum = zero;
+	size_t at = len % AES_BLOCK;
+
+	if (at > 0) {
+		const __m128i half = _mm_loadu_si64(data);
+
+		if (copy != NULL)
+			_mm_storeu_si64(copy, half);
+		sum = crc_fold_lane(kind, _mm_slli_si128(_mm_xor_si128(half, added), 8), 8 * len);
+		added = zero;
+	}
+	for (; at < len; at += AES_BLOCK, added = zero) {
+		const __m128i lane = lane_load(data + at);
+
+		if (copy != NULL)
+			_mm_storeu_si128((__m128i *)(copy + at), lane);
+		sum = _mm_xor_si128(
+			sum, crc_fold_lane(kind, _mm_xor_si128(lane, added), 8 * (len - at) - 64));
+	}
+	return crc_reduce(kind, sum);
 }

@@ -117,8 +117,10 @@ shape_of(const struct shca_block_job *job)
 static bool
 can_resume(const struct shca_block_job *job)
 {
-	return job->cipher != SHCA_CIPHER_NONE && !job->field_in_unit &&
-	       job->block_size % SHCA_PART_ALIGN == 0 && xts_shape_of(job) != SHAPE_NOT_FUSED;
+	const enum shape shape = xts_shape_of(job);
+
+	return job->cipher != SHCA_CIPHER_NONE && !job->field_in_unit && shape != SHAPE_NOT_FUSED &&
+	       job->block_size % (shape == SHAPE_XTS_ALONE ? AES_BLOCK : SHCA_PART_ALIGN) == 0;
 }
 
 static SPECIALIZED bool
@@ -528,11 +530,12 @@ run_fused_by_bits(struct shca_block_job *jobs, unsigned int count)
 }
 
 extern const struct shca_kernels KERNELS;
-static const struct shca_kernels for_amd = { run_fused_by_bits, checksum, can_resume, &KERNELS };
-const struct shca_kernels KERNELS = { run_fused, checksum, can_resume, &for_amd };
+static const struct shca_kernels for_amd = { run_fused_by_bits, checksum, sum_pieces, can_resume,
+					     &KERNELS };
+const struct shca_kernels KERNELS = { run_fused, checksum, sum_pieces, can_resume, &for_amd };
 
 #else
 
-const struct shca_kernels KERNELS = { run_fused, checksum, can_resume, NULL };
+const struct shca_kernels KERNELS = { run_fused, checksum, sum_pieces, can_resume, NULL };
 
 #endif

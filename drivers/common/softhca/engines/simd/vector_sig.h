@@ -24,10 +24,9 @@ guard_block(bool seed_ones, const uint8_t *data, uint8_t *copy, size_t len)
 
 /* Sums halves of words, which cannot overflow within a block. */
 static SPECIALIZED uint64_t
-ip_block(bool seed_ones, const uint8_t *data, uint8_t *copy, size_t len)
+ip_block(uint64_t sum, const uint8_t *data, uint8_t *copy, size_t len)
 {
 	uint64_t __attribute__((vector_size(VEC_BYTES))) words, sums = { 0 };
-	uint64_t sum = seed_ones ? UINT16_MAX : 0;
 	size_t at;
 
 	for (at = 0; at + VEC_BYTES <= len; at += VEC_BYTES) {
@@ -53,10 +52,10 @@ static SPECIALIZED uint64_t
 sum_block(enum shca_sig_kind kind, bool seed_ones, const uint8_t *data, uint8_t *copy, size_t len)
 {
 	if (kind == SHCA_SIG_DIF_IP)
-		return ip_block(seed_ones, data, copy, len);
+		return ip_block(seed_ones ? UINT16_MAX : 0, data, copy, len);
 	if (GUARD_BY_GFNI && kind == SHCA_SIG_DIF_CRC && len % CHUNK_BYTES == 0)
 		return guard_block(seed_ones, data, copy, len);
-	return crc_block(kind, seed_ones, data, copy, len);
+	return crc_block(kind, crc_seed(kind, seed_ones), data, copy, len);
 }
 
 /* At 128 bits ISA-L is at least as fast, for the CRCs that it has. */
@@ -88,6 +87,43 @@ checksum(const struct shca_sig *sig, const uint8_t *data, size_t len)
 	if (sums_by_vector(sig->kind, len))
 		FOR_KIND(sig->kind, return sum_block(KIND, sig->seed_ones, data, NULL, len));
 	return shca_checksum(sig, data, len);
+}
+
+static SPECIALIZED uint64_t
+sum_piece(enum shca_sig_kind kind, uint64_t sum, const uint8_t *data, uint8_t *copy, size_t len)
+{
+	const uint64_t seed = checksum_register(kind, sum);
+	const uint64_t __attribute__((vector_size(VEC_BYTES))) seed_bytes = { seed };
+
+	if (kind == SHCA_SIG_DIF_IP)
+		return ip_block(seed, data, copy, len);
+	if (len < SMALLEST_VECTOR_BLOCK)
+		return crc_short(kind, seed, data, copy, len);
+	if (sums_by_vector(kind, len))
+		return crc_block(kind, crc_order(kind, vec_load(&seed_bytes)), data, copy, len);
+	sum = shca_checksum_extend(kind, sum, data, len);
+	if (copy != NULL)
+		memmove(copy, data, len);
+	return sum;
+}
+
+static SPECIALIZED uint64_t
+sum_pieces_of(enum shca_sig_kind kind, uint64_t sum, const struct shca_piece *piece,
+	      unsigned int count, bool copies)
+{
+	for (; count > 0; piece++, count--)
+		sum = copies && piece->dst != NULL ?
+			      sum_piece(kind, sum, piece->src, piece->dst, piece->size) :
+			      sum_piece(kind, sum, piece->src, NULL, piece->size);
+	return sum;
+}
+
+static uint64_t
+sum_pieces(unsigned int kind, uint64_t sum, const struct shca_piece *pieces, unsigned int count,
+	   bool copies)
+{
+	FOR_KIND(kind, sum = sum_pieces_of(KIND, sum, pieces, count, copies));
+	return sum;
 }
 
 static SPECIALIZED bool
