@@ -106,6 +106,8 @@ if get_option('tests')
     executable('peer_pipeline', 'devtools/peer_pipeline.c', dependencies: [openssl, gcrypt, isal])
     executable('bench_shapes', 'devtools/bench_shapes.c',
             dependencies: [crypto_mlx5sig_dep, openssl, gcrypt, isal])
+    executable('bench_drives', 'devtools/bench_drives.c',
+            dependencies: [crypto_mlx5sig_dep, openssl, gcrypt, isal])
     executable('bench_gcm', 'devtools/bench_gcm.c', dependencies: [dpdk, openssl])
     executable('bench_remote', 'devtools/bench_remote.c', dependencies: crypto_mlx5sig_dep)
     executable('peer_udp', 'devtools/peer_udp.c')

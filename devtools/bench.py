@@ -28,6 +28,8 @@ ON_THE_PAGE = {
     "xts-4096/hot/protect", "check/hot/verify", "shape/4096/512/mixed+keys+rw",
     "shape/4096/4096/sep", "gcm/crypto-perf/1420", "gcm/decrypt/1420", "host", "cores/compress",
     "file", "compress/text/6/deflate", "compress/text/6/inflate",
+    "drive/t10dif/64/generate-copy", "drive/t10dif/64/verify", "drive/t10dif/64/encrypt",
+    "drive/nvme64/16/generate-copy", "drive/nvme64/64/verify-copy",
 }
 IN_THE_README = {
     "dif-4k/hot/protect": "AES-256-XTS + T10-DIF, 4 KiB ops, 512-byte blocks",

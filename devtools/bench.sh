@@ -44,13 +44,15 @@ else
 	echo "bench.sh: pkg-config finds no libisal_crypto 2.25 or newer, which may be the fastest peer" >&2
 fi
 
-# meson links these two to the system's OpenSSL alone.
+# meson links these to the system's OpenSSL alone.
 peers=("${openssl[@]}" "${isal_crypto[@]}" -lgcrypt -lisal)
 read -ra dpdk < <(pkg-config --cflags --libs libdpdk)
 mkdir -p "$build/peers"
 cc -O2 -D_GNU_SOURCE "$root/devtools/peer_pipeline.c" -o "$build/peers/peer_pipeline" "${peers[@]}"
-cc -O2 -D_GNU_SOURCE -DALLOW_EXPERIMENTAL_API -I"$root/drivers/crypto/mlx5" \
-	-I"$root/drivers/common/mlx5" "$root/devtools/bench_shapes.c" -o "$build/peers/bench_shapes" \
-	"${peers[@]}" -L"$build/drivers" -Wl,-rpath,"$build/drivers" -lrte_crypto_mlx5sig \
-	-lrte_common_mlx5sig "${dpdk[@]}"
+for program in bench_drives bench_shapes; do
+	cc -O2 -D_GNU_SOURCE -DALLOW_EXPERIMENTAL_API -I"$root/drivers/crypto/mlx5" \
+		-I"$root/drivers/common/mlx5" "$root/devtools/$program.c" -o "$build/peers/$program" \
+		"${peers[@]}" -L"$build/drivers" -Wl,-rpath,"$build/drivers" -lrte_crypto_mlx5sig \
+		-lrte_common_mlx5sig "${dpdk[@]}"
+done
 BUILD_DIR=$build exec "${bench[@]}" "$@"

@@ -168,6 +168,24 @@ def shape_rows() -> Iterator[Row]:
                       most_turns=2 if mode in ("cold", "shuffle") else 5)
 
 
+def drive(options: str, peer_name: str) -> Figures:
+    return rates(dpdk_program(PEERS / "bench_drives", "crypto_mlx5sig", options), peer_name)
+
+
+def drive_rows() -> Iterator[Row]:
+    signing = ["generate", "generate-copy", "verify", "verify-copy"]
+    ciphers = ["encrypt", "decrypt"]
+    for kind, metadata, works in [("t10dif", 64, signing + ciphers), ("nvme32", 16, signing),
+                                  ("nvme64", 16, signing), ("nvme64", 64, signing),
+                                  ("none", 8, ciphers)]:
+        name = f"XTS, units of {4096 + metadata}" if kind == "none" else f"{kind}, 4096+{metadata}"
+        for work in works:
+            yield Row(f"drive/{kind}/{metadata}/{work}", f"{name}, 64 KiB ops: {work}",
+                      partial(drive, f"{kind} {metadata} {work}",
+                              TWO_PASS if work in ciphers and kind != "none" else "{}"),
+                      most_turns=3)
+
+
 def gcm(drivers: str, options: str) -> Figures:
     return rates(dpdk_program(BUILD / "bench_gcm", drivers, options))
 
@@ -314,8 +332,8 @@ def compress_rows(work: Path) -> Iterator[Row]:
 
 
 def all_rows(work: Path) -> list[Row]:
-    return [*block_rows(), *shape_rows(), *gcm_rows(), *system_rows(work), *verbs_rows(),
-            *compress_rows(work)]
+    return [*block_rows(), *shape_rows(), *drive_rows(), *gcm_rows(), *system_rows(work),
+            *verbs_rows(), *compress_rows(work)]
 
 
 def take_turn(rows: list[Row]) -> dict[str, Failure]:
