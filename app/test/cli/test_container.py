@@ -37,6 +37,8 @@ def test_reference_crc_gives_the_catalogued_check_value():
     (64, {"sig": "crc32", "block": 520}),
     (0, {"sig": "crc32c", "block": 4160, "seed": "0"}),
     (64, {"sig": "crc64", "encrypt_sig": True}),
+    (64, {"sig": "nvme64", "block": 4096, "metadata": 64}),
+    (0, {"metadata": 16, "pi_first": True, "pi_type": 3, "ref_tag": 77}),
 ], ids=str)
 def test_file_is_as_specified_and_needs_no_option_but_the_key(key_bytes, options):
     plain = write_random("plain", 9001)
@@ -90,11 +92,17 @@ def test_key_is_the_same_one_wrapped_or_plain():
     assert b"wrong key" in run(f"recover {wrapped} sealed out", 2).stderr
 
 
+def test_verify_names_the_cipher_of_the_file():
+    assert run_json("verify -", input=read(STORED / "version-1"))["cipher"] == "aes-256-xts"
+
+
 def test_option_that_contradicts_the_header():
     run("protect --lba 5 plain sealed")
     for option, words in [("--block 4096", "--block 512"), ("--sig crc64", "--sig t10dif"),
                           ("--seed ones", "--seed 0"), ("--lba 0", "--lba 5"),
                           ("--app-tag 1", "--app-tag 0"), ("--tweak-step 8", "--tweak-step 1"),
+                          ("--metadata 16", "--metadata 8"), ("--pi-type 3", "--pi-type 1"),
+                          ("--ref-tag 6", "--ref-tag 5"), ("--pi-first", "without it"),
                           ("--encrypt-sig", "without it"), (KEY, "not encrypted")]:
         assert refused(f"recover {option} sealed -", words).stdout == b""
 
@@ -119,7 +127,9 @@ def test_input_without_a_header_is_refused_and_the_message_names_raw():
 
 @pytest.mark.parametrize("change,words", [({"version": 2}, "version 2"), ({"sig": 99}, "newer"),
                                           ({"block": 0}, "newer"), ({"flags": 128}, "newer"),
-                                          ({"reserved": b"\1"}, "newer")], ids=str)
+                                          ({"reserved": b"\1"}, "newer"), ({"sig": 6}, "newer"),
+                                          ({"metadata": 24}, "newer"), ({"pi_type": 3}, "newer"),
+                                          ({"ref_tag": 1}, "newer")], ids=str)
 def test_file_of_a_later_release_is_refused(change, words):
     file = run("protect plain -").stdout
     write("sealed", sealed(HEADER.pack(*header_of(file)._replace(**change))) + file[HEADER.size:])
@@ -245,7 +255,7 @@ def damaged(rng, file, other, stride):
         file + other])
 
 
-@pytest.mark.parametrize("sig", SIGS)
+@pytest.mark.parametrize("sig", [sig for sig in SIGS if "nvme" not in sig])
 def test_no_damage_passes(sig):
     """MLX5SIG_DAMAGE_ROUNDS makes it longer."""
     rng = random.Random(sig)

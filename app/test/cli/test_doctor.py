@@ -64,7 +64,7 @@ def test_each_engine_is_either_listed_or_comes_with_advice(model, keys, lacks):
     assert (adapter["model"], adapter["key_mode"], adapter["cpu_path"]) == (model, keys, "portable")
     assert set(adapter["engines"]) == ENGINES - lacks
     assert set(advice(report, "softhca")) == lacks | {"one-pass encryption and signing"}
-    assert "crc64" in adapter["signatures"]
+    assert {"crc64", "message-crc32c", "nvme32", "nvme64"} < set(adapter["signatures"])
     assert list(adapter["refusals"]) == ["compress_mlx5sig"] * (model == "cx6dx")
 
 

@@ -70,6 +70,13 @@ def test_device_argument_that_contradicts_an_option(line, word):
     refused(line, word, "contradicts")
 
 
+@pytest.mark.parametrize("options", ["--encrypt-sig --devargs data_unit=520",
+                                     "--block 4096 --devargs data_unit=4096"])
+def test_data_unit_that_leaves_no_room_for_the_key_check(options):
+    refused(f"protect --key-file key {options} plain out", "data_unit", "key check", "leave it out")
+    run(f"protect --raw --key-file key {options} plain out")
+
+
 def test_device_argument_that_agrees_with_the_options():
     run("protect --key-file key --devargs data_unit=512,bench_sig=none plain sealed")
     run("recover --key-file key sealed out")

@@ -20,6 +20,7 @@ def test_help_and_version():
     for word in ("protect --raw recover verify compress decompress bench --level "
                  "--key-file --block --sig --seed --lba --app-tag "
                  "--tweak-step --encrypt-sig --raw --pi-file --pad --keep-going --devargs --json "
+                 "--metadata --pi-first --pi-type --ref-tag --allow-unwritten "
                  "--op-size --working-set --cipher --direction").split():
         assert f"\n  {word} " in text
     assert max(map(len, text.splitlines())) <= 80

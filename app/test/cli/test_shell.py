@@ -45,6 +45,21 @@ def test_round_trips_give_back_their_data(devargs):
     assert out.count(" 20 round trips gave back their data") == len(steps)
 
 
+def test_drive_formats_run_and_a_flipped_bit_is_found_in_its_field():
+    faults = "start; inject guard 1 15; inject app-tag 0 15; inject ref-tag 1 31; stop"
+    steps = ["set metadata 64", "set signature nvme64; set ref-tag 0xfffffffffffe",
+             "set signature nvme32; set pi-first on; set block 4096; set metadata 128"]
+    out, log = shell("set queue-depth 4; set op-size 8192; " +
+                     "; ".join(f"{step}; {faults}" for step in steps) +
+                     "; set pi-type 3; start 5; wait; set pi-first off; start", 2)
+    *faulty, fixed = runs(out)
+    assert [re.findall(r"block (\d): bad (\w+)", text) for text in faulty] == [
+        [("1", "guard"), ("0", "app_tag"), ("1", "ref_tag")]] * len(steps)
+    assert "metadata 128 with the field first, type 3" in fixed
+    assert final_counts(fixed)[0]["ok"] == 10
+    assert "use set pi-first" in log and "1 command failed" in log
+
+
 @pytest.mark.parametrize("mode", ["recover", "round-trip"])
 def test_a_flipped_bit_is_reported_with_its_block_and_field(mode):
     out, _ = shell(f"set mode {mode}; set cores 2; start; inject data 5 4095; inject guard 0 9; "

@@ -92,6 +92,19 @@ def test_a_bit_flipped_at_the_peer_is_reported_with_its_block_and_field():
         assert final_counts(text)[1] == {"guard": 1, "app_tag": 1, "ref_tag": 1}
 
 
+def test_drive_formats_run_against_the_peer():
+    steps = ["set metadata 64", "set pi-first on", "set signature nvme64; set metadata 0",
+             "set signature nvme32; set cipher none; set metadata 128; set block 4096"]
+    faults = "start; inject guard 1 15; inject ref-tag 0 31; stop; start 5; wait"
+    with listening(), shell(CLIENT) as client:
+        out = client.finish(f"connect {LISTENER}; set queue-depth 4; set op-size 8192; " +
+                            "; ".join(f"{step}; {faults}" for step in steps))
+    assert re.findall(r"block (\d): bad (\w+)", out) == [
+        ("1", "guard"), ("0", "ref_tag")] * len(steps)
+    assert out.count("in the memory of") == 2 * len(steps)
+    assert out.count(" 5 round trips gave back their data") >= len(steps)
+
+
 def test_a_lost_peer_ends_the_traffic_and_connect_works_again():
     with shell(CLIENT) as client:
         with listening():

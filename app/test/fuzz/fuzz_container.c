@@ -12,10 +12,11 @@
 #include <rte_common.h>
 #include <rte_debug.h>
 
+#include "cli/metadata.h"
 #include "input.h"
 #include "io/container.h"
 
-#define MAX_STRIDE (4160 + 8)
+#define MAX_STRIDE (MAX_BLOCK_SIZE + MAX_METADATA_BYTES)
 #define CHUNK_BLOCKS 2
 #define HEADER_CRC_AT (CONTAINER_HEADER_BYTES - sizeof(uint64_t))
 

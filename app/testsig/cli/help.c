@@ -33,7 +33,8 @@ static const struct {
 	  "Bare blocks hold no check of the key or of their number. Example:\n"
 	  "  $ head -c 64 /dev/urandom > key\n"
 	  "  $ dpdk-testsig protect --key-file key disk.img disk.sig\n"
-	  "  $ dpdk-testsig recover --key-file key disk.sig copy.img" },
+	  "  $ dpdk-testsig recover --key-file key disk.sig copy.img\n"
+	  "  $ dpdk-testsig verify --raw --block 4096 --metadata 64 --allow-unwritten dump" },
 	{ OPTIONS_GZIP,
 	  "BGZF is gzip in members of at most 64 KiB, and goes through the driver. Ordinary\n"
 	  "gzip is inflated by a library. Both stream, at any size. Example:\n"

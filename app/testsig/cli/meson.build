@@ -2,6 +2,7 @@
 
 testsig_cli_sources = files(
         'help.c',
+        'metadata.c',
         'options.c',
         'report.c',
 )

@@ -18,6 +18,7 @@
 #include <rte_version.h>
 
 #include "cli/help.h"
+#include "cli/metadata.h"
 #include "cli/report.h"
 
 #define FIRST_OPTION_CODE 256 /* Past every short option. */
@@ -35,14 +36,19 @@ const char *const cipher_names[] = {
 };
 
 const char *const sig_names[] = {
-	[RTE_PMD_MLX5SIG_NONE] = "none",
-	[RTE_PMD_MLX5SIG_T10DIF] = "t10dif",
-	[RTE_PMD_MLX5SIG_T10DIF_IP] = "t10dif-ip",
-	[RTE_PMD_MLX5SIG_CRC32] = "crc32",
-	[RTE_PMD_MLX5SIG_CRC32C] = "crc32c",
-	[RTE_PMD_MLX5SIG_CRC64] = "crc64",
-	[RTE_PMD_MLX5SIG_MESSAGE_CRC32C] = "message-crc32c", /* Shown, but not a choice. */
+	[RTE_PMD_MLX5SIG_NONE] = "none",	   [RTE_PMD_MLX5SIG_T10DIF] = "t10dif",
+	[RTE_PMD_MLX5SIG_T10DIF_IP] = "t10dif-ip", [RTE_PMD_MLX5SIG_CRC32] = "crc32",
+	[RTE_PMD_MLX5SIG_CRC32C] = "crc32c",	   [RTE_PMD_MLX5SIG_CRC64] = "crc64",
+	[RTE_PMD_MLX5SIG_NVME32] = "nvme32",	   [RTE_PMD_MLX5SIG_NVME64] = "nvme64",
 };
+
+const char *
+sig_kind_name(uint64_t kind)
+{
+	if (kind == RTE_PMD_MLX5SIG_MESSAGE_CRC32C)
+		return "message-crc32c";
+	return kind < RTE_DIM(sig_names) ? sig_names[kind] : NULL;
+}
 
 static const char *const seed_names[] = {
 	[RTE_PMD_MLX5SIG_SEED_ZERO] = "0",
@@ -67,7 +73,7 @@ static const char *const transport_names[] = {
 	[PRM_TRANSPORT_DC] = "dc", [PRM_TRANSPORT_ETH] = "eth", [PRM_TRANSPORT_IPOIB] = "ipoib",
 };
 
-static const uint64_t block_sizes[] = { 512, 520, 4048, 4096, 4160 };
+static const uint64_t block_sizes[] = { 512, 520, 4048, 4096, MAX_BLOCK_SIZE };
 
 static int
 parse_flag(const struct option_spec *spec __rte_unused, const char *text __rte_unused, void *member)
@@ -120,12 +126,24 @@ parse_block_size(const struct option_spec *spec, const char *text, void *member)
 }
 
 static int
+parse_metadata_size(const struct option_spec *spec, const char *text, void *member)
+{
+	uint64_t *value = member;
+
+	if (mlx5sig_text_number(text, MLX5SIG_NUMBER_DECIMAL, value) && metadata_is_size(*value))
+		return 0;
+	return FAIL("--%s '%s': choose " METADATA_SIZES, spec->name, text);
+}
+
+static int
 parse_word(const struct option_spec *spec, const char *text, void *member)
 {
 	char choices[128] = "";
 	size_t len = 0;
 
 	for (uint64_t i = spec->min; i <= spec->max; i++) {
+		if (spec->words[i] == NULL)
+			continue;
 		if (strcasecmp(text, spec->words[i]) == 0) {
 			*(uint64_t *)member = i;
 			return 0;
@@ -148,14 +166,27 @@ static const struct option_spec specs[] = {
 		  "48 or 80 if the adapter takes wrapped keys\n(none: signatures only;\nbench and shell have a built-in one)" },
 	{ OPTIONS_BLOCK, "block", "N", MEMBER(blocks.block_size), parse_block_size,
 	  .help = "data bytes in a block: " BLOCK_SIZES " (512)" },
-	{ OPTIONS_BLOCK, "sig", "KIND", MEMBER(blocks.sig), parse_word, 0, RTE_PMD_MLX5SIG_CRC64,
-	  sig_names, .help = "t10dif, t10dif-ip, crc32, crc32c, crc64 or none (t10dif)" },
+	{ OPTIONS_BLOCK, "sig", "KIND", WORD(blocks.sig, sig_names, 0),
+	  .help = "t10dif, t10dif-ip, nvme32 or nvme64, which have tags;\n"
+		  "crc32, crc32c, crc64 or none (t10dif)" },
+	{ OPTIONS_BLOCK, "metadata", "N", MEMBER(blocks.metadata), parse_metadata_size,
+	  .help = "bytes with each block, the field among them:\n" METADATA_SIZES
+		  " (8; 16 for nvme32 and nvme64)" },
+	{ OPTIONS_BLOCK, "pi-first", FLAG(blocks.pi_first),
+	  .help = "the field starts the metadata; otherwise it ends it, and\n"
+		  "its guard also covers the metadata before it" },
+	{ OPTIONS_BLOCK, "pi-type", "1|2|3", NUMBER(blocks.pi_type, 1, PI_TYPE_FIXED),
+	  .help = "NVMe's protection type: the reference tag counts up for\n"
+		  "1 and 2; for 3 it stays, and is not checked (1)" },
 	{ OPTIONS_BLOCK, "seed", "0|ones", WORD(blocks.seed, seed_names, RTE_PMD_MLX5SIG_SEED_ZERO),
-	  .help = "start of the checksum (0 for T10-DIF, ones for the CRCs)" },
+	  .help = "start of the checksum (0 for T10-DIF, ones for the rest)" },
 	{ OPTIONS_BLOCK, "lba", "N", NUMBER(blocks.lba, 0, UINT64_MAX),
-	  .help = "block i has tweak N + i, and its low 32 bits as the\nreference tag (random; 0 for bare blocks)" },
+	  .help = "block i has tweak N + i (random; 0 for bare blocks)" },
+	{ OPTIONS_BLOCK, "ref-tag", "N", NUMBER(blocks.ref_tag, 0, UINT64_MAX),
+	  .help = "reference tag of block 0: 32 bits, 64 for nvme32 and 48\n"
+		  "for nvme64 (the low bits of --lba)" },
 	{ OPTIONS_BLOCK, "app-tag", "N", NUMBER(blocks.app_tag, 0, UINT16_MAX),
-	  .help = "T10-DIF application tag (0)" },
+	  .help = "application tag (0)" },
 	{ OPTIONS_BLOCK, "tweak-step", "N", NUMBER(blocks.tweak_step, 1, UINT32_MAX),
 	  .help = "multiply each tweak by N; LUKS2 with 4096-byte sectors\nneeds 8 (1)" },
 	{ OPTIONS_BLOCK, "encrypt-sig", FLAG(blocks.encrypt_sig),
@@ -165,7 +196,10 @@ static const struct option_spec specs[] = {
 	  .help = "bare blocks as a drive holds them, with no header or\n"
 		  "trailer; --pi-file and --sig none imply it" },
 	{ OPTIONS_FILE, "pi-file", "F", TEXT(blocks.pi_file),
-	  .help = "keep the fields in a file of their own (DIX)" },
+	  .help = "keep the metadata in a file of its own (DIX)" },
+	{ OPTIONS_FILE, "allow-unwritten", FLAG(protect.allow_unwritten),
+	  .help = "pass and count bare blocks whose field is all ones; with\n"
+		  "a key, recover gives zeros for them" },
 	{ OPTIONS_FILE, "pad", FLAG(protect.pad),
 	  .help = "protect --raw: fill a short last block with zeros" },
 	{ OPTIONS_FILE | OPTIONS_DECOMPRESS, "keep-going", FLAG(keep_going),
@@ -344,12 +378,16 @@ options_parse(struct options *options, const struct command *commands, int argc,
 		.device = { .eal_args = argv + 1,
 			    .eal_arg_count = RTE_MAX(skipped - 1, 0),
 			    .eal_mib = 128 },
-		.blocks = { .block_size = 512, .sig = RTE_PMD_MLX5SIG_T10DIF, .tweak_step = 1 },
+		.blocks = { .block_size = 512,
+			    .sig = RTE_PMD_MLX5SIG_T10DIF,
+			    .pi_type = 1,
+			    .tweak_step = 1 },
 		.compress = { .level = 6 },
 		.bench = { .descriptors = DEFAULT_DESCRIPTORS, .sessions = 1, .regions = 1 },
 	};
 	ret = read_arguments(options, &operands, argc - skipped, argv + skipped);
 	options->blocks.given = options->given;
+	options_set_lba(&options->blocks, options->blocks.lba);
 	if (operands.count > 0)
 		command = find_command(commands, operands.words[0]);
 	if (ret == 0 && options->help) {
@@ -416,33 +454,39 @@ options_adopt_blocks(struct block_options *options, const struct block_options *
 	return 0;
 }
 
-bool
-options_have_tags(const struct block_options *options)
+void
+options_set_lba(struct block_options *options, uint64_t lba)
 {
-	return options->sig == RTE_PMD_MLX5SIG_T10DIF || options->sig == RTE_PMD_MLX5SIG_T10DIF_IP;
+	options->lba = lba;
+	if (!BLOCK_OPTION_IS_GIVEN(options, ref_tag))
+		options->ref_tag = metadata_cut_to_ref_tag(options, lba);
 }
 
 int
 options_check_blocks(const struct block_options *options, enum direction direction, bool has_key)
 {
-	const unsigned int field_size = rte_pmd_mlx5sig_field_size(options->sig);
+	const struct metadata_layout layout = metadata_layout(options);
+	struct metadata_problem problem;
 
-	if (field_size == 0 && direction == DIRECTION_VERIFY)
+	if (!metadata_is_possible(options, "--", &problem))
+		return FAIL("%s", problem.text);
+	if (layout.size == 0 && direction == DIRECTION_VERIFY)
 		return FAIL("--sig none leaves nothing to verify; name the signature of the data");
-	if (field_size == 0 && options->pi_file != NULL)
+	if (layout.size == 0 && options->pi_file != NULL)
 		return FAIL("--sig none has no fields for --pi-file; choose a signature");
 	if (options->encrypt_sig && !has_key)
 		return FAIL("--encrypt-sig needs a key; give --key-file");
 	if (options->encrypt_sig && options->pi_file != NULL)
 		return FAIL(
 			"--encrypt-sig makes a field part of its block, so it cannot go with --pi-file");
-	if (options->encrypt_sig && (options->block_size != 512 || field_size != 8))
+	if (options->encrypt_sig && (options->block_size != 512 || layout.size != 8))
 		return FAIL(
-			"--encrypt-sig: the adapter cannot encrypt %" PRIu64
-			" + %u bytes as one unit, only 512 + 8; use --block 512 with t10dif, t10dif-ip or crc64",
-			options->block_size, field_size);
+			"--encrypt-sig: the adapter signs and then encrypts only 512 + 8 bytes, not %" PRIu64
+			" + %u; use --block 512 with t10dif, t10dif-ip or crc64, and no more metadata",
+			options->block_size, layout.size);
 	if (BLOCK_OPTION_IS_GIVEN(options, app_tag) && options->app_tag != 0 &&
-	    !options_have_tags(options))
-		report_warning("--app-tag has no effect: only T10-DIF has tags");
+	    !metadata_has_tags(options))
+		report_warning("--app-tag has no effect: --sig %s has no tags",
+			       sig_names[options->sig]);
 	return 0;
 }

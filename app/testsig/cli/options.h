@@ -14,6 +14,7 @@
 #define MAX_BENCH_OBJECTS 1024 /* Sessions, or regions. */
 #define DEFAULT_DESCRIPTORS 64
 #define BLOCK_SIZES "512, 520, 4048, 4096 or 4160"
+#define MAX_BLOCK_SIZE 4160
 
 enum direction {
 	DIRECTION_PROTECT,
@@ -42,7 +43,10 @@ enum decode_kind {
 /* The words of the command line, indexed by value. */
 extern const char *const direction_names[];
 extern const char *const cipher_names[];
-extern const char *const sig_names[];
+extern const char *const sig_names[]; /* NULL for a kind that is no choice. */
+
+/* The name of any enum rte_pmd_mlx5sig_kind; NULL past the last. */
+const char *sig_kind_name(uint64_t kind);
 
 /* A command takes the options of the groups that it names. */
 enum option_group {
@@ -73,8 +77,12 @@ struct block_options {
 	uint64_t sig; /* enum rte_pmd_mlx5sig_kind */
 	uint64_t seed; /* enum rte_pmd_mlx5sig_seed */
 	uint64_t lba;
+	uint64_t ref_tag; /* Of block 0. Unless it is given, the low bits of lba. */
 	uint64_t app_tag;
+	uint64_t pi_type;
+	uint64_t metadata; /* Bytes for each block; 0 for the field alone. */
 	uint64_t tweak_step;
+	bool pi_first;
 	bool encrypt_sig;
 	const char *pi_file; /* If set, the fields lie apart from the data. */
 };
@@ -82,6 +90,7 @@ struct block_options {
 struct protect_options {
 	bool raw;
 	bool pad;
+	bool allow_unwritten;
 };
 
 struct compress_options {
@@ -171,8 +180,8 @@ int options_adopt_blocks(struct block_options *options, const struct block_optio
 bool options_is_block_size(uint64_t value);
 bool options_read_block_size(const char *text, uint64_t *value);
 
-/* Whether the signature is T10-DIF. */
-bool options_have_tags(const struct block_options *options);
+/* The reference tag follows, unless the user gave one. */
+void options_set_lba(struct block_options *options, uint64_t lba);
 
 /* Refuses block options that contradict each other or the job. */
 int options_check_blocks(const struct block_options *options, enum direction direction,

@@ -270,6 +270,8 @@ print_bad_block_members(const struct bad_block *bad)
 	       "\", \"computed_hex\": \"0x%0*" PRIx64 "\"",
 	       bad->block, bad->field, bad->stored, bad->computed, 2 * bad->field_bytes,
 	       bad->stored, 2 * bad->field_bytes, bad->computed);
+	if (bad->advice != NULL)
+		printf(", \"advice\": \"%s\"", bad->advice);
 }
 
 int
@@ -278,7 +280,9 @@ report_bad_block(const char *file, const struct bad_block *bad)
 	if (report.bad_blocks++ == 0)
 		report.first_bad = *bad;
 	if (!report.json) {
-		report_message("%s: " BAD_BLOCK_FORMAT, file, BAD_BLOCK_VALUES(bad));
+		report_message("%s: " BAD_BLOCK_FORMAT "%s%s", file, BAD_BLOCK_VALUES(bad),
+			       bad->advice != NULL ? "; " : "",
+			       bad->advice != NULL ? bad->advice : "");
 		return 0;
 	}
 	report_list_entry("errors");

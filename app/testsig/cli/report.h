@@ -34,6 +34,7 @@ struct bad_block {
 	int field_bytes;
 	uint64_t stored;
 	uint64_t computed;
+	const char *advice; /* Or NULL. Plain words, which need no escapes in JSON. */
 };
 
 /* For printf(): a bad block in words. */

@@ -100,12 +100,11 @@ list_signatures(struct findings *findings, const char *name,
 {
 	json_t *list = json_array();
 
-	for (unsigned int kind = RTE_PMD_MLX5SIG_T10DIF; kind <= RTE_PMD_MLX5SIG_MESSAGE_CRC32C;
-	     kind++)
+	for (unsigned int kind = RTE_PMD_MLX5SIG_T10DIF; sig_kind_name(kind) != NULL; kind++)
 		if (info->signatures & RTE_BIT32(kind))
-			json_array_append_new(list, json_string(sig_names[kind]));
+			json_array_append_new(list, json_string(sig_kind_name(kind)));
 		else
-			add_missing(findings, name, sig_names[kind],
+			add_missing(findings, name, sig_kind_name(kind),
 				    "update the firmware, or use a later card");
 	return list;
 }

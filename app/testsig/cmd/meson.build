@@ -5,5 +5,6 @@ testsig_cmd_sources = files(
         'cards.c',
         'doctor.c',
         'protect.c',
+        'protect_judge.c',
         'protect_stream.c',
 )

@@ -10,8 +10,12 @@
 #include <rte_pmd_mlx5sig.h>
 
 #include "cli/commands.h"
+#include "cli/metadata.h"
 #include "cmd/protect_job.h"
 #include "dev/buffer.h"
+#include "dev/devargs.h"
+
+#define KEY_CHECK_UNIT 512
 
 static int
 open_files(struct job *job)
@@ -41,6 +45,10 @@ check_options(const struct options *options, enum direction direction)
 		return -1;
 	if (options->blocks.sig == RTE_PMD_MLX5SIG_NONE && options->key_file == NULL)
 		return FAIL("--sig none without --key-file would only copy the data; give a key");
+	if (options->protect.allow_unwritten && !metadata_has_tags(&options->blocks))
+		return FAIL(
+			"--allow-unwritten needs a signature with tags, and %s has no tags; leave it out",
+			sig_names[options->blocks.sig]);
 	return 0;
 }
 
@@ -67,6 +75,9 @@ open_container(struct job *job)
 			    cipher_names[options->blocks.cipher]);
 	if (check_options(options, job->direction) != 0)
 		return -1;
+	if (options->protect.allow_unwritten)
+		report_warning(
+			"--allow-unwritten has no effect: every block of a protected file was written");
 	return output_check_room(&job->files[OUT], job->container.expected_length);
 }
 
@@ -126,13 +137,15 @@ allocate_chunks(struct job *job)
 static int
 compute_key_check(struct job *job, uint8_t *check)
 {
-	const struct block_options cipher_alone = { .block_size = 512, .tweak_step = 1 };
+	const struct block_options cipher_alone = { .block_size = KEY_CHECK_UNIT, .tweak_step = 1 };
 	const struct extent block = { job->buffer, job->buffer + cipher_alone.block_size,
 				      .blocks = 1 };
 	struct pipeline *pipeline = &job->chunks[0].pipeline;
 	uint8_t hash[32];
 	int ret;
 
+	if (devargs_check_key_check(&job->options.device, KEY_CHECK_UNIT) != 0)
+		return -1;
 	memcpy(block.src, job->container.id, sizeof(job->container.id));
 	ret = pipeline_open(pipeline, &job->device, 0, &cipher_alone, DIRECTION_PROTECT, &job->key,
 			    block.blocks);
@@ -211,8 +224,9 @@ summarise(const struct job *job, double seconds)
 	const uint64_t bytes = blocks * options->blocks.block_size - job->padding + padding;
 	const double rate = (double)bytes / seconds / 1e9;
 	const bool is_key_unchecked = job->is_raw && !protects(job) && cipher != CIPHER_NONE;
-	json_t *members = pipeline_describe(&job->chunks[0].pipeline, cipher);
-	char outcome[128] = "";
+	json_t *members = pipeline_describe(&job->chunks[0].pipeline,
+					    job->is_raw ? cipher : options->blocks.cipher);
+	char outcome[128] = "", unwritten[64] = "";
 
 	json_object_update_new(members,
 			       json_pack("{sI sI sI sI sf sf}", "blocks", (json_int_t)blocks,
@@ -221,6 +235,12 @@ summarise(const struct job *job, double seconds)
 					 seconds, "gb_per_s", rate));
 	if (!protects(job) && options->key_file != NULL)
 		json_object_set_new(members, "key_checked", json_boolean(!job->is_raw));
+	if (!protects(job) && options->protect.allow_unwritten) {
+		json_object_set_new(members, "unwritten_blocks",
+				    json_integer((json_int_t)job->unwritten_blocks));
+		snprintf(unwritten, sizeof(unwritten), "; %" PRIu64 " unwritten",
+			 job->unwritten_blocks);
+	}
 	if (has_stopped(job)) {
 		report_result(members,
 			      "%s: stopped at the first bad block; --keep-going lists all%s",
@@ -233,14 +253,15 @@ summarise(const struct job *job, double seconds)
 			 job->files[OUT].is_output ? ", and kept in the output" : "");
 	else if (padding > 0)
 		snprintf(outcome, sizeof(outcome), "; padded with %" PRIu64 " zero bytes", padding);
-	report_result(members, "%s: %" PRIu64 " blocks of %" PRIu64 " bytes, %s, %s, %.2f GB/s%s%s",
-		      direction_names[job->direction], blocks, options->blocks.block_size,
-		      cipher != CIPHER_NONE		 ? cipher_names[cipher] :
-		      job->direction == DIRECTION_VERIFY ? "signatures only" :
-							   "signatures only (no encryption)",
-		      options->blocks.sig == RTE_PMD_MLX5SIG_NONE ? "no signature" :
-								    sig_names[options->blocks.sig],
-		      rate, outcome, is_key_unchecked ? "; the key was not checked" : "");
+	report_result(
+		members, "%s: %" PRIu64 " blocks of %" PRIu64 " bytes, %s, %s, %.2f GB/s%s%s%s",
+		direction_names[job->direction], blocks, options->blocks.block_size,
+		cipher != CIPHER_NONE		   ? cipher_names[cipher] :
+		job->direction == DIRECTION_VERIFY ? "signatures only" :
+						     "signatures only (no encryption)",
+		options->blocks.sig == RTE_PMD_MLX5SIG_NONE ? "no signature" :
+							      sig_names[options->blocks.sig],
+		rate, unwritten, outcome, is_key_unchecked ? "; the key was not checked" : "");
 }
 
 static void

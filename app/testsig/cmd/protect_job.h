@@ -1,6 +1,9 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The state of protect, recover or verify: protect.c sets it up, and protect_stream.c runs it. */
+/*
+ * The state of protect, recover or verify: protect.c sets it up, protect_stream.c runs it, and
+ * protect_judge.c deals with the blocks that fail.
+ */
 
 #ifndef TESTSIG_CMD_PROTECT_JOB_H
 #define TESTSIG_CMD_PROTECT_JOB_H
@@ -64,6 +67,7 @@ struct job {
 	uint64_t blocks_written;
 	uint64_t padding; /* Of the last block. */
 	uint64_t bad_blocks;
+	uint64_t unwritten_blocks; /* That --allow-unwritten passed. */
 };
 
 static inline bool
@@ -92,6 +96,16 @@ has_stopped(const struct job *job)
 
 /* For bare blocks whose sizes are known: refuses a job that cannot end well, before it writes. */
 int protect_check_raw_sizes(const struct job *job);
+
+/*
+ * Reports the bad blocks of a chunk that has run, and passes its unwritten ones if they are
+ * allowed. Without --keep-going, the chunk is cut off before its first bad block.
+ */
+int protect_judge_chunk(struct job *job, struct chunk *chunk);
+
+/* Cuts an extent into ops, and gives their number. */
+unsigned int protect_cut_extent(const struct job *job, const struct extent *whole,
+				uint32_t op_blocks, struct extent *extents);
 
 /* Takes all of IN through the open pipelines, and commits the outputs unless it stops early. */
 int protect_stream(struct job *job);

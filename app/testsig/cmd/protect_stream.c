@@ -47,14 +47,14 @@ check_input_length(const struct job *job, uint64_t len)
 		job->files[IN].name, len, job->strides.src,
 		protects(job) ?
 			"--pad fills the last one with zeros" :
-			"it is cut short, was protected with another --block, --sig or --pi-file, or has a header and is not for --raw");
+			"it is cut short, was protected with another --block, --sig, --metadata or --pi-file, or has a header and is not for --raw");
 }
 
 static int
 fields_mismatch(const struct job *job, bool too_short)
 {
 	return FAIL(
-		"%s is too %s: it must hold one %zu-byte field for each %zu-byte block of %s; check --sig and --block",
+		"%s is too %s: it must hold %zu bytes for each %zu-byte block of %s; check --sig, --metadata and --block",
 		job->files[FIELDS].name, too_short ? "short" : "long", job->strides.fields,
 		job->strides.src, job->files[IN].name);
 }
@@ -152,10 +152,9 @@ read_chunk(struct job *job, struct chunk *chunk)
 	return 0;
 }
 
-/* Cuts an extent into ops, and gives their number. */
-static unsigned int
-cut_extent(const struct job *job, const struct extent *whole, uint32_t op_blocks,
-	   struct extent *extents)
+unsigned int
+protect_cut_extent(const struct job *job, const struct extent *whole, uint32_t op_blocks,
+		   struct extent *extents)
 {
 	unsigned int count = 0;
 
@@ -175,62 +174,8 @@ cut_extent(const struct job *job, const struct extent *whole, uint32_t op_blocks
 static int
 run_chunk(const struct job *job, struct chunk *chunk)
 {
-	chunk->op_count = cut_extent(job, &chunk->extent, job->op_blocks, chunk->ops);
+	chunk->op_count = protect_cut_extent(job, &chunk->extent, job->op_blocks, chunk->ops);
 	return pipeline_run(&chunk->pipeline, chunk->ops, chunk->op_count) < 0 ? -1 : 0;
-}
-
-static int
-report_bad(struct job *job, const struct extent *extent, struct bad_block *bad)
-{
-	bad->block += extent->first_block;
-	job->bad_blocks++;
-	return report_bad_block(job->files[IN].name, bad);
-}
-
-/* An op names only its first bad block, so each block of a bad op gets an op of its own. */
-static int
-list_bad_blocks(struct job *job, struct pipeline *pipeline, const struct extent *op)
-{
-	struct extent singles[BURST];
-	const unsigned int count = cut_extent(job, op, 1, singles);
-	const int found = pipeline_run(pipeline, singles, count);
-	struct bad_block bad;
-
-	if (found < 0)
-		return -1;
-	if (found == 0)
-		return FAIL("the adapter failed and then passed the blocks from %" PRIu64
-			    " on; suspect the adapter or the memory",
-			    op->first_block);
-	for (unsigned int i = 0; i < count; i++)
-		if (pipeline_bad_block(pipeline, i, &bad) &&
-		    report_bad(job, &singles[i], &bad) != 0)
-			return -1;
-	return 0;
-}
-
-/* Without --keep-going, the chunk is cut off before its first bad block. */
-static int
-report_bad_ops(struct job *job, struct chunk *chunk)
-{
-	const unsigned int count = chunk->op_count;
-	struct bad_block bad[BURST];
-	bool is_bad[BURST];
-
-	for (unsigned int i = 0; i < count; i++)
-		is_bad[i] = pipeline_bad_block(&chunk->pipeline, i, &bad[i]);
-	for (unsigned int i = 0; i < count; i++) {
-		if (!is_bad[i])
-			continue;
-		if (!job->options.keep_going) {
-			chunk->extent.blocks = i * job->op_blocks + bad[i].block;
-			chunk->padding = 0;
-			return report_bad(job, &chunk->ops[i], &bad[i]);
-		}
-		if (list_bad_blocks(job, &chunk->pipeline, &chunk->ops[i]) != 0)
-			return -1;
-	}
-	return 0;
 }
 
 static int
@@ -268,7 +213,7 @@ bytes_to_read(const struct job *job)
 static int
 write_chunk(struct job *job, struct chunk *chunk)
 {
-	if (report_bad_ops(job, chunk) != 0)
+	if (protect_judge_chunk(job, chunk) != 0)
 		return -1;
 	if (chunk->is_last && container_is_bad(job) && !job->options.keep_going &&
 	    !has_stopped(job))

@@ -41,6 +41,15 @@ xform_for(const struct block_session_spec *spec)
 	return xform;
 }
 
+static uint32_t
+format_flags(const struct block_options *options)
+{
+	return (options->pi_file != NULL ? RTE_PMD_MLX5SIG_FORMAT_SEPARATE : 0) |
+	       (options->pi_first ? RTE_PMD_MLX5SIG_FORMAT_FIELD_FIRST : 0) |
+	       (options->pi_type == PI_TYPE_FIXED ? RTE_PMD_MLX5SIG_FORMAT_FIXED_REF_TAG : 0) |
+	       (options->encrypt_sig ? RTE_PMD_MLX5SIG_FORMAT_ENCRYPTED : 0);
+}
+
 static struct rte_pmd_mlx5sig_conf
 conf_for(const struct block_session_spec *spec)
 {
@@ -55,12 +64,14 @@ conf_for(const struct block_session_spec *spec)
 	if (!signs(spec))
 		return conf;
 	conf.block_size = options->block_size;
+	if (options->pi_type == PI_TYPE_FIXED && spec->direction != DIRECTION_PROTECT)
+		conf.ignore_mask = RTE_PMD_MLX5SIG_MASK_REF_TAG;
 	*(spec->direction == DIRECTION_PROTECT ? &conf.dst : &conf.src) =
 		(struct rte_pmd_mlx5sig_format){
 			.kind = options->sig,
 			.seed = options->seed,
-			.flags = (options->pi_file != NULL ? RTE_PMD_MLX5SIG_FORMAT_SEPARATE : 0) |
-				 (options->encrypt_sig ? RTE_PMD_MLX5SIG_FORMAT_ENCRYPTED : 0),
+			.metadata_size = options->metadata,
+			.flags = format_flags(options),
 		};
 	return conf;
 }
@@ -89,16 +100,16 @@ struct bad_block
 block_op_fault(const struct block_op *op, const struct block_options *options)
 {
 	const struct rte_pmd_mlx5sig_error *error = &op->sig.error;
-	struct bad_block bad = { error->block, "guard", sizeof(uint16_t), error->stored,
+	const struct metadata_layout layout = metadata_layout(options);
+	struct bad_block bad = { error->block, "guard", (int)layout.guard_size, error->stored,
 				 error->computed };
 
 	if (error->field == RTE_PMD_MLX5SIG_FIELD_APP_TAG) {
 		bad.field = "app_tag";
+		bad.field_bytes = APP_TAG_BYTES;
 	} else if (error->field == RTE_PMD_MLX5SIG_FIELD_REF_TAG) {
 		bad.field = "ref_tag";
-		bad.field_bytes = sizeof(uint32_t);
-	} else if (!options_have_tags(options)) {
-		bad.field_bytes = (int)rte_pmd_mlx5sig_field_size(options->sig);
+		bad.field_bytes = (int)layout.ref_tag_size;
 	}
 	return bad;
 }

@@ -8,6 +8,7 @@
 #include <rte_crypto.h>
 #include <rte_pmd_mlx5sig.h>
 
+#include "cli/metadata.h"
 #include "cli/options.h"
 #include "cli/report.h"
 #include "io/key.h"
@@ -43,11 +44,17 @@ block_op_set_lba(struct block_op *op, const struct block_options *options, bool 
 {
 	const __uint128_t lba = (__uint128_t)options->lba + first_block;
 	const __uint128_t tweak = lba * options->tweak_step;
+	const uint64_t ref_tag = metadata_cut_to_ref_tag(
+		options, options->ref_tag + (options->pi_type == PI_TYPE_FIXED ? 0 : first_block));
 	struct rte_pmd_mlx5sig_side *side = protects ? &op->sig.dst : &op->sig.src;
 
 	op->tweak[0] = rte_cpu_to_le_64((uint64_t)tweak);
 	op->tweak[1] = rte_cpu_to_le_64((uint64_t)(tweak >> 64));
-	side->ref_tag = (uint32_t)lba;
+	/* The op may have gone the other way before, and a side without a field takes no such bits.
+	 */
+	op->sig.src.ref_tag_high = op->sig.dst.ref_tag_high = 0;
+	side->ref_tag = (uint32_t)ref_tag;
+	side->ref_tag_high = (uint32_t)(ref_tag >> 32);
 	side->app_tag = options->app_tag;
 	return side;
 }

@@ -117,3 +117,22 @@ devargs_check_blocks(const struct device_options *options, const struct block_op
 {
 	return visit_all(options, check_block_argument, blocks);
 }
+
+static int
+check_key_check_unit(const char *key, const char *value, const void *context)
+{
+	const size_t *unit = context;
+	const uint64_t given = strtoull(value, NULL, 0);
+
+	if (strcmp(key, "data_unit") != 0 || given == 0 || given == *unit)
+		return 0;
+	return FAIL(
+		"device argument data_unit=%s would also hold for the key check of a protected file, which is a data unit of %zu bytes; leave it out, as --block sets the unit",
+		value, *unit);
+}
+
+int
+devargs_check_key_check(const struct device_options *options, size_t unit)
+{
+	return visit_all(options, check_key_check_unit, &unit);
+}

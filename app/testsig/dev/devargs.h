@@ -13,4 +13,7 @@ int devargs_reserve_files(const struct device_options *options);
 /* Refuses those that would override the block options. */
 int devargs_check_blocks(const struct device_options *options, const struct block_options *blocks);
 
+/* Refuses a data_unit that keeps a protected file's key check from having that many bytes. */
+int devargs_check_key_check(const struct device_options *options, size_t unit);
+
 #endif

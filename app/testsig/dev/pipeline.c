@@ -17,9 +17,9 @@
 struct strides
 pipeline_strides(const struct block_options *options, enum direction direction)
 {
-	const size_t field = rte_pmd_mlx5sig_field_size(options->sig);
-	const size_t apart = options->pi_file != NULL ? field : 0;
-	const size_t signed_block = options->block_size + field - apart;
+	const size_t metadata = metadata_layout(options).size;
+	const size_t apart = options->pi_file != NULL ? metadata : 0;
+	const size_t signed_block = options->block_size + metadata - apart;
 
 	if (direction == DIRECTION_PROTECT)
 		return (struct strides){ options->block_size, signed_block, apart };
@@ -172,8 +172,15 @@ json_t *
 pipeline_describe(const struct pipeline *pipeline, enum cipher cipher)
 {
 	const struct block_options *options = pipeline->options;
+	json_t *members =
+		json_pack("{ss ss ss sI}", "direction", direction_names[pipeline->direction],
+			  "cipher", cipher_names[cipher], "sig", sig_names[options->sig],
+			  "block_size", (json_int_t)options->block_size);
 
-	return json_pack("{ss ss ss sI}", "direction", direction_names[pipeline->direction],
-			 "cipher", cipher_names[cipher], "sig", sig_names[options->sig],
-			 "block_size", (json_int_t)options->block_size);
+	if (metadata_has_tags(options))
+		json_object_update_new(members, json_pack("{si sb si}", "metadata",
+							  (int)metadata_layout(options).size,
+							  "pi_first", options->pi_first, "pi_type",
+							  (int)options->pi_type));
+	return members;
 }

@@ -21,7 +21,7 @@
 struct strides {
 	size_t src;
 	size_t dst;
-	size_t fields;
+	size_t fields; /* Separate metadata. */
 };
 
 /* The work of one op. */

@@ -16,6 +16,7 @@
 #include <isa-l/crc64.h>
 #include <rte_pmd_mlx5sig.h>
 
+#include "cli/metadata.h"
 #include "cli/report.h"
 
 #define VERSION 1
@@ -23,6 +24,8 @@
 #define HEADER_MAGIC "\x89MLX5SIG"
 #define TRAILER_MAGIC "\x89MLX5END"
 #define FLAG_ENCRYPT_SIG 0x01
+#define FLAG_PI_FIRST 0x02
+#define FLAG_OWN_REF_TAG 0x04
 #define RAW_ADVICE "for bare blocks, give --raw and the options that protect had"
 
 /* All numbers are little-endian. */
@@ -40,7 +43,11 @@ struct header {
 	uint64_t length;
 	uint8_t id[CONTAINER_ID_BYTES];
 	uint8_t key_check[CONTAINER_KEY_CHECK_BYTES];
-	uint8_t reserved[48];
+	uint8_t metadata; /* 0 for the field alone. */
+	uint8_t pi_type; /* Less one. */
+	uint8_t reserved0[6];
+	uint64_t ref_tag; /* With FLAG_OWN_REF_TAG. */
+	uint8_t reserved1[32];
 	uint64_t crc;
 };
 
@@ -81,7 +88,7 @@ start(struct container *container, struct file *file, const struct block_options
 	*container = (struct container){
 		.file = file,
 		.block = options->block_size,
-		.stride = options->block_size + rte_pmd_mlx5sig_field_size(options->sig),
+		.stride = options->block_size + metadata_layout(options).size,
 	};
 }
 
@@ -116,34 +123,49 @@ container_create(struct container *container, struct file *file, struct block_op
 		return FAIL("cannot draw random numbers: %s", strerror(errno));
 	/* 63 bits, so that no file's block numbers pass 2^64. */
 	if (!BLOCK_OPTION_IS_GIVEN(options, lba))
-		options->lba = lba >> 1;
+		options_set_lba(options, lba >> 1);
 	return output_check_room(
 		file, offset_of_block(container, blocks_for(container, expected_length)) +
 			      sizeof(struct trailer));
 }
 
-int
-container_write_header(struct container *container, const struct block_options *options)
+/* A set of options has one header, however it was spelled. */
+static struct header
+header_of_options(const struct block_options *options)
 {
-	const uint8_t standard_seed =
-		options_have_tags(options) ? RTE_PMD_MLX5SIG_SEED_ZERO : RTE_PMD_MLX5SIG_SEED_ONES;
-	struct header header = {
+	const struct metadata_layout layout = metadata_layout(options);
+	const bool has_own_ref_tag =
+		options->ref_tag != metadata_cut_to_ref_tag(options, options->lba);
+
+	return (struct header){
 		.magic = HEADER_MAGIC,
 		.version = htole16(VERSION),
 		.key_bytes = options->cipher == CIPHER_AES_256_XTS ? 64 :
 			     options->cipher == CIPHER_AES_128_XTS ? 32 :
 								     0,
 		.sig = options->sig,
-		.seed = options->seed != RTE_PMD_MLX5SIG_SEED_STANDARD ? options->seed :
-									 standard_seed,
-		.flags = options->encrypt_sig ? FLAG_ENCRYPT_SIG : 0,
+		.seed = options->seed != RTE_PMD_MLX5SIG_SEED_STANDARD ?
+				options->seed :
+				metadata_standard_seed(options),
+		.flags = (options->encrypt_sig ? FLAG_ENCRYPT_SIG : 0) |
+			 (options->pi_first ? FLAG_PI_FIRST : 0) |
+			 (has_own_ref_tag ? FLAG_OWN_REF_TAG : 0),
 		.app_tag = htole16(options->app_tag),
 		.block = htole32(options->block_size),
 		.tweak_step = htole32(options->tweak_step),
 		.lba = htole64(options->lba),
-		.length = htole64(container->expected_length),
+		.metadata = layout.size > layout.field_size ? layout.size : 0,
+		.pi_type = options->pi_type - 1,
+		.ref_tag = htole64(has_own_ref_tag ? options->ref_tag : 0),
 	};
+}
 
+int
+container_write_header(struct container *container, const struct block_options *options)
+{
+	struct header header = header_of_options(options);
+
+	header.length = htole64(container->expected_length);
 	memcpy(header.id, container->id, sizeof(header.id));
 	memcpy(header.key_check, container->key_check, sizeof(header.key_check));
 	header.crc = CRC_OF(&header);
@@ -245,10 +267,25 @@ refuse_header(struct container *container, struct header *header, size_t len)
 	return container_report(container);
 }
 
+/* Whether the header is the one that those options give, with zeros wherever they leave any. */
+static bool
+is_header_of(const struct header *header, const struct block_options *options)
+{
+	struct header expected = header_of_options(options);
+
+	expected.length = header->length;
+	memcpy(expected.id, header->id, sizeof(expected.id));
+	memcpy(expected.key_check, header->key_check, sizeof(expected.key_check));
+	expected.crc = header->crc;
+	return memcmp(header, &expected, sizeof(expected)) == 0;
+}
+
 /* False if the header has a value that this version never writes. */
 static bool
 options_of_header(const struct header *header, struct block_options *stored)
 {
+	struct metadata_problem problem;
+
 	*stored = (struct block_options){
 		.cipher = header->key_bytes == 64 ? CIPHER_AES_256_XTS :
 			  header->key_bytes == 32 ? CIPHER_AES_128_XTS :
@@ -256,19 +293,27 @@ options_of_header(const struct header *header, struct block_options *stored)
 		.block_size = le32toh(header->block),
 		.sig = header->sig,
 		.seed = header->seed,
-		.lba = le64toh(header->lba),
 		.app_tag = le16toh(header->app_tag),
 		.tweak_step = le32toh(header->tweak_step),
+		.metadata = header->metadata,
+		.pi_type = header->pi_type + 1,
+		.pi_first = (header->flags & FLAG_PI_FIRST) != 0,
 		.encrypt_sig = (header->flags & FLAG_ENCRYPT_SIG) != 0,
 	};
-	return (stored->cipher != CIPHER_NONE ||
-		(header->key_bytes == 0 && !stored->encrypt_sig)) &&
-	       options_is_block_size(stored->block_size) && stored->sig != RTE_PMD_MLX5SIG_NONE &&
-	       stored->sig <= RTE_PMD_MLX5SIG_CRC64 &&
-	       (stored->seed == RTE_PMD_MLX5SIG_SEED_ZERO ||
-		stored->seed == RTE_PMD_MLX5SIG_SEED_ONES) &&
-	       stored->tweak_step > 0 && (header->flags & ~FLAG_ENCRYPT_SIG) == 0 &&
-	       is_zero(header->reserved, sizeof(header->reserved));
+	if (stored->sig == RTE_PMD_MLX5SIG_NONE || stored->sig > RTE_PMD_MLX5SIG_NVME64 ||
+	    sig_names[stored->sig] == NULL)
+		return false;
+	options_set_lba(stored, le64toh(header->lba));
+	if (header->flags & FLAG_OWN_REF_TAG)
+		stored->ref_tag = le64toh(header->ref_tag);
+	if (metadata_has_tags(stored))
+		stored->metadata = metadata_layout(stored).size;
+	return (stored->cipher != CIPHER_NONE || !stored->encrypt_sig) &&
+	       options_is_block_size(stored->block_size) &&
+	       (stored->metadata == 0 || metadata_is_size(stored->metadata)) &&
+	       stored->seed <= RTE_PMD_MLX5SIG_SEED_ONES && stored->tweak_step > 0 &&
+	       stored->pi_type <= PI_TYPE_FIXED && metadata_is_possible(stored, "--", &problem) &&
+	       is_header_of(header, stored);
 }
 
 /* The id is random, so neither data nor the trailer of another file is taken for this one's. */

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The protected file: a header, the blocks with their fields, and a trailer.
+ * The protected file: a header, the blocks with their metadata, and a trailer.
  * doc/reference/format.md specifies it. The blocks are the caller's to make and to check; this is
  * what surrounds them.
  */
@@ -24,7 +24,7 @@
 struct container {
 	struct file *file;
 	size_t block; /* Data bytes in a block. */
-	size_t stride; /* The same with its field. */
+	size_t stride; /* The same with its metadata. */
 	uint8_t id[CONTAINER_ID_BYTES];
 	uint8_t key_check[CONTAINER_KEY_CHECK_BYTES];
 	uint64_t expected_length; /* Of the data, if that is known at the start; else 0. */

@@ -6,8 +6,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "util/text.h"
 #include <rte_pmd_mlx5sig.h>
 
+#include "cli/metadata.h"
 #include "shell/describe.h"
 #include "shell/shell.h"
 
@@ -207,6 +209,15 @@ parse_block_size(const char *label, const char *text, uint64_t *value)
 }
 
 static int
+parse_metadata_size(const char *label, const char *text, uint64_t *value)
+{
+	if (mlx5sig_text_number(text, MLX5SIG_NUMBER_DECIMAL, value) &&
+	    (*value == 0 || metadata_is_size(*value)))
+		return 0;
+	return REFUSE("%s '%s': choose " METADATA_SIZES ", or 0 for the field alone", label, text);
+}
+
+static int
 parse_seconds(const char *label, const char *text, uint64_t *microseconds)
 {
 	char *end;
@@ -290,9 +301,16 @@ const struct shell_command shell_commands[] = {
 	{ "set cipher", "for protect, recover and round-trip", SETTING(blocks.cipher),
 	  { WORD("CIPHER", cipher_names, CIPHER_NONE, CIPHER_AES_256_XTS) } },
 	{ "set signature", "the field after each block", SETTING(blocks.sig),
-	  { WORD("KIND", sig_names, 0, RTE_PMD_MLX5SIG_CRC64) } },
+	  { WORD("KIND", sig_names, 0, RTE_PMD_MLX5SIG_NVME64) } },
 	{ "set block", "data bytes: " BLOCK_SIZES, SETTING(blocks.block_size),
 	  { { "N", .parse = parse_block_size } } },
+	{ "set metadata", "bytes: " METADATA_SIZES "; 0 is the field alone", SETTING(blocks.metadata),
+	  { { "N", .parse = parse_metadata_size } } },
+	{ "set pi-first", "the field starts the metadata", SETTING(pi_first), { SWITCH } },
+	{ "set pi-type", "1, 2, or 3 for a fixed, unchecked reference tag", SETTING(blocks.pi_type),
+	  { NUMBER("N", 1, PI_TYPE_FIXED) } },
+	{ "set ref-tag", "the reference tag at LBA 0", SETTING(blocks.ref_tag),
+	  { NUMBER("N", 0, UINT64_MAX) } },
 	{ "set gcm-cipher", "for mode gcm", SETTING(gcm_cipher),
 	  { WORD("CIPHER", gcm_cipher_names, 0, GCM_CIPHER_COUNT - 1) } },
 	{ "set level", "for mode compress: 1 to 9", SETTING(level), { NUMBER("N", 1, 9) } },

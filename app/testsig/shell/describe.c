@@ -112,9 +112,7 @@ engine_name(uint64_t flag)
 static const char *
 signature_name(uint64_t flag)
 {
-	const uint32_t kind = rte_bsf64(flag);
-
-	return kind <= RTE_PMD_MLX5SIG_MESSAGE_CRC32C ? sig_names[kind] : NULL;
+	return sig_kind_name(rte_bsf64(flag));
 }
 
 void

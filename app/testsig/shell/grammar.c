@@ -223,7 +223,9 @@ static const char *
 list_choices(char choices[CHOICES_SIZE], const struct argument *argument)
 {
 	choices[0] = '\0';
-	for (uint64_t i = argument->min; i <= argument->max && argument->words[i] != NULL; i++) {
+	for (uint64_t i = argument->min; i <= argument->max; i++) {
+		if (argument->words[i] == NULL)
+			continue;
 		strlcat(choices, i > argument->min ? ", " : "", CHOICES_SIZE);
 		strlcat(choices, argument->words[i], CHOICES_SIZE);
 	}

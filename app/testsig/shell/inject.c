@@ -8,10 +8,10 @@
 
 #include <rte_pmd_mlx5sig_common.h>
 
+#include "cli/metadata.h"
 #include "shell/shell.h"
 
 #define POLL_SECONDS 0.001
-#define DIF_GUARD_BYTES 2
 
 /* A part of a protected block in which a bit can be flipped. */
 struct byte_range {
@@ -81,21 +81,23 @@ show_recovery(struct shell *shell, struct before before)
 static int
 find_range(const struct traffic_config *config, enum flip_target target, struct byte_range *range)
 {
-	const bool has_tags = options_have_tags(&config->settings.blocks);
-	const uint32_t field = config->block_len;
+	const bool has_tags = metadata_has_tags(&config->settings.blocks);
+	const struct metadata_layout layout = metadata_layout(&config->settings.blocks);
+	const uint32_t field = config->block_len + layout.field_offset;
 	const struct byte_range ranges[] = {
 		[FLIP_DATA] = { "data", 0, config->block_len },
-		[FLIP_GUARD] = { "guard", field, has_tags ? DIF_GUARD_BYTES : config->field_len },
-		[FLIP_APP_TAG] = { "app tag", field + DIF_GUARD_BYTES, sizeof(uint16_t) },
-		[FLIP_REF_TAG] = { "ref tag", field + DIF_GUARD_BYTES + sizeof(uint16_t),
-				   sizeof(uint32_t) },
+		[FLIP_GUARD] = { "guard", field, layout.guard_size },
+		[FLIP_APP_TAG] = { "app tag", field + layout.guard_size, APP_TAG_BYTES },
+		[FLIP_REF_TAG] = { "ref tag", field + layout.field_size - layout.ref_tag_size,
+				   layout.ref_tag_size },
 	};
 
 	*range = ranges[target];
 	if (config->route == ROUTE_FORTH)
 		return REFUSE("this traffic reads nothing back; stop, then set mode recover or "
 			      "round-trip, or set check on");
-	if (target != FLIP_DATA && (config->field_len == 0 || (target != FLIP_GUARD && !has_tags)))
+	if (target != FLIP_DATA &&
+	    (config->metadata_len == 0 || (target != FLIP_GUARD && !has_tags)))
 		return REFUSE("this traffic has no %s; inject data, or run signature t10dif",
 			      range->name);
 	return 0;
@@ -122,7 +124,8 @@ inject_flip(struct shell *shell, const struct call *call)
 	printf("Flipping bit %" PRIu64 " of the %s of block %" PRIu64 " in the next op\n", bit,
 	       range.name, block);
 	worker->flip =
-		(block * (config->block_len + config->field_len) + range.offset) * CHAR_BIT + bit;
+		(block * (config->block_len + config->metadata_len) + range.offset) * CHAR_BIT +
+		bit;
 	while (worker->flip != NO_FLIP)
 		if (!goes_on(shell) && worker->flip != NO_FLIP)
 			return REFUSE("the traffic ended before the bit was flipped");

@@ -37,6 +37,7 @@ extern const char *const gcm_cipher_names[GCM_CIPHER_COUNT];
 /* What a set command changes is always a uint64_t, so that one function serves them all. */
 struct settings {
 	struct block_options blocks;
+	uint64_t pi_first; /* Becomes blocks.pi_first, which is a bool. */
 	uint64_t op_size;
 	uint64_t level;
 	uint64_t device;
@@ -67,7 +68,7 @@ struct traffic_config {
 	uint32_t sealed_len; /* The size of the buffer for the sealed data. */
 	uint32_t blocks; /* In an op. One for the modes that know no blocks. */
 	uint32_t block_len;
-	uint32_t field_len;
+	uint32_t metadata_len;
 	uint32_t segments;
 	uint16_t segment_room;
 	char summary[256];

@@ -48,7 +48,7 @@ struct queue_pair {
 static inline uint32_t
 slot_peer_offset(const struct traffic_config *config, const struct slot *slot)
 {
-	return slot->first_block * (config->block_len + config->field_len);
+	return slot->first_block * (config->block_len + config->metadata_len);
 }
 
 struct workload {

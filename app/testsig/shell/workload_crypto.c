@@ -60,7 +60,7 @@ check_block_device(const struct traffic_config *config)
 	if (capability(config, cipher) == NULL)
 		return REFUSE("%s lacks the cipher %s; see show device caps", device->name,
 			      rte_cryptodev_get_cipher_algo_string(cipher.algo.cipher));
-	if (config->field_len > 0 && !device->is_ours)
+	if (config->metadata_len > 0 && !device->is_ours)
 		return REFUSE("%s lacks signatures; set signature none", device->name);
 	if (!encrypts)
 		return 0;
@@ -77,19 +77,37 @@ check_block_device(const struct traffic_config *config)
 	return 0;
 }
 
+static void
+summarise_blocks(struct traffic_config *config)
+{
+	const struct block_options *options = &config->settings.blocks;
+	char metadata[64] = "", type[32] = "";
+
+	if (options->metadata != 0)
+		snprintf(metadata, sizeof(metadata), ", metadata %u with the field %s",
+			 config->metadata_len, options->pi_first ? "first" : "last");
+	if (options->pi_type > 1)
+		snprintf(type, sizeof(type), ", type %" PRIu64, options->pi_type);
+	snprintf(config->summary, sizeof(config->summary),
+		 "cipher %s, signature %s, %u-byte blocks%s%s", cipher_names[options->cipher],
+		 sig_names[options->sig], config->block_len, metadata, type);
+}
+
 static int
 configure_blocks(struct traffic_config *config)
 {
-	const struct block_options *options = &config->settings.blocks;
+	struct block_options *options = &config->settings.blocks;
+	struct metadata_problem problem;
 
+	options->pi_first = config->settings.pi_first;
+	if (!metadata_is_possible(options, "set ", &problem))
+		return REFUSE("%s", problem.text);
 	config->block_len = options->block_size;
-	config->field_len = rte_pmd_mlx5sig_field_size(options->sig);
+	config->metadata_len = metadata_layout(options).size;
 	config->blocks = RTE_MAX(config->plain_len / config->block_len, 1u);
 	config->plain_len = config->blocks * config->block_len;
-	config->sealed_len = config->blocks * (config->block_len + config->field_len);
-	snprintf(config->summary, sizeof(config->summary),
-		 "cipher %s, signature %s, %u-byte blocks", cipher_names[options->cipher],
-		 sig_names[options->sig], config->block_len);
+	config->sealed_len = config->blocks * (config->block_len + config->metadata_len);
+	summarise_blocks(config);
 	return check_block_device(config);
 }
 

@@ -11,6 +11,8 @@ CRCS = {
     "crc32c": (32, 0x82F63B78, True),
     "crc64": (64, 0x9A6C9329AC4BC9B5, True),
 }
+# NVMe's 16-byte fields: the CRC, and the bytes of the reference tag.
+WIDE = {"nvme32": ("crc32c", 8), "nvme64": ("crc64", 6)}
 
 
 def crc_register(data, value, width, polynomial, reflected):
@@ -40,6 +42,11 @@ def checksum(data, sig="t10dif", seed=None):
 def field(data, sig, seed, app_tag, lba):
     if sig == "none":
         return b""
+    if sig in WIDE:
+        crc, ref_bytes = WIDE[sig]
+        start = checksum(data, crc).to_bytes(CRCS[crc][0] // 8, "big") + struct.pack(">H", app_tag)
+        ref_tag = (lba % 256**ref_bytes).to_bytes(ref_bytes, "big")
+        return start.ljust(16 - ref_bytes, b"\0") + ref_tag
     if sig in CRCS:
         width, _, reflected = CRCS[sig]
         return checksum(data, sig, seed).to_bytes(width // 8, "little" if reflected else "big")
@@ -54,15 +61,19 @@ def xts(key, tweak, data):
 
 
 def protected_blocks(data, key=None, block=512, sig="t10dif", seed=None, lba=0, app_tag=0,
-                     tweak_step=1, encrypt_sig=False):
-    """Yields each block with its field."""
-    for number, at in enumerate(range(0, len(data), block), lba):
-        unit = data[at:at + block]
+                     tweak_step=1, encrypt_sig=False, metadata=0, pi_first=False, pi_type=1,
+                     ref_tag=None, fill=b"\0"):
+    """Yields each block with its metadata, whose bytes outside the field are fill."""
+    other = fill * (metadata - (16 if sig in WIDE else 8))
+    before, after = (b"", other) if pi_first else (other, b"")
+    for number, at in enumerate(range(0, len(data), block)):
+        unit, tweak = data[at:at + block], (lba + number) * tweak_step
+        tag = (lba if ref_tag is None else ref_tag) + (0 if pi_type == 3 else number)
         if encrypt_sig:
-            yield xts(key, number * tweak_step, unit + field(unit, sig, seed, app_tag, number))
+            yield xts(key, tweak, unit + field(unit, sig, seed, app_tag, tag))
         else:
-            unit = xts(key, number * tweak_step, unit)
-            yield unit + field(unit, sig, seed, app_tag, number)
+            unit = xts(key, tweak, unit) + before
+            yield unit + field(unit, sig, seed, app_tag, tag) + after
 
 
 def protected(data, key=None, **options):
