@@ -36,7 +36,7 @@ sums_have_their_published_values(void **state __attribute__((unused)))
 static void
 compare(enum sample_kind kind, uint32_t length, uint64_t *seed)
 {
-	uint8_t *data = sample_new(kind, length, seed);
+	uint8_t *data = sample_new(kind, length, seed), *copy = calloc(1, length + 1);
 	const struct shca_sums expected = {
 		.crc32 = crc32(0, data, length),
 		.adler32 = adler32(1, data, length),
@@ -51,6 +51,11 @@ compare(enum sample_kind kind, uint32_t length, uint64_t *seed)
 	}
 	assert_int_equal(shca_crc32(length, fenced_job(data, length, 0).src, length),
 			 crc32(length, data, length));
+	assert_int_equal(shca_crc32_copy(length, copy, fenced_job(data, length, 0).src, length),
+			 crc32(length, data, length));
+	assert_memory_equal(copy, data, length);
+	assert_int_equal(copy[length], 0);
+	free(copy);
 	free(data);
 }
 

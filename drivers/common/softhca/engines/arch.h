@@ -28,6 +28,8 @@ struct shca_arch {
 	size_t (*sum)(enum shca_path path, struct shca_sums *sums, const uint8_t *data, size_t len);
 	/* Stands in for ISA-L's crc32_gzip_refl(). */
 	uint32_t (*crc32)(uint32_t crc, const uint8_t *data, size_t len);
+	/* The same while it copies, in one pass. False if that does not suit the CPU or length. */
+	bool (*crc32_copy)(uint32_t *crc, uint8_t *copy, const uint8_t *data, size_t len);
 	/* Cleans up the CPU's state after a call into ISA-L. */
 	void (*leave_isal)(void);
 };

@@ -3,6 +3,7 @@
 /* Cuts a message into pieces, and transforms each as its packets come or go. */
 
 #include "mem/stream.h"
+#include "engines/codec/codecs.h"
 
 /* A piece and its memory fit the first-level cache together. */
 #define PIECE_SIZE 16384
@@ -42,7 +43,8 @@ piece_size(const struct shca_mkey *mkey, const struct shca_format *format, uint6
 	const uint64_t grain = grain_of(format);
 	const uint64_t to_field =
 		PRM_GET(prm_sig_bsf, mkey->bsf, raw_size) - (address - mkey->start);
-	uint64_t size = MAX(grain, PIECE_SIZE / grain * grain);
+	/* Rounded up, so that 16 KiB of data make one piece even with their fields. */
+	uint64_t size = (PIECE_SIZE + grain - 1) / grain * grain;
 
 	/* No piece may end inside a transaction CRC. */
 	while (format->has_message && size - to_field % size < sizeof(uint32_t))
@@ -162,7 +164,7 @@ reach(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t offset)
 
 static bool
 move_through_stage(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t offset,
-		   uint8_t *bytes, uint32_t length, bool is_last)
+		   uint8_t *bytes, uint32_t length, bool is_last, uint32_t *crc)
 {
 	const struct shca_stage *stage = stream->stage;
 	const uint32_t end = offset + length;
@@ -181,6 +183,8 @@ move_through_stage(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t of
 			if ((offset == stage->end || is_last) &&
 			    !transform_piece(stream, sgl, offset))
 				return false;
+		} else if (crc != NULL) {
+			*crc = shca_crc32_copy(*crc, bytes, staged, part);
 		} else {
 			memcpy(bytes, staged, part);
 		}
@@ -189,20 +193,58 @@ move_through_stage(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t of
 	return true;
 }
 
-bool
-shca_stream_move(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t offset, uint8_t *bytes,
-		 uint32_t length, bool is_last)
+/* Returns whether the move has succeeded. */
+static bool
+wipe_after(struct shca_stage *stage, bool moved, bool is_last)
 {
-	struct shca_stage *stage = stream->stage;
-	bool moved;
-
-	if (stage == NULL)
-		return shca_sgl_move(sgl, offset, bytes, length);
-	moved = move_through_stage(stream, sgl, offset, bytes, length, is_last);
 	if ((is_last || !moved) && stage->to_wipe != 0) {
 		explicit_bzero(stage->buffer.memory, stage->to_wipe);
 		stage->to_wipe = 0;
 		stage->owner = NULL;
 	}
 	return moved;
+}
+
+bool
+shca_stream_move(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t offset, uint8_t *bytes,
+		 uint32_t length, bool is_last)
+{
+	if (stream->stage == NULL)
+		return shca_sgl_move(sgl, offset, bytes, length);
+	return wipe_after(stream->stage,
+			  move_through_stage(stream, sgl, offset, bytes, length, is_last, NULL),
+			  is_last);
+}
+
+static bool
+sum_out_plainly(struct shca_sgl *sgl, uint32_t offset, uint8_t *bytes, uint32_t length,
+		uint32_t *crc)
+{
+	struct shca_resolved_sgl memory;
+	const uint8_t *whole = NULL;
+
+	if (!shca_sgl_open(sgl, offset, length, &memory))
+		return false;
+	if (!memory.transforms)
+		whole = shca_cursor_take_all(&(struct shca_cursor){ memory.buf.memory }, length);
+	if (whole != NULL) {
+		shca_batch_flush(sgl->access.qp); /* a queued job may write these bytes */
+		*crc = shca_crc32_copy(*crc, bytes, whole, length);
+		return true;
+	}
+	if (!shca_resolved_sgl_move(&memory, bytes, length))
+		return false;
+	*crc = shca_crc32(*crc, bytes, length);
+	return true;
+}
+
+bool
+shca_stream_sum_out(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t offset,
+		    uint8_t *bytes, uint32_t length, bool is_last, uint32_t *crc)
+{
+	if (stream->stage == NULL)
+		return length == 0 || sum_out_plainly(sgl, offset, bytes, length, crc);
+	return wipe_after(stream->stage,
+			  move_through_stage(stream, sgl, offset, bytes, length, is_last, crc),
+			  is_last);
 }

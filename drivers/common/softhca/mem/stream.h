@@ -43,5 +43,8 @@ struct shca_stream {
  */
 bool shca_stream_move(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t offset,
 		      uint8_t *bytes, uint32_t length, bool is_last);
+/* The same for bytes that come out, and it adds them to a CRC-32 of zlib's kind on the way. */
+bool shca_stream_sum_out(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t offset,
+			 uint8_t *bytes, uint32_t length, bool is_last, uint32_t *crc);
 
 #endif

@@ -54,32 +54,47 @@ multiply(uint32_t a, uint32_t b)
 	return product;
 }
 
-static uint32_t
-compute(struct shca_route route, const uint8_t *packet, size_t size)
+struct shca_icrc
+shca_icrc_begin(const struct shca_route *route, const uint8_t *packet, size_t size)
 {
+	struct shca_route invariant = *route;
 	uint8_t masked[LEADING_ONES + SHCA_MAX_ROUTE_SIZE + SHCA_BTH_SIZE];
 	uint8_t *const ip = masked + LEADING_ONES;
 	uint8_t *bth;
 
-	route.traffic_class = route.hop_limit = UINT8_MAX;
-	route.flow_label = FLOW_LABEL_MASK;
+	invariant.traffic_class = invariant.hop_limit = UINT8_MAX;
+	invariant.flow_label = FLOW_LABEL_MASK;
 	memset(masked, UINT8_MAX, LEADING_ONES);
-	bth = ip + shca_route_headers(&route, size, ip);
-	if (shca_route_is_ipv4(&route))
+	bth = ip + shca_route_headers(&invariant, size, ip);
+	if (shca_route_is_ipv4(route))
 		memset(ip + offsetof(struct iphdr, check), UINT8_MAX, sizeof(uint16_t));
 	memset(bth - sizeof(uint16_t), UINT8_MAX, sizeof(uint16_t)); /* UDP's checksum */
 	memcpy(bth, packet, SHCA_BTH_SIZE);
 	PRM_SET(prm_bth, bth, congestion, UINT8_MAX);
-	return shca_crc32(shca_crc32(0, masked, bth + SHCA_BTH_SIZE - masked),
-			  packet + SHCA_BTH_SIZE, size - SHCA_BTH_SIZE - SHCA_ICRC_SIZE);
+	return (struct shca_icrc){ shca_crc32(0, masked, bth + SHCA_BTH_SIZE - masked),
+				   SHCA_BTH_SIZE };
+}
+
+static uint32_t
+sum_rest(struct shca_icrc icrc, const uint8_t *packet, size_t size)
+{
+	const size_t rest = size - SHCA_ICRC_SIZE - icrc.summed;
+
+	return rest == 0 ? icrc.crc : shca_crc32(icrc.crc, packet + icrc.summed, rest);
+}
+
+void
+shca_icrc_finish(struct shca_icrc icrc, uint8_t *packet, size_t size)
+{
+	const uint32_t field = htole32(sum_rest(icrc, packet, size));
+
+	memcpy(packet + size - SHCA_ICRC_SIZE, &field, sizeof(field));
 }
 
 void
 shca_icrc_seal(const struct shca_route *route, uint8_t *packet, size_t size)
 {
-	const uint32_t icrc = htole32(compute(*route, packet, size));
-
-	memcpy(packet + size - SHCA_ICRC_SIZE, &icrc, sizeof(icrc));
+	shca_icrc_finish(shca_icrc_begin(route, packet, size), packet, size);
 }
 
 bool
@@ -89,7 +104,8 @@ shca_icrc_check(struct shca_route *route, const uint8_t *packet, size_t size)
 	uint32_t difference;
 
 	memcpy(&difference, packet + size - SHCA_ICRC_SIZE, sizeof(difference));
-	difference = le32toh(difference) ^ compute(*route, packet, size);
+	difference =
+		le32toh(difference) ^ sum_rest(shca_icrc_begin(route, packet, size), packet, size);
 	if (difference == 0 || !shca_route_is_ipv4(route))
 		return difference == 0;
 	pthread_once(&once, compute_inverses);

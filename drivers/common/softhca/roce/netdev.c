@@ -12,7 +12,6 @@
 #include "core/port.h"
 #include "core/sigsegv.h"
 #include "roce/connection.h"
-#include "roce/icrc.h"
 
 #define GSO_BATCHES_A_POLL 16
 /* A socket that was empty this short a time ago is unlikely to hold a second batch. */

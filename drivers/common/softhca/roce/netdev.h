@@ -6,6 +6,7 @@
 #define SHCA_ROCE_NETDEV_H
 
 #include "roce/flow.h"
+#include "roce/icrc.h"
 #include "roce/packet.h"
 #include "roce/roce.h"
 #include "roce/udp.h"
@@ -38,6 +39,7 @@ struct shca_netdev {
 	unsigned int gso_limit;
 	unsigned int gso_packets;
 	size_t draft_size; /* of the packet being built at the end of outgoing */
+	struct shca_icrc draft_icrc;
 	struct shca_gso_batch outgoing;
 	struct shca_gso_batch incoming;
 	size_t delivered; /* the bytes of incoming that have been handled */
@@ -53,6 +55,9 @@ struct shca_route shca_netdev_route(const struct shca_netdev *netdev, const uint
 /* Builds a packet's headers, and returns where its payload goes. Only a commit keeps the packet. */
 uint8_t *shca_netdev_draft(struct shca_netdev *netdev, const struct shca_route *route,
 			   const struct shca_packet *packet);
+/* Gives the CRC to which the caller adds the draft's payload, all of it, as it writes that. */
+uint32_t *shca_netdev_payload_crc(struct shca_netdev *netdev, const uint8_t *payload,
+				  uint32_t length);
 void shca_netdev_commit(struct shca_netdev *netdev);
 /* Hands the committed packets to the kernel. */
 void shca_netdev_flush(struct shca_netdev *netdev);

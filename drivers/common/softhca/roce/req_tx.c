@@ -224,6 +224,24 @@ traits_of(const struct shca_request *request, bool starts, bool ends)
 	       (request->invalidates ? SHCA_WITH_INVALIDATE : 0);
 }
 
+static bool
+fill_payload(struct shca_connection *connection, struct shca_message *message, uint32_t offset,
+	     uint8_t *payload, uint32_t length)
+{
+	const bool ends = offset + length == message->wr.request.length;
+	struct shca_qp *qp = connection->qp;
+
+	if (LIKELY(message->serial != qp->sq.corrupted))
+		return shca_stream_sum_out(
+			&message->stream, &message->wr.local, offset, payload, length, ends,
+			shca_netdev_payload_crc(connection->netdev, payload, length));
+	/* The ICRC must cover the flipped bit. */
+	if (!shca_stream_move(&message->stream, &message->wr.local, offset, payload, length, ends))
+		return false;
+	shca_corrupt_if_due(qp, message->serial, offset, payload, length);
+	return true;
+}
+
 /* A read that has had part of its response asks for the rest. */
 static bool
 send_packet(struct shca_connection *connection, struct shca_message *message)
@@ -251,10 +269,8 @@ send_packet(struct shca_connection *connection, struct shca_message *message)
 	};
 	uint8_t *payload = shca_connection_draft(connection, &packet);
 
-	if (!fetches && !shca_stream_move(&message->stream, &message->wr.local, offset, payload,
-					  packet.length, ends))
+	if (!fetches && !fill_payload(connection, message, offset, payload, packet.length))
 		return false;
-	shca_corrupt_if_due(connection->qp, message->serial, offset, payload, packet.length);
 	shca_netdev_commit(connection->netdev);
 	if (end_psn > sender->sent_psn)
 		sender->sent_psn = end_psn;

@@ -7,7 +7,7 @@
 #include <netinet/ip.h>
 
 #include "core/port.h"
-#include "roce/icrc.h"
+#include "engines/codec/codecs.h"
 #include "roce/netdev.h"
 
 struct shca_route
@@ -41,6 +41,7 @@ shca_netdev_draft(struct shca_netdev *netdev, const struct shca_route *route,
 		  const struct shca_packet *packet)
 {
 	struct shca_gso_batch *gso_batch = &netdev->outgoing;
+	uint8_t *payload;
 
 	netdev->draft_size = shca_packet_size(packet);
 	if (!may_join(netdev, route, netdev->draft_size))
@@ -49,7 +50,24 @@ shca_netdev_draft(struct shca_netdev *netdev, const struct shca_route *route,
 		gso_batch->route = *route;
 		gso_batch->packet_size = netdev->draft_size;
 	}
-	return shca_packet_build(packet, gso_batch->bytes + gso_batch->size);
+	gso_batch->route.ip_id = netdev->gso_packets;
+	payload = shca_packet_build(packet, gso_batch->bytes + gso_batch->size);
+	netdev->draft_icrc = shca_icrc_begin(&gso_batch->route, gso_batch->bytes + gso_batch->size,
+					     netdev->draft_size);
+	return payload;
+}
+
+uint32_t *
+shca_netdev_payload_crc(struct shca_netdev *netdev, const uint8_t *payload, uint32_t length)
+{
+	const uint8_t *packet = netdev->outgoing.bytes + netdev->outgoing.size;
+	struct shca_icrc *icrc = &netdev->draft_icrc;
+	const size_t headers = payload - packet;
+
+	if (headers > icrc->summed)
+		icrc->crc = shca_crc32(icrc->crc, packet + icrc->summed, headers - icrc->summed);
+	icrc->summed = headers + length;
+	return &icrc->crc;
 }
 
 void
@@ -58,9 +76,9 @@ shca_netdev_commit(struct shca_netdev *netdev)
 	struct shca_gso_batch *gso_batch = &netdev->outgoing;
 	uint8_t *packet = gso_batch->bytes + gso_batch->size;
 
-	gso_batch->route.ip_id = netdev->gso_packets++;
+	netdev->gso_packets++;
 	gso_batch->size += netdev->draft_size;
-	shca_icrc_seal(&gso_batch->route, packet, netdev->draft_size);
+	shca_icrc_finish(netdev->draft_icrc, packet, netdev->draft_size);
 	if (netdev->capture >= 0)
 		shca_capture(netdev, &gso_batch->route, packet, netdev->draft_size);
 }

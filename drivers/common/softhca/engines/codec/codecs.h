@@ -69,6 +69,8 @@ struct shca_sums {
 struct shca_sums shca_sum(const struct shca_codecs *codecs, const uint8_t *data, size_t len);
 /* zlib's, going on from an earlier result or from 0. */
 uint32_t shca_crc32(uint32_t crc, const uint8_t *data, size_t len);
+/* The same of the bytes as they are copied, even if another thread is changing the original. */
+uint32_t shca_crc32_copy(uint32_t crc, uint8_t *copy, const uint8_t *data, size_t len);
 uint32_t shca_xxhash32(const uint8_t *data, size_t len);
 
 #endif

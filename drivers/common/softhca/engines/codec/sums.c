@@ -3,6 +3,7 @@
 /* The checksums that the compression engine reports: CRC32, Adler-32, CRC32C and xxHash32. */
 
 #include <isa-l/crc.h>
+#include <string.h>
 #include <sys/param.h>
 #include <xxhash.h>
 
@@ -35,6 +36,15 @@ shca_crc32(uint32_t crc, const uint8_t *data, size_t len)
 {
 	crc = shca_arch.crc32 != NULL ? shca_arch.crc32(crc, data, len) :
 					crc32_gzip_refl(crc, data, len);
+	leave_isal();
+	return crc;
+}
+
+uint32_t
+shca_crc32_copy(uint32_t crc, uint8_t *copy, const uint8_t *data, size_t len)
+{
+	if (shca_arch.crc32_copy == NULL || !shca_arch.crc32_copy(&crc, copy, data, len))
+		return shca_crc32(crc, memcpy(copy, data, len), len);
 	leave_isal();
 	return crc;
 }

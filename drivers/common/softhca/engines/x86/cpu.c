@@ -149,5 +149,6 @@ const struct shca_arch shca_arch = {
 	.expand_gcm = shca_x86_expand_gcm,
 	.sum = sum,
 	.crc32 = shca_x86_crc32,
+	.crc32_copy = shca_x86_crc32_copy,
 	.leave_isal = zero_upper_halves,
 };

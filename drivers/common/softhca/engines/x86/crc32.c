@@ -15,8 +15,22 @@
 #define STREAMS 4
 #define STEP (STREAMS * sizeof(__m256i))
 
-static __attribute__((target("avx2,vpclmulqdq"))) uint32_t
-fold(uint32_t crc, const uint8_t *data, size_t len)
+#define WIDE __attribute__((target("avx2,vpclmulqdq")))
+
+/* The stores cost nothing, as the multiplications take longer. */
+static inline __attribute__((always_inline)) WIDE __m256i
+load(uint8_t *copy, const uint8_t *data, size_t at)
+{
+	const __m256i bytes = _mm256_loadu_si256((const __m256i *)(data + at));
+
+	if (copy != NULL)
+		_mm256_storeu_si256((__m256i *)(copy + at), bytes);
+	return bytes;
+}
+
+/* copy may be NULL. */
+static WIDE uint32_t
+fold(uint32_t crc, uint8_t *copy, const uint8_t *data, size_t len)
 {
 	const __m256i skip =
 		_mm256_broadcastsi128_si256(_mm_loadu_si128((const __m128i *)joint_crc_skip));
@@ -25,29 +39,45 @@ fold(uint32_t crc, const uint8_t *data, size_t len)
 
 #pragma GCC unroll 4
 	for (unsigned int s = 0; s < STREAMS; s++)
-		folded[s] = _mm256_loadu_si256((const __m256i *)data + s);
+		folded[s] = load(copy, data, s * sizeof(__m256i));
 	folded[0] ^= (__m256i){ ~crc };
 	for (at = STEP; at + STEP <= len; at += STEP) {
 #pragma GCC unroll 4
 		for (unsigned int s = 0; s < STREAMS; s++)
 			folded[s] = _mm256_clmulepi64_epi128(folded[s], skip, 0x00) ^
-				    _mm256_loadu_si256((const __m256i *)(data + at) + s) ^
+				    load(copy, data, at + s * sizeof(__m256i)) ^
 				    _mm256_clmulepi64_epi128(folded[s], skip, 0x11);
 	}
 #pragma GCC unroll 4
 	for (unsigned int s = 0; s < STREAMS; s++)
 		rest[s] = folded[s];
-	if (at < len)
+	if (at < len) {
 		memcpy(rest + STREAMS, data + at, len - at);
+		if (copy != NULL)
+			memcpy(copy + at, rest + STREAMS, len - at);
+	}
 	/* The seed is in the data already, and ISA-L inverts this one. */
 	return crc32_gzip_refl(UINT32_MAX, (const uint8_t *)rest, STEP + len - at);
+}
+
+static bool
+beats_isal(size_t len)
+{
+	return len >= 4 * STEP && __builtin_cpu_supports("avx2") &&
+	       __builtin_cpu_supports("vpclmulqdq") && !__builtin_cpu_supports("avx512f");
 }
 
 uint32_t
 shca_x86_crc32(uint32_t crc, const uint8_t *data, size_t len)
 {
-	if (len < 4 * STEP || !__builtin_cpu_supports("avx2") ||
-	    !__builtin_cpu_supports("vpclmulqdq") || __builtin_cpu_supports("avx512f"))
-		return crc32_gzip_refl(crc, data, len);
-	return fold(crc, data, len);
+	return beats_isal(len) ? fold(crc, NULL, data, len) : crc32_gzip_refl(crc, data, len);
+}
+
+bool
+shca_x86_crc32_copy(uint32_t *crc, uint8_t *copy, const uint8_t *data, size_t len)
+{
+	if (!beats_isal(len))
+		return false;
+	*crc = fold(*crc, copy, data, len);
+	return true;
 }

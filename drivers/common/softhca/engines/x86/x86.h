@@ -18,5 +18,6 @@ extern const struct shca_gcm_kernel shca_gcm_aesni, shca_gcm_avx2, shca_gcm_avx5
 void shca_x86_expand_gcm(struct shca_key *key);
 /* As ISA-L's crc32_gzip_refl(), on any x86 CPU. */
 uint32_t shca_x86_crc32(uint32_t crc, const uint8_t *data, size_t len);
+bool shca_x86_crc32_copy(uint32_t *crc, uint8_t *copy, const uint8_t *data, size_t len);
 
 #endif
