@@ -303,6 +303,16 @@ def test_a_datagram_needs_the_qkey_and_names_its_source(adapter, peer, connect):
     assert counted(adapter, 3) == {"undelivered": 1, "bad_qkey": 1}
 
 
+def test_a_local_qp_cannot_pass_for_the_peer_that_has_its_number(adapter, peer):
+    endpoint, namesake = Endpoint(adapter), Endpoint(adapter)
+    endpoint.connect(peer.address, namesake.qp.qp_num).expect(100)
+    namesake.connect(adapter.address, endpoint.qp.qp_num, timeout=1, retry_cnt=0)
+    namesake.memory[:4] = b"mine"
+    namesake.post(e.IBV_WR_SEND, 4)
+    assert namesake.completion().status == e.IBV_WC_RETRY_EXC_ERR
+    assert untouched(endpoint)
+
+
 def test_remote_keys_follow_no_sequence(adapter):
     regions = [MR(adapter.pd, 64, ACCESS) for _ in range(32)]
     indices = [region.rkey >> 8 for region in regions]

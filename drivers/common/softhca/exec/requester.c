@@ -111,8 +111,9 @@ find_connected_peer(const struct shca_qp *qp)
 	const struct prm_qpc *context = &qp->context;
 	struct shca_qp *peer = shca_find(qp->hca, SHCA_QP, context->remote_qpn);
 
+	/* A QP with a connection listens to another adapter, whose QP may have the same number. */
 	if (peer == NULL || !qp->peer_is_local || !shca_is_listening(peer) ||
-	    peer->context.service != context->service)
+	    peer->connection != NULL || peer->context.service != context->service)
 		return NULL;
 	if (context->service == PRM_SERVICE_UC)
 		return peer;
