@@ -29,11 +29,13 @@
 #define PLACE(path) shuv_sysfs_redirect(path, (char[SHUV_SYSFS_PATH_SIZE]){ 0 })
 
 /* Defines a call that differs from libc's only in its arguments. */
-#define FORWARD(type, name, parameters, ...) \
+#define FORWARD(...) FORWARD_TO(NEXT, __VA_ARGS__)
+#define VERSIONED(...) FORWARD_TO(NEWEST, __VA_ARGS__)
+#define FORWARD_TO(find, type, name, parameters, ...) \
 	type name parameters; \
 	type name parameters \
 	{ \
-		return NEXT(name)(__VA_ARGS__); \
+		return find(name)(__VA_ARGS__); \
 	}
 
 /* Defines a call by another one of ours. */
@@ -235,16 +237,17 @@ FORWARD(int, scandir64,
 	PLACE(path), list, keep, order)
 
 /* These answer with paths in the tree, which any call can then open. */
-FORWARD(char *, realpath, (const char *path, char *real), PLACE(path), real)
+VERSIONED(char *, realpath, (const char *path, char *real), PLACE(path), real)
 FORWARD(char *, canonicalize_file_name, (const char *path), PLACE(path))
-FORWARD(int, glob, (const char *pattern, int flags, int (*failed)(const char *, int), glob_t *found),
+VERSIONED(int, glob,
+	(const char *pattern, int flags, int (*failed)(const char *, int), glob_t *found),
 	PLACE(pattern), flags, failed, found)
-FORWARD(int, glob64,
+VERSIONED(int, glob64,
 	(const char *pattern, int flags, int (*failed)(const char *, int), glob64_t *found),
 	PLACE(pattern), flags, failed, found)
-FORWARD(int, nftw, (const char *path, __nftw_func_t visit, int folders, int flags),
+VERSIONED(int, nftw, (const char *path, __nftw_func_t visit, int folders, int flags),
 	PLACE(path), visit, folders, flags)
-FORWARD(int, nftw64, (const char *path, __nftw64_func_t visit, int folders, int flags),
+VERSIONED(int, nftw64, (const char *path, __nftw64_func_t visit, int folders, int flags),
 	PLACE(path), visit, folders, flags)
 /* clang-format on */
 

@@ -12,13 +12,33 @@
 #include "uverbs/node.h"
 
 /* The definition that ours hides. Other libraries' constructors may call before ours would run. */
-#define NEXT(function) \
+#define NEXT(function) NEXT_BY(function, dlsym(RTLD_NEXT, #function))
+/* The same for a function that has several versions. */
+#define NEWEST(function) NEXT_BY(function, shuv_find_newest(#function))
+#define NEXT_BY(function, search) \
 	({ \
 		static _Atomic(void *) next; \
 		if (next == NULL) \
-			next = dlsym(RTLD_NEXT, #function); \
+			next = (search); \
 		(__typeof__(&(function)))next; \
 	})
+
+/* Before glibc 2.36, RTLD_NEXT gives a symbol's oldest version. Its library gives the newest. */
+static inline void *
+shuv_find_newest(const char *name)
+{
+	void *function = dlsym(RTLD_NEXT, name), *library, *newest;
+	Dl_info place;
+
+	if (function == NULL || dladdr(function, &place) == 0)
+		return function;
+	library = dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
+	if (library == NULL)
+		return function;
+	newest = dlsym(library, name);
+	dlclose(library);
+	return newest != NULL ? newest : function;
+}
 
 /* preload.c. The first two return NULL for any other file. */
 const struct shuv_node *shuv_node_at(const char *path);

@@ -16,6 +16,7 @@
 #include <infiniband/mlx5dv.h>
 
 #include "uverbs/device.h"
+#include "uverbs/preload/preload.h"
 
 #define VERBS "/libibverbs"
 #define MLX5 "/libmlx5"
@@ -53,7 +54,7 @@ match_library(struct dl_phdr_info *library, size_t size __attribute__((unused)),
 static void *
 find_hidden(const char *library, const char *name)
 {
-	void *function = dlsym(RTLD_NEXT, name), *handle;
+	void *function = shuv_find_newest(name), *handle;
 
 	if (function == NULL && dl_iterate_phdr(match_library, &library) != 0 &&
 	    (handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD)) != NULL) {
