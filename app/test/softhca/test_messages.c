@@ -95,6 +95,25 @@ a_datagram_comes_after_its_ip_header(void **state __rte_unused)
 }
 
 static void
+a_datagram_over_ipv6_has_that_packet_type(void **state __rte_unused)
+{
+	static const uint8_t gid[PRM_GID_SIZE] = { 0xfd, [15] = 1 };
+	struct rig_mailbox entry = { .length = PRM_HEADER_SIZE + prm_roce_address_size };
+	struct prm_datagram address;
+
+	PEERS_PAIR(.service = PRM_SERVICE_UD);
+	PRM_STORE(prm_gid_command, entry.in, .opcode = PRM_CMD_SET_ROCE_ADDRESS, .port = 1);
+	memcpy(entry.in + PRM_HEADER_SIZE, gid, sizeof(gid));
+	rig_command(entry);
+	address = peer_address(server);
+	memcpy(address.remote_gid, gid, sizeof(gid));
+	peer_receive(server, rig_sge(rig.data.dst, PRM_GRH_SIZE + 1));
+	peer_run(client, MESSAGE(SEND, .destination = &address, FROM_SRC(1)));
+	/* UDP and IPv6, as UCX reads it */
+	assert_int_equal(prm_cqe_source_load(peer_cqe(server, PRM_CQE_SEND)).service_level, 0x9);
+}
+
+static void
 the_port_has_one_gsi_qp_and_its_number_is_1(void **state __rte_unused)
 {
 	struct prm_datagram address;
@@ -452,6 +471,7 @@ main(void)
 		peers_test(inline_data_of_every_length_arrives_across_the_rings_end),
 		peers_test(only_a_write_with_immediate_takes_a_receive),
 		peers_test(a_datagram_comes_after_its_ip_header),
+		peers_test(a_datagram_over_ipv6_has_that_packet_type),
 		peers_test(the_port_has_one_gsi_qp_and_its_number_is_1),
 		peers_test(end_padding_fills_the_last_line_inside_the_buffer),
 		peers_test(end_padding_is_chosen_at_creation_if_the_model_has_it),
