@@ -233,7 +233,10 @@ put_port(const struct in6_addr *address)
 
 	put(PORT "/link_layer", "Ethernet");
 	put(PORT "/state", "4: ACTIVE");
-	put(PORT "/phys_state", "5: LinkUp");
+	put(PORT "/phys_state", "%d: LinkUp", SHUV_LINK_UP);
+	put(SHUV_SYSFS_OUTAGE "/state", "1: DOWN");
+	put(SHUV_SYSFS_OUTAGE "/phys_state", "%d: Disabled", SHUV_LINK_DISABLED);
+	put(SHUV_SYSFS_OUTAGE_LOCK, "%s", "");
 	put(PORT "/rate", "100 Gb/sec (4X EDR)");
 	put(PORT "/cap_mask", "0x%08x", IB_UVERBS_PCF_IP_BASED_GIDS);
 	put(PORT "/lid", "0x0");

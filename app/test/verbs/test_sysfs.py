@@ -64,6 +64,17 @@ if len(sys.argv) > 2:
     subprocess.run([sys.executable, "-c", sys.argv[2], sys.argv[1]], check=True)
 """
 
+# Shows the port to a process whose own is down, to another one, and after the first has died.
+OUTAGE = """
+import os, subprocess, sys
+from pyverbs.device import Context
+context = Context(name="mlx5_0")
+context.get_async_event().ack()
+print(open(sys.argv[1]).read(), end="", flush=True)
+subprocess.run(sys.argv[2], shell=True, check=True)
+os._exit(0)
+"""
+
 
 def lines_of(script, *options):
     status, output = run(*options, "sh", "-ec", script)
@@ -115,6 +126,18 @@ def test_rdma_shows_the_device_and_its_link():
     assert links == link and len(link) == 1
     assert link[0].items() >= {"ifname": "mlx5_0", "port": 1, "state": "ACTIVE",
                                "physical_state": "LINK_UP", "netdev": "lo"}.items()
+
+
+def test_an_outage_shows_for_as_long_as_its_process_lives():
+    need("rdma", "iproute2")
+    pytest.importorskip("pyverbs", reason="missing package: python3-pyverbs")
+    state = f"{DEVICE}/ports/1/state"
+    look = f"cat {state} {DEVICE}/ports/1/phys_state; rdma link | cut -d' ' -f4,6"
+    status, output = run("--devargs", "port_down=200ms", "sh", "-ec", f'"$@"; {look}', "sh",
+                         sys.executable, "-c", OUTAGE, state, look)
+    assert status == 0 and output.splitlines()[-7:] == [
+        "1: DOWN", "1: DOWN", "3: Disabled", "DOWN DISABLED",
+        "4: ACTIVE", "5: LinkUp", "ACTIVE LINK_UP"]
 
 
 def test_rdma_is_told_what_is_missing():

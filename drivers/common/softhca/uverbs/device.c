@@ -21,6 +21,8 @@
 #include "uverbs/network.h"
 #include "uverbs/node.h"
 #include "uverbs/port.h"
+#include "uverbs/preload/sysfs.h"
+#include "uverbs/subscriptions.h"
 
 /* Where libmlx5 looks in the file for the clock, and for its conversion to the time of day. */
 #define CLOCK_PAGE (MLX5_IB_MMAP_CORE_CLOCK << 8)
@@ -42,6 +44,7 @@ shuv_note_device_event(struct shuv_device *device, const void *eqe)
 		return;
 	}
 	device->port_is_down = PRM_GET(prm_port_eqe, eqe, change) == PRM_PORT_DOWN;
+	shuv_sysfs_show_port(device->port_is_down ? SHUV_OWN_PORT_DOWN : SHUV_OWN_PORT_UP);
 	shuv_broadcast(device, device->port_is_down ? IBV_EVENT_PORT_ERR : IBV_EVENT_PORT_ACTIVE,
 		       SHUV_PORT);
 }
@@ -133,6 +136,7 @@ stop_if_unused(void)
 		shuv_network_report(running);
 		softhca_close(running->hca);
 	}
+	shuv_sysfs_show_port(SHUV_NO_OWN_PORT);
 	free(running->routes);
 	free(running);
 	running = NULL;
@@ -150,6 +154,7 @@ start(void)
 		return ENOMEM;
 	/* First, since a fault on a timer can raise its event at once. */
 	shuv_routes_start(&call);
+	shuv_sysfs_show_port(SHUV_OWN_PORT_UP);
 	error = shuv_good(&call) ? open_adapter(running) : call.error;
 	if (error == 0)
 		error = shuv_network_join(running);
@@ -204,6 +209,8 @@ release_file(void *file)
 	struct shuv_context *context = file;
 
 	shuv_objects_free(context);
+	if (context->has_devx)
+		shuv_end_subscriptions(context, NULL);
 	shuv_queues_free(context);
 	if (context->device != NULL) {
 		softhca_clock_hide(running->hca, &context->clock);
@@ -258,6 +265,7 @@ disown_adapter(void)
 	if (running == NULL)
 		return;
 	softhca_disown(running->hca);
+	shuv_sysfs_show_port(SHUV_NO_OWN_PORT);
 	running->forked_from = inherited;
 	inherited = running;
 	running = NULL;

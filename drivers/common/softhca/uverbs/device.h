@@ -13,6 +13,7 @@
 #ifndef SHCA_DEVICE_H
 #define SHCA_DEVICE_H
 
+#include <pthread.h>
 #include <sys/queue.h>
 
 #include "prm/prm_cap.h"
@@ -54,6 +55,9 @@ struct shuv_device {
 	_Atomic bool is_removed;
 	uint16_t last_uid;
 	unsigned int context_count;
+	/* Held while a verbs event is written or taken back, and never for a command. */
+	pthread_mutex_t queue_lock;
+	LIST_HEAD(, shuv_queue) async_queues; /* of all contexts */
 	struct shuv_routes *routes;
 	void *shared; /* a tsearch() tree, by type and name */
 	struct shuv_device *forked_from;

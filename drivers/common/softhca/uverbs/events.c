@@ -1,54 +1,21 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Asynchronous events and completion channels: from the adapter's EQEs to the program's pipes. */
+/* Routes each of the adapter's EQEs to the queues of the object that it names. */
 
 #include "uverbs/events.h"
 
-#include <fcntl.h>
-#include <limits.h>
-#include <pthread.h>
-#include <search.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <infiniband/verbs.h>
 
 #include "prm/prm_eqe.h"
-#include "uverbs/methods.h"
 #include "uverbs/subscriptions.h"
 
 #define BUCKETS 65536
-/* Creating a queue frees closed ones, and stops looking after this many that are in use. */
-#define QUEUES_CHECKED 16
-/* A pipe gives a page to each packet, and by default grows to 256 pages. */
-#define MOST_PACKETS 128
 
-enum kind {
-	ASYNC,
-	COMPLETION,
-	DEVX,
-	ANSWERS,
-};
-
-struct shuv_queue {
-	LIST_ENTRY(shuv_queue) link;
-	LIST_ENTRY(shuv_queue) async_link;
-	int program_fd;
-	int fd; /* ours: both ends, never blocking */
-	ino_t inode;
-	enum kind kind;
-	size_t event_size;
-	unsigned int users;
-};
-
-/* The sources by number. The lock is held while an event is written, and never for a command. */
+/* The sources by number, under the device's queue_lock. */
 struct shuv_routes {
-	pthread_mutex_t lock;
 	LIST_HEAD(, shuv_source) buckets[BUCKETS];
-	LIST_HEAD(, shuv_queue) async; /* of all contexts */
 	struct shuv_subscriptions subscriptions;
 };
 
@@ -68,353 +35,46 @@ static const struct meaning {
 	{ PRM_EVENT_COMPLETION, SHUV_CQ },
 };
 
-static bool
-is_at(const struct shuv_queue *queue, int fd)
-{
-	struct stat status;
-
-	return fstat(fd, &status) == 0 && status.st_ino == queue->inode;
-}
-
-static int
-compare_inodes(const void *one, const void *other)
-{
-	const struct shuv_queue *a = one, *b = other;
-
-	return (a->inode > b->inode) - (a->inode < b->inode);
-}
-
-static void
-free_queue(struct shuv_context *context, struct shuv_queue *queue)
-{
-	if (queue->kind == ASYNC) {
-		pthread_mutex_lock(&context->device->routes->lock);
-		LIST_REMOVE(queue, async_link);
-		pthread_mutex_unlock(&context->device->routes->lock);
-	}
-	tdelete(queue, &context->queues_by_inode, compare_inodes);
-	LIST_REMOVE(queue, link);
-	close(queue->fd);
-	free(queue);
-}
-
-/* A program ends a queue by closing it, which we learn only by looking. */
-static void
-free_closed_queues(struct shuv_context *context, struct shuv_queue *queue, unsigned int most_kept)
-{
-	for (struct shuv_queue *next; queue != NULL && most_kept > 0; queue = next) {
-		next = LIST_NEXT(queue, link);
-		if (queue->users == 0 && !is_at(queue, queue->program_fd))
-			free_queue(context, queue);
-		else
-			most_kept--;
-	}
-	context->next_to_check = queue;
-}
-
-void
-shuv_queue_hold(struct shuv_queue *queue)
-{
-	queue->users++;
-}
-
-void
-shuv_queue_release(struct shuv_queue *queue)
-{
-	queue->users--;
-}
-
-void
-shuv_queues_free(struct shuv_context *context)
-{
-	if (context->has_devx)
-		shuv_end_subscriptions(context, NULL);
-	for (struct shuv_queue *queue = LIST_FIRST(&context->queues), *next; queue != NULL;
-	     queue = next) {
-		next = LIST_NEXT(queue, link);
-		free_queue(context, queue);
-	}
-}
-
-/* Opened anew, the pipe has flags of its own, and a write to it can never raise SIGPIPE. */
-static int
-open_pipe(struct shuv_queue *queue)
-{
-	struct stat status;
-	int ends[2], error;
-	char path[32];
-
-	if (pipe2(ends, O_CLOEXEC) != 0)
-		return errno;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", ends[0]);
-	queue->fd = open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
-	error = errno;
-	close(ends[1]);
-	if (queue->fd < 0) {
-		close(ends[0]);
-		return error;
-	}
-	fstat(ends[0], &status);
-	queue->inode = status.st_ino;
-	queue->program_fd = ends[0];
-	return 0;
-}
-
-static int
-open_queue(struct shuv_context *context, struct shuv_queue *queue)
-{
-	int error;
-
-	if (context->next_to_check == NULL)
-		context->next_to_check = LIST_FIRST(&context->queues);
-	free_closed_queues(context, context->next_to_check, QUEUES_CHECKED);
-	error = open_pipe(queue);
-	/* If descriptors have run out, closed queues may still hold some. */
-	if (error != 0) {
-		free_closed_queues(context, LIST_FIRST(&context->queues), UINT_MAX);
-		error = open_pipe(queue);
-	}
-	if (error != 0)
-		return error;
-	if (tsearch(queue, &context->queues_by_inode, compare_inodes) == NULL) {
-		close(queue->program_fd);
-		close(queue->fd);
-		return ENOMEM;
-	}
-	LIST_INSERT_HEAD(&context->queues, queue, link);
-	return 0;
-}
-
-/* Returns the program's descriptor. */
-static int
-new_queue(struct shuv_call *call, enum kind kind, size_t event_size)
-{
-	struct shuv_context *context = call->context;
-	struct shuv_queue *queue = calloc(1, sizeof(*queue));
-
-	if (shuv_good(call))
-		call->error = queue == NULL ? ENOMEM : open_queue(context, queue);
-	if (!shuv_good(call)) {
-		free(queue);
-		return -1;
-	}
-	queue->kind = kind;
-	queue->event_size = event_size;
-	if (kind == ASYNC) {
-		pthread_mutex_lock(&call->device->routes->lock);
-		LIST_INSERT_HEAD(&call->device->routes->async, queue, async_link);
-		pthread_mutex_unlock(&call->device->routes->lock);
-	}
-	/* As in Linux, the first is the default for as long as the context lasts. */
-	if (kind == ASYNC && context->default_async == NULL) {
-		context->default_async = queue;
-		queue->users++;
-	}
-	return queue->program_fd;
-}
-
-void
-shuv_alloc_async_queue(struct shuv_call *call)
-{
-	shuv_handle(call, UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE);
-	shuv_write_handle(call, UVERBS_ATTR_ASYNC_EVENT_ALLOC_FD_HANDLE,
-			  new_queue(call, ASYNC, sizeof(struct ib_uverbs_async_event_desc)));
-}
-
-void
-shuv_create_channel(struct shuv_call *call)
-{
-	shuv_output(call, UVERBS_ATTR_CORE_OUT, &(size_t){ 0 });
-	shuv_write_u32(call, UVERBS_ATTR_CORE_OUT,
-		       new_queue(call, COMPLETION, sizeof(struct ib_uverbs_comp_event_desc)));
-}
-
-int
-shuv_open_channel(struct shuv_call *call)
-{
-	const int fd = new_queue(call, COMPLETION, sizeof(struct ib_uverbs_comp_event_desc));
-
-	if (fd >= 0)
-		((struct shuv_source *)call->created)->channel = LIST_FIRST(&call->context->queues);
-	return fd;
-}
-
-int
-shuv_open_devx_channel(struct shuv_call *call, bool has_data)
-{
-	return new_queue(call, DEVX, sizeof(uint64_t) + (has_data ? PRM_EQE_SIZE : 0));
-}
-
-void
-shuv_devx_create_answers(struct shuv_call *call)
-{
-	shuv_require_devx(call);
-	shuv_handle(call, MLX5_IB_ATTR_DEVX_ASYNC_CMD_FD_ALLOC_HANDLE);
-	shuv_write_handle(call, MLX5_IB_ATTR_DEVX_ASYNC_CMD_FD_ALLOC_HANDLE,
-			  new_queue(call, ANSWERS, 0));
-}
-
-static struct shuv_queue *
-queue_in(struct shuv_call *call, unsigned int id, enum kind kind)
-{
-	static const char *const names[] = {
-		[ASYNC] = "file of asynchronous events",
-		[COMPLETION] = "completion channel",
-		[DEVX] = "DevX event channel",
-		[ANSWERS] = "file of DevX command completions",
-	};
-	const int fd = (int)shuv_handle(call, id);
-	struct shuv_queue *queue = NULL;
-	struct stat status = { 0 };
-	void *const *found;
-
-	fstat(fd, &status);
-	found = tfind(&(struct shuv_queue){ .inode = status.st_ino },
-		      &call->context->queues_by_inode, compare_inodes);
-	if (found != NULL && ((struct shuv_queue *)*found)->kind == kind)
-		queue = *found;
-	shuv_check(call, queue != NULL, EBADF, "descriptor %d: it is no %s of this context", fd,
-		   names[kind]);
-	return queue;
-}
-
-struct shuv_queue *
-shuv_async_queue_in(struct shuv_call *call, unsigned int id)
-{
-	return queue_in(call, id, ASYNC);
-}
-
-struct shuv_queue *
-shuv_channel_in(struct shuv_call *call, unsigned int id)
-{
-	return queue_in(call, id, COMPLETION);
-}
-
-struct shuv_queue *
-shuv_devx_channel_in(struct shuv_call *call, unsigned int id)
-{
-	return queue_in(call, id, DEVX);
-}
-
-/* Up to PIPE_BUF bytes, which go in whole. False if the pipe can grow no more. */
-static bool
-append(const struct shuv_queue *queue, const void *events, size_t size)
-{
-	while (write(queue->fd, events, size) < 0)
-		if (errno != EAGAIN ||
-		    fcntl(queue->fd, F_SETPIPE_SZ, 2 * fcntl(queue->fd, F_GETPIPE_SZ)) < 0)
-			return false;
-	return true;
-}
-
-/*
- * In Linux a read gives one event, however much room it has, and so does a pipe's packet
- * (O_DIRECT). A long backlog goes on as plain bytes, so that no event is lost.
- */
-void
-shuv_post_devx_event(const struct shuv_queue *channel, uint64_t cookie, const void *eqe)
-{
-	uint8_t event[sizeof(cookie) + PRM_EQE_SIZE];
-	int backlog = 0;
-
-	memcpy(event, &cookie, sizeof(cookie));
-	memcpy(event + sizeof(cookie), eqe, PRM_EQE_SIZE);
-	ioctl(channel->fd, FIONREAD, &backlog);
-	fcntl(channel->fd, F_SETFL,
-	      O_NONBLOCK | ((size_t)backlog < MOST_PACKETS * channel->event_size ? O_DIRECT : 0));
-	append(channel, event, channel->event_size);
-}
-
-void
-shuv_post_answer(struct shuv_call *call, unsigned int id, const void *answer, size_t size)
-{
-	const struct shuv_queue *queue = queue_in(call, id, ANSWERS);
-
-	if (!shuv_good(call))
-		return;
-	fcntl(queue->fd, F_SETFL, O_NONBLOCK | O_DIRECT);
-	shuv_check(call, append(queue, answer, size), EAGAIN,
-		   "an asynchronous query: descriptor %d is full; read its completions",
-		   queue->program_fd);
-}
-
-/* Both kinds of verbs event start with the handle. Returns how many were posted. */
-static unsigned int
-post(const struct shuv_queue *queue, const struct ib_uverbs_async_event_desc *event)
-{
-	return queue != NULL && append(queue, event, queue->event_size);
-}
-
-/* Takes back a source's events that the program has not read, and returns how many they were. */
-static unsigned int
-withdraw(const struct shuv_queue *queue, uint64_t user_handle)
-{
-	uint8_t events[PIPE_BUF];
-	unsigned int count = 0;
-	int left = 0;
-
-	ioctl(queue->fd, FIONREAD, &left);
-	while (left > 0) {
-		const ssize_t size = read(queue->fd, events, MIN((size_t)left, sizeof(events)));
-		size_t kept = 0;
-
-		if (size <= 0)
-			break;
-		left -= (int)size;
-		for (size_t at = 0; at + queue->event_size <= (size_t)size;
-		     at += queue->event_size) {
-			if (memcmp(events + at, &user_handle, sizeof(user_handle)) == 0) {
-				count++;
-				continue;
-			}
-			memmove(events + kept, events + at, queue->event_size);
-			kept += queue->event_size;
-		}
-		append(queue, events, kept);
-	}
-	return count;
-}
-
 static void
 leave_queue(struct shuv_queue *queue, uint64_t user_handle, uint32_t *posted)
 {
 	if (queue == NULL)
 		return;
 	if (*posted > 0)
-		*posted -= withdraw(queue, user_handle);
-	queue->users--;
+		*posted -= shuv_queue_withdraw(queue, user_handle);
+	shuv_queue_release(queue);
 }
 
 static void
 unsubscribe(struct shuv_context *context, struct shuv_object *object)
 {
-	struct shuv_routes *routes = context->device->routes;
+	struct shuv_device *device = context->device;
 	struct shuv_source *source = (struct shuv_source *)object;
 
-	pthread_mutex_lock(&routes->lock);
+	pthread_mutex_lock(&device->queue_lock);
 	LIST_REMOVE(source, link);
 	leave_queue(source->async, source->user_handle, &source->async_events);
 	leave_queue(source->channel, source->user_handle, &source->completion_events);
-	pthread_mutex_unlock(&routes->lock);
+	pthread_mutex_unlock(&device->queue_lock);
 	object->release = NULL;
 }
 
 void
 shuv_subscribe(struct shuv_call *call)
 {
-	struct shuv_routes *routes = call->device->routes;
+	struct shuv_device *device = call->device;
 	struct shuv_source *source = (struct shuv_source *)call->created;
 
 	if (!shuv_good(call))
 		return;
 	if (source->async != NULL)
-		source->async->users++;
+		shuv_queue_hold(source->async);
 	if (source->channel != NULL)
-		source->channel->users++;
+		shuv_queue_hold(source->channel);
 	source->object.release = unsubscribe;
-	pthread_mutex_lock(&routes->lock);
-	LIST_INSERT_HEAD(&routes->buckets[source->object.number % BUCKETS], source, link);
-	pthread_mutex_unlock(&routes->lock);
+	pthread_mutex_lock(&device->queue_lock);
+	LIST_INSERT_HEAD(&device->routes->buckets[source->object.number % BUCKETS], source, link);
+	pthread_mutex_unlock(&device->queue_lock);
 }
 
 /* The library waits until the program has acknowledged as many events as we report. */
@@ -444,10 +104,9 @@ shuv_routes_start(struct shuv_call *call)
 	struct shuv_routes *routes = calloc(1, sizeof(*routes));
 
 	shuv_require(call, routes != NULL, ENOMEM);
-	if (routes != NULL) {
-		pthread_mutex_init(&routes->lock, NULL);
+	if (routes != NULL)
 		pthread_mutex_init(&routes->subscriptions.lock, NULL);
-	}
+	pthread_mutex_init(&call->device->queue_lock, NULL);
 	call->device->routes = routes;
 }
 
@@ -458,12 +117,12 @@ shuv_subscriptions_of(const struct shuv_device *device)
 }
 
 static void
-deliver(struct shuv_routes *routes, const struct meaning *meaning, uint32_t number)
+deliver(struct shuv_device *device, const struct meaning *meaning, uint32_t number)
 {
 	struct shuv_source *source;
 
-	pthread_mutex_lock(&routes->lock);
-	LIST_FOREACH(source, &routes->buckets[number % BUCKETS], link) {
+	pthread_mutex_lock(&device->queue_lock);
+	LIST_FOREACH(source, &device->routes->buckets[number % BUCKETS], link) {
 		const struct ib_uverbs_async_event_desc event = { .element = source->user_handle,
 								  .event_type =
 									  meaning->verbs_event };
@@ -472,24 +131,11 @@ deliver(struct shuv_routes *routes, const struct meaning *meaning, uint32_t numb
 		    (meaning->event == PRM_EVENT_SQ_DRAINED && source->drains_quietly))
 			continue;
 		if (meaning->event == PRM_EVENT_COMPLETION)
-			source->completion_events += post(source->channel, &event);
+			source->completion_events += shuv_queue_post(source->channel, &event);
 		else
-			source->async_events += post(source->async, &event);
+			source->async_events += shuv_queue_post(source->async, &event);
 	}
-	pthread_mutex_unlock(&routes->lock);
-}
-
-void
-shuv_broadcast(struct shuv_device *device, unsigned int verbs_event, unsigned int port)
-{
-	const struct ib_uverbs_async_event_desc event = { .element = port,
-							  .event_type = verbs_event };
-	const struct shuv_queue *queue;
-
-	pthread_mutex_lock(&device->routes->lock);
-	LIST_FOREACH(queue, &device->routes->async, async_link)
-		post(queue, &event);
-	pthread_mutex_unlock(&device->routes->lock);
+	pthread_mutex_unlock(&device->queue_lock);
 }
 
 void
@@ -506,7 +152,7 @@ shuv_route_event(void *device, const void *eqe)
 	for (size_t i = 0; i < ARRAY_DIM(meanings); i++) {
 		if (meanings[i].event != event)
 			continue;
-		deliver(((struct shuv_device *)device)->routes, &meanings[i], number);
+		deliver(device, &meanings[i], number);
 		shuv_notify_subscribers(device, meanings[i].type, number, eqe);
 	}
 }

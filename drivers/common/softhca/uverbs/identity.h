@@ -42,6 +42,12 @@
 #define SHUV_NODE_FOLDER "dev/infiniband"
 #define SHUV_SYSFS_PLATFORM "devices/softhca"
 #define SHUV_SYSFS_PORT "class/infiniband/" SHUV_DEVICE "/ports/1"
+/* The port's files as they read in an outage, and one that a process locks during its own. */
+#define SHUV_SYSFS_OUTAGE "outage"
+#define SHUV_SYSFS_OUTAGE_LOCK SHUV_SYSFS_OUTAGE "/lock"
+/* As InfiniBand encodes a link's physical states. */
+#define SHUV_LINK_DISABLED 3
+#define SHUV_LINK_UP 5
 /* A GID as sysfs shows it: eight groups of four digits, with colons between. */
 #define SHUV_GID_TEXT_SIZE 40
 

@@ -32,6 +32,7 @@ uverbs_sources = uverbs_devargs_source + files(
         'preload/sysfs.c',
         'qp.c',
         'qp_state.c',
+        'queues.c',
         'srq.c',
         'subscriptions.c',
         'wq.c',

@@ -14,11 +14,9 @@
 #include "uverbs/methods.h"
 #include "uverbs/preload/sysfs.h"
 
-/* As InfiniBand encodes them: four lanes of 25 Gb/s, and the link's states. */
+/* As InfiniBand encodes them: four lanes of 25 Gb/s. */
 #define WIDTH_4X 2
 #define SPEED_EDR 32
-#define PHYSICAL_LINK_UP 5
-#define PHYSICAL_DISABLED 3
 
 static unsigned int net_device; /* its index */
 
@@ -70,7 +68,7 @@ shuv_query_port(struct shuv_call *call)
 		   .state = is_down ? IBV_PORT_DOWN : IBV_PORT_ACTIVE, .max_mtu = IBV_MTU_4096,
 		   .active_mtu = call->device->binding.mtu, .active_width = WIDTH_4X,
 		   .active_speed = SPEED_EDR,
-		   .phys_state = is_down ? PHYSICAL_DISABLED : PHYSICAL_LINK_UP,
+		   .phys_state = is_down ? SHUV_LINK_DISABLED : SHUV_LINK_UP,
 		   .link_layer = IBV_LINK_LAYER_ETHERNET, .flags = IB_UVERBS_QPF_GRH_REQUIRED);
 }
 

@@ -23,7 +23,6 @@
 
 /* Our longest answer has a quarter of this. */
 #define MESSAGE_SIZE 1024
-#define PHYSICAL_LINK_UP 5
 #define NLDEV(command) RDMA_NL_GET_TYPE(RDMA_NL_NLDEV, RDMA_NLDEV_CMD_##command)
 
 struct message {
@@ -129,12 +128,13 @@ get_port(const struct message *request, struct message *answer)
 {
 	char name[IF_NAMESIZE];
 	const unsigned int index = shuv_sysfs_net_device(name);
+	const bool is_down = shuv_sysfs_port_is_down();
 
 	if (!is_dump(request) && !has_number(request, RDMA_NLDEV_ATTR_PORT_INDEX, SHUV_PORT))
 		return refuse(EINVAL, request, "give port 1, the only one");
 	put_names(answer);
-	PUT(answer, ATTR_PORT_STATE, uint8_t, IBV_PORT_ACTIVE);
-	PUT(answer, ATTR_PORT_PHYS_STATE, uint8_t, PHYSICAL_LINK_UP);
+	PUT(answer, ATTR_PORT_STATE, uint8_t, is_down ? IBV_PORT_DOWN : IBV_PORT_ACTIVE);
+	PUT(answer, ATTR_PORT_PHYS_STATE, uint8_t, is_down ? SHUV_LINK_DISABLED : SHUV_LINK_UP);
 	if (index != 0) {
 		PUT(answer, ATTR_NDEV_INDEX, uint32_t, index);
 		PUT_TEXT(answer, ATTR_NDEV_NAME, name);

@@ -23,12 +23,13 @@ static const char *const ours[] = {
 	"bus/pci/drivers/mlx5_core", SHUV_SYSFS_PLATFORM,
 };
 
-#define FIRST_GID "/" SHUV_DEVICE "/ports/1/gids/0"
+#define PORT "/" SHUV_DEVICE "/ports/1/"
 
 static char first_root[SHUV_SYSFS_PATH_SIZE];
-/* The file that stands in for FIRST_GID, once the process has had an adapter. */
+/* The file that stands in for the first GID, once the process has had an adapter. */
 static char own_gid[SHUV_SYSFS_PATH_SIZE];
 static atomic_bool has_own_gid;
+static _Atomic enum shuv_own_port own_port;
 
 /* A daemon may clear its environment. */
 static __attribute__((constructor)) void
@@ -83,13 +84,60 @@ place_in_tree(const char *path, char place[SHUV_SYSFS_PATH_SIZE])
 }
 
 static bool
-is_first_gid(const char *path)
+is_in_tree_as(const char *path, const char *end)
 {
 	const size_t length = strlen(path);
 
-	return length > strlen(FIRST_GID) &&
-	       strcmp(path + length - strlen(FIRST_GID), FIRST_GID) == 0 &&
+	return length > strlen(end) && strcmp(path + length - strlen(end), end) == 0 &&
 	       strncmp(path, first_root, strlen(first_root)) == 0;
+}
+
+/* The name starts with a slash. softhca-run keeps the root short enough. */
+static const char *
+place_of(const char *name, char place[SHUV_SYSFS_PATH_SIZE])
+{
+	if (first_root[0] == '\0' || strlen(first_root) + strlen(name) >= SHUV_SYSFS_PATH_SIZE)
+		return "";
+	stpcpy(stpcpy(place, first_root), name);
+	return place;
+}
+
+static int
+open_outage_lock(void)
+{
+	return open(place_of("/" SHUV_SYSFS_OUTAGE_LOCK, (char[SHUV_SYSFS_PATH_SIZE]){ 0 }),
+		    O_RDONLY | O_CLOEXEC);
+}
+
+/* A lock ends with its process, so one that dies in an outage does not leave the port down. */
+void
+shuv_sysfs_show_port(enum shuv_own_port state)
+{
+	static int locked = -1;
+
+	own_port = state;
+	if (locked >= 0)
+		close(locked);
+	locked = state == SHUV_OWN_PORT_DOWN ? open_outage_lock() : -1;
+	if (locked >= 0)
+		fcntl(locked, F_SETLK, &(struct flock){ .l_type = F_RDLCK });
+}
+
+bool
+shuv_sysfs_port_is_down(void)
+{
+	struct flock lock = { .l_type = F_WRLCK };
+	bool is_locked;
+	int fd;
+
+	if (own_port != SHUV_NO_OWN_PORT)
+		return own_port == SHUV_OWN_PORT_DOWN;
+	fd = open_outage_lock();
+	if (fd < 0)
+		return false;
+	is_locked = fcntl(fd, F_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+	close(fd);
+	return is_locked;
 }
 
 const char *
@@ -98,7 +146,11 @@ shuv_sysfs_redirect(const char *path, char place[SHUV_SYSFS_PATH_SIZE])
 	if (path == NULL)
 		return NULL;
 	path = place_in_tree(path, place);
-	return has_own_gid && is_first_gid(path) ? own_gid : path;
+	if (is_in_tree_as(path, PORT "state") && shuv_sysfs_port_is_down())
+		return place_of("/" SHUV_SYSFS_OUTAGE "/state", place);
+	if (is_in_tree_as(path, PORT "phys_state") && shuv_sysfs_port_is_down())
+		return place_of("/" SHUV_SYSFS_OUTAGE "/phys_state", place);
+	return has_own_gid && is_in_tree_as(path, PORT "gids/0") ? own_gid : path;
 }
 
 /* A file for each address, so it never changes under a reader. */

@@ -117,7 +117,7 @@ make_cqs(struct shuv_call *call, struct shcm_gsi *gsi)
 			memory->receive_record);
 	gsi->send_cqn = make_cq(call, gsi, &gsi->send_cq);
 	gsi->recv_cqn = make_cq(call, gsi, &gsi->recv_cq);
-	gsi->channel = shuv_open_channel(call);
+	gsi->channel = shuv_open_channel(call, &((struct shuv_source *)call->created)->channel);
 	if (gsi->channel < 0)
 		return;
 	fcntl(gsi->channel, F_SETFL, O_NONBLOCK);
