@@ -51,6 +51,7 @@ export RUNTIME_DIRECTORY=$work
 target=
 trap 'stop_target; rm -rf "$work"' EXIT
 mkdir -p "$logs"
+ulimit -c 0 # a dump would hold all of SPDK's memory
 
 # The checks below set these for the functions that they call.
 eal= # more of EAL's options
