@@ -489,6 +489,39 @@ a_field_may_lie_in_the_next_jobs_data(void **state UNUSED)
 	}
 }
 
+static void
+a_checksum_runs_on_across_pieces(void **state UNUSED)
+{
+	for (unsigned int trial = 0; trial < TRIALS / 3; trial++) {
+		const struct shca_sig sig = { SHCA_SIG_DIF_CRC + trial % SHCA_SIG_CRC64, below(2) };
+		struct shca_block_job job = { .dst.sig = sig };
+		struct shca_running_sums sums = shca_pieces_begin(&job);
+		uint8_t block[3 * 800], made[8], due[8];
+		size_t length = 0;
+
+		for (unsigned int left = 1 + below(3); left > 0; left--) {
+			const size_t size =
+				(size_t)SHCA_PIECE_ALIGN * (1 + below(below(2) ? 34 : 100));
+			struct fenced src = fenced_new(size, below(2)),
+				      dst = fenced_new(size, below(2));
+			const struct shca_piece piece = { src.bytes, below(2) ? dst.bytes : NULL,
+							  size };
+
+			ref_random_fill(&seed, block + length, size);
+			memcpy(src.bytes, block + length, size);
+			shca_pieces_add(engines, &job, &sums, &piece, 1);
+			if (piece.dst != NULL)
+				assert_memory_equal(dst.bytes, block + length, size);
+			length += size;
+			fenced_free(&src);
+			fenced_free(&dst);
+		}
+		shca_pieces_end(&job, 0, sums, NULL, made);
+		length = ref_field((enum ref_sig)sig.kind, sig.seed_ones, 0, 0, block, length, due);
+		assert_memory_equal(made, due, length);
+	}
+}
+
 static int
 make_keys(void **state UNUSED)
 {
@@ -519,6 +552,7 @@ main(int argc, char **argv)
 		WITH_KEYS(any_call_equals_its_jobs_run_in_turn),
 		WITH_KEYS(scattered_parts_equal_their_block),
 		WITH_KEYS(a_field_may_lie_in_the_next_jobs_data),
+		cmocka_unit_test(a_checksum_runs_on_across_pieces),
 	};
 
 	open_path(argc, argv);

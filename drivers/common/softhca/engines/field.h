@@ -66,7 +66,7 @@ checksum_bits(unsigned int kind)
 {
 	if (kind == SHCA_SIG_DIF_CRC || kind == SHCA_SIG_DIF_IP)
 		return DIF_GUARD;
-	return UINT64_MAX << (64 - 8 * shca_sig_field_size(kind));
+	return shca_sig_field_size(kind) == sizeof(uint64_t) ? UINT64_MAX : UINT64_MAX << 32;
 }
 
 /* Those in which it differs from the register that computed it. */

@@ -60,10 +60,12 @@ take(struct cuts *cuts, struct shca_cursor *cursor, uint32_t length, bool writes
 	return spare;
 }
 
+/* The null key's count too: they go through the buffer in one piece. */
 static inline uint64_t
 contiguous_bytes(struct shca_cursor cursor, uint64_t most)
 {
-	return shca_cursor_take(&cursor, &most) != NULL ? most : 0;
+	shca_cursor_take(&cursor, &most);
+	return most;
 }
 
 /* Returns how many parts the next block has. All but its last are a multiple of step bytes. */
