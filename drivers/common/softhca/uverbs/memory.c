@@ -23,8 +23,8 @@
  */
 struct freed_key {
 	TAILQ_ENTRY(freed_key) link;
-	struct ib_uverbs_reg_mr request;
 	uint32_t index;
+	struct ib_uverbs_reg_mr request; /* it ends in a flexible array */
 };
 
 struct pd {
