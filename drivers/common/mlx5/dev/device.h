@@ -60,6 +60,7 @@ struct mlx5sig_device {
 	struct rte_vdev_device renamed; /* with driver_name=: the copy of vdev that programs see */
 	uint64_t serial; /* never 0, and unlike the device's address never reused */
 	bool is_inherited; /* this process is a child of the one that opened it */
+	bool is_started;
 	const struct mlx5sig_backend *backend;
 	void *context; /* the back end's */
 	void *pmd_private;

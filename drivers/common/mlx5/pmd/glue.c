@@ -4,6 +4,7 @@
 
 #include "pmd/glue.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 
 #include <rte_errno.h>
@@ -63,6 +64,20 @@ mlx5sig_pmd_probe(const struct mlx5sig_pmd *pmd, struct rte_vdev_device *vdev)
 	return ret;
 }
 
+/* Many programs never look at an op's status, and the log has only the first few failures. */
+static void
+end_run(struct mlx5sig_device *device)
+{
+	const struct mlx5sig_queue_stats stats = mlx5sig_queues_stats(device);
+
+	if (device->is_started && stats.refused + stats.failed != 0)
+		MLX5SIG_LOG(WARNING,
+			    "%s: of %" PRIu64 " ops, %" PRIu64 " were refused and %" PRIu64
+			    " failed or did not pass a check; their output is not valid",
+			    device->name, stats.dequeued, stats.refused, stats.failed);
+	device->is_started = false;
+}
+
 int
 mlx5sig_pmd_remove(const struct mlx5sig_pmd *pmd, struct rte_vdev_device *vdev)
 {
@@ -73,6 +88,7 @@ mlx5sig_pmd_remove(const struct mlx5sig_pmd *pmd, struct rte_vdev_device *vdev)
 		return -ENODEV;
 	if (device->is_inherited)
 		return -EPERM;
+	end_run(device);
 	ret = pmd->destroy(device->pmd_private);
 	if (ret == 0)
 		release(pmd, device, device->pmd_private);
@@ -97,6 +113,7 @@ int
 mlx5sig_pmd_start(struct mlx5sig_device *device)
 {
 	mlx5sig_mr_register_mempools(device);
+	device->is_started = true;
 	return 0;
 }
 
@@ -104,6 +121,7 @@ void
 mlx5sig_pmd_stop(struct mlx5sig_device *device)
 {
 	mlx5sig_queues_drain(device);
+	end_run(device);
 }
 
 static int
