@@ -4,7 +4,7 @@ crypto_test_deps = [crypto_mlx5sig_dep, harness_dep, reference_dep, threads]
 crypto_test_lib = static_library('crypto_test', 'device.c', 'model.c', 'trial.c',
         dependencies: crypto_test_deps)
 
-foreach subject : ['address', 'bursts', 'devices', 'faults', 'fips', 'firmware', 'fork', 'formats',
+foreach subject : ['address', 'auth', 'bursts', 'devices', 'faults', 'fips', 'firmware', 'fork', 'formats',
                    'gcm', 'keys', 'late_errors', 'matrix', 'memory', 'outages', 'queues', 'quirks',
                    'raw', 'regions', 'remote', 'selftest', 'sessions', 'shared_sessions',
                    'signatures', 'spdk', 'trace', 'wiping', 'xts']

@@ -81,7 +81,7 @@ capability_list_ends_and_every_model_offers_xts(void **state __rte_unused)
 		unsigned int count = 0;
 
 		for (; list[count].op != RTE_CRYPTO_OP_TYPE_UNDEFINED; count++)
-			assert_true(count < 3 && list[count].op == RTE_CRYPTO_OP_TYPE_SYMMETRIC);
+			assert_true(count < 5 && list[count].op == RTE_CRYPTO_OP_TYPE_SYMMETRIC);
 		assert_null(cipher_capability(dev, RTE_CRYPTO_CIPHER_AES_CBC));
 		assert_non_null(cipher_capability(dev, RTE_CRYPTO_CIPHER_NULL));
 		assert_non_null(cipher_capability(dev, RTE_CRYPTO_CIPHER_AES_XTS));
@@ -103,10 +103,12 @@ advertised_key_sizes_are_exactly_those_accepted(void **state __rte_unused)
 			wrapped);
 		for (uint16_t len = 24; len <= 96; len += 8) {
 			bool valid = wrapped ? len == 48 || len == 80 : len == 32 || len == 64;
-			uint8_t *key = random_bytes(len);
+			uint8_t *key = random_bytes(len), *plain = filled(0, len);
 
+			/* The last 8 bytes to be wrapped are the device's key tag. */
+			memcpy(plain, key, len - 16);
 			if (wrapped)
-				ref_key_wrap(filled(0, 16), 16, random_bytes(len), len - 8, key);
+				ref_key_wrap(filled(0, 16), 16, plain, len - 8, key);
 			assert_int_equal(rte_cryptodev_sym_capability_check_cipher(xts, len, 16) ==
 						 0,
 					 valid);

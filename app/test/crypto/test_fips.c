@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What libgcrypt refuses in FIPS mode costs a session or an op, and not the process. */
+/* What libgcrypt refuses in FIPS mode costs a session, and not the process. */
 
 #include "trial.h"
 
@@ -28,9 +28,13 @@ run_gcm(struct device *dev, enum rte_crypto_aead_operation way, uint8_t *data, u
 {
 	struct rte_crypto_sym_xform xform = gcm_xform(filled(0, 16), 16, 0, 16);
 	struct rte_crypto_op *op;
+	void *session;
 
 	xform.aead.op = way;
-	op = op_new(session_new(dev, xform));
+	session = session_try(dev, xform);
+	if (session == NULL)
+		return -rte_errno;
+	op = op_new(session);
 	op->sym->m_src = chain_over(data, 16);
 	op->sym->aead.data.length = 16;
 	op->sym->aead.digest.data = tag;
@@ -49,7 +53,7 @@ gcm_encrypts_or_says_why_not_and_still_decrypts(void **state __rte_unused)
 		assert_hex(data, CIPHERTEXT);
 		assert_hex(tag, TAG);
 	} else {
-		assert_int_equal(status, OP_ERROR);
+		assert_int_equal(status, -ENOTSUP);
 		assert_logged("FIPS", "GCM");
 	}
 	data = bytes_of(CIPHERTEXT);

@@ -147,16 +147,20 @@ mixed_up_key_modes_are_refused_with_the_mode_and_its_sizes(void **state __rte_un
 }
 
 static void
-wrong_keytag_fails_its_ops_alone(void **state __rte_unused)
+key_with_another_tag_is_refused_with_its_session(void **state __rte_unused)
 {
 	struct device *dev = device_open("keys=wrapped,keytag=" KEYTAG, 8);
-	void *right = session_new(dev, wrapped_xform(zeros, 16, counting_key, 32, tag_bytes));
-	void *wrong = session_new(dev, wrapped_xform(zeros, 16, counting_key, 32, zeros));
-	struct batch batch = BATCH(dev, 3, XTS_JOB, .session = right, .len = 512, .in_place = true);
 
-	batch.trials[1]->job.session = wrong;
-	batch_pump(batch);
-	batch_check_but(batch, batch.trials[1], OP_ERROR);
+	/* As the device's first key, and after a good one. */
+	for (int round = 0; round < 2; round++) {
+		assert_null(session_try(dev, wrapped_xform(zeros, 16, counting_key, 32, zeros)));
+		assert_int_equal(rte_errno, EINVAL);
+		assert_logged("session refused", "keytag");
+		assert_int_equal(device_counters(dev).keys, round);
+		RUN(dev, XTS_JOB, .len = 512,
+		    .session = session_new(dev,
+					   wrapped_xform(zeros, 16, counting_key, 32, tag_bytes)));
+	}
 }
 
 static void
@@ -343,7 +347,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(known_wrapping_opens_to_the_known_key),
 	TEST(nist_key_wrap_vectors_pass),
 	TEST(mixed_up_key_modes_are_refused_with_the_mode_and_its_sizes),
-	TEST(wrong_keytag_fails_its_ops_alone),
+	TEST(key_with_another_tag_is_refused_with_its_session),
 	TEST(uncommissioned_adapter_warns_and_takes_the_zero_kek),
 	TEST(login_files_work_as_people_save_them),
 	TEST(bad_login_is_refused_and_shows_no_secret),

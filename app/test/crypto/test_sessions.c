@@ -52,7 +52,7 @@ bad_xform_is_refused_by_value_and_leaves_no_key(void **state __rte_unused)
 	xform.aead.algo = RTE_CRYPTO_AEAD_AES_CCM;
 	assert_xform_refused(dev, xform, "GCM");
 	xform = good;
-	xform.type = RTE_CRYPTO_SYM_XFORM_AUTH;
+	xform.type = RTE_CRYPTO_SYM_XFORM_NOT_SPECIFIED;
 	assert_xform_refused(dev, xform, "cipher");
 	xform = good;
 	xform.next = &second;

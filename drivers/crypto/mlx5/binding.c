@@ -12,6 +12,7 @@ is_in_range(const struct rte_crypto_param_range *range, size_t value)
 	return value == range->min || value == range->max;
 }
 
+/* The list has XTS and GCM before any other algorithm of their type. */
 static const struct rte_cryptodev_symmetric_capability *
 capability_for(const struct mlx5sig_crypto *crypto, enum rte_crypto_sym_xform_type type)
 {
@@ -121,6 +122,11 @@ configure_gcm(struct mlx5sig_binding *binding, const struct rte_crypto_aead_xfor
 			xform->key.data == NULL ? 0 : xform->key.length, xform->iv.length,
 			xform->digest_length, gcm->aead.key_size.min, gcm->aead.key_size.max,
 			PRM_GCM_IV_SIZE, gcm->aead.digest_size.min, gcm->aead.digest_size.max);
+	if ((uint32_t)xform->aad_length + xform->digest_length > crypto->max_gcm_size)
+		return SESSION_FAIL(
+			binding, ENOTSUP,
+			"%u bytes of AAD and the tag exceed the GCM engine's %u; give less AAD",
+			xform->aad_length, crypto->max_gcm_size);
 	binding->algorithm = MLX5SIG_GCM;
 	binding->encrypts = xform->op == RTE_CRYPTO_AEAD_OP_ENCRYPT;
 	binding->iv_offset = xform->iv.offset;
@@ -131,6 +137,35 @@ configure_gcm(struct mlx5sig_binding *binding, const struct rte_crypto_aead_xfor
 	if (ret == 0)
 		PRM_STORE(prm_gcm_params, binding->gcm_params, .cipher = PRM_MMO_CIPHER_GCM,
 			  .decrypt = !binding->encrypts, .dek = binding->key->dek.number);
+	return ret;
+}
+
+static int
+configure_auth(struct mlx5sig_binding *binding, const struct rte_crypto_auth_xform *xform)
+{
+	const struct rte_crypto_aead_xform gcm = {
+		.op = xform->op == RTE_CRYPTO_AUTH_OP_GENERATE ? RTE_CRYPTO_AEAD_OP_ENCRYPT :
+								 RTE_CRYPTO_AEAD_OP_DECRYPT,
+		.algo = RTE_CRYPTO_AEAD_AES_GCM,
+		.key = { xform->key.data, xform->key.length },
+		.iv = { xform->iv.offset, xform->iv.length },
+		.digest_length = xform->digest_length,
+	};
+	int ret;
+
+	if (xform->algo == RTE_CRYPTO_AUTH_NULL) {
+		binding->algorithm = MLX5SIG_NULL_AUTH;
+		return 0;
+	}
+	if (xform->algo != RTE_CRYPTO_AUTH_AES_GMAC)
+		return SESSION_FAIL(binding, ENOTSUP,
+				    "authentication algorithm %u is neither AES-GMAC nor NULL",
+				    xform->algo);
+	ret = mlx5sig_require_features(binding->crypto->device, MLX5SIG_FEATURE_BIT(GMAC),
+				       "session");
+	if (ret == 0)
+		ret = configure_gcm(binding, &gcm);
+	binding->algorithm = MLX5SIG_GMAC;
 	return ret;
 }
 
@@ -176,21 +211,49 @@ mlx5sig_features_of(enum mlx5sig_algorithm algorithm, const struct rte_pmd_mlx5s
 	return features;
 }
 
+/* It stands for the application's xform, which does not last. */
+static struct rte_crypto_sym_xform null_cipher = { .type = RTE_CRYPTO_SYM_XFORM_CIPHER,
+						   .cipher.algo = RTE_CRYPTO_CIPHER_NULL };
+
+struct rte_crypto_sym_xform
+mlx5sig_xform_of_chain(const struct rte_crypto_sym_xform *chain)
+{
+	const bool cipher_is_first = chain->type == RTE_CRYPTO_SYM_XFORM_CIPHER;
+	const struct rte_crypto_sym_xform *cipher = cipher_is_first ? chain : chain->next;
+	const struct rte_crypto_sym_xform *auth = cipher_is_first ? chain->next : chain;
+	struct rte_crypto_sym_xform xform = *chain;
+
+	if (chain->next == NULL || chain->next->next != NULL ||
+	    cipher->type != RTE_CRYPTO_SYM_XFORM_CIPHER || auth->type != RTE_CRYPTO_SYM_XFORM_AUTH)
+		return xform;
+	if (auth->auth.algo == RTE_CRYPTO_AUTH_NULL) {
+		xform = *cipher;
+		xform.next = NULL;
+	} else if (cipher->cipher.algo == RTE_CRYPTO_CIPHER_NULL) {
+		xform = *auth;
+		xform.next = &null_cipher;
+	}
+	return xform;
+}
+
 static int
 configure(struct mlx5sig_binding *binding, const struct mlx5sig_session *session)
 {
 	const struct rte_crypto_sym_xform *xform = &session->xform;
 
-	if (xform->next != NULL)
+	binding->has_null_cipher = xform->next == &null_cipher;
+	if (xform->next != NULL && !binding->has_null_cipher)
 		return SESSION_FAIL(
 			binding, ENOTSUP,
-			"xforms cannot be chained; for signatures see rte_pmd_mlx5sig.h");
+			"a chain must be a cipher with NULL authentication, or AES-GMAC with the NULL cipher; for signatures see rte_pmd_mlx5sig.h");
 	if (xform->type == RTE_CRYPTO_SYM_XFORM_CIPHER)
 		return configure_cipher(binding, session);
 	if (xform->type == RTE_CRYPTO_SYM_XFORM_AEAD)
 		return configure_gcm(binding, &xform->aead);
-	return SESSION_FAIL(binding, ENOTSUP, "xform type %u is neither a cipher nor AEAD",
-			    xform->type);
+	if (xform->type == RTE_CRYPTO_SYM_XFORM_AUTH)
+		return configure_auth(binding, &xform->auth);
+	return SESSION_FAIL(binding, ENOTSUP,
+			    "xform type %u is not a cipher, authentication or AEAD", xform->type);
 }
 
 int
@@ -201,6 +264,11 @@ mlx5sig_binding_build(struct mlx5sig_binding *binding, struct mlx5sig_crypto *cr
 
 	*binding = (struct mlx5sig_binding){ .crypto = crypto };
 	ret = configure(binding, session);
+	if (ret == 0 && binding->encrypts && binding->tag_length != 0 &&
+	    crypto->refuses_gcm_encryption && !session->is_self_test)
+		ret = SESSION_FAIL(
+			binding, ENOTSUP,
+			"the adapter refused to make a GCM tag in its self-test, as softhca may in FIPS mode; it can only check them");
 	if (ret != 0 && binding->key != NULL)
 		mlx5sig_key_put(crypto, binding->key);
 	return ret;

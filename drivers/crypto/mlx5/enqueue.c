@@ -1033,6 +1033,8 @@ post_any_op(struct mlx5sig_queue *queue, void *op, bool begun)
 		return -EAGAIN;
 	if (binding->algorithm == MLX5SIG_GCM)
 		return mlx5sig_post_gcm(qp, op, binding, begun);
+	if (unlikely(mlx5sig_only_authenticates(binding)))
+		return mlx5sig_post_auth(qp, op, binding, begun);
 	if (!begun)
 		return post_general(qp, binding, op);
 	return qp->state.shape & MLX5SIG_IN_PASSES ? mlx5sig_passes_post(qp, binding) :
@@ -1071,9 +1073,11 @@ post_connected_op(struct mlx5sig_queue *queue, void *op, bool begun)
 {
 	/* A wrong tag would break the connection. */
 	if (mlx5sig_op_has_session(op) &&
-	    mlx5sig_session_of(op)->xform.type == RTE_CRYPTO_SYM_XFORM_AEAD)
-		return MLX5SIG_OP_FAIL(queue, EINVAL,
-				       "a connected queue pair runs no AES-GCM; use another");
+	    (mlx5sig_session_of(op)->xform.type == RTE_CRYPTO_SYM_XFORM_AEAD ||
+	     mlx5sig_session_of(op)->xform.type == RTE_CRYPTO_SYM_XFORM_AUTH))
+		return MLX5SIG_OP_FAIL(
+			queue, EINVAL,
+			"a connected queue pair runs no AES-GCM or authentication; use another");
 	return post_any_op(queue, op, begun);
 }
 
@@ -1107,6 +1111,8 @@ mlx5sig_crypto_list_buffers(struct mlx5sig_queue *queue, void *generic)
 
 	if (binding->algorithm == MLX5SIG_GCM)
 		return mlx5sig_prepare_gcm(qp, op->sym, binding);
+	if (mlx5sig_only_authenticates(binding))
+		return mlx5sig_prepare_auth(qp, op->sym, binding);
 	ret = prepare_op(&p);
 	if (ret != 0)
 		return ret > 0 ? mlx5sig_refuse(qp, op, &binding->tmpl, ret) : ret;

@@ -7,6 +7,16 @@
 
 #include "gcm.h"
 
+int
+mlx5sig_check_empty_gcm(struct mlx5sig_queue *queue)
+{
+	if (mlx5sig_withheld_features(queue->device) & MLX5SIG_FEATURE_BIT(EMPTY_GCM))
+		return MLX5SIG_OP_FAIL(
+			queue, EINVAL,
+			"it has neither data nor AAD, which failed this adapter's self-test");
+	return 0;
+}
+
 static int
 check_op(struct mlx5sig_queue *queue, const struct rte_crypto_sym_op *sym,
 	 const struct mlx5sig_binding *binding)
@@ -17,46 +27,13 @@ check_op(struct mlx5sig_queue *queue, const struct rte_crypto_sym_op *sym,
 	    (sym->aead.aad.data == NULL && binding->aad_length != 0))
 		return MLX5SIG_OP_FAIL(queue, EINVAL,
 				       "its aead.digest.data or aead.aad.data is NULL");
-	if (unlikely(sym->aead.data.length == 0) && binding->aad_length == 0 &&
-	    (mlx5sig_withheld_features(queue->device) & MLX5SIG_FEATURE_BIT(EMPTY_GCM)))
-		return MLX5SIG_OP_FAIL(
-			queue, EINVAL,
-			"it has neither data nor AAD, which failed this adapter's self-test");
+	if (unlikely(sym->aead.data.length == 0) && binding->aad_length == 0)
+		return mlx5sig_check_empty_gcm(queue);
 	if ((uint64_t)binding->aad_length + sym->aead.data.length + binding->tag_length > most)
 		return MLX5SIG_OP_FAIL(queue, EINVAL,
 				       "its %u bytes, with AAD and tag, exceed the GCM engine's %u",
 				       sym->aead.data.length, most);
 	return 0;
-}
-
-/* Puts an SGE in front of an SGL. With may_join, it joins the first SGE if it is adjacent. */
-static void
-prepend(struct mlx5sig_sgl *sgl, struct mlx5sig_sge sge, bool may_join)
-{
-	if (sge.length == 0)
-		return;
-	if (may_join && sgl->count > 0 && sge.address + sge.length == sgl->sges[0].address) {
-		sge.length += sgl->sges[0].length;
-	} else {
-		memmove(&sgl->sges[1], &sgl->sges[0], sgl->count * sizeof(sge));
-		sgl->count++;
-	}
-	sgl->sges[0] = sge;
-}
-
-/* Where the AAD's copy goes. As in DPDK's driver it is real memory, not the null mkey. */
-static struct mlx5sig_sge
-aad_sink(const struct mlx5sig_crypto_qp *qp, uint32_t length)
-{
-	const uint8_t *metadata =
-		mlx5sig_mmo_metadata(&qp->pool, mlx5sig_queue_next_slot(&qp->queue));
-	const struct mlx5sig_umem *shared = &qp->queue.device->sink_umem;
-
-	if (length > MLX5SIG_SLOT_AAD_SIZE)
-		return (struct mlx5sig_sge){ (uintptr_t)shared->memory, length,
-					     shared->object.number };
-	return (struct mlx5sig_sge){ (uintptr_t)metadata + prm_gcm_metadata_size, length,
-				     qp->pool.umem.object.number };
 }
 
 int
@@ -93,14 +70,14 @@ mlx5sig_prepare_gcm(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op
 		return ret;
 
 	/* The engine's output starts with the AAD too. It goes over itself, or else to the sink. */
-	prepend(source, aad, true);
+	mlx5sig_prepend(source, aad, true);
 	if (aad_in_front)
-		prepend(destination, aad, true);
+		mlx5sig_prepend(destination, aad, true);
 	ret = mlx5sig_sgl_find_op_lkeys(queue);
 	if (ret != 0)
 		return ret;
 	if (!aad_in_front)
-		prepend(destination, aad_sink(qp, aad.length), false);
+		mlx5sig_prepend(destination, mlx5sig_aad_sink(qp, aad.length), false);
 	return 0;
 }
 
@@ -295,23 +272,30 @@ mlx5sig_prepare_gcm_payload(struct mlx5sig_crypto_qp *qp, const struct rte_crypt
 	return ret != 0 ? ret : mlx5sig_sgl_find_lkeys(queue, source->sges, source->count, false);
 }
 
-/* For any op. */
-static __rte_noinline int
-post_scattered(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_op *op,
-	       const struct mlx5sig_binding *binding, bool begun)
+int
+mlx5sig_post_prepared_gcm(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_op *op,
+			  const struct mlx5sig_binding *binding, uint32_t aad_length)
 {
 	uint8_t *metadata = mlx5sig_mmo_metadata(&qp->pool, mlx5sig_queue_next_slot(&qp->queue));
-	int ret = begun ? 0 : mlx5sig_prepare_gcm(qp, op->sym, binding);
+	int ret;
 
-	if (ret != 0)
-		return ret;
-	mlx5sig_store_gcm_metadata(metadata, op, binding, binding->aad_length);
+	mlx5sig_store_gcm_metadata(metadata, op, binding, aad_length);
 	ret = mlx5sig_mmo_post(&qp->queue, &qp->pool, PRM_MMO_CRYPTO, binding->gcm_params,
 			       mlx5sig_gcm_flags(qp));
 	/* A peer can send a wrong tag at will. A fence keeps later ops safe to post again. */
 	if (ret == 0)
 		qp->fence_is_due = !binding->encrypts;
 	return ret;
+}
+
+/* For any op. */
+static __rte_noinline int
+post_scattered(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_op *op,
+	       const struct mlx5sig_binding *binding, bool begun)
+{
+	const int ret = begun ? 0 : mlx5sig_prepare_gcm(qp, op->sym, binding);
+
+	return ret != 0 ? ret : mlx5sig_post_prepared_gcm(qp, op, binding, binding->aad_length);
 }
 
 /* Posts the op, and the packets of the same session that follow it. op_posted stays at the last. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* What the files that handle AES-GCM ops share. */
+/* What the files that handle AES-GCM and AES-GMAC ops share. */
 
 #ifndef MLX5SIG_CRYPTO_GCM_H
 #define MLX5SIG_CRYPTO_GCM_H
@@ -111,8 +111,42 @@ mlx5sig_gcm_flags(const struct mlx5sig_crypto_qp *qp)
 					   PRM_CQE_ON_FIRST_ERROR };
 }
 
-/* gcm.c: checks a decryption, and gives queue->source its payload alone. Returns as mlx5sig_post_t
- * does. */
+/* Puts an SGE in front of an SGL. With may_join, it joins the first SGE if it is adjacent. */
+static inline void
+mlx5sig_prepend(struct mlx5sig_sgl *sgl, struct mlx5sig_sge sge, bool may_join)
+{
+	if (sge.length == 0)
+		return;
+	if (may_join && sgl->count > 0 && sge.address + sge.length == sgl->sges[0].address) {
+		sge.length += sgl->sges[0].length;
+	} else {
+		memmove(&sgl->sges[1], &sgl->sges[0], sgl->count * sizeof(sge));
+		sgl->count++;
+	}
+	sgl->sges[0] = sge;
+}
+
+/* Where the AAD's copy goes. As in DPDK's driver it is real memory, not the null mkey. */
+static inline struct mlx5sig_sge
+mlx5sig_aad_sink(const struct mlx5sig_crypto_qp *qp, uint32_t length)
+{
+	const uint8_t *metadata =
+		mlx5sig_mmo_metadata(&qp->pool, mlx5sig_queue_next_slot(&qp->queue));
+	const struct mlx5sig_umem *shared = &qp->queue.device->sink_umem;
+
+	if (length > MLX5SIG_SLOT_AAD_SIZE)
+		return (struct mlx5sig_sge){ (uintptr_t)shared->memory, length,
+					     shared->object.number };
+	return (struct mlx5sig_sge){ (uintptr_t)metadata + prm_gcm_metadata_size, length,
+				     qp->pool.umem.object.number };
+}
+
+/* gcm.c. Each returns as mlx5sig_post_t does. The first is for an op with no data and no AAD. */
+int mlx5sig_check_empty_gcm(struct mlx5sig_queue *queue);
+/* Posts an op whose SGLs the queue holds. */
+int mlx5sig_post_prepared_gcm(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_op *op,
+			      const struct mlx5sig_binding *binding, uint32_t aad_length);
+/* Checks a decryption, and gives queue->source its payload alone. */
 int mlx5sig_prepare_gcm_payload(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,
 				const struct mlx5sig_binding *binding);
 

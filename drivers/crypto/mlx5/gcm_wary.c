@@ -10,7 +10,7 @@
  *
  * Both write to the queue's scratch memory. On their completion the driver compares the tags, and
  * only then copies the plaintext to the op's destination. A wary queue has hooks of its own, so
- * that other queues pay nothing for this.
+ * that other queues pay nothing for this. A GMAC has no payload, and needs only step 2.
  */
 
 #include "gcm.h"
@@ -25,6 +25,8 @@ struct mlx5sig_tag_check {
 	uint8_t metadata[prm_gcm_metadata_size]; /* of step 2 */
 	uint8_t *plaintext;
 	uint8_t *true_tag;
+	const uint8_t *given_tag;
+	uint32_t length; /* of the plaintext */
 	uint32_t tag_length;
 } __rte_cache_aligned;
 
@@ -32,9 +34,10 @@ struct mlx5sig_tag_check {
 static size_t
 output_size(const struct rte_crypto_op *op, const struct mlx5sig_binding *binding)
 {
-	return RTE_ALIGN_CEIL((size_t)binding->aad_length + op->sym->aead.data.length +
-				      PRM_GCM_MAX_TAG,
-			      RTE_CACHE_LINE_SIZE);
+	const size_t length = binding->algorithm == MLX5SIG_GMAC ? op->sym->auth.data.length :
+								   op->sym->aead.data.length;
+
+	return RTE_ALIGN_CEIL(binding->aad_length + length + PRM_GCM_MAX_TAG, RTE_CACHE_LINE_SIZE);
 }
 
 static size_t
@@ -49,24 +52,25 @@ in_scratch(const struct mlx5sig_crypto_qp *qp, const uint8_t *memory, uint32_t l
 	return (struct mlx5sig_sge){ (uintptr_t)memory, length, qp->pool.scratch.object.number };
 }
 
-/* Posts both steps as one group. The op must have been prepared, and must fit. */
+static const struct mlx5sig_wqe_flags last_step = { PRM_FENCE_STRONG, PRM_CQE_ALWAYS };
+
+/* Writes both steps. The op must fit. */
 static int
-post_steps(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_op *op,
-	   const struct mlx5sig_binding *binding)
+write_gcm_steps(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_op *op,
+		const struct mlx5sig_binding *binding, const uint8_t *params,
+		struct mlx5sig_tag_check *check)
 {
 	struct mlx5sig_queue *queue = &qp->queue;
 	const uint32_t slot = mlx5sig_queue_next_slot(queue), length = op->sym->aead.data.length;
 	const uint32_t aad_length = binding->aad_length, tag_length = binding->tag_length;
-	struct mlx5sig_tag_check *check =
-		RTE_PTR_ADD(qp->pool.scratch.memory, qp->gcm.scratch_used);
 	uint8_t *const opened = (uint8_t *)(check + 1), *sealed = opened + output_size(op, binding);
 	const struct mlx5sig_sge metadata = in_scratch(qp, check->metadata, 0);
 	const struct mlx5sig_sge source = in_scratch(qp, opened, aad_length + length);
 	const struct mlx5sig_sge destination = in_scratch(qp, sealed, source.length + tag_length);
-	uint8_t params[prm_gcm_params_size];
+	const int ret = mlx5sig_prepare_gcm_payload(qp, op->sym, binding);
 
-	memcpy(params, binding->gcm_params, sizeof(params));
-	PRM_SET(prm_gcm_params, params, decrypt, 0);
+	if (ret != 0)
+		return ret;
 	if (length != 0) {
 		queue->destination.sges[0] =
 			in_scratch(qp, opened + aad_length, length + tag_length);
@@ -80,11 +84,61 @@ post_steps(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_op *op,
 		memcpy(opened, mlx5sig_aad_of(qp, op->sym, binding), aad_length);
 	check->plaintext = opened + aad_length;
 	check->true_tag = sealed + aad_length + length;
-	check->tag_length = tag_length;
+	check->given_tag = op->sym->aead.digest.data;
+	check->length = length;
 	mlx5sig_store_gcm_metadata(check->metadata, op, binding, aad_length);
-	mlx5sig_wqe_mmo(&queue->hw.sq,
-			(struct mlx5sig_wqe_flags){ PRM_FENCE_STRONG, PRM_CQE_ALWAYS },
-			PRM_MMO_CRYPTO, params, &metadata, &source, &destination);
+	mlx5sig_wqe_mmo(&queue->hw.sq, last_step, PRM_MMO_CRYPTO, params, &metadata, &source,
+			&destination);
+	return 0;
+}
+
+static int
+write_gmac_step(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_op *op,
+		const struct mlx5sig_binding *binding, const uint8_t *params,
+		struct mlx5sig_tag_check *check)
+{
+	struct mlx5sig_queue *queue = &qp->queue;
+	struct mlx5sig_sgl *source = &queue->source;
+	const uint32_t length = op->sym->auth.data.length;
+	uint8_t *const output = (uint8_t *)(check + 1);
+	const int ret = mlx5sig_prepare_auth(qp, op->sym, binding);
+
+	if (ret != 0)
+		return ret;
+	/* The given tag ends the source's last SGE, and is left out. */
+	source->sges[source->count - 1].length -= binding->tag_length;
+	source->count -= source->sges[source->count - 1].length == 0;
+	queue->destination.sges[0] = in_scratch(qp, output, length + binding->tag_length);
+	queue->destination.count = 1;
+	*check = (struct mlx5sig_tag_check){ .plaintext = output,
+					     .true_tag = output + length,
+					     .given_tag = op->sym->auth.digest.data };
+	mlx5sig_store_gcm_metadata(mlx5sig_mmo_metadata(&qp->pool, mlx5sig_queue_next_slot(queue)),
+				   op, binding, length);
+	return mlx5sig_mmo_write(queue, &qp->pool, PRM_MMO_CRYPTO, params, last_step) ?
+		       0 :
+		       -EINPROGRESS;
+}
+
+/* Posts the steps as one group. */
+static int
+post_steps(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_op *op,
+	   const struct mlx5sig_binding *binding)
+{
+	struct mlx5sig_queue *queue = &qp->queue;
+	const uint32_t slot = mlx5sig_queue_next_slot(queue);
+	struct mlx5sig_tag_check *check =
+		RTE_PTR_ADD(qp->pool.scratch.memory, qp->gcm.scratch_used);
+	uint8_t params[prm_gcm_params_size];
+	int ret;
+
+	memcpy(params, binding->gcm_params, sizeof(params));
+	PRM_SET(prm_gcm_params, params, decrypt, 0);
+	ret = binding->algorithm == MLX5SIG_GMAC ? write_gmac_step(qp, op, binding, params, check) :
+						   write_gcm_steps(qp, op, binding, params, check);
+	if (ret != 0)
+		return ret;
+	check->tag_length = binding->tag_length;
 	mlx5sig_claim(qp, op->sym->m_src);
 	mlx5sig_claim(qp, mlx5sig_output_mbuf(op->sym));
 	mlx5sig_queue_end_group(queue);
@@ -107,9 +161,7 @@ post_decryption(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_op *op,
 		qp->gcm.scratch_used = 0;
 	if (scratch_size(op, binding) > SCRATCH_SIZE - qp->gcm.scratch_used)
 		return false;
-	ret = mlx5sig_prepare_gcm_payload(qp, op->sym, binding);
-	if (ret == 0)
-		ret = post_steps(qp, op, binding);
+	ret = post_steps(qp, op, binding);
 	if (ret == -EAGAIN || ret == -EINPROGRESS)
 		return false;
 	/* It counts as failed until its tag has been compared. */
@@ -131,14 +183,16 @@ post_as_usual(struct mlx5sig_crypto_qp *qp)
 	return queue->op_posted == next;
 }
 
-/* NULL unless it is a GCM op with a source, whose session has been used on this device. */
+/* NULL unless it is a GCM or GMAC op with a source, whose session has been used on this device. */
 static const struct mlx5sig_binding *
 gcm_binding_of(struct mlx5sig_queue *queue, const struct rte_crypto_op *op)
 {
 	const struct mlx5sig_binding *binding =
 		mlx5sig_op_has_session(op) ? mlx5sig_binding_of(queue, op) : NULL;
 
-	if (binding == NULL || binding->algorithm != MLX5SIG_GCM || op->sym->m_src == NULL)
+	if (binding == NULL ||
+	    (binding->algorithm != MLX5SIG_GCM && binding->algorithm != MLX5SIG_GMAC) ||
+	    op->sym->m_src == NULL)
 		return NULL;
 	return binding;
 }
@@ -178,7 +232,7 @@ post(struct mlx5sig_queue *queue)
 
 /* In constant time. A tag has 12 or 16 bytes, so its first and last 8 cover it. */
 static bool
-tags_match(const struct mlx5sig_tag_check *check, const uint8_t *given_tag)
+tags_match(const struct mlx5sig_tag_check *check)
 {
 	uint64_t difference = 0;
 
@@ -186,7 +240,7 @@ tags_match(const struct mlx5sig_tag_check *check, const uint8_t *given_tag)
 		const size_t at = half * (check->tag_length - sizeof(uint64_t));
 		uint64_t given, wanted;
 
-		memcpy(&given, given_tag + at, sizeof(given));
+		memcpy(&given, check->given_tag + at, sizeof(given));
 		memcpy(&wanted, check->true_tag + at, sizeof(wanted));
 		difference |= given ^ wanted;
 	}
@@ -226,16 +280,16 @@ completed(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count)
 	if (!(qp->gcm.checking & RTE_BIT64(slot)))
 		return;
 	qp->gcm.checking &= ~RTE_BIT64(slot);
-	if (tags_match(check, sym->aead.digest.data)) {
+	if (tags_match(check)) {
 		copy_to_chain(mlx5sig_output_mbuf(sym), sym->aead.data.offset, check->plaintext,
-			      sym->aead.data.length);
+			      check->length);
 		queue->statuses[index] = MLX5SIG_SUCCEEDED;
 	} else {
 		queue->statuses[index] = MLX5SIG_CHECK_FAILED;
 		qp->gcm.wary_ops = WARY_OPS;
 	}
 	/* Tags of other messages under the same IV would give away the hash key. */
-	memset(check->plaintext + sym->aead.data.length, 0, PRM_GCM_MAX_TAG);
+	memset(check->plaintext + check->length, 0, PRM_GCM_MAX_TAG);
 	memset(check->true_tag, 0, PRM_GCM_MAX_TAG);
 }
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 crypto_sources = files(
+        'auth.c',
         'binding.c',
         'chunk.c',
         'dek.c',

@@ -104,6 +104,20 @@ one_or_both(bool has_small, uint16_t small, bool has_large, uint16_t large)
 	};
 }
 
+static struct rte_cryptodev_capabilities
+gmac_capability(const struct rte_cryptodev_symmetric_capability *gcm)
+{
+	struct rte_cryptodev_capabilities gmac = { .op = RTE_CRYPTO_OP_TYPE_SYMMETRIC };
+
+	gmac.sym.xform_type = RTE_CRYPTO_SYM_XFORM_AUTH;
+	gmac.sym.auth.algo = RTE_CRYPTO_AUTH_AES_GMAC;
+	gmac.sym.auth.block_size = gcm->aead.block_size;
+	gmac.sym.auth.key_size = gcm->aead.key_size;
+	gmac.sym.auth.digest_size = gcm->aead.digest_size;
+	gmac.sym.auth.iv_size = gcm->aead.iv_size;
+	return gmac;
+}
+
 /* The zeroed entry that is left over ends the list. */
 static void
 list_capabilities(struct mlx5sig_crypto *crypto)
@@ -138,11 +152,20 @@ list_capabilities(struct mlx5sig_crypto *crypto)
 		next->sym.aead.aad_size = (struct rte_crypto_param_range){ 0, PRM_GCM_MAX_AAD, 1 };
 		next->sym.aead.iv_size = one_or_both(true, PRM_GCM_IV_SIZE, false, 0);
 		next++;
+		if (!(mlx5sig_withheld_features(crypto->device) & MLX5SIG_FEATURE_BIT(GMAC))) {
+			*next = gmac_capability(&next[-1].sym);
+			next++;
+		}
 	}
 	next->op = RTE_CRYPTO_OP_TYPE_SYMMETRIC;
 	next->sym.xform_type = RTE_CRYPTO_SYM_XFORM_CIPHER;
 	next->sym.cipher.algo = RTE_CRYPTO_CIPHER_NULL;
 	next->sym.cipher.block_size = 1;
+	next++;
+	next->op = RTE_CRYPTO_OP_TYPE_SYMMETRIC;
+	next->sym.xform_type = RTE_CRYPTO_SYM_XFORM_AUTH;
+	next->sym.auth.algo = RTE_CRYPTO_AUTH_NULL;
+	next->sym.auth.block_size = 1;
 }
 
 static int
@@ -295,6 +318,7 @@ create_cryptodev(struct rte_device *shown, struct mlx5sig_crypto *crypto)
 		crypto->args.ipsec_opt ? mlx5sig_ipsec_dequeue_burst : mlx5sig_dequeue_burst;
 	dev->feature_flags =
 		RTE_CRYPTODEV_FF_SYMMETRIC_CRYPTO | RTE_CRYPTODEV_FF_SYM_RAW_DP |
+		RTE_CRYPTODEV_FF_SYM_OPERATION_CHAINING |
 		(crypto->device->info.is_softhca ? 0 : RTE_CRYPTODEV_FF_HW_ACCELERATED) |
 		RTE_CRYPTODEV_FF_IN_PLACE_SGL | RTE_CRYPTODEV_FF_OOP_SGL_IN_SGL_OUT |
 		RTE_CRYPTODEV_FF_OOP_SGL_IN_LB_OUT | RTE_CRYPTODEV_FF_OOP_LB_IN_SGL_OUT |

@@ -59,7 +59,7 @@ struct mlx5sig_crypto {
 	bool wrapped_keys;
 	uint32_t mkey_capacity;
 	uint32_t max_gcm_size; /* of AAD, payload and tag together */
-	struct rte_cryptodev_capabilities capabilities[4];
+	struct rte_cryptodev_capabilities capabilities[6];
 
 	struct mlx5sig_object login;
 	/* These three are under the lock in session.c. */
@@ -71,6 +71,8 @@ struct mlx5sig_crypto {
 	bool refuses_gcm_encryption; /* as the self-test found */
 	pthread_mutex_t self_test_lock;
 	bool awaits_key; /* the self-test of XTS needs a wrapped key of the application's */
+	uint16_t tried_key_size;
+	uint8_t tried_key[MLX5SIG_MAX_KEY_SIZE]; /* the last one that worked, still wrapped */
 };
 
 static inline struct mlx5sig_crypto *
@@ -95,7 +97,8 @@ void mlx5sig_keys_destroy(struct mlx5sig_crypto *crypto);
 
 /* selftest.c: a wrong answer withholds a feature, and is no failure of the call. */
 int mlx5sig_crypto_self_test(struct mlx5sig_crypto *crypto);
-/* An adapter that takes wrapped keys has its XTS tested with the application's first key. */
+/* Refuses a wrapped key with which ops fail. The first good one serves to test the adapter's XTS.
+ */
 int mlx5sig_crypto_self_test_key(struct mlx5sig_crypto *crypto,
 				 const struct rte_crypto_sym_xform *xform);
 

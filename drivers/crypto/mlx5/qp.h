@@ -174,6 +174,12 @@ int mlx5sig_prepare_gcm(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sy
 int mlx5sig_post_gcm(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
 		     const struct mlx5sig_binding *binding, bool begun);
 
+/* auth.c: the same for a session that only authenticates. */
+int mlx5sig_prepare_auth(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_sym_op *sym,
+			 const struct mlx5sig_binding *binding);
+int mlx5sig_post_auth(struct mlx5sig_crypto_qp *qp, const struct rte_crypto_op *op,
+		      const struct mlx5sig_binding *binding, bool begun);
+
 /* dequeue.c: block_size is 0 for a message, and data_before counts the op's earlier groups. */
 void mlx5sig_describe_fault(struct rte_pmd_mlx5sig_error *error,
 			    const struct mlx5sig_format *format, uint32_t block_size,

@@ -47,8 +47,8 @@ struct request {
 	bool is_in_place;
 	union rte_crypto_sym_ofs offsets;
 	void *iv;
-	void *digest; /* GCM's tag, or a struct rte_pmd_mlx5sig_op */
-	void *aad;
+	void *digest; /* a tag, or a struct rte_pmd_mlx5sig_op */
+	void *aad; /* or GMAC's IV */
 	void *user_data;
 };
 
@@ -123,6 +123,28 @@ copy_values(struct entry *entry, const struct mlx5sig_session *session, void *gi
 	}
 }
 
+/* The rest of an op that only authenticates, whose source has that many bytes. */
+static void
+fill_auth(struct entry *entry, const struct rte_crypto_auth_xform *xform,
+	  const struct request *request, uint64_t size)
+{
+	struct rte_crypto_sym_op *sym = mlx5sig_raw_header(&entry->op)->sym;
+	const uint64_t length =
+		size - request->offsets.ofs.auth.head - request->offsets.ofs.auth.tail;
+
+	if (xform->algo == RTE_CRYPTO_AUTH_NULL)
+		return;
+	sym->auth.data.offset = request->offsets.ofs.auth.head;
+	sym->auth.data.length = RTE_MIN(length, (uint64_t)UINT32_MAX);
+	sym->auth.digest.data = request->digest;
+	if (length > size || request->aad == NULL) {
+		sym->auth.data.length = 0;
+		spoil(entry, "it has no auth_iv, or its vectors are shorter than ofs leaves out");
+	} else {
+		memcpy(entry->op.iv, request->aad, PRM_GCM_IV_SIZE);
+	}
+}
+
 static inline void
 fill(struct mlx5sig_raw_ring *ring, struct entry *entry, struct rte_cryptodev_sym_session *header,
      const struct request *request)
@@ -133,9 +155,9 @@ fill(struct mlx5sig_raw_ring *ring, struct entry *entry, struct rte_cryptodev_sy
 	struct mlx5sig_vectors *buffers = entry->op.buffers;
 	struct rte_crypto_op *op = mlx5sig_raw_header(&entry->op);
 	struct rte_crypto_sym_op *sym = op->sym;
-	const uint64_t length =
-		copy_side(ring, &request->sgls[MLX5SIG_SOURCE], is_gcm, &buffers[MLX5SIG_SOURCE]) -
-		head - request->offsets.ofs.cipher.tail;
+	const uint64_t size =
+		copy_side(ring, &request->sgls[MLX5SIG_SOURCE], is_gcm, &buffers[MLX5SIG_SOURCE]);
+	const uint64_t length = size - head - request->offsets.ofs.cipher.tail;
 
 	if (!request->is_in_place)
 		copy_side(ring, &request->sgls[MLX5SIG_DESTINATION], is_gcm,
@@ -154,6 +176,10 @@ fill(struct mlx5sig_raw_ring *ring, struct entry *entry, struct rte_cryptodev_sy
 		sym->aead.aad.data = request->aad;
 	}
 	copy_values(entry, session, request->digest);
+	if (unlikely(session->xform.type == RTE_CRYPTO_SYM_XFORM_AUTH)) {
+		fill_auth(entry, &session->xform.auth, request, size);
+		return;
+	}
 	if (unlikely(length > UINT32_MAX))
 		spoil(entry, "its vectors are shorter than ofs leaves out, or longer than 4 GiB");
 	if (!is_gcm && session->xform.cipher.algo == RTE_CRYPTO_CIPHER_NULL)
@@ -222,8 +248,12 @@ enqueue_burst(void *qp, uint8_t *context, struct rte_crypto_sym_vec *vec,
 {
 	const struct mlx5sig_session *session =
 		CRYPTODEV_GET_SYM_SESS_PRIV(((struct context *)context)->session);
-	const bool is_gcm = session->xform.type == RTE_CRYPTO_SYM_XFORM_AEAD;
-	const bool has_iv = is_gcm || session->xform.cipher.algo != RTE_CRYPTO_CIPHER_NULL;
+	const struct rte_crypto_sym_xform *xform = &session->xform;
+	const bool is_gcm = xform->type == RTE_CRYPTO_SYM_XFORM_AEAD;
+	const bool has_tag = is_gcm || (xform->type == RTE_CRYPTO_SYM_XFORM_AUTH &&
+					xform->auth.algo != RTE_CRYPTO_AUTH_NULL);
+	const bool has_iv = is_gcm || (xform->type == RTE_CRYPTO_SYM_XFORM_CIPHER &&
+				       xform->cipher.algo != RTE_CRYPTO_CIPHER_NULL);
 	uint32_t i;
 
 	/* Callers leave the arrays that a session has no use for uninitialized. */
@@ -233,9 +263,9 @@ enqueue_burst(void *qp, uint8_t *context, struct rte_crypto_sym_vec *vec,
 			.is_in_place = vec->dest_sgl == NULL,
 			.offsets = offsets,
 			.iv = has_iv ? address_in(vec->iv, i) : NULL,
-			.digest = is_gcm || session->conf.size != 0 ? address_in(vec->digest, i) :
-								      NULL,
-			.aad = is_gcm ? address_in(vec->aad, i) : NULL,
+			.digest = has_tag || session->conf.size != 0 ? address_in(vec->digest, i) :
+								       NULL,
+			.aad = has_tag ? address_in(vec->aad, i) : NULL,
 			.user_data = user_data[i],
 		};
 

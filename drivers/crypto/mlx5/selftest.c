@@ -269,6 +269,30 @@ try_blocks(struct tester *tester, const struct mlx5sig_block_case *test)
 }
 
 static bool
+prepare_gmac(struct tester *tester, const struct mlx5sig_gcm_case *test, bool verifies)
+{
+	struct memory *memory = tester->memory;
+	const struct rte_crypto_auth_xform auth = {
+		.op = verifies ? RTE_CRYPTO_AUTH_OP_VERIFY : RTE_CRYPTO_AUTH_OP_GENERATE,
+		.algo = RTE_CRYPTO_AUTH_AES_GMAC,
+		.key = { memory->pattern, test->key_length },
+		.iv = { IV_OFFSET, PRM_GCM_IV_SIZE },
+		.digest_length = test->tag_length,
+	};
+	struct rte_crypto_sym_op *sym = tester->op->sym;
+
+	memcpy(tester->area->iv, memory->pattern, PRM_GCM_IV_SIZE);
+	mlx5sig_self_test_mbuf(sym->m_src, memory->pattern, test->aad_length, NULL);
+	sym->auth.data.offset = 0;
+	sym->auth.data.length = test->aad_length;
+	sym->auth.digest.data = memory->source;
+	return open_session(
+		tester,
+		&(struct rte_crypto_sym_xform){ .type = RTE_CRYPTO_SYM_XFORM_AUTH, .auth = auth },
+		NULL);
+}
+
+static bool
 prepare_gcm(struct tester *tester, const struct mlx5sig_gcm_case *test, bool decrypts)
 {
 	struct memory *memory = tester->memory;
@@ -285,6 +309,8 @@ prepare_gcm(struct tester *tester, const struct mlx5sig_gcm_case *test, bool dec
 			  } };
 	struct rte_crypto_sym_op *sym = tester->op->sym;
 
+	if (test->feature == MLX5SIG_FEATURE_GMAC)
+		return prepare_gmac(tester, test, decrypts);
 	memcpy(tester->area->iv, memory->pattern, PRM_GCM_IV_SIZE);
 	mlx5sig_self_test_mbuf(sym->m_src, decrypts ? memory->source : memory->pattern,
 			       test->length, NULL);
@@ -304,7 +330,7 @@ try_gcm(struct tester *tester, const struct mlx5sig_gcm_case *test)
 	enum mlx5sig_status status;
 
 	memset(memory->output, 0, test->length);
-	/* An engine that only refuses, as libgcrypt's does in FIPS mode, misleads nobody. */
+	/* An engine that refuses to encrypt, as libgcrypt's may in FIPS mode, can still decrypt. */
 	if (prepare_gcm(tester, test, false) && run(tester) == MLX5SIG_SUCCEEDED &&
 	    memcmp(memory->source, test->sealed, test->length + test->tag_length) != 0)
 		return "the ciphertext or the tag is wrong";
@@ -363,9 +389,12 @@ try_gcm_cases(struct tester *tester)
 					     caps->gcm_256_encrypt && caps->gcm_256_decrypt;
 		const bool has_tag =
 			test->tag_length == PRM_GCM_MAX_TAG ? caps->gcm_tag_128 : caps->gcm_tag_96;
+		const bool fits = (uint32_t)test->aad_length + test->length + test->tag_length <=
+				  tester->crypto->max_gcm_size;
+		const uint32_t needs = MLX5SIG_FEATURE_BIT(GCM) | RTE_BIT32(test->feature);
 
-		if (has_key && has_tag && tester->test.error == 0 &&
-		    !(missing_features(tester->crypto) & MLX5SIG_FEATURE_BIT(GCM)))
+		if (has_key && has_tag && fits && tester->test.error == 0 &&
+		    (needs & missing_features(tester->crypto)) == 0)
 			conclude(tester, test->feature, test->name, try_gcm(tester, test));
 	}
 }
@@ -421,7 +450,7 @@ mlx5sig_crypto_self_test(struct mlx5sig_crypto *crypto)
 	return end(&tester);
 }
 
-/* A key with another tag than the device's fails every op, and so says nothing of the adapter. */
+/* Only an op shows whether the tag inside a wrapped key is the device's. */
 static bool
 key_works(struct tester *tester)
 {
@@ -429,31 +458,64 @@ key_works(struct tester *tester)
 							    .cipher = MLX5SIG_CASE_ENCRYPT,
 							    .unit = 512 };
 
-	return prepare(tester, &one_unit, tester->memory->pattern, tester->memory->output) &&
-	       run(tester) == MLX5SIG_SUCCEEDED;
+	if (!prepare(tester, &one_unit, tester->memory->pattern, tester->memory->output))
+		return false;
+	/* One failure may be a passing fault. */
+	for (int attempt = 0; attempt < 2; attempt++)
+		if (run(tester) == MLX5SIG_SUCCEEDED)
+			return true;
+	return false;
+}
+
+static int
+try_key(struct mlx5sig_crypto *crypto, const struct rte_crypto_cipher_xform *cipher)
+{
+	struct tester tester;
+	bool works = false;
+	int ret;
+
+	if (begin(&tester, crypto)) {
+		tester.wrapped = cipher;
+		works = key_works(&tester);
+		if (works && crypto->awaits_key) {
+			try_block_cases(&tester, true);
+			crypto->awaits_key = tester.test.error != 0;
+		}
+	}
+	ret = end(&tester);
+	if (ret != 0)
+		return ret;
+	if (!works)
+		return MLX5SIG_FAIL(
+			EINVAL,
+			"%s: session refused: the adapter fails ops with this wrapped key; give the key tag that is inside it as the device argument keytag",
+			crypto->device->name);
+	memcpy(crypto->tried_key, cipher->key.data, cipher->key.length);
+	crypto->tried_key_size = cipher->key.length;
+	return 0;
+}
+
+/* Sessions come in pairs and are changed, so the same key is often asked about again. */
+static bool
+was_tried_last(const struct mlx5sig_crypto *crypto, const struct rte_crypto_cipher_xform *cipher)
+{
+	return cipher->key.data != NULL && cipher->key.length != 0 &&
+	       cipher->key.length == crypto->tried_key_size &&
+	       memcmp(cipher->key.data, crypto->tried_key, cipher->key.length) == 0;
 }
 
 int
 mlx5sig_crypto_self_test_key(struct mlx5sig_crypto *crypto,
 			     const struct rte_crypto_sym_xform *xform)
 {
-	struct tester tester;
 	int ret = 0;
 
 	if (!crypto->wrapped_keys || xform->type != RTE_CRYPTO_SYM_XFORM_CIPHER ||
 	    xform->cipher.algo != RTE_CRYPTO_CIPHER_AES_XTS)
 		return 0;
 	pthread_mutex_lock(&crypto->self_test_lock);
-	if (crypto->awaits_key) {
-		if (begin(&tester, crypto)) {
-			tester.wrapped = &xform->cipher;
-			if (key_works(&tester)) {
-				try_block_cases(&tester, true);
-				crypto->awaits_key = tester.test.error != 0;
-			}
-		}
-		ret = end(&tester);
-	}
+	if (!was_tried_last(crypto, &xform->cipher))
+		ret = try_key(crypto, &xform->cipher);
 	pthread_mutex_unlock(&crypto->self_test_lock);
 	return ret;
 }

@@ -45,7 +45,8 @@ struct mlx5sig_block_case {
 	uint8_t must_pass;
 };
 
-/* The same for AES-GCM. The IV, the AAD and the message all start the pattern. */
+/* The same for AES-GCM. The IV, the AAD and the message all start the pattern. A case for
+ * the feature GMAC has no message, and runs as an auth xform. */
 struct mlx5sig_gcm_case {
 	enum mlx5sig_feature feature;
 	const char *name;

@@ -130,10 +130,8 @@ mlx5sig_session_bind(struct mlx5sig_session *session, struct mlx5sig_crypto *cry
 	    __atomic_load_n(&session->refused_by, __ATOMIC_RELAXED) == serial)
 		return -ENOTSUP;
 	ret = test_key(crypto, session);
-	if (ret != 0)
-		return ret;
 	pthread_mutex_lock(&lock);
-	if (mlx5sig_find_binding(session, serial) == NULL) {
+	if (ret == 0 && mlx5sig_find_binding(session, serial) == NULL) {
 		ret = mlx5sig_binding_build(&built, crypto, session);
 		if (ret == 0) {
 			ret = add_binding(session, crypto, &built);
@@ -149,17 +147,22 @@ mlx5sig_session_bind(struct mlx5sig_session *session, struct mlx5sig_crypto *cry
 	return -ENOTSUP;
 }
 
+/* That member of the xform's cipher, auth or aead. */
+#define XFORM_MEMBER(xform, member) \
+	((xform)->type == RTE_CRYPTO_SYM_XFORM_AEAD ? &(xform)->aead.member : \
+	 (xform)->type == RTE_CRYPTO_SYM_XFORM_AUTH ? &(xform)->auth.member : \
+						      &(xform)->cipher.member)
+
 int
 mlx5sig_session_init(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto,
 		     const struct rte_crypto_sym_xform *xform,
 		     const struct rte_pmd_mlx5sig_conf *conf)
 {
-	const uint8_t **key = xform->type == RTE_CRYPTO_SYM_XFORM_AEAD ?
-				      &session->xform.aead.key.data :
-				      &session->xform.cipher.key.data;
+	const uint8_t **key;
 	int ret;
 
-	session->xform = *xform;
+	session->xform = mlx5sig_xform_of_chain(xform);
+	key = XFORM_MEMBER(&session->xform, key.data);
 	ret = rebind(session, crypto, conf);
 	if (ret == 0 && session->first.key != NULL) {
 		session->key = mlx5sig_secret_alloc(MLX5SIG_MAX_KEY_SIZE);
@@ -224,9 +227,7 @@ add_twin(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto)
 	memset(twin, 0, size);
 	twin->driver_id = mlx5sig_crypto_driver_id;
 	inner = CRYPTODEV_GET_SYM_SESS_PRIV(twin);
-	*(xform.type == RTE_CRYPTO_SYM_XFORM_AEAD ? &xform.aead.iv.offset :
-						    &xform.cipher.iv.offset) =
-		offsetof(struct mlx5sig_raw_op, iv);
+	*XFORM_MEMBER(&xform, iv.offset) = offsetof(struct mlx5sig_raw_op, iv);
 	ret = mlx5sig_session_init(inner, crypto, &xform, &conf);
 	inner->twin = twin;
 	/* Another lcore may have been faster. Release pairs with the acquire below. */
@@ -318,8 +319,9 @@ rte_pmd_mlx5sig_session_set(uint8_t dev_id, void *session, const struct rte_pmd_
 		return MLX5SIG_FAIL(EINVAL, "%s: the session was not created by this driver",
 				    dev->data->name);
 	if (ours->xform.type != RTE_CRYPTO_SYM_XFORM_CIPHER)
-		return CONF_FAIL(crypto, ENOTSUP,
-				 "signatures go with AES-XTS or the NULL cipher, not AES-GCM");
+		return CONF_FAIL(
+			crypto, ENOTSUP,
+			"signatures go with AES-XTS or the NULL cipher, not AES-GCM or authentication");
 	ret = mlx5sig_device_check_owner(crypto->device, "change a session");
 	if (ret == 0)
 		ret = check_sizes(crypto, &ours->xform.cipher, conf);

@@ -102,6 +102,8 @@ enum mlx5sig_algorithm {
 	MLX5SIG_NULL_CIPHER,
 	MLX5SIG_XTS,
 	MLX5SIG_GCM,
+	MLX5SIG_GMAC,
+	MLX5SIG_NULL_AUTH,
 };
 
 /* A session as one device runs it. */
@@ -117,7 +119,8 @@ struct mlx5sig_binding {
 	uint16_t iv_offset;
 	uint16_t aad_length;
 	uint8_t tag_length;
-	bool encrypts;
+	bool encrypts; /* or makes a GMAC */
+	bool has_null_cipher; /* chained with the GMAC */
 	uint8_t gcm_params[prm_gcm_params_size];
 };
 
@@ -145,6 +148,12 @@ mlx5sig_find_binding(const struct mlx5sig_session *session, uint64_t serial)
 	       unlikely(__atomic_load_n(&binding->serial, __ATOMIC_ACQUIRE) != serial))
 		binding = __atomic_load_n(&binding->next, __ATOMIC_ACQUIRE);
 	return binding;
+}
+
+static inline bool
+mlx5sig_only_authenticates(const struct mlx5sig_binding *binding)
+{
+	return binding->algorithm == MLX5SIG_GMAC || binding->algorithm == MLX5SIG_NULL_AUTH;
 }
 
 static inline bool
@@ -243,6 +252,8 @@ void mlx5sig_sessions_dismiss(struct mlx5sig_crypto *crypto);
 /* binding.c: sets all but the serial and next. A failure leaves no key behind. */
 int mlx5sig_binding_build(struct mlx5sig_binding *binding, struct mlx5sig_crypto *crypto,
 			  const struct mlx5sig_session *session);
+/* The xform that does a chain's work, if the other one is NULL. Otherwise the first, as it is. */
+struct rte_crypto_sym_xform mlx5sig_xform_of_chain(const struct rte_crypto_sym_xform *chain);
 /* The features that the self-test must have passed for an xform with that description. */
 uint32_t mlx5sig_features_of(enum mlx5sig_algorithm algorithm,
 			     const struct rte_pmd_mlx5sig_conf *conf);

@@ -39,6 +39,7 @@ static const char *const names[MLX5SIG_FEATURE_COUNT] = {
 	[MLX5SIG_FEATURE_METADATA] = "more-metadata",
 	[MLX5SIG_FEATURE_XTS_ANY_UNIT] = "aes-xts-on-any-unit",
 	[MLX5SIG_FEATURE_EMPTY_GCM] = "empty-gcm-messages",
+	[MLX5SIG_FEATURE_GMAC] = "aes-gmac",
 	[MLX5SIG_FEATURE_CODEC_CHAINS] = "chained-codec-buffers",
 	[MLX5SIG_FEATURE_CODEC_SUMS] = "codec-checksums",
 	[MLX5SIG_FEATURE_LZ4_SUMS] = "lz4-crc32-and-adler32",
