@@ -17,7 +17,8 @@ stock_env.set('BUSY_DEVICE', busy_device.full_path())
 stock_env.prepend('PYTHONPATH', test_python_path)
 stock_env.set('DRIVERS', drivers_build_dir)
 
-foreach name : ['autotest', 'compress_perf', 'crypto_perf', 'driver_name', 'tools']
+foreach name : ['autotest', 'bench_sig', 'compress_perf', 'crypto_perf', 'driver_name', 'guide',
+                'tools']
     test('stock_' + name, python,
             args: [pytest_args, files('test_' + name + '.py')],
             env: stock_env,

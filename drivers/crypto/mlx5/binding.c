@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-#include "qp.h"
+#include "bench.h"
 
 static bool
 is_in_range(const struct rte_crypto_param_range *range, size_t value)
@@ -82,11 +82,11 @@ configure_cipher(struct mlx5sig_binding *binding, const struct mlx5sig_session *
 				    args->has_data_unit && !session->is_self_test ?
 					    args->data_unit :
 					    xform->dataunit_len);
-	if (ret != 0)
-		return ret;
-	return mlx5sig_template_build(binding, &session->conf,
-				      session->is_self_test ? RTE_PMD_MLX5SIG_NONE :
-							      args->bench_kind);
+	if (ret == 0)
+		ret = mlx5sig_template_build(binding, &session->conf);
+	if (ret == 0 && session->conf.size == 0 && !session->is_self_test)
+		ret = mlx5sig_bench_bind(binding);
+	return ret;
 }
 
 static int

@@ -106,7 +106,7 @@ mlx5sig_chunk_advance(struct mlx5sig_op_state *state, const struct mlx5sig_wqe_t
 
 		if (format->signature.ref_counts)
 			first->ref_tags[side] += chunk.units;
-		if (tmpl->has_blocks && !tmpl->bench)
+		if (tmpl->has_blocks)
 			state->cursors[side].fields.address +=
 				(uint64_t)chunk.units * format->metadata_size;
 	}

@@ -155,9 +155,6 @@ measure_one_unit(struct posting *p, uint32_t length)
 	p->units = 1;
 	if (unlikely(length == 0))
 		return NO_DATA;
-	if ((p->shape & MLX5SIG_BENCH) &&
-	    (prm_selector_bytes(selector) != length || selector == PRM_SELECTOR_1M))
-		return UNIT_IS_NO_BLOCK;
 	return likely(selector != 0) ? 0 : ask_for_stealing(p, length, NO_SUCH_UNIT);
 }
 
@@ -285,11 +282,6 @@ list_fields(const struct posting *p, enum mlx5sig_side side)
 
 	if (!is_separate(p, side))
 		return 0;
-	if (p->shape & MLX5SIG_BENCH) {
-		*fields = (struct mlx5sig_sge){ (uintptr_t)p->qp->bench_fields.memory, 0,
-						p->qp->bench_fields.object.number };
-		return 0;
-	}
 	fields->address = (uintptr_t)given->fields;
 	fields->length =
 		(has_blocks(p) ? p->units : 1) * p->binding->tmpl.formats[side].metadata_size;
@@ -308,7 +300,7 @@ check_overlap(const struct posting *p, struct mlx5sig_hull read, struct mlx5sig_
 {
 	const struct mlx5sig_sge *old_fields = &p->state->cursors[SOURCE].fields;
 	const struct mlx5sig_sge *new_fields = &p->state->cursors[DESTINATION].fields;
-	const bool writes_fields = is_separate(p, DESTINATION) && !(p->shape & MLX5SIG_BENCH);
+	const bool writes_fields = is_separate(p, DESTINATION);
 	const bool reads_fields = is_separate(p, SOURCE) &&
 				  !(writes_fields && old_fields->address == new_fields->address &&
 				    old_fields->length == new_fields->length);
@@ -602,8 +594,6 @@ post_mkey(const struct posting *p, struct mlx5sig_sq *sq, struct mlx5sig_crypto_
 	bsf = post_umr(p, sq, &slot->mkeys[bsfs], &layout);
 	if (has_blocks(p)) {
 		slot->data_before = p->state->data_done;
-		if (p->shape & MLX5SIG_OP_IS_UNIT)
-			PRM_SET(prm_sig_bsf, bsf, mem_selector, p->state->first.selector);
 		start_blocks(p, sq, slot, side, PRM_DOMAIN_MEMORY, bsf);
 		start_blocks(p, sq, slot, !side, PRM_DOMAIN_WIRE, bsf);
 	} else if (p->shape & MLX5SIG_HAS_MESSAGE) {
@@ -948,9 +938,7 @@ post_shape(struct mlx5sig_crypto_qp *qp, const struct mlx5sig_binding *binding,
 	X(post_strip_separate, STRIPS | MLX5SIG_SEPARATE_SOURCE | MLX5SIG_MAPS_SOURCE) \
 	X(post_replace, STRIPS | ADDS) \
 	X(post_check, CHECKS) \
-	X(post_check_separate, CHECKS | MLX5SIG_SEPARATE_SOURCE) \
-	X(post_bench, MLX5SIG_BSF_BOTH | MLX5SIG_SIGNED_DESTINATION | MLX5SIG_SEPARATE_DESTINATION | \
-	      MLX5SIG_BENCH)
+	X(post_check_separate, CHECKS | MLX5SIG_SEPARATE_SOURCE)
 /* clang-format on */
 
 /* On x86 each has a copy for newer CPUs, which swap bytes as they store and copy more at once. */

@@ -2,6 +2,7 @@
 
 crypto_sources = files(
         'auth.c',
+        'bench.c',
         'binding.c',
         'chunk.c',
         'dek.c',

@@ -8,11 +8,11 @@
 
 #include <rte_lcore.h>
 
+#include "bench.h"
 #include "dev/caps.h"
 #include "pmd/glue.h"
 #include "raw.h"
 
-#define BENCH_KINDS "none|t10dif|t10dif-ip|crc32|crc32c|crc64"
 #define CRYPTO_MODES "full_capable|ipsec_opt"
 /* SPDK sets up every queue pair that a device offers, and counts them in 8 bits. */
 #define DEFAULT_QUEUE_PAIRS 16
@@ -29,7 +29,8 @@
 	ARG("keytag", "<n>", mlx5sig_arg_u64(arg, 0, UINT64_MAX, &args->keytag)) \
 	ARG("max_segs_num", "<n>", mlx5sig_arg_u32(arg, 1, UINT16_MAX, &args->max_segments)) \
 	ARG("data_unit", "<n>", set_data_unit(args, arg)) \
-	ARG("bench_sig", BENCH_KINDS, set_bench_kind(args, arg)) \
+	ARG("bench_sig", MLX5SIG_BENCH_KINDS, mlx5sig_arg_choice(arg, MLX5SIG_BENCH_KINDS, &args->bench_kind)) \
+	ARG("bench_job", MLX5SIG_BENCH_JOBS, mlx5sig_arg_choice(arg, MLX5SIG_BENCH_JOBS, &args->bench_job)) \
 	ARG("max_nb_queue_pairs", "<n>", mlx5sig_arg_u32(arg, 1, MAX_QUEUE_PAIRS, &args->max_queue_pairs)) \
 	ARG("algo", "0|1", set_algo(args, arg)) \
 	ARG("crypto_mode", CRYPTO_MODES, set_crypto_mode(args, arg))
@@ -53,16 +54,6 @@ set_data_unit(struct mlx5sig_crypto_args *args, struct mlx5sig_arg *arg)
 	    (args->data_unit != 0 && args->data_unit < PRM_AES_BLOCK))
 		return mlx5sig_arg_refuse(arg, "give 16 to 1048576, or 0 for the whole op");
 	return 0;
-}
-
-static int
-set_bench_kind(struct mlx5sig_crypto_args *args, struct mlx5sig_arg *arg)
-{
-	uint32_t kind = 0;
-	const int ret = mlx5sig_arg_choice(arg, BENCH_KINDS, &kind);
-
-	args->bench_kind = kind;
-	return ret;
 }
 
 /* DPDK's own mlx5 driver has XTS with 0 and GCM with 1. Here 1 leaves XTS on. */
@@ -316,6 +307,10 @@ create_cryptodev(struct rte_device *shown, struct mlx5sig_crypto *crypto)
 		crypto->args.ipsec_opt ? mlx5sig_ipsec_enqueue_burst : mlx5sig_enqueue_burst;
 	dev->dequeue_burst =
 		crypto->args.ipsec_opt ? mlx5sig_ipsec_dequeue_burst : mlx5sig_dequeue_burst;
+	if (crypto->args.bench_kind != RTE_PMD_MLX5SIG_NONE) {
+		dev->enqueue_burst = mlx5sig_bench_enqueue_burst;
+		dev->dequeue_burst = mlx5sig_bench_dequeue_burst;
+	}
 	dev->feature_flags =
 		RTE_CRYPTODEV_FF_SYMMETRIC_CRYPTO | RTE_CRYPTODEV_FF_SYM_RAW_DP |
 		RTE_CRYPTODEV_FF_SYM_OPERATION_CHAINING |

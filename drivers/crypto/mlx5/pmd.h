@@ -18,9 +18,8 @@
 #define MLX5SIG_PASS_ENTRIES 4
 /* Each slot has this much after its GCM metadata, for the engine's unwanted copy of the AAD. */
 #define MLX5SIG_SLOT_AAD_SIZE 64
-/* The most data in one group. Its wire bytes fit the sink, and its fields the bench buffer. */
+/* The most data in one group. Its wire bytes fit the sink. */
 #define MLX5SIG_MAX_GROUP_DATA (MLX5SIG_SINK_SIZE / 2)
-#define MLX5SIG_BENCH_FIELDS_SIZE (MLX5SIG_MAX_GROUP_DATA / 512 * 8)
 
 struct mlx5sig_crypto_args {
 	uint64_t keytag;
@@ -33,7 +32,8 @@ struct mlx5sig_crypto_args {
 	bool has_credential;
 	bool xts_only; /* algo=0 */
 	bool ipsec_opt;
-	enum rte_pmd_mlx5sig_kind bench_kind;
+	uint32_t bench_kind; /* enum rte_pmd_mlx5sig_kind */
+	uint32_t bench_job; /* enum mlx5sig_bench_job */
 	uint8_t credential[PRM_WRAPPED_CREDENTIAL_SIZE];
 };
 

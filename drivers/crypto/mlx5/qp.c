@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 
+#include "bench.h"
 #include "passes/passes.h"
 #include "peer/remote.h"
 #include "pmd/glue.h"
@@ -132,7 +133,7 @@ destroy_one(struct mlx5sig_crypto_qp *qp)
 	for (size_t slot = 0; slot < RTE_DIM(qp->slots); slot++)
 		mlx5sig_slot_destroy(device, &qp->slots[slot]);
 	mlx5sig_mkey_pool_destroy(&qp->queue, &qp->pool);
-	mlx5sig_umem_free(device, &qp->bench_fields);
+	mlx5sig_bench_ring_destroy(qp->bench);
 	mlx5sig_stages_drop(qp);
 	mlx5sig_passes_destroy(qp);
 	free(qp->raw);
@@ -168,9 +169,8 @@ mlx5sig_crypto_qp_create(struct mlx5sig_crypto *crypto, struct mlx5sig_queue_con
 				       prm_gcm_metadata_size + MLX5SIG_SLOT_AAD_SIZE, conf.socket);
 	if (ret == 0)
 		ret = fill_slots(queue);
-	if (ret == 0 && crypto->args.bench_kind != RTE_PMD_MLX5SIG_NONE)
-		ret = mlx5sig_umem_alloc(crypto->device, MLX5SIG_BENCH_FIELDS_SIZE, conf.socket,
-					 MLX5SIG_UMEM_DATA, &qp->bench_fields);
+	if (ret == 0)
+		ret = mlx5sig_bench_ring_create(qp);
 	if (ret != 0) {
 		mlx5sig_crypto_qp_destroy(qp);
 		return ret;

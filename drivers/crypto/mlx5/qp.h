@@ -83,7 +83,7 @@ struct mlx5sig_crypto_qp {
 	uint32_t messages; /* posted so far; it picks the next message_psv */
 	struct mlx5sig_crypto_slot slots[MLX5SIG_MAX_SLOTS];
 	struct mlx5sig_mkey_pool pool;
-	struct mlx5sig_umem bench_fields;
+	struct mlx5sig_bench_ring *bench; /* NULL without bench_sig */
 	uint32_t mkeys_qpn; /* what the slots' mkeys were made with: see struct mlx5sig_mkey_spec */
 	struct mlx5sig_bound_keys *bound; /* NULL until keys are reserved */
 	struct rte_cryptodev *dev; /* once it has been connected */

@@ -443,6 +443,9 @@ mlx5sig_raw_configure(struct rte_cryptodev *dev, uint16_t qp_id,
 	    header->driver_id != dev->driver_id)
 		return MLX5SIG_FAIL(EINVAL, "%s: raw ops need a symmetric session of this driver",
 				    dev->data->name);
+	if (qp->bench != NULL)
+		return MLX5SIG_FAIL(ENOTSUP, "%s: raw ops cannot run with bench_sig; leave it out",
+				    dev->data->name);
 	ret = mlx5sig_session_for_raw_ops(CRYPTODEV_GET_SYM_SESS_PRIV(header), qp->crypto, &twin);
 	if (ret == 0 && qp->raw == NULL)
 		ret = create_ring(qp);

@@ -29,10 +29,6 @@ mlx5sig_refuse(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op,
 	case NO_DATA:
 		return REFUSE("its length is %u, which leaves no data",
 			      op->sym->cipher.data.length);
-	case UNIT_IS_NO_BLOCK:
-		return REFUSE(
-			"bench_sig needs data units that are blocks, not %u bytes; add the device argument data_unit=512",
-			length);
 	case NO_SUCH_UNIT:
 		return REFUSE(
 			"the adapter has no data unit of %u bytes; it takes %s up to 1 MiB", length,

@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "bench.h"
 #include "raw.h"
 #include "util/secret.h"
 
@@ -52,6 +53,7 @@ unbind_all(struct mlx5sig_session *session)
 
 		if (binding->key != NULL && has_device(binding))
 			mlx5sig_key_put(binding->crypto, binding->key);
+		mlx5sig_bench_unbind(binding->bench);
 		if (binding != &session->first)
 			mlx5sig_secret_free(binding, sizeof(*binding));
 		binding = next;
@@ -112,6 +114,7 @@ add_binding(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto,
 		__atomic_store_n(&place->next, more, __ATOMIC_RELEASE);
 		place = more;
 	}
+	mlx5sig_bench_unbind(place->bench);
 	place->tmpl = built->tmpl;
 	memcpy(RTE_PTR_ADD(place, tail), RTE_PTR_ADD(built, tail), sizeof(*place) - tail);
 	__atomic_store_n(&place->serial, crypto->device->serial, __ATOMIC_RELEASE);
@@ -137,6 +140,8 @@ mlx5sig_session_bind(struct mlx5sig_session *session, struct mlx5sig_crypto *cry
 			ret = add_binding(session, crypto, &built);
 			if (ret != 0 && built.key != NULL)
 				mlx5sig_key_put(crypto, built.key);
+			if (ret != 0)
+				mlx5sig_bench_unbind(built.bench);
 		}
 	}
 	pthread_mutex_unlock(&lock);

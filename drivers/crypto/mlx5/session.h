@@ -28,13 +28,12 @@ enum mlx5sig_shape {
 	MLX5SIG_HAS_VALUES = 1 << 8, /* ops have a struct rte_pmd_mlx5sig_op */
 	MLX5SIG_HAS_MESSAGE = 1 << 9, /* the signature is one CRC for the op */
 	MLX5SIG_OP_IS_UNIT = 1 << 10, /* the session has no data unit size */
-	MLX5SIG_BENCH = 1 << 11,
-	MLX5SIG_FENCED_UMR = 1 << 12,
-	MLX5SIG_NO_STRIDES = 1 << 13, /* there are separate fields, but no strided blocks */
-	MLX5SIG_IN_PASSES = 1 << 14, /* see passes/passes.h; an op's length can also ask for it */
+	MLX5SIG_FENCED_UMR = 1 << 11,
+	MLX5SIG_NO_STRIDES = 1 << 12, /* there are separate fields, but no strided blocks */
+	MLX5SIG_IN_PASSES = 1 << 13, /* see passes/passes.h; an op's length can also ask for it */
 	/* These are an op's own: the side that the mkey does not map is on the wire. */
-	MLX5SIG_REMOTE = 1 << 15,
-	MLX5SIG_BINDS = 1 << 16, /* and someone else posts the RDMA */
+	MLX5SIG_REMOTE = 1 << 14,
+	MLX5SIG_BINDS = 1 << 15, /* and someone else posts the RDMA */
 };
 
 /* The format of the source or the destination, as the data path needs it. */
@@ -95,7 +94,6 @@ struct mlx5sig_wqe_template {
 	bool has_blocks;
 	bool has_message;
 	bool check_only;
-	bool bench; /* the destination's fields go to the queue's own buffer */
 };
 
 enum mlx5sig_algorithm {
@@ -122,6 +120,7 @@ struct mlx5sig_binding {
 	bool encrypts; /* or makes a GMAC */
 	bool has_null_cipher; /* chained with the GMAC */
 	uint8_t gcm_params[prm_gcm_params_size];
+	struct mlx5sig_bench *bench; /* NULL unless its ops have stand-ins: see bench.c */
 };
 
 /*
@@ -261,8 +260,8 @@ uint32_t mlx5sig_features_of(enum mlx5sig_algorithm algorithm,
 /* enqueue.c */
 mlx5sig_instance_t *mlx5sig_instance_for(unsigned int shape);
 
-/* template.c: sets binding->tmpl. bench_kind applies only if conf is all zeros. */
-int mlx5sig_template_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
-			   enum rte_pmd_mlx5sig_kind bench_kind);
+/* template.c: sets binding->tmpl. */
+int mlx5sig_template_build(struct mlx5sig_binding *binding,
+			   const struct rte_pmd_mlx5sig_conf *conf);
 
 #endif

@@ -252,7 +252,7 @@ size_groups(const struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_
 	const bool one_unit = (is_xts && !counts_tweaks) ||
 			      (has_separate_fields && caps->strided_blocks_disabled);
 
-	if (tmpl->has_blocks && !tmpl->bench)
+	if (tmpl->has_blocks)
 		tmpl->unit_size = conf->block_size;
 	else
 		tmpl->unit_size = is_xts ? binding->data_unit : 1;
@@ -287,29 +287,18 @@ shape_of(const struct mlx5sig_wqe_template *tmpl, const struct prm_caps *caps)
 	shape |= tmpl->op_offset != 0 ? MLX5SIG_HAS_VALUES : 0;
 	shape |= tmpl->has_message ? MLX5SIG_HAS_MESSAGE : 0;
 	shape |= tmpl->unit_size == 0 ? MLX5SIG_OP_IS_UNIT : 0;
-	shape |= tmpl->bench ? MLX5SIG_BENCH : 0;
 	shape |= caps->umr_fence != PRM_UMR_FENCE_NONE ? MLX5SIG_FENCED_UMR : 0;
 	return shape;
 }
 
 int
-mlx5sig_template_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf,
-		       enum rte_pmd_mlx5sig_kind bench_kind)
+mlx5sig_template_build(struct mlx5sig_binding *binding, const struct rte_pmd_mlx5sig_conf *conf)
 {
 	const bool is_xts = binding->algorithm == MLX5SIG_XTS;
-	struct rte_pmd_mlx5sig_conf plain = { 0 };
 	struct mlx5sig_wqe_template tmpl = { 0 };
 	uint32_t unit = 0;
 	int ret = 0;
 
-	tmpl.bench = conf->size == 0 && is_xts && bench_kind != RTE_PMD_MLX5SIG_NONE;
-	if (tmpl.bench) {
-		conf = &plain;
-		/* If the op is the unit, each op puts its own size in place of this one. */
-		plain.block_size = binding->data_unit != 0 ? binding->data_unit : SMALLEST_BLOCK;
-		plain.dst.kind = bench_kind;
-		plain.dst.flags = RTE_PMD_MLX5SIG_FORMAT_SEPARATE;
-	}
 	for (enum mlx5sig_side side = 0; side < MLX5SIG_SIDES; side++) {
 		const unsigned int kind = format_of(conf, side)->kind;
 
