@@ -18,6 +18,11 @@
 extern "C" {
 #endif
 
+/** A release as a number that grows, for the preprocessor too. */
+#define RTE_PMD_MLX5SIG_VERSION_NUM(major, minor, patch) ((major) << 16 | (minor) << 8 | (patch))
+/** The release of these headers. Compare it with RTE_PMD_MLX5SIG_VERSION_NUM(). */
+#define RTE_PMD_MLX5SIG_VERSION RTE_PMD_MLX5SIG_VERSION_NUM(0, 1, 0)
+
 /** What follows each block. */
 enum rte_pmd_mlx5sig_kind {
 	RTE_PMD_MLX5SIG_NONE,
