@@ -20,7 +20,7 @@ cd "$work"
 export CCACHE_DIR=$work/cache
 
 quietly() {
-	"$@" &>"$work/log" || { cat "$work/log" && false; }
+	"$@" &>log || { cat log && false; }
 }
 
 # install_from SOURCE PREFIX
@@ -92,6 +92,33 @@ use_prm_library() {
 	"$prefix/bin/softhca-run" ./post_static >/dev/null
 }
 
+# use_build_tools PREFIX shared|static: the installed examples' own projects, which find the
+# libraries at run time without help.
+use_build_tools() {
+	local prefix=$1 examples=$1/share/doc/mlx5sig/examples is_static=false build program
+	local eal=(--no-huge -m 128 --no-pci --no-shconf --no-telemetry)
+	echo "== Link $prefix $2 with meson and CMake"
+	export PKG_CONFIG_PATH=$prefix/lib/pkgconfig:${PKG_CONFIG_PATH-}
+	[[ $2 == shared ]] || is_static=true
+	test -f "$examples/../doc/guide/install.md"
+	quietly meson setup -Dprefer_static=$is_static -Ddebug=false meson "$examples"
+	quietly cmake -G Ninja -DSTATIC=$is_static -B cmake -S "$examples"
+	for build in meson cmake; do
+		quietly ninja -C $build gcm_message post_wqes
+		# It calls neither driver by name, and must have both.
+		quietly $build/gcm_message "${eal[@]}" --vdev crypto_mlx5sig --vdev compress_mlx5sig
+		quietly "$prefix/bin/softhca-run" $build/gcm_message "${eal[@]}" --vdev crypto_mlx5sig,ibdev=mlx5_0
+		quietly "$prefix/bin/softhca-run" $build/post_wqes
+		for program in gcm_message post_wqes; do
+			if $is_static; then
+				[[ $(readelf -d $build/$program) != *@(librte_|libsofthca|libmlx5sig)* ]]
+			else
+				[[ $(readelf -d $build/$program) == *NEEDED*mlx5sig* ]]
+			fi
+		done
+	done
+}
+
 git clone -q "file://$root" clone
 install_from clone "$work/from-git"
 quietly meson dist -C clone/build --no-tests --formats gztar
@@ -99,15 +126,17 @@ mkdir tarball
 tar -xf clone/build/meson-dist/*.tar.gz -C tarball --strip-components 1
 install_from tarball "$work/from-tarball"
 check_dpdk_prefix tarball
-cp tarball/examples/{protect_blocks,post_wqes}.c .
+cp from-tarball/share/doc/mlx5sig/examples/{protect_blocks,post_wqes}.c .
 rm -rf clone tarball
 
 as_user=()
 ((EUID != 0)) || as_user=(setpriv --reuid nobody --regid nogroup --clear-groups)
+declare -A linking=([git]=shared [tarball]=static)
 for source in git tarball; do
 	mkdir -m 777 "use-$source"
-	env -C "use-$source" TMPDIR="$work/use-$source" "${as_user[@]}" \
-		bash -euo pipefail -c "$(declare -f use use_prm_library); use \"\$1\"; use_prm_library \"\$1\"" \
-		- "$work/from-$source"
+	env -C "use-$source" CCACHE_DISABLE=1 TMPDIR="$work/use-$source" "${as_user[@]}" \
+		bash -euo pipefail -c "$(declare -f quietly use use_prm_library use_build_tools)
+			use \"\$1\"; use_prm_library \"\$1\"; use_build_tools \"\$@\"" \
+		- "$work/from-$source" "${linking[$source]}"
 done
 echo "Both installations work."
