@@ -28,6 +28,15 @@ foreach subject : ['address', 'auth', 'bursts', 'devices', 'faults', 'fips', 'fi
     endif
 endforeach
 
+foreach subject : ['death', 'scheduler']
+    test(subject, executable('test_' + subject, 'test_' + subject + '.c',
+                    include_directories: driver_includes,
+                    link_with: crypto_test_lib,
+                    dependencies: crypto_test_deps),
+            suite: 'crypto',
+            timeout: 300)
+endforeach
+
 test('card', softhca_run, args: executable('test_card', 'test_card.c', link_with: crypto_test_lib,
                 dependencies: [crypto_test_deps, ibverbs]),
         suite: 'devx')

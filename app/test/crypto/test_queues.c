@@ -181,7 +181,9 @@ bad_op_comes_back_in_order_and_harms_no_other(void **state __rte_unused)
 			give_flaw(trial_op(bad), pass / 3, foreign, hole);
 			ops_enqueue(dev, batch_ops(batch), 8);
 			ops_collect(dev, batch.ops, 8);
-			batch_check_but(batch, bad, INVALID_ARGS);
+			batch_check_but(batch, bad,
+					pass / 3 <= FOREIGN_SESSION ? INVALID_SESSION :
+								      INVALID_ARGS);
 		}
 		assert_int_equal(device_stats(dev).enqueue_err_count, 3 * FLAW_COUNT);
 		assert_int_equal(device_stats(dev).dequeue_err_count, 0);

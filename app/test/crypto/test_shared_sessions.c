@@ -127,15 +127,27 @@ device_that_cannot_run_a_session_refuses_its_ops_alone(void **state __rte_unused
 	op->sym->m_src = chain_new(plain, 64, NULL);
 	op->sym->aead.data.length = 64;
 	op->sym->aead.digest.data = scratch_alloc(16);
-	assert_int_equal(op_run(other, op), INVALID_ARGS);
+	assert_int_equal(op_run(other, op), INVALID_SESSION);
 	assert_logged(other->name, "AES-GCM");
-	assert_int_equal(op_run(other, op), INVALID_ARGS);
+	assert_int_equal(op_run(other, op), INVALID_SESSION);
 	assert_int_equal(device_counters(other).keys, 0);
 	RUN(other, XTS_JOB, .len = 512);
 	assert_int_equal(op_run(home, op), SUCCESS);
 	ref_gcm_encrypt(counting_key, 32, op_iv(op), NULL, 0, plain, sealed, 64, tag);
 	assert_memory_equal(chain_bytes(op->sym->m_src, 64), sealed, 64);
 	assert_memory_equal(op->sym->aead.digest.data, tag, 16);
+}
+
+static void
+freed_session_is_invalid(void **state __rte_unused)
+{
+	struct device *dev = device_open("", 8);
+	struct trial *trial = TRIAL(dev, XTS_JOB, .len = 512);
+	struct rte_crypto_op *op = trial_op(trial);
+
+	sessions_free(dev);
+	op_run(dev, op);
+	trial_check_untouched(trial, INVALID_SESSION);
 }
 
 static void
@@ -202,6 +214,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(session_keeps_its_key_when_its_device_is_plugged_again),
 	TEST(session_may_be_freed_after_its_device_has_gone),
 	TEST(device_that_cannot_run_a_session_refuses_its_ops_alone),
+	TEST(freed_session_is_invalid),
 	TEST(failure_to_make_the_key_fails_one_op),
 	TEST(threads_bring_many_keys_to_their_devices_at_once),
 };

@@ -17,9 +17,11 @@ common_sources = files(
         'pmd/api.c',
         'pmd/devargs.c',
         'pmd/glue.c',
+        'pmd/hint.c',
         'pmd/probe.c',
         'pmd/registry.c',
         'pmd/telemetry.c',
+        'pmd/view.c',
 )
 wqe_sources = files('wqe/bsf.c', 'wqe/send.c')
 common_sources += wqe_sources

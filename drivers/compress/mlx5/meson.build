@@ -4,5 +4,6 @@ compress_sources = files(
         'pmd.c',
         'qp.c',
         'selftest.c',
+        'view.c',
         'xform.c',
 )

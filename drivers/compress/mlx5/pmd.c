@@ -12,8 +12,6 @@
 #include "dev/caps.h"
 #include "pmd/glue.h"
 
-#define MAX_QUEUE_PAIRS 1024
-
 RTE_LOG_REGISTER(compress_mlx5sig_logtype, pmd.compress.mlx5sig, NOTICE)
 
 /* DPDK's own mlx5 drivers share one list of arguments, so max_segs_num is often in it. */
@@ -86,7 +84,7 @@ dev_infos_get(struct rte_compressdev *dev, struct rte_compressdev_info *info)
 {
 	info->feature_flags = dev->feature_flags;
 	info->capabilities = mlx5sig_compress_of(dev)->capabilities;
-	info->max_nb_queue_pairs = MAX_QUEUE_PAIRS;
+	info->max_nb_queue_pairs = MLX5SIG_MAX_QUEUE_PAIRS;
 }
 
 static void
@@ -115,6 +113,26 @@ static struct rte_compressdev_ops dev_ops = {
 	.private_xform_free = mlx5sig_xform_free,
 };
 
+/*
+ * As a secondary process probes, the library overwrites the name and state in a device's memzone.
+ * So the data moves out of there. What is left has no dev_private, by which view.c knows it.
+ */
+struct dev_private {
+	struct mlx5sig_compress *compress; /* first, for mlx5sig_compress_of() */
+	struct rte_compressdev_data data;
+};
+
+static void
+set_private(struct rte_compressdev *dev, struct mlx5sig_compress *compress)
+{
+	struct dev_private *own = dev->data->dev_private;
+
+	*own = (struct dev_private){ compress, *dev->data };
+	dev->data->dev_private = NULL;
+	dev->data = &own->data;
+	compress->dev = dev;
+}
+
 static int
 create_compressdev(struct rte_device *shown, struct mlx5sig_compress *compress)
 {
@@ -122,13 +140,13 @@ create_compressdev(struct rte_device *shown, struct mlx5sig_compress *compress)
 	struct rte_compressdev_pmd_init_params params = { .socket_id =
 								  (int)device->args.socket_id };
 	struct rte_compressdev *dev = rte_compressdev_pmd_create(
-		device->name, shown, sizeof(struct mlx5sig_compress *), &params);
+		device->name, shown, sizeof(struct dev_private), &params);
 
 	if (dev == NULL)
 		return MLX5SIG_FAIL(ENOMEM,
 				    "%s: cannot make a compressdev of that name on socket %d",
 				    device->name, params.socket_id);
-	*(struct mlx5sig_compress **)dev->data->dev_private = compress;
+	set_private(dev, compress);
 	dev->dev_ops = &dev_ops;
 	dev->enqueue_burst = mlx5sig_compress_enqueue;
 	dev->dequeue_burst = mlx5sig_compress_dequeue;
@@ -167,7 +185,7 @@ free_device_data(uint8_t id)
 {
 	char name[RTE_MEMZONE_NAMESIZE];
 
-	snprintf(name, sizeof(name), "rte_compressdev_data_%u", id);
+	snprintf(name, sizeof(name), MLX5SIG_COMPRESS_MEMZONE "%u", id);
 	rte_memzone_free(rte_memzone_lookup(name));
 }
 
@@ -188,19 +206,29 @@ static int
 destroy(void *priv)
 {
 	const struct mlx5sig_compress *compress = priv;
-	struct rte_compressdev *dev = rte_compressdev_pmd_get_named_dev(compress->device->name);
-	uint8_t id;
+	struct rte_compressdev *dev = compress->dev;
+	const uint8_t id = dev->data->dev_id;
 	int ret;
 
-	if (dev == NULL)
-		return -ENODEV;
-	id = dev->data->dev_id;
 	close_for_good(dev);
 	ret = rte_compressdev_pmd_destroy(dev);
 	if (ret != 0)
 		return ret;
 	free_device_data(id);
 	return 0;
+}
+
+static void
+describe(const void *priv, struct mlx5sig_report *report)
+{
+	const struct mlx5sig_compress *compress = priv;
+
+	static_assert(sizeof(compress->capabilities) <= sizeof(report->capabilities), "they fit");
+	report->activity.queue_pairs = compress->dev->data->nb_queue_pairs;
+	report->activity.is_started = compress->dev->data->dev_started;
+	report->feature_flags = compress->dev->feature_flags;
+	report->max_queue_pairs = MLX5SIG_MAX_QUEUE_PAIRS;
+	memcpy(report->capabilities, compress->capabilities, sizeof(compress->capabilities));
 }
 
 static const struct mlx5sig_pmd pmd = {
@@ -210,6 +238,8 @@ static const struct mlx5sig_pmd pmd = {
 	.set_arg = set_arg,
 	.create = create,
 	.destroy = destroy,
+	.describe = describe,
+	.view_ops = &mlx5sig_compress_view_ops,
 };
 
 static int
@@ -230,6 +260,13 @@ static struct rte_vdev_driver vdev_driver = {
 	.dma_map = mlx5sig_dma_map,
 	.dma_unmap = mlx5sig_dma_unmap,
 };
+
+RTE_INIT(offer_hint)
+{
+	static struct mlx5sig_hint hint = { .driver = "compress_mlx5sig", .class = "compress" };
+
+	rte_vdev_add_custom_scan(mlx5sig_pmd_hint, &hint);
+}
 
 MLX5SIG_PMD_INFO(compress_mlx5sig, MLX5SIG_PMD_USAGE(ARG_TABLE));
 RTE_PMD_REGISTER_VDEV(compress_mlx5sig, vdev_driver);

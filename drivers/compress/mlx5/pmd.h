@@ -10,8 +10,13 @@
 #include "mlx5/compat.h"
 #include "queue/mmo.h"
 
+#define MLX5SIG_MAX_QUEUE_PAIRS 1024
+/* With a device's id, the name of the memzone that the library makes for its data. */
+#define MLX5SIG_COMPRESS_MEMZONE "rte_compressdev_data_"
+
 struct mlx5sig_compress {
 	struct mlx5sig_device *device;
+	struct rte_compressdev *dev;
 	uint32_t log_block_size;
 	struct rte_compressdev_capabilities capabilities[4]; /* NULL, Deflate, LZ4 and the end */
 };
@@ -32,6 +37,9 @@ mlx5sig_compress_of(const struct rte_compressdev *dev)
 {
 	return *(struct mlx5sig_compress **)dev->data->dev_private;
 }
+
+/* view.c */
+extern const struct mlx5sig_view_ops mlx5sig_compress_view_ops;
 
 /* xform.c */
 /* False if the adapter has none of the engines. */

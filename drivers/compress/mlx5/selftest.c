@@ -216,7 +216,8 @@ int
 mlx5sig_compress_self_test(struct mlx5sig_compress *compress)
 {
 	/* The smallest blocks would make the text grow past the room. */
-	struct mlx5sig_compress settings = { compress->device, PRM_MAX_LOG_BLOCK };
+	struct mlx5sig_compress settings = { .device = compress->device,
+					     .log_block_size = PRM_MAX_LOG_BLOCK };
 	struct tester tester = { .compress = &settings };
 
 	if (mlx5sig_self_test_begin(&tester.test, compress->device, sizeof(struct memory)) == 0)

@@ -133,8 +133,12 @@ finish_op(void *generic, enum mlx5sig_status status)
 	} else if (status == MLX5SIG_CHECK_FAILED) {
 		op->status = RTE_CRYPTO_OP_STATUS_AUTH_FAILED;
 	} else {
-		op->status = status == MLX5SIG_REFUSED ? RTE_CRYPTO_OP_STATUS_INVALID_ARGS :
-							 RTE_CRYPTO_OP_STATUS_ERROR;
+		if (status == MLX5SIG_BAD_SESSION)
+			op->status = RTE_CRYPTO_OP_STATUS_INVALID_SESSION;
+		else if (status == MLX5SIG_REFUSED)
+			op->status = RTE_CRYPTO_OP_STATUS_INVALID_ARGS;
+		else
+			op->status = RTE_CRYPTO_OP_STATUS_ERROR;
 		clear_results(op);
 	}
 }

@@ -994,11 +994,12 @@ bind_session(struct mlx5sig_crypto_qp *qp, struct rte_crypto_op *op)
 	int ret;
 
 	if (!mlx5sig_op_has_session(op))
-		return MLX5SIG_OP_FAIL(&qp->queue, EINVAL,
+		return MLX5SIG_OP_FAIL(&qp->queue,
+				       op->type == RTE_CRYPTO_OP_TYPE_SYMMETRIC ? ENOKEY : EINVAL,
 				       "it needs a symmetric session of this driver");
 	ret = mlx5sig_session_bind(mlx5sig_session_of(op), qp->crypto);
 	if (ret != 0)
-		return MLX5SIG_OP_FAIL(&qp->queue, ret == -ENOTSUP ? EINVAL : EIO,
+		return MLX5SIG_OP_FAIL(&qp->queue, ret == -ENOTSUP ? ENOKEY : EIO,
 				       "this device cannot run its session");
 	return 0;
 }

@@ -3,10 +3,25 @@
 /* The numbers that DPDK gives this driver. Most files need them, and none should need pmd.c. */
 
 #include "pmd.h"
+#include "pmd/view.h"
 
 RTE_LOG_REGISTER(crypto_mlx5sig_logtype, pmd.crypto.mlx5sig, NOTICE)
 
 uint8_t mlx5sig_crypto_driver_id;
+
+int
+mlx5sig_cryptodev_get(uint8_t dev_id, const char *action, struct rte_cryptodev **found)
+{
+	struct rte_cryptodev *dev =
+		rte_cryptodev_is_valid_dev(dev_id) ? rte_cryptodev_pmd_get_dev(dev_id) : NULL;
+
+	if (dev == NULL || dev->driver_id != mlx5sig_crypto_driver_id)
+		return MLX5SIG_FAIL(ENODEV, "cryptodev %u is not a crypto_mlx5sig device", dev_id);
+	*found = dev;
+	if (rte_eal_process_type() != RTE_PROC_PRIMARY)
+		return mlx5sig_view_refuse(dev->data->name, action);
+	return mlx5sig_device_check_owner(mlx5sig_crypto_of(dev)->device, action);
+}
 
 /* The stock driver has this name in cryptodev's list of ids, and mlx5_pci on its bus. */
 static const struct rte_driver stock_driver = { .name = "crypto_mlx5" };

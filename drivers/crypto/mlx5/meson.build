@@ -27,6 +27,7 @@ crypto_sources = files(
         'selftest_cases.c',
         'session.c',
         'template.c',
+        'view.c',
 )
 
 install_headers('rte_pmd_mlx5sig.h')

@@ -10,6 +10,7 @@
 
 #include "bench.h"
 #include "dev/caps.h"
+#include "mlx5/compat.h"
 #include "pmd/glue.h"
 #include "raw.h"
 
@@ -17,7 +18,6 @@
 /* SPDK sets up every queue pair that a device offers, and counts them in 8 bits. */
 #define DEFAULT_QUEUE_PAIRS 16
 #define MAX_DEFAULT_QUEUE_PAIRS 255
-#define MAX_QUEUE_PAIRS 1024
 #define LOG_MAX_GCM_SIZE 30u
 #define MAX_OBJECT_ID 0xffffff
 
@@ -31,7 +31,7 @@
 	ARG("data_unit", "<n>", set_data_unit(args, arg)) \
 	ARG("bench_sig", MLX5SIG_BENCH_KINDS, mlx5sig_arg_choice(arg, MLX5SIG_BENCH_KINDS, &args->bench_kind)) \
 	ARG("bench_job", MLX5SIG_BENCH_JOBS, mlx5sig_arg_choice(arg, MLX5SIG_BENCH_JOBS, &args->bench_job)) \
-	ARG("max_nb_queue_pairs", "<n>", mlx5sig_arg_u32(arg, 1, MAX_QUEUE_PAIRS, &args->max_queue_pairs)) \
+	ARG("max_nb_queue_pairs", "<n>", mlx5sig_arg_u32(arg, 1, MLX5SIG_MAX_QUEUE_PAIRS, &args->max_queue_pairs)) \
 	ARG("algo", "0|1", set_algo(args, arg)) \
 	ARG("crypto_mode", CRYPTO_MODES, set_crypto_mode(args, arg))
 /* clang-format on */
@@ -278,6 +278,12 @@ static struct rte_cryptodev_ops dev_ops = {
 	.stats_reset = stats_reset,
 	.queue_pair_setup = mlx5sig_crypto_qp_setup,
 	.queue_pair_release = mlx5sig_crypto_qp_release,
+#if MLX5SIG_HAS_QP_RESET
+	.queue_pair_reset = mlx5sig_crypto_qp_reset,
+#endif
+#if MLX5SIG_HAS_QP_ERROR_QUERY
+	.queue_pair_event_error_query = mlx5sig_crypto_qp_has_error,
+#endif
 	.sym_session_get_size = session_size,
 	.sym_session_configure = mlx5sig_session_configure,
 	.sym_session_clear = mlx5sig_session_clear,
@@ -299,6 +305,7 @@ create_cryptodev(struct rte_device *shown, struct mlx5sig_crypto *crypto)
 		return MLX5SIG_FAIL(ENOMEM, "%s: cannot make a cryptodev of that name on socket %d",
 				    crypto->device->name, params.socket_id);
 	*(struct mlx5sig_crypto **)dev->data->dev_private = crypto;
+	crypto->dev = dev;
 	dev->driver_id = mlx5sig_crypto_driver_id;
 	if (crypto->device->args.has_stock_name)
 		mlx5sig_crypto_take_stock_name();
@@ -311,6 +318,9 @@ create_cryptodev(struct rte_device *shown, struct mlx5sig_crypto *crypto)
 		dev->enqueue_burst = mlx5sig_bench_enqueue_burst;
 		dev->dequeue_burst = mlx5sig_bench_dequeue_burst;
 	}
+#if MLX5SIG_HAS_QP_DEPTH
+	dev->qp_depth_used = mlx5sig_crypto_qp_depth_used;
+#endif
 	dev->feature_flags =
 		RTE_CRYPTODEV_FF_SYMMETRIC_CRYPTO | RTE_CRYPTODEV_FF_SYM_RAW_DP |
 		RTE_CRYPTODEV_FF_SYM_OPERATION_CHAINING |
@@ -358,13 +368,10 @@ static int
 destroy(void *priv)
 {
 	const struct mlx5sig_crypto *crypto = priv;
-	struct rte_cryptodev *dev = rte_cryptodev_pmd_get_named_dev(crypto->device->name);
-	void *queue_pairs;
+	struct rte_cryptodev *dev = crypto->dev;
+	void *queue_pairs = dev->data->queue_pairs;
 	int ret;
 
-	if (dev == NULL)
-		return -ENODEV;
-	queue_pairs = dev->data->queue_pairs;
 	/* DPDK's tools exit with the device running, and the library would refuse to close it. */
 	dev->data->dev_started = 0;
 	ret = rte_cryptodev_pmd_destroy(dev);
@@ -382,6 +389,22 @@ cleanup(void *priv)
 	mlx5sig_sessions_dismiss(priv);
 }
 
+static void
+describe(const void *priv, struct mlx5sig_report *report)
+{
+	const struct mlx5sig_crypto *crypto = priv;
+	struct rte_cryptodev_info info = { 0 };
+
+	static_assert(sizeof(crypto->capabilities) <= sizeof(report->capabilities), "they fit");
+	dev_infos_get(crypto->dev, &info);
+	report->activity.queue_pairs = crypto->dev->data->nb_queue_pairs;
+	report->activity.is_started = crypto->dev->data->dev_started;
+	report->feature_flags = info.feature_flags;
+	report->max_queue_pairs = info.max_nb_queue_pairs;
+	report->headroom = info.min_mbuf_headroom_req;
+	memcpy(report->capabilities, crypto->capabilities, sizeof(crypto->capabilities));
+}
+
 static const struct mlx5sig_pmd pmd = {
 	.private_size = sizeof(struct mlx5sig_crypto),
 	.usage = MLX5SIG_PMD_USAGE(ARG_TABLE),
@@ -390,6 +413,8 @@ static const struct mlx5sig_pmd pmd = {
 	.create = create,
 	.destroy = destroy,
 	.cleanup = cleanup,
+	.describe = describe,
+	.view_ops = &mlx5sig_crypto_view_ops,
 };
 
 static int
@@ -412,6 +437,13 @@ static struct rte_vdev_driver vdev_driver = {
 };
 
 static struct cryptodev_driver crypto_driver;
+
+RTE_INIT(offer_hint)
+{
+	static struct mlx5sig_hint hint = { .driver = "crypto_mlx5sig", .class = "crypto" };
+
+	rte_vdev_add_custom_scan(mlx5sig_pmd_hint, &hint);
+}
 
 MLX5SIG_PMD_INFO(crypto_mlx5sig, MLX5SIG_PMD_USAGE(ARG_TABLE));
 RTE_PMD_REGISTER_VDEV(crypto_mlx5sig, vdev_driver);

@@ -11,6 +11,7 @@
 #include "rte_pmd_mlx5sig.h"
 #include "wqe/bsf.h"
 
+#define MLX5SIG_MAX_QUEUE_PAIRS 1024
 #define MLX5SIG_XTS_IV_SIZE 16
 #define MLX5SIG_MAX_KEY_SIZE 80
 #define MLX5SIG_MAX_DATA_UNIT (1 << 20)
@@ -51,6 +52,7 @@ LIST_HEAD(mlx5sig_key_list, mlx5sig_key);
 
 struct mlx5sig_crypto {
 	struct mlx5sig_device *device;
+	struct rte_cryptodev *dev;
 	struct mlx5sig_crypto_args args;
 	/* What the adapter offers. */
 	bool has_xts;
@@ -83,9 +85,14 @@ mlx5sig_crypto_of(const struct rte_cryptodev *dev)
 
 /* ids.c. Every device has this id, whatever its driver_name, so a session is valid on all. */
 extern uint8_t mlx5sig_crypto_driver_id;
+/* For a public call: finds a device of ours, on which this process may take that action. */
+int mlx5sig_cryptodev_get(uint8_t dev_id, const char *action, struct rte_cryptodev **found);
 /* While a device holds it, rte_cryptodev_driver_id_get("crypto_mlx5") gives that id. */
 void mlx5sig_crypto_take_stock_name(void);
 void mlx5sig_crypto_return_stock_name(void);
+
+/* view.c */
+extern const struct mlx5sig_view_ops mlx5sig_crypto_view_ops;
 
 /* dek.c: all but mlx5sig_login() need the lock in session.c. */
 int mlx5sig_login(struct mlx5sig_crypto *crypto);

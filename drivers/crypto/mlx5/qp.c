@@ -110,6 +110,7 @@ static const struct mlx5sig_queue_ops hooks = {
 	.cqe_to_status = mlx5sig_crypto_cqe_to_status,
 	.completed = mlx5sig_wide_completed,
 	.restarted = restarted,
+	.lost = raise_error_event,
 };
 
 const struct mlx5sig_queue_ops mlx5sig_remote_hooks = {
@@ -206,6 +207,22 @@ mlx5sig_crypto_qp_setup(struct rte_cryptodev *dev, uint16_t id,
 
 	if (ret != 0)
 		return ret;
+	qp->dev = dev;
+	qp->queue.raises_events = true;
 	return mlx5sig_pmd_replace_qp(mlx5sig_crypto_of(dev)->device, &dev->data->queue_pairs[id],
 				      qp, destroy_qp);
+}
+
+uint32_t
+mlx5sig_crypto_qp_depth_used(void *qp)
+{
+	const struct mlx5sig_queue *queue = qp;
+	uint32_t head;
+
+	if (queue == NULL)
+		return 0;
+	/* In this order, so that no op is seen to leave before it has come. */
+	head = __atomic_load_n(&queue->op_head, __ATOMIC_ACQUIRE);
+	return RTE_MIN(__atomic_load_n(&queue->op_accepted, __ATOMIC_RELAXED) - head,
+		       queue->op_mask + 1);
 }

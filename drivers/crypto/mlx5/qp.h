@@ -86,7 +86,7 @@ struct mlx5sig_crypto_qp {
 	struct mlx5sig_bench_ring *bench; /* NULL without bench_sig */
 	uint32_t mkeys_qpn; /* what the slots' mkeys were made with: see struct mlx5sig_mkey_spec */
 	struct mlx5sig_bound_keys *bound; /* NULL until keys are reserved */
-	struct rte_cryptodev *dev; /* once it has been connected */
+	struct rte_cryptodev *dev; /* NULL for the driver's own queue pairs */
 	/* Each of these is NULL until an op needs it. */
 	struct mlx5sig_passes *passes;
 	struct mlx5sig_raw_ring *raw;
@@ -150,6 +150,12 @@ void mlx5sig_crypto_qp_destroy(struct mlx5sig_crypto_qp *qp);
 int mlx5sig_crypto_qp_setup(struct rte_cryptodev *dev, uint16_t id,
 			    const struct rte_cryptodev_qp_conf *conf, int socket);
 int mlx5sig_crypto_qp_release(struct rte_cryptodev *dev, uint16_t id);
+uint32_t mlx5sig_crypto_qp_depth_used(void *qp);
+
+/* peer/connect.c: cryptodev's reset and error query, for the releases that have them. */
+int mlx5sig_crypto_qp_reset(struct rte_cryptodev *dev, uint16_t id,
+			    const struct rte_cryptodev_qp_conf *conf, int socket);
+int mlx5sig_crypto_qp_has_error(struct rte_cryptodev *dev, uint16_t id);
 
 /* enqueue.c. All but the first are members of struct mlx5sig_queue_ops. */
 uint16_t mlx5sig_enqueue_burst(void *qp, struct rte_crypto_op **ops, uint16_t count);

@@ -252,10 +252,11 @@ rte_pmd_mlx5sig_field_size(enum rte_pmd_mlx5sig_kind kind)
  * @param session
  *   From rte_cryptodev_sym_session_create() on any device of this driver, for AES-XTS or the NULL
  *   cipher. The formats are checked against dev_id, and hold on every device.
+ *   Or dev_id and the session are a crypto_scheduler's, whose workers are all of this driver.
  * @return
  *   0; -ENODEV if the device is not a crypto_mlx5sig; -EINVAL for a bad value; -ENOTSUP for what
- *   the adapter cannot do; -EPERM in a forked child. On failure the reason is logged and
- *   the session is unchanged.
+ *   the adapter cannot do, for another driver's worker, and in a secondary process; -EPERM in a
+ *   forked child. On failure the reason is logged and the session is unchanged.
  */
 int rte_pmd_mlx5sig_session_set(uint8_t dev_id, void *session,
 				const struct rte_pmd_mlx5sig_conf *conf);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "bench.h"
+#include "pmd/view.h"
 #include "raw.h"
 #include "util/secret.h"
 
@@ -67,28 +68,64 @@ test_key(struct mlx5sig_crypto *crypto, const struct mlx5sig_session *session)
 	return session->is_self_test ? 0 : mlx5sig_crypto_self_test_key(crypto, &session->xform);
 }
 
-/* Replaces all bindings by one to this device. A failure changes nothing. */
+static struct rte_pmd_mlx5sig_conf
+conf_for_raw_ops(struct rte_pmd_mlx5sig_conf conf)
+{
+	if (conf.op_offset != 0)
+		conf.op_offset = offsetof(struct mlx5sig_raw_op, values);
+	return conf;
+}
+
+/* For a binding that was built, and that no session has taken. */
+static void
+discard(const struct mlx5sig_binding *built)
+{
+	if (built->key != NULL)
+		mlx5sig_key_put(built->crypto, built->key);
+	mlx5sig_bench_unbind(built->bench);
+}
+
+static void
+replace(struct mlx5sig_session *session, struct mlx5sig_session *fresh)
+{
+	fresh->first.serial = fresh->first.crypto->device->serial;
+	fresh->refused_by = 0;
+	unbind_all(session);
+	*session = *fresh;
+}
+
+/* Replaces all bindings, and the twin's, by one to this device. A failure changes nothing. */
 static int
 rebind(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto,
        const struct rte_pmd_mlx5sig_conf *conf)
 {
-	struct mlx5sig_session fresh = *session;
+	struct mlx5sig_session *twin =
+		session->twin != NULL ? CRYPTODEV_GET_SYM_SESS_PRIV(session->twin) : NULL;
+	struct mlx5sig_session fresh, fresh_twin;
 	int ret = test_key(crypto, session);
 
 	if (ret != 0)
 		return ret;
+	fresh = *session;
 	if (conf != NULL)
 		fresh.conf = *conf;
 	pthread_mutex_lock(&lock);
 	ret = mlx5sig_binding_build(&fresh.first, crypto, &fresh);
-	if (ret == 0) {
-		fresh.first.serial = crypto->device->serial;
-		fresh.refused_by = 0;
-		unbind_all(session);
-		*session = fresh;
+	if (ret == 0 && twin != NULL) {
+		fresh_twin = *twin;
+		fresh_twin.conf = conf_for_raw_ops(fresh.conf);
+		ret = mlx5sig_binding_build(&fresh_twin.first, crypto, &fresh_twin);
+		if (ret == 0)
+			replace(twin, &fresh_twin);
+		else
+			discard(&fresh.first);
 	}
+	if (ret == 0)
+		replace(session, &fresh);
 	pthread_mutex_unlock(&lock);
-	explicit_bzero(&fresh, sizeof(fresh)); /* a BSF holds the key tag */
+	/* A BSF holds the key tag. */
+	explicit_bzero(&fresh, sizeof(fresh));
+	explicit_bzero(&fresh_twin, sizeof(fresh_twin));
 	return ret;
 }
 
@@ -138,10 +175,8 @@ mlx5sig_session_bind(struct mlx5sig_session *session, struct mlx5sig_crypto *cry
 		ret = mlx5sig_binding_build(&built, crypto, session);
 		if (ret == 0) {
 			ret = add_binding(session, crypto, &built);
-			if (ret != 0 && built.key != NULL)
-				mlx5sig_key_put(crypto, built.key);
 			if (ret != 0)
-				mlx5sig_bench_unbind(built.bench);
+				discard(&built);
 		}
 	}
 	pthread_mutex_unlock(&lock);
@@ -204,14 +239,6 @@ mlx5sig_session_fini(struct mlx5sig_session *session)
 {
 	free_twin(session->twin);
 	clear(session);
-}
-
-static struct rte_pmd_mlx5sig_conf
-conf_for_raw_ops(struct rte_pmd_mlx5sig_conf conf)
-{
-	if (conf.op_offset != 0)
-		conf.op_offset = offsetof(struct mlx5sig_raw_op, values);
-	return conf;
 }
 
 static int
@@ -307,35 +334,84 @@ check_sizes(struct mlx5sig_crypto *crypto, const struct rte_crypto_cipher_xform 
 	return 0;
 }
 
-int
-rte_pmd_mlx5sig_session_set(uint8_t dev_id, void *session, const struct rte_pmd_mlx5sig_conf *conf)
+static int
+set_formats(struct mlx5sig_crypto *crypto, struct rte_cryptodev_sym_session *header,
+	    const struct rte_pmd_mlx5sig_conf *conf)
 {
-	const struct rte_cryptodev *dev =
-		rte_cryptodev_is_valid_dev(dev_id) ? rte_cryptodev_pmd_get_dev(dev_id) : NULL;
-	struct rte_cryptodev_sym_session *header = session;
-	struct mlx5sig_session *ours = header != NULL ? CRYPTODEV_GET_SYM_SESS_PRIV(header) : NULL;
-	struct mlx5sig_crypto *crypto;
+	struct mlx5sig_session *session;
 	int ret;
 
-	if (dev == NULL || dev->driver_id != mlx5sig_crypto_driver_id)
-		return MLX5SIG_FAIL(ENODEV, "cryptodev %u is not a crypto_mlx5sig device", dev_id);
-	crypto = mlx5sig_crypto_of(dev);
-	if (header == NULL || header->driver_id != dev->driver_id)
+	if (header == NULL || header->driver_id != mlx5sig_crypto_driver_id)
 		return MLX5SIG_FAIL(EINVAL, "%s: the session was not created by this driver",
-				    dev->data->name);
-	if (ours->xform.type != RTE_CRYPTO_SYM_XFORM_CIPHER)
+				    crypto->device->name);
+	session = CRYPTODEV_GET_SYM_SESS_PRIV(header);
+	if (session->xform.type == RTE_CRYPTO_SYM_XFORM_NOT_SPECIFIED)
+		return CONF_FAIL(crypto, EINVAL, "it has been freed");
+	if (session->xform.type != RTE_CRYPTO_SYM_XFORM_CIPHER)
 		return CONF_FAIL(
 			crypto, ENOTSUP,
 			"signatures go with AES-XTS or the NULL cipher, not AES-GCM or authentication");
-	ret = mlx5sig_device_check_owner(crypto->device, "change a session");
-	if (ret == 0)
-		ret = check_sizes(crypto, &ours->xform.cipher, conf);
-	if (ret == 0)
-		ret = rebind(ours, crypto, conf);
-	if (ret == 0 && ours->twin != NULL) {
-		const struct rte_pmd_mlx5sig_conf raw = conf_for_raw_ops(*conf);
+	ret = check_sizes(crypto, &session->xform.cipher, conf);
+	return ret != 0 ? ret : rebind(session, crypto, conf);
+}
 
-		ret = rebind(CRYPTODEV_GET_SYM_SESS_PRIV(ours->twin), crypto, &raw);
-	}
-	return ret;
+/*
+ * crypto_scheduler has no call that gives its workers' sessions. Its own session holds a counter
+ * and then one for each worker, the same for all workers of a driver. Each points back to it.
+ */
+#define SCHEDULER_WORKERS 8
+#define SCHEDULER_COUNTER_WORDS 1
+
+static int
+set_scheduled_formats(const struct rte_cryptodev *scheduler,
+		      struct rte_cryptodev_sym_session *header,
+		      const struct rte_pmd_mlx5sig_conf *conf)
+{
+	const char *name = scheduler->data->name;
+	struct rte_cryptodev_sym_session *const *workers;
+	const struct mlx5sig_session *session;
+	struct mlx5sig_crypto *crypto = NULL;
+	int ret;
+
+	if (rte_eal_process_type() != RTE_PROC_PRIMARY)
+		return mlx5sig_view_refuse(name, "change a session");
+	if (header == NULL || header->driver_id != scheduler->driver_id)
+		return MLX5SIG_FAIL(EINVAL, "%s: the session was not created by this scheduler",
+				    name);
+	workers = CRYPTODEV_GET_SYM_SESS_PRIV(header);
+	workers += SCHEDULER_COUNTER_WORDS;
+	if (workers[0] == NULL || workers[0]->opaque_data != (uintptr_t)header)
+		return MLX5SIG_FAIL(
+			EINVAL,
+			"%s: the session has been freed, or was made before the workers were attached",
+			name);
+	for (unsigned int i = 0; i < SCHEDULER_WORKERS && workers[i] != NULL; i++)
+		if (workers[i]->driver_id != mlx5sig_crypto_driver_id)
+			return MLX5SIG_FAIL(
+				ENOTSUP,
+				"%s: worker %u is a %s device, which has no signatures; use only crypto_mlx5sig workers",
+				name, i, rte_cryptodev_driver_name_get(workers[i]->driver_id));
+	session = CRYPTODEV_GET_SYM_SESS_PRIV(workers[0]);
+	pthread_mutex_lock(&lock);
+	for (const struct mlx5sig_binding *binding = &session->first;
+	     binding != NULL && crypto == NULL; binding = binding->next)
+		crypto = has_device(binding) ? binding->crypto : NULL;
+	pthread_mutex_unlock(&lock);
+	if (crypto == NULL)
+		return MLX5SIG_FAIL(ENODEV, "%s: the session's workers have been removed", name);
+	ret = mlx5sig_device_check_owner(crypto->device, "change a session");
+	return ret != 0 ? ret : set_formats(crypto, workers[0], conf);
+}
+
+int
+rte_pmd_mlx5sig_session_set(uint8_t dev_id, void *session, const struct rte_pmd_mlx5sig_conf *conf)
+{
+	struct rte_cryptodev *dev =
+		rte_cryptodev_is_valid_dev(dev_id) ? rte_cryptodev_pmd_get_dev(dev_id) : NULL;
+	int ret;
+
+	if (dev != NULL && dev->driver_id == rte_cryptodev_driver_id_get("crypto_scheduler"))
+		return set_scheduled_formats(dev, session, conf);
+	ret = mlx5sig_cryptodev_get(dev_id, "change a session", &dev);
+	return ret != 0 ? ret : set_formats(mlx5sig_crypto_of(dev), session, conf);
 }

@@ -53,6 +53,7 @@ struct mlx5sig_umem {
 };
 
 struct mlx5sig_queue;
+struct mlx5sig_report;
 
 struct mlx5sig_device {
 	char name[RTE_DEV_NAME_MAX_LEN];
@@ -64,6 +65,9 @@ struct mlx5sig_device {
 	const struct mlx5sig_backend *backend;
 	void *context; /* the back end's */
 	void *pmd_private;
+	/* The PMD's, while the device is whole. It is under mlx5sig_lists_lock(). */
+	void (*describe)(const void *priv, struct mlx5sig_report *report);
+	bool is_dead; /* atomic: a queue has reported it, and no QP has started since */
 	struct mlx5sig_args args;
 	struct prm_caps caps;
 	struct prm_roce_caps roce_caps;

@@ -27,8 +27,8 @@ release(const struct mlx5sig_pmd *pmd, struct mlx5sig_device *device, void *priv
  * bus sets the vdev's own driver after the probe. So another name needs a copy of the vdev. Its
  * driver is on no bus: programs reach it only to map memory, and remove the device by its name.
  */
-static struct rte_device *
-device_to_show(struct mlx5sig_device *device, struct rte_vdev_device *vdev)
+struct rte_device *
+mlx5sig_pmd_rename(struct rte_vdev_device *copy, const struct rte_vdev_device *vdev)
 {
 	static const struct rte_vdev_driver stock_named = {
 		.driver.name = MLX5SIG_STOCK_NAME,
@@ -36,20 +36,29 @@ device_to_show(struct mlx5sig_device *device, struct rte_vdev_device *vdev)
 		.dma_unmap = mlx5sig_dma_unmap,
 	};
 
-	if (!device->args.has_stock_name)
-		return &vdev->device;
-	device->renamed.device = vdev->device;
-	device->renamed.device.driver = &stock_named.driver;
-	return &device->renamed.device;
+	copy->device = vdev->device;
+	copy->device.driver = &stock_named.driver;
+	return &copy->device;
+}
+
+static void
+show_to_secondaries(const struct mlx5sig_pmd *pmd, struct mlx5sig_device *device, bool is_shown)
+{
+	mlx5sig_lists_lock();
+	device->describe = is_shown ? pmd->describe : NULL;
+	mlx5sig_lists_unlock();
 }
 
 int
 mlx5sig_pmd_probe(const struct mlx5sig_pmd *pmd, struct rte_vdev_device *vdev)
 {
 	struct mlx5sig_device *device = NULL;
-	void *priv = calloc(1, pmd->private_size);
+	void *priv;
 	int ret;
 
+	if (rte_eal_process_type() != RTE_PROC_PRIMARY)
+		return mlx5sig_view_probe(pmd->view_ops, vdev);
+	priv = calloc(1, pmd->private_size);
 	if (priv == NULL)
 		return MLX5SIG_FAIL(ENOMEM, "%s: out of memory", rte_vdev_device_name(vdev));
 	pmd->set_defaults(priv);
@@ -57,10 +66,15 @@ mlx5sig_pmd_probe(const struct mlx5sig_pmd *pmd, struct rte_vdev_device *vdev)
 		vdev, &(struct mlx5sig_pmd_args){ pmd->usage, pmd->set_arg, priv }, &device);
 	if (ret == 0) {
 		device->pmd_private = priv;
-		ret = pmd->create(priv, device, device_to_show(device, vdev));
+		ret = pmd->create(priv, device,
+				  device->args.has_stock_name ?
+					  mlx5sig_pmd_rename(&device->renamed, vdev) :
+					  &vdev->device);
 	}
 	if (ret != 0)
 		release(pmd, device, priv);
+	else
+		show_to_secondaries(pmd, device, true);
 	return ret;
 }
 
@@ -84,14 +98,19 @@ mlx5sig_pmd_remove(const struct mlx5sig_pmd *pmd, struct rte_vdev_device *vdev)
 	struct mlx5sig_device *device = mlx5sig_registry_find(vdev);
 	int ret;
 
+	if (rte_eal_process_type() != RTE_PROC_PRIMARY)
+		return mlx5sig_view_remove(pmd->view_ops, vdev);
 	if (device == NULL)
 		return -ENODEV;
 	if (device->is_inherited)
 		return -EPERM;
 	end_run(device);
+	show_to_secondaries(pmd, device, false);
 	ret = pmd->destroy(device->pmd_private);
 	if (ret == 0)
 		release(pmd, device, device->pmd_private);
+	else
+		show_to_secondaries(pmd, device, true);
 	return ret;
 }
 

@@ -6,6 +6,7 @@
 #define MLX5SIG_PMD_GLUE_H
 
 #include "pmd/devargs.h"
+#include "pmd/view.h"
 #include "queue/list.h"
 
 /* The steps of probe and remove that are a PMD's own. priv is its zeroed private data. */
@@ -22,10 +23,26 @@ struct mlx5sig_pmd {
 	int (*destroy)(void *priv);
 	/* Optional. Runs before the device is closed, also if create() has failed. */
 	void (*cleanup)(void *priv);
+	/* For a secondary process: adds to a report what the cryptodev or compressdev knows. */
+	void (*describe)(const void *priv, struct mlx5sig_report *report);
+	const struct mlx5sig_view_ops *view_ops;
 };
 
 int mlx5sig_pmd_probe(const struct mlx5sig_pmd *pmd, struct rte_vdev_device *vdev);
 int mlx5sig_pmd_remove(const struct mlx5sig_pmd *pmd, struct rte_vdev_device *vdev);
+
+/* For driver_name=: makes copy the vdev under the stock name, and returns its device. */
+struct rte_device *mlx5sig_pmd_rename(struct rte_vdev_device *copy,
+				      const struct rte_vdev_device *vdev);
+
+struct mlx5sig_hint {
+	const char *driver;
+	const char *class;
+	bool is_done;
+};
+
+/* hint.c: a callback for rte_vdev_add_custom_scan(), which takes a struct mlx5sig_hint. */
+void mlx5sig_pmd_hint(void *generic);
 
 int mlx5sig_pmd_start(struct mlx5sig_device *device);
 /* Afterwards the adapter touches no buffer. The finished ops can be dequeued after a start. */
@@ -40,8 +57,10 @@ int mlx5sig_pmd_replace_qp(struct mlx5sig_device *device, void **slot, void *qp,
 
 /* Fills a struct rte_cryptodev_stats or rte_compressdev_stats, whose members are named alike. */
 #define MLX5SIG_PMD_STATS_GET(device, stats) \
+	MLX5SIG_PMD_STATS_COPY(mlx5sig_queues_stats(device), stats)
+#define MLX5SIG_PMD_STATS_COPY(sum, stats) \
 	do { \
-		const struct mlx5sig_queue_stats sum_ = mlx5sig_queues_stats(device); \
+		const __typeof__(sum) sum_ = (sum); \
 \
 		(stats)->enqueued_count = sum_.enqueued; \
 		(stats)->dequeued_count = sum_.dequeued; \

@@ -80,9 +80,6 @@ mlx5sig_device_open(struct rte_vdev_device *vdev, const struct mlx5sig_pmd_args 
 	struct mlx5sig_device *device;
 	int ret;
 
-	if (rte_eal_process_type() != RTE_PROC_PRIMARY)
-		return MLX5SIG_FAIL(ENOTSUP, "%s: only the primary process can use this device",
-				    name);
 	device = calloc(1, sizeof(*device));
 	if (device == NULL)
 		return MLX5SIG_FAIL(ENOMEM, "%s: out of memory", name);

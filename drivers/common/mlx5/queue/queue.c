@@ -97,6 +97,7 @@ mlx5sig_queue_create(struct mlx5sig_device *device, const struct mlx5sig_queue_c
 		mlx5sig_queue_destroy(queue);
 		return ret;
 	}
+	__atomic_store_n(&device->is_dead, false, __ATOMIC_RELAXED);
 	*created = queue;
 	return 0;
 }
@@ -268,17 +269,33 @@ evict_regions(struct mlx5sig_queue *queue)
 	queue->needs_eviction = false;
 }
 
-/* Has the PMD post the ops that wait, as far as there is room, and rings the doorbell. */
+static inline bool
+sq_trylock(struct mlx5sig_queue *queue)
+{
+	/* Acquire pairs with the release of sq_lock in sq_unlock(). */
+	if (unlikely(__atomic_exchange_n(&queue->sq_lock, true, __ATOMIC_ACQUIRE)))
+		return false;
+	/* Acquire pairs with the release in mlx5sig_queue_enqueue(): the ops are in the ring. */
+	queue->op_tail = __atomic_load_n(&queue->op_accepted, __ATOMIC_ACQUIRE);
+	return true;
+}
+
 static inline void
+sq_unlock(struct mlx5sig_queue *queue)
+{
+	/* Release pairs with the acquire in mlx5sig_queue_progress(): the results are written. */
+	__atomic_store_n(&queue->op_done, mlx5sig_queue_oldest_unfinished(queue), __ATOMIC_RELEASE);
+	/* Release pairs with the exchange in sq_trylock(). */
+	__atomic_store_n(&queue->sq_lock, false, __ATOMIC_RELEASE);
+}
+
+/* Has the PMD post the ops that wait, as far as there is room, and rings the doorbell. */
+static __rte_always_inline void
 post_waiting(struct mlx5sig_queue *queue)
 {
 	const uint32_t first_group = queue->group_tail;
 	uint32_t first_wqe;
 
-	if (queue->op_posted == queue->op_tail)
-		return;
-	if (unlikely(queue->health >= MLX5SIG_DOWN) && mlx5sig_queue_revive(queue) != 0)
-		return;
 	if (unlikely(queue->needs_eviction)) {
 		if (!is_idle(queue))
 			return;
@@ -298,24 +315,29 @@ post_waiting(struct mlx5sig_queue *queue)
 	mlx5sig_hw_qp_doorbell(&queue->hw);
 }
 
-static inline bool
-sq_trylock(struct mlx5sig_queue *queue)
+/* For a queue whose QP does not run. Only the first to find the adapter dead reports it. */
+static __rte_cold __rte_noinline void
+unlock_and_report(struct mlx5sig_queue *queue)
 {
-	/* Acquire pairs with the release of sq_lock in sq_unlock(). */
-	if (unlikely(__atomic_exchange_n(&queue->sq_lock, true, __ATOMIC_ACQUIRE)))
-		return false;
-	/* Acquire pairs with the release in mlx5sig_queue_enqueue(): the ops are in the ring. */
-	queue->op_tail = __atomic_load_n(&queue->op_accepted, __ATOMIC_ACQUIRE);
-	return true;
+	const bool is_news = queue->health == MLX5SIG_DOWN && queue->raises_events &&
+			     !__atomic_exchange_n(&queue->device->is_dead, true, __ATOMIC_RELAXED);
+
+	sq_unlock(queue);
+	if (is_news)
+		queue->hooks->lost(queue);
 }
 
 static inline void
-sq_unlock(struct mlx5sig_queue *queue)
+post_and_unlock(struct mlx5sig_queue *queue)
 {
-	/* Release pairs with the acquire in mlx5sig_queue_progress(): the results are written. */
-	__atomic_store_n(&queue->op_done, mlx5sig_queue_oldest_unfinished(queue), __ATOMIC_RELEASE);
-	/* Release pairs with the exchange in sq_trylock(). */
-	__atomic_store_n(&queue->sq_lock, false, __ATOMIC_RELEASE);
+	if (queue->op_posted != queue->op_tail) {
+		if (unlikely(queue->health >= MLX5SIG_DOWN) && mlx5sig_queue_revive(queue) != 0) {
+			unlock_and_report(queue);
+			return;
+		}
+		post_waiting(queue);
+	}
+	sq_unlock(queue);
 }
 
 void
@@ -407,27 +429,29 @@ mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t c
 	/* Release pairs with the acquire in sq_trylock(). */
 	__atomic_store_n(&queue->op_accepted, tail + count, __ATOMIC_RELEASE);
 	/* If the try-lock is taken, its next holder posts these ops. */
-	if (sq_trylock(queue)) {
-		post_waiting(queue);
-		sq_unlock(queue);
-	}
+	if (sq_trylock(queue))
+		post_and_unlock(queue);
 	return count;
 }
 
-static inline void
+/* Returns whether it had to recover. */
+static __rte_always_inline bool
 poll_or_time_out(struct mlx5sig_queue *queue)
 {
 	if (mlx5sig_queue_poll(queue)) {
 		queue->last_empty_poll = 0;
-		if (unlikely(queue->health != MLX5SIG_RUNNING))
-			mlx5sig_queue_recover(queue);
-	} else if (unlikely(has_timed_out(queue))) {
+		if (likely(queue->health == MLX5SIG_RUNNING))
+			return false;
+	} else {
+		if (likely(!has_timed_out(queue)))
+			return false;
 		QUEUE_LOG(queue, "no completion within timeout_ms=%u; %s",
 			  queue->device->args.timeout_ms,
 			  mlx5sig_queue_has_peer(queue) ? "the peer is lost" : "restarting the QP");
 		queue->stats.timeouts++;
-		mlx5sig_queue_recover(queue);
 	}
+	mlx5sig_queue_recover(queue);
+	return true;
 }
 
 /* It polls an idle queue too: the peer causes signature errors at any time. Releases sq_lock. */
@@ -444,9 +468,8 @@ progress_with_peer(struct mlx5sig_queue *queue)
 		poll_or_time_out(queue);
 	else if (!was_lost && mlx5sig_queue_poll(queue) && queue->health != MLX5SIG_RUNNING)
 		mlx5sig_queue_recover(queue);
-	post_waiting(queue);
 	is_lost = queue->health == MLX5SIG_LOST;
-	sq_unlock(queue);
+	post_and_unlock(queue);
 	if (is_lost && !was_lost)
 		queue->hooks->lost(queue);
 }
@@ -459,10 +482,11 @@ mlx5sig_queue_progress(struct mlx5sig_queue *queue)
 	if (has_lock && unlikely(mlx5sig_queue_has_peer(queue))) {
 		progress_with_peer(queue);
 	} else if (has_lock) {
-		if (!is_idle(queue))
-			poll_or_time_out(queue);
-		post_waiting(queue);
-		sq_unlock(queue);
+		if (!is_idle(queue) && poll_or_time_out(queue) && queue->health == MLX5SIG_DOWN &&
+		    queue->op_posted == queue->op_tail)
+			unlock_and_report(queue);
+		else
+			post_and_unlock(queue);
 	}
 	/* Acquire pairs with the release of op_done in sq_unlock(), on whichever lcore that ran. */
 	return __atomic_load_n(&queue->op_done, __ATOMIC_ACQUIRE) - queue->op_head;

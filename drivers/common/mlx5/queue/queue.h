@@ -40,6 +40,7 @@ enum mlx5sig_status {
 	MLX5SIG_FAILED,
 	MLX5SIG_CHECK_FAILED,
 	MLX5SIG_NO_ROOM, /* for the output */
+	MLX5SIG_BAD_SESSION, /* it counts as refused */
 };
 
 struct mlx5sig_queue;
@@ -65,7 +66,7 @@ struct mlx5sig_queue_ops {
 	bool (*stopped)(struct mlx5sig_queue *queue, bool for_good);
 	/* Optional: the QP is ready again, perhaps with another number or peer. */
 	int (*restarted)(struct mlx5sig_queue *queue);
-	/* For a queue that can have a peer: it is lost. This one is called without sq_lock. */
+	/* With raises_events: the peer is lost, or the adapter dead. Called without sq_lock. */
 	void (*lost)(struct mlx5sig_queue *queue);
 };
 
@@ -120,6 +121,7 @@ struct mlx5sig_queue {
 	uint16_t id;
 	int socket;
 	bool is_self_test;
+	bool raises_events; /* the PMD sets it if the application knows the queue */
 	const struct mlx5sig_queue_ops *hooks;
 	struct mlx5sig_device *device;
 	struct mlx5sig_forked_ring *forked;
@@ -361,6 +363,7 @@ mlx5sig_stretch_close(struct mlx5sig_queue *queue, const struct mlx5sig_stretch 
  *   -EINPROGRESS  no room for the next group; it is called again for the op, with begun set
  *   -EAGAIN       nothing is posted; the op starts over later, as when regions have been evicted
  *   -EINVAL       the op ends as MLX5SIG_REFUSED
+ *   -ENOKEY       the op ends as MLX5SIG_BAD_SESSION
  *   -ENOSPC       the op ends as MLX5SIG_NO_ROOM
  *   -EIO          the op ends as MLX5SIG_FAILED
  */
@@ -371,6 +374,8 @@ mlx5sig_status_of_error(int error)
 {
 	if (error == -EINVAL)
 		return MLX5SIG_REFUSED;
+	if (error == -ENOKEY)
+		return MLX5SIG_BAD_SESSION;
 	return error == -ENOSPC ? MLX5SIG_NO_ROOM : MLX5SIG_FAILED;
 }
 
@@ -464,8 +469,10 @@ mlx5sig_queue_dequeue(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted,
 				continue;
 			}
 			finish(op, statuses[i]);
-			queue->stats.refused += statuses[i] == MLX5SIG_REFUSED;
-			queue->stats.failed += statuses[i] != MLX5SIG_REFUSED;
+			if (statuses[i] == MLX5SIG_REFUSED || statuses[i] == MLX5SIG_BAD_SESSION)
+				queue->stats.refused++;
+			else
+				queue->stats.failed++;
 		}
 		ops += straight;
 		left -= straight;

@@ -202,6 +202,8 @@ restart(struct mlx5sig_queue *queue)
 		}
 	}
 	queue->health = ret == 0 ? MLX5SIG_RUNNING : MLX5SIG_DOWN;
+	if (ret == 0)
+		__atomic_store_n(&queue->device->is_dead, false, __ATOMIC_RELAXED);
 	queue->wqe_tail = queue->hw.sq.head;
 	queue->last_empty_poll = 0;
 	if (ret != 0 && queue->hooks->stopped != NULL)

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The public calls that give a queue pair a peer, or keys to bind. */
+/* The calls that give a queue pair a peer or keys to bind, and that take them away again. */
 
 #include "peer/remote.h"
 
@@ -21,21 +21,16 @@
 static int
 lock_qp(uint8_t dev_id, uint16_t qp_id, struct mlx5sig_crypto_qp **found)
 {
-	struct rte_cryptodev *dev =
-		rte_cryptodev_is_valid_dev(dev_id) ? rte_cryptodev_pmd_get_dev(dev_id) : NULL;
-	int ret;
+	struct rte_cryptodev *dev;
+	int ret = mlx5sig_cryptodev_get(dev_id, "control a queue pair", &dev);
 
-	if (dev == NULL || dev->driver_id != mlx5sig_crypto_driver_id)
-		return MLX5SIG_FAIL(ENODEV, "cryptodev %u is not a crypto_mlx5sig device", dev_id);
+	if (ret != 0)
+		return ret;
 	if (qp_id >= dev->data->nb_queue_pairs || dev->data->queue_pairs[qp_id] == NULL)
 		return MLX5SIG_FAIL(EINVAL, "%s: queue pair %u has not been set up",
 				    dev->data->name, qp_id);
-	ret = mlx5sig_device_check_owner(mlx5sig_crypto_of(dev)->device, "use a connection");
-	if (ret != 0)
-		return ret;
 	*found = dev->data->queue_pairs[qp_id];
 	mlx5sig_queue_lock(&(*found)->queue);
-	(*found)->dev = dev;
 	return 0;
 }
 
@@ -221,6 +216,18 @@ rte_pmd_mlx5sig_qp_connect(uint8_t dev_id, uint16_t qp_id,
 	return ret != 0 ? ret : unlock_qp(qp, connect_qp(qp, connection));
 }
 
+/* Makes it a local queue pair with a fresh QP and no bound key. */
+static int
+restart_locally(struct mlx5sig_crypto_qp *qp)
+{
+	mlx5sig_queue_set_peer(&qp->queue, NULL);
+	if (qp->queue.hooks == &mlx5sig_remote_hooks)
+		mlx5sig_bound_stopped(&qp->queue, true);
+	return qp->queue.health == MLX5SIG_RUNNING ?
+		       0 :
+		       QP_FAIL(qp, EIO, "the adapter does not restart the QP");
+}
+
 int
 rte_pmd_mlx5sig_qp_disconnect(uint8_t dev_id, uint16_t qp_id)
 {
@@ -229,11 +236,7 @@ rte_pmd_mlx5sig_qp_disconnect(uint8_t dev_id, uint16_t qp_id)
 
 	if (ret != 0)
 		return ret;
-	if (qp->queue.hooks != &mlx5sig_remote_hooks)
-		return unlock_qp(qp, 0);
-	mlx5sig_queue_set_peer(&qp->queue, NULL);
-	mlx5sig_bound_stopped(&qp->queue, true);
-	return unlock_qp(qp, qp->queue.health == MLX5SIG_RUNNING ? 0 : -EIO);
+	return unlock_qp(qp, qp->queue.hooks == &mlx5sig_remote_hooks ? restart_locally(qp) : 0);
 }
 
 int
@@ -248,4 +251,36 @@ rte_pmd_mlx5sig_qp_state_get(uint8_t dev_id, uint16_t qp_id)
 		return unlock_qp(qp, RTE_PMD_MLX5SIG_QP_LOCAL);
 	return unlock_qp(qp, qp->queue.health == MLX5SIG_LOST ? RTE_PMD_MLX5SIG_QP_LOST :
 								RTE_PMD_MLX5SIG_QP_CONNECTED);
+}
+
+int
+mlx5sig_crypto_qp_reset(struct rte_cryptodev *dev, uint16_t id,
+			const struct rte_cryptodev_qp_conf *conf, int socket)
+{
+	struct mlx5sig_crypto_qp *qp;
+	uint32_t oldest;
+	const int ret = lock_qp(dev->data->dev_id, id, &qp);
+
+	if (ret != 0)
+		return ret;
+	/* Finished ops outlast a restart, so the error callback may ask for one. */
+	oldest = conf == NULL ? mlx5sig_queue_oldest_unfinished(&qp->queue) :
+				__atomic_load_n(&qp->queue.op_head, __ATOMIC_ACQUIRE);
+	if (oldest != qp->queue.op_tail)
+		return unlock_qp(qp,
+				 QP_FAIL(qp, EBUSY, "it has %u ops; dequeue them before a reset",
+					 qp->queue.op_tail - oldest));
+	if (conf == NULL)
+		return unlock_qp(qp, restart_locally(qp));
+	mlx5sig_queue_unlock(&qp->queue);
+	return mlx5sig_crypto_qp_setup(dev, id, conf, socket);
+}
+
+int
+mlx5sig_crypto_qp_has_error(struct rte_cryptodev *dev, uint16_t id)
+{
+	struct mlx5sig_crypto_qp *qp;
+	const int ret = lock_qp(dev->data->dev_id, id, &qp);
+
+	return ret != 0 ? ret : unlock_qp(qp, qp->queue.health >= MLX5SIG_DOWN);
 }
