@@ -85,7 +85,7 @@ end_run(struct mlx5sig_device *device)
 	const struct mlx5sig_queue_stats stats = mlx5sig_queues_stats(device);
 
 	if (device->is_started && stats.refused + stats.failed != 0)
-		MLX5SIG_LOG(WARNING,
+		MLX5SIG_LOG(NOTICE,
 			    "%s: of %" PRIu64 " ops, %" PRIu64 " were refused and %" PRIu64
 			    " failed or did not pass a check; their output is not valid",
 			    device->name, stats.dequeued, stats.refused, stats.failed);
