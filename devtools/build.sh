@@ -29,7 +29,7 @@ build_packages=(gcc libc6-dev meson ninja-build pkgconf xz-utils libdpdk-dev lib
 test_packages=(dpdk dpdk-dev libsystemd-dev libcmocka-dev libssl-dev libsimde-dev python3-cryptography
 	python3-cryptography-vectors python3-pyelftools python3-pytest cryptsetup-bin tabix time tmux
 	ibverbs-utils python3-pyverbs python3-scapy librdmacm-dev rdmacm-utils perftest tshark iproute2
-	ucx-utils openmpi-bin libopenmpi-dev libfabric-bin fio cmake)
+	ucx-utils openmpi-bin libopenmpi-dev libfabric-bin fio cmake dpdk-doc)
 lint_packages=(git ccache clang clang-format clang-tidy shellcheck flake8 mypy)
 
 missing_among() {

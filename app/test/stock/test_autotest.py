@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Stock dpdk-test's cryptodev_mlx5_autotest and compressdev_autotest."""
+"""Stock dpdk-test's suites for cryptodev, its raw API, IPsec and compressdev."""
 
 import re
 
@@ -35,12 +35,37 @@ def count(cases, word):
     return sum(word in case for case in cases)
 
 
-def test_plain_keys_pass_the_xts_and_gcm_cases():
+def test_plain_keys_pass_the_cases_of_every_algorithm():
     status, passed, failed = autotest("")
     assert (status, failed) == (0, [])
     assert count(passed, "XTS") == 8
     # All but those with 192-bit keys, a ready-made counter block or no session.
     assert count(passed, "AES_GCM") >= 52
+    assert count(passed, "AES_GMAC") >= 10
+    assert count(passed, "NULL") >= 8
+
+
+def test_raw_api_passes_its_cases():
+    status, output = run_stock("dpdk-test", "max_nb_queue_pairs=2", [], preload="libany_suite.so",
+                               DPDK_TEST="cryptodev_qat_raw_api_autotest")
+    passed = cases_that("succeeded", output)
+    assert (status, cases_that("failed", output)) == (0, [])
+    assert count(passed, "XTS") >= 8 and count(passed, "AES_GCM") >= 40
+    assert count(passed, "AES_GMAC") >= 8
+
+
+def ipsec_autotest(driver):
+    status, output = run_stock("dpdk-test", "", [], driver, DPDK_TEST="ipsec_autotest",
+                               wrapper="prlimit --core=0 stdbuf -oL".split())
+    return status, cases_that("succeeded", output), cases_that("failed", output)
+
+
+def test_ipsec_suite_gets_as_far_as_on_dpdks_null_driver():
+    """On any driver, dpdk-test crashes in the first inline case: its own dummy rte_security
+    device lacks session_get_size, which rte_security_session_create() calls."""
+    status, passed, failed = ipsec_autotest("crypto_mlx5sig")
+    assert failed == [] and count(passed, "ipsec_crypto_") >= 2
+    assert (status, passed, failed) == ipsec_autotest("crypto_null")
 
 
 def test_wrapped_keys_pass_every_xts_case_that_reaches_the_driver():
