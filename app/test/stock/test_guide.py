@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: BSD-3-Clause
-"""Run the lines of doc/guide/stock-tools.md."""
+"""Run the crypto-perf lines of doc/guide/stock-tools.md. test_autotest.py has dpdk-test's."""
 
 import os
 import re
@@ -23,10 +23,9 @@ def run_section(tmp_path, title):
     cpus = os.sched_getaffinity(0)
     if not cpus >= {0, 1}:
         script = script.replace("-l 0,1", f"--lcores 0@{min(cpus)},1@{max(cpus)}")
-    # Only DPDK's programs get the sanitizer's runtime. They leak on their own.
-    for program in ("dpdk-test-crypto-perf", "dpdk-test"):
-        script = (f'{program}() {{ LD_PRELOAD="${{SANITIZER_RUNTIME-}}" '
-                  f'ASAN_OPTIONS=detect_leaks=0 timeout 280 {program} "$@"; }}\n{script}')
+    # Only the tool gets the sanitizer's runtime. It leaks on its own.
+    script = ('dpdk-test-crypto-perf() { LD_PRELOAD="${SANITIZER_RUNTIME-}" '
+              'ASAN_OPTIONS=detect_leaks=0 timeout 280 dpdk-test-crypto-perf "$@"; }\n' + script)
     (tmp_path / "build").mkdir()
     (tmp_path / "build/drivers").symlink_to(os.environ["DRIVERS"])
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
@@ -53,9 +52,3 @@ def test_throughput_lines_refuse_no_op(tmp_path, title, runs):
 def test_verify_line_fails_no_op(tmp_path):
     (row,) = results(run_section(tmp_path, "Right bytes"))
     assert row[-1] == "0"
-
-
-def test_dpdk_test_line_runs_our_cases(tmp_path):
-    output = run_section(tmp_path, "dpdk-test")
-    assert re.search(r"XTS.* succeeded$", output, re.MULTILINE)
-    assert re.findall(r"Tests Failed : +(\d+)", output)[-1] == "0"
