@@ -327,17 +327,25 @@ unlock_and_report(struct mlx5sig_queue *queue)
 		queue->hooks->lost(queue);
 }
 
-static inline void
+static __rte_noinline void
 post_and_unlock(struct mlx5sig_queue *queue)
 {
-	if (queue->op_posted != queue->op_tail) {
-		if (unlikely(queue->health >= MLX5SIG_DOWN) && mlx5sig_queue_revive(queue) != 0) {
-			unlock_and_report(queue);
-			return;
-		}
-		post_waiting(queue);
+	if (unlikely(queue->health >= MLX5SIG_DOWN) && mlx5sig_queue_revive(queue) != 0) {
+		unlock_and_report(queue);
+		return;
 	}
+	post_waiting(queue);
 	sq_unlock(queue);
+}
+
+/* How each burst call gives up sq_lock. */
+static __rte_always_inline void
+end_turn(struct mlx5sig_queue *queue)
+{
+	if (queue->op_posted != queue->op_tail)
+		post_and_unlock(queue);
+	else
+		sq_unlock(queue);
 }
 
 void
@@ -430,7 +438,7 @@ mlx5sig_queue_enqueue(struct mlx5sig_queue *queue, void *const ops[], uint16_t c
 	__atomic_store_n(&queue->op_accepted, tail + count, __ATOMIC_RELEASE);
 	/* If the try-lock is taken, its next holder posts these ops. */
 	if (sq_trylock(queue))
-		post_and_unlock(queue);
+		end_turn(queue);
 	return count;
 }
 
@@ -469,7 +477,7 @@ progress_with_peer(struct mlx5sig_queue *queue)
 	else if (!was_lost && mlx5sig_queue_poll(queue) && queue->health != MLX5SIG_RUNNING)
 		mlx5sig_queue_recover(queue);
 	is_lost = queue->health == MLX5SIG_LOST;
-	post_and_unlock(queue);
+	end_turn(queue);
 	if (is_lost && !was_lost)
 		queue->hooks->lost(queue);
 }
@@ -486,7 +494,7 @@ mlx5sig_queue_progress(struct mlx5sig_queue *queue)
 		    queue->op_posted == queue->op_tail)
 			unlock_and_report(queue);
 		else
-			post_and_unlock(queue);
+			end_turn(queue);
 	}
 	/* Acquire pairs with the release of op_done in sq_unlock(), on whichever lcore that ran. */
 	return __atomic_load_n(&queue->op_done, __ATOMIC_ACQUIRE) - queue->op_head;
