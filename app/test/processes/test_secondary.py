@@ -137,8 +137,7 @@ def test_secondary_copes_with_a_gap_in_the_ids_and_a_removal_that_it_was_not_tol
 
 def proc_info():
     """Gives each cryptodev's part of the output, by name."""
-    environment = os.environ | {"LD_PRELOAD": os.environ.get("SANITIZER_RUNTIME", ""),
-                                "ASAN_OPTIONS": "detect_leaks=0"}
+    environment = os.environ | {"LD_PRELOAD": os.environ.get("SANITIZER_RUNTIME", "")}
     output = subprocess.run(["dpdk-proc-info", *EAL, "-d", "librte_crypto_mlx5sig.so", "-d",
                              "librte_compress_mlx5sig.so", "--", "--show-crypto"], env=environment,
                             text=True, timeout=120, check=True, stdout=subprocess.PIPE,
