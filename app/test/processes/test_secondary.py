@@ -109,7 +109,8 @@ def test_primary_plugs_and_unplugs_while_secondaries_come_and_go(primary):
         for command in (f"plug crypto_mlx5sig1 {RENAMED}", "plug compress_mlx5sig1",
                         "unplug crypto_mlx5sig1", "unplug compress_mlx5sig1"):
             primary.do(command)
-            assert all(other.devices() == primary.devices() for other in others)
+            for other in others:
+                assert other.devices() == primary.devices(), command
 
     with secondary() as other:
         plug_and_unplug(other)

@@ -157,10 +157,12 @@ mlx5sig_view_probe(const struct mlx5sig_view_ops *ops, struct rte_vdev_device *v
 			ENODEV,
 			"%s: the primary process has no such device, and only it can make one",
 			rte_vdev_device_name(vdev));
-	if (ret != -ENODEV)
-		MLX5SIG_LOG(WARNING, "%s: this secondary process will not list it: %s",
-			    rte_vdev_device_name(vdev),
-			    ret == 0 ? "DPDK has no free id for it here" : strerror(-ret));
+	/* On this error the bus says nothing, and will probe again if the device comes back. */
+	if (ret == -ENODEV)
+		return -EEXIST;
+	MLX5SIG_LOG(WARNING, "%s: this secondary process will not list it: %s",
+		    rte_vdev_device_name(vdev),
+		    ret == 0 ? "DPDK has no free id for it here" : strerror(-ret));
 	return 0;
 }
 
