@@ -4,7 +4,7 @@
 
 #include <errno.h>
 
-#include "bench.h"
+#include "bench/bench.h"
 
 static bool
 is_in_range(const struct rte_crypto_param_range *range, size_t value)

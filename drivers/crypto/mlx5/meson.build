@@ -2,7 +2,8 @@
 
 crypto_sources = files(
         'auth.c',
-        'bench.c',
+        'bench/burst.c',
+        'bench/stand_ins.c',
         'binding.c',
         'chunk.c',
         'dek.c',

@@ -8,7 +8,7 @@
 
 #include <rte_lcore.h>
 
-#include "bench.h"
+#include "bench/bench.h"
 #include "dev/caps.h"
 #include "mlx5/compat.h"
 #include "pmd/glue.h"

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-#include "bench.h"
+#include "bench/bench.h"
 #include "passes/passes.h"
 #include "peer/remote.h"
 #include "pmd/glue.h"

@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "bench.h"
+#include "bench/bench.h"
 #include "pmd/view.h"
 #include "raw.h"
 #include "util/secret.h"

@@ -120,7 +120,7 @@ struct mlx5sig_binding {
 	bool encrypts; /* or makes a GMAC */
 	bool has_null_cipher; /* chained with the GMAC */
 	uint8_t gcm_params[prm_gcm_params_size];
-	struct mlx5sig_bench *bench; /* NULL unless its ops have stand-ins: see bench.c */
+	struct mlx5sig_bench *bench; /* NULL unless its ops have stand-ins: see bench/ */
 };
 
 /*
