@@ -5,6 +5,7 @@
 #include "stand_ins.h"
 
 #include <errno.h>
+#include <limits.h>
 
 #include "core/qp.h"
 #include "util/compiler.h"
@@ -52,6 +53,9 @@ __wrap_shca_tables_free(struct softhca *hca)
 		for (uint32_t number = 0; table->count > 0; number++)
 			if (table->slots[number] != NULL)
 				shca_object_destroy(hca, table->slots[number]);
+	/* So that the next adapter gives out the same numbers. */
+	for (struct shca_table *table = hca->tables; table < hca->tables + SHCA_TYPE_COUNT; table++)
+		memset((void *)table->retired, 0, table->next / CHAR_BIT + 1);
 }
 
 /* So are the QPs' large buffers, which the adapter would map and wipe each time. */
