@@ -20,7 +20,7 @@ stock_env.set('DRIVERS', drivers_build_dir)
 stock_env.set('STOCK_BUILD', meson.current_build_dir())
 stock_env.append('LD_LIBRARY_PATH', meson.current_build_dir())
 stock_parts = []
-foreach name : ['any_suite', 'claim_checksums']
+foreach name : ['any_suite', 'claim_checksums', 'whole_op_unit']
     stock_parts += shared_module(name, name + '.c',
             dependencies: dpdk.partial_dependency(compile_args: true, includes: true),
             gnu_symbol_visibility: 'default',

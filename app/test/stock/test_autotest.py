@@ -12,6 +12,9 @@ BROKEN_IN_DPDK = {
     f"AES-256-XTS {way} (4096-byte plaintext Dataunit {unit}) Scatter gather OOP"
     for way in ["Encryption", "Decryption"] for unit in [0, 4096]}
 
+# Newer releases expect an op on malloc() memory to kill the device. Ours takes any memory.
+NEEDS_A_FAULT = {"Verify cryptodev error recover"}
+
 # The adapter's engines keep no state between ops: there are no streams, and an op that has run out
 # of room cannot be continued.
 NEED_STATE = [f"test_compressdev_deflate_{case}" for case in
@@ -37,7 +40,7 @@ def count(cases, word):
 
 def test_plain_keys_pass_the_cases_of_every_algorithm():
     status, passed, failed = autotest("")
-    assert (status, failed) == (0, [])
+    assert set(failed) <= NEEDS_A_FAULT and status == (255 if failed else 0)
     assert count(passed, "XTS") == 8
     # All but those with 192-bit keys, a ready-made counter block or no session.
     assert count(passed, "AES_GCM") >= 52
@@ -48,8 +51,8 @@ def test_plain_keys_pass_the_cases_of_every_algorithm():
 def test_raw_api_passes_its_cases():
     status, output = run_stock("dpdk-test", "max_nb_queue_pairs=2", [], preload="libany_suite.so",
                                DPDK_TEST="cryptodev_qat_raw_api_autotest")
-    passed = cases_that("succeeded", output)
-    assert (status, cases_that("failed", output)) == (0, [])
+    passed, failed = cases_that("succeeded", output), cases_that("failed", output)
+    assert set(failed) <= NEEDS_A_FAULT and status == (255 if failed else 0)
     assert count(passed, "XTS") >= 8 and count(passed, "AES_GCM") >= 40
     assert count(passed, "AES_GMAC") >= 8
 
@@ -70,7 +73,7 @@ def test_ipsec_suite_gets_as_far_as_on_dpdks_null_driver():
 
 def test_wrapped_keys_pass_every_xts_case_that_reaches_the_driver():
     status, passed, failed = autotest(",keys=wrapped")
-    assert set(failed) <= BROKEN_IN_DPDK
+    assert set(failed) <= BROKEN_IN_DPDK | NEEDS_A_FAULT
     assert status == (255 if failed else 0)
     assert count(passed + failed, "XTS") == 16
 

@@ -19,7 +19,7 @@ foreach name : ['dpdk', 'launcher', 'pyverbs', 'reasons', 'sysfs']
     test('verbs_' + name, python,
             args: [pytest_args, files('test_' + name + '.py')],
             env: verbs_env,
-            depends: [softhca_run, crypto_mlx5sig_lib],
+            depends: [softhca_run, crypto_mlx5sig_lib, stock_parts],
             protocol: 'tap',
             suite: 'verbs',
             timeout: 900)

@@ -9,6 +9,7 @@ import pytest
 
 from crypto_perf import OPS, XTS, failed_ops, rows_of, vector_file, vectors
 from launcher import need, run
+from stock_tool import stock_environment
 
 
 def run_on_stock_driver(tmp_path, program, device_class, options):
@@ -16,8 +17,9 @@ def run_on_stock_driver(tmp_path, program, device_class, options):
     cpus = os.sched_getaffinity(0)
     eal = (f"--lcores 0@{min(cpus)},1@{max(cpus)} --no-huge -m 512 --no-shconf --no-telemetry "
            f"--log-level bus.pci:info -a 0000:03:00.0,class={device_class} --")
+    preload = stock_environment("libwhole_op_unit.so")["LD_PRELOAD"]
     status, output = run("--devargs", "model=bf2", program, *f"{eal} {options}".split(),
-                         cwd=tmp_path, RUNTIME_DIRECTORY=tmp_path)
+                         cwd=tmp_path, RUNTIME_DIRECTORY=tmp_path, LD_PRELOAD=preload)
     assert "Probe PCI driver: mlx5_pci (15b3:a2d6)" in output and "softhca refuses" not in output
     return status, output
 

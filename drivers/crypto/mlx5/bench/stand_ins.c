@@ -19,6 +19,7 @@
 
 /* The fields of 16 MiB of data at least. */
 #define FIELDS_SIZE (512 * 1024)
+#define LARGEST_BLOCK 4160
 
 static struct rte_crypto_op *
 init_stand_in(struct stand_in *stand_in, void *fields)
@@ -179,7 +180,10 @@ plan(struct mlx5sig_bench *bench, const struct mlx5sig_binding *binding)
 	const struct mlx5sig_crypto_args *args = &binding->crypto->args;
 	const bool is_xts = binding->algorithm == MLX5SIG_XTS;
 	const bool checks = args->bench_job != MLX5SIG_BENCH_GENERATE;
-	const uint32_t unit = is_xts ? binding->data_unit : args->data_unit;
+	const uint32_t asked = is_xts ? binding->data_unit : args->data_unit;
+	/* crypto-perf leaves dataunit_len uninitialised. An op that fits a longer unit is one unit.
+	 */
+	const uint32_t unit = !args->has_data_unit && asked > LARGEST_BLOCK ? 0 : asked;
 	int ret = 0;
 
 	bench->takes_iv = is_xts;
