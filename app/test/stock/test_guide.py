@@ -25,13 +25,13 @@ def run_section(tmp_path, title):
         script = script.replace("-l 0,1", f"--lcores 0@{min(cpus)},1@{max(cpus)}")
     # Only the tool gets the sanitizer's runtime. It leaks on its own.
     script = ('dpdk-test-crypto-perf() { LD_PRELOAD="${SANITIZER_RUNTIME-}" '
-              'ASAN_OPTIONS=detect_leaks=0 timeout 280 dpdk-test-crypto-perf "$@"; }\n' + script)
+              'ASAN_OPTIONS=detect_leaks=0 timeout 280 dpdk-test-crypto-perf "$@"; }\n'
+              f'python3() {{ {sys.executable} "$@"; }}\n' + script)
     (tmp_path / "build").mkdir()
     (tmp_path / "build/drivers").symlink_to(os.environ["DRIVERS"])
-    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    result = subprocess.run(["bash", "-ec", script], cwd=tmp_path, env=os.environ | {"PATH": path},
-                            text=True, errors="replace", stdin=subprocess.DEVNULL,
-                            stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    result = subprocess.run(["bash", "-ec", script], cwd=tmp_path, text=True, errors="replace",
+                            stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                            stderr=subprocess.STDOUT)
     print(result.stdout[-20000:])
     assert result.returncode == 0
     return result.stdout
