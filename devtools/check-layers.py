@@ -64,6 +64,10 @@ ALLOWED: dict[str, set[str]] = {
 # The layers whose subfolders are a part of them.
 NESTING = under(HCA, "engines uverbs") | {"crypto/mlx5"}
 
+# The core of softhca names no transport. cmd/ has commands that the PRM names after RoCE.
+CORE = under(HCA, "engines core mem rdma exec")
+TRANSPORT = re.compile(r"(?<![a-z])(roce|iwarp)", re.I)
+
 INCLUDE_PATH = ["common", MLX5, HCA]
 INCLUDE = re.compile(r'^\s*#\s*include\s*([<"])([^>"]+)', re.M)
 DPDK_HEADER = re.compile(r"rte_|cryptodev_pmd|bus_\w+_driver|dev_driver")
@@ -155,6 +159,9 @@ def problems(root: Path, build: Path) -> Iterator[str]:
 
     for layer in sorted({layer_of(file) for file in files} - ALLOWED.keys()):
         yield f"{layer} has no row in the table of layers"
+    for file in sorted(file for file in files if layer_of(file) in CORE):
+        if name := TRANSPORT.search((drivers / file).read_text(encoding="utf-8")):
+            yield f"{file} names {name[0]}; reach a transport through core/transport.h"
     for use in uses:
         user, used = layer_of(use.user), layer_of(use.used)
         if used not in {user} | ALLOWED.get(user, set()) | ALLOWED.get(use.user, set()):

@@ -49,14 +49,14 @@ messages_in_flight_and_the_last_packets_are_wiped(void **state __attribute__((un
 	connection = shca_connection_new(&qp, &(struct prm_qpc){ .mtu = PRM_MTU_256 });
 	memcpy(netdev->incoming.bytes, secret, sizeof(secret));
 	memcpy(netdev->outgoing.bytes, secret, sizeof(secret));
-	memcpy(connection->sender.messages[0].wr.local.bytes, secret, sizeof(secret));
-	stage_secret(&connection->sender.outgoing.buffer);
-	stage_secret(&connection->sender.incoming.buffer);
+	memcpy(connection->sender.outbox.messages[0].wr.local.bytes, secret, sizeof(secret));
+	stage_secret(&connection->sender.outbox.outgoing.buffer);
+	stage_secret(&connection->sender.outbox.incoming.buffer);
 	stage_secret(&connection->receiver.outgoing.buffer);
 	stage_secret(&connection->receiver.incoming.buffer);
 	shca_connection_free(connection);
 	shca_netdev_free(netdev);
-	assert_int_equal(blocks_freed, 6);
+	assert_int_equal(blocks_freed, 7);
 	assert_int_equal(blocks_with_secret, 0);
 }
 

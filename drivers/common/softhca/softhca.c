@@ -107,14 +107,12 @@ softhca_disown(struct softhca *hca)
 	hca->has_thread = false;
 }
 
-static struct prm_roce_address
-gid_of(const struct in6_addr *address)
+static void
+set_first_gid(struct softhca *hca, const struct in6_addr *address)
 {
-	struct prm_roce_address entry = { .is_ipv6 = !IN6_IS_ADDR_V4MAPPED(address),
-					  .roce_version = PRM_ROCE_V2 };
-
-	memcpy(entry.gid, address, PRM_GID_SIZE);
-	return entry;
+	PRM_STORE(prm_roce_address, &hca->gids[0], .is_ipv6 = !IN6_IS_ADDR_V4MAPPED(address),
+		  .roce_version = PRM_ROCE_V2);
+	memcpy(hca->gids[0].gid, address, PRM_GID_SIZE);
 }
 
 int
@@ -133,7 +131,7 @@ softhca_bind(struct softhca *hca, struct softhca_binding *binding)
 	hca->transport = transport;
 	hca->netdev = netdev;
 	hca->binding = (struct softhca_binding){ .address = binding->address, .mtu = binding->mtu };
-	hca->gids[0] = gid_of(&binding->address);
+	set_first_gid(hca, &binding->address);
 	shca_unlock(hca);
 	return 0;
 }

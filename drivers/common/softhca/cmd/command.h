@@ -87,6 +87,9 @@ void shca_create_rq(struct shca_command *command);
 void shca_modify_rq(struct shca_command *command);
 
 /* port.c */
+/* The port's bits of the general capabilities, and its own page. */
+void shca_add_port_caps(const struct softhca *hca, uint8_t *page);
+void shca_store_port_page(const struct softhca *hca, uint8_t *page);
 void shca_set_gid(struct shca_command *command);
 void shca_query_gid(struct shca_command *command);
 void shca_query_vport(struct shca_command *command);

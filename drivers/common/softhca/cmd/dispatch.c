@@ -28,12 +28,13 @@ query_caps(struct shca_command *command)
 	switch (PRM_GET(prm_in, command->in, op_mod) / 2) {
 	case PRM_CAP_PAGE_GENERAL:
 		prm_caps_store(page, &hca->caps);
+		shca_add_port_caps(hca, page);
 		break;
 	case PRM_CAP_PAGE_ATOMIC:
 		prm_atomic_caps_store(page, &hca->atomic_caps);
 		break;
 	case PRM_CAP_PAGE_ROCE:
-		prm_roce_caps_store(page, &hca->roce_caps);
+		shca_store_port_page(hca, page);
 		break;
 	case PRM_CAP_PAGE_CRYPTO:
 		prm_crypto_caps_store(page, &hca->crypto_caps);

@@ -1,12 +1,30 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Commands for the port's addresses and counters. */
+/* Commands for the port's capabilities, addresses and counters. The PRM names many after RoCE. */
 
+#include "core/port.h"
 #include "cmd/command.h"
 #include "core/counters.h"
 #include "core/transport.h"
 
-static struct prm_roce_address *
+static_assert(sizeof(struct shca_gid_entry) == prm_roce_address_size, "an entry is the layout");
+
+void
+shca_add_port_caps(const struct softhca *hca, uint8_t *page)
+{
+	PRM_SET(prm_caps, page, roce, hca->config.quirk != SOFTHCA_QUIRK_NO_ROCE);
+	PRM_SET(prm_caps, page, loopback_when_roce_disabled, shca_port_can_loop(hca));
+}
+
+void
+shca_store_port_page(const struct softhca *hca, uint8_t *page)
+{
+	PRM_STORE(prm_roce_caps, page, .loopback_when_roce_disabled = shca_port_can_loop(hca),
+		  .loopback_when_roce_enabled = shca_port_can_loop(hca),
+		  .qp_timestamps = hca->caps.sq_timestamps, .gids = SHCA_GIDS);
+}
+
+static struct shca_gid_entry *
 find_gid(struct shca_command *command)
 {
 	const uint32_t index = PRM_GET(prm_gid_command, command->in, index);
@@ -19,19 +37,19 @@ find_gid(struct shca_command *command)
 void
 shca_set_gid(struct shca_command *command)
 {
-	struct prm_roce_address *slot = find_gid(command);
+	struct shca_gid_entry *slot = find_gid(command);
 
 	if (slot != NULL)
-		*slot = prm_roce_address_load(command->in + PRM_HEADER_SIZE);
+		memcpy(slot, command->in + PRM_HEADER_SIZE, sizeof(*slot));
 }
 
 void
 shca_query_gid(struct shca_command *command)
 {
-	const struct prm_roce_address *slot = find_gid(command);
+	const struct shca_gid_entry *slot = find_gid(command);
 
 	if (slot != NULL)
-		prm_roce_address_store(command->out + PRM_HEADER_SIZE, slot);
+		memcpy(command->out + PRM_HEADER_SIZE, slot, sizeof(*slot));
 }
 
 void

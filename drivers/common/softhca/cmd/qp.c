@@ -8,6 +8,7 @@
 #include "core/sigsegv.h"
 #include "core/transport.h"
 #include "exec/sq.h"
+#include "rdma/outbox.h"
 
 /* The objects that a new QP's context names. Those that its queues do not need are NULL. */
 struct parts {
@@ -38,7 +39,7 @@ has_clock_for(unsigned int timestamps, unsigned int format)
 static void
 check_context(struct shca_command *command, const struct prm_qpc *qpc)
 {
-	const unsigned int timestamps = command->hca->roce_caps.qp_timestamps;
+	const unsigned int timestamps = command->hca->caps.sq_timestamps;
 
 	SHCA_REQUIRE(command, qpc->service <= PRM_SERVICE_XRC || qpc->service == PRM_SERVICE_GSI,
 		     "service type %u: the adapter has RC, UC, UD, XRC (0 to 3) and GSI (8)",
@@ -223,8 +224,7 @@ shca_query_qp(struct shca_command *command)
 	if (qp->object.number == PRM_GSI_QPN)
 		context.service = PRM_SERVICE_GSI;
 	context.state = atomic_load(&qp->state);
-	if (context.state == PRM_QP_SQ_DRAINED && qp->connection != NULL &&
-	    qp->hca->transport->is_sending(qp->connection))
+	if (context.state == PRM_QP_SQ_DRAINED && shca_outbox_is_busy(qp->outbox))
 		context.state = PRM_QP_SQ_DRAINING;
 	context.hw_sq_counter = qp->sq.consumer;
 	context.hw_rq_counter = qp->own_rq.consumer;

@@ -2,6 +2,8 @@
 
 /* The commands that take a QP from state to state (InfiniBand volume 1, section 10.3). */
 
+#include <errno.h>
+
 #include "cmd/command.h"
 #include "core/counters.h"
 #include "core/port.h"
@@ -106,8 +108,7 @@ take_responder_fields(struct shca_command *command, const struct prm_qpc *given,
 		     caps->log_max_reads_responder);
 	SHCA_REQUIRE(command, given->gid_index < SHCA_GIDS, "GID index %u: the table has %u",
 		     given->gid_index, SHCA_GIDS);
-	SHCA_REQUIRE(command,
-		     !given->force_loopback || command->hca->roce_caps.loopback_when_roce_enabled,
+	SHCA_REQUIRE(command, !given->force_loopback || shca_port_can_loop(command->hca),
 		     "it forces loopback, which the capabilities do not offer");
 	context->mtu = given->mtu;
 	context->log_max_message = given->log_max_message;
@@ -155,12 +156,15 @@ asks_for_mmo(struct shca_command *command)
 static void
 connect_qp(struct shca_command *command, struct shca_qp *qp, const struct prm_qpc *context)
 {
+	int error;
+
 	if (qp->hca->transport == NULL || context->service == PRM_SERVICE_UD ||
 	    is_peer_local(qp->hca, context))
 		return;
-	qp->connection = qp->hca->transport->connect(qp, context);
-	if (qp->connection == NULL)
+	error = qp->hca->transport->connect(qp, context);
+	if (error == -ENOMEM)
 		shca_reject(command, PRM_STATUS_NO_RESOURCES, "no memory for a connection");
+	SHCA_REQUIRE(command, error == 0, "%s", qp->failure.reason);
 }
 
 /* Without a thread, rounds must leave alone the QPs that run without the adapter's lock. */

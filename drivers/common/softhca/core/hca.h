@@ -44,10 +44,15 @@ struct shca_handover {
 	int wakeup; /* an eventfd */
 };
 
+/* An entry of the GID table, as the command that sets it has it. */
+struct shca_gid_entry {
+	uint8_t gid[PRM_GID_SIZE];
+	uint8_t attributes[16];
+};
+
 struct softhca {
 	struct shca_table tables[SHCA_TYPE_COUNT];
 	struct prm_caps caps;
-	struct prm_roce_caps roce_caps;
 	struct prm_atomic_caps atomic_caps;
 	struct prm_crypto_caps crypto_caps;
 	struct prm_soft_caps soft_caps;
@@ -76,7 +81,7 @@ struct softhca {
 	LIST_HEAD(, softhca_clock) clocks;
 	struct shca_poller poller;
 	struct shca_fault_watch fault_watch;
-	struct prm_roce_address gids[SHCA_GIDS];
+	struct shca_gid_entry gids[SHCA_GIDS];
 	uint32_t qkey_violations;
 	/* Both are NULL until the adapter is bound to an address. */
 	const struct shca_transport *transport;

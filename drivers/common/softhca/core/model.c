@@ -40,6 +40,7 @@ static const struct prm_caps common_caps = {
 	.log_max_reads_responder = 4,
 	.end_padding = 1,
 	.max_counter_sets = (1 << SHCA_LOG_MAX_COUNTER_SETS) - SHCA_FIRST_NUMBER,
+	.sq_timestamps = PRM_TIMESTAMPS_FREE_RUNNING,
 	.port_is_ethernet = 1,
 	.ports = 1,
 	.log_max_message = 30,
@@ -110,9 +111,6 @@ add_quirks(struct softhca *hca)
 	struct prm_caps *caps = &hca->caps;
 
 	caps->xts_tweak_counts_64 = quirk == SOFTHCA_QUIRK_TWEAK_INC_64;
-	caps->roce = quirk != SOFTHCA_QUIRK_NO_ROCE;
-	caps->loopback_when_roce_disabled = hca->roce_caps.loopback_when_roce_disabled =
-		hca->roce_caps.loopback_when_roce_enabled = quirk != SOFTHCA_QUIRK_NO_LOOPBACK;
 	caps->strided_blocks_disabled = quirk == SOFTHCA_QUIRK_NO_STRIDED;
 	if (quirk == SOFTHCA_QUIRK_UMR_FENCE)
 		caps->umr_fence = PRM_UMR_FENCE_STRONG;
@@ -131,10 +129,6 @@ shca_model_set_caps(struct softhca *hca)
 	struct prm_caps *caps = &hca->caps;
 
 	*caps = common_caps;
-	hca->roce_caps = (struct prm_roce_caps){
-		.qp_timestamps = PRM_TIMESTAMPS_FREE_RUNNING,
-		.gids = SHCA_GIDS,
-	};
 	hca->atomic_caps = (struct prm_atomic_caps){
 		.host_order = 1,
 		.can_use_host_order = 1,
@@ -169,7 +163,7 @@ shca_model_set_caps(struct softhca *hca)
 		add_compress(caps);
 		add_dma_and_decompress(caps, true);
 		hca->soft_caps.compress_levels = 1;
-		hca->roce_caps.qp_timestamps = PRM_TIMESTAMPS_BOTH;
+		caps->sq_timestamps = PRM_TIMESTAMPS_BOTH;
 		break;
 	case MODEL_CX6DX:
 		/* Our choice, so that a program can be tried on an adapter without it. */
@@ -187,9 +181,8 @@ shca_model_set_caps(struct softhca *hca)
 		add_gcm(&hca->crypto_caps);
 		hca->crypto_caps.log_gcm_max_size = 0; /* which stands for no limit */
 		add_dma_and_decompress(caps, true);
-		hca->roce_caps.qp_timestamps = PRM_TIMESTAMPS_REAL_TIME;
+		caps->sq_timestamps = PRM_TIMESTAMPS_REAL_TIME;
 		break;
 	}
-	caps->sq_timestamps = hca->roce_caps.qp_timestamps;
 	add_quirks(hca);
 }

@@ -79,7 +79,7 @@ shca_qp_timestamp(const struct shca_qp *qp)
 	struct timespec now;
 
 	if (qp->context.timestamp_format != PRM_TIMESTAMP_REAL_TIME &&
-	    qp->hca->roce_caps.qp_timestamps != PRM_TIMESTAMPS_REAL_TIME)
+	    qp->hca->caps.sq_timestamps != PRM_TIMESTAMPS_REAL_TIME)
 		return shca_clock_tick(qp->hca);
 	clock_gettime(CLOCK_REALTIME, &now);
 	return (uint64_t)now.tv_sec << 32 | now.tv_nsec;

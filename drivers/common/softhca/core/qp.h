@@ -82,6 +82,8 @@ struct shca_sq {
 	uint64_t untracked_upto; /* the last message whose keys nest too deep for mem/use.c */
 };
 
+struct shca_outbox;
+
 struct shca_qp {
 	struct shca_object object;
 	struct softhca *hca;
@@ -94,6 +96,7 @@ struct shca_qp {
 	struct shca_rq own_rq;
 	struct shca_counters *counters; /* or NULL */
 	void *connection; /* the transport's; NULL unless its peer is another adapter's */
+	struct shca_outbox *outbox; /* the connection's */
 	bool has_mmo;
 	struct prm_qpc context; /* its state field is unused */
 	atomic_uint state; /* enum prm_qp_state */
@@ -176,6 +179,12 @@ shca_set_syndrome(struct shca_qp *qp, enum prm_syndrome syndrome)
 {
 	qp->failure.syndrome = syndrome;
 	return false;
+}
+
+static inline bool
+shca_qp_is_broken(const struct shca_qp *qp)
+{
+	return atomic_load_explicit(&qp->state, memory_order_relaxed) == PRM_QP_ERROR;
 }
 
 static inline bool

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * The table of operations through which softhca reaches other adapters. RoCEv2 fills one in
- * roce/transport.c, and softhca_bind() chooses it.
+ * The table of operations through which softhca reaches other adapters. Each transport fills one,
+ * and softhca_bind() chooses it.
  *
  * A transport has two kinds of state, both opaque here. A bound adapter has a netdev. A connected
- * QP whose peer is on another adapter has a connection from RTR on, which holds the WQEs that have
- * left the send queue and are not complete. Packets, ordering and retries are the transport's own.
+ * QP whose peer is on another adapter has a connection from RTR on. Packets, ordering and retries
+ * are the transport's own.
  *
- * It calls back down for the rest: rdma/responder.h for a peer's requests, mem/stream.h for a WQE's
- * data, core/cqe.h to complete a WQE, and shca_qp_to_error(). Those calls touch the program's
- * memory, so poll must make them inside shca_catch_bad_access().
+ * It calls back down for the rest: rdma/outbox.h holds the WQEs that have left the send queue,
+ * rdma/responder.h takes a peer's requests, and mem/stream.h moves their data. Those calls touch
+ * the program's memory, so poll must make them inside shca_guard_qp().
  *
  * All but open, close and wait run under the adapter's lock. Only wait may block.
  */
@@ -39,32 +39,23 @@ struct shca_transport {
 	struct prm_wire_counters (*counters)(const void *netdev);
 
 	/*
-	 * At INIT2RTR, with the QP's new context. The peer's requests may arrive from then on. NULL
-	 * if memory has run out.
+	 * At INIT2RTR, with the QP's new context: gives the QP its connection and its outbox. The
+	 * peer's requests may arrive from then on. Returns 0, -ENOMEM, or -EINVAL with the reason
+	 * in the QP's failure.
 	 */
-	void *(*connect)(struct shca_qp *qp, const struct prm_qpc *context);
+	int (*connect)(struct shca_qp *qp, const struct prm_qpc *context);
 	/* At RESET, or when the QP is destroyed: frees the connection, with no CQEs. */
 	void (*disconnect)(void *connection);
 	/* At RTR2RTS, once qp->context has the requester's fields. */
 	void (*start)(void *connection);
 	/*
-	 * Takes a send, RDMA or atomic whose local keys are checked (see has_bad_keys); wr must be
-	 * copied. Honours ctrl's fence and cqe_mode. If transforms is set, a local mkey may have a
-	 * BSF, so the data needs a stage. Marks the keys with shca_sgl_note_use(). Returns
-	 * SHCA_SENT, SHCA_UNFINISHED after holds_back, or SHCA_FAILED, which is also the answer to
-	 * an opcode that the transport lacks.
+	 * Takes a send, RDMA or atomic whose local keys are checked (see has_bad_keys). If
+	 * transforms is set, a local mkey may have a BSF. Returns SHCA_SENT, SHCA_UNFINISHED if it
+	 * must wait for earlier ones, or SHCA_FAILED, which is also the answer to an opcode that
+	 * the transport lacks.
 	 */
 	enum shca_wqe_status (*post)(void *connection, const struct prm_ctrl *ctrl,
 				     struct shca_wr *wr, bool transforms);
-	/* Whether it holds any WQE. QUERY_QP tells "draining" from "drained" by this. */
-	bool (*is_sending)(const void *connection);
-	/*
-	 * Whether it holds WQEs, behind which the current one must wait to keep CQEs in order. If
-	 * so it sets qp->sq.retry.at, and has the QP polled again when one completes.
-	 */
-	bool (*holds_back)(void *connection);
-	/* The same, but only for the WQEs that ctrl's fence awaits, and those up to that serial. */
-	bool (*holds_back_for)(void *connection, const struct prm_ctrl *ctrl, uint64_t serial);
 	/* Raises SQ_DRAINED once all WQEs are complete, the one that is being posted included. */
 	void (*drain)(void *connection);
 	/*
@@ -77,16 +68,10 @@ struct shca_transport {
 
 	/*
 	 * Sends a UD QP's message at once: SHCA_DONE or SHCA_FAILED. NULL in a transport without
-	 * datagrams, such as iWARP; those for other adapters are then dropped.
+	 * datagrams; those for other adapters are then dropped.
 	 */
 	enum shca_wqe_status (*post_datagram)(struct shca_qp *qp, struct shca_wr *wr);
 };
-
-static inline bool
-shca_transport_holds_back(const struct shca_qp *qp)
-{
-	return qp->connection != NULL && qp->hca->transport->holds_back(qp->connection);
-}
 
 static inline void
 shca_transport_disconnect(struct shca_qp *qp)

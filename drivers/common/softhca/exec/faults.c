@@ -9,8 +9,8 @@
 
 #include <stdio.h>
 
-#include "core/transport.h"
 #include "exec/requester.h"
+#include "rdma/outbox.h"
 
 #define FAULT(name) (1u << PRM_FAULT_##name)
 /* The byte of a BSF's check mask that is the first of any guard. */
@@ -136,7 +136,7 @@ shca_execute_amid_faults(struct shca_qp *qp, const struct prm_ctrl *ctrl, shca_h
 		retry->faults = count_chances(qp, ctrl);
 	retry->is_counted = true;
 	fired = retry->faults;
-	if (fired != 0 && shca_transport_holds_back(qp))
+	if (fired != 0 && shca_outbox_holds_back(qp->outbox))
 		return SHCA_UNFINISHED;
 	retry->faults = 0;
 	if (fired != 0 && !retry->is_announced) {

@@ -9,10 +9,10 @@
 
 #include "core/sigsegv.h"
 #include "core/trace.h"
-#include "core/transport.h"
 #include "exec/faults.h"
 #include "mem/batch.h"
 #include "mem/use.h"
+#include "rdma/outbox.h"
 
 struct attempt {
 	struct shca_qp *qp;
@@ -66,13 +66,13 @@ is_held_back(const struct shca_qp *qp, const struct prm_ctrl *ctrl)
 	if (qp->connection == NULL)
 		return false;
 	if (ctrl->opcode == PRM_OPCODE_MMO || ctrl->opcode == PRM_OPCODE_GET_PSV)
-		return shca_transport_holds_back(qp);
+		return shca_outbox_holds_back(qp->outbox);
 	if (shca_is_transfer(ctrl->opcode))
 		return false;
 	if (ctrl->cqe_mode >= PRM_CQE_ALWAYS || qp->context.drain_sigerr)
-		return shca_transport_holds_back(qp);
-	return qp->hca->transport->holds_back_for(qp->connection, ctrl,
-						  shca_last_use(qp, use_of_target(qp, ctrl)));
+		return shca_outbox_holds_back(qp->outbox);
+	return shca_outbox_holds_back_for(qp->outbox, ctrl,
+					  shca_last_use(qp, use_of_target(qp, ctrl)));
 }
 
 static void

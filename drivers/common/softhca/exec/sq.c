@@ -15,7 +15,6 @@
 #include "core/clock.h"
 #include "core/sigsegv.h"
 #include "core/trace.h"
-#include "core/transport.h"
 #include "exec/group.h"
 #include "exec/mmo.h"
 #include "exec/psv.h"
@@ -24,6 +23,7 @@
 #include "exec/umr.h"
 #include "mem/batch.h"
 #include "prm/prm_names.h"
+#include "rdma/outbox.h"
 
 /*
  * The opcode switch. Sends, RDMAs and atomics share a handler, which refuses what is unknown. The
@@ -224,7 +224,7 @@ leave_wqe(struct shca_qp *qp, enum shca_wqe_status status, unsigned int state, u
 
 	if (status == SHCA_SENT)
 		return wqebbs;
-	if (status == SHCA_UNFINISHED || shca_transport_holds_back(qp))
+	if (status == SHCA_UNFINISHED || shca_outbox_holds_back(qp->outbox))
 		return 0;
 	if (wqebbs != 0 && qp->is_loopback_only && state == PRM_QP_RTS &&
 	    shca_fault_fires(qp->hca, PRM_FAULT_LATE_ERROR))

@@ -124,3 +124,16 @@ shca_sgl_pad(struct shca_sgl *sgl, uint32_t end)
 	if (last != NULL)
 		memset(last + 1, 0, MIN(length - 1, ~(uintptr_t)last % SHCA_CACHE_LINE));
 }
+
+bool
+shca_sgl_may_transform(const struct shca_sgl *sgl)
+{
+	for (uint32_t i = 0; i < sgl->count; i++) {
+		const struct shca_mkey *mkey = shca_find(sgl->access.qp->hca, SHCA_MKEY,
+							 sgl->sges[i].key >> PRM_KEY_TAG_BITS);
+
+		if (mkey != NULL && shca_mkey_transforms(mkey))
+			return true;
+	}
+	return false;
+}

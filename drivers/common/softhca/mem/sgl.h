@@ -84,6 +84,8 @@ bool shca_sgl_open(struct shca_sgl *sgl, uint32_t offset, uint32_t length,
 bool shca_sgl_move(struct shca_sgl *sgl, uint32_t offset, uint8_t *bytes, uint32_t length);
 /* The same for the range that was opened last. */
 bool shca_resolved_sgl_move(struct shca_resolved_sgl *resolved, uint8_t *bytes, uint32_t length);
+/* Whether any SGE names an mkey that transforms. The keys need not have been checked. */
+bool shca_sgl_may_transform(const struct shca_sgl *sgl);
 /* End padding: zeroes from the end of a message to the next cache line, within its last SGE. */
 void shca_sgl_pad(struct shca_sgl *sgl, uint32_t end);
 

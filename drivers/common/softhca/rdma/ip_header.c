@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* IPv4, IPv6 and UDP headers, and their checksums (RFC 1071). */
+/* IPv4 and IPv6 headers, and the checksums of a packet (RFC 1071). */
 
 #include "rdma/ip_header.h"
 
 #include <netinet/ip.h>
 #include <netinet/ip6.h>
+#include <netinet/tcp.h>
 #include <netinet/udp.h>
 
 #include "prm/prm_port.h"
@@ -25,7 +26,7 @@ add_words(uint32_t sum, const void *bytes, size_t size)
 }
 
 static size_t
-put_ipv4(const struct shca_route *route, size_t length, uint8_t *header)
+put_ipv4(const struct shca_route *route, unsigned int protocol, size_t length, uint8_t *header)
 {
 	const struct iphdr ip = {
 		.version = IPVERSION,
@@ -35,7 +36,7 @@ put_ipv4(const struct shca_route *route, size_t length, uint8_t *header)
 		.id = htobe16(route->ip_id),
 		.frag_off = htobe16(IP_DF),
 		.ttl = route->hop_limit,
-		.protocol = IPPROTO_UDP,
+		.protocol = protocol,
 		.saddr = route->source.s6_addr32[3],
 		.daddr = route->destination.s6_addr32[3],
 	};
@@ -53,12 +54,12 @@ put_ipv4_checksum(uint8_t *header)
 }
 
 static size_t
-put_ipv6(const struct shca_route *route, size_t length, uint8_t *header)
+put_ipv6(const struct shca_route *route, unsigned int protocol, size_t length, uint8_t *header)
 {
 	const struct ip6_hdr ip = {
 		.ip6_flow = htobe32(6 << 28 | route->traffic_class << 20 | route->flow_label),
 		.ip6_plen = htobe16(length),
-		.ip6_nxt = IPPROTO_UDP,
+		.ip6_nxt = protocol,
 		.ip6_hlim = route->hop_limit,
 		.ip6_src = route->source,
 		.ip6_dst = route->destination,
@@ -69,39 +70,34 @@ put_ipv6(const struct shca_route *route, size_t length, uint8_t *header)
 }
 
 size_t
-shca_route_headers(const struct shca_route *route, size_t size, uint8_t *headers)
+shca_route_header(const struct shca_route *route, unsigned int protocol, size_t length,
+		  uint8_t *header)
 {
-	const size_t length = SHCA_UDP_SIZE + size;
-	const struct udphdr udp = { .source = htobe16(route->source_port),
-				    .dest = htobe16(SHCA_ROCE_PORT),
-				    .len = htobe16(length) };
-	const size_t ip_size = shca_route_is_ipv4(route) ? put_ipv4(route, length, headers) :
-							   put_ipv6(route, length, headers);
-
-	memcpy(headers + ip_size, &udp, sizeof(udp));
-	return ip_size + sizeof(udp);
+	return shca_route_is_ipv4(route) ? put_ipv4(route, protocol, length, header) :
+					   put_ipv6(route, protocol, length, header);
 }
 
-size_t
-shca_route_summed_headers(const struct shca_route *route, const uint8_t *packet, size_t size,
-			  uint8_t *headers)
+void
+shca_route_sum(const struct shca_route *route, unsigned int protocol, uint8_t *headers, size_t end,
+	       const uint8_t *payload, size_t size)
 {
-	const size_t end = shca_route_headers(route, size, headers);
+	const bool is_ipv4 = shca_route_is_ipv4(route);
+	const size_t start = is_ipv4 ? sizeof(struct iphdr) : sizeof(struct ip6_hdr);
 	/* Both IP headers end with the addresses, which the checksum covers too. */
-	const size_t covered =
-		SHCA_UDP_SIZE +
-		2 * (shca_route_is_ipv4(route) ? sizeof(struct in_addr) : sizeof(struct in6_addr));
-	const uint8_t odd[2] = { size % 2 == 1 ? packet[size - 1] : 0 };
-	uint16_t sum = add_words(htobe16(IPPROTO_UDP) + htobe16(SHCA_UDP_SIZE + size),
-				 headers + end - covered, covered);
+	const size_t addresses = 2 * (is_ipv4 ? sizeof(struct in_addr) : sizeof(struct in6_addr));
+	const size_t place = protocol == IPPROTO_UDP ? offsetof(struct udphdr, check) :
+						       offsetof(struct tcphdr, check);
+	const uint8_t odd[2] = { size % 2 == 1 ? payload[size - 1] : 0 };
+	uint16_t sum = add_words(htobe16(protocol) + htobe16(end - start + size),
+				 headers + start - addresses, end - start + addresses);
 
-	sum = add_words(add_words(sum, packet, size - size % 2), odd, sizeof(odd));
-	if (sum != UINT16_MAX)
+	sum = add_words(add_words(sum, payload, size - size % 2), odd, sizeof(odd));
+	/* In UDP, 0 means that there is none. */
+	if (sum != UINT16_MAX || protocol != IPPROTO_UDP)
 		sum = ~sum;
-	memcpy(headers + end - sizeof(sum), &sum, sizeof(sum));
-	if (shca_route_is_ipv4(route))
+	memcpy(headers + start + place, &sum, sizeof(sum));
+	if (is_ipv4)
 		put_ipv4_checksum(headers);
-	return end;
 }
 
 void
@@ -111,11 +107,11 @@ shca_route_grh(const struct shca_route *route, uint32_t payload, uint8_t *grh)
 
 	memset(grh, 0, PRM_GRH_SIZE);
 	if (shca_route_is_ipv4(route)) {
-		/* RoCEv2 (InfiniBand annex A17) puts an IPv4 header in the last 20 bytes. */
+		/* InfiniBand's annex A17 puts an IPv4 header in the last 20 bytes. */
 		grh += PRM_GRH_SIZE - sizeof(struct iphdr);
-		put_ipv4(route, length, grh);
+		put_ipv4(route, IPPROTO_UDP, length, grh);
 		put_ipv4_checksum(grh);
 	} else {
-		put_ipv6(route, length, grh);
+		put_ipv6(route, IPPROTO_UDP, length, grh);
 	}
 }

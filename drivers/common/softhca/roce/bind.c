@@ -3,7 +3,6 @@
 /* Opens the netdev. An address is claimed by bind() itself, so adapters never race for one. */
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -68,11 +67,7 @@ shca_netdev_open(struct softhca *hca, struct softhca_binding *binding, void **op
 	netdev->flow.monitor = shca_udp_open_monitor();
 	fit_in_flight(netdev);
 	binding->mtu = largest_path_mtu(netdev);
-	if (binding->capture != NULL) {
-		netdev->capture = open(binding->capture, O_WRONLY | O_APPEND | O_CLOEXEC);
-		if (netdev->capture < 0)
-			shca_log(hca, "to capture into %s: %s", binding->capture, strerror(errno));
-	}
+	netdev->capture = shca_capture_open(hca, binding);
 	*opened = netdev;
 	return 0;
 }

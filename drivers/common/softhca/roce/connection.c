@@ -6,25 +6,21 @@
 
 #include <stdlib.h>
 
-#define MOST_MESSAGES 128
-
 struct shca_connection *
 shca_connection_new(struct shca_qp *qp, const struct prm_qpc *context)
 {
-	const uint32_t capacity = MIN(qp->sq.ring_wqebbs, MOST_MESSAGES);
-	struct shca_connection *connection =
-		calloc(1, sizeof(*connection) + capacity * sizeof(struct shca_message));
+	struct shca_connection *connection = calloc(1, sizeof(*connection));
 	struct shca_receiver *receiver;
 
-	if (connection == NULL)
+	if (connection == NULL || !shca_outbox_init(&connection->sender.outbox, qp)) {
+		free(connection);
 		return NULL;
+	}
 	connection->qp = qp;
 	connection->netdev = qp->hca->netdev;
 	connection->route = shca_netdev_route(connection->netdev, context->remote_gid,
 					      context->traffic_class, context->hop_limit);
 	connection->mtu = shca_mtu_bytes(context->mtu);
-	connection->sender.messages = (struct shca_message *)(connection + 1);
-	connection->sender.capacity = capacity;
 	receiver = &connection->receiver;
 	receiver->expected_psn = shca_first_psn(context->next_recv_psn);
 	receiver->delivery.worker = receiver->delivery.qp = qp;
@@ -46,13 +42,7 @@ shca_connection_free(struct shca_connection *connection)
 	if (connection == NULL)
 		return;
 	set_idle(connection);
-	for (uint32_t i = 0; i < connection->sender.capacity; i++) {
-		struct shca_message *message = &connection->sender.messages[i];
-
-		explicit_bzero(&message->wr.local, sizeof(message->wr.local)); /* inline data */
-	}
-	shca_buffer_free(&connection->sender.outgoing.buffer);
-	shca_buffer_free(&connection->sender.incoming.buffer);
+	shca_outbox_free(&connection->sender.outbox);
 	shca_buffer_free(&connection->receiver.outgoing.buffer);
 	shca_buffer_free(&connection->receiver.incoming.buffer);
 	free(connection);
@@ -63,7 +53,7 @@ void
 shca_connection_flush(struct shca_connection *connection)
 {
 	shca_release_cqes_of(connection);
-	shca_sender_flush(connection);
+	shca_outbox_flush(&connection->sender.outbox);
 	shca_receiver_flush(connection);
 }
 
@@ -84,7 +74,7 @@ poll_sender(struct shca_connection *connection)
 	const uint64_t first_psn = sender->next_psn;
 	bool worked;
 
-	if (shca_qp_is_reliable(connection->qp) || !shca_sender_is_busy(connection))
+	if (shca_qp_is_reliable(connection->qp) || !shca_outbox_is_busy(&connection->sender.outbox))
 		return shca_sender_poll(connection);
 	sender->max_in_flight = shca_flow_room(connection->netdev, peer, connection->mtu);
 	worked = shca_sender_poll(connection);
@@ -97,12 +87,13 @@ shca_connection_poll(struct shca_connection *connection)
 {
 	const struct shca_receiver *receiver = &connection->receiver;
 	/* Requests first: an ACK is shorter, and so can end their GSO batch. */
-	bool worked = !shca_connection_is_broken(connection) && poll_sender(connection);
+	bool worked = !shca_qp_is_broken(connection->qp) && poll_sender(connection);
 
-	if (!shca_connection_is_broken(connection))
+	if (!shca_qp_is_broken(connection->qp))
 		worked |= shca_read_responses_poll(connection);
-	if (shca_connection_is_broken(connection) ||
-	    (!shca_sender_is_busy(connection) && !connection->sender.is_draining &&
+	if (shca_qp_is_broken(connection->qp) ||
+	    (!shca_outbox_is_busy(&connection->sender.outbox) &&
+	     !connection->sender.outbox.is_draining &&
 	     receiver->next_response == receiver->response_count))
 		set_idle(connection);
 	return worked;

@@ -8,6 +8,7 @@
 #ifndef SHCA_ROCE_CONNECTION_H
 #define SHCA_ROCE_CONNECTION_H
 
+#include "rdma/outbox.h"
 #include "rdma/responder.h"
 #include "roce/netdev.h"
 
@@ -18,26 +19,8 @@
 /* The most reads and atomics that the capabilities let a peer have outstanding. */
 #define SHCA_READ_RESPONSES 16
 
-/* A WQE that has left the send queue. */
-struct shca_message {
-	struct shca_wr wr;
-	struct shca_stream stream;
-	uint64_t psn;
-	uint64_t end_psn; /* a read takes one PSN for each packet of its response */
-	uint64_t serial;
-	uint16_t wqe_index;
-	uint8_t opcode;
-	uint8_t cqe_mode;
-	uint8_t syndrome; /* enum prm_syndrome, once it has failed */
-};
-
 struct shca_sender {
-	struct shca_message *messages; /* a ring, with these three counters */
-	uint32_t capacity;
-	uint32_t oldest;
-	uint32_t current; /* which has next_psn */
-	uint32_t end;
-	uint32_t reads; /* and atomics, in the ring */
+	struct shca_outbox outbox; /* its current message has next_psn */
 
 	/* Each is the first PSN that is not yet... */
 	uint64_t acked_psn;
@@ -50,12 +33,8 @@ struct shca_sender {
 	uint64_t deadline; /* 0 if there is none */
 	bool is_paused; /* by an RNR NAK, until the deadline */
 	bool has_gone_back; /* and nothing has been acknowledged since */
-	bool is_draining;
 	uint8_t timeouts;
 	uint8_t rnr_naks;
-
-	struct shca_stage outgoing; /* for sends and writes */
-	struct shca_stage incoming; /* for the responses to reads */
 };
 
 /* The response to a read or an atomic, kept in case the request comes again. */
@@ -108,12 +87,6 @@ struct shca_connection {
 	struct shca_receiver receiver;
 };
 
-static inline bool
-shca_connection_is_broken(const struct shca_connection *connection)
-{
-	return atomic_load_explicit(&connection->qp->state, memory_order_relaxed) == PRM_QP_ERROR;
-}
-
 /* The packets of a message. An empty message has one too. */
 static inline uint32_t
 shca_packets_in(const struct shca_connection *connection, uint32_t length)
@@ -144,19 +117,6 @@ shca_first_psn(uint32_t psn)
 	return psn + SHCA_PSN_MASK + 1;
 }
 
-static inline struct shca_message *
-shca_message_at(const struct shca_sender *sender, uint32_t counter)
-{
-	return &sender->messages[counter & (sender->capacity - 1)];
-}
-
-/* Whether it is a read or an atomic. */
-static inline bool
-shca_message_fetches(const struct shca_message *message)
-{
-	return message->wr.request.action >= SHCA_READ;
-}
-
 /* connection.c */
 /* Has the connection polled in each round, until it has nothing left to do. */
 void shca_connection_wake(struct shca_connection *connection);
@@ -173,12 +133,6 @@ void shca_release_cqes_of(struct shca_connection *connection);
 bool shca_sender_poll(struct shca_connection *connection);
 /* Makes a PSN that is not acknowledged the next to be sent. */
 void shca_sender_seek(struct shca_sender *sender, uint64_t psn);
-/* Completes the oldest message. */
-void shca_sender_retire(struct shca_connection *connection);
-/* Puts the QP in the error state. The reason must be in its failure. */
-void shca_sender_fail(struct shca_connection *connection, struct shca_message *message,
-		      enum prm_syndrome syndrome);
-void shca_sender_flush(struct shca_connection *connection);
 
 /* req_ack.c */
 void shca_sender_receive(struct shca_connection *connection, const struct shca_packet *packet);

@@ -28,7 +28,7 @@ shca_hold_cqe(struct shca_connection *connection, struct shca_cq *cq, const uint
 	held->connection = connection;
 	held->cq = cq;
 	memcpy(held->cqe, cqe, sizeof(held->cqe));
-	if (shca_qp_is_reliable(connection->qp) && !shca_connection_is_broken(connection))
+	if (shca_qp_is_reliable(connection->qp) && !shca_qp_is_broken(connection->qp))
 		netdev->held_count++;
 	else
 		post(held);

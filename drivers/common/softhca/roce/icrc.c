@@ -60,12 +60,14 @@ shca_icrc_begin(const struct shca_route *route, const uint8_t *packet, size_t si
 	struct shca_route invariant = *route;
 	uint8_t masked[LEADING_ONES + SHCA_MAX_ROUTE_SIZE + SHCA_BTH_SIZE];
 	uint8_t *const ip = masked + LEADING_ONES;
+	const struct udphdr udp = shca_udp_header(route, size);
 	uint8_t *bth;
 
 	invariant.traffic_class = invariant.hop_limit = UINT8_MAX;
 	invariant.flow_label = FLOW_LABEL_MASK;
 	memset(masked, UINT8_MAX, LEADING_ONES);
-	bth = ip + shca_route_headers(&invariant, size, ip);
+	bth = ip + shca_route_header(&invariant, IPPROTO_UDP, sizeof(udp) + size, ip) + sizeof(udp);
+	memcpy(bth - sizeof(udp), &udp, sizeof(udp));
 	if (shca_route_is_ipv4(route))
 		memset(ip + offsetof(struct iphdr, check), UINT8_MAX, sizeof(uint16_t));
 	memset(bth - sizeof(uint16_t), UINT8_MAX, sizeof(uint16_t)); /* UDP's checksum */

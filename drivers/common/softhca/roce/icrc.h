@@ -5,7 +5,7 @@
 #ifndef SHCA_ROCE_ICRC_H
 #define SHCA_ROCE_ICRC_H
 
-#include "rdma/ip_header.h"
+#include "roce/udp.h"
 
 /* The sum of a packet's first bytes, at least its BTH. */
 struct shca_icrc {

@@ -10,7 +10,7 @@
 
 #include "core/clock.h"
 #include "core/port.h"
-#include "core/sigsegv.h"
+#include "rdma/guard.h"
 #include "roce/connection.h"
 
 #define GSO_BATCHES_A_POLL 16
@@ -66,28 +66,13 @@ shca_netdev_free(struct shca_netdev *netdev)
 	free(netdev);
 }
 
-static void
-abandon_qp(void *argument)
-{
-	struct shca_qp *qp = argument;
-
-	/* The responder was abandoned, and will not complete the receive WQE that it held. */
-	if (qp->connection != NULL)
-		shca_connection_of(qp)->receiver.is_delivering = false;
-	shca_qp_to_error(qp);
-}
-
 void
 shca_netdev_guard(struct shca_qp *qp, void (*run)(void *argument), void *argument)
 {
-	if (shca_catch_bad_access(run, argument))
-		return;
-	qp->ws.batch.job_count = 0;
-	shca_log(qp->hca,
-		 "QP 0x%x: its memory has been unmapped or protected since it was registered",
-		 qp->object.number);
-	shca_raise(qp->hca, PRM_EVENT_QP_FATAL, qp->object.number);
-	shca_catch_bad_access(abandon_qp, qp);
+	struct shca_connection *connection = shca_connection_of(qp);
+
+	shca_guard_qp(qp, run, argument,
+		      connection != NULL ? &connection->receiver.is_delivering : NULL);
 }
 
 /* Returns the counter of the reason to drop it, or NULL. */
@@ -141,8 +126,7 @@ shca_netdev_receive(struct shca_netdev *netdev, struct shca_route *route, uint8_
 	if (dropped == NULL && shca_flow_pauses_for(netdev, arrival.qp, &arrival.packet))
 		return false;
 	netdev->counters.received++;
-	if (netdev->capture >= 0)
-		shca_capture(netdev, route, bytes, size);
+	shca_netdev_capture(netdev, route, bytes, size);
 	if (dropped != NULL)
 		++*dropped;
 	else

@@ -5,6 +5,7 @@
 #ifndef SHCA_ROCE_NETDEV_H
 #define SHCA_ROCE_NETDEV_H
 
+#include "rdma/capture.h"
 #include "roce/flow.h"
 #include "roce/icrc.h"
 #include "roce/packet.h"
@@ -46,7 +47,7 @@ struct shca_netdev {
 };
 
 /* netdev.c */
-/* Runs what touches the QP's memory. If that has been unmapped, the QP goes to the error state. */
+/* shca_guard_qp(), for a QP with or without a connection. */
 void shca_netdev_guard(struct shca_qp *qp, void (*run)(void *argument), void *argument);
 
 /* tx.c */
@@ -66,8 +67,17 @@ void shca_netdev_flush(struct shca_netdev *netdev);
 void shca_datagram_receive(struct shca_qp *qp, const struct shca_route *route,
 			   const struct shca_packet *packet);
 
-/* capture.c */
-void shca_capture(struct shca_netdev *netdev, const struct shca_route *route, uint8_t *packet,
-		  size_t size);
+static inline void
+shca_netdev_capture(struct shca_netdev *netdev, const struct shca_route *route, uint8_t *packet,
+		    size_t size)
+{
+	struct udphdr udp;
+
+	if (netdev->capture < 0)
+		return;
+	udp = shca_udp_header(route, size);
+	shca_capture(netdev->hca, &netdev->capture, route, IPPROTO_UDP,
+		     (struct iovec){ &udp, sizeof(udp) }, (struct iovec){ packet, size });
+}
 
 #endif

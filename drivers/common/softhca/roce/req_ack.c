@@ -25,12 +25,6 @@ static const struct {
 	[SHCA_NAK_OPERATION] = { PRM_SYNDROME_REMOTE_OPERATION, "could not carry it out" },
 };
 
-static struct shca_message *
-oldest_of(const struct shca_sender *sender)
-{
-	return shca_message_at(sender, sender->oldest);
-}
-
 static void
 fail_by_peer(struct shca_connection *connection, struct shca_message *message,
 	     enum prm_syndrome syndrome, const char *reason)
@@ -40,7 +34,7 @@ fail_by_peer(struct shca_connection *connection, struct shca_message *message,
 	inet_ntop(AF_INET6, &connection->route.destination, address, sizeof(address));
 	shca_note_failure(connection->qp, "the peer, QP 0x%x at %s, %s",
 			  connection->qp->context.remote_qpn, address, reason);
-	shca_sender_fail(connection, message, syndrome);
+	shca_message_fail(connection->qp, message, syndrome);
 }
 
 void
@@ -95,8 +89,8 @@ shca_sender_expire(struct shca_connection *connection)
 	if (sender->timeouts++ < qp->context.retry_count)
 		go_back(connection);
 	else
-		fail_by_peer(connection, oldest_of(sender), PRM_SYNDROME_RETRIES_EXHAUSTED,
-			     "does not answer");
+		fail_by_peer(connection, shca_outbox_oldest(&sender->outbox),
+			     PRM_SYNDROME_RETRIES_EXHAUSTED, "does not answer");
 }
 
 /* Acknowledges part of the oldest message. max_in_flight grows by one packet each round trip. */
@@ -116,8 +110,8 @@ advance(struct shca_connection *connection, uint64_t psn)
 	if (sender->next_psn < psn)
 		shca_sender_seek(sender, psn);
 	shca_sender_restart_timer(connection);
-	if (psn == oldest_of(sender)->end_psn)
-		shca_sender_retire(connection);
+	if (psn == shca_outbox_oldest(&sender->outbox)->end_psn)
+		shca_outbox_retire(&connection->sender.outbox);
 }
 
 /* An ACK covers every earlier PSN. False if a read or an atomic among them lacks its response. */
@@ -126,8 +120,8 @@ acknowledge(struct shca_connection *connection, uint64_t psn)
 {
 	struct shca_sender *sender = &connection->sender;
 
-	while (sender->acked_psn < psn && !shca_connection_is_broken(connection)) {
-		const struct shca_message *message = oldest_of(sender);
+	while (sender->acked_psn < psn && !shca_qp_is_broken(connection->qp)) {
+		const struct shca_message *message = shca_outbox_oldest(&sender->outbox);
 
 		if (shca_message_fetches(message)) {
 			connection->netdev->counters.out_of_sequence++;
@@ -136,7 +130,7 @@ acknowledge(struct shca_connection *connection, uint64_t psn)
 		}
 		advance(connection, MIN(psn, message->end_psn));
 	}
-	return !shca_connection_is_broken(connection);
+	return !shca_qp_is_broken(connection->qp);
 }
 
 static void
@@ -149,8 +143,8 @@ pause_for_receiver(struct shca_connection *connection, unsigned int timer)
 		return;
 	shca_count(connection->qp, SHCA_RNR_NAKS_RECEIVED, 1);
 	if (limit != PRM_RNR_RETRY_FOR_EVER && sender->rnr_naks++ >= limit) {
-		fail_by_peer(connection, oldest_of(sender), PRM_SYNDROME_RNR_RETRIES_EXHAUSTED,
-			     "has no receive posted");
+		fail_by_peer(connection, shca_outbox_oldest(&sender->outbox),
+			     PRM_SYNDROME_RNR_RETRIES_EXHAUSTED, "has no receive posted");
 		return;
 	}
 	shca_sender_seek(sender, sender->acked_psn);
@@ -165,11 +159,11 @@ take_refusal(struct shca_connection *connection, unsigned int code, uint64_t psn
 	struct shca_sender *sender = &connection->sender;
 
 	acknowledge(connection, psn);
-	if (shca_connection_is_broken(connection))
+	if (shca_qp_is_broken(connection->qp))
 		return;
 	shca_sender_seek(sender, psn);
-	fail_by_peer(connection, shca_message_at(sender, sender->current), refusals[code].syndrome,
-		     refusals[code].name);
+	fail_by_peer(connection, shca_message_at(&sender->outbox, sender->outbox.current),
+		     refusals[code].syndrome, refusals[code].name);
 }
 
 static void
@@ -194,20 +188,11 @@ take_ack(struct shca_connection *connection, const struct prm_aeth *aeth, uint64
 	}
 }
 
-/* All of them, before a byte lands. A UMR of another QP may have mended them since the post. */
-static bool
-check_keys_again(struct shca_wr *wr)
-{
-	wr->has_bad_keys =
-		!shca_sgl_open(&wr->local, 0, wr->request.length, &(struct shca_resolved_sgl){ 0 });
-	return !wr->has_bad_keys;
-}
-
 /* First, Middle and Last are not told apart: Linux answers a repeated read without a First. */
 static void
 take_data(struct shca_connection *connection, const struct shca_packet *packet, uint64_t psn)
 {
-	struct shca_message *message = oldest_of(&connection->sender);
+	struct shca_message *message = shca_outbox_oldest(&connection->sender.outbox);
 	const struct shca_request *request = &message->wr.request;
 	const bool is_atomic = packet->traits & SHCA_IS_ATOMIC_RESPONSE;
 	const uint32_t index = psn - message->psn, offset = index * connection->mtu;
@@ -222,12 +207,7 @@ take_data(struct shca_connection *connection, const struct shca_packet *packet, 
 			     "sent a response of the wrong kind or length");
 		return;
 	}
-	shca_corrupt_if_due(connection->qp, message->serial, offset, bytes, length);
-	if ((message->wr.has_bad_keys && !check_keys_again(&message->wr)) ||
-	    !shca_stream_move(&message->stream, &message->wr.local, offset, bytes, length,
-			      psn + 1 == message->end_psn))
-		shca_sender_fail(connection, message, PRM_SYNDROME_LOCAL_PROTECTION);
-	else if (!shca_connection_is_broken(connection))
+	if (shca_message_store(connection->qp, message, offset, bytes, length))
 		advance(connection, psn + 1);
 }
 

@@ -1,15 +1,8 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* The requester's sending: takes WQEs, cuts them into packets, and completes them in order. */
+/* The requester's sending: gives messages their PSNs, and cuts them into packets. */
 
-#include "core/cqe.h"
-#include "mem/use.h"
-#include "prm/prm_names.h"
 #include "roce/connection.h"
-
-/* In the QP's retry.at: the executor waits for a message to complete, not for a time. */
-#define UNTIL_WOKEN UINT64_MAX
-#define WOKEN 1
 
 void
 shca_sender_start(struct shca_connection *connection)
@@ -19,78 +12,14 @@ shca_sender_start(struct shca_connection *connection)
 	sender->acked_psn = shca_first_psn(connection->qp->context.next_send_psn);
 	sender->next_psn = sender->sent_psn = sender->end_psn = sender->acked_psn;
 	sender->max_in_flight = connection->netdev->max_in_flight;
-}
-
-bool
-shca_sender_is_busy(const struct shca_connection *connection)
-{
-	return connection != NULL && connection->sender.oldest != connection->sender.end;
+	sender->outbox.max_reads = 1U << connection->qp->context.log_reads_requester;
 }
 
 void
 shca_sender_drain(struct shca_connection *connection)
 {
-	connection->sender.is_draining = true;
+	connection->sender.outbox.is_draining = true;
 	shca_connection_wake(connection);
-}
-
-bool
-shca_sender_holds_back(struct shca_connection *connection)
-{
-	if (!shca_sender_is_busy(connection))
-		return false;
-	connection->qp->sq.retry.at = UNTIL_WOKEN;
-	return true;
-}
-
-static void
-wake_executor(struct shca_qp *qp)
-{
-	if (qp->sq.retry.at == UNTIL_WOKEN)
-		qp->sq.retry.at = WOKEN;
-}
-
-static bool
-is_fenced_off(const struct shca_sender *sender, const struct prm_ctrl *ctrl)
-{
-	return prm_fence_awaits(ctrl->fence,
-				sender->reads != 0 ? PRM_OPCODE_RDMA_READ : PRM_OPCODE_RDMA_WRITE);
-}
-
-bool
-shca_sender_holds_back_for(struct shca_connection *connection, const struct prm_ctrl *ctrl,
-			   uint64_t serial)
-{
-	const struct shca_sender *sender = &connection->sender;
-
-	return (is_fenced_off(sender, ctrl) ||
-		shca_message_at(sender, sender->oldest)->serial <= serial) &&
-	       shca_sender_holds_back(connection);
-}
-
-/* Whether the newest message has blocks yet to be sent, of which a bad one must stop the queue. */
-static bool
-may_yet_drain(const struct shca_connection *connection)
-{
-	const struct shca_sender *sender = &connection->sender;
-	const struct shca_message *newest = shca_message_at(sender, sender->end - 1);
-
-	return connection->qp->context.drain_sigerr && newest->stream.stage == &sender->outgoing &&
-	       newest->stream.done < newest->wr.request.length;
-}
-
-/* For room in the ring, the WQE's fence, a check, or the QP's limit on outstanding reads. */
-static bool
-must_wait(const struct shca_connection *connection, const struct prm_ctrl *ctrl,
-	  const struct shca_request *request)
-{
-	const struct shca_sender *sender = &connection->sender;
-
-	if (sender->end - sender->oldest == sender->capacity || is_fenced_off(sender, ctrl) ||
-	    may_yet_drain(connection) || shca_message_at(sender, sender->end - 1)->wr.has_bad_keys)
-		return true;
-	return request->action >= SHCA_READ &&
-	       sender->reads >> connection->qp->context.log_reads_requester != 0;
 }
 
 enum shca_wqe_status
@@ -98,101 +27,26 @@ shca_sender_post(struct shca_connection *connection, const struct prm_ctrl *ctrl
 		 struct shca_wr *wr, bool transforms)
 {
 	struct shca_sender *sender = &connection->sender;
-	struct shca_message *message = shca_message_at(sender, sender->end);
-	struct shca_qp *qp = connection->qp;
+	struct shca_message *message = shca_message_at(&sender->outbox, sender->outbox.end);
+	const enum shca_wqe_status status = shca_outbox_post(&sender->outbox, ctrl, wr, transforms);
 
-	if (must_wait(connection, ctrl, &wr->request) && shca_sender_holds_back(connection))
-		return SHCA_UNFINISHED;
-	*message = (struct shca_message){
-		.wr = *wr,
-		.psn = sender->end_psn,
-		.end_psn = sender->end_psn + shca_packets_in(connection, wr->request.length),
-		.serial = qp->sq.serial,
-		.wqe_index = qp->sq.consumer,
-		.opcode = ctrl->opcode,
-		.cqe_mode = ctrl->cqe_mode,
-	};
-	if (transforms)
-		message->stream.stage =
-			shca_message_fetches(message) ? &sender->incoming : &sender->outgoing;
-	if (shca_connection_is_broken(connection)) {
-		qp->failure = (struct shca_failure){ PRM_SYNDROME_FLUSHED, .is_result = true };
-		return SHCA_FAILED;
-	}
-	shca_sgl_note_use(&wr->local);
-	sender->end++;
-	sender->end_psn = message->end_psn;
-	sender->reads += shca_message_fetches(message);
+	if (status != SHCA_SENT)
+		return status;
+	message->psn = sender->end_psn;
+	sender->end_psn += shca_packets_in(connection, wr->request.length);
+	message->end_psn = sender->end_psn;
 	shca_connection_wake(connection);
 	return SHCA_SENT;
-}
-
-static struct shca_message *
-take_oldest(struct shca_connection *connection)
-{
-	struct shca_sender *sender = &connection->sender;
-	struct shca_message *message = shca_message_at(sender, sender->oldest++);
-
-	sender->reads -= shca_message_fetches(message);
-	wake_executor(connection->qp);
-	return message;
-}
-
-void
-shca_sender_retire(struct shca_connection *connection)
-{
-	struct shca_message *message = take_oldest(connection);
-	struct shca_qp *qp = connection->qp;
-
-	if (message->cqe_mode >= PRM_CQE_ALWAYS) {
-		if (qp->sq.fenced_upto < message->serial)
-			qp->sq.fenced_upto = message->serial;
-		shca_post_completion(
-			qp, &(struct shca_completion){ .byte_count = message->wr.request.length,
-						       .wqe_index = message->wqe_index,
-						       .opcode = message->opcode });
-	}
-}
-
-static void
-note_failure(struct shca_qp *qp, struct shca_message *message, enum prm_syndrome syndrome)
-{
-	shca_log(qp->hca, "QP 0x%x, WQE %u (%s): %s", qp->object.number, message->wqe_index,
-		 prm_opcode_name(message->opcode), qp->failure.reason);
-	message->syndrome = syndrome;
-}
-
-void
-shca_sender_fail(struct shca_connection *connection, struct shca_message *message,
-		 enum prm_syndrome syndrome)
-{
-	note_failure(connection->qp, message, syndrome);
-	shca_qp_to_error(connection->qp);
-}
-
-void
-shca_sender_flush(struct shca_connection *connection)
-{
-	while (shca_sender_is_busy(connection)) {
-		const struct shca_message *message = take_oldest(connection);
-		const bool has_failed = message->syndrome != PRM_SYNDROME_NONE;
-		const struct shca_failure failure = { has_failed ? message->syndrome :
-								   PRM_SYNDROME_FLUSHED };
-
-		if (has_failed || message->cqe_mode != PRM_CQE_ON_FIRST_ERROR)
-			shca_post_error(connection->qp, &failure, message->wqe_index,
-					message->opcode);
-	}
 }
 
 void
 shca_sender_seek(struct shca_sender *sender, uint64_t psn)
 {
 	sender->next_psn = psn;
-	sender->current = sender->oldest;
-	while (sender->current != sender->end &&
-	       shca_message_at(sender, sender->current)->end_psn <= psn)
-		sender->current++;
+	sender->outbox.current = sender->outbox.oldest;
+	while (sender->outbox.current != sender->outbox.end &&
+	       shca_message_at(&sender->outbox, sender->outbox.current)->end_psn <= psn)
+		sender->outbox.current++;
 }
 
 /* Whether InfiniBand's own atomics cannot do it. */
@@ -277,7 +131,7 @@ send_packet(struct shca_connection *connection, struct shca_message *message)
 	else if (sender->next_psn < sender->sent_psn)
 		connection->netdev->counters.resent++;
 	sender->next_psn = end_psn;
-	sender->current += ends;
+	sender->outbox.current += ends;
 	return true;
 }
 
@@ -286,17 +140,17 @@ static bool
 send_next(struct shca_connection *connection)
 {
 	struct shca_sender *sender = &connection->sender;
-	struct shca_message *message = shca_message_at(sender, sender->current);
+	struct shca_message *message = shca_message_at(&sender->outbox, sender->outbox.current);
 
-	if (sender->current == sender->end || sender->is_paused ||
+	if (sender->outbox.current == sender->outbox.end || sender->is_paused ||
 	    sender->next_psn - sender->acked_psn >= sender->max_in_flight)
 		return false;
 	if (message->syndrome == PRM_SYNDROME_NONE) {
 		if (send_packet(connection, message))
 			return true;
-		note_failure(connection->qp, message, PRM_SYNDROME_LOCAL_PROTECTION);
+		shca_message_note_failure(connection->qp, message, PRM_SYNDROME_LOCAL_PROTECTION);
 	}
-	if (sender->current == sender->oldest)
+	if (sender->outbox.current == sender->outbox.oldest)
 		shca_qp_to_error(connection->qp);
 	return false;
 }
@@ -309,18 +163,9 @@ retire_unreliable(struct shca_connection *connection)
 
 	shca_netdev_flush(connection->netdev);
 	sender->acked_psn = sender->next_psn;
-	while (!shca_connection_is_broken(connection) && sender->oldest != sender->current)
-		shca_sender_retire(connection);
-}
-
-static void
-finish_draining(struct shca_connection *connection)
-{
-	struct shca_qp *qp = connection->qp;
-
-	connection->sender.is_draining = false;
-	if (atomic_load(&qp->state) == PRM_QP_SQ_DRAINED)
-		shca_raise(qp->hca, PRM_EVENT_SQ_DRAINED, qp->object.number);
+	while (!shca_qp_is_broken(connection->qp) &&
+	       sender->outbox.oldest != sender->outbox.current)
+		shca_outbox_retire(&connection->sender.outbox);
 }
 
 bool
@@ -332,17 +177,11 @@ shca_sender_poll(struct shca_connection *connection)
 
 	if (sender->deadline != 0 && connection->netdev->now >= sender->deadline)
 		shca_sender_expire(connection);
-	while (sent < SHCA_BURST && !shca_connection_is_broken(connection) && send_next(connection))
+	while (sent < SHCA_BURST && !shca_qp_is_broken(connection->qp) && send_next(connection))
 		sent++;
 	if (!shca_qp_is_reliable(qp))
 		retire_unreliable(connection);
 	else if (sent != 0 && sender->deadline == 0)
 		shca_sender_restart_timer(connection);
-	if (sent != 0 && qp->context.drain_sigerr && !may_yet_drain(connection))
-		wake_executor(qp);
-	if (sender->is_draining && !shca_sender_is_busy(connection))
-		finish_draining(connection);
-	if (qp->sq.retry.at == WOKEN)
-		return shca_watch_visit(&qp->hca->poller, &qp->watch) || sent != 0;
-	return sent != 0;
+	return shca_outbox_resume(&sender->outbox, sent != 0) || sent != 0;
 }

@@ -81,19 +81,6 @@ begin(struct shca_connection *connection, const struct shca_packet *packet)
 	return SHCA_ACCEPTED;
 }
 
-static bool
-any_key_transforms(const struct softhca *hca, const struct shca_sgl *sgl)
-{
-	for (uint32_t i = 0; i < sgl->count; i++) {
-		const struct shca_mkey *mkey =
-			shca_find(hca, SHCA_MKEY, sgl->sges[i].key >> PRM_KEY_TAG_BITS);
-
-		if (mkey != NULL && shca_mkey_transforms(mkey))
-			return true;
-	}
-	return false;
-}
-
 /* Before the first of several packets lands. A write's whole range is checked now. */
 static enum shca_resp_status
 prepare(struct shca_connection *connection)
@@ -109,7 +96,7 @@ prepare(struct shca_connection *connection)
 		if (resp_status != SHCA_ACCEPTED)
 			return resp_status;
 	}
-	if (any_key_transforms(connection->qp->hca, &delivery->memory))
+	if (shca_sgl_may_transform(&delivery->memory))
 		receiver->stream = (struct shca_stream){ .stage = &receiver->incoming };
 	return SHCA_ACCEPTED;
 }

@@ -124,7 +124,7 @@ send_responses(struct shca_connection *connection)
 	unsigned int sent = 0;
 
 	while (receiver->next_response != receiver->response_count &&
-	       !shca_connection_is_broken(connection)) {
+	       !shca_qp_is_broken(connection->qp)) {
 		struct shca_read_response *response =
 			response_at(receiver, receiver->next_response);
 

@@ -54,11 +54,7 @@ void shca_connection_flush(struct shca_connection *connection);
 
 /* req_tx.c */
 void shca_sender_start(struct shca_connection *connection);
-bool shca_sender_is_busy(const struct shca_connection *connection);
 void shca_sender_drain(struct shca_connection *connection);
-bool shca_sender_holds_back(struct shca_connection *connection);
-bool shca_sender_holds_back_for(struct shca_connection *connection, const struct prm_ctrl *ctrl,
-				uint64_t serial);
 enum shca_wqe_status shca_sender_post(struct shca_connection *connection,
 				      const struct prm_ctrl *ctrl, struct shca_wr *wr,
 				      bool transforms);

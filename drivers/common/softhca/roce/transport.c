@@ -2,6 +2,8 @@
 
 /* RoCEv2's table of transport operations. The wrappers give the opaque pointers their types. */
 
+#include <errno.h>
+
 #include "roce/roce.h"
 
 static void
@@ -40,10 +42,11 @@ roce_counters(const void *netdev)
 	return shca_netdev_counters(netdev);
 }
 
-static void *
+static int
 roce_connect(struct shca_qp *qp, const struct prm_qpc *context)
 {
-	return shca_connection_new(qp, context);
+	qp->connection = shca_connection_new(qp, context);
+	return qp->connection != NULL ? 0 : -ENOMEM;
 }
 
 static void
@@ -62,24 +65,6 @@ static enum shca_wqe_status
 roce_post(void *connection, const struct prm_ctrl *ctrl, struct shca_wr *wr, bool transforms)
 {
 	return shca_sender_post(connection, ctrl, wr, transforms);
-}
-
-static bool
-roce_is_sending(const void *connection)
-{
-	return shca_sender_is_busy(connection);
-}
-
-static bool
-roce_holds_back(void *connection)
-{
-	return shca_sender_holds_back(connection);
-}
-
-static bool
-roce_holds_back_for(void *connection, const struct prm_ctrl *ctrl, uint64_t serial)
-{
-	return shca_sender_holds_back_for(connection, ctrl, serial);
 }
 
 static void
@@ -112,9 +97,6 @@ const struct shca_transport shca_roce_transport = {
 	.disconnect = roce_disconnect,
 	.start = roce_start,
 	.post = roce_post,
-	.is_sending = roce_is_sending,
-	.holds_back = roce_holds_back,
-	.holds_back_for = roce_holds_back_for,
 	.drain = roce_drain,
 	.flush = roce_flush,
 	.complete_receive = roce_complete_receive,

@@ -79,8 +79,7 @@ shca_netdev_commit(struct shca_netdev *netdev)
 	netdev->gso_packets++;
 	gso_batch->size += netdev->draft_size;
 	shca_icrc_finish(netdev->draft_icrc, packet, netdev->draft_size);
-	if (netdev->capture >= 0)
-		shca_capture(netdev, &gso_batch->route, packet, netdev->draft_size);
+	shca_netdev_capture(netdev, &gso_batch->route, packet, netdev->draft_size);
 }
 
 static const char *

@@ -5,10 +5,14 @@
 #ifndef SHCA_ROCE_UDP_H
 #define SHCA_ROCE_UDP_H
 
+#include <endian.h>
+#include <netinet/udp.h>
 #include <sys/types.h>
 
 #include "rdma/ip_header.h"
 
+#define SHCA_ROCE_PORT 4791
+#define SHCA_MAX_ROUTE_SIZE (SHCA_MAX_IP_SIZE + SHCA_UDP_SIZE)
 /* What one IPv4 datagram holds, and what every kernel with UDP_SEGMENT cuts it into. */
 #define SHCA_GSO_MAX_BYTES 65507
 #define SHCA_GSO_MAX_PACKETS 64
@@ -19,6 +23,15 @@ struct shca_gso_batch {
 	size_t packet_size;
 	_Alignas(64) uint8_t bytes[UINT16_MAX + 1];
 };
+
+/* Of a packet of that size, with a checksum of 0. */
+static inline struct udphdr
+shca_udp_header(const struct shca_route *route, size_t size)
+{
+	return (struct udphdr){ .source = htobe16(route->source_port),
+				.dest = htobe16(SHCA_ROCE_PORT),
+				.len = htobe16(SHCA_UDP_SIZE + size) };
+}
 
 /* These return a negative errno on failure. None of them waits. */
 int shca_udp_open(const struct in6_addr *address);

@@ -2,13 +2,13 @@
 
 /* A pcap file of IP packets. Each is one appending write, so several processes can share it. */
 
+#include "rdma/capture.h"
+
 #include <errno.h>
 #include <fcntl.h>
+#include <netinet/tcp.h>
 #include <sys/stat.h>
-#include <sys/uio.h>
 #include <unistd.h>
-
-#include "roce/netdev.h"
 
 #define PCAP_NANOSECOND_MAGIC 0xa1b23c4d
 #define PCAP_RAW_IP 101
@@ -48,30 +48,46 @@ softhca_capture_create(const char *path)
 	return error;
 }
 
-void
-shca_capture(struct shca_netdev *netdev, const struct shca_route *route, uint8_t *packet,
-	     size_t size)
+int
+shca_capture_open(const struct softhca *hca, const struct softhca_binding *binding)
 {
-	uint8_t headers[SHCA_MAX_ROUTE_SIZE];
+	int fd;
+
+	if (binding->capture == NULL)
+		return -1;
+	fd = open(binding->capture, O_WRONLY | O_APPEND | O_CLOEXEC);
+	if (fd < 0)
+		shca_log(hca, "to capture into %s: %s", binding->capture, strerror(errno));
+	return fd;
+}
+
+void
+shca_capture(const struct softhca *hca, int *fd, const struct shca_route *route,
+	     unsigned int protocol, struct iovec header, struct iovec payload)
+{
+	uint8_t headers[SHCA_MAX_IP_SIZE + sizeof(struct tcphdr)];
 	struct {
 		uint32_t seconds, nanoseconds, kept, size;
 	} record;
-	const size_t headers_size = shca_route_summed_headers(route, packet, size, headers);
+	const size_t ip_size =
+		shca_route_header(route, protocol, header.iov_len + payload.iov_len, headers);
+	const size_t headers_size = ip_size + header.iov_len;
 	const struct iovec parts[] = { { &record, sizeof(record) },
 				       { headers, headers_size },
-				       { packet, size } };
+				       payload };
 	struct timespec now;
 	ssize_t written;
 
+	memcpy(headers + ip_size, header.iov_base, header.iov_len);
+	shca_route_sum(route, protocol, headers, headers_size, payload.iov_base, payload.iov_len);
 	clock_gettime(CLOCK_REALTIME, &now);
 	record.seconds = now.tv_sec;
 	record.nanoseconds = now.tv_nsec;
-	record.kept = record.size = headers_size + size;
-	written = writev(netdev->capture, parts, ARRAY_DIM(parts));
+	record.kept = record.size = headers_size + payload.iov_len;
+	written = writev(*fd, parts, ARRAY_DIM(parts));
 	if (written == (ssize_t)(sizeof(record) + record.size))
 		return;
-	shca_log(netdev->hca, "to capture more packets: %s",
-		 strerror(written < 0 ? errno : ENOSPC));
-	close(netdev->capture);
-	netdev->capture = -1;
+	shca_log(hca, "to capture more packets: %s", strerror(written < 0 ? errno : ENOSPC));
+	close(*fd);
+	*fd = -1;
 }
