@@ -55,10 +55,11 @@ ALLOWED: dict[str, set[str]] = {
     f"{HCA}/mem": ADAPTER | under(HCA, "engines core"),
     f"{HCA}/rdma": ADAPTER | under(HCA, "engines core mem"),
     f"{HCA}/roce": ADAPTER | under(HCA, "engines core mem rdma"),
+    f"{HCA}/iwarp": ADAPTER | under(HCA, "engines core mem rdma"),
     f"{HCA}/exec": ADAPTER | under(HCA, "engines core mem rdma"),
     f"{HCA}/cmd": ADAPTER | under(HCA, "engines core mem rdma exec"),
     HCA: ADAPTER | under(HCA, "engines core mem rdma exec cmd"),
-    f"{HCA}/softhca.c": under(HCA, "roce"),
+    f"{HCA}/softhca.c": under(HCA, "roce iwarp"),
     f"{HCA}/uverbs": ADAPTER,
 }
 # The layers whose subfolders are a part of them.

@@ -18,7 +18,7 @@ END
 }
 
 declare -A brief_runs=([wqes]=2000 [mailboxes]=2000 [decoder]=2000 [gzip]=5000 [uverbs]=2000
-	[roce]=2000 [cm]=2000 [container]=20000)
+	[roce]=2000 [iwarp]=2000 [cm]=2000 [container]=20000)
 root=$(dirname "$(dirname "$(realpath "$0")")")
 export BUILD_DIR=${BUILD_DIR:-$root/build-fuzz}
 seconds=600

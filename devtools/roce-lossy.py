@@ -24,7 +24,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("BUILD_DIR", ROOT / "build"))
 sys.dont_write_bytecode = True
-sys.path.append(str(ROOT / "app/test/roce"))
+sys.path += [str(ROOT / "app/test/roce"), str(ROOT / "app/test/lib/python")]
 
 import pyverbs.enums as e  # noqa: E402
 

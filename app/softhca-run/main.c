@@ -11,6 +11,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -27,6 +28,9 @@ struct options {
 	const char *deny;
 	const char *address;
 	const char *capture;
+	const char *transport;
+	const char *mpa_revision;
+	const char *mpa_crc;
 	bool has_address;
 	bool counters;
 };
@@ -37,12 +41,17 @@ static const char usage[] =
 	"Run PROGRAM with a software mlx5 adapter: the verbs device " SHUV_DEVICE ", at PCI\n"
 	"address " SHUV_PCI_ADDRESS ". It needs no card, kernel module or root.\n"
 	"\n"
-	"  --addr IP       the adapter's address for RoCEv2, which has no authentication\n"
-	"                  (a free loopback address, which only this machine reaches)\n"
+	"  --transport T   roce (RoCEv2, the default) or iwarp; neither has authentication\n"
+	"  --addr IP       the adapter's address\n"
+	"                  (a loopback address, which only this machine reaches)\n"
 	"  --capture FILE  write the packets that it sends and receives to a pcap file\n"
 	"  --counters      print its counts of packets and drops when it closes\n"
 	"  --devargs LIST  the adapter's arguments, as key=value,key=value\n"
 	"  --deny WHAT     refuse to open the device for lack of WHAT: permission or devx\n"
+	"  --mpa-revision N\n"
+	"                  with iwarp: the newest MPA revision that it speaks, 1 or 2 (2)\n"
+	"  --mpa-crc on|off\n"
+	"                  with iwarp: whether it asks for CRCs; the peer still can (on)\n"
 	"  -h, --help      show this text\n"
 	"\n"
 	"The adapter's arguments (and their defaults):\n"
@@ -81,6 +90,22 @@ point_to_help(void)
 	exit(EXIT_TROUBLE);
 }
 
+static const char *
+either(const char *option, const char *value, const char *first, const char *second)
+{
+	if (strcasecmp(value, first) == 0)
+		return first;
+	if (strcasecmp(value, second) != 0)
+		errx(EXIT_TROUBLE, "--%s %s: give %s or %s", option, value, first, second);
+	return second;
+}
+
+static bool
+is_iwarp(const struct options *options)
+{
+	return strcmp(options->transport, SHUV_IWARP) == 0;
+}
+
 static struct options
 parse_options(int argc, char *argv[])
 {
@@ -90,10 +115,18 @@ parse_options(int argc, char *argv[])
 		{ "capture", required_argument, NULL, 'p' },
 		{ "counters", no_argument, NULL, 'c' },
 		{ "deny", required_argument, NULL, 'd' },
+		{ "transport", required_argument, NULL, 't' },
+		{ "mpa-revision", required_argument, NULL, 'r' },
+		{ "mpa-crc", required_argument, NULL, 'C' },
 		{ "help", no_argument, NULL, 'h' },
 		{ 0 },
 	};
-	struct options options = { .devargs = "", .deny = "", .address = "" };
+	struct options options = { .devargs = "",
+				   .deny = "",
+				   .address = "",
+				   .transport = SHUV_ROCE,
+				   .mpa_revision = "",
+				   .mpa_crc = "" };
 
 	for (int option; (option = getopt_long(argc, argv, "+h", known, NULL)) != -1;) {
 		const char *value = optarg != NULL ? optarg : "";
@@ -105,12 +138,16 @@ parse_options(int argc, char *argv[])
 			options.devargs = value;
 			break;
 		case 'd':
-			if (strcmp(value, SHUV_DENY_PERMISSION) != 0 &&
-			    strcmp(value, SHUV_DENY_DEVX) != 0)
-				errx(EXIT_TROUBLE,
-				     "--deny %s: give " SHUV_DENY_PERMISSION " or " SHUV_DENY_DEVX,
-				     value);
-			options.deny = value;
+			options.deny = either("deny", value, SHUV_DENY_PERMISSION, SHUV_DENY_DEVX);
+			break;
+		case 't':
+			options.transport = either("transport", value, SHUV_ROCE, SHUV_IWARP);
+			break;
+		case 'r':
+			options.mpa_revision = either("mpa-revision", value, "1", "2");
+			break;
+		case 'C':
+			options.mpa_crc = either("mpa-crc", value, "on", SHUV_MPA_CRC_OFF);
 			break;
 		case 'i':
 			if (options.has_address)
@@ -132,6 +169,9 @@ parse_options(int argc, char *argv[])
 			point_to_help();
 		}
 	}
+	if (!is_iwarp(&options) && (options.mpa_revision[0] != '\0' || options.mpa_crc[0] != '\0'))
+		errx(EXIT_TROUBLE,
+		     "MPA is iWARP's: add --transport iwarp, or leave its options out");
 	if (optind == argc) {
 		warnx("name a program to run");
 		point_to_help();
@@ -157,9 +197,10 @@ check_devargs(const char *list, struct in6_addr *address)
 
 /* Tries the address here: the program could only say that it cannot open the device. */
 static void
-check_address(const char *text)
+check_address(const struct options *options, const char *text)
 {
-	struct softhca_binding binding = { 0 };
+	struct softhca_binding binding = { .transport = is_iwarp(options) ? SOFTHCA_IWARP :
+									    SOFTHCA_ROCE };
 	const char *problem = mlx5sig_ip_parse(text, &binding.address);
 	struct softhca *hca;
 	int error;
@@ -274,9 +315,9 @@ main(int argc, char *argv[])
 	if (options.has_address && !IN6_IS_ADDR_UNSPECIFIED(&address))
 		errx(EXIT_TROUBLE, "give --addr or addr=, not both: the adapter has one address");
 	if (options.has_address)
-		check_address(options.address);
+		check_address(&options, options.address);
 	else if (!IN6_IS_ADDR_UNSPECIFIED(&address))
-		check_address(mlx5sig_ip_format(&address, (char[INET6_ADDRSTRLEN]){ 0 }));
+		check_address(&options, mlx5sig_ip_format(&address, (char[INET6_ADDRSTRLEN]){ 0 }));
 	if (options.capture != NULL) {
 		check_capture_is_no_input(&options, argv + optind);
 		start_capture(options.capture, capture);
@@ -286,7 +327,7 @@ main(int argc, char *argv[])
 	root = tree_make();
 	if (options.has_address)
 		mlx5sig_ip_parse(options.address, &address);
-	tree_fill(model, library, address);
+	tree_fill(model, is_iwarp(&options), library, address);
 	/* Last, since a sanitizer's runtime wants to be first. */
 	export("LD_PRELOAD", "%s%s%s/" SHUV_LIBRARY, preloaded != NULL ? preloaded : "",
 	       preloaded != NULL ? ":" : "", root);
@@ -294,6 +335,9 @@ main(int argc, char *argv[])
 	export("SYSFS_PCI_DEVICES", "%s/" TREE_PCI_DEVICES, root);
 	export(SHUV_DEVARGS_VARIABLE, "%s", options.devargs);
 	export(SHUV_DENY_VARIABLE, "%s", options.deny);
+	export(SHUV_TRANSPORT_VARIABLE, "%s", options.transport);
+	export(SHUV_MPA_REVISION_VARIABLE, "%s", options.mpa_revision);
+	export(SHUV_MPA_CRC_VARIABLE, "%s", options.mpa_crc);
 	export(SHUV_ADDRESS_VARIABLE, "%s", options.address);
 	export(SHUV_CAPTURE_VARIABLE, "%s", capture);
 	export(SHUV_COUNTERS_VARIABLE, "%s", options.counters ? "1" : "");

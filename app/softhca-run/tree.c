@@ -211,9 +211,9 @@ put_nodes(void)
 }
 
 static void
-put_device(unsigned int id)
+put_device(unsigned int id, bool is_rnic)
 {
-	put(DEVICE "/node_type", "1: CA");
+	put(DEVICE "/node_type", is_rnic ? "4: RNIC" : "1: CA");
 	put(DEVICE "/node_desc", "softhca " SHUV_DEVICE);
 	put(DEVICE "/board_id", "softhca");
 	put(DEVICE "/hca_type", "MT%u", id);
@@ -227,7 +227,7 @@ put_device(unsigned int id)
 }
 
 static void
-put_port(const struct in6_addr *address)
+put_port(const struct in6_addr *address, bool is_rnic)
 {
 	char gid[SHUV_GID_TEXT_SIZE];
 
@@ -245,7 +245,7 @@ put_port(const struct in6_addr *address)
 	put(PORT "/sm_sl", "0");
 	put(PORT "/pkeys/0", "0x%04x", SHUV_PKEY);
 	put(PORT "/gids/0", "%s", shuv_gid_text(address, gid));
-	put(PORT "/gid_attrs/types/0", "RoCE v2");
+	put(PORT "/gid_attrs/types/0", is_rnic ? "IB/RoCE v1" : "RoCE v2");
 	for (unsigned int i = 1; i < SHUV_GIDS; i++)
 		put(name_of(PORT "/gids/%u", i), "%s", shuv_gid_text(&in6addr_any, gid));
 }
@@ -284,7 +284,7 @@ put_net_device(const struct in6_addr *address)
 }
 
 void
-tree_fill(uint32_t model, const char *library, struct in6_addr address)
+tree_fill(uint32_t model, bool is_rnic, const char *library, struct in6_addr address)
 {
 	/* Everyone may read sysfs, and a daemon may change its user. */
 	const mode_t mask = umask(S_IWGRP | S_IWOTH);
@@ -295,8 +295,8 @@ tree_fill(uint32_t model, const char *library, struct in6_addr address)
 	link_to(SHUV_LIBRARY, library);
 	put_pci_function(shuv_pci_device(model));
 	put_nodes();
-	put_device(shuv_pci_device(model));
-	put_port(&address);
+	put_device(shuv_pci_device(model), is_rnic);
+	put_port(&address, is_rnic);
 	put_net_device(&address);
 	umask(mask);
 }

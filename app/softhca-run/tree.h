@@ -6,6 +6,7 @@
 #define TREE_H
 
 #include <netinet/in.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* Where the PCI bus is, below the root. */
@@ -16,7 +17,7 @@
 /* Makes the folder, which exit() removes. */
 const char *tree_make(void);
 /* The address is the adapter's, or all zeros if it was given none. */
-void tree_fill(uint32_t model, const char *library, struct in6_addr address);
+void tree_fill(uint32_t model, bool is_rnic, const char *library, struct in6_addr address);
 void tree_remove(void);
 
 #endif

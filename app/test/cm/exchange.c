@@ -2,7 +2,7 @@
 
 /*
  * Connects by librdmacm, and checks the results of a send, an RDMA write, an RDMA read and both
- * atomics on either side. It runs on any device: exchange --server|--client ADDRESS.
+ * atomics, if the device has them. It runs on any device: exchange --server|--client ADDRESS.
  */
 
 #include <endian.h>
@@ -115,6 +115,21 @@ atomic(struct rdma_cm_id *id, enum ibv_wr_opcode opcode, uint64_t compare_or_add
 	return memory.counter;
 }
 
+static bool
+has_atomics(const struct rdma_cm_id *id)
+{
+	return id->verbs->device->transport_type != IBV_TRANSPORT_IWARP;
+}
+
+static void
+check_atomics(struct rdma_cm_id *id)
+{
+	for (uint64_t i = 0; i < ADDS; i++)
+		CHECK(atomic(id, IBV_WR_ATOMIC_FETCH_AND_ADD, STEP, 0) == i * STEP);
+	CHECK(atomic(id, IBV_WR_ATOMIC_CMP_AND_SWP, 1, 2) == ADDS * STEP);
+	CHECK(atomic(id, IBV_WR_ATOMIC_CMP_AND_SWP, ADDS * STEP, SWAPPED) == ADDS * STEP);
+}
+
 static struct rdma_conn_param
 terms(void)
 {
@@ -140,10 +155,8 @@ be_client(struct rdma_cm_id *id)
 	transfer(id, IBV_WR_RDMA_WRITE, WRITTEN);
 	transfer(id, IBV_WR_RDMA_READ, READ);
 	CHECK(holds(READ));
-	for (uint64_t i = 0; i < ADDS; i++)
-		CHECK(atomic(id, IBV_WR_ATOMIC_FETCH_AND_ADD, STEP, 0) == i * STEP);
-	CHECK(atomic(id, IBV_WR_ATOMIC_CMP_AND_SWP, 1, 2) == ADDS * STEP);
-	CHECK(atomic(id, IBV_WR_ATOMIC_CMP_AND_SWP, ADDS * STEP, SWAPPED) == ADDS * STEP);
+	if (has_atomics(id))
+		check_atomics(id);
 	transfer(id, IBV_WR_SEND, SENT);
 }
 
@@ -165,7 +178,7 @@ be_server(struct rdma_cm_id *listener)
 	MUST(rdma_accept(id, &given) == 0);
 	complete(id, rdma_get_recv_comp);
 	CHECK(holds(SENT) && holds(WRITTEN));
-	CHECK(memory.counter == SWAPPED);
+	CHECK(memory.counter == (has_atomics(id) ? SWAPPED : 0));
 	MUST(rdma_get_cm_event(id->channel, &event) == 0);
 	CHECK(event->event == RDMA_CM_EVENT_DISCONNECTED);
 	rdma_ack_cm_event(event);

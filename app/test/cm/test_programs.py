@@ -4,47 +4,19 @@
 import os
 import re
 import subprocess
-import tempfile
-import time
 
 import pytest
 
 from launcher import SOFTHCA_RUN, environment, need, run
-from packets import own_address
+from programs import cm_pair
 
 EXCHANGE = os.environ["EXCHANGE"]
-# What a program says when it finds no listener, as its server is still starting.
-TOO_EARLY = re.compile(r"REJECTED, error:? 8|UNREACHABLE, error: 1|blka 8|Connection refused")
-
-
-def pair(server, client):
-    """Runs two commands, in which {} is the server's address. Gives the output of both."""
-    address = own_address(0)
-    server, client = ([word.format(address) for word in words] for words in (server, client))
-    with tempfile.TemporaryFile("w+", errors="replace") as log:
-        process = subprocess.Popen([SOFTHCA_RUN, "--addr", address, *server], env=environment(),
-                                   stdout=log, stderr=log)
-        try:
-            for _ in range(100):
-                status, output = run("timeout", "120", *client)
-                if status == 0 or not TOO_EARLY.search(output):
-                    break
-                time.sleep(0.1)
-            assert status == 0
-            process.wait(timeout=120)
-        finally:
-            process.terminate()
-        log.seek(0)
-        served = log.read()
-    print(served[-3000:])
-    assert process.returncode == 0
-    return served, output
 
 
 def test_rping_validates_its_data():
     need("rping", "rdmacm-utils")
     options = ["-a", "{}", "-V", "-v", "-C", "20", "-S", "9000"]
-    served, output = pair(["rping", "-s", *options], ["rping", "-c", *options])
+    served, output = cm_pair(["rping", "-s", *options], ["rping", "-c", *options])
     assert served.count("rdma-ping-") == output.count("rdma-ping-") == 20
 
 
@@ -56,9 +28,9 @@ def test_loopback_leads_to_the_process_that_listens(bound, asked):
     """The server's adapter has none of these addresses."""
     need("rping", "rdmacm-utils")
     options = ["-p", str(10000 + os.getpid() % 20000), "-V", "-v", "-C", "2"]
-    served, output = pair(["rping", "-s", "-a", bound, *options],
-                          ["sh", "-c", 'until grep -q "softhca-cm/106/$2/" /proc/net/unix; do\n'
-                           f'sleep 0.05; done; exec rping -c -a {asked} "$@"', "sh", *options])
+    served, output = cm_pair(["rping", "-s", "-a", bound, *options],
+                             ["sh", "-c", 'until grep -q "softhca-cm/106/$2/" /proc/net/unix; do\n'
+                              f'sleep 0.05; done; exec rping -c -a {asked} "$@"', "sh", *options])
     assert served.count("rdma-ping-") == output.count("rdma-ping-") == 2
 
 
@@ -71,25 +43,25 @@ def test_an_address_of_another_machine_draws_advice():
 def test_ib_write_bw_connects_by_rdma_cm():
     need("ib_write_bw", "perftest")
     command = ["ib_write_bw", "-R", "-F", "-n", "100"]
-    _, output = pair(command, [*command, "{}"])
+    _, output = cm_pair(command, [*command, "{}"])
     assert re.search(r"rdma_cm QPs\s*: ON", output) and re.search(r"^ 65536 +100 ", output, re.M)
 
 
 def test_ucmatose_makes_many_connections_and_migrates_them():
     need("ucmatose", "rdmacm-utils")
     command = ["ucmatose", "-c", "20", "-m"]
-    for output in pair(command, [*command, "-s", "{}"]):
+    for output in cm_pair(command, [*command, "-s", "{}"]):
         assert "data transfers complete" in output and "return status 0" in output
 
 
 def test_udaddy_finds_a_datagram_service():
     need("udaddy", "rdmacm-utils")
-    for output in pair(["udaddy"], ["udaddy", "-s", "{}"]):
+    for output in cm_pair(["udaddy"], ["udaddy", "-s", "{}"]):
         assert "data transfers complete" in output and "return status 0" in output
 
 
 def test_every_operation_has_the_right_result_and_exiting_disconnects():
-    for output in pair([EXCHANGE, "--server", "{}"], [EXCHANGE, "--client", "{}"]):
+    for output in cm_pair([EXCHANGE, "--server", "{}"], [EXCHANGE, "--client", "{}"]):
         assert "all results are right" in output
 
 

@@ -99,7 +99,7 @@ int
 __wrap_shcm_manager_start(struct shcm_manager *manager)
 {
 	manager->timer = -1;
-	return shcm_gsi_open(&manager->gsi);
+	return manager->backend->open(manager);
 }
 /* NOLINTEND(bugprone-reserved-identifier, cert-dcl37-c, cert-dcl51-cpp) */
 

@@ -45,6 +45,8 @@ foreach name, needs : {
             '../../testsig/cli/report.c')),
     'gzip': declare_dependency(sources: gzip_reader_sources + files('../../testsig/cli/report.c'),
             dependencies: isal),
+    'iwarp': declare_dependency(dependencies: fuzz_moves, link_args: [
+            '-Wl,--wrap=shiw_tcp_check_address,--wrap=shiw_tcp_connect,--wrap=shiw_tcp_listen']),
     'mailboxes': fuzz_moves,
     'roce': declare_dependency(dependencies: fuzz_moves, link_args: '-Wl,--wrap=shca_udp_send'),
     'uverbs': declare_dependency(dependencies: [uverbs_dep, fuzz_adapter],

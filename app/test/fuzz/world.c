@@ -75,7 +75,7 @@ make_keys(void)
 }
 
 static void
-make_qps(void)
+make_qps(bool is_rc_pair)
 {
 	const struct rig_mailbox sound = rig_qp_mailbox();
 	struct prm_qpc init_attr = { .rnr_retry = below(8),
@@ -83,7 +83,7 @@ make_qps(void)
 								 timestamp_format),
 				     .wqe_signature = rarely(),
 				     .drain_sigerr = rarely() };
-	const unsigned int kind = below(8);
+	const unsigned int kind = is_rc_pair ? 3 + below(5) : below(8);
 
 	world.lender = PEER_NEW(.timestamp_format = init_attr.timestamp_format);
 	world.xrcd = rig_command(rig_header_mailbox(PRM_CMD_ALLOC_XRCD, 0));
@@ -94,6 +94,8 @@ make_qps(void)
 		return;
 	}
 	init_attr.service = ONE_OF(PRM_SERVICE_RC, PRM_SERVICE_UC, PRM_SERVICE_UD, PRM_SERVICE_XRC);
+	if (is_rc_pair)
+		init_attr.service = PRM_SERVICE_RC;
 	if (init_attr.service == PRM_SERVICE_XRC) {
 		world.srqn = rig_command(world_xrc_srq_mailbox());
 		init_attr.rq_type = PRM_RQ_NONE;
@@ -107,8 +109,8 @@ make_qps(void)
 	world.ends[1] = peer_new(&init_attr);
 }
 
-void
-world_open(void)
+static void
+open_world(bool is_rc_pair)
 {
 	static const char *const models[] = { "soft", "soft", "soft", "soft",
 					      "soft", "bf3",  "bf2",  "cx6dx" };
@@ -118,12 +120,24 @@ world_open(void)
 	peers_open((struct rig_options){ .model = models[below(RTE_DIM(models))],
 					 .cpu = rarely() ? "portable" : "auto" });
 	make_keys();
-	make_qps();
+	make_qps(is_rc_pair);
 	first_data = rig.data;
 	/* This catches reads too, but not those of other libraries. */
 	ASAN_POISON_MEMORY_REGION(&rig.data, sizeof(rig.data));
 	for (enum region region = 0; region < REGION_COUNT; region++)
 		ASAN_UNPOISON_MEMORY_REGION(region_start(region), REGION_SIZE);
+}
+
+void
+world_open(void)
+{
+	open_world(false);
+}
+
+void
+world_open_for_rc(void)
+{
+	open_world(true);
 }
 
 void

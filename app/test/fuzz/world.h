@@ -41,6 +41,8 @@ extern struct world world;
 /* world.c */
 /* Its QPs are in RESET. */
 void world_open(void);
+/* The same, with two QPs that are RC. */
+void world_open_for_rc(void);
 void world_close(void);
 uint8_t *region_start(enum region region);
 struct rig_mailbox world_wq_mailbox(enum prm_command opcode);

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: BSD-3-Clause
 
 ucx_env = verbs_env
-ucx_env.prepend('PYTHONPATH', meson.project_source_root() / 'app/test/roce')
 ucx_programs = [softhca_run]
 
 mpi = dependency('ompi-c', required: false, include_type: 'system')

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * Opens, binds and closes an adapter. This is the only file outside roce/ that names a transport.
+ * Opens, binds and closes an adapter. This is the only file that chooses a transport.
  *
  * Each folder uses only those below it:
  * - cmd/ runs command mailboxes, which create, change and destroy objects;
@@ -11,7 +11,7 @@
  * - core/ holds the objects, their tables and the lock;
  * - engines/ computes CRCs, ciphers and compression.
  *
- * roce/ stands on rdma/, and is called through the table in core/transport.h.
+ * roce/ and iwarp/ stand on rdma/, and are called through the table in core/transport.h.
  */
 
 #include "core/hca.h"
@@ -20,13 +20,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "core/clock.h"
 #include "core/mkey.h"
 #include "core/model.h"
 #include "core/sigsegv.h"
 #include "core/transport.h"
+#include "iwarp/iwarp.h"
 #include "roce/roce.h"
 #include "softhca/thread.h"
 #include "util/secret.h"
+
+#define LONGEST_SETTLING_NS UINT64_C(10000000000)
+#define SETTLING_NAP_NS 1000000
 
 /* Writes through the null key vanish, and reads give zeros. */
 static bool
@@ -81,18 +86,36 @@ softhca_close(struct softhca *hca)
 {
 	shca_thread_stop(hca);
 	shca_tables_free(hca);
+	softhca_settle(hca);
 	softhca_disown(hca);
 	shca_guard_close();
 	pthread_mutex_destroy(&hca->lock);
 	mlx5sig_secret_free(hca, sizeof(*hca));
 }
 
-/* A round writes memory and sends the ACKs in one hold of the lock, so taking it is enough. */
-void
-softhca_flush_acks(struct softhca *hca)
+/* A round writes memory and sends the ACKs in one hold of the lock, so taking it covers those. */
+static bool
+is_settled(struct softhca *hca)
 {
+	const struct shca_transport *transport = hca->transport;
+	bool is_done;
+
 	shca_lock(hca);
+	is_done = transport == NULL || transport->is_settled == NULL ||
+		  transport->is_settled(hca->netdev);
+	if (!is_done)
+		transport->poll(hca->netdev);
 	shca_unlock(hca);
+	return is_done;
+}
+
+void
+softhca_settle(struct softhca *hca)
+{
+	const uint64_t deadline = shca_now() + LONGEST_SETTLING_NS;
+
+	while (!is_settled(hca) && shca_now() < deadline)
+		hca->transport->wait(hca->netdev, -1, SETTLING_NAP_NS);
 }
 
 void
@@ -118,7 +141,8 @@ set_first_gid(struct softhca *hca, const struct in6_addr *address)
 int
 softhca_bind(struct softhca *hca, struct softhca_binding *binding)
 {
-	const struct shca_transport *transport = &shca_roce_transport;
+	const struct shca_transport *transport =
+		binding->transport == SOFTHCA_IWARP ? &shca_iwarp_transport : &shca_roce_transport;
 	void *netdev;
 	int error;
 
@@ -130,7 +154,11 @@ softhca_bind(struct softhca *hca, struct softhca_binding *binding)
 	shca_lock(hca);
 	hca->transport = transport;
 	hca->netdev = netdev;
-	hca->binding = (struct softhca_binding){ .address = binding->address, .mtu = binding->mtu };
+	if (transport->is_reliable_only)
+		shca_model_keep_reliable(hca);
+	hca->binding = (struct softhca_binding){ .address = binding->address,
+						 .transport = binding->transport,
+						 .mtu = binding->mtu };
 	set_first_gid(hca, &binding->address);
 	shca_unlock(hca);
 	return 0;

@@ -94,16 +94,23 @@ struct softhca *softhca_open(const struct softhca_config *config);
 /* Destroys the objects that are left, too. */
 void softhca_close(struct softhca *hca);
 
+enum softhca_transport {
+	SOFTHCA_ROCE,
+	SOFTHCA_IWARP,
+};
+
 struct softhca_binding {
 	struct in6_addr address; /* ::ffff:a.b.c.d for IPv4 */
 	bool may_move; /* the address is in 127/8: if it is taken, it becomes a free one there */
 	const char *capture; /* NULL, or a file from softhca_capture_create() to add packets to */
+	enum softhca_transport transport;
 	uint8_t mtu; /* a result: the code of the largest path MTU that its interface carries */
 };
 
 /*
- * Opens UDP port 4791 of the address, for RoCEv2 with other adapters, and makes it GID 0. Without
- * this call there is no socket. It comes before any QP. Returns 0 or an errno.
+ * Gives the adapter its transport, and makes the address GID 0. RoCEv2 opens UDP port 4791 of it.
+ * Without this call there is no socket. It comes before any QP, and may take capabilities away.
+ * Returns 0 or an errno.
  */
 int softhca_bind(struct softhca *hca, struct softhca_binding *binding);
 /* The address and MTU that softhca_bind() gave, or NULL if the adapter is not bound. */
@@ -127,8 +134,11 @@ void softhca_after_post(struct softhca *hca, const void *queue);
 void softhca_take_armings(struct softhca *hca);
 /* A CQ was armed, so the program may sleep. */
 void softhca_on_arm(struct softhca *hca);
-/* Before the process exits: waits until the writes that have landed here are acknowledged. */
-void softhca_flush_acks(struct softhca *hca);
+/*
+ * Before the process exits: waits until the writes that have landed here are acknowledged, and for
+ * at most 10 s until peers have the messages that have completed here.
+ */
+void softhca_settle(struct softhca *hca);
 /* All that a child may do with its parent's adapter: it closes the inherited descriptors. */
 void softhca_disown(struct softhca *hca);
 /* An empty pcap file. Returns 0 or an errno. */

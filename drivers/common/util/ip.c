@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Parses and prints an adapter's IP address, and puts the errors of binding it into words. */
+/* Parses, prints and converts an adapter's IP address, and puts the errors of binding it into
+ * words. */
 
 #include "util/ip.h"
 
@@ -9,6 +10,30 @@
 #include <errno.h>
 #include <stdint.h>
 #include <string.h>
+
+union mlx5sig_sockaddr
+mlx5sig_sockaddr_of(const struct mlx5sig_ip_port *place)
+{
+	union mlx5sig_sockaddr name = { .v6 = { AF_INET6, htobe16(place->port),
+						.sin6_addr = place->address } };
+
+	if (IN6_IS_ADDR_V4MAPPED(&place->address))
+		name.v4 = (struct sockaddr_in){ AF_INET,
+						htobe16(place->port),
+						{ place->address.s6_addr32[3] } };
+	return name;
+}
+
+struct mlx5sig_ip_port
+mlx5sig_ip_port_of(const union mlx5sig_sockaddr *name)
+{
+	const struct in6_addr mapped = { .s6_addr32 = { 0, 0, htobe32(UINT16_MAX),
+							name->v4.sin_addr.s_addr } };
+
+	return (struct mlx5sig_ip_port){ name->any.sa_family == AF_INET6 ? name->v6.sin6_addr :
+									   mapped,
+					 be16toh(name->v4.sin_port) };
+}
 
 static bool
 is_unicast(const struct in6_addr *address)

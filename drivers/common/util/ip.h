@@ -1,13 +1,28 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* An adapter's IP address, which is also its RoCEv2 GID. IPv4 is held as ::ffff:a.b.c.d. */
+/* An adapter's IP address, which is also its GID. IPv4 is held as ::ffff:a.b.c.d. */
 
 #ifndef MLX5SIG_UTIL_IP_H
 #define MLX5SIG_UTIL_IP_H
 
 #include <netinet/in.h>
 #include <stdbool.h>
+#include <stdint.h>
 
+struct mlx5sig_ip_port {
+	struct in6_addr address;
+	uint16_t port; /* in host order */
+};
+
+/* What the socket calls take and give. */
+union mlx5sig_sockaddr {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+};
+
+union mlx5sig_sockaddr mlx5sig_sockaddr_of(const struct mlx5sig_ip_port *place);
+struct mlx5sig_ip_port mlx5sig_ip_port_of(const union mlx5sig_sockaddr *name);
 /* Returns NULL, or what is wrong with it. */
 const char *mlx5sig_ip_parse(const char *text, struct in6_addr *address);
 /* Returns text. */

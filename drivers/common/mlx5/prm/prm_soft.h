@@ -1,8 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
 /*
- * What softhca adds to the adapter's interface. No card has any of it. The commands lie in the
- * range that Linux passes on as general commands.
+ * What softhca adds to the adapter's interface. No card has any of it.
  */
 
 #ifndef PRM_SOFT_H
@@ -25,11 +24,57 @@ PRM_LAYOUT(prm_soft_caps, 8, PRM_SOFT_CAPS);
 #define PRM_RESERVED_NUMBERS 16
 
 enum prm_soft_command {
+	/* These lie in the range that Linux passes on as general commands. */
 	PRM_CMD_INJECT_FAULT = 0xcf0,
 	PRM_CMD_COUNT_OBJECTS = 0xcf1, /* the count is the output's number */
 	PRM_CMD_QUERY_NULL_KEY = 0xcf2, /* the key's index is the output's number */
 	PRM_CMD_QUERY_WIRE = 0xcf3,
+
+	/* The connection manager's, for iWARP. A prm_endpoint follows the header, in and out. */
+	PRM_CMD_LISTEN = 0xe00,
+	PRM_CMD_CONNECT = 0xe01,
+	PRM_CMD_ACCEPT = 0xe02, /* a request, or a reply */
+	PRM_CMD_REJECT = 0xe03,
+	PRM_CMD_DISCONNECT = 0xe04,
+	PRM_CMD_DESTROY_ENDPOINT = 0xe05,
+	PRM_CMD_NEXT_ENDPOINT_EVENT = 0xe06,
+	PRM_CMD_QUERY_EVENT_FD = 0xe07,
 };
+
+enum prm_endpoint_event {
+	PRM_ENDPOINT_NO_EVENT,
+	PRM_ENDPOINT_REQUEST, /* of a new endpoint, which has its listener's cookie until ACCEPT */
+	PRM_ENDPOINT_REPLY,
+	PRM_ENDPOINT_REJECTED,
+	PRM_ENDPOINT_FAILED, /* before any reply */
+	PRM_ENDPOINT_CLOSED, /* after ACCEPT */
+};
+
+/*
+ * A listener, or one end of a TCP connection. At INIT2RTR a QP takes the endpoint whose number it
+ * gives as its peer's. error is an errno, of the command or of the event. event_fd is readable
+ * while events wait. ird and ord are the reads at a time that this end answers, and makes.
+ *
+ * softhca's own layout.
+ */
+#define PRM_ENDPOINT(F) \
+	F(number, 0x08, 24) \
+	F(cookie, 0x20, 32) \
+	F(event_fd, 0x40, 32) \
+	F(event, 0x60, 8) \
+	F(error, 0x68, 8) \
+	F(mpa_revision, 0x70, 7) \
+	F(wants_crc, 0x77, 1) \
+	F(traffic_class, 0x78, 8) \
+	F(local_port, 0x80, 16) \
+	F(peer_port, 0x90, 16) \
+	F(ird, 0xa0, 8) \
+	F(ord, 0xa8, 8) \
+	F(private_size, 0xb8, 8) \
+	F(local_gid, 0xc0, 128) \
+	F(peer_gid, 0x140, 128) \
+	F(private_data, 0x1c0, 2040)
+PRM_LAYOUT(prm_endpoint, 312, PRM_ENDPOINT);
 
 /* As enum rte_pmd_mlx5sig_fault describes them. */
 enum prm_fault {

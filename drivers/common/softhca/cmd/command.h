@@ -94,6 +94,7 @@ void shca_set_gid(struct shca_command *command);
 void shca_query_gid(struct shca_command *command);
 void shca_query_vport(struct shca_command *command);
 void shca_query_wire(struct shca_command *command);
+void shca_manage_endpoint(struct shca_command *command);
 void shca_alloc_counters(struct shca_command *command);
 void shca_query_counters(struct shca_command *command);
 

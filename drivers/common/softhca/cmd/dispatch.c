@@ -91,6 +91,7 @@ struct handler {
 
 #define SMALL PRM_HEADER_SIZE
 #define LARGE PRM_MAILBOX_SIZE
+#define ENDPOINT (PRM_HEADER_SIZE + prm_endpoint_size)
 
 static const struct handler handlers[] = {
 	{ query_caps, PRM_CMD_QUERY_HCA_CAP, SMALL, SMALL + prm_caps_size },
@@ -135,6 +136,14 @@ static const struct handler handlers[] = {
 	{ shca_query_object, PRM_CMD_QUERY_OBJECT, SMALL, LARGE },
 	{ query_null_key, PRM_CMD_QUERY_NULL_KEY, SMALL, SMALL },
 	{ shca_query_wire, PRM_CMD_QUERY_WIRE, SMALL, SMALL + prm_wire_counters_size },
+	{ shca_manage_endpoint, PRM_CMD_LISTEN, ENDPOINT, ENDPOINT, true },
+	{ shca_manage_endpoint, PRM_CMD_CONNECT, ENDPOINT, ENDPOINT, true },
+	{ shca_manage_endpoint, PRM_CMD_ACCEPT, ENDPOINT, ENDPOINT, true },
+	{ shca_manage_endpoint, PRM_CMD_REJECT, ENDPOINT, ENDPOINT, true },
+	{ shca_manage_endpoint, PRM_CMD_DISCONNECT, ENDPOINT, ENDPOINT, true },
+	{ shca_manage_endpoint, PRM_CMD_DESTROY_ENDPOINT, ENDPOINT, ENDPOINT, true },
+	{ shca_manage_endpoint, PRM_CMD_NEXT_ENDPOINT_EVENT, ENDPOINT, ENDPOINT, true },
+	{ shca_manage_endpoint, PRM_CMD_QUERY_EVENT_FD, ENDPOINT, ENDPOINT, true },
 	{ count_objects, PRM_CMD_COUNT_OBJECTS, SMALL, SMALL, true },
 	{ inject_fault, PRM_CMD_INJECT_FAULT, SMALL, SMALL, true },
 	{ shca_destroy_object, PRM_CMD_DESTROY_OBJECT, SMALL, SMALL, true },

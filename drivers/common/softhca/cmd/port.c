@@ -1,6 +1,7 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Commands for the port's capabilities, addresses and counters. The PRM names many after RoCE. */
+/* Commands for the port's capabilities, addresses, endpoints and counters. The PRM names many after
+ * RoCE. */
 
 #include "core/port.h"
 #include "cmd/command.h"
@@ -67,6 +68,21 @@ shca_query_wire(struct shca_command *command)
 	if (command->hca->transport != NULL)
 		counters = command->hca->transport->counters(command->hca->netdev);
 	prm_wire_counters_store(command->out + PRM_HEADER_SIZE, &counters);
+}
+
+void
+shca_manage_endpoint(struct shca_command *command)
+{
+	const struct softhca *hca = command->hca;
+	struct prm_endpoint record = prm_endpoint_load(command->in + PRM_HEADER_SIZE);
+
+	if (!shca_has_endpoints(hca)) {
+		shca_reject(command, PRM_STATUS_BAD_OPCODE,
+			    "the adapter's transport has no endpoints");
+		return;
+	}
+	hca->transport->manage(hca->netdev, command->opcode, &record);
+	prm_endpoint_store(command->out + PRM_HEADER_SIZE, &record);
 }
 
 void

@@ -45,6 +45,10 @@ check_context(struct shca_command *command, const struct prm_qpc *qpc)
 		     "service type %u: the adapter has RC, UC, UD, XRC (0 to 3) and GSI (8)",
 		     qpc->service);
 	SHCA_REQUIRE(command,
+		     qpc->service == PRM_SERVICE_RC || command->hca->transport == NULL ||
+			     !command->hca->transport->is_reliable_only,
+		     "service type %u: the adapter's transport has only RC (0)", qpc->service);
+	SHCA_REQUIRE(command,
 		     qpc->service != PRM_SERVICE_GSI ||
 			     shca_find(command->hca, SHCA_QP, PRM_GSI_QPN) == NULL,
 		     "the port has its GSI QP already");

@@ -45,7 +45,8 @@ static const struct transition {
 static bool
 is_peer_local(const struct softhca *hca, const struct prm_qpc *context)
 {
-	return context->force_loopback || shca_is_own_gid(hca, context->remote_gid);
+	return context->force_loopback ||
+	       (!shca_has_endpoints(hca) && shca_is_own_gid(hca, context->remote_gid));
 }
 
 void
@@ -212,7 +213,8 @@ take_context(struct shca_command *command, const struct transition *transition, 
 	shca_qp_derive(qp);
 	if (!qp->hca->has_thread)
 		watch_unless_lockless(qp);
-	if (qp->connection != NULL && command->opcode == PRM_CMD_RTR2RTS_QP)
+	if (qp->connection != NULL && command->opcode == PRM_CMD_RTR2RTS_QP &&
+	    qp->hca->transport->start != NULL)
 		qp->hca->transport->start(qp->connection);
 }
 
@@ -229,6 +231,7 @@ enter(void *argument)
 	struct shca_qp *qp = move->qp;
 
 	qp->awaits_first_message = state == PRM_QP_RTR && qp->context.service != PRM_SERVICE_UD;
+	qp->is_stopped_on_purpose = state == PRM_QP_ERROR;
 	if (state == PRM_QP_RESET || state == PRM_QP_ERROR) {
 		qp->sq.stalled = false;
 		qp->sq.retry = (struct shca_retry){ 0 };

@@ -186,3 +186,10 @@ shca_model_set_caps(struct softhca *hca)
 	}
 	add_quirks(hca);
 }
+
+void
+shca_model_keep_reliable(struct softhca *hca)
+{
+	hca->caps.uc = hca->caps.ud = hca->caps.xrc = hca->caps.atomic = 0;
+	hca->atomic_caps = (struct prm_atomic_caps){ 0 };
+}

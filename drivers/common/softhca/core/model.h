@@ -8,5 +8,7 @@
 #include "core/hca.h"
 
 void shca_model_set_caps(struct softhca *hca);
+/* Takes away all services but RC, and atomics. */
+void shca_model_keep_reliable(struct softhca *hca);
 
 #endif

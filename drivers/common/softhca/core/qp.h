@@ -101,6 +101,7 @@ struct shca_qp {
 	struct prm_qpc context; /* its state field is unused */
 	atomic_uint state; /* enum prm_qp_state */
 	bool awaits_first_message;
+	bool is_stopped_on_purpose; /* a command, and no failure, brings it to the error state */
 
 	/* Computed from the context by shca_qp_derive(). */
 	uint32_t remote_rights; /* access bits of enum prm_umr_mask */

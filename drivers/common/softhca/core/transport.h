@@ -23,6 +23,9 @@
 struct shca_wr;
 
 struct shca_transport {
+	/* It has RC alone, and no atomics, so the capabilities offer no more. */
+	bool is_reliable_only;
+
 	/* Takes the binding's address, and sets binding->mtu. Returns 0 or a negative errno. */
 	int (*open)(struct softhca *hca, struct softhca_binding *binding, void **netdev);
 	/* Frees the netdev. It must send nothing: a forked child calls it on its parent's. */
@@ -35,8 +38,19 @@ struct shca_transport {
 	bool (*awaits_peer)(const void *netdev);
 	/* Sleeps until a packet comes, wakeup is readable, or the time (under a second) is up. */
 	void (*wait)(const void *netdev, int wakeup, long nanoseconds);
+	/*
+	 * Whether peers have all the messages that have completed here, so that the process may
+	 * end. NULL if they always do.
+	 */
+	bool (*is_settled)(void *netdev);
 	/* For the command QUERY_WIRE. Counters that the transport lacks are 0. */
 	struct prm_wire_counters (*counters)(const void *netdev);
+	/*
+	 * Runs a command on endpoints, and answers in its record. NULL in a transport whose QPs
+	 * name their peers themselves. Otherwise a QP names an endpoint, whatever its peer's
+	 * address.
+	 */
+	void (*manage)(void *netdev, unsigned int opcode, struct prm_endpoint *record);
 
 	/*
 	 * At INIT2RTR, with the QP's new context: gives the QP its connection and its outbox. The
@@ -46,7 +60,7 @@ struct shca_transport {
 	int (*connect)(struct shca_qp *qp, const struct prm_qpc *context);
 	/* At RESET, or when the QP is destroyed: frees the connection, with no CQEs. */
 	void (*disconnect)(void *connection);
-	/* At RTR2RTS, once qp->context has the requester's fields. */
+	/* At RTR2RTS, once qp->context has the requester's fields. It may be NULL. */
 	void (*start)(void *connection);
 	/*
 	 * Takes a send, RDMA or atomic whose local keys are checked (see has_bad_keys). If
@@ -63,7 +77,8 @@ struct shca_transport {
 	 * from within post or poll, so it must free nothing.
 	 */
 	void (*flush)(void *connection);
-	/* Within poll: posts a receive's CQE, once the peer has been told of the delivery. */
+	/* Within poll: posts a receive's CQE once the peer has been told. NULL to post it at once.
+	 */
 	void (*complete_receive)(void *connection, struct shca_cq *cq, const uint8_t *cqe);
 
 	/*
@@ -72,6 +87,12 @@ struct shca_transport {
 	 */
 	enum shca_wqe_status (*post_datagram)(struct shca_qp *qp, struct shca_wr *wr);
 };
+
+static inline bool
+shca_has_endpoints(const struct softhca *hca)
+{
+	return hca->transport != NULL && hca->transport->manage != NULL;
+}
 
 static inline void
 shca_transport_disconnect(struct shca_qp *qp)

@@ -119,16 +119,21 @@ shca_measure_cipher(struct shca_qp *qp, struct shca_transform *transform,
 	return shca_check_tweak(qp, transform, end);
 }
 
+/* The data that an mkey's BSFs cover. Both kinds of BSF have it at the same place. */
+static SPECIALIZED uint32_t
+shca_raw_size(const struct shca_format *format, const uint8_t *bsf)
+{
+	return MIN(PRM_GET(prm_sig_bsf, bsf, raw_size),
+		   PRM_GET(prm_crypto_bsf, bsf + format->cipher_at, raw_size));
+}
+
 /* memory starts out as the wire's range. */
 static SPECIALIZED bool
 shca_measure(struct shca_qp *qp, struct shca_transform *transform, struct shca_range wire,
 	     struct shca_range *memory)
 {
 	const struct shca_format *format = transform->format;
-	const uint8_t *bsf = transform->check.mkey->bsf;
-	/* Both kinds of BSF have it at the same place. */
-	const uint32_t raw_size = MIN(PRM_GET(prm_sig_bsf, bsf, raw_size),
-				      PRM_GET(prm_crypto_bsf, bsf + format->cipher_at, raw_size));
+	const uint32_t raw_size = shca_raw_size(format, transform->check.mkey->bsf);
 	struct shca_range data = wire, ciphered;
 
 	if (format->block_size != 0) {

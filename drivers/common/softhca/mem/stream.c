@@ -169,6 +169,9 @@ move_through_stage(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t of
 	const struct shca_stage *stage = stream->stage;
 	const uint32_t end = offset + length;
 
+	/* An empty packet may end the message, and with it a piece that waits in the stage. */
+	if (length == 0 && is_last && stream->done < offset && shca_access_writes(&sgl->access))
+		return reach(stream, sgl, offset - 1) && transform_piece(stream, sgl, offset);
 	while (offset < end) {
 		uint32_t part;
 		uint8_t *staged;
@@ -247,4 +250,36 @@ shca_stream_sum_out(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t o
 	return wipe_after(stream->stage,
 			  move_through_stage(stream, sgl, offset, bytes, length, is_last, crc),
 			  is_last);
+}
+
+static uint64_t
+wire_length(struct shca_qp *qp, const struct shca_mkey *mkey)
+{
+	const struct shca_format *format;
+	uint32_t raw_size;
+
+	if (!shca_mkey_transforms(mkey))
+		return mkey->length;
+	format = shca_bsf_format(qp, mkey, true);
+	if (format == NULL)
+		return 0;
+	raw_size = shca_raw_size(format, mkey->bsf);
+	if (format->block_size != 0)
+		return MIN(mkey->length / format->memory_stride, raw_size / format->block_size) *
+		       format->wire_stride;
+	if (format->has_message && format->message.ends && !format->message.in_memory)
+		return MIN(mkey->length, raw_size) + sizeof(uint32_t);
+	return MIN(mkey->length, raw_size);
+}
+
+uint64_t
+shca_stream_room(struct shca_qp *qp, uint32_t key, uint64_t address)
+{
+	const struct shca_mkey *mkey = shca_find(qp->hca, SHCA_MKEY, key >> PRM_KEY_TAG_BITS);
+	uint64_t length;
+
+	if (mkey == NULL || mkey->key != key || (mkey->flags & PRM_UMR_FREE))
+		return 0;
+	length = wire_length(qp, mkey);
+	return address - mkey->start < length ? length - (address - mkey->start) : 0;
 }

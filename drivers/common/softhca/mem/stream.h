@@ -46,5 +46,10 @@ bool shca_stream_move(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t
 /* The same for bytes that come out, and it adds them to a CRC-32 of zlib's kind on the way. */
 bool shca_stream_sum_out(struct shca_stream *stream, struct shca_sgl *sgl, uint32_t offset,
 			 uint8_t *bytes, uint32_t length, bool is_last, uint32_t *crc);
+/*
+ * The wire bytes that a write could bring to a key from that address on, for a message whose length
+ * is not known yet. 0 if there is no such key. It grants nothing: each move checks its own range.
+ */
+uint64_t shca_stream_room(struct shca_qp *qp, uint32_t key, uint64_t address);
 
 #endif

@@ -284,7 +284,7 @@ complete_receive(struct shca_delivery *delivery, uint32_t length)
 		  .service_level = is_datagram(delivery) ? packet_type(request) : 0,
 		  .source_qpn =
 			  is_datagram(delivery) ? request->source_qpn : qp->context.remote_qpn);
-	if (qp->connection != NULL)
+	if (qp->connection != NULL && qp->hca->transport->complete_receive != NULL)
 		qp->hca->transport->complete_receive(qp->connection, shca_delivery_cq(delivery),
 						     cqe);
 	else

@@ -18,15 +18,10 @@
 #include <unistd.h>
 
 #include "util/compiler.h"
+#include "util/ip.h"
 
 /* The kernel lowers it to net.core.rmem_max and wmem_max. */
 #define BUFFER_SIZE (4 << 20)
-
-union address {
-	struct sockaddr any;
-	struct sockaddr_in v4;
-	struct sockaddr_in6 v6;
-};
 
 /* Room for the packet size, the traffic class and the hop limit. */
 struct control {
@@ -52,33 +47,16 @@ static const struct {
 	{ AF_INET6, SOL_UDP, UDP_NO_CHECK6_RX, 1 },
 };
 
-static union address
+static union mlx5sig_sockaddr
 address_of(const struct in6_addr *gid)
 {
-	union address address = { .v6 = { .sin6_family = AF_INET6,
-					  .sin6_port = htons(SHCA_ROCE_PORT),
-					  .sin6_addr = *gid } };
-
-	if (IN6_IS_ADDR_V4MAPPED(gid))
-		address.v4 = (struct sockaddr_in){ .sin_family = AF_INET,
-						   .sin_port = htons(SHCA_ROCE_PORT),
-						   .sin_addr = { gid->s6_addr32[3] } };
-	return address;
-}
-
-static struct in6_addr
-gid_of(const union address *address)
-{
-	if (address->any.sa_family == AF_INET6)
-		return address->v6.sin6_addr;
-	return (struct in6_addr){ .s6_addr32 = { 0, 0, htonl(UINT16_MAX),
-						 address->v4.sin_addr.s_addr } };
+	return mlx5sig_sockaddr_of(&(struct mlx5sig_ip_port){ *gid, SHCA_ROCE_PORT });
 }
 
 int
 shca_udp_open(const struct in6_addr *address)
 {
-	const union address own = address_of(address);
+	const union mlx5sig_sockaddr own = address_of(address);
 	const int fd = socket(own.any.sa_family, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	bool good = true;
 	int error;
@@ -117,7 +95,7 @@ shca_udp_send(int fd, struct shca_gso_batch *gso_batch)
 	const int traffic_class = gso_batch->route.traffic_class,
 		  hop_limit = gso_batch->route.hop_limit;
 	const uint16_t packet_size = gso_batch->packet_size;
-	union address to = address_of(&gso_batch->route.destination);
+	union mlx5sig_sockaddr to = address_of(&gso_batch->route.destination);
 	struct control control = { 0 };
 	struct msghdr message = { .msg_name = &to,
 				  .msg_namelen = sizeof(to),
@@ -159,7 +137,7 @@ read_control(struct shca_gso_batch *gso_batch, const struct cmsghdr *control)
 int
 shca_udp_receive(int fd, struct shca_gso_batch *gso_batch)
 {
-	union address from;
+	union mlx5sig_sockaddr from;
 	struct control control;
 	struct msghdr message = { .msg_name = &from,
 				  .msg_namelen = sizeof(from),
@@ -173,7 +151,7 @@ shca_udp_receive(int fd, struct shca_gso_batch *gso_batch)
 	if (size < 0)
 		return -errno;
 	gso_batch->size = gso_batch->packet_size = size;
-	gso_batch->route.source = gid_of(&from);
+	gso_batch->route.source = mlx5sig_ip_port_of(&from).address;
 	gso_batch->route.source_port = ntohs(from.v4.sin_port);
 	for (struct cmsghdr *at = CMSG_FIRSTHDR(&message); at != NULL;
 	     at = CMSG_NXTHDR(&message, at))
@@ -265,12 +243,12 @@ shca_udp_room_at(int monitor, const struct in6_addr *address)
 static bool
 has_address(const struct ifaddrs *interface, const struct in6_addr *address)
 {
-	const union address *own = (const union address *)interface->ifa_addr;
+	const union mlx5sig_sockaddr *own = (const union mlx5sig_sockaddr *)interface->ifa_addr;
 	struct in6_addr gid;
 
 	if (own == NULL || (own->any.sa_family != AF_INET && own->any.sa_family != AF_INET6))
 		return false;
-	gid = gid_of(own);
+	gid = mlx5sig_ip_port_of(own).address;
 	return IN6_ARE_ADDR_EQUAL(&gid, address);
 }
 

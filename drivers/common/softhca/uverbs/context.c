@@ -98,12 +98,14 @@ most_objects(unsigned int log_numbers)
 }
 
 static uint64_t
-device_flags(const struct prm_caps *caps)
+device_flags(const struct shuv_device *device)
 {
-	return IB_UVERBS_DEVICE_BAD_QKEY_CNTR | IB_UVERBS_DEVICE_SYS_IMAGE_GUID |
-	       IB_UVERBS_DEVICE_RC_RNR_NAK_GEN | IB_UVERBS_DEVICE_MEM_WINDOW |
-	       IB_UVERBS_DEVICE_MEM_WINDOW_TYPE_2B | IB_UVERBS_DEVICE_MEM_MGT_EXTENSIONS |
-	       (caps->xrc ? IB_UVERBS_DEVICE_XRC : 0) |
+	const struct prm_caps *caps = &device->caps;
+
+	return (caps->ud ? IB_UVERBS_DEVICE_BAD_QKEY_CNTR : 0) | IB_UVERBS_DEVICE_SYS_IMAGE_GUID |
+	       (shuv_is_rnic(device) ? 0 : IB_UVERBS_DEVICE_RC_RNR_NAK_GEN) |
+	       IB_UVERBS_DEVICE_MEM_WINDOW | IB_UVERBS_DEVICE_MEM_WINDOW_TYPE_2B |
+	       IB_UVERBS_DEVICE_MEM_MGT_EXTENSIONS | (caps->xrc ? IB_UVERBS_DEVICE_XRC : 0) |
 	       (caps->end_padding ? IB_UVERBS_DEVICE_PCI_WRITE_END_PADDING : 0);
 }
 
@@ -125,7 +127,7 @@ basic_attributes(const struct shuv_device *device)
 		.vendor_part_id = shuv_pci_device(device->soft_caps.model),
 		.max_qp = most_objects(caps->log_max_qp),
 		.max_qp_wr = 1U << caps->log_max_qp_size,
-		.device_cap_flags = (uint32_t)device_flags(caps),
+		.device_cap_flags = (uint32_t)device_flags(device),
 		.max_sge = sges,
 		.max_sge_rd = PRM_MAX_READ_SGES,
 		.max_cq = most_objects(caps->log_max_cq),
@@ -137,7 +139,7 @@ basic_attributes(const struct shuv_device *device)
 		.max_qp_init_rd_atom = 1U << caps->log_max_reads_requester,
 		.atomic_cap = caps->atomic ? IBV_ATOMIC_HCA : IBV_ATOMIC_NONE,
 		.max_mw = keys,
-		.max_ah = INT32_MAX,
+		.max_ah = caps->ud ? INT32_MAX : 0,
 		.max_srq = most_objects(caps->log_max_srq),
 		.max_srq_wr = (1U << caps->log_max_srq_size) - 1,
 		.max_srq_sge = recv_sges - 1, /* the first segment links the list */
@@ -156,7 +158,8 @@ shuv_query_device(struct shuv_call *call)
 		   .base = basic_attributes(call->device),
 		   .response_length = sizeof(struct ib_uverbs_ex_query_device_resp),
 		   .timestamp_mask = shuv_has_clock(call->device) ? UINT64_MAX : 0,
-		   .hca_core_clock = caps->clock_khz, .device_cap_flags_ex = device_flags(caps),
+		   .hca_core_clock = caps->clock_khz,
+		   .device_cap_flags_ex = device_flags(call->device),
 		   .max_wq_type_rq = most_objects(caps->log_max_rq));
 	if (shuv_has(call, UVERBS_ATTR_UHW_OUT))
 		SHUV_WRITE(call, UVERBS_ATTR_UHW_OUT, struct mlx5_ib_query_device_resp,

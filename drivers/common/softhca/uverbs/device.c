@@ -276,7 +276,7 @@ leave_network(void)
 {
 	if (running == NULL)
 		return;
-	softhca_flush_acks(running->hca);
+	softhca_settle(running->hca);
 	shuv_network_report(running);
 }
 

@@ -155,6 +155,12 @@ shuv_has_clock(const struct shuv_device *device)
 	return device->roce_caps.qp_timestamps != PRM_TIMESTAMPS_REAL_TIME;
 }
 
+static inline bool
+shuv_is_rnic(const struct shuv_device *device)
+{
+	return device->binding.transport == SOFTHCA_IWARP;
+}
+
 /* Rounded up. */
 static inline unsigned int
 shuv_log2(uint64_t count)

@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "util/ip.h"
 #include "uverbs/identity.h"
@@ -20,6 +21,40 @@ setting(const char *name)
 	const char *value = getenv(name);
 
 	return value != NULL && value[0] != '\0' ? value : NULL;
+}
+
+static bool
+is_set_to(const char *name, const char *value)
+{
+	return setting(name) != NULL && strcmp(setting(name), value) == 0;
+}
+
+static struct shuv_transport chosen;
+
+/* Once, since sysfs shows one kind of device for good, and a daemon may clear its environment. */
+static void
+choose_transport(void)
+{
+	chosen = (struct shuv_transport){
+		.is_iwarp = is_set_to(SHUV_TRANSPORT_VARIABLE, SHUV_IWARP),
+		.mpa_revision = is_set_to(SHUV_MPA_REVISION_VARIABLE, "1") ? 1 : 2,
+		.mpa_wants_crc = !is_set_to(SHUV_MPA_CRC_VARIABLE, SHUV_MPA_CRC_OFF),
+	};
+}
+
+__attribute__((constructor)) static void
+choose_early(void)
+{
+	shuv_transport();
+}
+
+const struct shuv_transport *
+shuv_transport(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+	pthread_once(&once, choose_transport);
+	return &chosen;
 }
 
 /* A program that talks only to itself needs no socket, so it may go on without one. */
@@ -55,6 +90,10 @@ shuv_network_join(struct shuv_device *device)
 
 	device->binding = (struct softhca_binding){ .capture = setting(SHUV_CAPTURE_VARIABLE),
 						    .mtu = PRM_MTU_4096 };
+	if (shuv_transport()->is_iwarp) {
+		device->binding.transport = SOFTHCA_IWARP;
+		address = address != NULL ? address : SHUV_FIRST_ADDRESS;
+	}
 	if (address == NULL) {
 		join_anywhere(device);
 		return 0;

@@ -7,6 +7,14 @@
 
 #include "uverbs/device.h"
 
+struct shuv_transport {
+	bool is_iwarp;
+	bool mpa_wants_crc;
+	uint8_t mpa_revision;
+};
+
+/* As it was when the process started. */
+const struct shuv_transport *shuv_transport(void);
 /* Returns 0, or an errno whose reason has been printed. */
 int shuv_network_join(struct shuv_device *device);
 /* Prints the network counters, if they were asked for. */

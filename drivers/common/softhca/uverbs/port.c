@@ -85,7 +85,9 @@ shuv_read_gid(struct shuv_call *call, uint64_t index, struct ib_uverbs_gid_entry
 	shuv_command(call, in, sizeof(in), out, sizeof(out));
 	*entry = (struct ib_uverbs_gid_entry){ .gid_index = index,
 					       .port_num = SHUV_PORT,
-					       .gid_type = IB_UVERBS_GID_TYPE_ROCE_V2,
+					       .gid_type = shuv_is_rnic(call->device) ?
+								   IB_UVERBS_GID_TYPE_IB :
+								   IB_UVERBS_GID_TYPE_ROCE_V2,
 					       .netdev_ifindex = net_device };
 	if (!shuv_good(call))
 		return false;
@@ -144,6 +146,9 @@ shuv_check_route(struct shuv_call *call, unsigned int port, bool is_global, unsi
 
 	check_port(call, "an address vector", port);
 	shuv_check(
+		call, is_global || !shuv_is_rnic(call->device), EINVAL,
+		"an address vector with a LID: iWARP connects only through librdmacm; use rdma_connect() and rdma_accept(), or perftest's -R");
+	shuv_check(
 		call, is_global, EINVAL,
 		"an address vector without is_global: RoCE has no LIDs, so give the peer's GID, and GID index 0 as the source");
 	shuv_check(call, shuv_read_gid(call, gid_index, &entry), ENODATA,
@@ -158,6 +163,8 @@ shuv_create_ah(struct shuv_call *call)
 	struct shuv_object *pd, *ah;
 
 	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
+	shuv_check(call, call->device->caps.ud, EOPNOTSUPP,
+		   "an address handle: iWARP has no UD; use RC, or --transport roce");
 	shuv_check_route(call, request.attr.port_num, request.attr.is_global,
 			 request.attr.grh.sgid_index);
 	pd = shuv_object_find(call, SHUV_PD, request.pd_handle);

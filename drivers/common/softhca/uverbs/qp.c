@@ -18,6 +18,10 @@ service_of(struct shuv_call *call, uint64_t type)
 {
 	const struct prm_caps *caps = &call->device->caps;
 
+	shuv_check(call, type == IB_UVERBS_QPT_RC || !shuv_is_rnic(call->device), EOPNOTSUPP,
+		   "a QP of type %" PRIu64
+		   ": iWARP has no UC, UD or XRC; use RC, or --transport roce",
+		   type);
 	switch (type) {
 	case IB_UVERBS_QPT_RC:
 		return PRM_SERVICE_RC;

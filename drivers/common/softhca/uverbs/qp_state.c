@@ -261,6 +261,11 @@ shuv_modify_qp(struct shuv_call *call)
 	from = mask & IBV_QP_CUR_STATE ? request.cur_qp_state :
 					 verbs_state(query_context(call, qp).state);
 	to = mask & IBV_QP_STATE ? request.qp_state : from;
+	/* librdmacm disconnects from an RNIC by SQD, also after the peer has. */
+	if (to == IBV_QPS_SQD && shuv_is_rnic(call->device)) {
+		to = IBV_QPS_ERR;
+		mask = request.attr_mask &= ~(IBV_QP_EN_SQD_ASYNC_NOTIFY | IBV_QP_CUR_STATE);
+	}
 	transition = find_transition(from, to);
 	shuv_check(call, transition != NULL, EINVAL,
 		   "to take QP 0x%x from %s to %s: the way is RESET, INIT, RTR, RTS",

@@ -34,7 +34,7 @@ shuv_open_xrcd(struct shuv_call *call)
 
 	SHUV_READ(call, UVERBS_ATTR_CORE_IN, request);
 	shuv_check(call, call->device->caps.xrc, EOPNOTSUPP,
-		   "an XRC domain: this model has no XRC");
+		   "an XRC domain: iWARP has no XRC; use --transport roce");
 	shuv_check(call, request.fd == NO_FILE || fstat((int)request.fd, &file) == 0, EBADF,
 		   "an XRC domain for descriptor %u: give an open file, or -1", request.fd);
 	xrcd = shuv_object_new(call, SHUV_XRCD, sizeof(*xrcd));

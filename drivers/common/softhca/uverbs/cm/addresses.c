@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: BSD-3-Clause */
 
-/* Ports, listeners and routes. The adapter has one address, and does not share the host's ports. */
+/* Ports, listeners and routes. The adapter has one address. Only iWARP shares the host's ports. */
 
 #include <arpa/inet.h>
 #include <netinet/ip.h>
@@ -87,16 +87,37 @@ refuse_port(const struct shcm_id *id)
 			   id->local.port, shcm_handle(id));
 }
 
+/* Another process may have it. Only a listener or a connection holds a TCP port for good. */
+static bool
+is_tcp_port_taken(const struct shcm_id *id)
+{
+	const struct in6_addr *own = shcm_own_gid(id->manager);
+	const struct sockaddr_in6 name = shcm_socket_address(
+		&(struct shcm_address){ shcm_family(own), id->local.port, *own });
+	const int fd = socket(name.sin6_family, SOCK_STREAM | SOCK_CLOEXEC, 0);
+	bool is_taken;
+
+	if (fd < 0)
+		return false;
+	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){ 1 }, sizeof(int));
+	is_taken =
+		bind(fd, (const struct sockaddr *)&name, sizeof(name)) != 0 && errno == EADDRINUSE;
+	close(fd);
+	return is_taken;
+}
+
 static int
 take_port(struct shcm_id *id)
 {
 	const unsigned int start = arc4random_uniform(FREE_PORTS);
 
-	if (id->local.port != 0)
+	id->has_chosen_port = id->local.port != 0;
+	if (id->has_chosen_port)
 		return is_port_taken(id, id->local.port, id->reuses_address) ? refuse_port(id) : 0;
 	for (unsigned int i = 0; i < FREE_PORTS; i++) {
 		id->local.port = FIRST_FREE_PORT + (start + i) % FREE_PORTS;
-		if (!is_port_taken(id, id->local.port, false))
+		if (!is_port_taken(id, id->local.port, false) &&
+		    !(id->manager->backend->is_tcp && is_tcp_port_taken(id)))
 			return 0;
 	}
 	return shcm_refuse(EADDRNOTAVAIL, "a port to id %u: all %u are taken; destroy some ids",
@@ -175,7 +196,7 @@ shcm_bind(struct shcm_id *id, const struct sockaddr_in6 *address)
 int
 shcm_listen(struct shcm_id *id, int backlog)
 {
-	const int error =
+	int error =
 		id->state == SHCM_IDLE ? bind_to(id, &(struct shcm_address){ AF_INET }, false) : 0;
 
 	if (error != 0)
@@ -185,9 +206,10 @@ shcm_listen(struct shcm_id *id, int backlog)
 	if (is_port_taken(id, id->local.port, false))
 		return refuse_port(id);
 	id->backlog = backlog > 0 && backlog < MAX_BACKLOG ? backlog : MAX_BACKLOG;
-	id->state = SHCM_LISTENING;
-	shcm_announce(id);
-	return 0;
+	error = id->manager->backend->listen(id);
+	if (error == 0)
+		id->state = SHCM_LISTENING;
+	return error;
 }
 
 struct shcm_id *
@@ -246,6 +268,39 @@ shcm_path_mtu(const struct shcm_manager *manager, const struct in6_addr *peer, u
 	return error;
 }
 
+/* TCP reaches loopback of either IP version, whatever the adapter's address. */
+static bool
+route_within_host(struct shcm_id *id, struct shcm_address *peer, struct in6_addr *source)
+{
+	const bool is_any = IN6_IS_ADDR_UNSPECIFIED(&peer->gid);
+
+	if (!id->manager->backend->is_tcp || (!is_any && !shcm_is_loopback(&peer->gid)))
+		return false;
+	*source =
+		shcm_own_or_loopback(id->manager, is_any ? peer->family : shcm_family(&peer->gid));
+	if (is_any)
+		peer->gid = *source;
+	if (shcm_is_loopback(&id->local.gid) && shcm_family(&id->local.gid) == shcm_family(source))
+		*source = id->local.gid;
+	id->terms.mtu = IBV_MTU_4096;
+	return true;
+}
+
+static int
+route_from_adapter(struct shcm_id *id, struct shcm_address *peer)
+{
+	const struct in6_addr *own = shcm_own_gid(id->manager);
+
+	if (IN6_IS_ADDR_LOOPBACK(&peer->gid) && shcm_family(own) == AF_INET)
+		peer->gid = shcm_gid_of_ipv4(htobe32(INADDR_LOOPBACK));
+	if (IN6_IS_ADDR_UNSPECIFIED(&peer->gid) &&
+	    (peer->family == AF_INET6 || shcm_family(own) == AF_INET))
+		peer->gid = *own;
+	if (peer->family == AF_INET && shcm_family(own) != AF_INET)
+		return ENETUNREACH;
+	return shcm_path_mtu(id->manager, &peer->gid, &id->terms.mtu);
+}
+
 /* Nothing asks whether the peer is there: if it is not, a request ends in a time-out. */
 int
 shcm_resolve_address(struct shcm_id *id, const struct sockaddr_in6 *source,
@@ -254,6 +309,7 @@ shcm_resolve_address(struct shcm_id *id, const struct sockaddr_in6 *source,
 	char peer_text[INET6_ADDRSTRLEN], own_text[INET6_ADDRSTRLEN];
 	const struct in6_addr *own;
 	struct shcm_address peer, local;
+	struct in6_addr source_gid;
 	int error = parse(destination, &peer);
 
 	local = (struct shcm_address){ peer.family };
@@ -270,14 +326,8 @@ shcm_resolve_address(struct shcm_id *id, const struct sockaddr_in6 *source,
 			EINVAL, "rdma_resolve_addr on id %u: give IPv4 or IPv6 for both addresses",
 			shcm_handle(id));
 	own = shcm_own_gid(id->manager);
-	if (IN6_IS_ADDR_LOOPBACK(&peer.gid) && shcm_family(own) == AF_INET)
-		peer.gid = shcm_gid_of_ipv4(htobe32(INADDR_LOOPBACK));
-	if (IN6_IS_ADDR_UNSPECIFIED(&peer.gid) &&
-	    (peer.family == AF_INET6 || shcm_family(own) == AF_INET))
-		peer.gid = *own;
-	error = peer.family == AF_INET && shcm_family(own) != AF_INET ?
-			ENETUNREACH :
-			shcm_path_mtu(id->manager, &peer.gid, &id->terms.mtu);
+	source_gid = *own;
+	error = route_within_host(id, &peer, &source_gid) ? 0 : route_from_adapter(id, &peer);
 	if (error != 0) {
 		fprintf(stderr,
 			"softhca cannot reach %s from its address %s: %s; see softhca-run --addr\n",
@@ -287,7 +337,7 @@ shcm_resolve_address(struct shcm_id *id, const struct sockaddr_in6 *source,
 	}
 	if (shcm_may_be_alias(id->manager, &id->local.gid))
 		id->local.alias = id->local.gid.s6_addr32[3];
-	id->local.gid = *own;
+	id->local.gid = source_gid;
 	id->peer = peer;
 	id->state = SHCM_ADDRESS_RESOLVED;
 	shcm_report(id, SHCM_EVENT_ADDRESS_RESOLVED, 0);

@@ -43,6 +43,7 @@ enum shcm_event_type {
 	SHCM_EVENT_ROUTE_RESOLVED = 2,
 	SHCM_EVENT_REQUEST = 4,
 	SHCM_EVENT_RESPONSE = 5,
+	SHCM_EVENT_CONNECT_ERROR = 6,
 	SHCM_EVENT_UNREACHABLE = 7,
 	SHCM_EVENT_REJECTED = 8,
 	SHCM_EVENT_ESTABLISHED = 9,
@@ -129,6 +130,9 @@ struct shcm_id {
 	uint8_t response_time, max_retries, retries_left;
 	uint64_t deadline; /* 0 for none */
 	uint8_t last_sent[SHCM_MESSAGE_SIZE];
+	/* iWARP: the adapter's, or 0. A listener may have one for each IP version. */
+	uint32_t endpoints[2];
+	bool has_chosen_port; /* the program has named it */
 };
 
 struct shcm_event {
@@ -149,9 +153,12 @@ struct shcm_channel {
 
 LIST_HEAD(shcm_ids, shcm_id);
 
-/* A protocol that sets up connections. cm/ib/ has InfiniBand's, which RoCE uses. */
+/* A protocol that sets up connections: InfiniBand's in cm/ib/, which RoCE uses, or cm/iw/. */
 struct shcm_backend {
 	uint8_t hop_limit;
+	/* An id is a TCP port of the host. So there is no UD, and loopback addresses are real ones.
+	 */
+	bool is_tcp;
 
 	/* Attaches to the adapter. Returns 0 or an errno. */
 	int (*open)(struct shcm_manager *manager);
@@ -163,6 +170,7 @@ struct shcm_backend {
 	void (*receive)(struct shcm_manager *manager);
 
 	/* The program's commands of the same names. */
+	int (*listen)(struct shcm_id *id);
 	int (*connect)(struct shcm_id *id, const struct rdma_ucm_conn_param *given);
 	int (*accept)(struct shcm_id *id, const struct rdma_ucm_conn_param *given);
 	int (*reject)(struct shcm_id *id, const struct rdma_ucm_reject *request);
@@ -185,8 +193,9 @@ struct shcm_manager {
 	const struct shcm_backend *backend;
 	pthread_mutex_t lock;
 	unsigned int channel_count;
-	/* The back end's endpoint. NULL, and there is no thread, until an id needs an address. */
-	struct shcm_gsi *gsi;
+	/* The back end's hold on the adapter. NULL, with no thread, until an id needs an address.
+	 */
+	void *attachment;
 	pthread_t thread;
 	bool stops;
 	bool has_lost_device;
@@ -209,6 +218,13 @@ static inline uint32_t
 shcm_handle(const struct shcm_id *id)
 {
 	return id->number % SHCM_MAX_IDS;
+}
+
+/* The hash uses both halves of the number: every softhca starts with the same low one. */
+static inline struct shcm_ids *
+shcm_requests_of(struct shcm_manager *manager, uint32_t peer_number)
+{
+	return &manager->by_peer_number[(uint16_t)(peer_number ^ peer_number >> 16)];
 }
 
 static inline const struct in6_addr *
@@ -238,6 +254,12 @@ int shcm_manager_start(struct shcm_manager *manager);
 void shcm_manager_free(struct shcm_manager *manager);
 /* NULL if there is no room. */
 struct shcm_id *shcm_id_new(struct shcm_channel *channel, uint16_t port_space, bool is_datagram);
+/* Makes an id for a request, and tells the listener. NULL if either has no room. */
+struct shcm_id *shcm_admit(struct shcm_id *listener, uint32_t peer_number,
+			   const struct rdma_ucm_event_resp *event);
+void shcm_set_state(struct shcm_id *id, enum shcm_state state);
+/* For a request that found no listener. If it returns true, a timer is set to try again. */
+bool shcm_waits_for_listener(struct shcm_id *id);
 /* Rejects or disconnects the peer. The id must have no events waiting. */
 void shcm_id_destroy(struct shcm_id *id);
 /* For the back end: tells the ids that are tied to the adapter that it has been removed. */
@@ -291,10 +313,12 @@ shcm_ipv4_of(const struct shcm_address *address)
 /* loopback.c */
 bool shcm_is_loopback(const struct in6_addr *gid);
 bool shcm_is_the_hosts(const struct in6_addr *gid);
+/* The adapter's address if it is of that IP version, and otherwise loopback's. */
+struct in6_addr shcm_own_or_loopback(const struct shcm_manager *manager, sa_family_t family);
 /* Whether it is an IPv4 address of this machine, and the adapter is on IPv4's loopback. */
 bool shcm_may_be_alias(const struct shcm_manager *manager, const struct in6_addr *gid);
 /* Lets the machine's other processes find a listener, until it is retracted. */
-void shcm_announce(struct shcm_id *id);
+int shcm_announce(struct shcm_id *id);
 void shcm_retract(struct shcm_id *id);
 void shcm_retract_all(void);
 /* If the id's peer is an address of this machine, replaces it by that of the adapter that listens

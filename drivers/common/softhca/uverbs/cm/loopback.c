@@ -51,6 +51,14 @@ shcm_is_the_hosts(const struct in6_addr *gid)
 	return found;
 }
 
+struct in6_addr
+shcm_own_or_loopback(const struct shcm_manager *manager, sa_family_t family)
+{
+	if (shcm_family(shcm_own_gid(manager)) == family)
+		return *shcm_own_gid(manager);
+	return family == AF_INET ? shcm_gid_of_ipv4(htobe32(INADDR_LOOPBACK)) : in6addr_loopback;
+}
+
 bool
 shcm_may_be_alias(const struct shcm_manager *manager, const struct in6_addr *gid)
 {
@@ -77,23 +85,24 @@ run_name(void)
 }
 
 /* If this fails, the listener can still be reached at the adapter's address. */
-void
+int
 shcm_announce(struct shcm_id *id)
 {
 	const struct in6_addr *own = shcm_own_gid(id->manager);
 	struct sockaddr_un name = { AF_UNIX };
 
 	if (!is_ipv4_loopback(own) || (id->local.family == AF_INET6 && id->one_family))
-		return;
+		return 0;
 	snprintf(name.sun_path + 1, sizeof(name.sun_path) - 1, NAME_START "%x/%x%s", id->port_space,
 		 id->local.port, number_of(&id->local.gid), number_of(own), run_name());
 	id->announcement = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	if (id->announcement < 0)
-		return;
+		return 0;
 	LIST_INSERT_HEAD(&announced, id, announced_link);
 	if (bind(id->announcement, (const struct sockaddr *)&name,
 		 offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name.sun_path + 1)) != 0)
 		shcm_retract(id);
+	return 0;
 }
 
 void

@@ -14,6 +14,9 @@
 #define TIME_UNIT_NS UINT64_C(4096)
 #define NEVER UINT64_MAX
 #define LOCAL_EUI (UINT64_C(2) << 56)
+/* For a port without a listener: the first wait is 17 ms, each twice the last; in all 1 s. */
+#define FIRST_GRACE_TIME 12
+#define GRACE_RETRIES 6
 
 static uint64_t
 now(void)
@@ -109,6 +112,70 @@ shcm_id_destroy(struct shcm_id *id)
 	id->manager->backend->abort(id);
 	if (id->deadline == 0)
 		free_id(id);
+}
+
+void
+shcm_set_state(struct shcm_id *id, enum shcm_state state)
+{
+	if (id->state == SHCM_ESTABLISHED)
+		LIST_REMOVE(id, established_link);
+	if (state == SHCM_ESTABLISHED)
+		LIST_INSERT_HEAD(&id->manager->established[id->peer.port], id, established_link);
+	id->state = state;
+	id->retries_left = id->max_retries;
+	shcm_stop_timer(id);
+}
+
+struct shcm_id *
+shcm_admit(struct shcm_id *listener, uint32_t peer_number, const struct rdma_ucm_event_resp *event)
+{
+	struct shcm_id *id = listener->backlog > 0 ?
+				     shcm_id_new(listener->channel, listener->port_space,
+						 listener->is_datagram) :
+				     NULL;
+
+	if (id == NULL)
+		return NULL;
+	if (shcm_post(listener, id, event) != 0) {
+		shcm_id_destroy(id);
+		return NULL;
+	}
+	id->is_passive = true;
+	id->is_unfetched = true;
+	id->peer_number = peer_number;
+	LIST_INSERT_HEAD(shcm_requests_of(id->manager, peer_number), id, bucket_link);
+	id->terms.traffic_class = listener->terms.traffic_class;
+	id->terms.mtu = IBV_MTU_4096;
+	shcm_set_state(id, SHCM_REQ_RECEIVED);
+	return id;
+}
+
+static bool
+is_second_connection(const struct shcm_id *id)
+{
+	const struct shcm_id *other;
+
+	LIST_FOREACH(other, &id->manager->established[id->peer.port], established_link)
+		if (IN6_ARE_ADDR_EQUAL(&other->peer.gid, &id->peer.gid))
+			return true;
+	return false;
+}
+
+/*
+ * perftest makes its second connection while its server is still on the way to listen again. It
+ * counts on the milliseconds that a card takes to make a QP, and we take none.
+ */
+bool
+shcm_waits_for_listener(struct shcm_id *id)
+{
+	const unsigned int retries = id->max_retries - id->retries_left;
+
+	if (id->state != SHCM_REQ_SENT)
+		return false;
+	if (retries >= GRACE_RETRIES)
+		return id->retries_left > 0 && is_second_connection(id);
+	shcm_set_timer(id, FIRST_GRACE_TIME + retries);
+	return true;
 }
 
 /* As in Linux, an id with a wildcard address belongs to no device, and hears nothing. */
@@ -212,9 +279,9 @@ start_thread(struct shcm_manager *manager)
 static void
 disconnect_from_adapter(struct shcm_manager *manager)
 {
-	if (manager->gsi != NULL)
+	if (manager->attachment != NULL)
 		manager->backend->close(manager);
-	manager->gsi = NULL;
+	manager->attachment = NULL;
 	close(manager->timer);
 }
 
@@ -223,7 +290,7 @@ shcm_manager_start(struct shcm_manager *manager)
 {
 	int error;
 
-	if (manager->gsi != NULL)
+	if (manager->attachment != NULL)
 		return manager->has_lost_device ?
 			       shcm_refuse(ENODEV, "to bind an id: the device has been removed") :
 			       0;
@@ -241,7 +308,7 @@ shcm_manager_start(struct shcm_manager *manager)
 void
 shcm_manager_free(struct shcm_manager *manager)
 {
-	if (manager->gsi != NULL) {
+	if (manager->attachment != NULL) {
 		pthread_mutex_lock(&manager->lock);
 		manager->stops = true;
 		wake_by(manager, now());

@@ -69,6 +69,8 @@ has_device(const struct shcm_id *id)
 
 	if (!shcm_is_loopback(gid))
 		return !IN6_IS_ADDR_UNSPECIFIED(gid);
+	if (id->manager->backend->is_tcp)
+		return id->state > SHCM_LISTENING || shcm_is_loopback(shcm_own_gid(id->manager));
 	return IN6_ARE_ADDR_EQUAL(gid, shcm_own_gid(id->manager)) ||
 	       shcm_may_be_alias(id->manager, gid);
 }
@@ -121,6 +123,8 @@ rights_of(const struct shcm_id *id)
 {
 	if (id->state < SHCM_REQ_SENT)
 		return 0;
+	if (id->manager->backend->is_tcp)
+		return IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ;
 	return IBV_ACCESS_REMOTE_WRITE |
 	       (id->terms.responder_resources > 0 ?
 			IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_ATOMIC :

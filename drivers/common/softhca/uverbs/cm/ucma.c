@@ -90,6 +90,10 @@ create_id(struct shcm_channel *channel, const struct rdma_ucm_create_id *request
 				 (request->ps == RDMA_PS_IB && request->qp_type == IBV_QPT_RC);
 	struct shcm_id *id;
 
+	if (channel->manager->backend->is_tcp && is_datagram)
+		return shcm_refuse(
+			EOPNOTSUPP,
+			"an id for UD: iWARP has no UD; use RDMA_PS_TCP, or --transport roce");
 	if (!is_datagram && !is_reliable)
 		return shcm_refuse(
 			EOPNOTSUPP,
@@ -104,13 +108,18 @@ create_id(struct shcm_channel *channel, const struct rdma_ucm_create_id *request
 	return 0;
 }
 
+/* The handle comes first, as the back end may report the connection at once. */
 static int
 accept_id(struct shcm_id *id, const struct rdma_ucm_accept *request)
 {
-	const int error = id->manager->backend->accept(id, &request->conn_param);
+	const uint64_t before = id->user_handle;
+	int error;
 
-	if (error == 0 && request->conn_param.valid)
+	if (request->conn_param.valid)
 		id->user_handle = request->uid;
+	error = id->manager->backend->accept(id, &request->conn_param);
+	if (error != 0)
+		id->user_handle = before;
 	return error;
 }
 

@@ -4,13 +4,16 @@
 
 #include "uverbs/cm/cm.h"
 #include "uverbs/cm/ib/ib.h"
+#include "uverbs/cm/iw/iw.h"
 #include "uverbs/identity.h"
+#include "uverbs/network.h"
 #include "uverbs/node.h"
 
 static int
 open_channel(void **file)
 {
-	return shcm_node_open(&shcm_ib_backend, file);
+	return shcm_node_open(shuv_transport()->is_iwarp ? &shcm_iw_backend : &shcm_ib_backend,
+			      file);
 }
 
 const struct shuv_node shuv_cm_node = {

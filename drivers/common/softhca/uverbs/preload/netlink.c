@@ -19,6 +19,7 @@
 
 #include "util/compiler.h"
 #include "uverbs/identity.h"
+#include "uverbs/network.h"
 #include "uverbs/preload/sysfs.h"
 
 /* Our longest answer has a quarter of this. */
@@ -114,12 +115,14 @@ put_names(struct message *answer)
 static int
 get_device(const struct message *request, struct message *answer)
 {
+	const bool is_iwarp = shuv_transport()->is_iwarp;
+
 	put_names(answer);
 	PUT_TEXT(answer, ATTR_FW_VERSION, SHUV_FIRMWARE);
 	PUT(answer, ATTR_NODE_GUID, uint64_t, SHUV_GUID);
 	PUT(answer, ATTR_SYS_IMAGE_GUID, uint64_t, SHUV_GUID);
-	PUT(answer, ATTR_DEV_NODE_TYPE, uint8_t, IBV_NODE_CA);
-	PUT_TEXT(answer, ATTR_DEV_PROTOCOL, "roce");
+	PUT(answer, ATTR_DEV_NODE_TYPE, uint8_t, is_iwarp ? IBV_NODE_RNIC : IBV_NODE_CA);
+	PUT_TEXT(answer, ATTR_DEV_PROTOCOL, is_iwarp ? "iw" : "roce");
 	return is_dump(request) ? 0 : check_device(request);
 }
 

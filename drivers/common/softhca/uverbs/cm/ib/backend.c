@@ -9,25 +9,29 @@ static_assert(MAD_SIZE <= SHCM_MESSAGE_SIZE, "an id must hold the MAD that it la
 static int
 ib_open(struct shcm_manager *manager)
 {
-	return shcm_gsi_open(&manager->gsi);
+	struct shcm_gsi *gsi = NULL;
+	const int error = shcm_gsi_open(&gsi);
+
+	manager->attachment = gsi;
+	return error;
 }
 
 static void
 ib_close(struct shcm_manager *manager)
 {
-	shcm_gsi_close(manager->gsi);
+	shcm_gsi_close(manager->attachment);
 }
 
 static const struct in6_addr *
 ib_gid(const struct shcm_manager *manager)
 {
-	return shcm_gsi_gid(manager->gsi);
+	return shcm_gsi_gid(manager->attachment);
 }
 
 static int
 ib_fd(const struct shcm_manager *manager)
 {
-	return shcm_gsi_fd(manager->gsi);
+	return shcm_gsi_fd(manager->attachment);
 }
 
 static void
@@ -36,9 +40,9 @@ ib_receive(struct shcm_manager *manager)
 	uint8_t mad[MAD_SIZE];
 	struct in6_addr from;
 
-	if (shcm_gsi_receive(manager->gsi, &from, mad))
+	if (shcm_gsi_receive(manager->attachment, &from, mad))
 		shcm_receive(manager, &from, mad);
-	else if (shcm_gsi_is_removed(manager->gsi) && !manager->has_lost_device)
+	else if (shcm_gsi_is_removed(manager->attachment) && !manager->has_lost_device)
 		shcm_lose_device(manager);
 }
 
@@ -60,6 +64,7 @@ const struct shcm_backend shcm_ib_backend = {
 	.gid = ib_gid,
 	.fd = ib_fd,
 	.receive = ib_receive,
+	.listen = shcm_announce,
 	.connect = shcm_connect,
 	.accept = shcm_accept,
 	.reject = ib_reject,

@@ -14,7 +14,7 @@
 static void
 transmit(const struct shcm_id *id, const uint8_t *mad)
 {
-	shcm_gsi_send(id->manager->gsi, &id->peer.gid, id->terms.traffic_class, mad);
+	shcm_gsi_send(id->manager->attachment, &id->peer.gid, id->terms.traffic_class, mad);
 }
 
 void
@@ -36,13 +36,7 @@ shcm_repeat(const struct shcm_id *id)
 void
 shcm_enter(struct shcm_id *id, enum shcm_state state)
 {
-	if (id->state == SHCM_ESTABLISHED)
-		LIST_REMOVE(id, established_link);
-	if (state == SHCM_ESTABLISHED)
-		LIST_INSERT_HEAD(&id->manager->established[id->peer.port], id, established_link);
-	id->state = state;
-	id->retries_left = id->max_retries;
-	shcm_stop_timer(id);
+	shcm_set_state(id, state);
 	if (state == SHCM_REQ_SENT || state == SHCM_REP_SENT || state == SHCM_DREQ_SENT)
 		shcm_set_timer(id, id->response_time);
 	else if (state >= SHCM_TIMEWAIT)

@@ -9,9 +9,6 @@
 
 /* What we ask of a peer whose message the program has not answered yet: 69 s, as Linux does. */
 #define SERVICE_TIME 24
-/* For a port without a listener: the first wait is 17 ms, each twice the last; in all 1 s. */
-#define FIRST_GRACE_TIME 12
-#define GRACE_RETRIES 6
 
 struct message {
 	struct shcm_manager *manager;
@@ -49,20 +46,12 @@ find_receiver(const struct message *message)
 		       NULL;
 }
 
-/* The hash uses both halves of the number: every softhca starts with the same low one. */
-static struct shcm_ids *
-request_bucket(const struct message *message)
-{
-	return &message->manager
-			->by_peer_number[(uint16_t)(message->sender_id ^ message->sender_id >> 16)];
-}
-
 static struct shcm_id *
 find_request(const struct message *message, bool is_datagram)
 {
 	struct shcm_id *id;
 
-	LIST_FOREACH(id, request_bucket(message), bucket_link)
+	LIST_FOREACH(id, shcm_requests_of(message->manager, message->sender_id), bucket_link)
 		if (id->is_datagram == is_datagram && id->peer_number == message->sender_id &&
 		    is_from_peer(message, id))
 			break;
@@ -133,37 +122,22 @@ take_aliases(struct shcm_id *id, const uint8_t *ip_header)
 	memcpy(&id->local.alias, header.destination + at, sizeof(in_addr_t));
 }
 
-/* Makes an id for the request, and tells the listener. NULL if either has no room. */
 static struct shcm_id *
 admit(const struct message *message, struct shcm_id *listener, size_t ip_header,
       const struct rdma_ucm_event_resp *event)
 {
 	const sa_family_t family = shcm_family(&message->from);
-	struct shcm_id *id = listener->backlog > 0 ?
-				     shcm_id_new(listener->channel, listener->port_space,
-						 listener->is_datagram) :
-				     NULL;
+	struct shcm_id *id = shcm_admit(listener, message->sender_id, event);
 
 	if (id == NULL)
 		return NULL;
-	if (shcm_post(listener, id, event) != 0) {
-		shcm_id_destroy(id);
-		return NULL;
-	}
-	id->is_passive = true;
-	id->is_unfetched = true;
-	id->peer_number = message->sender_id;
-	LIST_INSERT_HEAD(request_bucket(message), id, bucket_link);
 	id->transaction = PRM_GET(mad_header, message->mad, transaction);
 	id->local = (struct shcm_address){ family, listener->local.port,
-					   *shcm_gsi_gid(message->manager->gsi) };
+					   *shcm_gsi_gid(message->manager->attachment) };
 	id->peer = (struct shcm_address){ family,
 					  PRM_GET(mad_ip, message->mad + ip_header, source_port),
 					  message->from };
 	take_aliases(id, message->mad + ip_header);
-	id->terms.traffic_class = listener->terms.traffic_class;
-	id->terms.mtu = IBV_MTU_4096;
-	shcm_enter(id, SHCM_REQ_RECEIVED);
 	return id;
 }
 
@@ -224,7 +198,7 @@ take_req(const struct message *message)
 	uint8_t mtu;
 
 	if (memcmp(req.sender_gid, &message->from, sizeof(req.sender_gid)) != 0 ||
-	    memcmp(req.receiver_gid, shcm_gsi_gid(message->manager->gsi),
+	    memcmp(req.receiver_gid, shcm_gsi_gid(message->manager->attachment),
 		   sizeof(req.receiver_gid)) != 0 ||
 	    shcm_path_mtu(message->manager, &message->from, &mtu) != 0)
 		return;
@@ -313,34 +287,6 @@ take_mra(const struct message *message)
 		shcm_set_timer(id, mra.service_time);
 }
 
-static bool
-is_second_connection(const struct shcm_id *id)
-{
-	const struct shcm_id *other;
-
-	LIST_FOREACH(other, &id->manager->established[id->peer.port], established_link)
-		if (IN6_ARE_ADDR_EQUAL(&other->peer.gid, &id->peer.gid))
-			return true;
-	return false;
-}
-
-/*
- * perftest makes its second connection while its server is still on the way to listen again. It
- * counts on the milliseconds that a card takes to make a QP, and we take none.
- */
-static bool
-waits_for_listener(struct shcm_id *id)
-{
-	const unsigned int retries = id->max_retries - id->retries_left;
-
-	if (id->state != SHCM_REQ_SENT)
-		return false;
-	if (retries >= GRACE_RETRIES)
-		return id->retries_left > 0 && is_second_connection(id);
-	shcm_set_timer(id, FIRST_GRACE_TIME + retries);
-	return true;
-}
-
 /* A peer that gives up before our answer does not know our number. */
 static void
 take_rej(const struct message *message)
@@ -351,7 +297,7 @@ take_rej(const struct message *message)
 					     .status = PRM_GET(mad_rej, message->mad, reason) };
 
 	if (id == NULL || id->state > SHCM_DREQ_SENT ||
-	    (event.status == MAD_REJ_INVALID_SERVICE && waits_for_listener(id)))
+	    (event.status == MAD_REJ_INVALID_SERVICE && shcm_waits_for_listener(id)))
 		return;
 	shcm_enter(id, SHCM_CLOSED);
 	TAKE_PRIVATE_DATA(event.param.conn, message, MAD_PRIVATE(mad_rej));

@@ -69,7 +69,7 @@ class Endpoint:
         self.base = ctypes.addressof(ctypes.c_char.from_buffer(self.memory))
         self.mr = MR(adapter.pd, size, ACCESS | e.IBV_ACCESS_MW_BIND, address=self.base)
         self.cq = CQ(adapter.context, 2 * DEPTH)
-        cap = QPCap(DEPTH, DEPTH, 1, 1, 512)
+        cap = QPCap(DEPTH, DEPTH, 2, 1, 512)
         if kind != e.IBV_QPT_RC:
             self.qp = QP(adapter.pd, QPInitAttr(kind, scq=self.cq, rcq=self.cq, cap=cap))
             return

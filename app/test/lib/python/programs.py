@@ -2,11 +2,17 @@
 """Programs in processes of their own, each under its own softhca-run."""
 
 import contextlib
+import re
 import socket
 import subprocess
+import tempfile
 import time
 
-from launcher import SOFTHCA_RUN, environment
+from launcher import SOFTHCA_RUN, environment, run
+from packets import own_address
+
+# What a program says when it finds no listener, as its server is still starting.
+TOO_EARLY = re.compile(r"REJECTED, error:? (8|-111)|UNREACHABLE, error: 1|blka 8|Connection refused")
 
 
 @contextlib.contextmanager
@@ -63,3 +69,27 @@ def run_pair(command, probe="(none)"):
             output = finish(client)
         assert "refuses" not in (output + finish(server)).replace(f"refuses {probe}", "")
     return output
+
+
+def cm_pair(server, client, options=(), client_options=()):
+    """Runs two librdmacm programs, and gives their outputs. {} is the server's address."""
+    address = own_address(0)
+    server, client = ([word.format(address) for word in words] for words in (server, client))
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        process = subprocess.Popen([SOFTHCA_RUN, *options, "--addr", address, *server],
+                                   env=environment(), stdout=log, stderr=log)
+        try:
+            for _ in range(100):
+                status, output = run(*options, *client_options, "timeout", "120", *client)
+                if status == 0 or not TOO_EARLY.search(output):
+                    break
+                time.sleep(0.1)
+            assert status == 0
+            process.wait(timeout=120)
+        finally:
+            process.terminate()
+        log.seek(0)
+        served = log.read()
+    print(served[-3000:])
+    assert process.returncode == 0
+    return served, output
