@@ -5,10 +5,13 @@ set -euo pipefail
 
 usage() {
 	cat <<END
-Usage: devtools/check-soft-roce.sh [PATTERN]
+Usage: devtools/check-soft-roce.sh [--siw MODULE] [PATTERN]
 Check softhca against Linux's Soft-RoCE (rxe), which runs in a QEMU guest made of Debian's packages.
 Every check runs with each side as the client, but for remote_blocks, whose client needs a signature
 mkey. PATTERN picks checks by name, as in 'rping*'.
+
+With --siw it checks iWARP against Linux's siw instead. Debian ships that driver only as source, so
+MODULE is a siw.ko for the kernel of linux-image-amd64: see doc/guide/iwarp.md.
 
 The two meet in a network namespace that ends with the script. It needs x86-64, a build with the
 tests (devtools/build.sh --tests), and these packages:
@@ -31,6 +34,10 @@ time_limit=120
 ours=([4]=10.77.0.1 [6]=fd77::1)
 theirs=([4]=10.77.0.2 [6]=fd77::2)
 their_gid=([4]=1 [6]=2)
+
+# Each driver needs a CRC module, and does not say so.
+transport=roce driver=rxe modules=(crc32_generic rdma_rxe) siw=()
+softhca_options=()
 
 die() {
 	echo "check-soft-roce.sh: $*" >&2
@@ -67,7 +74,7 @@ ip link set lo up
 ip link set eth0 mtu 4200 up
 ip address add ${theirs[4]}/24 dev eth0
 ip address add ${theirs[6]}/64 dev eth0
-/programs/rdma link add rxe0 type rxe netdev eth0
+/programs/rdma link add ${driver}0 type $driver netdev eth0
 stty -echo -onlcr
 echo "Linux \$(uname -r)"
 echo "status=0"
@@ -84,18 +91,22 @@ make_initrd() {
 	mkdir -p "$tree"/{bin,dev,modules,proc,programs,sys,tmp}
 	cp "$work/debian/bin/busybox" "$tree/bin"
 	version=$(ls "$work/debian/lib/modules")
-	# rxe needs crc32_generic, and does not say so.
 	modprobe -d "$work/debian" -S "$version" --show-depends \
-		-a virtio_pci virtio_net crc32_generic rdma_rxe rdma_ucm |
+		-a virtio_pci virtio_net "${modules[@]}" rdma_ucm |
 		awk '$1 == "insmod" && !seen[$2]++ { print $2 }' | while read -r module; do
 		cp "$module" "$tree/modules/$((count++)).ko"
 	done
+	if [[ $driver == siw ]]; then
+		[[ $(modinfo -F vermagic "${siw[1]}") == "$version "* ]] ||
+			die "${siw[1]} is no module for Linux $version; see doc/guide/iwarp.md"
+		cp "${siw[1]}" "$tree/modules/99.ko"
+	fi
 	for program in rdma "${programs[@]}"; do
 		cp "$(command -v "$program")" "$tree/programs"
 	done
 	# These are loaded at run time.
-	cp --parents -L /etc/libibverbs.d/rxe.driver /lib/x86_64-linux-gnu/libgcc_s.so.1 \
-		/usr/lib/x86_64-linux-gnu/libibverbs/librxe-rdmav*.so "$tree"
+	cp --parents -L "/etc/libibverbs.d/$driver.driver" /lib/x86_64-linux-gnu/libgcc_s.so.1 \
+		/usr/lib/x86_64-linux-gnu/libibverbs/"lib$driver"-rdmav*.so "$tree"
 	ldd "$tree"/programs/* | grep -oP '(=> |^\t)\K/\S+' | sort -u |
 		xargs cp --parents -L -t "$tree"
 	write_init >"$tree/init"
@@ -147,7 +158,7 @@ spelled() {
 
 on_softhca() {
 	# shellcheck disable=SC2086 # a list of words
-	"$build/softhca-run" --addr "$1" $2
+	"$build/softhca-run" --transport $transport "${softhca_options[@]}" --addr "$1" $2
 }
 
 # The guest is slow to start a program, and softhca is not.
@@ -214,12 +225,17 @@ check() {
 	record "$1" linux linux_serves "${@:2}"
 }
 
-run_checks() {
+# Arguments: the end of the checks' names, and the IP version.
+check_data() {
+	local command="rping -a @address -V -C 20 -S 9000"
+	check "exchange-$1" "$2" "exchange --server @address" "exchange --client @address"
+	check "rping-$1" "$2" "$command -s" "$command -c"
+}
+
+check_roce() {
 	local ip kind command
 	for ip in 4 6; do
-		check exchange-ipv$ip $ip "exchange --server @address" "exchange --client @address"
-		command="rping -a @address -V -C 20 -S 9000"
-		check rping-ipv$ip $ip "$command -s" "$command -c"
+		check_data ipv$ip $ip
 		check udaddy-ipv$ip $ip "udaddy -b @address" "udaddy -s @address"
 		record remote_blocks-ipv$ip linux linux_stores $ip
 	done
@@ -237,6 +253,27 @@ run_checks() {
 	check ib_write_bw-R 4 "ib_write_bw -R -F -n 100" "ib_write_bw -R -F -n 100 @address"
 }
 
+check_iwarp() {
+	local kind command
+	check_data ipv4 4
+	check_data ipv6 6
+	for kind in send write read; do
+		command="ib_${kind}_bw -R -F -n 100"
+		[[ $kind != read ]] || command+=" -o 16"
+		check "ib_${kind}_bw" 4 "$command" "$command @address"
+	done
+	softhca_options=(--mpa-revision 1)
+	check_data mpa1 4
+	softhca_options=(--mpa-crc off)
+	check_data no-crc 4
+}
+
+if [[ ${1-} == --siw ]]; then
+	[[ -f ${2-} ]] || die "--siw '${2-}': give the file siw.ko; see --help"
+	transport=iwarp driver=siw modules=(crc32c_generic libcrc32c) siw=("$1" "$2")
+	shift 2
+fi
+
 case ${1-} in
 -h | --help)
 	usage
@@ -245,8 +282,8 @@ case ${1-} in
 	pattern=$2 passed=0 failed=0
 	exec 3>&2
 	start_guest
-	run_checks
-	((passed + failed > 0)) || die "no check is called '$pattern'; see run_checks in this script"
+	check_$transport
+	((passed + failed > 0)) || die "no check is called '$pattern'; see check_$transport in this script"
 	echo "$passed passed, $failed failed"
 	((failed == 0))
 	;;
@@ -259,6 +296,6 @@ case ${1-} in
 	mkdir -p "$work"
 	fetch_kernel
 	make_initrd
-	exec unshare --map-root-user --net "$BASH" "$0" --in-namespace "${1-*}"
+	exec unshare --map-root-user --net "$BASH" "$0" "${siw[@]}" --in-namespace "${1-*}"
 	;;
 esac
