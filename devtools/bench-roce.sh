@@ -16,32 +16,14 @@ END
 	exit
 fi
 
-build=${BUILD_DIR:-$(dirname "$(dirname "$(realpath "$0")")")/build}
-rounds=5
-writes=40000
-port=$((20000 + $$ % 10000))
-write_bw=(timeout 120 "$build/softhca-run" ib_write_bw -F -N -s 65536 -n "$writes" --report_gbits
-	--output=bandwidth -p "$port" "$@")
-send_lat=(timeout 120 "$build/softhca-run" ib_send_lat -F -s 64 -n 20000 -p "$port")
+# shellcheck source=devtools/bench-lib.sh
+. "$(dirname "$(realpath "$0")")/bench-lib.sh"
+send_lat=(ib_send_lat -F -s 64 -n 20000 -p "$port")
 
 # The examples' TCP port is fixed, so these addresses are this run's own.
 server=127.62.$(($$ >> 8 & 255)).$(($$ & 255))
 client=127.63.${server#127.62.}
 cpus=$(awk '/^Cpus_allowed_list/ { print $2 }' /proc/self/status)
-
-await_listener() {
-	until [[ $(ss -Hltn "$1") ]]; do
-		kill -0 $! || exit
-		sleep 0.05
-	done
-}
-
-run_perftest() {
-	"$@" >/dev/null &
-	await_listener "sport = $port"
-	"$@" 127.0.0.1 || exit
-	wait $!
-}
 
 # Its server is a verbs program under softhca-run, as ib_write_bw's is.
 measure_protected() {
@@ -52,14 +34,6 @@ measure_protected() {
 		--no-telemetry --log-level 'lib.*:error' \
 		--vdev "crypto_mlx5sig,addr=$client" -- "$server" "$writes" || exit
 	wait $!
-}
-
-ratio() {
-	awk "BEGIN { printf \"%.2f\", $1 / $2 }"
-}
-
-median() {
-	printf '%s\n' "$@" | sort -n | sed -n "$(($# / 2 + 1))p"
 }
 
 printf '%12s %12s %8s %12s %8s\n' 'plain UDP' ib_write_bw ratio protected ratio

@@ -101,7 +101,7 @@ make_initrd() {
 			die "${siw[1]} is no module for Linux $version; see doc/guide/iwarp.md"
 		cp "${siw[1]}" "$tree/modules/99.ko"
 	fi
-	for program in rdma "${programs[@]}"; do
+	for program in rdma tc "${programs[@]}"; do
 		cp "$(command -v "$program")" "$tree/programs"
 	done
 	# These are loaded at run time.
@@ -255,6 +255,9 @@ check_roce() {
 
 check_iwarp() {
 	local kind command
+	# siw misses what arrives just after its MPA reply, and may crash later. An emulated guest is
+	# slow enough for that, unless the reply leaves late.
+	in_guest /programs/tc qdisc add dev eth0 root netem delay 20ms
 	check_data ipv4 4
 	check_data ipv6 6
 	for kind in send write read; do
@@ -262,15 +265,16 @@ check_iwarp() {
 		[[ $kind != read ]] || command+=" -o 16"
 		check "ib_${kind}_bw" 4 "$command" "$command @address"
 	done
-	softhca_options=(--mpa-revision 1)
-	check_data mpa1 4
 	softhca_options=(--mpa-crc off)
 	check_data no-crc 4
+	# As a client, siw insists on revision 2.
+	softhca_options=(--mpa-revision 1)
+	record exchange-mpa1 linux linux_serves 4 "exchange --"{server,client}" @address"
 }
 
 if [[ ${1-} == --siw ]]; then
 	[[ -f ${2-} ]] || die "--siw '${2-}': give the file siw.ko; see --help"
-	transport=iwarp driver=siw modules=(crc32c_generic libcrc32c) siw=("$1" "$2")
+	transport=iwarp driver=siw modules=(crc32c_generic libcrc32c sch_netem) siw=("$1" "$2")
 	shift 2
 fi
 
