@@ -139,8 +139,28 @@ bad_gmac_ops_are_refused_and_counted_when_the_device_stops(void **state __rte_un
 	assert_int_equal(op_run(dev, auth_op(gmac_session(dev, VERIFY), data, 8, NULL, tag)),
 			 AUTH_FAILED);
 	rte_cryptodev_stop(dev->id);
-	assert_logged("of 4 ops", "2 were refused", "1 failed");
+	assert_logged("of 3 ops", "2 were refused", "1 failed");
 	device_remove(dev);
+	assert_null(strstr(log_text(), "were refused"));
+}
+
+static void
+count_at_a_stop_is_of_that_run_whatever_the_statistics_say(void **state __rte_unused)
+{
+	struct device *dev = device_open("", 8);
+	void *signer = gmac_session(dev, GENERATE);
+	uint8_t *data = random_bytes(9);
+	struct rte_crypto_op *late = auth_op(signer, data, 9, NULL, NULL);
+
+	assert_int_equal(op_run(dev, auth_op(signer, data, 9, NULL, NULL)), INVALID_ARGS);
+	rte_cryptodev_stats_reset(dev->id);
+	ops_enqueue(dev, &late, 1);
+	rte_cryptodev_stop(dev->id);
+	assert_logged("of 2 ops", "2 were refused");
+	assert_int_equal(rte_cryptodev_start(dev->id), 0);
+	ops_collect(dev, &late, 1);
+	assert_int_equal(op_run(dev, auth_op(signer, data, 9, NULL, scratch_alloc(16))), SUCCESS);
+	rte_cryptodev_stop(dev->id);
 	assert_null(strstr(log_text(), "were refused"));
 }
 
@@ -228,6 +248,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(nist_vectors_without_a_payload_pass_as_gmac),
 	TEST(gmac_takes_any_length_and_chain_and_wrong_tags_cost_one_recovery),
 	TEST(bad_gmac_ops_are_refused_and_counted_when_the_device_stops),
+	TEST(count_at_a_stop_is_of_that_run_whatever_the_statistics_say),
 	TEST(cipher_chained_with_null_authentication_works_as_it_does_alone),
 	TEST(gmac_is_chained_only_with_the_null_cipher_and_in_place),
 	TEST(null_authentication_alone_changes_nothing_and_keeps_its_turn),

@@ -2,6 +2,7 @@
 
 /* cryptodev's raw data-path API: the trials' buffers as vectors, with no op and no mbuf. */
 
+#include "mlx5/compat.h"
 #include "trial.h"
 
 #define MAX_VECTORS 2048
@@ -264,6 +265,31 @@ raw_ops_wait_for_ordinary_ones_to_be_dequeued(void **state __rte_unused)
 	collect_and_check(raw);
 }
 
+#if MLX5SIG_HAS_QP_RESET
+static void
+reset_and_depth_count_the_raw_ops_that_have_finished(void **state __rte_unused)
+{
+	const struct rte_cryptodev_qp_conf conf = { .nb_descriptors = 8 };
+	struct device *dev = device_open("", 8);
+	struct trial *trials[4];
+
+	for (size_t i = 0; i < RTE_DIM(trials); i++) {
+		trials[i] = TRIAL(dev, XTS_JOB, .len = 512);
+		assert_int_equal(configure(dev, trials[i]->job.session, i != 0), 0);
+		assert_true(cache(trials[i]));
+	}
+	assert_int_equal(rte_cryptodev_queue_pair_reset(dev->id, 0, &conf, SOCKET_ID_ANY), -EBUSY);
+	assert_int_equal(rte_cryptodev_raw_enqueue_done(context, RTE_DIM(trials)), 0);
+	for (size_t i = 0; i < RTE_DIM(trials); i++) {
+		assert_int_equal(rte_cryptodev_qp_depth_used(dev->id, 0), RTE_DIM(trials) - i);
+		assert_int_equal(rte_cryptodev_queue_pair_reset(dev->id, 0, &conf, SOCKET_ID_ANY),
+				 -EBUSY);
+		collect_and_check(trials[i]);
+	}
+	assert_int_equal(rte_cryptodev_queue_pair_reset(dev->id, 0, &conf, SOCKET_ID_ANY), 0);
+}
+#endif
+
 static const struct CMUnitTest tests[] = {
 	TEST(sessions_of_every_kind_share_a_context),
 	TEST(vector_may_be_longer_than_an_mbuf),
@@ -271,6 +297,9 @@ static const struct CMUnitTest tests[] = {
 	TEST(bad_ops_come_back_refused_with_the_reason),
 	TEST(full_ring_takes_more_as_ops_come_back),
 	TEST(raw_ops_wait_for_ordinary_ones_to_be_dequeued),
+#if MLX5SIG_HAS_QP_RESET
+	TEST(reset_and_depth_count_the_raw_ops_that_have_finished),
+#endif
 };
 
 TEST_MAIN(tests)

@@ -403,6 +403,20 @@ dequeue_done(void *qp __rte_unused, uint8_t *context __rte_unused, uint32_t coun
 	return 0;
 }
 
+uint32_t
+mlx5sig_raw_finished(const struct mlx5sig_raw_ring *ring)
+{
+	const uint32_t head = __atomic_load_n(&ring->head, __ATOMIC_ACQUIRE);
+
+	return __atomic_load_n(&ring->finished, __ATOMIC_ACQUIRE) - head;
+}
+
+uint32_t
+mlx5sig_raw_held(const struct mlx5sig_raw_ring *ring)
+{
+	return ring->tail - ring->head;
+}
+
 int
 mlx5sig_raw_context_size(struct rte_cryptodev *dev __rte_unused)
 {

@@ -26,6 +26,10 @@ mlx5sig_raw_header(struct mlx5sig_raw_op *op)
 int mlx5sig_session_for_raw_ops(struct mlx5sig_session *session, struct mlx5sig_crypto *crypto,
 				struct rte_cryptodev_sym_session **twin);
 
+/* raw.c: the ops that have left the queue and await a raw dequeue; and all, the cached ones too. */
+uint32_t mlx5sig_raw_finished(const struct mlx5sig_raw_ring *ring);
+uint32_t mlx5sig_raw_held(const struct mlx5sig_raw_ring *ring);
+
 /* raw.c: members of struct rte_cryptodev_ops. */
 int mlx5sig_raw_context_size(struct rte_cryptodev *dev);
 int mlx5sig_raw_configure(struct rte_cryptodev *dev, uint16_t qp_id,

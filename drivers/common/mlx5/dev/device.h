@@ -55,13 +55,20 @@ struct mlx5sig_umem {
 struct mlx5sig_queue;
 struct mlx5sig_report;
 
+struct mlx5sig_tally {
+	uint64_t ops;
+	uint64_t refused;
+	uint64_t failed;
+};
+
 struct mlx5sig_device {
 	char name[RTE_DEV_NAME_MAX_LEN];
 	const struct rte_vdev_device *vdev;
 	struct rte_vdev_device renamed; /* with driver_name=: the copy of vdev that programs see */
 	uint64_t serial; /* never 0, and unlike the device's address never reused */
 	bool is_inherited; /* this process is a child of the one that opened it */
-	bool is_started;
+	/* With the queues' own tallies, the ops since the last stop. Modulo 2^64. */
+	struct mlx5sig_tally tally;
 	const struct mlx5sig_backend *backend;
 	void *context; /* the back end's */
 	void *pmd_private;

@@ -82,14 +82,13 @@ mlx5sig_pmd_probe(const struct mlx5sig_pmd *pmd, struct rte_vdev_device *vdev)
 static void
 end_run(struct mlx5sig_device *device)
 {
-	const struct mlx5sig_queue_stats stats = mlx5sig_queues_stats(device);
+	const struct mlx5sig_tally tally = mlx5sig_queues_take_tally(device);
 
-	if (device->is_started && stats.refused + stats.failed != 0)
+	if (tally.refused + tally.failed != 0)
 		MLX5SIG_LOG(NOTICE,
 			    "%s: of %" PRIu64 " ops, %" PRIu64 " were refused and %" PRIu64
 			    " failed or did not pass a check; their output is not valid",
-			    device->name, stats.dequeued, stats.refused, stats.failed);
-	device->is_started = false;
+			    device->name, tally.ops, tally.refused, tally.failed);
 }
 
 int
@@ -132,7 +131,6 @@ int
 mlx5sig_pmd_start(struct mlx5sig_device *device)
 {
 	mlx5sig_mr_register_mempools(device);
-	device->is_started = true;
 	return 0;
 }
 

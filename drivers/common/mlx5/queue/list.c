@@ -26,10 +26,50 @@ mlx5sig_queues_add(struct mlx5sig_queue *queue)
 	mlx5sig_lists_unlock();
 }
 
+/* Adds its finished ops, dequeued or not, or with a sign of -1 takes them away. */
+static void
+add_tally(struct mlx5sig_tally *tally, const struct mlx5sig_queue *queue, int64_t sign)
+{
+	const uint32_t done = __atomic_load_n(&queue->op_done, __ATOMIC_ACQUIRE);
+	struct mlx5sig_tally own = { queue->stats.dequeued, queue->stats.refused,
+				     queue->stats.failed };
+
+	for (uint32_t op = queue->op_head; (int32_t)(done - op) > 0; op++) {
+		const enum mlx5sig_status status = queue->statuses[op & queue->op_mask];
+
+		own.ops++;
+		if (mlx5sig_is_refusal(status))
+			own.refused++;
+		else if (status != MLX5SIG_SUCCEEDED)
+			own.failed++;
+	}
+	tally->ops += sign * own.ops;
+	tally->refused += sign * own.refused;
+	tally->failed += sign * own.failed;
+}
+
+struct mlx5sig_tally
+mlx5sig_queues_take_tally(struct mlx5sig_device *device)
+{
+	const struct mlx5sig_queue *queue;
+	struct mlx5sig_tally sum;
+
+	mlx5sig_lists_lock();
+	sum = device->tally;
+	device->tally = (struct mlx5sig_tally){ 0 };
+	LIST_FOREACH(queue, &device->queues, link) {
+		add_tally(&sum, queue, 1);
+		add_tally(&device->tally, queue, -1);
+	}
+	mlx5sig_lists_unlock();
+	return sum;
+}
+
 void
 mlx5sig_queues_remove(struct mlx5sig_queue *queue)
 {
 	mlx5sig_lists_lock();
+	add_tally(&queue->device->tally, queue, 1);
 	LIST_REMOVE(queue, link);
 	mlx5sig_lists_unlock();
 }
@@ -71,8 +111,12 @@ mlx5sig_queues_clear_stats(struct mlx5sig_device *device)
 	struct mlx5sig_queue *queue;
 
 	mlx5sig_lists_lock();
-	LIST_FOREACH(queue, &device->queues, link)
+	LIST_FOREACH(queue, &device->queues, link) {
+		device->tally.ops += queue->stats.dequeued;
+		device->tally.refused += queue->stats.refused;
+		device->tally.failed += queue->stats.failed;
 		queue->stats = (struct mlx5sig_queue_stats){ 0 };
+	}
 	mlx5sig_lists_unlock();
 }
 

@@ -20,6 +20,8 @@ void mlx5sig_queues_remove(struct mlx5sig_queue *queue);
 /* For all queues of a device. */
 struct mlx5sig_queue_stats mlx5sig_queues_stats(const struct mlx5sig_device *device);
 void mlx5sig_queues_clear_stats(struct mlx5sig_device *device);
+/* The ops that have finished since the last call, whatever became of the statistics. */
+struct mlx5sig_tally mlx5sig_queues_take_tally(struct mlx5sig_device *device);
 /* Empties the MR caches of the idle queues, so that their regions can be evicted. */
 void mlx5sig_queues_clear_caches(struct mlx5sig_device *device);
 /* Only while the device is being stopped, when no queue comes or goes. */

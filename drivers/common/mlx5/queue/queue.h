@@ -83,6 +83,12 @@ enum mlx5sig_health {
 	MLX5SIG_LOST, /* the connection has broken, and the QP waits in RESET */
 };
 
+static inline bool
+mlx5sig_is_refusal(enum mlx5sig_status status)
+{
+	return status == MLX5SIG_REFUSED || status == MLX5SIG_BAD_SESSION;
+}
+
 /* Padded so that the producer, the consumer and the holder of sq_lock each write their own line. */
 struct mlx5sig_queue_stats {
 	uint64_t enqueued;
@@ -469,7 +475,7 @@ mlx5sig_queue_dequeue(struct mlx5sig_queue *queue, void *ops[], uint16_t wanted,
 				continue;
 			}
 			finish(op, statuses[i]);
-			if (statuses[i] == MLX5SIG_REFUSED || statuses[i] == MLX5SIG_BAD_SESSION)
+			if (mlx5sig_is_refusal(statuses[i]))
 				queue->stats.refused++;
 			else
 				queue->stats.failed++;

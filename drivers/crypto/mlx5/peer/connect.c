@@ -6,6 +6,8 @@
 
 #include <rte_random.h>
 
+#include "raw.h"
+
 #define LAST_PSN 0xffffff
 #define DEFAULT_ACK_TIMEOUT 16
 #define MAX_ACK_TIMEOUT 31
@@ -258,18 +260,21 @@ mlx5sig_crypto_qp_reset(struct rte_cryptodev *dev, uint16_t id,
 			const struct rte_cryptodev_qp_conf *conf, int socket)
 {
 	struct mlx5sig_crypto_qp *qp;
-	uint32_t oldest;
+	uint32_t at_risk;
 	const int ret = lock_qp(dev->data->dev_id, id, &qp);
 
 	if (ret != 0)
 		return ret;
 	/* Finished ops outlast a restart, so the error callback may ask for one. */
-	oldest = conf == NULL ? mlx5sig_queue_oldest_unfinished(&qp->queue) :
-				__atomic_load_n(&qp->queue.op_head, __ATOMIC_ACQUIRE);
-	if (oldest != qp->queue.op_tail)
-		return unlock_qp(qp,
-				 QP_FAIL(qp, EBUSY, "it has %u ops; dequeue them before a reset",
-					 qp->queue.op_tail - oldest));
+	if (conf == NULL)
+		at_risk = qp->queue.op_tail - mlx5sig_queue_oldest_unfinished(&qp->queue);
+	else
+		at_risk = RTE_MAX(mlx5sig_crypto_qp_depth_used(qp),
+				  qp->raw != NULL ? mlx5sig_raw_held(qp->raw) : 0);
+	if (at_risk != 0)
+		return unlock_qp(
+			qp,
+			QP_FAIL(qp, EBUSY, "it has %u ops; dequeue them before a reset", at_risk));
 	if (conf == NULL)
 		return unlock_qp(qp, restart_locally(qp));
 	mlx5sig_queue_unlock(&qp->queue);
