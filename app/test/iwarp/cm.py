@@ -105,7 +105,7 @@ class Channel:
     def has_event(self, seconds=0):
         return bool(select.select([self.pointer[0]], [], [], seconds)[0])
 
-    def expect(self, kind):
+    def expect(self, *kinds):
         pointer = c.POINTER(RawEvent)()
         assert self.has_event(PATIENCE)
         call("get_cm_event", self.pointer, c.byref(pointer))
@@ -114,7 +114,7 @@ class Channel:
                                        raw.status, c.string_at(terms.private or b"", terms.size),
                                        terms.ird, terms.ord)
         call("ack_cm_event", pointer)
-        assert found == kind
+        assert found in kinds
         return event
 
     def connect(self, endpoint, host, port, **terms):

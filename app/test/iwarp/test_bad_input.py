@@ -115,6 +115,13 @@ def test_a_write_must_go_on_where_it_was_and_stay_inside(adapter, channel, conne
     assert_has_failed(channel, endpoint)
 
 
+def test_an_empty_first_segment_does_not_hide_a_bad_stag(channel, connect):
+    endpoint, peer = connect(SIZE)
+    peer.send(w.tagged(w.WRITE, (0, 0x12345), last=False), w.tagged(w.WRITE, (0, 0x12345), b"x"))
+    assert peer.terminate()[0] == 0x1100
+    assert_has_failed(channel, endpoint)
+
+
 @pytest.mark.parametrize("offset,key,payload,last,error", [
     (0, 1, JUNK, True, 0x1100), (1, 0, JUNK[1:], True, 0x1101), (0, 0, JUNK[1:], True, 0x1101),
     (0, 0, JUNK + b"!", False, 0x1101)], ids=["STag", "offset", "short", "long"])

@@ -28,7 +28,9 @@ def test_the_tests_crc_is_that_of_rfc_3720():
      w.frame(w.REPLY, depths=(5, 3), private=b"yes")),
     (w.frame(w.REQUEST, depths=(128, 128), private=b"ask"), (16, 16),
      w.frame(w.REPLY, depths=(5, 6), private=b"yes")),
-], ids=["revision 1", "plain revision 2", "depths", "more than we have"])
+    (w.frame(w.REQUEST, depths=(0x3FFF, 0x3FFF), private=b"ask"), (16, 16),
+     w.frame(w.REPLY, depths=(0x3FFF, 0x3FFF), private=b"yes")),
+], ids=["revision 1", "plain revision 2", "depths", "more than we have", "left to the programs"])
 def test_a_request_reaches_the_program_and_its_reply_the_peer(channel, dial, request_, shown,
                                                               reply):
     peer = dial()
@@ -128,7 +130,8 @@ def test_a_port_of_the_hosts_cannot_be_listened_on(channel, server, capfd):
     (w.frame(w.REPLY, depths=(w.PEER_TO_PEER | 2, w.WRITE_RTR | 9), private=b"yes"), (9, 2), True),
     (w.frame(w.REPLY, 0, depths=(100, 0), private=b"yes"), (3, 5), False),
     (w.frame(w.REPLY, revision=1, private=b"yes"), (3, 5), False),
-], ids=["peer to peer", "client and server", "revision 1"])
+    (w.frame(w.REPLY, depths=(0x3FFF, 0x3FFF), private=b"yes"), (3, 5), False),
+], ids=["peer to peer", "client and server", "revision 1", "left to the programs"])
 def test_our_request_and_what_we_make_of_the_reply(channel, asked, new_endpoint, reply, shown,
                                                    sends_rtr):
     client, peer = asked(private=ALL_BYTES, ird=3, ord=5)

@@ -131,3 +131,11 @@ def test_a_segment_that_does_not_suit_the_key_lands_no_byte(keyed, start, length
     peer.send(w.tagged(w.WRITE, (start, mkey.rkey), WIRE[:100], last=False),
               w.tagged(w.WRITE, (start + 100, mkey.rkey), WIRE[100:length], last))
     assert peer.terminate()[0] == 0x1101 and not any(endpoint.memory[:])
+
+
+def test_a_send_that_ends_inside_a_block_lands_no_byte(keyed):
+    endpoint, peer, mkey = keyed
+    endpoint.expect(len(WIRE), (0, mkey.lkey))
+    peer.send(w.untagged(w.SEND, 1, WIRE[:100], last=False),
+              w.untagged(w.SEND, 1, WIRE[100:60000], 100))
+    assert peer.terminate()[0] == 0x1000 and not any(endpoint.memory[:])

@@ -21,18 +21,28 @@ def descriptors():
     return len(os.listdir("/proc/self/fd"))
 
 
-def test_handshakes_and_closes_that_stall_are_given_up(channel, dial, asked, connect):
+def test_handshakes_and_closes_that_stall_are_given_up(channel, dial, asked, connect, new_endpoint):
     """All at once, as each takes its time."""
     before = descriptors()
     endpoint, never_closes = connect()
     endpoint.id.call("disconnect")
     channel.expect(cm.DISCONNECTED)
+    (_, lives), held, never_ready = connect(), new_endpoint(), dial()
+    never_ready.send(w.frame(w.REQUEST, depths=(w.PEER_TO_PEER, w.WRITE_RTR)))
+    channel.accept(held)
+    never_ready.frame()
+    held.post(e.IBV_WR_SEND, 1)
     silent, halfway, (_, never_replies) = dial(), dial(), asked()
     halfway.send(w.frame(w.REQUEST, private=b"abc")[:-1])
     never_replies.frame()
-    assert channel.expect(cm.UNREACHABLE).status == -errno.ETIMEDOUT
+    assert held.completion().status == e.IBV_WC_RETRY_EXC_ERR and never_ready.has_ended()
+    never_ready.socket.close()
+    assert {channel.expect(cm.DISCONNECTED, cm.UNREACHABLE).status for _ in "ab"} == {
+        0, -errno.ETIMEDOUT}
     assert all(peer.has_ended() for peer in (silent, halfway, never_replies, never_closes))
-    until(lambda: descriptors() == before + 4)
+    lives.send(w.read_request(1, (0, 0), 0))
+    assert lives.segment().opcode == w.READ_RESPONSE
+    until(lambda: descriptors() == before + 6)
 
 
 def test_many_silent_connections_make_way_for_one_that_speaks(dial, connect):

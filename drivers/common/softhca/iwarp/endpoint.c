@@ -17,7 +17,7 @@
 
 #define PAUSE_MS 100
 #define PEER_LIMIT_MS 10000
-/* A reply also waits for the peer's program to accept. */
+/* A reply, or an RTR, also waits for the peer's program. */
 #define REPLY_LIMIT_MS 20000
 
 struct shiw_endpoint *
@@ -68,7 +68,7 @@ interests_of(const struct shiw_endpoint *endpoint)
 			return EPOLLRDHUP;
 		return endpoint->is_paused ? output : EPOLLIN | output;
 	case SHIW_CLOSING:
-		return EPOLLIN | output;
+		return endpoint->has_peer_closed ? output : EPOLLIN | output;
 	default:
 		return 0;
 	}
@@ -102,7 +102,8 @@ set_timer(struct shiw_endpoint *endpoint)
 	endpoint->deadline = 0;
 	if (endpoint->state == SHIW_PAUSED)
 		limit = PAUSE_MS;
-	else if (endpoint->state == SHIW_AWAITS_FRAME && !endpoint->is_passive)
+	else if ((endpoint->state == SHIW_AWAITS_FRAME && !endpoint->is_passive) ||
+		 (endpoint->state == SHIW_OPEN && endpoint->rtr != 0 && !endpoint->may_send))
 		limit = REPLY_LIMIT_MS;
 	else if (endpoint->state == SHIW_CLOSED && endpoint->is_destroyed)
 		limit = 0; /* the timers free it, when no caller holds it any more */

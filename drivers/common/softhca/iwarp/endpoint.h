@@ -77,6 +77,7 @@ struct shiw_endpoint {
 	bool is_full; /* the socket has not taken all of out */
 	bool is_paused; /* the next FPDU waits in the buffer, and the socket is not read */
 	bool is_shut; /* nothing more can be sent */
+	bool has_peer_closed; /* while it is closing */
 	uint32_t captured[2]; /* the sequence numbers in the capture: the peer's, and ours */
 };
 

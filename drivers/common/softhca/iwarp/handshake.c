@@ -129,6 +129,8 @@ static void
 send_reply(struct shiw_endpoint *endpoint, const struct prm_endpoint *given, bool rejects)
 {
 	const struct shiw_frame request = shiw_frame_parse(endpoint->frame);
+	const uint16_t ird = request.ord == SHIW_ANY_DEPTH ? SHIW_ANY_DEPTH : endpoint->record.ird;
+	const uint16_t ord = request.ird == SHIW_ANY_DEPTH ? SHIW_ANY_DEPTH : endpoint->record.ord;
 
 	send_frame(endpoint, &(struct shiw_frame){ .is_reply = true,
 						   .wants_crc = endpoint->has_crc,
@@ -137,8 +139,8 @@ send_reply(struct shiw_endpoint *endpoint, const struct prm_endpoint *given, boo
 						   .is_enhanced = request.is_enhanced,
 						   .is_peer_to_peer = request.is_peer_to_peer,
 						   .rtrs = endpoint->rtr,
-						   .ird = endpoint->record.ird,
-						   .ord = endpoint->record.ord,
+						   .ird = ird,
+						   .ord = ord,
 						   .private_data = given->private_data,
 						   .private_size = given->private_size });
 }
@@ -159,6 +161,7 @@ shiw_accept(struct shiw_endpoint *endpoint, const struct prm_endpoint *given)
 	if (endpoint->is_passive && !shiw_stream_alloc(endpoint))
 		return ENOMEM;
 	endpoint->opened_at = shca_now();
+	endpoint->may_send = !endpoint->is_passive;
 	shiw_endpoint_enter(endpoint, SHIW_OPEN);
 	if (endpoint->is_passive) {
 		record->cookie = given->cookie;
@@ -167,7 +170,6 @@ shiw_accept(struct shiw_endpoint *endpoint, const struct prm_endpoint *given)
 		send_reply(endpoint, given, false);
 		return 0;
 	}
-	endpoint->may_send = true;
 	if (endpoint->rtr != 0) {
 		shiw_fpdu_begin(
 			&(struct shiw_segment){ SHIW_WRITE, .is_last = true, .stag = RTR_STAG },
@@ -218,10 +220,7 @@ take_request(struct shiw_endpoint *endpoint, const struct shiw_frame *request)
 	record->ird = request->is_enhanced ? MIN(request->ord, SHIW_MAX_READS) : SHIW_MAX_READS;
 	record->ord = request->is_enhanced ? MIN(request->ird, SHIW_MAX_READS) : SHIW_MAX_READS;
 	endpoint->rtr = request->is_peer_to_peer ? choose_rtr(request->rtrs) : 0;
-	if (request->revision > record->mpa_revision) {
-		REFUSE(endpoint, "%s", "it is of revision 2, and --mpa-revision is 1");
-		shiw_handshake_fail(endpoint, EPROTO);
-	} else if (take_common_terms(endpoint, request)) {
+	if (take_common_terms(endpoint, request)) {
 		shiw_endpoint_enter(endpoint, SHIW_AWAITS_ANSWER);
 		shiw_endpoint_report(endpoint, PRM_ENDPOINT_REQUEST, 0);
 	} else {
@@ -230,19 +229,19 @@ take_request(struct shiw_endpoint *endpoint, const struct shiw_frame *request)
 	}
 }
 
-/* Only a reply to an enhanced request can have these terms. */
 static enum shiw_error
 take_enhanced_terms(struct shiw_endpoint *endpoint, const struct shiw_frame *reply)
 {
 	struct prm_endpoint *record = &endpoint->record;
+	const uint16_t their_reads = reply->ord == SHIW_ANY_DEPTH ? 0 : reply->ord;
 
 	if (!reply->is_enhanced)
 		return SHIW_NO_ERROR;
-	if (reply->ord > SHIW_MAX_READS)
+	if (their_reads > SHIW_MAX_READS)
 		return SHIW_MPA_LOW_IRD;
 	if (reply->is_peer_to_peer && !(reply->rtrs & SHIW_RTR_WRITE))
 		return SHIW_MPA_NO_RTR;
-	record->ird = MAX(record->ird, reply->ord);
+	record->ird = MAX(record->ird, their_reads);
 	record->ord = MIN(record->ord, reply->ird);
 	endpoint->rtr = reply->is_peer_to_peer ? SHIW_RTR_WRITE : 0;
 	return SHIW_NO_ERROR;
@@ -298,6 +297,8 @@ receive_frame(struct shiw_endpoint *endpoint)
 	if (!read_frame(endpoint, SHIW_FRAME_HEADER_SIZE))
 		return;
 	problem = shiw_frame_check(endpoint->frame, !endpoint->is_passive);
+	if (problem == NULL && shiw_frame_revision(endpoint->frame) > endpoint->record.mpa_revision)
+		problem = "it is of revision 2, and --mpa-revision is 1";
 	if (problem != NULL) {
 		REFUSE(endpoint, "%s", problem);
 		shiw_handshake_fail(endpoint, EPROTO);

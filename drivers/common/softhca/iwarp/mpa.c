@@ -33,6 +33,12 @@ shiw_frame_size(const uint8_t *header)
 	return SHIW_FRAME_HEADER_SIZE + FIELD(header, private_size);
 }
 
+unsigned int
+shiw_frame_revision(const uint8_t *header)
+{
+	return FIELD(header, revision);
+}
+
 /* In revision 1 the bit is reserved, and so ignored. */
 static bool
 is_enhanced(const uint8_t *header)

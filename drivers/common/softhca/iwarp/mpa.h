@@ -9,6 +9,8 @@
 
 #define SHIW_FRAME_HEADER_SIZE 20
 #define SHIW_MAX_FRAME_SIZE (SHIW_FRAME_HEADER_SIZE + 512)
+/* A read depth that leaves it to the programs to agree. A reply echoes it. */
+#define SHIW_ANY_DEPTH 0x3fff
 
 /* The empty messages by which an initiator can say that it is ready to receive (RTR). */
 enum shiw_rtr {
@@ -34,6 +36,7 @@ struct shiw_frame {
 
 /* The size of the whole frame that has this header. It may exceed SHIW_MAX_FRAME_SIZE. */
 size_t shiw_frame_size(const uint8_t *header);
+unsigned int shiw_frame_revision(const uint8_t *header);
 /* Returns NULL, or why the header is not that of a request, or of a reply. */
 const char *shiw_frame_check(const uint8_t *header, bool is_reply);
 /* Of a whole frame whose header has passed the check. */

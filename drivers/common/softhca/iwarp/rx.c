@@ -29,10 +29,17 @@ check_msn(struct shiw_connection *connection, const struct shiw_segment *segment
 static enum shca_resp_status
 store(struct shiw_inbound *inbound, const struct shiw_segment *segment)
 {
-	const enum shca_resp_status resp_status =
-		shca_responder_stream(&inbound->delivery, &inbound->stream, inbound->received,
-				      segment->payload, segment->length, segment->is_last);
+	enum shca_resp_status resp_status = SHCA_ACCEPTED;
 
+	/* A stage lands a segment piece by piece, so a last block that is cut must show before. */
+	if (segment->is_last && inbound->stream.stage != NULL)
+		resp_status = shca_responder_open(&inbound->delivery, 0,
+						  inbound->received + segment->length,
+						  &(struct shca_resolved_sgl){ 0 });
+	if (resp_status == SHCA_ACCEPTED)
+		resp_status = shca_responder_stream(&inbound->delivery, &inbound->stream,
+						    inbound->received, segment->payload,
+						    segment->length, segment->is_last);
 	inbound->received += segment->length;
 	inbound->is_in_message = resp_status == SHCA_ACCEPTED && !segment->is_last;
 	if (resp_status != SHCA_ACCEPTED || !segment->is_last)
@@ -145,14 +152,9 @@ take_write(struct shiw_connection *connection, const struct shiw_segment *segmen
 			     "a write goes on at 0x%" PRIx64 ", not 0x%" PRIx64, segment->offset,
 			     request->address + write->received);
 	else if (segment->length > request->length - write->received)
-		return WRONG(connection, SHIW_TAGGED_BAD_BOUNDS,
+		return WRONG(connection, shiw_access_error(&write->delivery),
 			     "a write goes on past the %u bytes that STag 0x%x has for it",
 			     request->length, request->rkey);
-	/* A stage lands a segment piece by piece, so a last block that is cut must show before. */
-	else if (segment->is_last && write->stream.stage != NULL)
-		resp_status =
-			shca_responder_open(&write->delivery, 0, write->received + segment->length,
-					    &(struct shca_resolved_sgl){ 0 });
 	if (resp_status == SHCA_ACCEPTED)
 		resp_status = store(write, segment);
 	if (resp_status == SHCA_OPERATION_ERROR)
@@ -295,6 +297,8 @@ take_fpdu(struct shiw_connection *connection, uint8_t *fpdu)
 	const enum shiw_error error = shiw_fpdu_parse(&segment, fpdu, endpoint->has_crc);
 
 	endpoint->may_send = true;
+	if (is_first)
+		shiw_endpoint_enter(endpoint, SHIW_OPEN); /* ends the wait for an RTR */
 	if (error != SHIW_NO_ERROR)
 		return WRONG(connection, error, "%s", shiw_error_text(error));
 	if (is_first && take_rtr(connection, &segment, fpdu))

@@ -159,6 +159,9 @@ shiw_stream_linger(struct shiw_endpoint *endpoint)
 
 	send_rest(endpoint);
 	count = recv(endpoint->socket, nowhere, sizeof(nowhere), MSG_TRUNC);
-	if (count == 0 || (count < 0 && errno != EAGAIN))
+	endpoint->has_peer_closed = count == 0;
+	if (count == 0 && endpoint->is_full)
+		shiw_endpoint_watch(endpoint);
+	else if (count == 0 || (count < 0 && errno != EAGAIN))
 		shiw_endpoint_enter(endpoint, SHIW_CLOSED);
 }

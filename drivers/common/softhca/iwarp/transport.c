@@ -151,6 +151,11 @@ expire(struct shiw_endpoint *endpoint)
 		shiw_endpoint_reap(endpoint);
 	} else if (endpoint->state == SHIW_CLOSING) {
 		shiw_endpoint_enter(endpoint, SHIW_CLOSED);
+	} else if (endpoint->state == SHIW_OPEN && endpoint->connection == NULL) {
+		/* Its RTR may be there: the socket is not read until it has a QP. */
+		shiw_endpoint_enter(endpoint, SHIW_OPEN);
+	} else if (endpoint->state == SHIW_OPEN) {
+		shiw_connection_lose(endpoint->connection, ETIMEDOUT);
 	} else {
 		endpoint->netdev->counters.timeouts++;
 		shiw_handshake_fail(endpoint, ETIMEDOUT);
