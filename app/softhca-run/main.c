@@ -41,7 +41,7 @@ static const char usage[] =
 	"Run PROGRAM with a software mlx5 adapter: the verbs device " SHUV_DEVICE ", at PCI\n"
 	"address " SHUV_PCI_ADDRESS ". It needs no card, kernel module or root.\n"
 	"\n"
-	"  --transport T   roce (RoCEv2, the default) or iwarp; neither has authentication\n"
+	"  --transport T   roce (the default) or iwarp; neither has authentication\n"
 	"  --addr IP       the adapter's address\n"
 	"                  (a loopback address, which only this machine reaches)\n"
 	"  --capture FILE  write the packets that it sends and receives to a pcap file\n"

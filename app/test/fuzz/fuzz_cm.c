@@ -262,7 +262,7 @@ LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t len)
 			move_time_out();
 	}
 	shuv_cm_node.release(channels[1].file);
-	manager()->gsi = NULL; /* there is no thread to stop */
+	manager()->attachment = NULL; /* there is no thread to stop */
 	shuv_cm_node.release(channels[0].file);
 	close(channels[0].fd);
 	close(channels[1].fd);

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from launcher import SOFTHCA_RUN, environment, need, run
-from programs import await_listener, cm_pair, reserved_tcp_port, started
+from programs import await_listener, cm_pair, has_passed, reserved_tcp_port, started
 
 IWARP = ["--transport", "iwarp"]
 EXCHANGE = os.environ["EXCHANGE"]
@@ -86,7 +86,7 @@ def test_only_loopback_is_listened_on_and_it_is_reached(bound, listeners):
         await_listener(server, port)
         for host in listeners:
             status, output = run(*IWARP, *RPING, "-c", "-a", host.strip("[]"), "-p", str(port))
-            assert status == 0 and output.count("rdma-ping-") == 20
+            assert has_passed(status, output) and output.count("rdma-ping-") == 20
         rows = subprocess.check_output(["ss", "-Hltn", f"sport = {port}"], text=True).splitlines()
     assert sorted(row.split()[3] for row in rows) == [f"{host}:{port}" for host in listeners]
 
@@ -144,7 +144,10 @@ def test_tshark_decodes_our_own_capture(tmp_path):
 
 @NEEDS_IPV6
 def test_tshark_decodes_what_the_kernel_sends_between_two_ipv6_adapters(tmp_path):
-    """Loopback has one IPv6 address, so this takes a network namespace."""
+    """Loopback has one IPv6 address, so this takes a network namespace.
+
+    The count of FPDUs shows that rping got through, which its status may not: see has_passed().
+    """
     need("tshark", "tshark")
     need("ip", "iproute2")
     if subprocess.run([*UNSHARE, "true"]).returncode != 0:
@@ -156,8 +159,8 @@ def test_tshark_decodes_what_the_kernel_sends_between_two_ipv6_adapters(tmp_path
         run=$1; shift
         "$run" --transport iwarp --addr fd77::1 timeout 120 "$@" -s -a :: & server=$!
         until ss -Hltn | grep -qF '[fd77::1]:7174'; do kill -0 $server; sleep 0.05; done
-        "$run" --transport iwarp --addr fd77::2 timeout 120 "$@" -c -a fd77::1
-        wait $server
+        "$run" --transport iwarp --addr fd77::2 timeout 120 "$@" -c -a fd77::1 &
+        wait $server $! || true
         until tshark -r wire.pcap -Y tcp.flags.fin==1 2>&1 | grep -q FIN; do kill -0 $capture; done
         kill $capture; wait"""
     subprocess.run([*UNSHARE, "sh", "-ec", script, "sh", SOFTHCA_RUN, *RPING], env=environment(),

@@ -8,7 +8,6 @@
 #include "passes/passes.h"
 #include "peer/remote.h"
 #include "pmd/glue.h"
-#include "raw.h"
 
 int
 mlx5sig_slot_fill(const struct mlx5sig_crypto *crypto, struct mlx5sig_crypto_slot *slot,
@@ -212,20 +211,4 @@ mlx5sig_crypto_qp_setup(struct rte_cryptodev *dev, uint16_t id,
 	qp->queue.raises_events = true;
 	return mlx5sig_pmd_replace_qp(mlx5sig_crypto_of(dev)->device, &dev->data->queue_pairs[id],
 				      qp, destroy_qp);
-}
-
-uint32_t
-mlx5sig_crypto_qp_depth_used(void *generic)
-{
-	const struct mlx5sig_crypto_qp *qp = generic;
-	uint32_t head, used;
-
-	if (qp == NULL)
-		return 0;
-	/* In this order, so that no op is seen to leave before it has come. */
-	head = __atomic_load_n(&qp->queue.op_head, __ATOMIC_ACQUIRE);
-	used = __atomic_load_n(&qp->queue.op_accepted, __ATOMIC_RELAXED) - head;
-	if (qp->raw != NULL)
-		used += mlx5sig_raw_finished(qp->raw);
-	return RTE_MIN(used, qp->queue.op_mask + 1);
 }

@@ -150,9 +150,9 @@ void mlx5sig_crypto_qp_destroy(struct mlx5sig_crypto_qp *qp);
 int mlx5sig_crypto_qp_setup(struct rte_cryptodev *dev, uint16_t id,
 			    const struct rte_cryptodev_qp_conf *conf, int socket);
 int mlx5sig_crypto_qp_release(struct rte_cryptodev *dev, uint16_t id);
-uint32_t mlx5sig_crypto_qp_depth_used(void *qp);
 
-/* peer/connect.c: cryptodev's reset and error query, for the releases that have them. */
+/* peer/connect.c: cryptodev's depth, reset and error query, for the releases that have them. */
+uint32_t mlx5sig_crypto_qp_depth_used(void *generic);
 int mlx5sig_crypto_qp_reset(struct rte_cryptodev *dev, uint16_t id,
 			    const struct rte_cryptodev_qp_conf *conf, int socket);
 int mlx5sig_crypto_qp_has_error(struct rte_cryptodev *dev, uint16_t id);

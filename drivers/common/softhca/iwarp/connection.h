@@ -74,9 +74,9 @@ shiw_response_at(struct shiw_connection *connection, uint32_t counter)
 
 /* connection.c. The first four are operations of core/transport.h. */
 int shiw_connection_new(struct shca_qp *qp, const struct prm_qpc *context);
-void shiw_connection_free(void *connection);
-void shiw_connection_drain(void *connection);
-void shiw_connection_flush(void *connection);
+void shiw_connection_free(void *opaque);
+void shiw_connection_drain(void *opaque);
+void shiw_connection_flush(void *opaque);
 /* Has the connection polled in each round, until it has nothing left to do. */
 void shiw_connection_wake(struct shiw_connection *connection);
 /* If its QP has failed, ends the stream. If it has nothing left to do, it is no longer polled. */
@@ -95,7 +95,7 @@ void shiw_connection_refuse(struct shiw_connection *connection, enum shiw_error 
 enum shiw_error shiw_access_error(const struct shca_delivery *delivery);
 
 /* tx.c */
-enum shca_wqe_status shiw_post(void *connection, const struct prm_ctrl *ctrl, struct shca_wr *wr,
+enum shca_wqe_status shiw_post(void *opaque, const struct prm_ctrl *ctrl, struct shca_wr *wr,
 			       bool transforms);
 /* Builds FPDUs until the stream's buffer is full. Returns whether it built any. */
 bool shiw_build_fpdus(struct shiw_connection *connection);

@@ -4,10 +4,11 @@
 
 #include "iwarp/mpa.h"
 
-#define REQUEST_KEY "MPA ID Req Frame"
-#define REPLY_KEY "MPA ID Rep Frame"
 #define KEY_SIZE 16
 #define DEPTHS_SIZE 4
+
+static const char request_key[] = "MPA ID Req Frame";
+static const char reply_key[] = "MPA ID Rep Frame";
 
 /* The fields from is_peer_to_peer on start the private data of an enhanced frame. */
 #define PRM_MPA_FRAME(F) \
@@ -49,7 +50,7 @@ is_enhanced(const uint8_t *header)
 const char *
 shiw_frame_check(const uint8_t *header, bool is_reply)
 {
-	if (memcmp(header, is_reply ? REPLY_KEY : REQUEST_KEY, KEY_SIZE) != 0)
+	if (memcmp(header, is_reply ? reply_key : request_key, KEY_SIZE) != 0)
 		return "its first bytes are not MPA's; the peer must be an iWARP device";
 	if (FIELD(header, revision) != 1 && FIELD(header, revision) != 2)
 		return "its MPA revision is neither 1 nor 2";
@@ -64,7 +65,7 @@ struct shiw_frame
 shiw_frame_parse(const uint8_t *bytes)
 {
 	struct shiw_frame frame = {
-		.is_reply = memcmp(bytes, REPLY_KEY, KEY_SIZE) == 0,
+		.is_reply = memcmp(bytes, reply_key, KEY_SIZE) == 0,
 		.wants_markers = FIELD(bytes, wants_markers),
 		.wants_crc = FIELD(bytes, wants_crc),
 		.rejects = FIELD(bytes, rejects),
@@ -100,7 +101,7 @@ shiw_frame_build(const struct shiw_frame *frame, uint8_t bytes[SHIW_MAX_FRAME_SI
 		  .send_rtr = (frame->rtrs & SHIW_RTR_SEND) != 0, .ird = frame->ird,
 		  .write_rtr = (frame->rtrs & SHIW_RTR_WRITE) != 0,
 		  .read_rtr = (frame->rtrs & SHIW_RTR_READ) != 0, .ord = frame->ord);
-	memcpy(bytes, frame->is_reply ? REPLY_KEY : REQUEST_KEY, KEY_SIZE);
+	memcpy(bytes, frame->is_reply ? reply_key : request_key, KEY_SIZE);
 	if (frame->private_size != 0)
 		memcpy(bytes + SHIW_FRAME_HEADER_SIZE + depths, frame->private_data,
 		       frame->private_size);

@@ -184,7 +184,7 @@ take_read(struct shiw_connection *connection, const struct shiw_segment *segment
 	const struct shca_request request = { SHCA_READ, .length = segment->read.length,
 					      .rkey = segment->read.source_stag,
 					      .address = segment->read.source_offset };
-	struct shca_resolved_sgl resolved;
+	struct shca_resolved_sgl resolved = { 0 };
 	struct shca_delivery delivery;
 
 	delivery.worker = delivery.qp = connection->qp;

@@ -118,7 +118,8 @@ shca_sgl_pad(struct shca_sgl *sgl, uint32_t end)
 		return;
 	/* Start at the message's last byte, so that padding never enters another SGE or iov. */
 	length = shca_sgl_next_part(&walk).length;
-	if (!shca_sgl_open(sgl, end - 1, length, &tail) || tail.transforms)
+	if (!shca_sgl_open(sgl, end - 1, length, &tail) || tail.transforms ||
+	    tail.buf.memory == NULL)
 		return;
 	last = shca_cursor_take(&(struct shca_cursor){ tail.buf.memory }, &length);
 	if (last != NULL)

@@ -255,6 +255,22 @@ rte_pmd_mlx5sig_qp_state_get(uint8_t dev_id, uint16_t qp_id)
 								RTE_PMD_MLX5SIG_QP_CONNECTED);
 }
 
+uint32_t
+mlx5sig_crypto_qp_depth_used(void *generic)
+{
+	const struct mlx5sig_crypto_qp *qp = generic;
+	uint32_t head, used;
+
+	if (qp == NULL)
+		return 0;
+	/* In this order, so that no op is seen to leave before it has come. */
+	head = __atomic_load_n(&qp->queue.op_head, __ATOMIC_ACQUIRE);
+	used = __atomic_load_n(&qp->queue.op_accepted, __ATOMIC_RELAXED) - head;
+	if (qp->raw != NULL)
+		used += mlx5sig_raw_finished(qp->raw);
+	return RTE_MIN(used, qp->queue.op_mask + 1);
+}
+
 int
 mlx5sig_crypto_qp_reset(struct rte_cryptodev *dev, uint16_t id,
 			const struct rte_cryptodev_qp_conf *conf, int socket)

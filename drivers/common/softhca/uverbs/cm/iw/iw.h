@@ -37,7 +37,7 @@ int shcm_iw_notify(struct shcm_id *id, enum ibv_event_type event);
 void shcm_iw_abort(struct shcm_id *id);
 void shcm_iw_time_out(struct shcm_id *id);
 /* Any event but a request. */
-void shcm_iw_take_event(struct shcm_id *id, const struct prm_endpoint *event);
+void shcm_iw_take_event(struct shcm_id *id, const struct prm_endpoint *record);
 
 /* The program's event for an MPA frame. */
 static inline struct rdma_ucm_event_resp
