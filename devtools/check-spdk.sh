@@ -119,7 +119,9 @@ crypto_bdev() {
 	assign "$1" encrypt decrypt
 	accel+=("$(rpc accel_crypto_key_create "\"name\": \"key\", \"cipher\": \"AES_XTS\",
 		\"key\": \"$(printf %064d 1)\", \"key2\": \"$(printf %064d 2)\"")")
-	bdev+=("$(rpc bdev_malloc_create "\"name\": \"disk\", \"num_blocks\": 4096,
+	# Looking for volumes, SPDK reads 0 blocks of 4104 bytes, which every module refuses.
+	bdev+=("$(rpc bdev_set_options '"bdev_auto_examine": false')"
+		"$(rpc bdev_malloc_create "\"name\": \"disk\", \"num_blocks\": 4096,
 		\"block_size\": $2, \"md_size\": $3, \"md_interleave\": true")"
 		"$(rpc bdev_crypto_create '"name": "safe", "base_bdev_name": "disk", "key_name": "key"')")
 	# To the crypto bdev, metadata is a part of the block.
