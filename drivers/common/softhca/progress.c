@@ -73,7 +73,7 @@ note_poll(struct softhca *hca, uint64_t time)
 	atomic_store_explicit(&hca->handover.last_poll, time, memory_order_relaxed);
 }
 
-bool
+void
 softhca_on_empty_poll(struct softhca *hca)
 {
 	struct shca_round round = { 0 };
@@ -94,7 +94,6 @@ softhca_on_empty_poll(struct softhca *hca)
 	if (round.awaits_peer && (round.queues_worked || round.netdev_worked))
 		shca_thread_prompt(hca);
 	return_thread(&loan);
-	return round.queues_worked || round.netdev_worked;
 }
 
 /* A UAR holds one doorbell, so the next would hide which came first. */

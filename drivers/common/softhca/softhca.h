@@ -125,8 +125,8 @@ void softhca_progress(struct softhca *hca);
  * With exec_on_thread, these tell the adapter what the program does, so that the caller's thread
  * can do the work that is due. They are optional. A queue is any pointer that stands for one QP.
  */
-/* A CQ was found empty. Returns whether to look again. */
-bool softhca_on_empty_poll(struct softhca *hca);
+/* A CQ was found empty. The caller looks again afterwards. */
+void softhca_on_empty_poll(struct softhca *hca);
 /* Around the ringing of a doorbell. One thread's doorbells then run in their order. */
 void softhca_before_post(struct softhca *hca, const void *queue);
 void softhca_after_post(struct softhca *hca, const void *queue);

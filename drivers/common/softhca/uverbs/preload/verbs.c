@@ -69,12 +69,17 @@ find_hidden(const char *library, const char *name)
 /* Not remembered, since the library may be unloaded. */
 #define HIDDEN(library, function) ((__typeof__(&(function)))find_hidden(library, #function))
 
-static bool
+/*
+ * The CQ is polled again whatever this finds, as the thread may have lost its CPU meanwhile. On a
+ * card, "empty" is never that old: libfabric would see a disconnect first, and drop the last CQEs.
+ */
+static void
 work_for_poll(void)
 {
 	struct softhca *hca = shuv_running_adapter();
 
-	return hca != NULL && softhca_on_empty_poll(hca);
+	if (hca != NULL)
+		softhca_on_empty_poll(hca);
 }
 
 static int
@@ -82,8 +87,10 @@ poll_cq(struct ibv_cq *cq, int most, struct ibv_wc *completions)
 {
 	const int count = PROVIDER(poll_cq, poll_cq)(cq, most, completions);
 
-	return count == 0 && work_for_poll() ? PROVIDER(poll_cq, poll_cq)(cq, most, completions) :
-					       count;
+	if (count != 0)
+		return count;
+	work_for_poll();
+	return PROVIDER(poll_cq, poll_cq)(cq, most, completions);
 }
 
 static int
@@ -92,7 +99,10 @@ start_poll(int (*start)(struct ibv_cq_ex *, struct ibv_poll_cq_attr *), struct i
 {
 	const int error = start(cq, attributes);
 
-	return error == ENOENT && work_for_poll() ? start(cq, attributes) : error;
+	if (error != ENOENT)
+		return error;
+	work_for_poll();
+	return start(cq, attributes);
 }
 
 #define START_POLL(form) \
