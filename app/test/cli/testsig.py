@@ -41,10 +41,11 @@ def peak_kib(line, status=0):
     """The peak resident memory of a run."""
     if shutil.which("time") is None:
         pytest.skip("missing package: time")
-    # ASan holds on to freed memory, which would look like growth.
+    # Either would look like growth: ASan holds on to freed memory, and meson's MALLOC_PERTURB_
+    # touches buffers that are otherwise left unused.
     options = os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=0"
     result = subprocess.run(["time", "-qf%M", "-opeak", *command(line)], timeout=TIMEOUT,
-                            env=os.environ | dict(ASAN_OPTIONS=options),
+                            env=os.environ | dict(ASAN_OPTIONS=options, MALLOC_PERTURB_="0"),
                             stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     assert result.returncode == status
     return int(read("peak"))
