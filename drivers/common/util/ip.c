@@ -27,8 +27,7 @@ mlx5sig_sockaddr_of(const struct mlx5sig_ip_port *place)
 struct mlx5sig_ip_port
 mlx5sig_ip_port_of(const union mlx5sig_sockaddr *name)
 {
-	const struct in6_addr mapped = { .s6_addr32 = { 0, 0, htobe32(UINT16_MAX),
-							name->v4.sin_addr.s_addr } };
+	const struct in6_addr mapped = mlx5sig_ip_of_ipv4(name->v4.sin_addr.s_addr);
 
 	return (struct mlx5sig_ip_port){ name->any.sa_family == AF_INET6 ? name->v6.sin6_addr :
 									   mapped,

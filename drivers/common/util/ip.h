@@ -21,6 +21,12 @@ union mlx5sig_sockaddr {
 	struct sockaddr_in6 v6;
 };
 
+static inline struct in6_addr
+mlx5sig_ip_of_ipv4(in_addr_t address)
+{
+	return (struct in6_addr){ .s6_addr32 = { 0, 0, htonl(UINT16_MAX), address } };
+}
+
 union mlx5sig_sockaddr mlx5sig_sockaddr_of(const struct mlx5sig_ip_port *place);
 struct mlx5sig_ip_port mlx5sig_ip_port_of(const union mlx5sig_sockaddr *name);
 /* Returns NULL, or what is wrong with it. */

@@ -26,13 +26,28 @@ mlx5sig_queues_add(struct mlx5sig_queue *queue)
 	mlx5sig_lists_unlock();
 }
 
-/* Adds its finished ops, dequeued or not, or with a sign of -1 takes them away. */
+static struct mlx5sig_tally
+dequeued_by(const struct mlx5sig_queue *queue)
+{
+	return (struct mlx5sig_tally){ queue->stats.dequeued, queue->stats.refused,
+				       queue->stats.failed };
+}
+
+/* With a sign of -1 it takes them away. */
 static void
-add_tally(struct mlx5sig_tally *tally, const struct mlx5sig_queue *queue, int64_t sign)
+add_counts(struct mlx5sig_tally *tally, struct mlx5sig_tally counts, int64_t sign)
+{
+	tally->ops += sign * counts.ops;
+	tally->refused += sign * counts.refused;
+	tally->failed += sign * counts.failed;
+}
+
+/* Its finished ops, dequeued or not. */
+static struct mlx5sig_tally
+finished_by(const struct mlx5sig_queue *queue)
 {
 	const uint32_t done = __atomic_load_n(&queue->op_done, __ATOMIC_ACQUIRE);
-	struct mlx5sig_tally own = { queue->stats.dequeued, queue->stats.refused,
-				     queue->stats.failed };
+	struct mlx5sig_tally own = dequeued_by(queue);
 
 	for (uint32_t op = queue->op_head; (int32_t)(done - op) > 0; op++) {
 		const enum mlx5sig_status status = queue->statuses[op & queue->op_mask];
@@ -43,9 +58,7 @@ add_tally(struct mlx5sig_tally *tally, const struct mlx5sig_queue *queue, int64_
 		else if (status != MLX5SIG_SUCCEEDED)
 			own.failed++;
 	}
-	tally->ops += sign * own.ops;
-	tally->refused += sign * own.refused;
-	tally->failed += sign * own.failed;
+	return own;
 }
 
 struct mlx5sig_tally
@@ -58,8 +71,10 @@ mlx5sig_queues_take_tally(struct mlx5sig_device *device)
 	sum = device->tally;
 	device->tally = (struct mlx5sig_tally){ 0 };
 	LIST_FOREACH(queue, &device->queues, link) {
-		add_tally(&sum, queue, 1);
-		add_tally(&device->tally, queue, -1);
+		const struct mlx5sig_tally own = finished_by(queue);
+
+		add_counts(&sum, own, 1);
+		add_counts(&device->tally, own, -1);
 	}
 	mlx5sig_lists_unlock();
 	return sum;
@@ -69,7 +84,7 @@ void
 mlx5sig_queues_remove(struct mlx5sig_queue *queue)
 {
 	mlx5sig_lists_lock();
-	add_tally(&queue->device->tally, queue, 1);
+	add_counts(&queue->device->tally, finished_by(queue), 1);
 	LIST_REMOVE(queue, link);
 	mlx5sig_lists_unlock();
 }
@@ -112,9 +127,7 @@ mlx5sig_queues_clear_stats(struct mlx5sig_device *device)
 
 	mlx5sig_lists_lock();
 	LIST_FOREACH(queue, &device->queues, link) {
-		device->tally.ops += queue->stats.dequeued;
-		device->tally.refused += queue->stats.refused;
-		device->tally.failed += queue->stats.failed;
+		add_counts(&device->tally, dequeued_by(queue), 1);
 		queue->stats = (struct mlx5sig_queue_stats){ 0 };
 	}
 	mlx5sig_lists_unlock();

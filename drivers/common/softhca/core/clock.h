@@ -9,6 +9,8 @@
 
 #include <time.h>
 
+#define SHCA_NS_PER_MS UINT64_C(1000000)
+
 /* The free-running clock, in nanoseconds. */
 static inline uint64_t
 shca_now(void)

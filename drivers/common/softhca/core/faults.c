@@ -9,8 +9,6 @@
 #include "core/qp.h"
 #include "core/sigsegv.h"
 
-#define NS_PER_MS UINT64_C(1000000)
-
 void
 shca_fault_announce(const struct softhca *hca, enum prm_fault fault, const char *where)
 {
@@ -42,7 +40,7 @@ shca_fault_strike_adapter(struct softhca *hca, enum prm_fault fault)
 		shca_port_set_down(hca, true);
 		if (hca->config.outage_ms != 0)
 			atomic_store(&hca->outage_end,
-				     shca_now() + hca->config.outage_ms * NS_PER_MS);
+				     shca_now() + hca->config.outage_ms * SHCA_NS_PER_MS);
 	} else if (!atomic_exchange(&hca->is_removed, true)) {
 		atomic_store(&hca->dead, true);
 		atomic_store(&hca->port_is_down, true);
@@ -153,7 +151,7 @@ shca_faults_start(struct softhca *hca)
 			shca_fault_arm(hca, fault, asked->nth, asked->period);
 		if (asked->after_ms != 0) {
 			atomic_store(&hca->faults[fault].deadline,
-				     shca_now() + asked->after_ms * NS_PER_MS);
+				     shca_now() + asked->after_ms * SHCA_NS_PER_MS);
 			mark_armed(hca, fault);
 		}
 	}

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "core/sigsegv.h"
+#include "rdma/guard.h"
 
 static struct shiw_endpoint *
 endpoint_for(struct shca_qp *qp, const struct prm_qpc *context)
@@ -155,17 +156,11 @@ shiw_connection_settle(struct shiw_connection *connection)
 	}
 }
 
-static void
-stop_qp(void *qp)
-{
-	shca_qp_to_error(qp);
-}
-
 void
 shiw_connection_stop(struct shiw_connection *connection)
 {
 	connection->qp->is_stopped_on_purpose = true;
-	shca_catch_bad_access(stop_qp, connection->qp);
+	shca_stop_qp(connection->qp);
 	shiw_connection_settle(connection);
 }
 
@@ -191,7 +186,7 @@ shiw_connection_lose(struct shiw_connection *connection, int error)
 			 "a message to QP 0x%x: %s has closed the stream in the middle of it",
 			 qp->object.number, SHIW_PEER(endpoint));
 	}
-	shca_catch_bad_access(stop_qp, qp);
+	shca_stop_qp(qp);
 }
 
 static enum prm_event

@@ -110,7 +110,7 @@ set_timer(struct shiw_endpoint *endpoint)
 	else if (endpoint->state != SHIW_CONNECTING && endpoint->state != SHIW_AWAITS_FRAME &&
 		 endpoint->state != SHIW_CLOSING)
 		return;
-	endpoint->deadline = shca_now() + limit * SHIW_NS_PER_MS;
+	endpoint->deadline = shca_now() + limit * SHCA_NS_PER_MS;
 	TAILQ_INSERT_TAIL(timers, endpoint, timer_link);
 }
 

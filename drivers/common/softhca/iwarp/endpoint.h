@@ -17,7 +17,6 @@
 #define SHIW_MAX_ENDPOINTS (1 << 17)
 /* FPDUs are sent and received this many bytes at a time, and the one that straddles the limit. */
 #define SHIW_BATCH_SIZE (128 << 10)
-#define SHIW_NS_PER_MS UINT64_C(1000000)
 /* An IPv6 address in brackets, and a port. */
 #define SHIW_PEER_TEXT_SIZE (INET6_ADDRSTRLEN + 8)
 
@@ -73,7 +72,7 @@ struct shiw_endpoint {
 
 	struct shiw_buffer in, out;
 	uint64_t bytes_sent; /* of FPDUs, to the kernel */
-	uint64_t settles_at; /* bytes_sent when shiw_is_settled() first looked, or 0 */
+	uint64_t settles_at; /* bytes_sent when the transport's is_settled first looked, or 0 */
 	bool is_full; /* the socket has not taken all of out */
 	bool is_paused; /* the next FPDU waits in the buffer, and the socket is not read */
 	bool is_shut; /* nothing more can be sent */

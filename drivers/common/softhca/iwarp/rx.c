@@ -13,7 +13,7 @@
 
 /* The reads of the socket in one turn, so that other streams are not starved. */
 #define FILLS_A_TURN 4
-#define LONGEST_PAUSE_NS (500 * SHIW_NS_PER_MS)
+#define LONGEST_PAUSE_NS (500 * SHCA_NS_PER_MS)
 
 #define WRONG(connection, error, ...) (shca_note_failure((connection)->qp, __VA_ARGS__), error)
 

@@ -19,9 +19,9 @@
 #include "rdma/guard.h"
 
 #define SOCKETS_A_POLL 64
-#define SWEEP_EVERY_NS (50 * SHIW_NS_PER_MS)
+#define SWEEP_EVERY_NS (50 * SHCA_NS_PER_MS)
 /* A QP with work to do survives an injected outage for this long. */
-#define LONGEST_OUTAGE_NS (5000 * SHIW_NS_PER_MS)
+#define LONGEST_OUTAGE_NS (5000 * SHCA_NS_PER_MS)
 
 struct visit {
 	struct shiw_connection *connection;

@@ -9,7 +9,7 @@
 #include "iwarp/connection.h"
 #include "iwarp/tcp.h"
 
-#define PATIENCE_NS (1000 * SHIW_NS_PER_MS)
+#define PATIENCE_NS (1000 * SHCA_NS_PER_MS)
 
 enum shca_wqe_status
 shiw_post(void *opaque, const struct prm_ctrl *ctrl, struct shca_wr *wr, bool transforms)

@@ -6,9 +6,15 @@
 #include "core/sigsegv.h"
 
 static void
-abandon(void *qp)
+to_error(void *qp)
 {
 	shca_qp_to_error(qp);
+}
+
+void
+shca_stop_qp(struct shca_qp *qp)
+{
+	shca_catch_bad_access(to_error, qp);
 }
 
 void
@@ -23,5 +29,5 @@ shca_guard_qp(struct shca_qp *qp, void (*run)(void *argument), void *argument, b
 		 "QP 0x%x: its memory has been unmapped or protected since it was registered",
 		 qp->object.number);
 	shca_raise(qp->hca, PRM_EVENT_QP_FATAL, qp->object.number);
-	shca_catch_bad_access(abandon, qp);
+	shca_stop_qp(qp);
 }

@@ -7,6 +7,8 @@
 
 #include "core/qp.h"
 
+/* shca_qp_to_error(), from outside a guard: its flush writes CQEs. */
+void shca_stop_qp(struct shca_qp *qp);
 /*
  * Runs what touches the QP's memory. If that has been unmapped, the QP goes to the error state.
  * *is_delivering, if given, is cleared before: an abandoned responder will not complete the receive

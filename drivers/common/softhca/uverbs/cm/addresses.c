@@ -36,7 +36,7 @@ parse(const struct sockaddr_in6 *given, struct shcm_address *address)
 		return shcm_refuse(EINVAL, "an address of family %u: give AF_INET or AF_INET6",
 				   address->family);
 	else if (v4.sin_addr.s_addr != INADDR_ANY)
-		address->gid = shcm_gid_of_ipv4(v4.sin_addr.s_addr);
+		address->gid = mlx5sig_ip_of_ipv4(v4.sin_addr.s_addr);
 	return 0;
 }
 
@@ -292,7 +292,7 @@ route_from_adapter(struct shcm_id *id, struct shcm_address *peer)
 	const struct in6_addr *own = shcm_own_gid(id->manager);
 
 	if (IN6_IS_ADDR_LOOPBACK(&peer->gid) && shcm_family(own) == AF_INET)
-		peer->gid = shcm_gid_of_ipv4(htobe32(INADDR_LOOPBACK));
+		peer->gid = mlx5sig_ip_of_ipv4(htobe32(INADDR_LOOPBACK));
 	if (IN6_IS_ADDR_UNSPECIFIED(&peer->gid) &&
 	    (peer->family == AF_INET6 || shcm_family(own) == AF_INET))
 		peer->gid = *own;

@@ -22,6 +22,7 @@
 #include <rdma/rdma_user_cm.h>
 
 #include "util/compiler.h"
+#include "util/ip.h"
 
 /* The size of librdmacm's table of ids. */
 #define SHCM_MAX_IDS 65536
@@ -296,12 +297,6 @@ static inline sa_family_t
 shcm_family(const struct in6_addr *gid)
 {
 	return IN6_IS_ADDR_V4MAPPED(gid) ? AF_INET : AF_INET6;
-}
-
-static inline struct in6_addr
-shcm_gid_of_ipv4(in_addr_t address)
-{
-	return (struct in6_addr){ .s6_addr32 = { 0, 0, htobe32(UINT16_MAX), address } };
 }
 
 static inline in_addr_t

@@ -56,7 +56,7 @@ shcm_own_or_loopback(const struct shcm_manager *manager, sa_family_t family)
 {
 	if (shcm_family(shcm_own_gid(manager)) == family)
 		return *shcm_own_gid(manager);
-	return family == AF_INET ? shcm_gid_of_ipv4(htobe32(INADDR_LOOPBACK)) : in6addr_loopback;
+	return family == AF_INET ? mlx5sig_ip_of_ipv4(htobe32(INADDR_LOOPBACK)) : in6addr_loopback;
 }
 
 bool

@@ -321,7 +321,7 @@ source_of(const struct shcm_gsi *gsi, const uint8_t *grh)
 
 	memcpy(&v6, grh, sizeof(v6));
 	memcpy(&v4, grh + PRM_GRH_SIZE - sizeof(v4), sizeof(v4));
-	return IN6_IS_ADDR_V4MAPPED(&gsi->gid) ? shcm_gid_of_ipv4(v4.saddr) : v6.ip6_src;
+	return IN6_IS_ADDR_V4MAPPED(&gsi->gid) ? mlx5sig_ip_of_ipv4(v4.saddr) : v6.ip6_src;
 }
 
 bool
