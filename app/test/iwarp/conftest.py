@@ -2,6 +2,7 @@
 """Fixtures of the iWARP tests: an adapter, its connection manager, and peers that a test plays."""
 
 import contextlib
+import os
 import socket
 
 import pytest
@@ -22,6 +23,15 @@ def adapter():
 def channel(adapter):
     with contextlib.closing(Channel()) as opened:
         yield opened
+
+
+@pytest.fixture
+def log(capfd):
+    """Gives all that the adapter has printed in this test.
+
+    capfd.readouterr() reads and then truncates, and so can lose a line of the adapter's thread.
+    """
+    return lambda: os.pread(2, os.fstat(2).st_size, 0).decode()
 
 
 @pytest.fixture

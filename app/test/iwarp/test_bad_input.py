@@ -10,7 +10,7 @@ from pyverbs.pd import PD
 
 import cm
 import wire as w
-from endpoint import ACCESS
+from endpoint import ACCESS, until
 
 SIZE = 4096
 JUNK = b"\xff" * 8
@@ -81,7 +81,7 @@ def assert_has_failed(channel, endpoint):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_a_bad_fpdu(adapter, channel, connect, capfd, name):
+def test_a_bad_fpdu(adapter, channel, connect, log, name):
     error, quoted, make = CASES[name]
     endpoint, peer = connect(SIZE)
     places = Places(adapter, endpoint)
@@ -92,7 +92,7 @@ def test_a_bad_fpdu(adapter, channel, connect, capfd, name):
     assert peer.terminate() == (error, struct.pack(">H", flags) + make(places)[:quoted])
     assert endpoint.completion().status != e.IBV_WC_SUCCESS
     assert_has_failed(channel, endpoint)
-    assert f"terminates the stream with 0x{error:04x}" in capfd.readouterr().err
+    until(lambda: f"terminates the stream with 0x{error:04x}" in log())
     assert adapter.counters()["naks_sent"] == before + 1
 
 
@@ -153,7 +153,7 @@ def test_more_reads_at_a_time_than_were_agreed(connect):
     assert (segment.opcode, segment.payload[:2]) == (w.TERMINATE, b"\x12\x02")
 
 
-def test_a_peers_terminate_fails_the_read_that_it_quotes(connect, capfd):
+def test_a_peers_terminate_fails_the_read_that_it_quotes(connect, log):
     endpoint, peer = connect()
     for _ in range(2):
         endpoint.post(e.IBV_WR_RDMA_READ, 8)
@@ -161,7 +161,8 @@ def test_a_peers_terminate_fails_the_read_that_it_quotes(connect, capfd):
     peer.send(w.untagged(w.TERMINATE, 1, b"\x01\x01\xe0\x00" + quoted[:48]))
     assert [endpoint.completion().status for _ in range(2)] == [e.IBV_WC_WR_FLUSH_ERR,
                                                                 e.IBV_WC_REM_ACCESS_ERR]
-    assert peer.has_ended() and "a read is outside its STag's range" in capfd.readouterr().err
+    assert peer.has_ended()
+    until(lambda: "a read is outside its STag's range" in log())
 
 
 @pytest.mark.parametrize("payload", [b"\x11\x00\x00\x00", b"\x2f\xff\x00\x00", b""])

@@ -43,7 +43,7 @@ def flushed(endpoint, count):
     lambda endpoint, peer: endpoint.id.call("disconnect"),
     lambda endpoint, peer: peer.socket.shutdown(socket.SHUT_WR),
 ], ids=["SQD", "ERR", "rdma_disconnect", "the peer"])
-def test_an_orderly_end_closes_the_stream_and_flushes(channel, connect, capfd, end):
+def test_an_orderly_end_closes_the_stream_and_flushes(channel, connect, log, end):
     endpoint, peer = connect()
     endpoint.expect(8)
     endpoint.post(e.IBV_WR_RDMA_READ, 8)
@@ -54,7 +54,7 @@ def test_an_orderly_end_closes_the_stream_and_flushes(channel, connect, capfd, e
     # librdmacm does both, whoever has closed first.
     move_to(endpoint, e.IBV_QPS_SQD)
     endpoint.id.call("disconnect")
-    assert not channel.has_event() and capfd.readouterr().err == ""
+    assert not channel.has_event() and log() == ""
 
 
 def test_destroying_the_qp_or_the_id_closes_the_stream(channel, connect):

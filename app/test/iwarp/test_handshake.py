@@ -63,13 +63,13 @@ def test_an_rtr_lets_us_send_and_takes_nothing_of_the_programs(channel, dial, ne
 
 
 def test_a_responder_sends_nothing_before_the_initiator_has_and_says_so(channel, dial, new_endpoint,
-                                                                        capfd):
+                                                                        log):
     endpoint, peer = new_endpoint(), dial()
     peer.send(w.frame(w.REQUEST, revision=1))
     channel.accept(endpoint)
     peer.frame()
     endpoint.post(e.IBV_WR_SEND, 3)
-    until(lambda: "the side that connects must send first" in capfd.readouterr().err)
+    until(lambda: "the side that connects must send first" in log())
     peer.socket.setblocking(False)
     with pytest.raises(BlockingIOError):
         peer.socket.recv(1)
@@ -97,14 +97,14 @@ def test_a_rejection_has_its_private_data(channel, dial):
     (w.frame(w.REPLY), False, "not MPA's"),
     (b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n", False, "not MPA's"),
 ], ids=["markers", "256", "513", "revision", "depths", "reply", "http"])
-def test_a_bad_request_is_refused_with_the_reason(channel, dial, capfd, request_, is_answered,
+def test_a_bad_request_is_refused_with_the_reason(channel, dial, log, request_, is_answered,
                                                   reason):
     peer = dial()
     peer.send(request_)
     if is_answered:
         assert peer.frame() == w.frame(w.REPLY, w.CRC | w.REJECT)
     assert peer.has_ended() and not channel.has_event()
-    assert reason in capfd.readouterr().err
+    until(lambda: reason in log())
 
 
 def test_a_full_backlog_and_a_destroyed_listener_reject(channel, cleanup):
@@ -119,11 +119,11 @@ def test_a_full_backlog_and_a_destroyed_listener_reject(channel, cleanup):
     assert peers[0].frame() == w.frame(w.REPLY, w.CRC | w.REJECT)
 
 
-def test_a_port_of_the_hosts_cannot_be_listened_on(channel, server, capfd):
+def test_a_port_of_the_hosts_cannot_be_listened_on(channel, server, log):
     with pytest.raises(OSError) as error:
         channel.listener(*server.getsockname())
     assert error.value.errno == errno.EADDRINUSE
-    assert "iWARP shares the host's TCP ports" in capfd.readouterr().err
+    assert "iWARP shares the host's TCP ports" in log()
 
 
 @pytest.mark.parametrize("reply,shown,sends_rtr", [
@@ -176,7 +176,7 @@ def test_a_port_without_a_listener_refuses(channel):
         assert channel.expect(cm.REJECTED).status == -errno.ECONNREFUSED
 
 
-def test_there_are_no_ids_for_datagrams(channel, capfd):
+def test_there_are_no_ids_for_datagrams(channel, log):
     with pytest.raises(OSError) as error:
         channel.new_id(cm.PS_UDP)
-    assert error.value.errno == errno.EOPNOTSUPP and "iWARP has no UD" in capfd.readouterr().err
+    assert error.value.errno == errno.EOPNOTSUPP and "iWARP has no UD" in log()

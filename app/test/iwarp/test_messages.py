@@ -114,14 +114,14 @@ def test_a_program_that_is_busy_receiving_gets_time_to_post_more(connect):
     (e.IBV_WR_RDMA_WRITE_WITH_IMM, {}, "iWARP has no immediate data"),
     (e.IBV_WR_RDMA_READ, {"ord": 0}, "the connection allows no reads"),
 ])
-def test_what_iwarp_lacks_fails_with_the_reason(connect, capfd, opcode, terms, reason):
+def test_what_iwarp_lacks_fails_with_the_reason(connect, log, opcode, terms, reason):
     endpoint, peer = connect(**terms)
     endpoint.post(e.IBV_WR_SEND, 1)
     endpoint.post(opcode, 8)
     endpoint.succeed()
     assert endpoint.completion().status == e.IBV_WC_LOC_QP_OP_ERR
     assert peer.segment().opcode == w.SEND and peer.terminate() == (0x0000, bytes(2))
-    assert reason in capfd.readouterr().err
+    until(lambda: reason in log())
 
 
 def far_end_of(peer):
