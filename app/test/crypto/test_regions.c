@@ -212,8 +212,8 @@ read_only_page_fails_a_gcm_op_alone_until_it_is_writable(void **state __rte_unus
 
 	harness_need_own_adapters("write to pages that nobody has pinned");
 	ref_gcm_encrypt(counting_key, 16, filled(0, 12), NULL, 0, plain, cipher, len, tag);
-	for (unsigned int variant = 0; variant < 8; variant++) {
-		const bool decrypts = variant & 2, was_used = variant & 4;
+	for (unsigned int variant = 0; variant < 16; variant++) {
+		const bool decrypts = variant & 2, was_used = variant & 4, is_wary = variant & 8;
 		struct device *dev = device_open(every_exec_mode[variant & 1], 8);
 		struct rte_crypto_sym_xform xform = gcm_xform(counting_key, 16, 0, 16);
 		const uint8_t *due = decrypts ? plain : cipher;
@@ -232,6 +232,12 @@ read_only_page_fails_a_gcm_op_alone_until_it_is_writable(void **state __rte_unus
 		}
 		if (was_used)
 			assert_int_equal(op_run(dev, ops[1]), SUCCESS);
+		/* After a wrong tag the driver, not the adapter, writes the destination. */
+		if (decrypts && is_wary) {
+			ops[0]->sym->aead.digest.data[0] ^= 1;
+			assert_int_equal(op_run(dev, ops[0]), RTE_CRYPTO_OP_STATUS_AUTH_FAILED);
+			ops[0]->sym->aead.digest.data[0] ^= 1;
+		}
 		memset(mapping, 0, 3 * len);
 		assert_int_equal(mprotect(mapping + len + PAGE, PAGE, PROT_READ), 0);
 		assert_true(ops_pump(dev, 0, ops, RTE_DIM(ops)));
@@ -244,6 +250,40 @@ read_only_page_fails_a_gcm_op_alone_until_it_is_writable(void **state __rte_unus
 			assert_memory_equal((*op)->sym->aead.digest.data, tag, 16);
 		}
 		mapping_free(mapping, 3 * len);
+		device_remove(dev);
+	}
+}
+
+/* The adapter writes only the guard, which starts the field. The driver writes the tags. */
+static void
+read_only_end_of_a_wide_field_fails_its_op_alone(void **state __rte_unused)
+{
+	harness_need_own_adapters("write to pages that nobody has pinned");
+	for (unsigned int variant = 0; variant < 4; variant++) {
+		struct device *dev = device_open(every_exec_mode[variant & 1], 8);
+		struct batch batch = BATCH(
+			dev, 3,
+			.conf = { .block_size = 4096,
+				  .dst = { variant & 2 ? NVME32 : NVME64, .flags = SEPARATE } },
+			.len = 4096);
+		struct trial *odd = batch.trials[1];
+		struct rte_crypto_op *op = trial_op(odd);
+		uint8_t *mapping = mapping_new(2 * PAGE, PROT_READ | PROT_WRITE);
+
+		odd->dst.fields =
+			memcpy(mapping + PAGE - 8, odd->dst.fields_image, odd->dst.fields_len);
+		op_sig(op)->dst.fields = odd->dst.fields;
+		trial_run(odd);
+		assert_int_equal(mprotect(mapping + PAGE, PAGE, PROT_READ), 0);
+		batch_pump(batch);
+		assert_int_equal(op->status, OP_ERROR);
+		assert_logged("no longer mapped, or not writable");
+		assert_int_equal(device_stats(dev).dequeue_err_count, 1);
+		trial_check(batch.trials[0]);
+		trial_check(batch.trials[2]);
+		assert_int_equal(mprotect(mapping + PAGE, PAGE, PROT_READ | PROT_WRITE), 0);
+		trial_run(odd);
+		mapping_free(mapping, 2 * PAGE);
 		device_remove(dev);
 	}
 }
@@ -418,6 +458,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(read_only_memory_is_a_source_and_fails_as_a_destination),
 	TEST(read_only_page_fails_its_op_alone_until_it_is_writable),
 	TEST(read_only_page_fails_a_gcm_op_alone_until_it_is_writable),
+	TEST(read_only_end_of_a_wide_field_fails_its_op_alone),
 	TEST(read_only_source_logs_nothing),
 	TEST(queues_pass_more_memory_than_may_be_locked),
 	TEST(op_waits_for_memory_that_another_queue_has_in_flight),

@@ -118,6 +118,12 @@ softhca_settle(struct softhca *hca)
 		hca->transport->wait(hca->netdev, -1, SETTLING_NAP_NS);
 }
 
+bool
+softhca_catch_bad_access(void (*run)(void *argument), void *argument)
+{
+	return shca_catch_bad_access(run, argument);
+}
+
 void
 softhca_disown(struct softhca *hca)
 {

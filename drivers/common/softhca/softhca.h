@@ -139,6 +139,11 @@ void softhca_on_arm(struct softhca *hca);
  * at most 10 s until peers have the messages that have completed here.
  */
 void softhca_settle(struct softhca *hca);
+/*
+ * For a driver that itself touches registered memory, while an adapter is open. False if the
+ * function was abandoned at a page that has since been unmapped or protected.
+ */
+bool softhca_catch_bad_access(void (*run)(void *argument), void *argument);
 /* All that a child may do with its parent's adapter: it closes the inherited descriptors. */
 void softhca_disown(struct softhca *hca);
 /* An empty pcap file. Returns 0 or an errno. */

@@ -268,18 +268,15 @@ copy_to_chain(const struct rte_mbuf *mbuf, uint32_t offset, const uint8_t *from,
 	}
 }
 
+/* Gives the op its plaintext, if its tag is right. */
 static void
-completed(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count)
+deliver(struct mlx5sig_queue *queue, uint32_t slot)
 {
 	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
 	const uint32_t index = mlx5sig_queue_slot_op(queue, slot);
 	const struct rte_crypto_sym_op *sym = ((struct rte_crypto_op *)queue->ops[index])->sym;
 	const struct mlx5sig_tag_check *check = qp->gcm.checks[slot];
 
-	qp->gcm.usual_hooks->completed(queue, slot, byte_count);
-	if (!(qp->gcm.checking & RTE_BIT64(slot)))
-		return;
-	qp->gcm.checking &= ~RTE_BIT64(slot);
 	if (tags_match(check)) {
 		copy_to_chain(mlx5sig_output_mbuf(sym), sym->aead.data.offset, check->plaintext,
 			      check->length);
@@ -288,6 +285,19 @@ completed(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count)
 		queue->statuses[index] = MLX5SIG_CHECK_FAILED;
 		qp->gcm.wary_ops = WARY_OPS;
 	}
+}
+
+static void
+completed(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count)
+{
+	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
+	const struct mlx5sig_tag_check *check = qp->gcm.checks[slot];
+
+	qp->gcm.usual_hooks->completed(queue, slot, byte_count);
+	if (!(qp->gcm.checking & RTE_BIT64(slot)))
+		return;
+	qp->gcm.checking &= ~RTE_BIT64(slot);
+	mlx5sig_queue_access_buffers(queue, slot, deliver);
 	/* Tags of other messages under the same IV would give away the hash key. */
 	memset(check->plaintext + check->length, 0, PRM_GCM_MAX_TAG);
 	memset(check->true_tag, 0, PRM_GCM_MAX_TAG);

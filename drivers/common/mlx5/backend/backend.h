@@ -72,6 +72,8 @@ struct mlx5sig_backend {
 		       uint8_t mac[MLX5SIG_MAC_SIZE]);
 	/* Lets a softhca without a thread serve its network. It never waits. NULL for a card. */
 	void (*progress)(void *context);
+	/* Runs a function. False if it met a page that it may not touch. NULL for a card. */
+	bool (*catch_bad_access)(void (*run)(void *argument), void *argument);
 
 	/* Orders the doorbell record before the store to the UAR, and makes that store. */
 	void (*doorbell)(void *context, const struct mlx5sig_object *uar, uint64_t value);

@@ -310,6 +310,7 @@ static const struct mlx5sig_backend soft_backend = {
 	.query_port = soft_query_port,
 	.resolve = soft_resolve,
 	.progress = soft_progress,
+	.catch_bad_access = softhca_catch_bad_access,
 	.doorbell = soft_doorbell,
 };
 

@@ -136,6 +136,34 @@ mlx5sig_queue_log_refusal(struct mlx5sig_queue *queue, const char *format, ...)
 	QUEUE_LOG(queue, "op refused: %s", reason);
 }
 
+struct access {
+	mlx5sig_access_t *run;
+	struct mlx5sig_queue *queue;
+	uint32_t slot;
+};
+
+static void
+run_access(void *argument)
+{
+	const struct access *access = argument;
+
+	access->run(access->queue, access->slot);
+}
+
+void
+mlx5sig_queue_access_buffers(struct mlx5sig_queue *queue, uint32_t slot, mlx5sig_access_t *run)
+{
+	const struct mlx5sig_backend *backend = queue->device->backend;
+	struct access access = { run, queue, slot };
+
+	if (backend->catch_bad_access == NULL) {
+		run(queue, slot);
+	} else if (unlikely(!backend->catch_bad_access(run_access, &access))) {
+		queue->statuses[mlx5sig_queue_slot_op(queue, slot)] = MLX5SIG_FAILED;
+		QUEUE_LOG(queue, "op failed: %s", "a buffer is no longer mapped, or not writable");
+	}
+}
+
 static inline void
 retire_oldest(struct mlx5sig_queue *queue)
 {

@@ -217,6 +217,14 @@ __rte_cold void mlx5sig_queue_log_refusal(struct mlx5sig_queue *queue, const cha
 /* As MLX5SIG_FAIL(), for an op: logs the reason, and is the negative errno. */
 #define MLX5SIG_OP_FAIL(queue, error, ...) (mlx5sig_queue_log_refusal(queue, __VA_ARGS__), -(error))
 
+typedef void mlx5sig_access_t(struct mlx5sig_queue *queue, uint32_t slot);
+/*
+ * Runs the driver's own share of the work on an op's buffers, for the completed hook. A page that
+ * has gone or turned read-only since it was registered fails the op, as it does for a WQE.
+ */
+void mlx5sig_queue_access_buffers(struct mlx5sig_queue *queue, uint32_t slot,
+				  mlx5sig_access_t *run);
+
 /* Whether a slot is free, and the send queue has room for the longest group. */
 static __rte_always_inline bool
 mlx5sig_queue_has_room(const struct mlx5sig_queue *queue)

@@ -114,24 +114,18 @@ compare(const struct mlx5sig_wqe_template *tmpl, uint32_t block, struct field st
 	return (struct rte_pmd_mlx5sig_error){ 0 };
 }
 
-void
-mlx5sig_wide_completed(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count __rte_unused)
+/* Checks a group's fields, or makes them of the adapter's guards. */
+static void
+finish_fields(struct mlx5sig_queue *queue, uint32_t slot)
 {
 	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
-	const struct mlx5sig_wide_fields *wide;
-	const struct mlx5sig_wqe_template *tmpl;
-	const struct mlx5sig_format *format;
-	struct rte_pmd_mlx5sig_op *values;
-	uint32_t index;
+	const uint32_t index = mlx5sig_queue_slot_op(queue, slot);
+	const struct mlx5sig_wide_fields *wide = &qp->passes->wide[slot];
+	const struct mlx5sig_wqe_template *tmpl =
+		&mlx5sig_binding_of(queue, queue->ops[index])->tmpl;
+	const struct mlx5sig_format *format = &tmpl->formats[wide->side];
+	struct rte_pmd_mlx5sig_op *values = mlx5sig_op_values(queue->ops[index], tmpl);
 
-	if (likely(!(qp->wide_slots & RTE_BIT64(slot))))
-		return;
-	qp->wide_slots &= ~RTE_BIT64(slot);
-	wide = &qp->passes->wide[slot];
-	index = mlx5sig_queue_slot_op(queue, slot);
-	tmpl = &mlx5sig_binding_of(queue, queue->ops[index])->tmpl;
-	format = &tmpl->formats[wide->side];
-	values = mlx5sig_op_values(queue->ops[index], tmpl);
 	for (uint32_t nth = 0, block = wide->first_block; nth < wide->blocks; nth++, block++) {
 		uint64_t words[2] = { 0 };
 
@@ -150,6 +144,17 @@ mlx5sig_wide_completed(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte
 			queue->stats.signature_errors++;
 		}
 	}
+}
+
+void
+mlx5sig_wide_completed(struct mlx5sig_queue *queue, uint32_t slot, uint32_t byte_count __rte_unused)
+{
+	struct mlx5sig_crypto_qp *qp = mlx5sig_crypto_qp_of(queue);
+
+	if (likely(!(qp->wide_slots & RTE_BIT64(slot))))
+		return;
+	qp->wide_slots &= ~RTE_BIT64(slot);
+	mlx5sig_queue_access_buffers(queue, slot, finish_fields);
 }
 
 bool
