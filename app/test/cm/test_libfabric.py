@@ -8,6 +8,7 @@ import pytest
 
 from launcher import SOFTHCA_RUN, environment, need
 
+TIMED_OUT = 124
 UNSHARE = ["unshare", "--map-root-user", "--net"]
 # fi_pingpong listens on fixed ports of every address, hence the namespace. libfabric passes over
 # loopback when it looks for devices, so the namespace needs another interface.
@@ -38,9 +39,16 @@ def test_fi_pingpong_checks_its_data(provider, kind, size, shown):
     if subprocess.run([*UNSHARE, "sh", "-ec", NETWORK]).returncode != 0:
         pytest.skip("this system allows no network namespace with a veth")
     command = ["fi_pingpong", "-p", provider, "-e", kind, "-c", "-I", "10", "-S", str(size)]
-    result = subprocess.run([*UNSHARE, "sh", "-ec", SCRIPT, "sh", SOFTHCA_RUN, *command],
-                            env=environment(), text=True, timeout=300, stdout=subprocess.PIPE,
-                            stderr=subprocess.STDOUT)
-    print(result.stdout)
-    assert result.returncode == 0 and "softhca" not in result.stdout
-    assert len(re.findall(rf"^{shown} +10 +=10 ", result.stdout, re.MULTILINE)) == 2
+    passed = rf"^{shown} +10 +=10 "
+    # libfabric's rxm reads its CQ and then its events. If it loses its CPU in between, it takes the
+    # peer's disconnect first, drops the farewell's completion and waits for ever. That is rare.
+    for _ in range(3):
+        result = subprocess.run([*UNSHARE, "sh", "-ec", SCRIPT, "sh", SOFTHCA_RUN, *command],
+                                env=environment(), text=True, timeout=300, stdout=subprocess.PIPE,
+                                stderr=subprocess.STDOUT)
+        print(result.stdout)
+        assert "softhca" not in result.stdout
+        results = re.findall(passed, result.stdout, re.MULTILINE)
+        if not (kind == "rdm" and result.returncode == TIMED_OUT and results):
+            break
+    assert result.returncode == 0 and len(results) == 2
