@@ -10,7 +10,7 @@ from pyverbs.pd import PD
 
 import cm
 import wire as w
-from endpoint import ACCESS, until
+from endpoint import ACCESS
 
 SIZE = 4096
 JUNK = b"\xff" * 8
@@ -92,7 +92,7 @@ def test_a_bad_fpdu(adapter, channel, connect, log, name):
     assert peer.terminate() == (error, struct.pack(">H", flags) + make(places)[:quoted])
     assert endpoint.completion().status != e.IBV_WC_SUCCESS
     assert_has_failed(channel, endpoint)
-    until(lambda: f"terminates the stream with 0x{error:04x}" in log())
+    assert f"terminates the stream with 0x{error:04x}" in log()
     assert adapter.counters()["naks_sent"] == before + 1
 
 
@@ -162,7 +162,7 @@ def test_a_peers_terminate_fails_the_read_that_it_quotes(connect, log):
     assert [endpoint.completion().status for _ in range(2)] == [e.IBV_WC_WR_FLUSH_ERR,
                                                                 e.IBV_WC_REM_ACCESS_ERR]
     assert peer.has_ended()
-    until(lambda: "a read is outside its STag's range" in log())
+    assert "a read is outside its STag's range" in log()
 
 
 @pytest.mark.parametrize("payload", [b"\x11\x00\x00\x00", b"\x2f\xff\x00\x00", b""])

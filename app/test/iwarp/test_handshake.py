@@ -104,7 +104,7 @@ def test_a_bad_request_is_refused_with_the_reason(channel, dial, log, request_, 
     if is_answered:
         assert peer.frame() == w.frame(w.REPLY, w.CRC | w.REJECT)
     assert peer.has_ended() and not channel.has_event()
-    until(lambda: reason in log())
+    assert reason in log()
 
 
 def test_a_full_backlog_and_a_destroyed_listener_reject(channel, cleanup):

@@ -121,7 +121,7 @@ def test_what_iwarp_lacks_fails_with_the_reason(connect, log, opcode, terms, rea
     endpoint.succeed()
     assert endpoint.completion().status == e.IBV_WC_LOC_QP_OP_ERR
     assert peer.segment().opcode == w.SEND and peer.terminate() == (0x0000, bytes(2))
-    until(lambda: reason in log())
+    assert reason in log()
 
 
 def far_end_of(peer):
